@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.25)
+file(STRINGS src/base/version.h version_line REGEX "kVersion")
+string(REGEX MATCH "[0-9]+\\.[0-9.]+" version "${version_line}")
+project(nnlap VERSION ${version} LANGUAGES C CXX)
+
+option(NNLAP_BUILD_TESTS "Build the tests and benchmarks" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+# Designated initialisers leave fields to their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # The base folder lets other checkouts and wheel builds share the cache.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" "${CCACHE}")
+endif()
+
+include(cmake/Libraries.cmake)
+include(cmake/Engines.cmake)
+include(cmake/Module.cmake)
+
+add_subdirectory(src)
+install(TARGETS nnlap nnlap-runner DESTINATION "$<IF:$<BOOL:${SKBUILD}>,${SKBUILD_SCRIPTS_DIR},bin>")
+
+if(NNLAP_BUILD_TESTS)
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,27 @@
+nnlap_module(base LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(nnlap_base PUBLIC fmt::fmt-header-only)
+nnlap_module(stats)
+nnlap_module(system USES base)
+nnlap_module(tensor USES base)
+nnlap_module(model USES tensor)
+nnlap_module(plan USES tensor)
+nnlap_module(protocol USES plan system LIBRARIES nlohmann_json::nlohmann_json)
+
+# On the device.
+nnlap_module(engine USES model plan)
+nnlap_embed_text(engine engine/iree/session.py)
+if(NNLAP_SITE_FOLDER)
+  target_include_directories(nnlap_engine SYSTEM PRIVATE "${NNLAP_SITE_FOLDER}/openvino/include")
+endif()
+nnlap_module(executor USES engine)
+nnlap_module(runner USES executor protocol)
+
+# On the host.
+nnlap_module(transport USES protocol)
+
+add_executable(nnlap-runner runner/main.cc)
+target_link_libraries(nnlap-runner PRIVATE nnlap_runner)
+# An engine may need a newer C++ library than ours, so ours must not be the one that it finds.
+target_link_options(nnlap-runner PRIVATE -static-libstdc++ -static-libgcc)
+add_executable(nnlap runner/main.cc)
+target_link_libraries(nnlap PRIVATE nnlap_runner)

@@ -1,0 +1,17 @@
+#include "base/error.h"
+
+#include <cerrno>
+#include <system_error>
+
+namespace nnlap {
+
+Error Error::with_context(std::string_view context) const {
+  return {fault_, fmt::format("{}: {}", context, message_), hint_};
+}
+
+Error errno_error(Fault fault, std::string_view action) {
+  const std::string reason = std::generic_category().message(errno);
+  return {fault, fmt::format("{}: {}", action, reason)};
+}
+
+}  // namespace nnlap

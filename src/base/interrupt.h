@@ -1,0 +1,23 @@
+#pragma once
+
+#include <exception>
+
+namespace nnlap {
+
+// Thrown out of a wait once the user has asked to stop.
+class Interrupted : public std::exception {
+ public:
+  const char* what() const noexcept override { return "interrupted"; }
+};
+
+// Turns the first SIGINT or SIGTERM into Interrupted, so that what was measured can be reported.
+// A second one ends the process.
+void catch_interrupts();
+
+// The signal that was caught, or 0.
+int interrupting_signal();
+
+// Waits until `descriptor` can be read, or throws Interrupted.
+void wait_until_readable(int descriptor);
+
+}  // namespace nnlap

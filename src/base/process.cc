@@ -1,0 +1,101 @@
+#include "base/process.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+
+namespace nnlap {
+
+std::string ExitStatus::describe() const {
+  if (signal == 0) return fmt::format("exited with status {}", code);
+  return fmt::format("was ended by signal {} ({})", signal, strsignal(signal));
+}
+
+ChildProcess ChildProcess::fork(const std::function<int()>& body) {
+  const pid_t parent = getpid();
+  const pid_t child = ::fork();
+  if (child < 0) throw errno_error(Fault::kEngine, "cannot start a process");
+  if (child > 0) return ChildProcess(child);
+
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(EXIT_FAILURE);  // It died before the line above took effect.
+  // The child must not unwind into, or run the destructors of, its copy of the parent.
+  try {
+    _exit(body());
+  } catch (...) {
+    _exit(EXIT_FAILURE);
+  }
+}
+
+ChildProcess ChildProcess::spawn(const std::vector<std::string>& command, int input, int output,
+                                 int errors) {
+  if (access(command.front().c_str(), X_OK) != 0) {
+    throw errno_error(Fault::kEngine, fmt::format("cannot start {}", command.front()));
+  }
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  return fork([&] {
+    dup2(input, STDIN_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(errors, STDERR_FILENO);
+    execv(arguments.front(), arguments.data());
+    return 127;  // As a shell says it.
+  });
+}
+
+ChildProcess::~ChildProcess() {
+  if (id_ != 0) kill();
+}
+
+ExitStatus ChildProcess::wait() {
+  int status = 0;
+  while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
+  return {.code = WEXITSTATUS(status)};
+}
+
+ExitStatus ChildProcess::kill() {
+  ::kill(-id_, SIGKILL);  // Whatever it started.
+  ::kill(id_, SIGKILL);   // Itself, in case it has not made its group yet.
+  return wait();
+}
+
+std::pair<FileDescriptor, FileDescriptor> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw errno_error(Fault::kEngine, "cannot create a socket pair");
+  }
+  return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+}
+
+CommandResult run_command(const std::vector<std::string>& command) {
+  auto [ours, theirs] = make_socket_pair();
+  shutdown(ours.get(), SHUT_WR);
+  ChildProcess child = ChildProcess::spawn(command, theirs.get(), theirs.get(), theirs.get());
+  theirs = FileDescriptor();
+
+  std::string output;
+  std::array<char, 4096> chunk{};
+  while (true) {
+    wait_until_readable(ours.get());
+    const ssize_t count = read(ours.get(), chunk.data(), chunk.size());
+    if (count <= 0) return {child.wait(), std::move(output)};
+    output.append(chunk.data(), count);
+  }
+}
+
+}  // namespace nnlap

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/handle.h"
+#include "engine/litert/api.h"
+#include "tensor/tensor.h"
+
+namespace nnlap::litert {
+
+Shape shape_of(const Layout& layout);
+Layout layout_of(const Shape& shape);
+
+// Our memory, lent to LiteRT as a tensor buffer.
+class Buffer {
+ public:
+  Buffer() = default;
+  // `capacity` may exceed what the shape needs.
+  Buffer(const Api& api, ElementType type, const Shape& shape, std::size_t capacity);
+
+  TensorBuffer* get() const { return handle_.get(); }
+  std::span<std::byte> bytes() const { return memory_.bytes(); }
+
+ private:
+  AlignedBuffer memory_;
+  Handle<TensorBuffer> handle_;
+};
+
+// LiteRT stores strings as a count, the offset of each and of the end, and then the text.
+std::vector<std::byte> pack_strings(const TensorView& tensor);
+Tensor unpack_strings(Shape shape, std::span<const std::byte> packed);
+
+}  // namespace nnlap::litert

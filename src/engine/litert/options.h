@@ -1,0 +1,15 @@
+#pragma once
+
+#include "base/handle.h"
+#include "engine/litert/api.h"
+#include "plan/plan.h"
+
+namespace nnlap::litert {
+
+// The options with which to compile a segment.
+Handle<Options> make_options(const Api& api, const Segment& segment);
+
+// Whether the spec makes XNNPACK compute floats in 16 bits.
+bool forces_half_precision(const BackendSpec& spec);
+
+}  // namespace nnlap::litert

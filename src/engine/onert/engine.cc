@@ -1,0 +1,181 @@
+#include "engine/onert/engine.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/handle.h"
+#include "engine/dynamic_outputs.h"
+#include "engine/onert/api.h"
+
+namespace nnlap::onert {
+namespace {
+
+// onert gives the details only on stderr.
+void check(Status status, const char* action) {
+  if (status != 0) throw engine_error("onert could not {} (status {})", action, status);
+}
+
+Shape shape_of(const TensorInfo& info) {
+  return {info.dimensions.begin(), info.dimensions.begin() + info.rank};
+}
+
+class OnertSession final : public Session {
+ public:
+  OnertSession(const Api& api, Segment segment)
+      : api_(&api),
+        segment_(std::move(segment)),
+        inputs_(segment_.inputs.size()),
+        outputs_(segment_.outputs.size()) {
+    if (!segment_.first_graph) {
+      throw engine_error("onert runs only a model's first graph, not signature '{}'",
+                         segment_.signature);
+    }
+    session_ = Handle<RuntimeSession>::make(
+        api.nnfw_close_session, [&](auto out) { check(api.nnfw_create_session(out), "start"); });
+    check(api.nnfw_load_model_from_file(session_.get(), segment_.path.c_str()), "load the model");
+  }
+
+  void prepare(const InputShapes& shapes) override {
+    for (Api::Index i = 0; i < shapes.size(); ++i) {
+      if (const auto& shape = shapes[i]) resize(i, *shape);
+    }
+    check(api_->nnfw_prepare(session_.get()), "prepare the model");
+    reserve_outputs(kDynamicOutputBytes);
+  }
+
+  void set_input(std::size_t index, const TensorView& tensor) override {
+    std::optional<Tensor>& held = inputs_[index];
+    if (held && !held->assign(tensor)) return;
+    if (!held) held.emplace(tensor);
+    const int type = resize(index, tensor.shape);
+    check(api_->nnfw_set_input(session_.get(), index, type, held->bytes().data(),
+                               held->bytes().size()),
+          "take an input");
+  }
+
+  void run() override {
+    Status status = api_->nnfw_run(session_.get());
+    if (status == kOutputTooSmall) {
+      reserve_outputs(kMostDynamicOutputBytes);
+      status = api_->nnfw_run(session_.get());
+    }
+    check(status, "run the model");
+  }
+
+  TensorView output(std::size_t index) override {
+    const ElementType type = segment_.outputs[index].type;
+    const Shape shape = shape_of(output_info(index));
+    return {type, shape, outputs_[index].bytes().first(byte_size(type, shape))};
+  }
+
+  EffectiveSettings settings() override {
+    const char* const half = std::getenv("FP16_ENABLE");
+    const bool halved = segment_.backend.variant == "acl_cl" && std::string_view(half) != "0";
+    return {.threads = segment_.backend.thread_count(),
+            .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt};
+  }
+
+ private:
+  // Returns onert's code for the input's type.
+  int resize(Api::Index index, const Shape& shape) {
+    TensorInfo info;
+    check(api_->nnfw_input_tensorinfo(session_.get(), index, &info), "describe an input");
+    if (shape_of(info) == shape) return info.type;
+    if (shape.size() > info.dimensions.size()) {
+      throw engine_error("onert takes at most {} dimensions", info.dimensions.size());
+    }
+    info.rank = static_cast<std::int32_t>(shape.size());
+    std::ranges::copy(shape, info.dimensions.begin());
+    check(api_->nnfw_set_input_tensorinfo(session_.get(), index, &info), "resize an input");
+    return info.type;
+  }
+
+  TensorInfo output_info(Api::Index index) const {
+    TensorInfo info;
+    check(api_->nnfw_output_tensorinfo(session_.get(), index, &info), "describe an output");
+    return info;
+  }
+
+  void reserve_outputs(std::size_t spare) {
+    for (Api::Index i = 0; i < outputs_.size(); ++i) {
+      const TensorInfo info = output_info(i);
+      const Shape shape = shape_of(info);
+      const std::size_t known = is_fixed(shape) ? byte_size(segment_.outputs[i].type, shape) : 0;
+      outputs_[i] = AlignedBuffer(std::max(known, segment_.outputs[i].has_fixed_shape() ? 0 : spare));
+      const auto bytes = outputs_[i].bytes();
+      check(api_->nnfw_set_output(session_.get(), i, info.type, bytes.data(), bytes.size()),
+            "take an output buffer");
+    }
+  }
+
+  const Api* api_;
+  Segment segment_;
+  std::vector<std::optional<Tensor>> inputs_;
+  std::vector<AlignedBuffer> outputs_;
+  Handle<RuntimeSession> session_;
+};
+
+// The environment outranks a package's configuration, so these hold whatever it says.
+void export_settings(const BackendSpec& spec) {
+  // A placement left in the user's environment would run on backends that the result does not name.
+  std::vector<std::string> inherited;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::string_view(*entry).find('='));
+    if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER") {
+      inherited.emplace_back(name);
+    }
+  }
+  for (const std::string& name : inherited) unsetenv(name.c_str());
+
+  setenv("BACKENDS", spec.variant.c_str(), 1);
+  setenv("NUM_THREADS", std::to_string(spec.thread_count()).c_str(), 1);
+  setenv("FP16_ENABLE", spec.precision == ElementType::kF16 ? "1" : "0", 1);
+  for (const auto& [key, value] : spec.settings) {
+    if (key == "NUM_THREADS") throw usage_error("set.{} would contradict threads=; use that", key);
+    setenv(key.c_str(), value.c_str(), 1);
+  }
+}
+
+// onert passes over a backend that it cannot load, so find out first.
+void require_backend(const std::filesystem::path& library, const std::string& variant) {
+  const std::string name = fmt::format("libbackend_{}.so", variant);
+  const std::filesystem::path folder = library.parent_path();
+  if (!exists(folder / "nnfw/backend" / name) && !exists(folder / name)) {
+    throw engine_error("this build of onert has no {}", name)
+        .with_hint("name a build that has it with lib=PATH");
+  }
+}
+
+class OnertEngine final : public Engine {
+ public:
+  explicit OnertEngine(const std::string& file) : api_{SharedLibrary(file)} {}
+
+  EngineIdentity identity() const override {
+    std::uint32_t packed = 0;
+    check(api_.nnfw_query_info_u32(nullptr, 0, &packed), "tell its version");
+    return {fmt::format("{}.{}.{}", packed >> 24U, (packed >> 8U) & 0xffffU, packed & 0xffU),
+            api_.library.path()};
+  }
+
+  std::unique_ptr<Session> load(const Segment& segment) override {
+    return std::make_unique<OnertSession>(api_, segment);
+  }
+
+ private:
+  Api api_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
+  export_settings(spec);
+  auto engine = std::make_unique<OnertEngine>(file);
+  require_backend(file, spec.variant);
+  return engine;
+}
+
+}  // namespace nnlap::onert

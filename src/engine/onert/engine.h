@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/session.h"
+
+namespace nnlap::onert {
+
+// Samsung ONE's runtime through its C API. It reads its settings from the environment, which this
+// changes, so a process can hold one onert backend.
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file);
+
+}  // namespace nnlap::onert

@@ -1,0 +1,29 @@
+#if __has_include(<openvino/c/openvino.h>)
+
+#include "engine/openvino/api.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace nnlap::openvino {
+
+std::string Api::take(const char* text) const {
+  const Handle<const char> owned(text, ov_free);
+  return text != nullptr ? text : "";
+}
+
+// The message is a stack of source locations, with the cause among them.
+void Api::fail() const {
+  constexpr std::size_t kMostLines = 8;
+  const std::string message = take(ov_get_last_err_msg());
+  std::vector<std::string> lines;
+  for (const std::string_view line : tokens(message, "\n")) {
+    if (line.starts_with("Exception from ") && line.ends_with(':')) continue;
+    if (lines.size() < kMostLines) lines.emplace_back(trim(line));
+  }
+  throw engine_error("OpenVINO says: {}", join(lines, "\n"));
+}
+
+}  // namespace nnlap::openvino
+
+#endif

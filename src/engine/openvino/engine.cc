@@ -1,0 +1,212 @@
+#include "engine/openvino/engine.h"
+
+#include "base/error.h"
+
+#if __has_include(<openvino/c/openvino.h>)
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/openvino/api.h"
+#include "engine/port_order.h"
+
+namespace nnlap::openvino {
+namespace {
+
+using enum ElementType;
+constexpr auto kTypes = std::to_array<TypeCode>({
+    {kBool, BOOLEAN}, {kBF16, BF16}, {kF16, F16}, {kF32, F32}, {kF64, F64}, {kI8, I8}, {kI16, I16},
+    {kI32, I32}, {kI64, I64}, {kU8, U8}, {kU16, U16}, {kU32, U32}, {kU64, U64},
+});
+
+constexpr const char* kThreads = "INFERENCE_NUM_THREADS";
+constexpr const char* kPrecision = "INFERENCE_PRECISION_HINT";
+
+// Left alone, OpenVINO computes f32 as bf16 where it can, pins its threads, and uses only one
+// thread of each core. No other engine does, so all three are turned off.
+std::map<std::string, std::string> properties_of(const BackendSpec& backend) {
+  std::map<std::string, std::string> properties = backend.settings;
+  properties.emplace(kThreads, std::to_string(backend.thread_count()));
+  properties.emplace(kPrecision, name_of(backend.precision.value_or(kF32)));
+  properties.emplace("PERFORMANCE_HINT", "LATENCY");
+  properties.emplace("ENABLE_CPU_PINNING", "NO");
+  properties.emplace("ENABLE_HYPER_THREADING", "YES");
+  return properties;
+}
+
+// OpenVINO only reads the dimensions.
+ov_shape_t borrow(const Shape& shape) {
+  return {std::ssize(shape), const_cast<std::int64_t*>(shape.data())};
+}
+
+class OpenVinoSession final : public Session {
+ public:
+  OpenVinoSession(const Api& api, const ov_core_t* core, Segment segment)
+      : api_(&api), core_(core), segment_(std::move(segment)), inputs_(segment_.inputs.size()) {
+    if (!segment_.first_graph) {
+      throw engine_error("OpenVINO runs only a model's first graph, not signature '{}'",
+                         segment_.signature);
+    }
+    model_ = api.make(api.ov_model_free, api.ov_core_read_model, core, segment_.path.c_str(), nullptr);
+    input_slots_ = match_ports(segment_.inputs,
+                               port_names(api.ov_model_inputs_size, api.ov_model_const_input_by_index));
+    output_slots_ = match_ports(
+        segment_.outputs, port_names(api.ov_model_outputs_size, api.ov_model_const_output_by_index));
+  }
+
+  void prepare(const InputShapes& shapes) override {
+    reshape(shapes);
+    const auto values = properties_of(segment_.backend);
+    std::vector<ov_property_t> properties;
+    properties.reserve(values.size());
+    for (const auto& [key, value] : values) properties.push_back({key.c_str(), value.c_str()});
+    compiled_ = api_->make(api_->ov_compiled_model_free, api_->ov_core_compile_model_props, core_,
+                           model_.get(), "CPU", properties.size(), properties.data());
+    model_ = {};  // An application would not keep it either.
+    request_ = api_->make(api_->ov_infer_request_free, api_->ov_compiled_model_create_infer_request,
+                          compiled_.get());
+  }
+
+  void set_input(std::size_t index, const TensorView& tensor) override {
+    std::optional<Tensor>& held = inputs_[index];
+    if (held && !held->assign(tensor) && tensor.type != kString) return;
+    if (!held) held.emplace(tensor);
+    api_->check(api_->ov_infer_request_set_input_tensor_by_index(request_.get(), input_slots_[index],
+                                                                 wrap(*held).get()));
+  }
+
+  void run() override { api_->check(api_->ov_infer_request_infer(request_.get())); }
+
+  TensorView output(std::size_t index) override {
+    const Api& api = *api_;
+    const auto tensor = api.make(api.ov_tensor_free, api.ov_infer_request_get_output_tensor_by_index,
+                                 request_.get(), output_slots_[index]);
+    ov_element_type_e code{};
+    api.check(api.ov_tensor_get_element_type(tensor.get(), &code));
+    const ElementType type = type_of_code(kTypes, code);
+    if (type == kOther) {
+      throw engine_error("OpenVINO's C API cannot hand over output '{}', of type {}",
+                         segment_.outputs[index].name, name_of(segment_.outputs[index].type));
+    }
+    ov_shape_t dimensions{};
+    api.check(api.ov_tensor_get_shape(tensor.get(), &dimensions));
+    const Shape shape(dimensions.dims, dimensions.dims + dimensions.rank);
+    api.ov_shape_free(&dimensions);
+
+    void* data = nullptr;  // The request keeps it alive.
+    api.check(api.ov_tensor_data(tensor.get(), &data));
+    return {type, shape, {static_cast<const std::byte*>(data), byte_size(type, shape)}};
+  }
+
+  EffectiveSettings settings() override {
+    EffectiveSettings settings;
+    settings.threads = static_cast<int>(parse_integer(property(kThreads)).value_or(0));
+    settings.float_type = element_type_named(property(kPrecision));
+    for (const char* key : {"NUM_STREAMS", "PERFORMANCE_HINT", "ENABLE_CPU_PINNING"}) {
+      settings.details[key] = property(key);
+    }
+    return settings;
+  }
+
+ private:
+  template <typename Count, typename PortAt>
+  std::vector<std::string> port_names(Count count_ports, PortAt port_at) const {
+    std::size_t count = 0;
+    api_->check(count_ports(model_.get(), &count));
+    std::vector<std::string> names(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto port = api_->make(api_->ov_output_const_port_free, port_at, model_.get(), i);
+      char* name = nullptr;
+      if (api_->ov_port_get_any_name(port.get(), &name) == OK) names[i] = api_->take(name);
+    }
+    return names;
+  }
+
+  void reshape(const InputShapes& shapes) {
+    std::vector<std::size_t> slots;
+    std::vector<ov_partial_shape_t> wanted;
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+      const auto& shape = shapes[i];
+      if (!shape || shape->empty() || segment_.inputs[i].has_fixed_shape()) continue;
+      slots.push_back(input_slots_[i]);
+      api_->check(api_->ov_partial_shape_create_static(std::ssize(*shape), shape->data(),
+                                                       &wanted.emplace_back()));
+    }
+    if (slots.empty()) return;
+    const ov_status_e status =
+        api_->ov_model_reshape_by_port_indexes(model_.get(), slots.data(), wanted.data(), slots.size());
+    for (ov_partial_shape_t& shape : wanted) api_->ov_partial_shape_free(&shape);
+    api_->check(status);
+  }
+
+  Handle<ov_tensor_t> wrap(const Tensor& tensor) const {
+    const TensorView& view = tensor.view();
+    if (const auto code = code_of_type(kTypes, view.type)) {
+      return api_->make(api_->ov_tensor_free, api_->ov_tensor_create_from_host_ptr,
+                        static_cast<ov_element_type_e>(*code), borrow(view.shape),
+                        tensor.bytes().data());
+    }
+    const auto views = view.strings();
+    const std::vector<std::string> terminated(views.begin(), views.end());
+    std::vector<const char*> pointers(terminated.size());
+    std::ranges::transform(terminated, pointers.begin(), &std::string::c_str);
+    return api_->make(api_->ov_tensor_free, api_->ov_tensor_create_from_string_array,
+                      pointers.data(), pointers.size(), borrow(view.shape));
+  }
+
+  std::string property(const char* key) const {
+    char* value = nullptr;
+    api_->check(api_->ov_compiled_model_get_property(compiled_.get(), key, &value));
+    return api_->take(value);
+  }
+
+  const Api* api_;
+  const ov_core_t* core_;
+  Segment segment_;
+  std::vector<std::optional<Tensor>> inputs_;
+  std::vector<std::size_t> input_slots_;  // OpenVINO's position for each of our ports.
+  std::vector<std::size_t> output_slots_;
+  Handle<ov_model_t> model_;
+  Handle<ov_compiled_model_t> compiled_;
+  Handle<ov_infer_request_t> request_;
+};
+
+class OpenVinoEngine final : public Engine {
+ public:
+  explicit OpenVinoEngine(const std::string& file)
+      : api_{SharedLibrary(file)}, core_(api_.make(api_.ov_core_free, api_.ov_core_create)) {}
+
+  EngineIdentity identity() const override {
+    ov_version_t version{};
+    api_.check(api_.ov_get_openvino_version(&version));
+    const std::string build = version.buildNumber;  // The release, then a dash and its commit.
+    api_.ov_version_free(&version);
+    return {build.substr(0, build.find('-')), api_.library.path()};
+  }
+
+  std::unique_ptr<Session> load(const Segment& segment) override {
+    return std::make_unique<OpenVinoSession>(api_, core_.get(), segment);
+  }
+
+ private:
+  Api api_;
+  Handle<ov_core_t> core_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open(const BackendSpec& /*spec*/, const std::string& file) {
+  return std::make_unique<OpenVinoEngine>(file);
+}
+
+}  // namespace nnlap::openvino
+
+#else
+
+std::unique_ptr<nnlap::Engine> nnlap::openvino::open(const BackendSpec& /*spec*/,
+                                                     const std::string& /*file*/) {
+  throw engine_error("this nnlap was built without OpenVINO's header")
+      .with_hint("`pip install openvino`, then build nnlap again");
+}
+
+#endif

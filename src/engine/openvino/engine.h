@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/session.h"
+
+namespace nnlap::openvino {
+
+// OpenVINO's CPU plug-in through its C API.
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file);
+
+}  // namespace nnlap::openvino

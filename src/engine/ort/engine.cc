@@ -1,0 +1,207 @@
+#include "engine/ort/engine.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/error.h"
+#include "engine/ort/api.h"
+#include "model/onnx/tensor_proto.h"
+
+namespace nnlap::ort {
+namespace {
+
+// The one setting that is not a session configuration entry.
+constexpr std::string_view kOptimization = "optimization";
+
+int optimization_level(std::string_view name) {
+  constexpr auto kLevels = std::to_array<std::pair<std::string_view, int>>(
+      {{"none", 0}, {"basic", 1}, {"extended", 2}, {"all", 99}});
+  for (const auto& [known, level] : kLevels) {
+    if (known == name) return level;
+  }
+  throw usage_error("set.optimization must be none, basic, extended or all, not '{}'", name);
+}
+
+// The size of each named dimension on which all the inputs that use the name agree.
+std::map<std::string, std::int64_t> settled_dimensions(std::span<const TensorSpec> inputs,
+                                                       const InputShapes& shapes) {
+  std::map<std::string, std::int64_t> sizes;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const auto& names = inputs[i].dimension_names;
+    const auto& shape = shapes[i];
+    for (std::size_t axis = 0; axis < names.size(); ++axis) {
+      const std::int64_t size = shape ? shape->at(axis) : kFreeDimension;
+      const auto [entry, added] = sizes.emplace(names[axis], size);
+      if (entry->second != size) entry->second = kFreeDimension;
+    }
+  }
+  std::erase_if(sizes, [](const auto& entry) { return entry.first.empty() || entry.second <= 0; });
+  return sizes;
+}
+
+class OrtSession final : public Session {
+ public:
+  OrtSession(const Api& api, Environment* environment, Segment segment)
+      : api_(&api), environment_(environment), segment_(std::move(segment)) {
+    for (const TensorSpec& spec : segment_.inputs) input_names_.push_back(spec.name.c_str());
+    for (const TensorSpec& spec : segment_.outputs) output_names_.push_back(spec.name.c_str());
+    inputs_.resize(input_names_.size());
+    input_values_.resize(input_names_.size());
+    output_values_.resize(output_names_.size());
+    output_strings_.resize(output_names_.size());
+    memory_ = api.make(api.ReleaseMemoryInfo, api.CreateCpuMemoryInfo, 0, 0);
+  }
+
+  OrtSession(const OrtSession&) = delete;
+  OrtSession& operator=(const OrtSession&) = delete;
+  ~OrtSession() override { release_outputs(); }
+
+  void prepare(const InputShapes& shapes) override {
+    const Api& api = *api_;
+    const auto options = api.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
+    api.check(api.SetIntraOpNumThreads(options.get(), segment_.backend.thread_count()));
+    api.check(api.SetInterOpNumThreads(options.get(), 1));
+    for (const auto& [key, value] : segment_.backend.settings) {
+      api.check(key == kOptimization
+                    ? api.SetSessionGraphOptimizationLevel(options.get(), optimization_level(value))
+                    : api.AddSessionConfigEntry(options.get(), key.c_str(), value.c_str()));
+    }
+    for (const auto& [name, size] : settled_dimensions(segment_.inputs, shapes)) {
+      api.check(api.AddFreeDimensionOverrideByName(options.get(), name.c_str(), size));
+    }
+    session_ = api.make(api.ReleaseSession, api.CreateSession, environment_, segment_.path.c_str(),
+                        options.get());
+  }
+
+  void set_input(std::size_t index, const TensorView& tensor) override {
+    Input& input = inputs_[index];
+    if (tensor.type == ElementType::kString) {
+      input.value = copy_strings(tensor);
+    } else if (!input.tensor) {
+      input.value = wrap(input.tensor.emplace(tensor));
+    } else if (input.tensor->assign(tensor)) {
+      input.value = wrap(*input.tensor);
+    }
+    input_values_[index] = input.value.get();
+  }
+
+  // The outputs come from the session's arena, which hands the same memory out again.
+  void run() override {
+    release_outputs();
+    api_->check(api_->Run(session_.get(), nullptr, input_names_.data(), input_values_.data(),
+                          input_values_.size(), output_names_.data(), output_names_.size(),
+                          output_values_.data()));
+  }
+
+  TensorView output(std::size_t index) override {
+    const Api& api = *api_;
+    Value* const value = output_values_[index];
+    const auto info = api.make(api.ReleaseTensorTypeAndShapeInfo, api.GetTensorTypeAndShape, value);
+    int code = 0;
+    std::size_t rank = 0;
+    api.check(api.GetTensorElementType(info.get(), &code));
+    api.check(api.GetDimensionsCount(info.get(), &rank));
+    Shape shape(rank);
+    api.check(api.GetDimensions(info.get(), shape.data(), rank));
+
+    const ElementType type = type_of_code(onnx::type_codes(), code);
+    if (type == ElementType::kString) {
+      return output_strings_[index].emplace(read_strings(value, shape)).view();
+    }
+    void* data = nullptr;
+    api.check(api.GetTensorMutableData(value, &data));
+    return {type, shape, {static_cast<const std::byte*>(data), byte_size(type, shape)}};
+  }
+
+  EffectiveSettings settings() override {
+    return {.threads = segment_.backend.thread_count(), .loads_in_prepare = true};
+  }
+
+ private:
+  struct Input {
+    std::optional<Tensor> tensor;
+    Handle<Value> value;
+  };
+
+  static int code_of(ElementType type) { return code_of_type(onnx::type_codes(), type).value_or(0); }
+
+  Handle<Value> wrap(const Tensor& tensor) const {
+    const Shape& shape = tensor.view().shape;
+    return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(),
+                      tensor.bytes().data(), tensor.bytes().size(), shape.data(), shape.size(),
+                      code_of(tensor.view().type));
+  }
+
+  Handle<Value> copy_strings(const TensorView& tensor) const {
+    void* allocator = nullptr;
+    api_->check(api_->GetAllocatorWithDefaultOptions(&allocator));
+    auto value = api_->make(api_->ReleaseValue, api_->CreateTensorAsOrtValue, allocator,
+                            tensor.shape.data(), tensor.shape.size(), code_of(tensor.type));
+    const auto views = tensor.strings();
+    const std::vector<std::string> terminated(views.begin(), views.end());
+    std::vector<const char*> pointers(terminated.size());
+    std::ranges::transform(terminated, pointers.begin(), &std::string::c_str);
+    api_->check(api_->FillStringTensor(value.get(), pointers.data(), pointers.size()));
+    return value;
+  }
+
+  Tensor read_strings(const Value* value, const Shape& shape) const {
+    std::size_t size = 0;
+    api_->check(api_->GetStringTensorDataLength(value, &size));
+    std::string text(size, '\0');
+    const std::size_t count = element_count(shape);
+    std::vector<std::size_t> starts(count + 1, size);
+    api_->check(api_->GetStringTensorContent(value, text.data(), size, starts.data(), count));
+    std::vector<std::string_view> strings(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      strings[i] = std::string_view(text).substr(starts[i], starts[i + 1] - starts[i]);
+    }
+    return Tensor::of_strings(shape, strings);
+  }
+
+  void release_outputs() {
+    for (Value*& value : output_values_) api_->ReleaseValue(std::exchange(value, nullptr));
+  }
+
+  const Api* api_;
+  Environment* environment_;
+  Segment segment_;
+  Handle<MemoryInfo> memory_;
+  Handle<InferenceSession> session_;
+  std::vector<Input> inputs_;
+  std::vector<std::optional<Tensor>> output_strings_;
+  // The arrays that Run takes.
+  std::vector<const char*> input_names_;
+  std::vector<const char*> output_names_;
+  std::vector<const Value*> input_values_;
+  std::vector<Value*> output_values_;
+};
+
+class OrtEngine final : public Engine {
+ public:
+  explicit OrtEngine(const std::string& file) : library_(file), api_(library_) {
+    constexpr int kWarnings = 2;
+    environment_ = api_.make(api_.ReleaseEnv, api_.CreateEnv, kWarnings, "nnlap");
+    api_.check(api_.DisableTelemetryEvents(environment_.get()));
+  }
+
+  EngineIdentity identity() const override { return {api_.version(), library_.path()}; }
+
+  std::unique_ptr<Session> load(const Segment& segment) override {
+    return std::make_unique<OrtSession>(api_, environment_.get(), segment);
+  }
+
+ private:
+  SharedLibrary library_;
+  Api api_;
+  Handle<Environment> environment_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open(const BackendSpec& /*spec*/, const std::string& file) {
+  setenv("ORT_DISABLE_TELEMETRY", "1", 1);  // Read as the library loads.
+  return std::make_unique<OrtEngine>(file);
+}
+
+}  // namespace nnlap::ort

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+
+#include "plan/engine_facts.h"
+#include "plan/plan.h"
+#include "tensor/tensor.h"
+
+namespace nnlap {
+
+// Something that runs: one model on one engine, or a plan over several. Inputs and outputs are
+// numbered as in its segment or wiring. One thread uses it, and it is not used after an error.
+class Session {
+ public:
+  Session() = default;
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  // Call once, before anything else.
+  virtual void prepare(const InputShapes& shapes) = 0;
+
+  // Copies the tensor in, where it stays until it is set again. A new shape makes the engine
+  // re-plan during the next run, as it would in an application.
+  virtual void set_input(std::size_t index, const TensorView& tensor) = 0;
+
+  // Returns when the outputs are ready. This is what gets timed, so once shapes have settled it
+  // does nothing but call the engine.
+  virtual void run() = 0;
+
+  // Valid until the next call of set_input or run.
+  virtual TensorView output(std::size_t index) = 0;
+
+  // Call after a run: some engines settle only then.
+  virtual EffectiveSettings settings() = 0;
+};
+
+// A loaded library, set up for one backend. It must outlive its sessions.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  virtual EngineIdentity identity() const = 0;
+  virtual std::unique_ptr<Session> load(const Segment& segment) = 0;
+};
+
+}  // namespace nnlap

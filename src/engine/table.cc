@@ -1,0 +1,92 @@
+#include "engine/table.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/packages.h"
+#include "engine/iree/engine.h"
+#include "engine/litert/engine.h"
+#include "engine/onert/engine.h"
+#include "engine/openvino/engine.h"
+#include "engine/ort/engine.h"
+
+namespace nnlap {
+namespace {
+
+struct Row {
+  EngineFacts facts;
+  std::string_view installed_file;  // A pattern under site-packages.
+  std::unique_ptr<Engine> (*open)(const BackendSpec&, const std::string& file);
+};
+
+std::vector<Row> rows() {
+  return {
+      {{.name = "litert",
+        .variants = {"xnnpack", "builtin", "reference"},
+        .formats = {"tflite"},
+        .home_formats = {"tflite"},
+        .plainest = "litert:builtin",
+        .how_to_get = "pip install ai-edge-litert"},
+       "ai_edge_litert/libLiteRt.so",
+       litert::open},
+      {{.name = "ort",
+        .variants = {"cpu"},
+        .formats = {"onnx"},
+        .home_formats = {"onnx"},
+        .plainest = "ort:cpu,set.optimization=none",
+        .how_to_get = "pip install onnxruntime"},
+       "onnxruntime/capi/libonnxruntime.so*",
+       ort::open},
+      {{.name = "openvino",
+        .variants = {"cpu"},
+        .formats = {"tflite", "onnx"},
+        .plainest = "openvino:cpu",
+        .how_to_get = "pip install openvino"},
+       "openvino/libs/libopenvino_c.so*",
+       openvino::open},
+      {{.name = "onert",
+        .variants = {"cpu", "ruy", "acl_cl", "acl_neon"},
+        .formats = {"tflite", "circle", "nnpackage"},
+        .home_formats = {"circle", "nnpackage"},
+        .plainest = "onert:cpu",
+        .how_to_get = "pip install onert"},
+       "onert/native/libonert.so",
+       onert::open},
+      {{.name = "iree",
+        .variants = {"local-sync", "local-task"},
+        .formats = {"vmfb"},
+        .home_formats = {"vmfb"},
+        .plainest = "iree:local-sync",
+        .how_to_get = "pip install iree-base-runtime"},
+       "iree/runtime",
+       iree::open},
+  };
+}
+
+}  // namespace
+
+std::vector<EngineFacts> describe_engines() {
+  std::vector<EngineFacts> engines;
+  for (Row& row : rows()) {
+    row.facts.installed = find_in_packages(row.installed_file).has_value();
+    engines.push_back(std::move(row.facts));
+  }
+  return engines;
+}
+
+std::unique_ptr<Engine> open_engine(const BackendSpec& spec) {
+  const std::vector<Row> table = rows();
+  const auto row = std::ranges::find(table, spec.engine, [](const Row& r) { return r.facts.name; });
+  if (row == table.end()) throw usage_error("there is no engine named '{}'", spec.engine);
+  if (!spec.library.empty()) return row->open(spec, spec.library);
+
+  const auto file = find_in_packages(row->installed_file);
+  if (!file) {
+    throw engine_error("the engine is not installed")
+        .with_hint(fmt::format("`{}` in nnlap's environment, or name a build with lib=PATH",
+                               row->facts.how_to_get));
+  }
+  return row->open(spec, *file);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "tensor/element_type.h"
+
+// The parts of the .tflite schema that nnlap reads: the slot of each field, by table.
+
+namespace nnlap::tflite {
+
+struct ModelSlot {
+  enum : std::uint8_t { kVersion, kOperatorCodes, kSubgraphs, kDescription, kBuffers, kSignatures = 7 };
+};
+struct SubgraphSlot {
+  enum : std::uint8_t { kTensors, kInputs, kOutputs, kOperators, kName };
+};
+struct TensorSlot {
+  enum : std::uint8_t {
+    kShape,
+    kType,
+    kBuffer,
+    kName,
+    kQuantization,
+    kIsVariable,
+    kShapeSignature = 7,
+    kHasRank,
+  };
+};
+struct QuantizationSlot {
+  enum : std::uint8_t { kScale = 2, kZeroPoint };
+};
+struct BufferSlot {
+  enum : std::uint8_t { kData, kOffset, kSize };
+};
+struct OperatorCodeSlot {
+  enum : std::uint8_t { kNarrowCode, kCustomName, kVersion, kCode };
+};
+struct OperatorSlot {
+  enum : std::uint8_t { kCodeIndex, kInputs, kOutputs, kOptions = 4, kMoreOptions = 12 };
+};
+struct SignatureSlot {
+  enum : std::uint8_t { kInputs, kOutputs, kKey, kSubgraph = 4 };
+};
+struct TensorMapSlot {
+  enum : std::uint8_t { kName, kTensor };
+};
+
+inline constexpr int kCustomOperatorCode = 32;
+
+ElementType element_type_of(int code);
+
+// Nothing for a code newer than this table.
+std::optional<std::string_view> builtin_operator_name(int code);
+
+}  // namespace nnlap::tflite

@@ -1,0 +1,103 @@
+#include "plan/backend_spec.h"
+
+#include <set>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::string_view kSettingPrefix = "set.";
+constexpr std::int64_t kMostThreads = 1024;
+
+int parse_threads(std::string_view value) {
+  if (lowercase(value) == "all") return kAllThreads;
+  const auto count = parse_integer(value);
+  if (!count || *count < 1 || *count > kMostThreads) {
+    throw usage_error("threads must be 'all' or from 1 to {}, not '{}'", kMostThreads, value);
+  }
+  return static_cast<int>(*count);
+}
+
+ElementType parse_precision(std::string_view value) {
+  const std::string name = lowercase(value);
+  if (name == "f32" || name == "fp32") return ElementType::kF32;
+  if (name == "f16" || name == "fp16") return ElementType::kF16;
+  if (name == "bf16") return ElementType::kBF16;
+  throw usage_error("precision must be f32, f16 or bf16, not '{}'", value)
+      .with_hint("for integer arithmetic, measure a quantised model");
+}
+
+void apply_option(BackendSpec& spec, std::string_view key, std::string_view value) {
+  if (value.empty()) throw usage_error("'{}' needs a value, as in {}=VALUE", key, key);
+  if (key == "threads") {
+    spec.threads = parse_threads(value);
+  } else if (key == "precision") {
+    spec.precision = parse_precision(value);
+  } else if (key == "lib") {
+    spec.library = value;
+  } else if (key.starts_with(kSettingPrefix) && key != kSettingPrefix) {
+    spec.settings.emplace(key.substr(kSettingPrefix.size()), value);
+  } else {
+    throw usage_error("'{}' is not an option", key)
+        .with_hint("the options are threads, precision, lib, and set.KEY for the engine's own");
+  }
+}
+
+// An engine's own value may be a list, so a piece without '=' continues a setting.
+std::vector<std::string> split_options(std::string_view text) {
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : split(text, ',')) {
+    if (pieces.size() > 1 && pieces.back().starts_with(kSettingPrefix) && !contains(piece, "=")) {
+      pieces.back() += fmt::format(",{}", piece);
+    } else {
+      pieces.emplace_back(trim(piece));
+    }
+  }
+  return pieces;
+}
+
+BackendSpec parse(std::string_view text) {
+  const std::vector<std::string> pieces = split_options(text);
+  const auto name = split(pieces.front(), ':');
+  if (name.size() > 2 || name.front().empty() || name.back().empty() ||
+      contains(pieces.front(), "=")) {
+    throw usage_error("it must start with ENGINE or ENGINE:VARIANT")
+        .with_hint("for example litert:xnnpack,threads=2");
+  }
+  BackendSpec spec{.engine = lowercase(name.front())};
+  if (name.size() == 2) spec.variant = lowercase(name.back());
+
+  std::set<std::string_view> seen;
+  for (const std::string_view piece : std::span(pieces).subspan(1)) {
+    if (piece.empty()) throw usage_error("an option is missing after a comma");
+    const std::size_t equals = std::min(piece.find('='), piece.size());
+    const std::string_view key = trim(piece.substr(0, equals));
+    if (!seen.insert(key).second) throw usage_error("'{}' is given twice", key);
+    apply_option(spec, key, trim(piece.substr(std::min(equals + 1, piece.size()))));
+  }
+  return spec;
+}
+
+}  // namespace
+
+std::string BackendSpec::name() const { return variant.empty() ? engine : engine + ":" + variant; }
+
+std::string BackendSpec::text() const {
+  std::string out = name();
+  if (threads) out += ",threads=" + (*threads == kAllThreads ? "all" : std::to_string(*threads));
+  if (precision) out += fmt::format(",precision={}", name_of(*precision));
+  if (!library.empty()) out += ",lib=" + library;
+  for (const auto& [key, value] : settings) {
+    out += fmt::format(",{}{}={}", kSettingPrefix, key, value);
+  }
+  return out;
+}
+
+BackendSpec parse_backend_spec(std::string_view text) {
+  return in_context(fmt::format("backend '{}'", text), [&] { return parse(text); });
+}
+
+}  // namespace nnlap

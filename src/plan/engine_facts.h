@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tensor/element_type.h"
+
+// What engines say of themselves, in a form that needs no engine to read.
+namespace nnlap {
+
+// Known without loading the engine.
+struct EngineFacts {
+  std::string name;
+  std::vector<std::string> variants;      // The default first.
+  std::vector<std::string> formats;       // The files that it opens itself.
+  std::vector<std::string> home_formats;  // Those for which it is the default.
+  std::string plainest;                   // The backend spec that changes a model least.
+  std::string how_to_get;
+  bool installed = false;
+};
+
+struct EngineIdentity {
+  std::string version;
+  std::string library;
+};
+
+// How much of a graph a delegate took. The rest falls back to the engine's own kernels.
+struct Delegation {
+  int operators = 0;
+  int delegated = 0;
+  int partitions = 0;
+};
+
+// The settings of a prepared session, read back from the engine wherever it tells.
+struct EffectiveSettings {
+  int threads = 1;
+  std::optional<ElementType> float_type;  // Absent if floats keep the model's own type.
+  std::optional<Delegation> delegation;
+  bool loads_in_prepare = false;  // The engine has no step that only loads.
+  std::map<std::string, std::string> details;
+};
+
+}  // namespace nnlap

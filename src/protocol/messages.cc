@@ -1,0 +1,109 @@
+#include "protocol/messages.h"
+
+#include <nlohmann/json.hpp>
+
+template <typename T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) {
+    if (value) out = *value;
+  }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
+
+#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+
+namespace nnlap {
+
+FIELDS(Quantization, scale, zero_point, channels)
+FIELDS(TensorSpec, name, type, shape, dimension_names, quantization)
+FIELDS(TensorLocation, type, shape, path, offset, size)
+FIELDS(BackendSpec, engine, variant, threads, precision, library, settings)
+FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend)
+FIELDS(Port, segment, index)
+FIELDS(Link, from, to)
+FIELDS(Wiring, inputs, outputs, links)
+FIELDS(Plan, segments, wiring)
+FIELDS(Feed, output, input)
+FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get, installed)
+FIELDS(EngineIdentity, version, library)
+FIELDS(Delegation, operators, delegated, partitions)
+FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details)
+FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors)
+FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
+FIELDS(CpuActivity, total, busy, stolen, own)
+
+namespace protocol {
+
+FIELDS(Failure, fault, message, hint)
+FIELDS(Log, text)
+FIELDS(Hello, version, cpus, timeout)
+FIELDS(Welcome, device, engines)
+FIELDS(EndWorker, worker)
+FIELDS(Identify, backend)
+FIELDS(Identified, engine)
+FIELDS(Phase, time, memory)
+FIELDS(Open, plan, shapes)
+FIELDS(Opened, engine, runner_memory, engine_load, load, prepare)
+FIELDS(SetInputs, samples, feeds, steps)
+FIELDS(InputsTaken, time)
+FIELDS(RunBlock, most_runs, duration, restart, probe_core)
+FIELDS(Block, times, cpu_time, core_shared)
+FIELDS(Outputs, tensors)
+FIELDS(State, memory, activity, settings)
+
+namespace {
+
+using nlohmann::json;
+
+template <std::size_t Index = 0>
+Message alternative(std::size_t index, const json& body) {
+  if constexpr (Index == std::variant_size_v<Message>) {
+    throw engine_error("the runner and nnlap do not understand each other");
+  } else {
+    using Type = std::variant_alternative_t<Index, Message>;
+    if (index != Index) return alternative<Index + 1>(index, body);
+    if constexpr (std::is_empty_v<Type>) {
+      return Type{};
+    } else {
+      return body.get<Type>();
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> encode(const Message& message) {
+  json pair = json::array({message.index(), nullptr});
+  std::visit(
+      [&]<typename Type>(const Type& body) {
+        if constexpr (!std::is_empty_v<Type>) pair[1] = body;
+      },
+      message);
+  return json::to_msgpack(pair);
+}
+
+Message decode(std::span<const std::uint8_t> payload) {
+  try {
+    const json pair = json::from_msgpack(payload.begin(), payload.end());
+    return alternative(pair.at(0).get<std::size_t>(), pair.at(1));
+  } catch (const json::exception& error) {
+    throw engine_error("a message between nnlap and its runner is damaged: {}", error.what());
+  }
+}
+
+Failure current_failure() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return {error.fault(), error.message(), error.hint()};
+  } catch (const std::bad_alloc&) {
+    return {.message = "out of memory"};
+  } catch (const std::exception& error) {
+    return {.message = error.what()};
+  }
+}
+
+}  // namespace protocol
+}  // namespace nnlap
