@@ -25,6 +25,9 @@ class Handle {
   T* get() const { return object_.get(); }
   explicit operator bool() const { return object_ != nullptr; }
 
+  // For when the library has released the object in some other call.
+  void abandon() { static_cast<void>(object_.release()); }
+
  private:
   std::unique_ptr<T, Release> object_{nullptr, nullptr};
 };

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/vmfb/reader.h"
 
 namespace nnlap {
 namespace {
@@ -44,7 +45,8 @@ constexpr auto kImpostors = std::to_array<Impostor>({
 }  // namespace
 
 std::string_view name_of(ModelFormat format) {
-  return format == ModelFormat::kTflite ? "tflite" : "onnx";
+  constexpr auto kNames = std::to_array<std::string_view>({"tflite", "onnx", "circle", "vmfb"});
+  return kNames.at(static_cast<std::size_t>(format));
 }
 
 ModelFormat identify_format(std::span<const std::byte> bytes) {
@@ -53,6 +55,8 @@ ModelFormat identify_format(std::span<const std::byte> bytes) {
     return offset <= text.size() && text.substr(offset).starts_with(signature);
   };
   if (has(kFlatBufferIdentifierOffset, "TFL3")) return ModelFormat::kTflite;
+  if (has(kFlatBufferIdentifierOffset, "CIR0")) return ModelFormat::kCircle;
+  if (vmfb::find_module(bytes)) return ModelFormat::kVmfb;
   for (const Impostor& impostor : kImpostors) {
     if (has(impostor.offset, impostor.signature)) {
       throw usage_error("this is {}, not a model that nnlap can read", impostor.description)
@@ -60,7 +64,8 @@ ModelFormat identify_format(std::span<const std::byte> bytes) {
     }
   }
   if (has(0, kOnnxFirstTag)) return ModelFormat::kOnnx;
-  throw usage_error("this is not a .tflite or .onnx model");
+  throw usage_error("this is not a model that nnlap can read")
+      .with_hint("it reads .tflite, .onnx, .circle, .vmfb, .mlir and nnpackages");
 }
 
 }  // namespace nnlap

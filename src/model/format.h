@@ -7,7 +7,7 @@
 
 namespace nnlap {
 
-enum class ModelFormat : std::uint8_t { kTflite, kOnnx };
+enum class ModelFormat : std::uint8_t { kTflite, kOnnx, kCircle, kVmfb };
 
 std::string_view name_of(ModelFormat format);
 

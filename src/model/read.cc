@@ -4,14 +4,17 @@
 #include "model/onnx/reader.h"
 #include "model/onnx/shape_inference.h"
 #include "model/tflite/reader.h"
+#include "model/vmfb/reader.h"
 
 namespace nnlap {
 
 Model read_model(const std::string& path) {
   return in_context(path, [&] {
     const MappedFile file(path);
-    return identify_format(file.bytes()) == ModelFormat::kOnnx ? onnx::read(file)
-                                                               : tflite::read(file);
+    const ModelFormat format = identify_format(file.bytes());
+    if (format == ModelFormat::kOnnx) return onnx::read(file);
+    if (format == ModelFormat::kVmfb) return vmfb::read(file);
+    return tflite::read(file, format);
   });
 }
 

@@ -18,6 +18,9 @@ struct Segment {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   BackendSpec backend;
+  // The inputs will not keep the shapes that they are prepared with. An engine that would build
+  // those shapes in for good must then leave them free.
+  bool shapes_change = false;
 };
 
 // An input or an output of a segment.

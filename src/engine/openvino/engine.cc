@@ -55,7 +55,7 @@ class OpenVinoSession final : public Session {
   }
 
   void prepare(const InputShapes& shapes) override {
-    reshape(shapes);
+    if (!segment_.shapes_change) reshape(shapes);
     const auto values = properties_of(segment_.backend);
     std::vector<ov_property_t> properties;
     properties.reserve(values.size());

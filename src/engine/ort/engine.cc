@@ -66,8 +66,10 @@ class OrtSession final : public Session {
                     ? api.SetSessionGraphOptimizationLevel(options.get(), optimization_level(value))
                     : api.AddSessionConfigEntry(options.get(), key.c_str(), value.c_str()));
     }
-    for (const auto& [name, size] : settled_dimensions(segment_.inputs, shapes)) {
-      api.check(api.AddFreeDimensionOverrideByName(options.get(), name.c_str(), size));
+    if (!segment_.shapes_change) {
+      for (const auto& [name, size] : settled_dimensions(segment_.inputs, shapes)) {
+        api.check(api.AddFreeDimensionOverrideByName(options.get(), name.c_str(), size));
+      }
     }
     session_ = api.make(api.ReleaseSession, api.CreateSession, environment_, segment_.path.c_str(),
                         options.get());
@@ -94,6 +96,8 @@ class OrtSession final : public Session {
   }
 
   TensorView output(std::size_t index) override {
+    // A sequence or a map is computed, but cannot be handed over.
+    if (kind_of(segment_.outputs[index].type) == ElementKind::kOpaque) return {.shape = {0}};
     const Api& api = *api_;
     Value* const value = output_values_[index];
     const auto info = api.make(api.ReleaseTensorTypeAndShapeInfo, api.GetTensorTypeAndShape, value);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "model/onnx/protobuf.h"
 #include "model/onnx/tensor_proto.h"
@@ -152,7 +153,7 @@ class Reader {
 
   void map_weights(const TensorProto& tensor, const ExternalData& external) {
     const auto relative = std::filesystem::path(external.location).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
+    if (!stays_inside(relative)) {
       throw usage_error("tensor '{}' keeps its data in '{}', outside the model's folder",
                         tensor.name(), external.location);
     }

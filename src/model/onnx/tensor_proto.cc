@@ -1,6 +1,7 @@
 #include "model/onnx/tensor_proto.h"
 
 #include <array>
+#include <protozero/pbf_writer.hpp>
 
 #include "base/text.h"
 #include "model/onnx/protobuf.h"
@@ -81,6 +82,22 @@ Tensor TensorProto::decode() const {
   }
   if (type_ == kString) return Tensor::of_strings(shape_, strings);
   return Tensor(TensorView{type_, shape_, std::as_bytes(std::span(little_endian))});
+}
+
+std::string serialize_tensor(std::string_view name, const TensorView& tensor) {
+  std::string message;
+  protozero::pbf_writer writer(message);
+  for (const std::int64_t size : tensor.shape) writer.add_int64(kDims, size);
+  writer.add_int32(kDataType, code_of_type(kTypes, tensor.type).value_or(0));
+  writer.add_string(kName, name.data(), name.size());
+  if (tensor.type == kString) {
+    for (const std::string_view text : tensor.strings()) {
+      writer.add_bytes(kStringData, text.data(), text.size());
+    }
+  } else {
+    writer.add_bytes(kRawData, as_text(tensor.bytes).data(), tensor.bytes.size());
+  }
+  return message;
 }
 
 }  // namespace nnlap::onnx

@@ -42,4 +42,6 @@ class TensorProto {
   std::optional<ExternalData> external_;
 };
 
+std::string serialize_tensor(std::string_view name, const TensorView& tensor);
+
 }  // namespace nnlap::onnx

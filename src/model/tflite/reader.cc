@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "model/tflite/flat_table.h"
+#include "model/flat_table.h"
 #include "model/tflite/schema.h"
 #include "tensor/elements.h"
 
@@ -47,8 +47,8 @@ struct ValueRange {
 
 class Reader {
  public:
-  explicit Reader(const MappedFile& file) : buffer_(file.bytes()) {
-    model_.format = ModelFormat::kTflite;
+  Reader(const MappedFile& file, ModelFormat format) : buffer_(file.bytes()) {
+    model_.format = format;
     model_.file = file;
   }
 
@@ -77,9 +77,7 @@ class Reader {
   };
 
   void read_operator_code(const FlatTable& table) {
-    // Codes above 127 did not fit the first field, so a second was added.
-    const int code = std::max<int>(table.scalar<std::int8_t>(OperatorCodeSlot::kNarrowCode),
-                                   table.scalar<std::int32_t>(OperatorCodeSlot::kCode));
+    const int code = operator_code(table);
     Operator& prototype = prototypes_.emplace_back();
     if (code == kCustomOperatorCode) {
       prototype.type = table.string(OperatorCodeSlot::kCustomName);
@@ -216,7 +214,7 @@ bool only_batch_is_free(const std::optional<Shape>& shape) {
 
 }  // namespace
 
-Model read(const MappedFile& file) { return Reader(file).read(); }
+Model read(const MappedFile& file, ModelFormat format) { return Reader(file, format).read(); }
 
 void settle_batch(const Signature& signature, std::span<const Shape> input_shapes,
                   std::span<TensorSpec> specs) {

@@ -6,7 +6,8 @@
 
 namespace nnlap::tflite {
 
-Model read(const MappedFile& file);
+// Also reads .circle, which is a fork of the same schema.
+Model read(const MappedFile& file, ModelFormat format);
 
 // A .tflite file stores every tensor's shape as it is for a batch of 1. If that is the batch in
 // `input_shapes`, and nothing else about the inputs is free, this fixes it throughout `specs`.

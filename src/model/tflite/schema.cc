@@ -1,5 +1,6 @@
 #include "model/tflite/schema.h"
 
+#include <algorithm>
 #include <array>
 
 namespace nnlap::tflite {
@@ -10,6 +11,7 @@ using enum ElementType;
 constexpr auto kTypes = std::to_array<TypeCode>({
     {kF32, 0}, {kF16, 1}, {kI32, 2}, {kU8, 3}, {kI64, 4}, {kString, 5}, {kBool, 6}, {kI16, 7},
     {kI8, 9}, {kF64, 10}, {kU64, 12}, {kU32, 15}, {kU16, 16}, {kI4, 17}, {kBF16, 18}, {kU4, 20},
+    {kU4, -1},
 });
 
 // By code.
@@ -56,11 +58,24 @@ constexpr auto kBuiltinOperators = std::to_array<std::string_view>({
 });
 // clang-format on
 
+// From -2 downwards.
+constexpr auto kCircleOperators =
+    std::to_array<std::string_view>({"INSTANCE_NORM", "BCQ_FULLY_CONNECTED", "BCQ_GATHER", "GRU",
+                                     "RMS_NORM", "ROPE", "RUN_MODEL", "ATTENTION"});
+
 }  // namespace
 
 ElementType element_type_of(int code) { return type_of_code(kTypes, code); }
 
+int operator_code(const FlatTable& table) {
+  // Codes above 127 did not fit the first field, so a second was added. Either may be absent.
+  const int wide = table.scalar<std::int32_t>(OperatorCodeSlot::kCode);
+  const auto [low, high] = std::minmax({wide, int{table.scalar<std::int8_t>(OperatorCodeSlot::kNarrowCode)}});
+  return low < 0 ? low : high;
+}
+
 std::optional<std::string_view> builtin_operator_name(int code) {
+  if (code <= -2 && -2 - code < std::ssize(kCircleOperators)) return kCircleOperators.at(-2 - code);
   if (code < 0 || code >= std::ssize(kBuiltinOperators)) return std::nullopt;
   return kBuiltinOperators.at(code);
 }

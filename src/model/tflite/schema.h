@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "model/flat_table.h"
 #include "tensor/element_type.h"
 
 // The parts of the .tflite schema that nnlap reads: the slot of each field, by table.
@@ -11,10 +12,10 @@
 namespace nnlap::tflite {
 
 struct ModelSlot {
-  enum : std::uint8_t { kVersion, kOperatorCodes, kSubgraphs, kDescription, kBuffers, kSignatures = 7 };
+  enum : std::uint8_t { kVersion, kOperatorCodes, kSubgraphs, kDescription, kBuffers, kMetadata = 6, kSignatures };
 };
 struct SubgraphSlot {
-  enum : std::uint8_t { kTensors, kInputs, kOutputs, kOperators, kName };
+  enum : std::uint8_t { kTensors, kInputs, kOutputs, kOperators, kName, kCircleLayout };
 };
 struct TensorSlot {
   enum : std::uint8_t {
@@ -26,10 +27,11 @@ struct TensorSlot {
     kIsVariable,
     kShapeSignature = 7,
     kHasRank,
+    kCircleCompression = 10,
   };
 };
 struct QuantizationSlot {
-  enum : std::uint8_t { kScale = 2, kZeroPoint };
+  enum : std::uint8_t { kScale = 2, kZeroPoint, kDetailsType };
 };
 struct BufferSlot {
   enum : std::uint8_t { kData, kOffset, kSize };
@@ -38,7 +40,7 @@ struct OperatorCodeSlot {
   enum : std::uint8_t { kNarrowCode, kCustomName, kVersion, kCode };
 };
 struct OperatorSlot {
-  enum : std::uint8_t { kCodeIndex, kInputs, kOutputs, kOptions = 4, kMoreOptions = 12 };
+  enum : std::uint8_t { kCodeIndex, kInputs, kOutputs, kOptionsType, kOptions, kCustomOptions, kLargeOptionsOffset = 9, kMoreOptions = 12 };
 };
 struct SignatureSlot {
   enum : std::uint8_t { kInputs, kOutputs, kKey, kSubgraph = 4 };
@@ -50,6 +52,9 @@ struct TensorMapSlot {
 inline constexpr int kCustomOperatorCode = 32;
 
 ElementType element_type_of(int code);
+
+// Of an OperatorCode table. Those that only circle has are negative.
+int operator_code(const FlatTable& table);
 
 // Nothing for a code newer than this table.
 std::optional<std::string_view> builtin_operator_name(int code);

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace nnlap::tflite {
+namespace nnlap {
 
 class FlatTable;
 
@@ -55,9 +55,21 @@ class FlatTable {
   std::optional<FlatTable> table(int slot) const;
   std::vector<FlatTable> tables(int slot) const;
 
+  // Distances from the start of the buffer: of this table, of a field within it, and of what a
+  // field points to. The last two are 0 for an absent field.
+  std::size_t position() const { return position_of(table_); }
+  std::size_t field_position(int slot) const {
+    return position_of(table_->GetAddressOf(offset_of(slot)));
+  }
+  std::size_t target_position(int slot) const { return position_of(pointer<std::uint8_t>(slot)); }
+
  private:
   static flatbuffers::voffset_t offset_of(int slot) {
     return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot));
+  }
+
+  std::size_t position_of(const void* address) const {
+    return address == nullptr ? 0 : static_cast<const std::uint8_t*>(address) - buffer_->start_;
   }
 
   template <typename T>
@@ -70,4 +82,4 @@ class FlatTable {
   const flatbuffers::Table* table_;
 };
 
-}  // namespace nnlap::tflite
+}  // namespace nnlap

@@ -1,4 +1,4 @@
-#include "model/tflite/flat_table.h"
+#include "model/flat_table.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "tensor/elements.h"
 
-namespace nnlap::tflite {
+namespace nnlap {
 namespace {
 
 constexpr flatbuffers::uoffset_t kMostDepth = 64;
@@ -66,4 +66,4 @@ std::vector<FlatTable> FlatTable::tables(int slot) const {
   return children;
 }
 
-}  // namespace nnlap::tflite
+}  // namespace nnlap

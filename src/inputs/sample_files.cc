@@ -1,0 +1,122 @@
+#include "inputs/sample_files.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "tensor_files/hdf5.h"
+#include "tensor_files/literal.h"
+#include "tensor_files/npy.h"
+#include "tensor_files/proto.h"
+#include "tensor_files/raw.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostSamples = 1000;
+
+// In the order in which a folder of mixed files is searched for its samples.
+enum class Kind : std::uint8_t { kDataSet, kNpz, kHdf5, kNpy, kProto, kImage, kRaw, kList, kUnknown };
+
+Kind kind_of_file(const fs::path& path) {
+  std::error_code unreadable;
+  if (is_directory(path, unreadable)) return is_test_data_set(path) ? Kind::kDataSet : Kind::kUnknown;
+  const std::string extension = extension_of(path);
+  if (extension == ".npz") return Kind::kNpz;
+  if (extension == ".h5" || extension == ".hdf5") return Kind::kHdf5;
+  if (extension == ".npy") return Kind::kNpy;
+  if (extension == ".pb") return Kind::kProto;
+  if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return Kind::kImage;
+  if (extension == ".bin" || extension == ".raw") return Kind::kRaw;
+  return extension == ".txt" ? Kind::kList : Kind::kUnknown;
+}
+
+TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_port) {
+  const std::string text = read_text(path);
+  TensorList tensors;
+  std::size_t number = 0;
+  for (const std::string_view raw_line : split(text, '\n')) {
+    const std::string_view line = trim(raw_line);
+    ++number;
+    if (line.empty() || line.starts_with('#')) continue;
+    in_context(fmt::format("line {}", number), [&] {
+      const auto [named, value, name] = ports.address(line);
+      const std::size_t port = named ? *named : next_port++;
+      if (port >= ports.size()) {
+        throw usage_error("the model has only {}", count_of(std::ssize(ports.specs), ports.noun()))
+            .with_hint("write each tensor on one line");
+      }
+      tensors.push_back({std::string(name), in_context(ports.label(port), [&] { return parse_literal(value, ports.specs[port]); })});
+    });
+  }
+  return tensors;
+}
+
+}  // namespace
+
+std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
+  std::error_code failure;
+  if (!is_directory(path, failure) || is_test_data_set(path)) return {path};
+  std::vector<fs::path> samples;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path, failure)) {
+    if (!entry.path().filename().string().starts_with('.')) samples.push_back(entry);
+  }
+  if (failure) throw usage_error("{}: cannot open: {}", path.string(), failure.message());
+
+  Kind kind = Kind::kUnknown;
+  for (const fs::path& sample : samples) kind = std::min(kind, kind_of_file(sample));
+  if (kind == Kind::kUnknown) {
+    throw usage_error("{}: the folder holds no samples", path.string())
+        .with_hint("samples are .npy, .npz, .h5, .pb, .png, .jpg, .bin, .raw or .txt files");
+  }
+  const auto others = std::erase_if(samples, [&](const fs::path& p) { return kind_of_file(p) != kind; });
+  std::ranges::sort(samples, naturally_before);
+  if (others != 0 && kind != Kind::kDataSet) {
+    notices.note(fmt::format("{}: {} not of the same kind as {} left out", path.string(),
+                             count_of(static_cast<std::int64_t>(others), "file"),
+                             samples.front().filename().string()));
+  }
+  if (samples.size() > kMostSamples) {
+    notices.note(fmt::format("{}: only the first {} of {} samples were used", path.string(),
+                             kMostSamples, samples.size()));
+    samples.resize(kMostSamples);
+  }
+  return samples;
+}
+
+bool is_bundle(const fs::path& path) {
+  const Kind kind = kind_of_file(path);
+  return kind == Kind::kDataSet || kind == Kind::kNpz || kind == Kind::kHdf5 || kind == Kind::kList;
+}
+
+TensorList read_bundle(const fs::path& path, const Ports& ports, std::size_t first_port) {
+  switch (kind_of_file(path)) {
+    case Kind::kDataSet:
+      return read_test_data_set(path, ports.noun());
+    case Kind::kNpz:
+      return read_npz(path);
+    case Kind::kHdf5:
+      return read_hdf5(path);
+    default:
+      return read_list(path, ports, first_port);
+  }
+}
+
+NamedTensor read_single(const fs::path& path, const TensorSpec& port, const ImageOptions& image,
+                        Notices& notices) {
+  switch (kind_of_file(path)) {
+    case Kind::kNpy:
+      return {"", read_npy(path)};
+    case Kind::kProto:
+      return read_tensor_proto(path);
+    case Kind::kImage:
+      return {"", HeldTensor(read_image(path, port, image, notices))};
+    default:
+      return {"", read_raw(path, port)};
+  }
+}
+
+}  // namespace nnlap

@@ -1,0 +1,134 @@
+#include "loader/iree_compiler.h"
+
+#include <algorithm>
+
+#include "base/atomic_file.h"
+#include "base/error.h"
+#include "base/folders.h"
+#include "base/hash.h"
+#include "base/packages.h"
+#include "base/process.h"
+#include "base/text.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+using Command = std::vector<std::string>;
+
+// IREE's importer does not know the operators of older sets.
+constexpr std::int64_t kLeastOpset = 17;
+
+struct Tool {
+  fs::path file;
+  std::string version;
+};
+
+Tool require_tool(std::string_view file, std::string distribution) {
+  const auto found = find_in_packages(file);
+  if (!found) {
+    std::ranges::replace(distribution, '_', '-');
+    throw engine_error("compiling this for IREE needs {}, which is not installed", distribution)
+        .with_hint(fmt::format("`pip install {}` in nnlap's environment, or name a .vmfb", distribution));
+  }
+  return {*found, distribution_version(*found, distribution).value_or("unknown")};
+}
+
+Command run_module(const Tool& tool, std::string module) {
+  const auto python = python_for(tool.file);
+  if (!python) throw engine_error("there is no Python to run {} with", module);
+  return {*python, "-I", "-m", std::move(module)};
+}
+
+Command compiler_flags(const BackendSpec& backend) {
+  std::map<std::string, std::string> flags{{"iree-hal-target-device", "local"},
+                                           {"iree-hal-local-target-device-backends", "llvm-cpu"},
+                                           {"iree-llvmcpu-target-cpu", "host"},
+                                           {"iree-opt-level", "O2"},
+                                           {"iree-opt-data-tiling", "true"}};
+  for (const auto& [key, value] : backend.settings) {
+    if (key.starts_with("iree-")) flags[key] = value;
+  }
+  Command arguments;
+  for (const auto& [key, value] : flags) arguments.push_back(fmt::format("--{}={}", key, value));
+  return arguments;
+}
+
+void run_step(std::string_view tool, const Command& command, const fs::path& log) {
+  constexpr std::size_t kShownLines = 4;
+  constexpr std::size_t kShownWidth = 200;
+  const CommandResult result = run_command(command);
+  if (result.succeeded()) return;
+  replace_file(log, join(command, " ") + "\n" + result.output);
+  auto lines = tokens(result.output, "\n");
+  // Python puts the cause last.
+  if (contains(result.output, "Traceback (most recent call last)")) lines = {lines.back()};
+  std::string excerpt;
+  for (const std::string_view line : std::span(lines).first(std::min(lines.size(), kShownLines))) {
+    excerpt += fmt::format("\n{}", line.substr(0, kShownWidth));
+  }
+  throw engine_error("{} {}{}", tool, result.status.describe(), excerpt)
+      .with_hint(fmt::format("the whole log is in {}", log.string()));
+}
+
+struct Source {
+  fs::path path;
+  std::string hash;
+  Command importer;  // Turns it into MLIR; empty if it is that already.
+  std::string importer_version;
+};
+
+Compilation compile(const Source& source, const CompileTarget& target) {
+  const Nanoseconds start = now();
+  const Tool compiler = require_tool("iree/compiler/_mlir_libs/iree-compile", "iree_base_compiler");
+  Command command = compiler_flags(target.backend);
+  const std::string recipe = join(Command{source.hash, source.importer_version, compiler.version,
+                                          join(command), target.device.cpu, target.device.cpu_features});
+  const fs::path stem = cache_folder() / content_hash(std::array{std::as_bytes(std::span(recipe))});
+  const fs::path log = stem.string() + ".log";
+
+  Compilation compilation{.module = stem.string() + ".vmfb", .compiler_version = compiler.version};
+  compilation.cached = exists(compilation.module);
+  if (!compilation.cached) {
+    if (target.on_start) target.on_start();
+    TemporaryFolder scratch;
+    fs::path mlir = absolute(source.path);
+    if (Command importer = source.importer; !importer.empty()) {
+      importer.insert(importer.end(), {mlir, "-o", scratch.path() / "model.mlir"});
+      mlir = importer.back();
+      run_step("the importer for IREE", importer, log);
+    }
+    replace_file(compilation.module, [&](const fs::path& draft) {
+      command.insert(command.begin(), {compiler.file, mlir, "-o", draft});
+      run_step("iree-compile", command, log);
+    });
+  }
+  compilation.time = now() - start;
+  return compilation;
+}
+
+}  // namespace
+
+Compilation compile_mlir(const fs::path& source, const CompileTarget& target) {
+  const MappedFile file(source);
+  if (file.bytes().empty()) throw usage_error("the file is empty");
+  return compile({.path = source, .hash = content_hash(std::array{file.bytes()})}, target);
+}
+
+Compilation compile_model(const Model& model, const CompileTarget& target) {
+  Source source{.path = model.file.path(), .hash = model.hash()};
+  if (model.format == ModelFormat::kOnnx) {
+    const Tool onnx = require_tool("onnx/checker.py", "onnx");
+    source.importer = run_module(onnx, "iree.compiler.tools.import_onnx");
+    source.importer_version = onnx.version;
+    if (model.opset < kLeastOpset) source.importer.push_back(fmt::format("--opset-version={}", kLeastOpset));
+  } else {
+    const Tool converter = require_tool("tosa_converter_for_tflite/cli.py", "tosa_converter_for_tflite");
+    source.importer = run_module(converter, "tosa_converter_for_tflite.cli");
+    source.importer_version = converter.version;
+    source.importer.emplace_back("--bytecode");
+  }
+  return compile(source, target);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "model/model.h"
+#include "plan/backend_spec.h"
+#include "system/device_info.h"
+
+namespace nnlap {
+
+struct CompileTarget {
+  DeviceInfo device;
+  BackendSpec backend;           // Its set.iree-* settings are the compiler's flags.
+  std::function<void()> on_start;  // Called if there is work to do.
+};
+
+struct Compilation {
+  std::filesystem::path module;  // In the cache.
+  Nanoseconds time = 0;          // Of compiling, or of finding the module if it was cached.
+  bool cached = false;
+  std::string compiler_version;
+};
+
+// These compile for this machine's own CPU, with IREE's tools from nnlap's Python environment.
+// Modules are cached by the source's content, the flags, the tools' versions and the CPU.
+Compilation compile_mlir(const std::filesystem::path& source, const CompileTarget& target);
+Compilation compile_model(const Model& model, const CompileTarget& target);
+
+}  // namespace nnlap

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "base/notices.h"
+#include "loader/workload.h"
+#include "plan/engine_facts.h"
+#include "plan/plan.h"
+
+namespace nnlap {
+
+struct LoadedPlan {
+  Plan plan;
+  std::optional<Compilation> compilation;
+};
+
+// Whether the engine reads the workload's files, as they are or rewritten or compiled.
+bool can_take(const EngineFacts& engine, const Workload& workload);
+
+// The whole workload on `target.backend`, in files that its engine opens: circle is rewritten as
+// .tflite, and anything is compiled for IREE, if need be. The engine must be able to take it.
+LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
+                     Notices& notices);
+
+}  // namespace nnlap

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/folders.h"
+#include "loader/iree_compiler.h"
+#include "loader/manifest.h"
+#include "model/model.h"
+
+namespace nnlap {
+
+// One entry point of one model file.
+struct Part {
+  Model model;
+  Signature signature;
+};
+
+// What the user named, opened: one model, or the connected models of a package.
+struct Workload {
+  std::string path;
+  std::string format;  // A ModelFormat's name, "mlir" or "nnpackage".
+  std::vector<Part> parts;
+  Wiring wiring;  // Over the parts. Every input is given or connected once, with no cycle.
+  std::optional<Manifest> package;
+  std::optional<Compilation> compilation;  // For .mlir.
+
+  // For unpacked and rewritten files.
+  std::shared_ptr<TemporaryFolder> scratch = std::make_shared<TemporaryFolder>();
+
+  std::vector<TensorSpec> inputs() const;
+  std::vector<TensorSpec> outputs() const;
+  std::string hash() const;
+};
+
+// Opens a model file, or an nnpackage as a folder or a zip. Only MLIR needs `target`: it is opened
+// by compiling it. An empty `signature` stands for the first. Errors name the path.
+Workload open_workload(const std::string& path, const std::string& signature,
+                       const CompileTarget& target);
+
+}  // namespace nnlap

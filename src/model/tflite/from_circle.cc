@@ -1,0 +1,205 @@
+#include "model/tflite/from_circle.h"
+
+#include <flatbuffers/flexbuffers.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.h"
+#include "model/tflite/schema.h"
+#include "tensor/elements.h"
+
+// FlatBuffers' offsets point forward, so new tables placed before the original bytes can point at
+// the original's. Only the root and the few tables that differ are written anew.
+
+namespace nnlap::tflite {
+namespace {
+
+using Offset = flatbuffers::Offset<void>;
+
+constexpr std::uint32_t kTfliteVersion = 3;
+constexpr std::size_t kWeightAlignment = 64;
+constexpr std::size_t kMostBytes = std::numeric_limits<std::int32_t>::max() - (64U << 20U);
+
+constexpr int kFullyConnectedCode = 9;
+constexpr int kWeightsFormatSlot = 1;
+constexpr std::int8_t kCircleShuffledWeights = 127;
+
+constexpr std::uint8_t kCircleMxDetails = 2;
+constexpr std::uint8_t kCircleBlockwiseDetails = 3;
+constexpr std::byte kTfliteBlockwiseDetails{2};
+
+// onert runs TensorFlow's own batched product as a custom operator; .tflite has it built in.
+constexpr std::string_view kCustomBatchMatMul = "BatchMatMulV2";
+constexpr std::int8_t kBatchMatMulCode = 126;
+constexpr std::uint8_t kBatchMatMulOptionsType = 101;
+
+flatbuffers::voffset_t field(int slot) {
+  return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot));
+}
+
+template <typename... Args>
+Error only_in_circle(fmt::format_string<Args...> format, Args&&... args) {
+  return usage_error("{}, which .tflite cannot express",
+                     fmt::format(format, std::forward<Args>(args)...));
+}
+
+bool is_custom_batch_matmul(const FlatTable& code) {
+  return operator_code(code) == kCustomOperatorCode &&
+         code.string(OperatorCodeSlot::kCustomName) == kCustomBatchMatMul;
+}
+
+class Rewriter {
+ public:
+  explicit Rewriter(std::span<const std::byte> circle)
+      : buffer_(circle), builder_(circle.size() + (1U << 16U)) {
+    builder_.PreAlign(circle.size(), kWeightAlignment);
+    builder_.PushBytes(reinterpret_cast<const std::uint8_t*>(circle.data()), circle.size());
+    original_size_ = builder_.GetSize();
+  }
+
+  std::string rewrite() && {
+    const FlatTable root = buffer_.root();
+    codes_ = root.tables(ModelSlot::kOperatorCodes);
+    for (const FlatTable& buffer : root.tables(ModelSlot::kBuffers)) {
+      note_file_offset(buffer, BufferSlot::kOffset);
+    }
+    const Offset codes = rewrite_each(codes_, &Rewriter::rewrite_code);
+    const Offset subgraphs =
+        rewrite_each(root.tables(ModelSlot::kSubgraphs), &Rewriter::rewrite_subgraph);
+
+    const auto start = builder_.StartTable();
+    builder_.AddElement(field(ModelSlot::kVersion), kTfliteVersion, 0U);
+    builder_.AddOffset(field(ModelSlot::kOperatorCodes), codes);
+    builder_.AddOffset(field(ModelSlot::kSubgraphs), subgraphs);
+    keep(root, {ModelSlot::kDescription, ModelSlot::kBuffers, ModelSlot::kSignatures});
+    builder_.Finish(Offset(builder_.EndTable(start)), "TFL3");
+
+    std::string bytes(reinterpret_cast<const char*>(builder_.GetBufferPointer()),
+                      builder_.GetSize());
+    patch(std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+  }
+
+ private:
+  Offset original(std::size_t position) const {
+    return position == 0 ? Offset() : Offset(static_cast<std::uint32_t>(original_size_ - position));
+  }
+
+  void keep(const FlatTable& table, std::initializer_list<int> slots) {
+    for (const int slot : slots) builder_.AddOffset(field(slot), original(table.target_position(slot)));
+  }
+
+  Offset rewrite_each(std::span<const FlatTable> tables,
+                      Offset (Rewriter::*rewrite_one)(const FlatTable&)) {
+    std::vector<Offset> offsets;
+    for (const FlatTable& table : tables) offsets.push_back((this->*rewrite_one)(table));
+    return builder_.CreateVector(offsets).Union();
+  }
+
+  void note_file_offset(const FlatTable& table, int slot) {
+    if (table.scalar<std::uint64_t>(slot) > 1) file_offsets_.push_back(table.field_position(slot));
+  }
+
+  Offset rewrite_code(const FlatTable& table) {
+    if (const int code = operator_code(table); code < 0) {
+      throw only_in_circle("it uses operator {}", builtin_operator_name(code).value_or("unknown"));
+    }
+    if (!is_custom_batch_matmul(table)) return original(table.position());
+    const auto start = builder_.StartTable();
+    builder_.AddElement(field(OperatorCodeSlot::kNarrowCode), kBatchMatMulCode);
+    builder_.AddElement<std::int32_t>(field(OperatorCodeSlot::kCode), kBatchMatMulCode);
+    return builder_.EndTable(start);
+  }
+
+  Offset batch_matmul_options(const FlatTable& op) {
+    const auto bytes = op.vector_bytes<std::uint8_t>(OperatorSlot::kCustomOptions);
+    const auto* const data = reinterpret_cast<const std::uint8_t*>(bytes.data());
+    if (!flexbuffers::VerifyBuffer(data, bytes.size())) {
+      throw usage_error("the options of its {} operator are damaged", kCustomBatchMatMul);
+    }
+    const flexbuffers::Map options = flexbuffers::GetRoot(data, bytes.size()).AsMap();
+    const auto start = builder_.StartTable();
+    builder_.AddElement<std::uint8_t>(field(0), options["adj_x"].AsUInt8());
+    builder_.AddElement<std::uint8_t>(field(1), options["adj_y"].AsUInt8());
+    return builder_.EndTable(start);
+  }
+
+  Offset rewrite_operator(const FlatTable& op) {
+    const auto index = op.scalar<std::uint32_t>(OperatorSlot::kCodeIndex);
+    const FlatTable& code = codes_.at(index);
+    const auto options = op.table(OperatorSlot::kOptions);
+    if (operator_code(code) == kFullyConnectedCode && options &&
+        options->scalar<std::int8_t>(kWeightsFormatSlot) == kCircleShuffledWeights) {
+      throw only_in_circle("it has a FULLY_CONNECTED operator with shuffled float weights");
+    }
+    note_file_offset(op, OperatorSlot::kLargeOptionsOffset);
+    if (!is_custom_batch_matmul(code)) return original(op.position());
+
+    const Offset builtin_options = batch_matmul_options(op);
+    const auto start = builder_.StartTable();
+    builder_.AddElement(field(OperatorSlot::kCodeIndex), index);
+    keep(op, {OperatorSlot::kInputs, OperatorSlot::kOutputs});
+    builder_.AddElement(field(OperatorSlot::kOptionsType), kBatchMatMulOptionsType);
+    builder_.AddOffset(field(OperatorSlot::kOptions), builtin_options);
+    return builder_.EndTable(start);
+  }
+
+  void inspect_tensor(const FlatTable& tensor) {
+    const std::string_view name = tensor.string(TensorSlot::kName);
+    if (tensor.scalar<std::int8_t>(TensorSlot::kType) < 0) {
+      throw only_in_circle("tensor '{}' has one of circle's own element types", name);
+    }
+    if (tensor.scalar<std::int8_t>(TensorSlot::kCircleCompression) != 0) {
+      throw only_in_circle("tensor '{}' is compressed", name);
+    }
+    const auto quantization = tensor.table(TensorSlot::kQuantization);
+    if (!quantization) return;
+    const auto details = quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType);
+    if (details == kCircleMxDetails) throw only_in_circle("tensor '{}' has MX scales", name);
+    if (details == kCircleBlockwiseDetails) {
+      blockwise_tags_.push_back(quantization->field_position(QuantizationSlot::kDetailsType));
+    }
+  }
+
+  Offset rewrite_subgraph(const FlatTable& subgraph) {
+    if (subgraph.scalar<std::int8_t>(SubgraphSlot::kCircleLayout) != 0) {
+      throw only_in_circle("its operators work channels-first");
+    }
+    for (const FlatTable& tensor : subgraph.tables(SubgraphSlot::kTensors)) inspect_tensor(tensor);
+    const Offset operators =
+        rewrite_each(subgraph.tables(SubgraphSlot::kOperators), &Rewriter::rewrite_operator);
+    const auto start = builder_.StartTable();
+    keep(subgraph, {SubgraphSlot::kTensors, SubgraphSlot::kInputs, SubgraphSlot::kOutputs,
+                    SubgraphSlot::kName});
+    builder_.AddOffset(field(SubgraphSlot::kOperators), operators);
+    return builder_.EndTable(start);
+  }
+
+  void patch(std::span<std::byte> whole) {
+    const std::size_t shift = whole.size() - original_size_;
+    const auto copy = whole.subspan(shift);
+    for (const std::size_t position : blockwise_tags_) copy[position] = kTfliteBlockwiseDetails;
+    for (const std::size_t position : file_offsets_) {
+      const auto bytes = copy.subspan(position);
+      store_element<std::uint64_t>(bytes, 0, load_element<std::uint64_t>(bytes, 0) + shift);
+    }
+  }
+
+  FlatBuffer buffer_;
+  flatbuffers::FlatBufferBuilder builder_;
+  std::size_t original_size_ = 0;  // With the padding behind it.
+  std::vector<FlatTable> codes_;
+  // Positions of the fields that must change in the copy of the original.
+  std::vector<std::size_t> file_offsets_;
+  std::vector<std::size_t> blockwise_tags_;
+};
+
+}  // namespace
+
+std::string from_circle(std::span<const std::byte> circle) {
+  if (circle.size() > kMostBytes) throw usage_error("it is too large to rewrite as .tflite");
+  return Rewriter(circle).rewrite();
+}
+
+}  // namespace nnlap::tflite

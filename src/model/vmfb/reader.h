@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "model/model.h"
+
+namespace nnlap::vmfb {
+
+// The FlatBuffer of a compiled IREE module, if that is what these bytes are.
+std::optional<std::span<const std::byte>> find_module(std::span<const std::byte> bytes);
+
+// Each public function becomes a signature over a graph without operators. A module compiled from
+// ONNX or PyTorch records only how many tensors a function takes, so their types are unknown.
+Model read(const MappedFile& file);
+
+}  // namespace nnlap::vmfb
