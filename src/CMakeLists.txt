@@ -4,6 +4,8 @@ nnlap_module(stats)
 nnlap_module(system USES base)
 nnlap_module(tensor USES base)
 nnlap_module(model USES tensor)
+# Otherwise FlatBuffers needs its compiled library, for a locale that nnlap never changes.
+target_compile_definitions(nnlap_model PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 nnlap_module(plan USES tensor)
 nnlap_module(protocol USES plan system LIBRARIES nlohmann_json::nlohmann_json)
 
@@ -23,9 +25,14 @@ nnlap_module(tensor_files USES archive model LIBRARIES PkgConfig::EXIF PkgConfig
 nnlap_module(inputs USES tensor_files plan)
 nnlap_module(loader USES archive model plan system LIBRARIES nlohmann_json::nlohmann_json)
 
+nnlap_module(result USES model plan stats system LIBRARIES nlohmann_json::nlohmann_json)
+nnlap_module(study USES inputs loader result transport)
+nnlap_module(report USES result)
+nnlap_module(cli USES report study LIBRARIES CLI11::CLI11)
+
 add_executable(nnlap-runner runner/main.cc)
 target_link_libraries(nnlap-runner PRIVATE nnlap_runner)
 # An engine may need a newer C++ library than ours, so ours must not be the one that it finds.
 target_link_options(nnlap-runner PRIVATE -static-libstdc++ -static-libgcc)
-add_executable(nnlap runner/main.cc)
-target_link_libraries(nnlap PRIVATE nnlap_runner)
+add_executable(nnlap cli/main.cc)
+target_link_libraries(nnlap PRIVATE nnlap_cli)

@@ -56,23 +56,27 @@ void ZipReader::read(const Entry& entry,
   std::vector<std::byte> piece(kPieceSize);
   std::uint64_t total = 0;
   while (const zip_int64_t size = zip_fread(file.get(), piece.data(), piece.size())) {
-    if (size < 0) throw usage_error("'{}' is damaged: {}", entry.name, zip_file_strerror(file.get()));
+    if (size < 0)
+      throw usage_error("'{}' is damaged: {}", entry.name, zip_file_strerror(file.get()));
     total += size;
     if (total > entry.size) break;
     take(std::span(piece).first(size));
   }
-  if (total != entry.size) throw usage_error("'{}' is damaged: it is not its stated size", entry.name);
+  if (total != entry.size)
+    throw usage_error("'{}' is damaged: it is not its stated size", entry.name);
 }
 
 void ZipReader::extract_to(const fs::path& folder) const {
   for (const Entry& entry : entries_) {
-    if (!stays_inside(entry.name)) throw usage_error("entry '{}' leads out of the archive", entry.name);
+    if (!stays_inside(entry.name))
+      throw usage_error("entry '{}' leads out of the archive", entry.name);
     const fs::path path = folder / fs::path(entry.name).lexically_normal();
     std::error_code reported_by_the_write;
     fs::create_directories(path.parent_path(), reported_by_the_write);
     std::ofstream file(path, std::ios::binary);
     read(entry, [&](std::span<const std::byte> piece) { file << as_text(piece); });
-    if (!file.flush()) throw errno_error(Fault::kUsage, fmt::format("cannot unpack '{}'", entry.name));
+    if (!file.flush())
+      throw errno_error(Fault::kUsage, fmt::format("cannot unpack '{}'", entry.name));
   }
 }
 
@@ -84,7 +88,8 @@ void write_zip(const fs::path& path, std::span<const ZipMember> members) {
   for (const ZipMember& member : members) {
     zip_source_t* const source =
         zip_source_buffer(archive.get(), member.contents.data(), member.contents.size(), 0);
-    const zip_int64_t index = zip_file_add(archive.get(), member.name.c_str(), source, ZIP_FL_ENC_GUESS);
+    const zip_int64_t index =
+        zip_file_add(archive.get(), member.name.c_str(), source, ZIP_FL_ENC_GUESS);
     if (index < 0) {
       zip_source_free(source);
       throw failure();

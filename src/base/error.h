@@ -47,6 +47,9 @@ Error engine_error(fmt::format_string<Args...> format, Args&&... args) {
   return {Fault::kEngine, fmt::format(format, std::forward<Args>(args)...)};
 }
 
+// The exception that is being handled, as an Error.
+Error current_error();
+
 // "`action`: " and the text of the current errno.
 Error errno_error(Fault fault, std::string_view action);
 

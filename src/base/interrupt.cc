@@ -22,7 +22,7 @@ void on_signal(int signal) {
 
 void catch_interrupts() {
   wake_descriptor = eventfd(0, EFD_CLOEXEC);
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = on_signal;
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);

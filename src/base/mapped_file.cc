@@ -12,7 +12,7 @@ namespace nnlap {
 MappedFile::MappedFile(std::string path) : path_(std::move(path)) {
   // O_NONBLOCK, or a named pipe would hold us here until someone wrote to it.
   const FileDescriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) throw errno_error(Fault::kUsage, "cannot open");
   if (S_ISDIR(status.st_mode)) throw usage_error("this is a folder, not a file");
   if (!S_ISREG(status.st_mode)) throw usage_error("this is a pipe or a device, not a file");

@@ -9,7 +9,8 @@ namespace nnlap {
 // Lazy binding, because makers' builds leave symbols undefined that they never call.
 SharedLibrary::SharedLibrary(std::string path, Scope scope)
     : path_(std::move(path)),
-      handle_(dlopen(path_.c_str(), RTLD_LAZY | (scope == Scope::kGlobal ? RTLD_GLOBAL : RTLD_LOCAL))) {
+      handle_(
+          dlopen(path_.c_str(), RTLD_LAZY | (scope == Scope::kGlobal ? RTLD_GLOBAL : RTLD_LOCAL))) {
   if (handle_ == nullptr) throw engine_error("cannot load {}", dlerror());
 }
 

@@ -59,7 +59,8 @@ HeldTensor conform(const HeldTensor& tensor, const TensorSpec& input, std::strin
   HeldTensor converted(
       in_context(fmt::format("it needs type {}, but got {}", name_of(input.type), name_of(from)),
                  [&] { return convert(shaped.view(), input.type); }));
-  notices.note(fmt::format("{} was converted from {} to {}", label, name_of(from), name_of(input.type)));
+  notices.note(
+      fmt::format("{} was converted from {} to {}", label, name_of(from), name_of(input.type)));
   return converted;
 }
 

@@ -75,7 +75,8 @@ Dumper::Dumper(std::span<const std::string> arguments, const Ports& ports) : por
       create_folder(path);
     } else if (!is_any_of(extension, kBundles) && !is_any_of(extension, kSingles)) {
       throw usage_error("cannot tell the format of '{}' from its name", text)
-          .with_hint(fmt::format("end it in one of {} {}, or in / for a folder", kSingles, kBundles));
+          .with_hint(
+              fmt::format("end it in one of {} {}, or in / for a folder", kSingles, kBundles));
     } else if (!port && is_any_of(extension, kSingles)) {
       port = singles++;
     }
@@ -85,8 +86,10 @@ Dumper::Dumper(std::span<const std::string> arguments, const Ports& ports) : por
   if (singles != 0 && singles != ports.size()) {
     throw usage_error("the model has {}, but {} for one each {} given",
                       count_of(std::ssize(ports.specs), ports.noun()),
-                      count_of(static_cast<std::int64_t>(singles), "file"), singles == 1 ? "is" : "are")
-        .with_hint("save all in a .npz or .h5 file, or choose one with NAME=FILE; " + ports.listing());
+                      count_of(static_cast<std::int64_t>(singles), "file"),
+                      singles == 1 ? "is" : "are")
+        .with_hint("save all in a .npz or .h5 file, or choose one with NAME=FILE; " +
+                   ports.listing());
   }
 }
 

@@ -12,7 +12,8 @@ std::vector<Feed> expand(std::string_view from, std::string_view to, const Ports
                          const Ports& inputs) {
   const auto output_ends = split(from, '*');
   const auto input_ends = split(to, '*');
-  if (output_ends.size() != 2 || input_ends.size() != 2) return {{outputs.require(from), inputs.require(to)}};
+  if (output_ends.size() != 2 || input_ends.size() != 2)
+    return {{outputs.require(from), inputs.require(to)}};
   std::vector<Feed> feeds;
   for (std::size_t output = 0; output < outputs.size(); ++output) {
     std::string_view name = outputs.specs[output].name;
@@ -20,7 +21,8 @@ std::vector<Feed> expand(std::string_view from, std::string_view to, const Ports
     name.remove_prefix(output_ends.front().size());
     if (!name.ends_with(output_ends.back())) continue;
     name.remove_suffix(output_ends.back().size());
-    feeds.push_back({output, inputs.require(fmt::format("{}{}{}", input_ends.front(), name, input_ends.back()))});
+    feeds.push_back({output, inputs.require(fmt::format("{}{}{}", input_ends.front(), name,
+                                                        input_ends.back()))});
   }
   if (feeds.empty()) throw usage_error("no output matches '{}'", from).with_hint(outputs.listing());
   return feeds;
@@ -33,7 +35,8 @@ void require_fit(const Feed& feed, const Ports& outputs, const Ports& inputs) {
   if (from.type != to.type ||
       (from.shape && to.shape && !std::ranges::equal(*from.shape, *to.shape, may_match))) {
     throw usage_error("{} needs {} {}, but {} is {} {}", inputs.label(feed.input), name_of(to.type),
-                      to.shape_text(), outputs.label(feed.output), name_of(from.type), from.shape_text());
+                      to.shape_text(), outputs.label(feed.output), name_of(from.type),
+                      from.shape_text());
   }
 }
 

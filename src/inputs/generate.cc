@@ -16,7 +16,8 @@ constexpr double kLeastFloat = 0x1p-12;
 
 // The standard fixes this generator's output, but not that of its distributions.
 std::mt19937_64 generator_for(const Draw& draw) {
-  std::seed_seq seeds{draw.seed, draw.seed >> 32U, std::uint64_t{draw.input}, std::uint64_t{draw.sample}};
+  std::seed_seq seeds{draw.seed, draw.seed >> 32U, std::uint64_t{draw.input},
+                      std::uint64_t{draw.sample}};
   return std::mt19937_64(seeds);
 }
 
@@ -84,7 +85,8 @@ Tensor generate(const InputRole& role, ElementType type, const Shape& shape, con
   }
   if (!is_float(type)) return filled(type, shape, [&](std::int64_t) { return random(); });
   return filled(type, shape, [&](std::int64_t) {
-    return 1 - (static_cast<double>(static_cast<std::int64_t>(random() >> 11U)) * 0x1p-53 * (1 - kLeastFloat));
+    return 1 - (static_cast<double>(static_cast<std::int64_t>(random() >> 11U)) * 0x1p-53 *
+                (1 - kLeastFloat));
   });
 }
 

@@ -16,7 +16,11 @@ namespace fs = std::filesystem;
 class GivenReader {
  public:
   GivenReader(const Ports& ports, const ImageOptions& image, Notices& notices)
-      : ports_(ports), image_(&image), notices_(&notices), columns_(ports.size()), taken_(ports.size()) {}
+      : ports_(ports),
+        image_(&image),
+        notices_(&notices),
+        columns_(ports.size()),
+        taken_(ports.size()) {}
 
   void read(std::optional<std::size_t> port, std::string_view value) {
     if (value.starts_with('@')) {
@@ -53,14 +57,18 @@ class GivenReader {
         .with_hint(ports_.listing());
   }
 
-  void add(std::size_t port, const HeldTensor& tensor, const std::string& source, std::size_t sample) {
+  void add(std::size_t port, const HeldTensor& tensor, const std::string& source,
+           std::size_t sample) {
     const std::string label = ports_.label(port);
     Column& column = columns_[port];
-    if (taken_[port] || column.samples.size() > sample) throw usage_error("{} is given twice", label);
-    if (column.samples.size() < sample) throw usage_error("the samples before it have no {}", label);
+    if (taken_[port] || column.samples.size() > sample)
+      throw usage_error("{} is given twice", label);
+    if (column.samples.size() < sample)
+      throw usage_error("the samples before it have no {}", label);
     column.source = source;
     column.samples.push_back(in_context(label, [&] {
-      return ports_.side == Side::kInput ? conform(tensor, ports_.specs[port], label, *notices_) : tensor;
+      return ports_.side == Side::kInput ? conform(tensor, ports_.specs[port], label, *notices_)
+                                         : tensor;
     }));
   }
 
@@ -68,11 +76,13 @@ class GivenReader {
     const std::string_view head = text.substr(0, text.find('='));
     const bool starts_with_name = head != text && !head.empty() && !is_literal_type(head) &&
                                   !contains("0123456789\"[", head.substr(0, 1));
-    if (!named && (starts_with_name || (head != text && parse_unsigned(head)))) ports_.require(trim(head));
+    if (!named && (starts_with_name || (head != text && parse_unsigned(head))))
+      ports_.require(trim(head));
 
     const std::size_t port = named ? *named : free_port();
     try {
-      add(port, in_context(ports_.label(port), [&] { return parse_literal(text, ports_.specs[port]); }),
+      add(port,
+          in_context(ports_.label(port), [&] { return parse_literal(text, ports_.specs[port]); }),
           "literal", 0);
     } catch (const Error& error) {
       std::error_code not_a_path;

@@ -32,8 +32,9 @@ std::vector<Shape> InputSet::first_shapes() const {
 bool InputSet::shapes_vary() const {
   const std::vector<Shape> first = first_shapes();
   return grows || std::ranges::any_of(samples, [&](const auto& sample) {
-    return !std::ranges::equal(sample, first, {}, [](const HeldTensor& t) { return t->shape; });
-  });
+           return !std::ranges::equal(sample, first, {},
+                                      [](const HeldTensor& t) { return t->shape; });
+         });
 }
 
 bool InputSet::has_generated() const {
@@ -66,8 +67,9 @@ InputSource::InputSource(const Interface& interface, const InputRequest& request
 InputSet InputSource::make() const {
   InputSet set = without_samples();
   const bool all_given = !set.has_generated();
-  const std::size_t count =
-      given_.sample_count > 1 || all_given ? std::max<std::size_t>(given_.sample_count, 1) : variety();
+  const std::size_t count = given_.sample_count > 1 || all_given
+                                ? std::max<std::size_t>(given_.sample_count, 1)
+                                : variety();
   for (std::size_t sample = 0; sample < count; ++sample) {
     append_sample(set, settle_shapes(interface_->input_ports(), setting_for(sample)));
   }
@@ -84,7 +86,8 @@ InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
   InputSet set = without_samples();
   for (const Feed& feed : feeds_) {
     const Shape& next = first_output_shapes[feed.output];
-    if (!allows(inputs.specs[feed.input], next) || next.size() != first_.shapes[feed.input].size()) {
+    if (!allows(inputs.specs[feed.input], next) ||
+        next.size() != first_.shapes[feed.input].size()) {
       throw usage_error("{} needs shape {}, but {} came out as {}", inputs.label(feed.input),
                         inputs.specs[feed.input].shape_text(),
                         interface_->output_ports().label(feed.output), format_shape(next));
@@ -96,7 +99,8 @@ InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
   for (std::int64_t step = 0; step < steps_; ++step) {
     ShapeSetting setting = setting_for(step);
     if (step > 0) {
-      std::erase_if(setting.dimensions, [](const auto& d) { return is_sum_of_dimensions(d.first); });
+      std::erase_if(setting.dimensions,
+                    [](const auto& d) { return is_sum_of_dimensions(d.first); });
       std::erase_if(setting.shapes, [&](const auto& entry) {
         return !is_given(entry.first) &&
                std::ranges::any_of(inputs.specs[entry.first].dimension_names, is_sum_of_dimensions);
@@ -107,7 +111,8 @@ InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
       const auto& names = inputs.specs[feed.input].dimension_names;
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
         shape[axis] += step * (first_output_shapes[feed.output][axis] - shape[axis]);
-        if (axis < names.size() && !names[axis].empty()) setting.dimensions[names[axis]] = shape[axis];
+        if (axis < names.size() && !names[axis].empty())
+          setting.dimensions[names[axis]] = shape[axis];
       }
     }
     append_sample(set, settle_shapes(inputs, setting));
@@ -163,9 +168,10 @@ InputSet InputSource::without_samples() const {
     if (is_given(i)) {
       set.origins.push_back({given_.columns[i].source, ""});
     } else {
-      set.origins.push_back({std::string(kGenerated),
-                             is_fed(i) ? "zeros at first"
-                                       : describe_generated(interface_->roles[i], interface_->inputs[i].type)});
+      set.origins.push_back(
+          {std::string(kGenerated),
+           is_fed(i) ? "zeros at first"
+                     : describe_generated(interface_->roles[i], interface_->inputs[i].type)});
     }
   }
   return set;
@@ -176,14 +182,16 @@ void InputSource::report_assumptions(Notices& notices) const {
   std::vector<std::string> assumed;
   for (const std::string& name : first_.assumed_names) assumed.push_back(name + "=1");
   for (const std::size_t input : first_.assumed_inputs) {
-    assumed.push_back(fmt::format("{} as {}", inputs.label(input), format_shape(first_.shapes[input])));
+    assumed.push_back(
+        fmt::format("{} as {}", inputs.label(input), format_shape(first_.shapes[input])));
   }
   if (!assumed.empty()) {
-    notices.warn(WarningCode::kAssumedDimension,
-                 "free dimensions were taken as 1, and the time holds only for that: " + join(assumed),
-                 first_.assumed_inputs.empty()
-                     ? fmt::format("set them, as in --dim {}=SIZE", first_.assumed_names.back())
-                     : fmt::format("set them, as in --shape {}=SHAPE", first_.assumed_inputs.front()));
+    notices.warn(
+        WarningCode::kAssumedDimension,
+        "free dimensions were taken as 1, and the time holds only for that: " + join(assumed),
+        first_.assumed_inputs.empty()
+            ? fmt::format("set them, as in --dim {}=SIZE", first_.assumed_names.back())
+            : fmt::format("set them, as in --shape {}=SHAPE", first_.assumed_inputs.front()));
   }
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (is_given(i) || is_fed(i) || interface_->roles[i].kind != InputRole::Kind::kSize) continue;

@@ -29,7 +29,8 @@ constexpr std::size_t kAnyOperand = static_cast<std::size_t>(-1);
 constexpr auto kCarriers = std::to_array<Use>({
     {"Cast Identity Reshape Flatten Squeeze Unsqueeze Transpose Slice Split Expand Tile Pad Gather "
      "Abs Clip Floor Mod ReduceMax ReduceMin CAST RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE SLICE "
-     "STRIDED_SLICE SPLIT_V UNPACK TILE PAD BROADCAST_TO GATHER ABS FLOOR FLOOR_MOD", 0},
+     "STRIDED_SLICE SPLIT_V UNPACK TILE PAD BROADCAST_TO GATHER ABS FLOOR FLOOR_MOD",
+     0},
     {"SPLIT", 1},
     {"Concat Where Min Max CONCATENATION PACK SELECT SELECT_V2 MINIMUM MAXIMUM", kAnyOperand},
 });
@@ -45,7 +46,8 @@ constexpr auto kLookups = std::to_array<Lookup>({
 constexpr auto kSizes = std::to_array<Use>({
     {"Loop ConstantOfShape FILL RANDOM_UNIFORM RANDOM_STANDARD_NORMAL", 0},
     {"Reshape Expand Tile TopK RESHAPE BROADCAST_TO TILE TOPK_V2 RESIZE_BILINEAR "
-     "RESIZE_NEAREST_NEIGHBOR", 1},
+     "RESIZE_NEAREST_NEIGHBOR",
+     1},
     {"Slice SLICE STRIDED_SLICE", 2},
     {"Range RANGE", kAnyOperand},
 });
@@ -57,9 +59,11 @@ bool matches(const Use& use, const Operator& op, std::size_t operand) {
 
 class Tracer {
  public:
-  Tracer(const Model& model, std::size_t subgraph) : model_(&model), producers_(find_producers(model)) {
+  Tracer(const Model& model, std::size_t subgraph)
+      : model_(&model), producers_(find_producers(model)) {
     for (const Operator* op : model.operators_under(subgraph)) {
-      for (std::size_t i = 0; i < op->inputs.size(); ++i) users_.emplace(op->inputs[i], std::pair(op, i));
+      for (std::size_t i = 0; i < op->inputs.size(); ++i)
+        users_.emplace(op->inputs[i], std::pair(op, i));
     }
   }
 
@@ -150,7 +154,8 @@ InputRole find_role(const Model& model, const Signature& signature, std::size_t 
   // Narrow integers are pixels or sound.
   const bool wide_integer = is_integer(spec.type) && size_of(spec.type) >= sizeof(std::int32_t);
   if (role.kind == Kind::kData && wide_integer) role.kind = Kind::kUnknownInteger;
-  if (role.kind != Kind::kData || is_float(spec.type)) role.kind = kind_by_name(spec).value_or(role.kind);
+  if (role.kind != Kind::kData || is_float(spec.type))
+    role.kind = kind_by_name(spec).value_or(role.kind);
   return role;
 }
 

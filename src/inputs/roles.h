@@ -11,12 +11,12 @@ namespace nnlap {
 struct InputRole {
   enum class Kind : std::uint8_t {
     kData,
-    kIndex,       // Into a table.
-    kPosition,    // Of each token in its sequence.
-    kMask,        // Of the tokens to attend to.
+    kIndex,     // Into a table.
+    kPosition,  // Of each token in its sequence.
+    kMask,      // Of the tokens to attend to.
     kTokenType,
     kSampleRate,
-    kSize,        // A count or a shape: its value decides how much work is done.
+    kSize,  // A count or a shape: its value decides how much work is done.
     kUnknownInteger,
   };
 

@@ -19,11 +19,22 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostSamples = 1000;
 
 // In the order in which a folder of mixed files is searched for its samples.
-enum class Kind : std::uint8_t { kDataSet, kNpz, kHdf5, kNpy, kProto, kImage, kRaw, kList, kUnknown };
+enum class Kind : std::uint8_t {
+  kDataSet,
+  kNpz,
+  kHdf5,
+  kNpy,
+  kProto,
+  kImage,
+  kRaw,
+  kList,
+  kUnknown
+};
 
 Kind kind_of_file(const fs::path& path) {
   std::error_code unreadable;
-  if (is_directory(path, unreadable)) return is_test_data_set(path) ? Kind::kDataSet : Kind::kUnknown;
+  if (is_directory(path, unreadable))
+    return is_test_data_set(path) ? Kind::kDataSet : Kind::kUnknown;
   const std::string extension = extension_of(path);
   if (extension == ".npz") return Kind::kNpz;
   if (extension == ".h5" || extension == ".hdf5") return Kind::kHdf5;
@@ -49,7 +60,9 @@ TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_
         throw usage_error("the model has only {}", count_of(std::ssize(ports.specs), ports.noun()))
             .with_hint("write each tensor on one line");
       }
-      tensors.push_back({std::string(name), in_context(ports.label(port), [&] { return parse_literal(value, ports.specs[port]); })});
+      tensors.push_back({std::string(name), in_context(ports.label(port), [&] {
+                           return parse_literal(value, ports.specs[port]);
+                         })});
     });
   }
   return tensors;
@@ -72,7 +85,8 @@ std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
     throw usage_error("{}: the folder holds no samples", path.string())
         .with_hint("samples are .npy, .npz, .h5, .pb, .png, .jpg, .bin, .raw or .txt files");
   }
-  const auto others = std::erase_if(samples, [&](const fs::path& p) { return kind_of_file(p) != kind; });
+  const auto others =
+      std::erase_if(samples, [&](const fs::path& p) { return kind_of_file(p) != kind; });
   std::ranges::sort(samples, naturally_before);
   if (others != 0 && kind != Kind::kDataSet) {
     notices.note(fmt::format("{}: {} not of the same kind as {} left out", path.string(),

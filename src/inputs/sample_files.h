@@ -12,14 +12,16 @@
 namespace nnlap {
 
 // The samples at a path: itself, or what it holds if it is a folder of samples, in natural order.
-std::vector<std::filesystem::path> list_samples(const std::filesystem::path& path, Notices& notices);
+std::vector<std::filesystem::path> list_samples(const std::filesystem::path& path,
+                                                Notices& notices);
 
 // A bundle can hold several tensors and says what each is: .npz, HDF5, a test_data_set folder or a
 // .txt list of literals. Any other file holds one.
 bool is_bundle(const std::filesystem::path& path);
 
 // The lines of a list that name no port are for those from `first_port` on.
-TensorList read_bundle(const std::filesystem::path& path, const Ports& ports, std::size_t first_port);
+TensorList read_bundle(const std::filesystem::path& path, const Ports& ports,
+                       std::size_t first_port);
 
 NamedTensor read_single(const std::filesystem::path& path, const TensorSpec& port,
                         const ImageOptions& image, Notices& notices);

@@ -28,7 +28,8 @@ std::map<std::size_t, std::vector<Shape>> parse_shape_lists(std::span<const std:
     const auto [named, text, name] = inputs.address(argument);
     if (!named && contains(text, "=")) inputs.require(trim(text.substr(0, text.rfind('='))));
     if (!named && inputs.size() != 1) {
-      throw usage_error("say which input has shape {}, as in 0={}", text, text).with_hint(inputs.listing());
+      throw usage_error("say which input has shape {}, as in 0={}", text, text)
+          .with_hint(inputs.listing());
     }
     const std::size_t input = named.value_or(0);
     const TensorSpec& spec = inputs.specs[input];
@@ -49,7 +50,8 @@ std::map<std::string, Shape> parse_dimension_lists(std::span<const std::string> 
   std::map<std::string, Shape> lists;
   for (const std::string_view argument : arguments) {
     const std::size_t equals = argument.rfind('=');
-    if (equals == std::string_view::npos) throw usage_error("--dim takes NAME=SIZE, not '{}'", argument);
+    if (equals == std::string_view::npos)
+      throw usage_error("--dim takes NAME=SIZE, not '{}'", argument);
     const std::string name(trim(argument.substr(0, equals)));
     if (!known.contains(name)) {
       throw usage_error("the model's inputs have no dimension named '{}'", name)
@@ -84,7 +86,8 @@ bool is_current_length(std::string_view name) {
 
 std::optional<std::int64_t> sum_named(std::string_view name, const Dimensions& dimensions) {
   if (!contains(name, "+")) {
-    const auto current = std::ranges::find_if(dimensions, is_current_length, &Dimensions::value_type::first);
+    const auto current =
+        std::ranges::find_if(dimensions, is_current_length, &Dimensions::value_type::first);
     if (current == dimensions.end()) return std::nullopt;
     return past_length(dimensions) + current->second;
   }
@@ -104,13 +107,15 @@ std::vector<ShapeSetting> parse_shape_settings(std::span<const std::string> shap
                                                const Ports& inputs) {
   std::vector<ShapeSetting> settings(1);
   const auto shape_lists = parse_shape_lists(shapes, inputs);
-  for (const auto& [input, list] : shape_lists) settings.resize(std::max(settings.size(), list.size()));
+  for (const auto& [input, list] : shape_lists)
+    settings.resize(std::max(settings.size(), list.size()));
   for (const auto& [input, list] : shape_lists) {
     if (list.size() != 1 && list.size() != settings.size()) {
       throw usage_error("{} has {} shapes, but another input has {}", inputs.label(input),
                         list.size(), settings.size());
     }
-    for (std::size_t i = 0; i < settings.size(); ++i) settings[i].shapes[input] = list[i % list.size()];
+    for (std::size_t i = 0; i < settings.size(); ++i)
+      settings[i].shapes[input] = list[i % list.size()];
   }
   for (const auto& [name, sizes] : parse_dimension_lists(dimensions, inputs)) {
     if (settings.size() * sizes.size() > kMostSettings) {

@@ -29,7 +29,8 @@ Tool require_tool(std::string_view file, std::string distribution) {
   if (!found) {
     std::ranges::replace(distribution, '_', '-');
     throw engine_error("compiling this for IREE needs {}, which is not installed", distribution)
-        .with_hint(fmt::format("`pip install {}` in nnlap's environment, or name a .vmfb", distribution));
+        .with_hint(
+            fmt::format("`pip install {}` in nnlap's environment, or name a .vmfb", distribution));
   }
   return {*found, distribution_version(*found, distribution).value_or("unknown")};
 }
@@ -82,8 +83,9 @@ Compilation compile(const Source& source, const CompileTarget& target) {
   const Nanoseconds start = now();
   const Tool compiler = require_tool("iree/compiler/_mlir_libs/iree-compile", "iree_base_compiler");
   Command command = compiler_flags(target.backend);
-  const std::string recipe = join(Command{source.hash, source.importer_version, compiler.version,
-                                          join(command), target.device.cpu, target.device.cpu_features});
+  const std::string recipe =
+      join(Command{source.hash, source.importer_version, compiler.version, join(command),
+                   target.device.cpu, target.device.cpu_features});
   const fs::path stem = cache_folder() / content_hash(std::array{std::as_bytes(std::span(recipe))});
   const fs::path log = stem.string() + ".log";
 
@@ -121,9 +123,11 @@ Compilation compile_model(const Model& model, const CompileTarget& target) {
     const Tool onnx = require_tool("onnx/checker.py", "onnx");
     source.importer = run_module(onnx, "iree.compiler.tools.import_onnx");
     source.importer_version = onnx.version;
-    if (model.opset < kLeastOpset) source.importer.push_back(fmt::format("--opset-version={}", kLeastOpset));
+    if (model.opset < kLeastOpset)
+      source.importer.push_back(fmt::format("--opset-version={}", kLeastOpset));
   } else {
-    const Tool converter = require_tool("tosa_converter_for_tflite/cli.py", "tosa_converter_for_tflite");
+    const Tool converter =
+        require_tool("tosa_converter_for_tflite/cli.py", "tosa_converter_for_tflite");
     source.importer = run_module(converter, "tosa_converter_for_tflite.cli");
     source.importer_version = converter.version;
     source.importer.emplace_back("--bytecode");

@@ -14,7 +14,7 @@ namespace nnlap {
 
 struct CompileTarget {
   DeviceInfo device;
-  BackendSpec backend;           // Its set.iree-* settings are the compiler's flags.
+  BackendSpec backend;             // Its set.iree-* settings are the compiler's flags.
   std::function<void()> on_start;  // Called if there is work to do.
 };
 

@@ -30,7 +30,8 @@ Segment segment_of(const Part& part, const BackendSpec& backend) {
 
 class PlanMaker {
  public:
-  PlanMaker(const Workload& workload, const EngineFacts& engine, const CompileTarget& target, Notices& notices)
+  PlanMaker(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
+            Notices& notices)
       : workload_(&workload), engine_(&engine), target_(&target), notices_(&notices) {
     loaded_.compilation = workload.compilation;
   }
@@ -43,13 +44,15 @@ class PlanMaker {
                                        .inputs = workload.inputs(),
                                        .outputs = workload.outputs(),
                                        .backend = target_->backend});
-      loaded_.plan.wiring = Wiring::straight(workload.wiring.inputs.size(), workload.wiring.outputs.size());
+      loaded_.plan.wiring =
+          Wiring::straight(workload.wiring.inputs.size(), workload.wiring.outputs.size());
       return std::move(loaded_);
     }
     for (const Part& part : workload.parts) loaded_.plan.segments.push_back(adapt(part));
     loaded_.plan.wiring = workload.wiring;
     if (!workload.wiring.links.empty()) {
-      notices_->note("the time includes copying each tensor from one of the package's models to the next");
+      notices_->note(
+          "the time includes copying each tensor from one of the package's models to the next");
     }
     return std::move(loaded_);
   }
@@ -61,7 +64,8 @@ class PlanMaker {
       rewrite(part.model, segment);
     }
     if (!opens(*engine_, segment.format)) {
-      compile(part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model, segment);
+      compile(part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model,
+              segment);
     } else if (segment.format != "onnx" && !segment.path.ends_with("." + segment.format)) {
       // Some engines tell the format by the name. A link would part ONNX from its weights files.
       const fs::path link = scratch_file(segment.format);
@@ -81,7 +85,8 @@ class PlanMaker {
     try {
       replace_file(segment.path, tflite::from_circle(circle.file.bytes()));
     } catch (const Error& error) {
-      throw error.with_context(fmt::format("{} cannot run on {}", circle.file.path(), engine_->name))
+      throw error
+          .with_context(fmt::format("{} cannot run on {}", circle.file.path(), engine_->name))
           .with_hint("run it on onert, with -b onert");
     }
     notices_->note("the circle model was rewritten as .tflite");
@@ -98,7 +103,8 @@ class PlanMaker {
       throw engine_error("IREE's module has no function with the model's inputs and outputs");
     }
     if (!std::ranges::all_of(segment.inputs, &TensorSpec::has_fixed_shape)) {
-      notices_->note("IREE compiled the model with its dimensions free; with fixed ones it may be faster");
+      notices_->note(
+          "IREE compiled the model with its dimensions free; with fixed ones it may be faster");
     }
     segment.path = compilation.module;
     segment.format = "vmfb";
@@ -121,13 +127,14 @@ class PlanMaker {
 
 bool can_take(const EngineFacts& engine, const Workload& workload) {
   return opens(engine, "vmfb") || std::ranges::all_of(workload.parts, [&](const Part& part) {
-    const ModelFormat format = part.model.format;
-    return opens(engine, name_of(format)) || (format == ModelFormat::kCircle && opens(engine, "tflite"));
-  });
+           const ModelFormat format = part.model.format;
+           return opens(engine, name_of(format)) ||
+                  (format == ModelFormat::kCircle && opens(engine, "tflite"));
+         });
 }
 
-LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
-                     Notices& notices) {
+LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
+                     const CompileTarget& target, Notices& notices) {
   return PlanMaker(workload, engine, target, notices).make();
 }
 

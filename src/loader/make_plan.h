@@ -19,7 +19,7 @@ bool can_take(const EngineFacts& engine, const Workload& workload);
 
 // The whole workload on `target.backend`, in files that its engine opens: circle is rewritten as
 // .tflite, and anything is compiled for IREE, if need be. The engine must be able to take it.
-LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
-                     Notices& notices);
+LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
+                     const CompileTarget& target, Notices& notices);
 
 }  // namespace nnlap

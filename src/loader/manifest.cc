@@ -27,7 +27,8 @@ std::optional<fs::path> find_member(const fs::path& root, std::string relative) 
 std::vector<std::string> strings_at(const json& object, const char* key) {
   const json value = object.value(key, json::array());
   const json list = value.is_array() ? value : json::array({value});
-  if (!std::ranges::all_of(list, &json::is_string)) throw usage_error("'{}' must be a list of strings", key);
+  if (!std::ranges::all_of(list, &json::is_string))
+    throw usage_error("'{}' must be a list of strings", key);
   return list;
 }
 
@@ -37,12 +38,14 @@ Port parse_port(const std::string& text, std::size_t model_count) {
   for (const std::string_view piece : pieces) {
     if (const auto number = parse_unsigned(trim(piece))) numbers.push_back(*number);
   }
-  if (numbers.size() != 3 || pieces.size() != 3) throw usage_error("'{}' is not of the form MODEL:SUBGRAPH:INDEX", text);
+  if (numbers.size() != 3 || pieces.size() != 3)
+    throw usage_error("'{}' is not of the form MODEL:SUBGRAPH:INDEX", text);
   if (numbers[0] >= model_count) {
     throw usage_error("'{}' dangles: the package has only {}", text,
                       count_of(static_cast<std::int64_t>(model_count), "model"));
   }
-  if (numbers[1] != 0) throw usage_error("'{}' is not in its model's first subgraph, where runs start", text);
+  if (numbers[1] != 0)
+    throw usage_error("'{}' is not in its model's first subgraph, where runs start", text);
   return {numbers[0], numbers[2]};
 }
 
@@ -56,7 +59,8 @@ Wiring parse_wiring(const json& manifest, std::size_t model_count) {
   };
   Wiring wiring{ports_at(manifest, "pkg-inputs"), ports_at(manifest, "pkg-outputs"), {}};
   for (const json& connection : manifest.value("model-connect", json::array())) {
-    const auto sources = connection.is_object() ? ports_at(connection, "from") : std::vector<Port>();
+    const auto sources =
+        connection.is_object() ? ports_at(connection, "from") : std::vector<Port>();
     if (sources.size() != 1) throw usage_error("each entry of 'model-connect' needs one 'from'");
     for (const Port to : ports_at(connection, "to")) wiring.links.push_back({sources.front(), to});
   }
@@ -69,7 +73,8 @@ std::map<std::string, std::string> parse_config(std::string_view text) {
     const std::string_view line = trim(raw_line.substr(0, raw_line.find('#')));
     if (line.empty()) continue;
     const std::size_t equals = line.find('=');
-    if (equals == std::string_view::npos) throw usage_error("'{}' is not of the form KEY=VALUE", line);
+    if (equals == std::string_view::npos)
+      throw usage_error("'{}' is not of the form KEY=VALUE", line);
     std::string_view value = trim(line.substr(equals + 1));
     if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"')) {
       value = value.substr(1, value.size() - 2);
@@ -123,8 +128,10 @@ Manifest read_manifest(const fs::path& root) {
     configs = strings_at(document, "configs");
   });
   // As in onert, only the first counts, and it need not exist.
-  if (const auto config = configs.empty() ? std::nullopt : find_member(root, "metadata/" + configs.front())) {
-    manifest.config = in_context("metadata/" + configs.front(), [&] { return parse_config(read_text(*config)); });
+  if (const auto config =
+          configs.empty() ? std::nullopt : find_member(root, "metadata/" + configs.front())) {
+    manifest.config =
+        in_context("metadata/" + configs.front(), [&] { return parse_config(read_text(*config)); });
   }
   manifest.test_inputs = find_member(root, "metadata/tc/input.h5");
   manifest.test_outputs = find_member(root, "metadata/tc/expected.h5");

@@ -36,7 +36,8 @@ std::optional<fs::path> find_package(const fs::path& path, TemporaryFolder& scra
   std::error_code unreadable;
   if (is_directory(path, unreadable)) return path;
   const MappedFile file(path);
-  if (!as_text(file.bytes()).starts_with("PK") || extension_of(path) == ".vmfb") return std::nullopt;
+  if (!as_text(file.bytes()).starts_with("PK") || extension_of(path) == ".vmfb")
+    return std::nullopt;
   const ZipReader archive(path);
   const auto root = package_root_in(archive);
   if (!root) return std::nullopt;
@@ -55,7 +56,8 @@ const TensorSpec& port_spec(const Workload& workload, Port port, bool input) {
 void check_link(const Workload& workload, const Link& link) {
   const TensorSpec& from = port_spec(workload, link.from, false);
   const TensorSpec& to = port_spec(workload, link.to, true);
-  if (from.type != to.type || (from.has_fixed_shape() && to.has_fixed_shape() && from.shape != to.shape)) {
+  if (from.type != to.type ||
+      (from.has_fixed_shape() && to.has_fixed_shape() && from.shape != to.shape)) {
     throw usage_error("'{}' is {} {}, but it is connected to '{}', which needs {} {}",
                       format_port(link.from), name_of(from.type), from.shape_text(),
                       format_port(link.to), name_of(to.type), to.shape_text());
@@ -73,17 +75,18 @@ void check_wiring(const Workload& workload) {
   const std::vector<std::size_t> order = wiring.run_order(count);
   for (const Link& link : wiring.links) {
     if (std::ranges::count(order, link.from.segment) != 0) continue;
-    throw usage_error("'model-connect' has a cycle, at or before '{}' to '{}'", format_port(link.from),
-                      format_port(link.to));
+    throw usage_error("'model-connect' has a cycle, at or before '{}' to '{}'",
+                      format_port(link.from), format_port(link.to));
   }
   for (std::size_t segment = 0; segment < count; ++segment) {
     for (std::size_t index = 0; index < workload.parts[segment].signature.inputs.size(); ++index) {
       const Port port{segment, index};
-      const auto sources =
-          std::ranges::count(wiring.inputs, port) + std::ranges::count(wiring.links, port, &Link::to);
+      const auto sources = std::ranges::count(wiring.inputs, port) +
+                           std::ranges::count(wiring.links, port, &Link::to);
       if (sources == 0) {
-        throw usage_error("input '{}' dangles: neither 'pkg-inputs' nor 'model-connect' supplies it",
-                          format_port(port));
+        throw usage_error(
+            "input '{}' dangles: neither 'pkg-inputs' nor 'model-connect' supplies it",
+            format_port(port));
       }
       if (sources > 1) throw usage_error("input '{}' is supplied twice", format_port(port));
     }
@@ -94,7 +97,8 @@ void load_package(Workload& workload, const fs::path& root, const std::string& s
   const Manifest& manifest = workload.package.emplace(read_manifest(root));
   workload.format = "nnpackage";
   // Before version 1.3, only the first model runs.
-  for (const fs::path& model : std::span(manifest.models).first(manifest.wiring ? manifest.models.size() : 1)) {
+  for (const fs::path& model :
+       std::span(manifest.models).first(manifest.wiring ? manifest.models.size() : 1)) {
     workload.parts.push_back(read_part(model, signature));
   }
   if (!manifest.wiring) return;
@@ -134,7 +138,8 @@ Workload open_workload(const std::string& path, const std::string& signature,
       Model module = read_model(workload.compilation.emplace(compile_mlir(path, target)).module);
       workload.parts.push_back({module, module.signature(signature)});
     });
-  } else if (const auto root = in_context(path, [&] { return find_package(path, *workload.scratch); })) {
+  } else if (const auto root =
+                 in_context(path, [&] { return find_package(path, *workload.scratch); })) {
     in_context(path, [&] { load_package(workload, *root, signature); });
   } else {
     workload.format = name_of(workload.parts.emplace_back(read_part(path, signature)).model.format);

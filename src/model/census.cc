@@ -20,6 +20,12 @@ bool is_parameter(const Value& value, ModelFormat format) {
 
 }  // namespace
 
+double Census::multiply_accumulates() const {
+  double total = 0;
+  for (const OperatorTally& tally : operators) total += tally.multiply_accumulates;
+  return total;
+}
+
 Census take_census(const Model& model, const Signature& signature,
                    std::span<const TensorSpec> values) {
   std::map<std::string, OperatorTally> tallies;
@@ -44,7 +50,8 @@ Census take_census(const Model& model, const Signature& signature,
   Census census;
   for (const ValueId id : used) {
     const Value& value = model.values[id];
-    if (is_parameter(value, model.format)) census.parameters += element_count(value.spec.shape.value_or(Shape()));
+    if (is_parameter(value, model.format))
+      census.parameters += element_count(value.spec.shape.value_or(Shape()));
   }
   for (auto& [type, tally] : tallies) census.operators.push_back(std::move(tally));
   std::ranges::stable_sort(census.operators, std::greater(), [](const OperatorTally& tally) {

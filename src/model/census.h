@@ -22,6 +22,8 @@ struct OperatorTally {
 struct Census {
   std::vector<OperatorTally> operators;  // The most arithmetic first, then the most numerous.
   std::int64_t parameters = 0;           // Elements of constants other than shapes and indices.
+
+  double multiply_accumulates() const;
 };
 
 // `values` comes from infer_values.

@@ -47,7 +47,9 @@ struct Operator {
   std::vector<Attribute> attributes;  // For .tflite, only those that nnlap uses, by ONNX's names.
   std::vector<std::size_t> bodies;    // The subgraphs that it calls.
 
-  ValueId input(std::size_t index) const { return index < inputs.size() ? inputs[index] : kNoValue; }
+  ValueId input(std::size_t index) const {
+    return index < inputs.size() ? inputs[index] : kNoValue;
+  }
   const Attribute* attribute(std::string_view attribute_name) const;
   std::int64_t integer(std::string_view attribute_name, std::int64_t otherwise) const;
 };

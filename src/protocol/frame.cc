@@ -44,7 +44,8 @@ std::optional<Frame> read_frame(int descriptor) {
   if (!read_exactly(descriptor, std::as_writable_bytes(std::span(&header, 1)))) return std::nullopt;
   if (header.size > kMostBytes) throw engine_error("the link to the runner carries something else");
   Frame frame{header.worker, std::vector<std::uint8_t>(header.size)};
-  if (!read_exactly(descriptor, std::as_writable_bytes(std::span(frame.payload)))) return std::nullopt;
+  if (!read_exactly(descriptor, std::as_writable_bytes(std::span(frame.payload))))
+    return std::nullopt;
   return frame;
 }
 

@@ -94,15 +94,8 @@ Message decode(std::span<const std::uint8_t> payload) {
 }
 
 Failure current_failure() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return {error.fault(), error.message(), error.hint()};
-  } catch (const std::bad_alloc&) {
-    return {.message = "out of memory"};
-  } catch (const std::exception& error) {
-    return {.message = error.what()};
-  }
+  const Error error = current_error();
+  return {error.fault(), error.message(), error.hint()};
 }
 
 }  // namespace protocol

@@ -121,9 +121,9 @@ struct FetchState {
   using Reply = State;
 };
 
-using Message = std::variant<Done, Failure, Log, Hello, Welcome, EndWorker, Identify, Identified,
-                             Open, Opened, SetInputs, InputsTaken, RunBlock, Block, FetchOutputs,
-                             Outputs, FetchState, State>;
+using Message =
+    std::variant<Done, Failure, Log, Hello, Welcome, EndWorker, Identify, Identified, Open, Opened,
+                 SetInputs, InputsTaken, RunBlock, Block, FetchOutputs, Outputs, FetchState, State>;
 
 std::vector<std::uint8_t> encode(const Message& message);
 Message decode(std::span<const std::uint8_t> payload);

@@ -26,9 +26,8 @@ void InputRotation::restart() {
 
 TensorView InputRotation::map(const TensorLocation& location) {
   if (location.size == 0) return {location.type, location.shape, {}};
-  const auto entry = in_context(location.path, [&] {
-    return files_.try_emplace(location.path, location.path).first;
-  });
+  const auto entry = in_context(
+      location.path, [&] { return files_.try_emplace(location.path, location.path).first; });
   return view_in(entry->second, location);
 }
 
@@ -41,8 +40,8 @@ void InputRotation::set_inputs() {
   const auto& sample = samples_[next_ % samples_.size()];
   for (std::size_t input = 0; input < sample.size(); ++input) {
     const auto feed = std::ranges::find(feeds, input, &Feed::input);
-    session_->set_input(input,
-                        feed == feeds.end() ? sample[input] : carried_[feed - feeds.begin()].view());
+    session_->set_input(
+        input, feed == feeds.end() ? sample[input] : carried_[feed - feeds.begin()].view());
   }
 }
 

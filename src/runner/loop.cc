@@ -28,7 +28,8 @@ protocol::Block run_block(Session& session, InputRotation& inputs,
 
   // Reading the CPU clock is a system call, so it is read once a block. The time between runs is
   // this thread's own work, and is taken off.
-  const Nanoseconds between_runs = end - block_start - std::reduce(block.times.begin(), block.times.end());
+  const Nanoseconds between_runs =
+      end - block_start - std::reduce(block.times.begin(), block.times.end());
   block.cpu_time = std::max<Nanoseconds>(0, process_cpu_time() - cpu_before - between_runs);
   block.core_shared |= request.probe_core && probe_core().shared;
   return block;

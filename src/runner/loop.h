@@ -7,6 +7,7 @@
 namespace nnlap {
 
 // The one measuring loop. A time is one Session::run between two clock reads.
-protocol::Block run_block(Session& session, InputRotation& inputs, const protocol::RunBlock& request);
+protocol::Block run_block(Session& session, InputRotation& inputs,
+                          const protocol::RunBlock& request);
 
 }  // namespace nnlap

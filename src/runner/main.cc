@@ -8,7 +8,8 @@
 
 int main(int argc, char** /*argv*/) {
   if (argc != 1 || isatty(STDIN_FILENO) != 0) {
-    std::fputs("nnlap-runner is started by nnlap, and is of no use alone. Try `nnlap --help`.\n", stderr);
+    std::fputs("nnlap-runner is started by nnlap, and is of no use alone. Try `nnlap --help`.\n",
+               stderr);
     return 2;
   }
   std::signal(SIGPIPE, SIG_IGN);

@@ -36,7 +36,8 @@ class Worker {
 
   Opened handle(const Open& request) {
     Opened opened{.runner_memory = read_memory_use()};
-    opened.engine_load = measure_phase([&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
+    opened.engine_load =
+        measure_phase([&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
     opened.engine = engines_->identity();
     opened.load = measure_phase([&] { session_ = engines_->load(request.plan); });
     opened.prepare = measure_phase([&] { session_->prepare(request.shapes); });

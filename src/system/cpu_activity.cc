@@ -22,8 +22,11 @@ CpuActivity read_cpu_activity(const CpuSet& cpus) {
   for (const int cpu : cpus) {
     const auto columns = tokens(find_field(stat, "cpu" + std::to_string(cpu)).value_or(""));
     if (columns.size() <= kSteal) continue;
-    const auto time = [&](Column column) { return parse_integer(columns[column]).value_or(0) * tick; };
-    const Nanoseconds busy = time(kUser) + time(kNice) + time(kSystem) + time(kIrq) + time(kSoftIrq);
+    const auto time = [&](Column column) {
+      return parse_integer(columns[column]).value_or(0) * tick;
+    };
+    const Nanoseconds busy =
+        time(kUser) + time(kNice) + time(kSystem) + time(kIrq) + time(kSoftIrq);
     activity.busy += busy;
     activity.stolen += time(kSteal);
     activity.total += busy + time(kIdle) + time(kIoWait) + time(kSteal);

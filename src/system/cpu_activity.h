@@ -12,6 +12,10 @@ struct CpuActivity {
   Nanoseconds busy = 0;    // On any process, this one included.
   Nanoseconds stolen = 0;  // Wanted, but given by the hypervisor to another guest.
   Nanoseconds own = 0;     // On this process.
+
+  CpuActivity operator-(const CpuActivity& earlier) const {
+    return {total - earlier.total, busy - earlier.busy, stolen - earlier.stolen, own - earlier.own};
+  }
 };
 
 CpuActivity read_cpu_activity(const CpuSet& cpus);

@@ -96,9 +96,9 @@ CpuSet select_cpus(std::string_view request, const CpuSet& available) {
   const auto cpus = text.starts_with("0x") ? parse_mask(text.substr(2)) : parse_list(text);
   if (cpus && usable(cpus)) return *cpus;
 
-  const Error error = cpus ? usage_error("--cpus {}: the CPUs available are {}", request,
-                                         format_cpus(available))
-                           : usage_error("--cpus {}: not a list or mask of CPUs", request);
+  const Error error =
+      cpus ? usage_error("--cpus {}: the CPUs available are {}", request, format_cpus(available))
+           : usage_error("--cpus {}: not a list or mask of CPUs", request);
   if (usable(parse_mask(text))) {
     throw error.with_hint(fmt::format("if that is a mask, as for taskset, write 0x{}", text));
   }

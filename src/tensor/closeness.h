@@ -9,7 +9,7 @@ namespace nnlap {
 // How near a tensor is to a reference, in stored units. The distances cover the elements that are
 // finite in both.
 struct Closeness {
-  std::int64_t unequal = 0;  // Elements that are not the same; NaN is the same as NaN.
+  std::int64_t unequal = 0;               // Elements that are not the same; NaN is the same as NaN.
   std::int64_t unmatched_non_finite = 0;  // Those of them where either side is NaN or infinite.
   double max_error = 0;
   std::int64_t worst_index = 0;

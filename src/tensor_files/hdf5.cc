@@ -60,7 +60,8 @@ Object memory_type(ElementType type) {
     check(H5Tset_ebias(real.id(), 15));
     return real;
   }
-  Object integer(H5Tcopy(kind_of(type) == ElementKind::kSigned ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64));
+  Object integer(
+      H5Tcopy(kind_of(type) == ElementKind::kSigned ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64));
   check(H5Tset_size(integer.id(), size_of(type)));
   return integer;
 }
@@ -73,7 +74,8 @@ ElementType element_type_of(hid_t stored) {
       type = element_type_named(fmt::format("f{}", bits));
       break;
     case H5T_INTEGER:
-      type = element_type_named(fmt::format("{}{}", H5Tget_sign(stored) == H5T_SGN_NONE ? 'u' : 'i', bits));
+      type = element_type_named(
+          fmt::format("{}{}", H5Tget_sign(stored) == H5T_SGN_NONE ? 'u' : 'i', bits));
       break;
     case H5T_ENUM:  // As h5py stores bool.
       if (bits == 8 && H5Tget_nmembers(stored) == 2) type = kBool;
@@ -130,7 +132,8 @@ Tensor read_dataset(hid_t dataset) {
 std::vector<std::string> member_names(hid_t group) {
   std::vector<std::string> names;
   const auto add = [](hid_t, const char* name, const H5L_info_t* link, void* list) -> herr_t {
-    if (link->type == H5L_TYPE_HARD) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    if (link->type == H5L_TYPE_HARD)
+      static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
   check(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &names));
@@ -176,8 +179,9 @@ Object file_access() {
 TensorList read_hdf5(const std::filesystem::path& path) {
   if (MappedFile(path).bytes().empty()) throw usage_error("the file is empty");
   const Object file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().id()));
-  const bool in_group = std::ranges::count(member_names(file.id()), kGroup) != 0 &&
-                        H5Iget_type(Object(H5Oopen(file.id(), kGroup, H5P_DEFAULT)).id()) == H5I_GROUP;
+  const bool in_group =
+      std::ranges::count(member_names(file.id()), kGroup) != 0 &&
+      H5Iget_type(Object(H5Oopen(file.id(), kGroup, H5P_DEFAULT)).id()) == H5I_GROUP;
   const Object group(H5Gopen2(file.id(), in_group ? kGroup : "/", H5P_DEFAULT));
   TensorList tensors;
   for (const std::string& name : member_names(group.id())) {

@@ -42,13 +42,16 @@ Axes find_axes(const TensorSpec& port, std::optional<ImageLayout> layout) {
     throw usage_error("an image has 3 or 4 dimensions, but it needs {}", port.shape_text());
   }
   const std::size_t first = shape.size() - 3;
-  const auto could_be_channels = [](std::int64_t size) { return size == 1 || size == 3 || size == 4; };
+  const auto could_be_channels = [](std::int64_t size) {
+    return size == 1 || size == 3 || size == 4;
+  };
   if (!layout) {
     if (could_be_channels(shape[first]) == could_be_channels(shape.back())) {
       throw usage_error("shape {} does not tell where the channels are", port.shape_text())
           .with_hint("give --image-layout nhwc or nchw");
     }
-    layout = could_be_channels(shape.back()) ? ImageLayout::kChannelsLast : ImageLayout::kChannelsFirst;
+    layout =
+        could_be_channels(shape.back()) ? ImageLayout::kChannelsLast : ImageLayout::kChannelsFirst;
   }
   const Axes axes = layout == ImageLayout::kChannelsLast ? Axes{first, first + 1, first + 2}
                                                          : Axes{first + 1, first + 2, first};
@@ -79,8 +82,9 @@ Picture turned_upright(Picture stored, int orientation) {
     for (int x = 0; x < stored.width; ++x) {
       const int row = flipped ? stored.height - 1 - y : y;
       const int column = mirrored ? stored.width - 1 - x : x;
-      std::copy_n(&stored.pixels[stored.offset(y, x)], stored.channels,
-                  &upright.pixels[transposed ? upright.offset(column, row) : upright.offset(row, column)]);
+      std::copy_n(
+          &stored.pixels[stored.offset(y, x)], stored.channels,
+          &upright.pixels[transposed ? upright.offset(column, row) : upright.offset(row, column)]);
     }
   }
   return upright;
@@ -89,7 +93,8 @@ Picture turned_upright(Picture stored, int orientation) {
 Picture decode(const std::filesystem::path& path, int channels) {
   const MappedFile file(path);
   const auto* const data = reinterpret_cast<const std::uint8_t*>(file.bytes().data());
-  const int size = static_cast<int>(std::min<std::size_t>(file.bytes().size(), std::numeric_limits<int>::max()));
+  const int size =
+      static_cast<int>(std::min<std::size_t>(file.bytes().size(), std::numeric_limits<int>::max()));
   Picture picture{.channels = channels};
   const Handle<void> decoded(
       stbi_load_from_memory(data, size, &picture.width, &picture.height, nullptr, channels),
@@ -106,8 +111,8 @@ Picture resized(Picture picture, int width, int height) {
   result.pixels.resize(result.offset(height, 0));
   if (stbir_resize_uint8_generic(picture.pixels.data(), picture.width, picture.height, 0,
                                  result.pixels.data(), width, height, 0, picture.channels,
-                                 STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE,
-                                 STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
+                                 STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                 STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
     throw usage_error("cannot resize the image to {}x{}", width, height);
   }
   return result;
@@ -126,7 +131,8 @@ Exact value_of_pixel(int pixel, int channel, const TensorSpec& port, const Image
       (pixel - for_channel(options.mean, channel, 0)) * for_channel(options.scale, channel, 1);
   if (is_float(port.type)) return real;
   const Quantization quantization = port.quantization.value_or(Quantization());
-  const double stored = std::round(real / quantization.scale) + static_cast<double>(quantization.zero_point);
+  const double stored =
+      std::round(real / quantization.scale) + static_cast<double>(quantization.zero_point);
   const double span = std::ldexp(1, static_cast<int>(8 * size_of(port.type)));
   const double least = kind_of(port.type) == ElementKind::kSigned ? -span / 2 : 0;
   return std::clamp(stored, least, least + span - 1);
@@ -143,7 +149,8 @@ Tensor to_tensor(const Picture& picture, const Shape& shape, const Axes& axes,
     const bool swapped = options.blue_first && picture.channels >= 3 && channel < 3;
     const int pixel = picture.pixels[picture.offset(0, place) + (swapped ? 2 - channel : channel)];
     if (!store_number(tensor, i, value_of_pixel(pixel, channel, port, options))) {
-      throw usage_error("with that mean and scale, pixel {} is not a value of {}", pixel, name_of(port.type));
+      throw usage_error("with that mean and scale, pixel {} is not a value of {}", pixel,
+                        name_of(port.type));
     }
   }
   return tensor;
@@ -165,7 +172,8 @@ Tensor read_image(const std::filesystem::path& path, const TensorSpec& port,
   const int channels = settle(axes.channels, 3);
   for (const auto* list : {&options.mean, &options.scale}) {
     if (list->size() > 1 && std::ssize(*list) != channels) {
-      throw usage_error("the mean or scale has {} numbers, but it needs 1 or {}", list->size(), channels);
+      throw usage_error("the mean or scale has {} numbers, but it needs 1 or {}", list->size(),
+                        channels);
     }
   }
   Picture picture = decode(path, channels);

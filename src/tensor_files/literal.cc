@@ -61,7 +61,8 @@ std::optional<Exact> parse_number(const std::string& word, ElementType type) {
     if (lowered == "true" || lowered == "01") return 1;
     if (lowered == "false" || lowered == "00") return 0;
   }
-  const std::string_view digits = std::string_view(word).substr(word.find_first_of("+-") == 0 ? 1 : 0);
+  const std::string_view digits =
+      std::string_view(word).substr(word.find_first_of("+-") == 0 ? 1 : 0);
   if (is_integer(type) && digits.starts_with('0') && parse_unsigned(digits).value_or(0) > 7) {
     throw usage_error("'{}' could be octal or decimal", word).with_hint("leave out the leading 0");
   }
@@ -73,7 +74,8 @@ std::optional<Exact> parse_number(const std::string& word, ElementType type) {
 // One value fills the tensor; none leaves it zero.
 Tensor fill(const TensorSpec& spec, std::span<const std::string> words) {
   const bool repeated = words.size() <= 1 && spec.has_fixed_shape();
-  const Shape shape = repeated ? spec.shape.value_or(Shape()) : shape_holding(spec, std::ssize(words));
+  const Shape shape =
+      repeated ? spec.shape.value_or(Shape()) : shape_holding(spec, std::ssize(words));
   const std::int64_t count = element_count(shape);
   if (spec.type == kString) {
     std::vector<std::string_view> strings(words.begin(), words.end());

@@ -23,9 +23,19 @@ constexpr std::size_t kHeaderAlignment = 64;
 constexpr std::size_t kCodePointSize = 4;
 
 // The ml_dtypes package saves bf16 as two opaque bytes.
-constexpr auto kCodes = std::to_array<std::pair<std::string_view, ElementType>>(
-    {{"f2", kF16}, {"f4", kF32}, {"f8", kF64}, {"i1", kI8}, {"i2", kI16}, {"i4", kI32}, {"i8", kI64},
-     {"u1", kU8}, {"u2", kU16}, {"u4", kU32}, {"u8", kU64}, {"b1", kBool}, {"V2", kBF16}});
+constexpr auto kCodes = std::to_array<std::pair<std::string_view, ElementType>>({{"f2", kF16},
+                                                                                 {"f4", kF32},
+                                                                                 {"f8", kF64},
+                                                                                 {"i1", kI8},
+                                                                                 {"i2", kI16},
+                                                                                 {"i4", kI32},
+                                                                                 {"i8", kI64},
+                                                                                 {"u1", kU8},
+                                                                                 {"u2", kU16},
+                                                                                 {"u4", kU32},
+                                                                                 {"u8", kU64},
+                                                                                 {"b1", kBool},
+                                                                                 {"V2", kBF16}});
 
 struct Header {
   ElementType type = kOther;
@@ -37,7 +47,9 @@ struct Header {
   std::size_t offset = 0;
   std::size_t size = 0;
 
-  bool is_plain() const { return type != kString && !column_major && !(big_endian && unit_size > 1); }
+  bool is_plain() const {
+    return type != kString && !column_major && !(big_endian && unit_size > 1);
+  }
 };
 
 // The text of a value in the header, which is a Python dictionary.
@@ -62,7 +74,8 @@ void read_type(std::string_view description, Header& header) {
     header.type = kString;
     header.unit_size = code.starts_with('U') ? kCodePointSize : 1;
     header.item_size =
-        std::clamp<std::uint64_t>(parse_unsigned(code.substr(1)).value_or(1), 1, kMostLength) * header.unit_size;
+        std::clamp<std::uint64_t>(parse_unsigned(code.substr(1)).value_or(1), 1, kMostLength) *
+        header.unit_size;
     return;
   }
   const auto* const found = std::ranges::find(kCodes, code, &decltype(kCodes)::value_type::first);
@@ -80,7 +93,8 @@ Header read_header(std::span<const std::byte> bytes) {
   const auto length_bytes = bytes.subspan(kLengthOffset);
   const std::size_t length = narrow ? load_element<std::uint16_t>(length_bytes, 0)
                                     : load_element<std::uint32_t>(length_bytes, 0);
-  const std::size_t start = kLengthOffset + (narrow ? sizeof(std::uint16_t) : sizeof(std::uint32_t));
+  const std::size_t start =
+      kLengthOffset + (narrow ? sizeof(std::uint16_t) : sizeof(std::uint32_t));
   if (length > text.size() - start) throw usage_error("the file is truncated within its header");
   const std::string_view dictionary = text.substr(start, length);
 
@@ -139,7 +153,8 @@ Tensor read_strings(const Header& header, std::span<const std::byte> data) {
     text.erase(text.find_last_not_of('\0') + 1);
     strings.push_back(std::move(text));
   }
-  return Tensor::of_strings(header.shape, std::vector<std::string_view>(strings.begin(), strings.end()));
+  return Tensor::of_strings(header.shape,
+                            std::vector<std::string_view>(strings.begin(), strings.end()));
 }
 
 std::string assemble(std::string_view code, const Shape& shape, std::string_view data) {
@@ -149,8 +164,10 @@ std::string assemble(std::string_view code, const Shape& shape, std::string_view
   const std::size_t start = kLengthOffset + sizeof(std::uint16_t);
   dictionary.append(kHeaderAlignment - 1 - ((start + dictionary.size()) % kHeaderAlignment), ' ');
   dictionary += '\n';
-  const std::array<std::uint16_t, 2> version_and_length{1, static_cast<std::uint16_t>(dictionary.size())};
-  return fmt::format("{}{}{}", kMagic, as_text(std::as_bytes(std::span(version_and_length))), dictionary)
+  const std::array<std::uint16_t, 2> version_and_length{
+      1, static_cast<std::uint16_t>(dictionary.size())};
+  return fmt::format("{}{}{}", kMagic, as_text(std::as_bytes(std::span(version_and_length))),
+                     dictionary)
       .append(data);
 }
 
@@ -162,7 +179,8 @@ std::string format_strings(const TensorView& tensor) {
   }
   std::u32string items;
   for (const std::u32string& text : strings) items.append(text).append(width - text.size(), 0);
-  return assemble(fmt::format("U{}", width), tensor.shape, as_text(std::as_bytes(std::span(items))));
+  return assemble(fmt::format("U{}", width), tensor.shape,
+                  as_text(std::as_bytes(std::span(items))));
 }
 
 }  // namespace
@@ -191,7 +209,8 @@ HeldTensor read_npy(const std::filesystem::path& path) {
 std::string format_npy(const TensorView& tensor) {
   if (tensor.type == kString) return format_strings(tensor);
   if (tensor.type == kBF16) return format_npy(convert(tensor, kF32).view());
-  const auto* const found = std::ranges::find(kCodes, tensor.type, &decltype(kCodes)::value_type::second);
+  const auto* const found =
+      std::ranges::find(kCodes, tensor.type, &decltype(kCodes)::value_type::second);
   if (found == kCodes.end()) throw usage_error("NumPy has no {} type", name_of(tensor.type));
   return assemble(found->first, tensor.shape, as_text(tensor.bytes));
 }

@@ -9,7 +9,8 @@ namespace nnlap {
 
 Shape shape_holding(const TensorSpec& spec, std::int64_t count) {
   if (!spec.shape || std::ranges::count(*spec.shape, kFreeDimension) > 1) {
-    throw usage_error("{} do not tell the dimensions of {}", count_of(count, "bare value"), spec.shape_text())
+    throw usage_error("{} do not tell the dimensions of {}", count_of(count, "bare value"),
+                      spec.shape_text())
         .with_hint("put the shape and type first, as in 1x8xf32=...");
   }
   Shape shape = *spec.shape;
@@ -20,7 +21,8 @@ Shape shape_holding(const TensorSpec& spec, std::int64_t count) {
   }
   if (element_count(shape) == count) return shape;
   if (free != shape.end()) {
-    throw usage_error("it needs {}, which {} cannot fill", spec.shape_text(), count_of(count, "value"));
+    throw usage_error("it needs {}, which {} cannot fill", spec.shape_text(),
+                      count_of(count, "value"));
   }
   throw usage_error("it needs {} ({}), but got {}", count_of(element_count(shape), "value"),
                     spec.shape_text(), count);
@@ -35,7 +37,8 @@ HeldTensor read_raw(const std::filesystem::path& path, const TensorSpec& spec) {
   }
   if (spec.shape && is_fixed(*spec.shape) && byte_size(spec.type, *spec.shape) != size) {
     throw usage_error("it needs {} bytes ({} {}), but the raw file has {}",
-                      byte_size(spec.type, *spec.shape), name_of(spec.type), spec.shape_text(), size);
+                      byte_size(spec.type, *spec.shape), name_of(spec.type), spec.shape_text(),
+                      size);
   }
   if (size % item_size != 0) {
     throw usage_error("the raw file's {} bytes are not a whole number of {} values", size,

@@ -57,8 +57,10 @@ protocol::Message Runner::exchange(std::uint32_t worker, const protocol::Message
 
 Worker::~Worker() {
   try {
-    if (!runner_->awaiting_reply_) runner_->exchange(protocol::kSupervisor, protocol::EndWorker{id_});
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the worker ends with the runner.
+    if (!runner_->awaiting_reply_)
+      runner_->exchange(protocol::kSupervisor, protocol::EndWorker{id_});
+  } catch (
+      const std::exception&) {  // NOLINT(bugprone-empty-catch): the worker ends with the runner.
   }
 }
 

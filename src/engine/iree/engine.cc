@@ -34,7 +34,8 @@ class IreeSession final : public Session {
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
-    if (size_of(tensor.type) == 0) throw engine_error("IREE has no {} tensors", name_of(tensor.type));
+    if (size_of(tensor.type) == 0)
+      throw engine_error("IREE has no {} tensors", name_of(tensor.type));
     const std::string shape = fmt::to_string(fmt::join(tensor.shape, " "));
     python_->call(session_, "set_input", "nssO", index, std::string(name_of(tensor.type)).c_str(),
                   shape.c_str(), python_->view_of(tensor.bytes).get());

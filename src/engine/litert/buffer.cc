@@ -11,8 +11,20 @@ namespace {
 
 using enum ElementType;
 constexpr auto kTypes = std::to_array<TypeCode>({
-    {kF32, 1}, {kI32, 2}, {kU8, 3}, {kI64, 4}, {kString, 5}, {kBool, 6}, {kI16, 7}, {kI8, 9},
-    {kF16, 10}, {kF64, 11}, {kU64, 13}, {kU32, 16}, {kU16, 17}, {kBF16, 19},
+    {kF32, 1},
+    {kI32, 2},
+    {kU8, 3},
+    {kI64, 4},
+    {kString, 5},
+    {kBool, 6},
+    {kI16, 7},
+    {kI8, 9},
+    {kF16, 10},
+    {kF64, 11},
+    {kU64, 13},
+    {kU32, 16},
+    {kU16, 17},
+    {kBF16, 19},
 });
 
 using Offset = std::int32_t;
@@ -20,7 +32,8 @@ using Offset = std::int32_t;
 }  // namespace
 
 Shape shape_of(const Layout& layout) {
-  const auto dimensions = std::span(layout.dimensions).first(std::min<size_t>(layout.rank, kMostRank));
+  const auto dimensions =
+      std::span(layout.dimensions).first(std::min<size_t>(layout.rank, kMostRank));
   return {dimensions.begin(), dimensions.end()};
 }
 

@@ -44,7 +44,8 @@ class LiteRtSession final : public Session {
   LiteRtSession(const Api& api, Environment* environment, Segment segment)
       : api_(&api), environment_(environment), segment_(std::move(segment)) {
     model_ = Handle<Model>::make(api.LiteRtDestroyModel, [&](auto out) {
-      check(api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out), "load the model");
+      check(api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out),
+            "load the model");
     });
     Signature* const signature = find_signature();
     input_slots_ = slots_of(signature, segment_.inputs, api.LiteRtGetSignatureInputName);
@@ -138,7 +139,8 @@ class LiteRtSession final : public Session {
     for (signature_ = 0; signature_ < count; ++signature_) {
       Signature* signature = nullptr;
       const char* key = nullptr;
-      check(api_->LiteRtGetModelSignature(model_.get(), signature_, &signature), "find a signature");
+      check(api_->LiteRtGetModelSignature(model_.get(), signature_, &signature),
+            "find a signature");
       check(api_->LiteRtGetSignatureKey(signature, &key), "name a signature");
       if (segment_.signature.empty() || segment_.signature == key) return signature;
     }

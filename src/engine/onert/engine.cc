@@ -105,7 +105,8 @@ class OnertSession final : public Session {
       const TensorInfo info = output_info(i);
       const Shape shape = shape_of(info);
       const std::size_t known = is_fixed(shape) ? byte_size(segment_.outputs[i].type, shape) : 0;
-      outputs_[i] = AlignedBuffer(std::max(known, segment_.outputs[i].has_fixed_shape() ? 0 : spare));
+      outputs_[i] =
+          AlignedBuffer(std::max(known, segment_.outputs[i].has_fixed_shape() ? 0 : spare));
       const auto bytes = outputs_[i].bytes();
       check(api_->nnfw_set_output(session_.get(), i, info.type, bytes.data(), bytes.size()),
             "take an output buffer");

@@ -15,8 +15,19 @@ namespace {
 
 using enum ElementType;
 constexpr auto kTypes = std::to_array<TypeCode>({
-    {kBool, BOOLEAN}, {kBF16, BF16}, {kF16, F16}, {kF32, F32}, {kF64, F64}, {kI8, I8}, {kI16, I16},
-    {kI32, I32}, {kI64, I64}, {kU8, U8}, {kU16, U16}, {kU32, U32}, {kU64, U64},
+    {kBool, BOOLEAN},
+    {kBF16, BF16},
+    {kF16, F16},
+    {kF32, F32},
+    {kF64, F64},
+    {kI8, I8},
+    {kI16, I16},
+    {kI32, I32},
+    {kI64, I64},
+    {kU8, U8},
+    {kU16, U16},
+    {kU32, U32},
+    {kU64, U64},
 });
 
 constexpr const char* kThreads = "INFERENCE_NUM_THREADS";
@@ -47,11 +58,12 @@ class OpenVinoSession final : public Session {
       throw engine_error("OpenVINO runs only a model's first graph, not signature '{}'",
                          segment_.signature);
     }
-    model_ = api.make(api.ov_model_free, api.ov_core_read_model, core, segment_.path.c_str(), nullptr);
-    input_slots_ = match_ports(segment_.inputs,
-                               port_names(api.ov_model_inputs_size, api.ov_model_const_input_by_index));
-    output_slots_ = match_ports(
-        segment_.outputs, port_names(api.ov_model_outputs_size, api.ov_model_const_output_by_index));
+    model_ =
+        api.make(api.ov_model_free, api.ov_core_read_model, core, segment_.path.c_str(), nullptr);
+    input_slots_ = match_ports(
+        segment_.inputs, port_names(api.ov_model_inputs_size, api.ov_model_const_input_by_index));
+    output_slots_ = match_ports(segment_.outputs, port_names(api.ov_model_outputs_size,
+                                                             api.ov_model_const_output_by_index));
   }
 
   void prepare(const InputShapes& shapes) override {
@@ -71,16 +83,17 @@ class OpenVinoSession final : public Session {
     std::optional<Tensor>& held = inputs_[index];
     if (held && !held->assign(tensor) && tensor.type != kString) return;
     if (!held) held.emplace(tensor);
-    api_->check(api_->ov_infer_request_set_input_tensor_by_index(request_.get(), input_slots_[index],
-                                                                 wrap(*held).get()));
+    api_->check(api_->ov_infer_request_set_input_tensor_by_index(
+        request_.get(), input_slots_[index], wrap(*held).get()));
   }
 
   void run() override { api_->check(api_->ov_infer_request_infer(request_.get())); }
 
   TensorView output(std::size_t index) override {
     const Api& api = *api_;
-    const auto tensor = api.make(api.ov_tensor_free, api.ov_infer_request_get_output_tensor_by_index,
-                                 request_.get(), output_slots_[index]);
+    const auto tensor =
+        api.make(api.ov_tensor_free, api.ov_infer_request_get_output_tensor_by_index,
+                 request_.get(), output_slots_[index]);
     ov_element_type_e code{};
     api.check(api.ov_tensor_get_element_type(tensor.get(), &code));
     const ElementType type = type_of_code(kTypes, code);
@@ -133,8 +146,8 @@ class OpenVinoSession final : public Session {
                                                        &wanted.emplace_back()));
     }
     if (slots.empty()) return;
-    const ov_status_e status =
-        api_->ov_model_reshape_by_port_indexes(model_.get(), slots.data(), wanted.data(), slots.size());
+    const ov_status_e status = api_->ov_model_reshape_by_port_indexes(model_.get(), slots.data(),
+                                                                      wanted.data(), slots.size());
     for (ov_partial_shape_t& shape : wanted) api_->ov_partial_shape_free(&shape);
     api_->check(status);
   }

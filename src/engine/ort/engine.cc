@@ -127,7 +127,9 @@ class OrtSession final : public Session {
     Handle<Value> value;
   };
 
-  static int code_of(ElementType type) { return code_of_type(onnx::type_codes(), type).value_or(0); }
+  static int code_of(ElementType type) {
+    return code_of_type(onnx::type_codes(), type).value_or(0);
+  }
 
   Handle<Value> wrap(const Tensor& tensor) const {
     const Shape& shape = tensor.view().shape;

@@ -120,9 +120,9 @@ void quantized_elementwise(NodeShapes& node) {
 struct Window {
   Window(const NodeShapes& node, const Shape& kernel, std::size_t axis)
       : stride(node.integers("strides", Integers(kernel.size(), 1)).at(axis)),
-        extent(((kernel[axis] - 1) *
-                node.integers("dilations", Integers(kernel.size(), 1)).at(axis)) +
-               1),
+        extent(
+            ((kernel[axis] - 1) * node.integers("dilations", Integers(kernel.size(), 1)).at(axis)) +
+            1),
         keeps_size(node.text("auto_pad").starts_with("SAME")) {
     const Integers pads = node.integers("pads", Integers(2 * kernel.size(), 0));
     pad_before = pads.at(axis);
@@ -241,11 +241,13 @@ void recurrence(NodeShapes& node) {
 
 Shape reduced(const NodeShapes& node, const Integers& axes) {
   const Shape& input = node.shape(0);
-  std::vector<bool> gone(input.size(), axes.empty() && node.integer("noop_with_empty_axes", 0) == 0);
+  std::vector<bool> gone(input.size(),
+                         axes.empty() && node.integer("noop_with_empty_axes", 0) == 0);
   for (const std::int64_t axis : axes) gone[resolve_axis(axis, input.size())] = true;
   Shape shape;
   for (std::size_t axis = 0; axis < input.size(); ++axis) {
-    if (!gone[axis] || node.integer("keepdims", 1) != 0) shape.push_back(gone[axis] ? 1 : input[axis]);
+    if (!gone[axis] || node.integer("keepdims", 1) != 0)
+      shape.push_back(gone[axis] ? 1 : input[axis]);
   }
   return shape;
 }

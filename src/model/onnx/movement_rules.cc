@@ -118,7 +118,8 @@ struct Stride {
     };
     first = std::max<std::int64_t>(bound(start), 0);
     const std::int64_t distance = step > 0 ? bound(end) - first : first - bound(end);
-    count = size == 0 ? 0 : std::max<std::int64_t>((distance + std::abs(step) - 1) / std::abs(step), 0);
+    count =
+        size == 0 ? 0 : std::max<std::int64_t>((distance + std::abs(step) - 1) / std::abs(step), 0);
   }
 
   Numbers pick(const Numbers& numbers) const {

@@ -115,9 +115,8 @@ class Reader {
     });
     // The operator sets follow the graph, so a file cut between the two ends here.
     if (graph.empty() || !has_opset) throw damaged_message();
-    model_.producer =
-        trim(fmt::format("{} {}", find_field(message, ModelField::kProducer).bytes,
-                         find_field(message, ModelField::kProducerVersion).bytes));
+    model_.producer = trim(fmt::format("{} {}", find_field(message, ModelField::kProducer).bytes,
+                                       find_field(message, ModelField::kProducerVersion).bytes));
 
     const Subgraph& main = model_.subgraphs[read_graph(graph)];
     Signature& signature = model_.signatures.emplace_back();
@@ -203,7 +202,8 @@ class Reader {
         case AttributeField::kReal:
         case AttributeField::kReals:
           for (std::int64_t i = 0; (i + 1) * sizeof(float) <= field.bytes.size(); ++i) {
-            attribute.reals.push_back(load_element<float>(std::as_bytes(std::span(field.bytes)), i));
+            attribute.reals.push_back(
+                load_element<float>(std::as_bytes(std::span(field.bytes)), i));
           }
           break;
         case AttributeField::kGraph:

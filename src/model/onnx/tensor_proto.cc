@@ -28,8 +28,22 @@ enum EntryField : std::uint8_t { kKey = 1, kValue = 2 };
 using enum ElementType;
 
 constexpr auto kTypes = std::to_array<TypeCode>({
-    {kF32, 1}, {kU8, 2}, {kI8, 3}, {kU16, 4}, {kI16, 5}, {kI32, 6}, {kI64, 7}, {kString, 8},
-    {kBool, 9}, {kF16, 10}, {kF64, 11}, {kU32, 12}, {kU64, 13}, {kBF16, 16}, {kU4, 21}, {kI4, 22},
+    {kF32, 1},
+    {kU8, 2},
+    {kI8, 3},
+    {kU16, 4},
+    {kI16, 5},
+    {kI32, 6},
+    {kI64, 7},
+    {kString, 8},
+    {kBool, 9},
+    {kF16, 10},
+    {kF64, 11},
+    {kU32, 12},
+    {kU64, 13},
+    {kBF16, 16},
+    {kU4, 21},
+    {kI4, 22},
 });
 
 }  // namespace

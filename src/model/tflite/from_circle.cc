@@ -87,7 +87,8 @@ class Rewriter {
   }
 
   void keep(const FlatTable& table, std::initializer_list<int> slots) {
-    for (const int slot : slots) builder_.AddOffset(field(slot), original(table.target_position(slot)));
+    for (const int slot : slots)
+      builder_.AddOffset(field(slot), original(table.target_position(slot)));
   }
 
   Offset rewrite_each(std::span<const FlatTable> tables,

@@ -191,7 +191,8 @@ class Reader {
       for (const FlatTable& alias : table.tables(slot)) {
         const ValueId id = ranges_[index].at(alias.scalar<std::uint32_t>(TensorMapSlot::kTensor));
         const auto found = std::ranges::find(ids, id);
-        if (found != ids.end()) specs[found - ids.begin()].name = alias.string(TensorMapSlot::kName);
+        if (found != ids.end())
+          specs[found - ids.begin()].name = alias.string(TensorMapSlot::kName);
       }
     };
     Signature signature = signature_of(index);

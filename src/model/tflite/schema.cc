@@ -9,8 +9,22 @@ namespace {
 using enum ElementType;
 
 constexpr auto kTypes = std::to_array<TypeCode>({
-    {kF32, 0}, {kF16, 1}, {kI32, 2}, {kU8, 3}, {kI64, 4}, {kString, 5}, {kBool, 6}, {kI16, 7},
-    {kI8, 9}, {kF64, 10}, {kU64, 12}, {kU32, 15}, {kU16, 16}, {kI4, 17}, {kBF16, 18}, {kU4, 20},
+    {kF32, 0},
+    {kF16, 1},
+    {kI32, 2},
+    {kU8, 3},
+    {kI64, 4},
+    {kString, 5},
+    {kBool, 6},
+    {kI16, 7},
+    {kI8, 9},
+    {kF64, 10},
+    {kU64, 12},
+    {kU32, 15},
+    {kU16, 16},
+    {kI4, 17},
+    {kBF16, 18},
+    {kU4, 20},
     {kU4, -1},
 });
 
@@ -70,7 +84,8 @@ ElementType element_type_of(int code) { return type_of_code(kTypes, code); }
 int operator_code(const FlatTable& table) {
   // Codes above 127 did not fit the first field, so a second was added. Either may be absent.
   const int wide = table.scalar<std::int32_t>(OperatorCodeSlot::kCode);
-  const auto [low, high] = std::minmax({wide, int{table.scalar<std::int8_t>(OperatorCodeSlot::kNarrowCode)}});
+  const auto [low, high] =
+      std::minmax({wide, int{table.scalar<std::int8_t>(OperatorCodeSlot::kNarrowCode)}});
   return low < 0 ? low : high;
 }
 

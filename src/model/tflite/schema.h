@@ -12,7 +12,15 @@
 namespace nnlap::tflite {
 
 struct ModelSlot {
-  enum : std::uint8_t { kVersion, kOperatorCodes, kSubgraphs, kDescription, kBuffers, kMetadata = 6, kSignatures };
+  enum : std::uint8_t {
+    kVersion,
+    kOperatorCodes,
+    kSubgraphs,
+    kDescription,
+    kBuffers,
+    kMetadata = 6,
+    kSignatures
+  };
 };
 struct SubgraphSlot {
   enum : std::uint8_t { kTensors, kInputs, kOutputs, kOperators, kName, kCircleLayout };
@@ -40,7 +48,16 @@ struct OperatorCodeSlot {
   enum : std::uint8_t { kNarrowCode, kCustomName, kVersion, kCode };
 };
 struct OperatorSlot {
-  enum : std::uint8_t { kCodeIndex, kInputs, kOutputs, kOptionsType, kOptions, kCustomOptions, kLargeOptionsOffset = 9, kMoreOptions = 12 };
+  enum : std::uint8_t {
+    kCodeIndex,
+    kInputs,
+    kOutputs,
+    kOptionsType,
+    kOptions,
+    kCustomOptions,
+    kLargeOptionsOffset = 9,
+    kMoreOptions = 12
+  };
 };
 struct SignatureSlot {
   enum : std::uint8_t { kInputs, kOutputs, kKey, kSubgraph = 4 };

@@ -87,7 +87,8 @@ Model read(const MappedFile& file) {
     const std::string_view name = entry.string(ExportSlot::kName);
     if (name.starts_with("__") || contains(name, "$")) continue;  // The compiler's own.
     const auto ordinal = entry.scalar<std::uint32_t>(ExportSlot::kOrdinal);
-    if (ordinal >= functions.size()) throw usage_error("the module is damaged: '{}' has no body", name);
+    if (ordinal >= functions.size())
+      throw usage_error("the module is damaged: '{}' has no body", name);
     Signature signature = read_function(functions[ordinal]);
     signature.name = name;
     add_function(model, std::move(signature));

@@ -1,0 +1,45 @@
+# The front door. CMake does the building; see docs/development.md.
+
+PYTHON := .venv/bin/python
+MODELS := build/models
+
+.PHONY: all demo test lint format bench clean
+
+all: build/build.ninja
+	cmake --build --preset default
+
+demo: all $(MODELS)/branchy.tflite
+	build/bin/nnlap run $(MODELS)/branchy.tflite
+
+test: all
+	build/bin/nnlap-unit-tests --gtest_brief=1
+	$(PYTHON) -m pytest
+
+lint: all
+	tools/lint
+
+format: .venv/installed
+	clang-format-19 -i $$(tools/lint --list-cpp)
+	.venv/bin/ruff check --select I --fix --quiet
+	.venv/bin/ruff format --quiet
+
+bench: all $(MODELS)/branchy.tflite
+	$(PYTHON) -m bench $(ONLY)
+
+clean:
+	rm -rf build dist
+
+build/packages-installed: tools/debian-packages.txt
+	tools/install-debian-packages
+	mkdir -p build && touch $@
+
+.venv/installed: tools/requirements.txt | build/packages-installed
+	python3 -m venv .venv
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+build/build.ninja: .venv/installed CMakePresets.json | build/packages-installed
+	cmake --preset default
+
+$(MODELS)/branchy.tflite: $(wildcard examples/*.py) .venv/installed
+	$(PYTHON) -m examples $(MODELS)

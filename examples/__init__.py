@@ -1,0 +1,1 @@
+"""Models with seeded weights, for the demo, the tests and the benchmarks."""

@@ -1,0 +1,64 @@
+#include "cli/outlet.h"
+
+#include <unistd.h>
+
+#include <optional>
+#include <tuple>
+
+#include "base/atomic_file.h"
+#include "base/file.h"
+#include "report/messages.h"
+#include "result/json.h"
+
+namespace nnlap {
+namespace {
+
+bool write_text(int descriptor, std::string_view text) {
+  return write_all(descriptor, std::as_bytes(std::span(text)));
+}
+
+// There is nowhere to report that this failed.
+void write_to_stderr(std::string_view text) { std::ignore = write_text(STDERR_FILENO, text); }
+
+}  // namespace
+
+void write_to_stdout(std::string_view text) {
+  // A reader such as `head` may leave once it has enough.
+  if (!write_text(STDOUT_FILENO, text) && errno != EPIPE)
+    throw errno_error(Fault::kUsage, "cannot write to stdout");
+}
+
+Outlet::Outlet() : report_(takes_colour(STDOUT_FILENO)), messages_(takes_colour(STDERR_FILENO)) {}
+
+void Outlet::send_json_to(std::string path) {
+  json_path_ = std::move(path);
+  if (!json_path_.empty() && !json_has_stdout()) require_writable(json_path_);
+}
+
+void Outlet::deliver(const std::function<std::string()>& make_json) {
+  delivered_ = true;
+  std::optional<Error> failure;
+  const auto attempt = [&](const auto& write) {
+    try {
+      write();
+    } catch (const Error& error) {
+      failure = error;
+    }
+  };
+  if (!json_path_.empty() && !json_has_stdout())
+    attempt([&] { replace_file(json_path_, make_json()); });
+  attempt([&] { write_to_stdout(json_has_stdout() ? make_json() : report_.text()); });
+  const bool follows_report =
+      !json_has_stdout() && !report_.text().empty() && !messages_.text().empty();
+  write_to_stderr((follows_report ? "\n" : "") + messages_.text());
+  if (failure) throw Error(*failure);
+}
+
+void Outlet::refuse(const Error& error) const {
+  if (json_has_stdout() && !delivered_) std::ignore = write_text(STDOUT_FILENO, to_json(error));
+  Page page(takes_colour(STDERR_FILENO));
+  write_error(page, error);
+  write_to_stderr(page.text());
+}
+
+}  // namespace nnlap

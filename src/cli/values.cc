@@ -1,0 +1,82 @@
+#include "cli/values.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace nnlap {
+namespace {
+
+constexpr double kMostSeconds = 1e6;
+
+double read_real(std::string_view text) {
+  const auto value = parse_real(trim(text));
+  if (!value || !std::isfinite(*value)) throw usage_error("'{}' is not a number", text);
+  return *value;
+}
+
+}  // namespace
+
+std::string read_nonempty(std::string_view text) {
+  if (text.empty()) throw usage_error("its value is empty");
+  return std::string(text);
+}
+
+std::int64_t read_count(std::string_view text, std::int64_t least, std::int64_t most) {
+  const auto count = parse_integer(trim(text));
+  if (!count || *count < least || *count > most) {
+    throw usage_error("'{}' is not a whole number from {} to {}", text, least, most);
+  }
+  return *count;
+}
+
+std::uint64_t read_seed(std::string_view text) {
+  const auto seed = parse_unsigned(trim(text));
+  if (!seed) throw usage_error("'{}' is not a whole number from 0 up", text);
+  return *seed;
+}
+
+Nanoseconds read_seconds(std::string_view text) {
+  const auto seconds = parse_real(trim(text));
+  if (!seconds || !(*seconds > 0 && *seconds <= kMostSeconds)) {
+    throw usage_error("'{}' is not a number of seconds above 0 and up to {:.0f}", text,
+                      kMostSeconds);
+  }
+  return static_cast<Nanoseconds>(std::ceil(*seconds * kSecond));
+}
+
+double read_tolerance(std::string_view text) {
+  const double tolerance = read_real(text);
+  if (tolerance < 0) throw usage_error("a tolerance cannot be negative");
+  return tolerance;
+}
+
+ImageLayout read_layout(std::string_view text) {
+  const std::string name = lowercase(text);
+  if (name != "nhwc" && name != "nchw") throw usage_error("'{}' is neither nhwc nor nchw", text);
+  return name == "nhwc" ? ImageLayout::kChannelsLast : ImageLayout::kChannelsFirst;
+}
+
+void read_device(std::string_view text) {
+  if (text != "local")
+    throw usage_error("'{}' is not a device: this version measures only on 'local'", text);
+}
+
+std::vector<double> read_reals(std::string_view text) {
+  std::vector<double> values;
+  for (const std::string_view piece : split(text, ',')) {
+    const std::size_t slash = piece.find('/');
+    const double divisor = slash == std::string_view::npos ? 1 : read_real(piece.substr(slash + 1));
+    if (divisor == 0) throw usage_error("'{}' divides by zero", piece);
+    values.push_back(read_real(piece.substr(0, slash)) / divisor);
+  }
+  return values;
+}
+
+bool looks_like_shapes(std::string_view text) {
+  const std::string_view shapes = text.substr(text.rfind('=') + 1);
+  return shapes.find_first_not_of("0123456789x,/[] ") == std::string_view::npos;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+#include "tensor_files/image.h"
+
+// The values of options. Each reader takes all of its text, or throws.
+namespace nnlap {
+
+inline constexpr std::int64_t kMostRuns = 100'000'000;
+inline constexpr std::int64_t kMostSteps = 100'000;
+
+std::string read_nonempty(std::string_view text);
+std::int64_t read_count(std::string_view text, std::int64_t least, std::int64_t most);
+std::uint64_t read_seed(std::string_view text);
+Nanoseconds read_seconds(std::string_view text);
+double read_tolerance(std::string_view text);
+ImageLayout read_layout(std::string_view text);
+void read_device(std::string_view text);
+
+// Numbers or fractions, between commas.
+std::vector<double> read_reals(std::string_view text);
+
+// Whether it could be an argument of --shape.
+bool looks_like_shapes(std::string_view text);
+
+}  // namespace nnlap

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "report/page.h"
+#include "result/listings.h"
+
+namespace nnlap {
+
+void write_model(Page& page, const ModelSummary& model);
+void write_backends(Page& page, std::span<const BackendStatus> backends);
+
+}  // namespace nnlap

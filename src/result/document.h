@@ -1,0 +1,41 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "base/error.h"
+#include "base/version.h"
+
+// What the JSON writers share.
+namespace nnlap::document {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int kSchema = 1;
+
+template <typename Range, typename Convert>
+Json array_of(const Range& range, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& element : range) array.push_back(convert(element));
+  return array;
+}
+
+// What is not known has no key.
+inline void add_text(Json& object, const char* key, const std::string& text) {
+  if (!text.empty()) object[key] = text;
+}
+
+inline void add_error(Json& object, const Error& error) {
+  object["error"] = error.message();
+  add_text(object, "hint", error.hint());
+}
+
+// Names in a model, and paths, need not be UTF-8; JSON must be.
+inline std::string finish(const char* key, Json body) {
+  Json document{{"schema", kSchema}, {"nnlap", kVersion}};
+  document[key] = std::move(body);
+  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace nnlap::document

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "result/listings.h"
+#include "result/result.h"
+
+// The documents that --json writes. Keys may be added, but never renamed or reused.
+namespace nnlap {
+
+std::string to_json(std::span<const Result> results);
+std::string to_json(const ModelSummary& model);
+std::string to_json(std::span<const BackendStatus> backends);
+
+// For a command that was refused before it had anything to report.
+std::string to_json(const Error& error);
+
+}  // namespace nnlap

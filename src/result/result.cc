@@ -1,0 +1,50 @@
+#include "result/result.h"
+
+#include <algorithm>
+#include <array>
+
+namespace nnlap {
+
+const PhaseRecord* Result::find(Phase phase) const {
+  const auto found = std::ranges::find(phases, phase, &PhaseRecord::phase);
+  return found == phases.end() ? nullptr : &*found;
+}
+
+std::optional<MemoryUse> Result::final_memory() const {
+  std::optional<MemoryUse> last;
+  for (const PhaseRecord& phase : phases) {
+    if (phase.memory) last = phase.memory;
+  }
+  return last;
+}
+
+void Result::fail(Error cause) {
+  status = Status::kFailed;
+  error = std::move(cause);
+  phases.clear();
+  timing.reset();
+  expectation.reset();
+  // These may explain the failure; the others are about figures that are gone.
+  std::erase_if(notices.warnings, [](const Warning& warning) {
+    return warning.code != WarningCode::kAssumedDimension &&
+           warning.code != WarningCode::kAssumedValue;
+  });
+}
+
+std::string_view name_of(Status status) {
+  constexpr std::array kNames{"ok", "interrupted", "failed"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+std::string_view name_of(Phase phase) {
+  constexpr std::array kNames{"compile",   "engine_load", "load",  "prepare", "inputs",
+                              "first_run", "warmup",      "timed", "check"};
+  return kNames.at(static_cast<std::size_t>(phase));
+}
+
+std::string_view name_of(StopReason reason) {
+  constexpr std::array kNames{"steady", "limit", "runs", "time", "interrupt"};
+  return kNames.at(static_cast<std::size_t>(reason));
+}
+
+}  // namespace nnlap

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/notices.h"
+#include "plan/backend_spec.h"
+#include "plan/engine_facts.h"
+#include "result/verdicts.h"
+#include "stats/summary.h"
+#include "system/device_info.h"
+#include "system/memory_use.h"
+#include "tensor/shape.h"
+
+// What one measurement found. Every report is a function of this; docs/results.md defines each
+// figure. Times are in nanoseconds.
+namespace nnlap {
+
+enum class Status : std::uint8_t { kOk, kInterrupted, kFailed };
+
+struct ModelRecord {
+  std::string path;
+  std::string hash;
+  std::string format;
+  std::string signature;
+};
+
+struct TensorRecord {
+  std::string name;
+  ElementType type = ElementType::kOther;
+  Shape shape;         // In the first run.
+  std::string source;  // Of an input: "generated", "literal" or a path.
+  std::string detail;  // Of a generated input: what its values are.
+};
+
+struct CompilerRecord {
+  std::string version;
+  bool cached = false;
+};
+
+struct BackendRecord {
+  BackendSpec spec;
+  EngineIdentity engine;
+  std::optional<CompilerRecord> compiler;
+  std::optional<EffectiveSettings> settings;  // Known after the first run, as is the precision.
+  std::string precision;
+};
+
+enum class Phase : std::uint8_t {
+  kCompile,
+  kEngineLoad,
+  kLoad,
+  kPrepare,
+  kInputs,
+  kFirstRun,
+  kWarmup,
+  kTimed,
+  kCheck,
+};
+
+struct PhaseRecord {
+  Phase phase = Phase::kLoad;
+  Nanoseconds time = 0;
+  std::optional<MemoryUse> memory;  // The worker's, at the end of the phase.
+};
+
+// The part of a worker's memory that is not the engine's.
+struct RunnerShare {
+  MemoryUse at_start;
+  std::int64_t inputs_kb = 0;
+};
+
+enum class StopReason : std::uint8_t { kSteady, kLimit, kRuns, kTime, kInterrupt };
+
+// Runs that --feed chains together.
+struct SequenceTimes {
+  std::int64_t steps = 0;
+  bool grows = false;
+  std::vector<double> step_medians;  // Of the steps that were reached.
+};
+
+struct Timing {
+  std::vector<Nanoseconds> samples;  // In the order taken, without those set aside.
+  Summary summary;
+  std::optional<Interval> median_interval;      // Allows for the difference between reruns.
+  std::optional<Interval> within_run_interval;  // Does not.
+  std::optional<double> drift;                  // Late times over early ones.
+  double cpu_time = 0;                          // An inference, on all threads.
+  std::int64_t warmup_runs = 0;
+  StopReason stop_reason = StopReason::kRuns;
+  std::optional<SequenceTimes> sequence;
+
+  // Runs during which another hardware thread was seen using the core.
+  double shared_core_fraction = 0;  // Of `samples`.
+  std::vector<Nanoseconds> set_aside;
+  double set_aside_median = 0;
+};
+
+struct Result {
+  Status status = Status::kOk;
+  std::optional<Error> error;
+  ModelRecord model;
+  std::uint64_t seed = 0;
+  std::size_t sample_count = 0;
+  bool reshaped = false;  // The shapes were set after preparing.
+  std::vector<TensorRecord> inputs;
+  std::vector<TensorRecord> outputs;
+  DeviceInfo device;
+  BackendRecord backend;
+  std::vector<PhaseRecord> phases;
+  RunnerShare runner_share;
+  std::optional<Timing> timing;
+  Check check;
+  std::optional<Expectation> expectation;
+  Notices notices;
+
+  const PhaseRecord* find(Phase phase) const;
+  // The last that was read; its peak and its faults cover the whole measurement.
+  std::optional<MemoryUse> final_memory() const;
+
+  // Records the error, and drops every figure.
+  void fail(Error cause);
+};
+
+std::string_view name_of(Status status);
+std::string_view name_of(Phase phase);
+std::string_view name_of(StopReason reason);
+
+}  // namespace nnlap

@@ -1,0 +1,208 @@
+#include "result/document.h"
+#include "result/json.h"
+
+namespace nnlap {
+namespace {
+
+using document::add_text;
+using document::array_of;
+using document::Json;
+
+void add_milliseconds(Json& object, const char* key, std::optional<double> nanoseconds) {
+  if (nanoseconds) object[key] = to_milliseconds(*nanoseconds);
+}
+
+Json milliseconds_of(Interval interval) {
+  return {to_milliseconds(interval.low), to_milliseconds(interval.high)};
+}
+
+Json model_json(const ModelRecord& model) {
+  Json json{{"path", model.path}, {"hash", model.hash}, {"format", model.format}};
+  add_text(json, "signature", model.signature);
+  return json;
+}
+
+Json tensor_json(const TensorRecord& tensor) {
+  Json json{{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.shape}};
+  add_text(json, "source", tensor.source);
+  add_text(json, "values", tensor.detail);
+  return json;
+}
+
+Json device_json(const DeviceInfo& device) {
+  return {{"name", "local"},
+          {"cpu", device.cpu},
+          {"architecture", device.architecture},
+          {"kernel", device.kernel},
+          {"memory_kb", device.memory_kb},
+          {"cpus", device.cpus},
+          {"governors", device.governors}};
+}
+
+Json backend_json(const BackendRecord& backend) {
+  Json json{{"spec", backend.spec.text()},
+            {"engine", backend.spec.engine},
+            {"variant", backend.spec.variant}};
+  add_text(json, "version", backend.engine.version);
+  add_text(json, "library", backend.engine.library);
+  if (backend.compiler) {
+    json["compiler"] = {{"version", backend.compiler->version},
+                        {"cached", backend.compiler->cached}};
+  }
+  if (!backend.settings) return json;
+  json["threads"] = backend.settings->threads;
+  json["precision"] = backend.precision;
+  if (const auto& delegation = backend.settings->delegation) {
+    json["delegation"] = {{"operators", delegation->operators},
+                          {"delegated", delegation->delegated},
+                          {"partitions", delegation->partitions}};
+  }
+  json["load_in_prepare"] = backend.settings->loads_in_prepare;
+  if (!backend.settings->details.empty()) json["settings"] = backend.settings->details;
+  return json;
+}
+
+Json latency_json(const Timing& timing) {
+  const Summary& summary = timing.summary;
+  Json json{{"n", summary.n}, {"median", to_milliseconds(summary.median)}};
+  if (timing.median_interval) json["median_ci95"] = milliseconds_of(*timing.median_interval);
+  if (timing.within_run_interval) {
+    json["median_ci95_within_run"] = milliseconds_of(*timing.within_run_interval);
+  }
+  add_milliseconds(json, "mean", summary.mean);
+  add_milliseconds(json, "geomean", summary.geometric_mean);
+  add_milliseconds(json, "min", summary.min);
+  add_milliseconds(json, "max", summary.max);
+  add_milliseconds(json, "stddev", summary.standard_deviation);
+  add_milliseconds(json, "p90", summary.p90);
+  add_milliseconds(json, "p99", summary.p99);
+  json["outliers"] = summary.outliers;
+  json["histogram"] = {{"range", milliseconds_of(summary.histogram.range)},
+                       {"counts", summary.histogram.counts},
+                       {"above", summary.histogram.above_range}};
+  return json;
+}
+
+void add_timing(Json& json, const Timing& timing) {
+  json["latency_ms"] = latency_json(timing);
+  json["inferences_per_second"] = kSecond / timing.summary.mean;
+  json["cpu_ms"] = to_milliseconds(timing.cpu_time);
+  json["warmup_runs"] = timing.warmup_runs;
+  json["stopped_by"] = name_of(timing.stop_reason);
+  if (const auto& sequence = timing.sequence) {
+    json["sequence"] = {{"steps", sequence->steps},
+                        {"grows", sequence->grows},
+                        {"step_median_ms", array_of(sequence->step_medians, to_milliseconds)}};
+  }
+  if (!timing.set_aside.empty()) {
+    json["set_aside"] = {{"reason", name_of(WarningCode::kSharedCore)},
+                         {"median_ms", to_milliseconds(timing.set_aside_median)},
+                         {"samples_ns", timing.set_aside}};
+  }
+}
+
+void add_memory(Json& json, const Result& result, const MemoryUse& last) {
+  Json memory_by_phase = Json::object();
+  Json faults_by_phase = Json::object();
+  MemoryUse before = result.runner_share.at_start;
+  for (const auto& [phase, time, memory] : result.phases) {
+    if (!memory) continue;
+    Json& entry = memory_by_phase[name_of(phase)] = {{"rss", memory->rss_kb},
+                                                     {"peak_rss", memory->peak_rss_kb}};
+    if (memory->pss_kb) entry["pss"] = *memory->pss_kb;
+    faults_by_phase[name_of(phase)] = {{"minor", memory->minor_faults - before.minor_faults},
+                                       {"major", memory->major_faults - before.major_faults}};
+    before = *memory;
+  }
+  json["memory_kb"] = {{"peak_rss", last.peak_rss_kb},
+                       {"runner", result.runner_share.at_start.rss_kb},
+                       {"runner_inputs", result.runner_share.inputs_kb},
+                       {"by_phase", std::move(memory_by_phase)}};
+  json["page_faults"] = std::move(faults_by_phase);
+}
+
+Json agreement_json(const OutputAgreement& output) {
+  Json json{{"name", output.name}, {"status", name_of(output.status)}};
+  add_text(json, "reason", output.reason);
+  if (const auto& closeness = output.closeness) {
+    json["unequal"] = closeness->unequal;
+    json[output.in_steps ? "max_error_steps" : "max_error"] = closeness->max_error;
+    json["relative_error"] = closeness->relative_error;
+    json["cosine"] = closeness->cosine;
+  }
+  return json;
+}
+
+Json check_json(const Check& check) {
+  Json json{{"status", name_of(check.status)}};
+  add_text(json, "against", check.against);
+  add_text(json, "reason", check.reason);
+  json["outputs"] = array_of(check.outputs, agreement_json);
+  return json;
+}
+
+Json expected_output_json(const OutputExpectation& output) {
+  Json json{{"name", output.name},
+            {"status", output.met() ? "pass" : "mismatch"},
+            {"source", output.source},
+            {"atol", output.tolerance.absolute},
+            {"rtol", output.tolerance.relative},
+            {"elements", output.elements},
+            {"mismatches", output.mismatches}};
+  add_text(json, "reason", output.problem);
+  if (const auto& worst = output.worst) {
+    json["worst"] = {{"sample", worst->sample},
+                     {"position", worst->position},
+                     {"actual", worst->actual},
+                     {"expected", worst->expected},
+                     {"error", worst->error}};
+  }
+  return json;
+}
+
+Json warning_json(const Warning& warning) {
+  return {
+      {"code", name_of(warning.code)}, {"message", warning.message}, {"remedy", warning.remedy}};
+}
+
+Json result_json(const Result& result) {
+  Json json{{"status", name_of(result.status)}};
+  if (result.error) document::add_error(json, *result.error);
+  json["model"] = model_json(result.model);
+  json["inputs"] = array_of(result.inputs, tensor_json);
+  json["input_samples"] = result.sample_count;
+  json["seed"] = result.seed;
+  json["reshaped"] = result.reshaped;
+  json["outputs"] = array_of(result.outputs, tensor_json);
+  json["device"] = device_json(result.device);
+  json["backend"] = backend_json(result.backend);
+  for (const PhaseRecord& phase : result.phases) {
+    json["phases_ms"][name_of(phase.phase)] = to_milliseconds(static_cast<double>(phase.time));
+  }
+  if (result.timing) add_timing(json, *result.timing);
+  if (const auto memory = result.final_memory()) add_memory(json, result, *memory);
+  if (!result.error) json["check"] = check_json(result.check);
+  if (const auto& expectation = result.expectation) {
+    json["expect"] = {{"status", expectation->met() ? "pass" : "mismatch"},
+                      {"samples", expectation->samples},
+                      {"outputs", array_of(expectation->outputs, expected_output_json)}};
+  }
+  json["warnings"] = array_of(result.notices.warnings, warning_json);
+  json["notes"] = result.notices.notes;
+  if (result.timing) json["samples_ns"] = result.timing->samples;
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(std::span<const Result> results) {
+  return document::finish("results", array_of(results, result_json));
+}
+
+std::string to_json(const Error& error) {
+  Json refusal{{"status", name_of(Status::kFailed)}};
+  document::add_error(refusal, error);
+  return document::finish("results", Json::array({refusal}));
+}
+
+}  // namespace nnlap

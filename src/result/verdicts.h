@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tensor/closeness.h"
+
+// Whether a model's outputs were right: by a second backend, and by what the user expected.
+namespace nnlap {
+
+enum class Agreement : std::uint8_t { kPass, kDiffers, kUnchecked };
+
+constexpr std::string_view name_of(Agreement agreement) {
+  if (agreement == Agreement::kUnchecked) return "unchecked";
+  return agreement == Agreement::kPass ? "pass" : "differs";
+}
+
+struct OutputAgreement {
+  std::string name;
+  Agreement status = Agreement::kUnchecked;
+  std::string reason;                  // Empty for a pass.
+  std::optional<Closeness> closeness;  // Absent if the two could not be compared.
+  bool in_steps = false;               // The output is quantised.
+};
+
+struct Check {
+  Agreement status = Agreement::kUnchecked;
+  std::string against;
+  std::string reason;  // Why it is unchecked.
+  std::vector<OutputAgreement> outputs;
+};
+
+// An element matches if |actual - expected| <= absolute + relative * |expected|.
+struct Tolerance {
+  double absolute = 0;
+  double relative = 0;
+};
+
+// The element that uses up the most of its tolerance.
+struct WorstElement {
+  std::size_t sample = 0;
+  std::string position;
+  std::string actual;
+  std::string expected;
+  double error = 0;
+  double severity = 0;  // Orders elements; above 1 is a mismatch.
+};
+
+struct OutputExpectation {
+  std::string name;
+  std::string source;
+  Tolerance tolerance;
+  std::int64_t elements = 0;  // Over all samples, as is `mismatches`.
+  std::int64_t mismatches = 0;
+  std::optional<WorstElement> worst;
+  std::string problem;  // A wrong shape or type.
+
+  bool met() const { return mismatches == 0 && problem.empty(); }
+};
+
+struct Expectation {
+  std::size_t samples = 0;
+  std::vector<OutputExpectation> outputs;  // Those for which something was expected.
+
+  bool met() const {
+    for (const OutputExpectation& output : outputs) {
+      if (!output.met()) return false;
+    }
+    return true;
+  }
+};
+
+}  // namespace nnlap

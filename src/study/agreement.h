@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "result/verdicts.h"
+#include "tensor/tensor.h"
+#include "tensor/tensor_spec.h"
+
+namespace nnlap {
+
+// How an output was computed, which decides how far two correct engines may differ on it.
+struct Leeway {
+  std::optional<ElementType> float_type;  // The coarsest that either engine used.
+  bool quantized = false;                 // Some operator works in integers.
+  std::string random_source;              // As in Behaviour.
+  std::string selecting_source;
+};
+
+// Judges one output against a second backend's. docs/method.md gives the limits.
+OutputAgreement judge_output(const TensorSpec& spec, const TensorView& actual,
+                             const TensorView& reference, const Leeway& leeway);
+
+}  // namespace nnlap

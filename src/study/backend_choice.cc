@@ -1,0 +1,159 @@
+#include "study/backend_choice.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "loader/make_plan.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::string_view kPackageEngine = "onert";
+
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::count(names, name) != 0;
+}
+
+// Compiling takes too long for an engine that needs it to be chosen unasked.
+bool opens_uncompiled(const EngineFacts& engine, const Workload& workload) {
+  const bool compiled = workload.parts.front().model.format == ModelFormat::kVmfb;
+  return can_take(engine, workload) && lists(engine.formats, "vmfb") == compiled;
+}
+
+std::vector<std::string> names_of_engines(const Runner& runner, const auto& wanted) {
+  std::vector<std::string> names;
+  for (const EngineFacts& engine : runner.engines()) {
+    if (wanted(engine)) names.push_back(engine.name);
+  }
+  return names;
+}
+
+std::string default_engine(const Runner& runner, const Workload& workload, Notices& notices) {
+  const std::string format = workload.compilation ? "vmfb" : workload.format;
+  const std::string home = names_of_engines(runner, [&](const EngineFacts& engine) {
+                             return lists(engine.home_formats, format);
+                           }).at(0);
+  // onert is an optional extra, so its formats have a second home.
+  if (home != kPackageEngine || find_engine(runner, home).installed) return home;
+  const auto others = names_of_engines(runner, [&](const EngineFacts& engine) {
+    return engine.installed && opens_uncompiled(engine, workload);
+  });
+  if (others.empty()) return home;
+  notices.note(fmt::format("{} is not installed, so this ran on {}", home, others.front()));
+  return others.front();
+}
+
+std::string first_loadable(Runner& runner, BackendSpec spec, std::string_view variants) {
+  for (const std::string_view variant : tokens(variants, "; ")) {
+    spec.variant = variant;
+    try {
+      validate_backend(runner, spec);
+      identify(runner, spec);
+      return spec.variant;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  throw engine_error("the package asks for BACKENDS={}, and onert here has none of them", variants)
+      .with_hint("choose one with -b onert:VARIANT; `nnlap backends` lists them");
+}
+
+// A package is someone else's file, so it may choose how onert computes and nothing else.
+bool is_safe_setting(std::string_view key) {
+  return key == "EXECUTOR" || key == "ACL_LAYOUT" || key == "USE_MMAPED_DATA";
+}
+
+void apply_package_config(Runner& runner, const Manifest& package, BackendSpec& spec,
+                          Notices& notices) {
+  for (const auto& [key, value] : package.config) {
+    if (key == "BACKENDS") {
+      if (!spec.variant.empty()) continue;
+      spec.variant = first_loadable(runner, spec, value);
+      if (spec.variant != value) {
+        notices.note(
+            fmt::format("of the package's BACKENDS={}, only {} was used", value, spec.variant));
+      }
+    } else if (key == "NUM_THREADS") {
+      const auto count = parse_integer(value);
+      if (!count) throw usage_error("the package's NUM_THREADS is '{}', not a number", value);
+      if (!spec.threads && *count > 0)
+        spec.threads = parse_backend_spec("onert,threads=" + value).threads;
+    } else if (is_safe_setting(key)) {
+      spec.settings.emplace(key, value);
+    } else {
+      notices.note(fmt::format("the package's setting {} was not applied", key));
+    }
+  }
+}
+
+// Whether two backends would run the same code on a model, so that agreement would prove nothing.
+bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
+  return reference.name() == measured.name() && reference.library == measured.library &&
+         std::ranges::includes(measured.settings, reference.settings) &&
+         (!reference.settings.empty() || measured.settings.empty()) &&
+         measured.precision.value_or(ElementType::kF32) == ElementType::kF32;
+}
+
+}  // namespace
+
+const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
+  const auto found = std::ranges::find(runner.engines(), name, &EngineFacts::name);
+  if (found != runner.engines().end()) return *found;
+  throw usage_error("there is no engine named '{}'", name)
+      .with_hint("the engines are " +
+                 join(names_of_engines(runner, [](const auto&) { return true; })));
+}
+
+void validate_backend(const Runner& runner, const BackendSpec& spec) {
+  const EngineFacts& engine = find_engine(runner, spec.engine);
+  if (spec.variant.empty() || lists(engine.variants, spec.variant)) return;
+  throw usage_error("{} has no variant named '{}'", spec.engine, spec.variant)
+      .with_hint("it has " + join(engine.variants));
+}
+
+EngineIdentity identify(Runner& runner, const BackendSpec& spec) {
+  return Worker(runner).ask(protocol::Identify{spec}).engine;
+}
+
+BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& requested,
+                           const Workload& workload, Notices& notices) {
+  BackendSpec spec =
+      requested ? *requested : BackendSpec{.engine = default_engine(runner, workload, notices)};
+  const EngineFacts& engine = find_engine(runner, spec.engine);
+  if (!can_take(engine, workload)) {
+    const auto able =
+        names_of_engines(runner, [&](const auto& other) { return can_take(other, workload); });
+    throw usage_error("{}: {} cannot run a model in {} format", workload.path, spec.engine,
+                      workload.format)
+        .with_hint("with -b, choose from " + join(able));
+  }
+  if (spec.threads == kAllThreads) spec.threads = static_cast<int>(runner.device().cpus.size());
+  if (workload.package && spec.engine == kPackageEngine) {
+    apply_package_config(runner, *workload.package, spec, notices);
+  }
+  if (spec.variant.empty()) spec.variant = engine.variants.front();
+  spec.threads = spec.thread_count();
+  return spec;
+}
+
+std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
+                                              const BackendSpec& measured) {
+  std::vector<BackendSpec> candidates;
+  if (workload.parts.front().model.format == ModelFormat::kVmfb) return candidates;
+  const auto add = [&](const BackendSpec& spec) {
+    if (!same_kernels(spec, measured) && std::ranges::count(candidates, spec) == 0)
+      candidates.push_back(spec);
+  };
+  for (const EngineFacts& engine : runner.engines()) {
+    if (!engine.installed || !opens_uncompiled(engine, workload)) continue;
+    add(parse_backend_spec(engine.plainest));
+    // An engine's default kernels are worth a try only from outside the engine, or where the
+    // plainest are the ones measured.
+    if (engine.name != measured.engine || candidates.empty()) {
+      add({.engine = engine.name, .variant = engine.variants.front()});
+    }
+  }
+  return candidates;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/notices.h"
+#include "loader/workload.h"
+#include "transport/runner.h"
+
+namespace nnlap {
+
+const EngineFacts& find_engine(const Runner& runner, const std::string& name);
+
+// Refuses an unknown engine or variant.
+void validate_backend(const Runner& runner, const BackendSpec& spec);
+
+// Loads the backend in a worker of its own, and throws if it cannot.
+EngineIdentity identify(Runner& runner, const BackendSpec& spec);
+
+// What was asked for, or the format's home engine, with the variant and the threads filled in.
+// On onert, a package's configuration supplies what the user left out.
+BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& requested,
+                           const Workload& workload, Notices& notices);
+
+// The backends against which `measured` can be checked, the plainest first.
+std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
+                                              const BackendSpec& measured);
+
+}  // namespace nnlap

@@ -1,0 +1,107 @@
+#include "study/diagnosis.h"
+
+#include <cmath>
+
+#include "base/text.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::int64_t kFewSamples = 10;
+constexpr double kNoisyReach = 0.03;
+constexpr double kNotableDrift = 0.03;
+constexpr double kMostlyShared = 0.25;
+constexpr double kBusyShare = 0.20;
+constexpr double kStolenShare = 0.05;
+// The kernel counts in steps of 10 ms, so a shorter look tells nothing.
+constexpr Nanoseconds kLeastObservedTime = 200 * kMillisecond;
+
+double percent(double fraction) { return 100 * fraction; }
+
+}  // namespace
+
+void diagnose_timing(const Timing& timing, Notices& notices) {
+  const Summary& summary = timing.summary;
+  if (summary.n < kFewSamples) {
+    notices.warn(WarningCode::kFewSamples,
+                 fmt::format("the median rests on only {}", count_of(summary.n, "run")),
+                 "measure more, with --runs or --time");
+    return;
+  }
+  const double reach =
+      timing.within_run_interval.value_or(Interval{}).relative_reach(summary.median);
+  const bool growth_explains_it =
+      timing.sequence && timing.sequence->grows && summary.n < kFewSamples * timing.sequence->steps;
+  if (timing.drift && std::abs(*timing.drift - 1) > kNotableDrift) {
+    const bool slower = *timing.drift > 1;
+    notices.warn(
+        WarningCode::kDrift,
+        fmt::format("the last runs took {:.0f}% {} time than the first",
+                    percent(std::abs(*timing.drift - 1)), slower ? "more" : "less"),
+        slower ? "let the device cool, and stop other work" : "warm up for longer, with --warmup");
+  } else if (reach > kNoisyReach && !growth_explains_it) {
+    notices.warn(
+        WarningCode::kNoisy,
+        fmt::format("the median moved by {:.0f}% between stretches of this run", percent(reach)),
+        "stop other work, pin with --cpus, or measure for longer with --time");
+  }
+  if (timing.shared_core_fraction > kMostlyShared) {
+    notices.warn(
+        WarningCode::kSharedCore,
+        fmt::format("another hardware thread was using the core during {:.0f}% of the runs, "
+                    "so they may be slower than on an idle machine",
+                    percent(timing.shared_core_fraction)),
+        "stop other work; in a virtual machine, measure again or take dedicated cores");
+  }
+}
+
+void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notices& notices) {
+  const std::int64_t cpus = std::ssize(device.cpus);
+  if (activity.total < kLeastObservedTime * cpus) return;
+  const auto share = [&](Nanoseconds time) {
+    return static_cast<double>(time) / static_cast<double>(activity.total);
+  };
+  if (const double others = share(activity.busy - activity.own); others > kBusyShare) {
+    notices.warn(WarningCode::kBusy,
+                 fmt::format("other programs used {:.0f}% of the {} during the runs",
+                             percent(others), count_of(cpus, "CPU")),
+                 "stop them, or choose idle cores with --cpus");
+  } else if (share(activity.stolen) > kStolenShare) {
+    notices.warn(WarningCode::kBusy,
+                 fmt::format("the hypervisor gave {:.0f}% of the CPU time to other guests",
+                             percent(share(activity.stolen))),
+                 "measure again, or take dedicated cores");
+  }
+}
+
+void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective,
+                       const DeviceInfo& device, Notices& notices) {
+  if (effective.threads != asked.thread_count()) {
+    notices.warn(WarningCode::kThreads,
+                 fmt::format("{} used {}, not the {} asked for", asked.name(),
+                             count_of(effective.threads, "thread"), asked.thread_count()),
+                 "read the time as that of the threads used");
+  }
+  if (effective.threads > std::ssize(device.cpus)) {
+    notices.warn(WarningCode::kOversubscribed,
+                 fmt::format("{} threads shared {}", effective.threads,
+                             count_of(std::ssize(device.cpus), "CPU")),
+                 "use threads=all, or allow more CPUs");
+  }
+  if (const auto& delegation = effective.delegation;
+      delegation && delegation->delegated < delegation->operators) {
+    notices.warn(WarningCode::kFallback,
+                 fmt::format("{} of {} fell back from {} to the engine's built-in kernels",
+                             delegation->operators - delegation->delegated,
+                             count_of(delegation->operators, "operator"), asked.variant),
+                 "none is needed if the application runs it the same way");
+  }
+  for (const std::string& governor : device.governors) {
+    if (governor == "performance" || governor == "userspace") continue;
+    notices.warn(WarningCode::kGovernor,
+                 fmt::format("the '{}' governor may hold the CPU below its full speed", governor),
+                 "for the best case, run `sudo cpupower frequency-set -g performance`");
+  }
+}
+
+}  // namespace nnlap

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/notices.h"
+#include "result/result.h"
+#include "system/cpu_activity.h"
+
+// Reasons to distrust a measurement. Pure functions; docs/results.md gives each threshold.
+namespace nnlap {
+
+void diagnose_timing(const Timing& timing, Notices& notices);
+
+// `activity` is over the timed runs, with all of nnlap's processes counted as its own.
+void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notices& notices);
+
+void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective,
+                       const DeviceInfo& device, Notices& notices);
+
+}  // namespace nnlap

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "result/listings.h"
+#include "study/request.h"
+
+namespace nnlap {
+
+// Every signature, unless one is named or shapes are given. It runs no engine.
+ModelSummary inspect_model(const ModelRequest& request, const Progress& progress);
+
+// Loads each backend in a worker, so that one that is listed as available really is.
+std::vector<BackendStatus> list_backends();
+
+}  // namespace nnlap

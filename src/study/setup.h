@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "loader/make_plan.h"
+#include "model/behaviour.h"
+#include "study/trial.h"
+
+namespace nnlap {
+
+// What every backend that runs a workload at one setting of its shapes has in common.
+struct Setup {
+  Runner* runner = nullptr;
+  const Workload* workload = nullptr;
+  const Interface* interface = nullptr;
+  InputSet inputs;
+  SharedInputs shared_inputs;
+  InputShapes prepared_shapes;
+  bool shapes_change = false;
+  Behaviour behaviour;
+
+  // `reshape_from` holds the shapes to prepare with, if they are not to be those of the inputs.
+  Setup(Runner& on, const Workload& subject, const Interface& edges, InputSet samples,
+        const std::optional<InputShapes>& reshape_from);
+
+  Trial open(Plan plan) const;
+};
+
+}  // namespace nnlap

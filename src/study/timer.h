@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "protocol/messages.h"
+#include "result/result.h"
+#include "study/request.h"
+
+namespace nnlap {
+
+// Something that runs blocks, and the clock by which they pass. Tests give it made-up times.
+struct BlockSource {
+  std::function<protocol::Block(const protocol::RunBlock&)> run;
+  std::function<Nanoseconds()> clock = now;
+};
+
+struct RunPattern {
+  std::int64_t steps = 1;  // Blocks hold whole sequences of this many runs.
+  bool probe_core = false;
+};
+
+struct TimedBlocks {
+  std::vector<protocol::Block> blocks;
+  StopReason stop_reason = StopReason::kInterrupt;
+  Nanoseconds elapsed = 0;
+};
+
+// Decides how many runs to make. docs/method.md gives the rules.
+class Timer {
+ public:
+  Timer(BlockSource source, TimingRequest request, RunPattern pattern, Progress progress);
+
+  // Returns how many runs it made.
+  std::int64_t warm_up(Nanoseconds first_run);
+
+  // Ctrl-C ends this early, with the blocks that were finished.
+  TimedBlocks measure();
+
+  // Whether the user left the choice of runs to nnlap, which may then also leave some out.
+  bool automatic() const { return !request_.runs && !request_.time; }
+
+ private:
+  protocol::Block run_block(std::int64_t most_runs, bool restart, bool timed) const;
+  std::optional<StopReason> fixed_stop(std::int64_t runs, Nanoseconds elapsed) const;
+  double fraction_done(std::int64_t runs, Nanoseconds elapsed) const;
+
+  BlockSource source_;
+  TimingRequest request_;
+  RunPattern pattern_;
+  Progress progress_;
+};
+
+}  // namespace nnlap

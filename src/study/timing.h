@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "protocol/messages.h"
+#include "result/result.h"
+
+// From blocks of timed runs to figures. Pure functions.
+namespace nnlap {
+
+// Whether the undisturbed runs are enough, and alike enough, to stop.
+bool is_steady(std::span<const protocol::Block> blocks);
+
+struct TimingOptions {
+  bool may_set_aside = false;  // Runs on a core that was seen to be shared, if that slowed them.
+  std::int64_t steps = 0;      // Of a fed sequence.
+  bool grows = false;
+};
+
+// There must be a block. The warm-up and the reason for stopping are left to the caller.
+Timing summarize_blocks(std::span<const protocol::Block> blocks, const TimingOptions& options);
+
+}  // namespace nnlap

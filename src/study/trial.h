@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "inputs/input_set.h"
+#include "transport/runner.h"
+
+namespace nnlap {
+
+using Tensors = std::vector<HeldTensor>;
+
+// Inputs in files that workers can map. A tensor that several samples hold is there once.
+class SharedInputs {
+ public:
+  explicit SharedInputs(const InputSet& inputs);
+
+  const protocol::SetInputs& message() const { return message_; }
+  std::int64_t bytes() const { return bytes_; }
+
+ private:
+  MemoryFile spill_{"nnlap-inputs"};
+  protocol::SetInputs message_;
+  std::int64_t bytes_ = 0;
+};
+
+// A plan, prepared in a worker of its own and ready to run.
+class Trial {
+ public:
+  Trial(Runner& runner, const protocol::Open& plan, const SharedInputs& inputs);
+
+  const protocol::Opened& opened() const { return opened_; }
+  Nanoseconds input_time() const { return input_time_; }
+
+  protocol::Block run(const protocol::RunBlock& block) { return worker_.ask(block); }
+  protocol::State state() { return worker_.ask(protocol::FetchState{}); }
+
+  // Each runs once, untimed.
+  Tensors first_outputs() { return outputs_after({.restart = true}); }
+  Tensors next_outputs() { return outputs_after({}); }
+
+ private:
+  Tensors outputs_after(const protocol::RunBlock& block);
+
+  Worker worker_;
+  protocol::Opened opened_;
+  Nanoseconds input_time_;
+};
+
+}  // namespace nnlap
