@@ -17,6 +17,11 @@ bool opens(const EngineFacts& engine, std::string_view format) {
   return std::ranges::count(engine.formats, format) != 0;
 }
 
+// onert has dropped this custom operator, and crashes on it.
+bool is_outdated(const Part& circle) {
+  return std::ranges::count(circle.model.operators_under(circle.signature.subgraph), tflite::kCustomBatchMatMul, &Operator::type) != 0;
+}
+
 Segment segment_of(const Part& part, const BackendSpec& backend) {
   const Signature& signature = part.signature;
   return {.path = fs::absolute(part.model.file.path()),
@@ -60,7 +65,7 @@ class PlanMaker {
  private:
   Segment adapt(const Part& part) {
     Segment segment = segment_of(part, target_->backend);
-    if (part.model.format == ModelFormat::kCircle && !opens(*engine_, "circle")) {
+    if (part.model.format == ModelFormat::kCircle && (!opens(*engine_, "circle") || is_outdated(part))) {
       rewrite(part.model, segment);
     }
     if (!opens(*engine_, segment.format)) {

@@ -24,6 +24,9 @@ struct Behaviour {
   // in a near tie can change the output wholly; or empty.
   std::vector<std::string> selecting_source;
 
+  // For each output, a softmax or sigmoid upstream, which magnifies small errors; or empty.
+  std::vector<std::string> squashing_source;
+
   // "f32", "int8", "f32+int8", given the type that the engine says it uses for floats, if it says.
   std::string precision(std::optional<ElementType> engine_float_type = std::nullopt) const;
 };

@@ -103,6 +103,7 @@ struct RunBlock {
   Nanoseconds duration = 0;
   bool restart = false;  // From the first sample.
   bool probe_core = false;
+  bool lead_in = false;  // Repeat the last run first, untimed.
 };
 
 struct Outputs {

@@ -14,7 +14,9 @@ protocol::Block run_block(Session& session, InputRotation& inputs,
   if (request.restart) inputs.restart();
   block.core_shared = request.probe_core && probe_core().shared;
 
-  const Nanoseconds cpu_before = process_cpu_time();
+  if (request.lead_in) session.run();
+
+ const Nanoseconds cpu_before = process_cpu_time();
   const Nanoseconds block_start = now();
   Nanoseconds end = 0;
   do {

@@ -1,5 +1,8 @@
 #include "study/agreement.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "tensor/convert.h"
@@ -18,6 +21,11 @@ constexpr double kBrainFloatLimit = 0.15;
 constexpr double kQuantizedLimit = 0.25;
 constexpr double kHarmlessSteps = 3;
 
+// Near a tie, an error of a few steps in a logit moves a probability by a third of its range. So
+// quantised probabilities may also pass by their logarithms, with the smallest held to a floor.
+constexpr double kLogitLimit = 1.5;
+constexpr double kProbabilityFloor = 1.0 / 64;
+
 // An integer cut from a float, such as a mask, flips wherever the float was at the threshold.
 constexpr double kBorderlineShare = 0.01;
 
@@ -32,6 +40,18 @@ bool is_close(const Closeness& closeness, bool in_steps, ElementType type, const
   if (uses(ElementType::kBF16)) return closeness.relative_error <= kBrainFloatLimit;
   if (uses(ElementType::kF16)) return closeness.relative_error <= kHalfLimit;
   return closeness.max_error <= kFloatLimit * closeness.reference_peak;
+}
+
+bool are_close_probabilities(const TensorView& actual, const TensorView& reference, const TensorSpec& spec) {
+  const Quantization scheme = spec.quantization.value_or(Quantization{is_float(actual.type) ? 1 : 1.0 / 256});
+  const auto probability = [&](const TensorView& tensor, std::int64_t index) {
+    return scheme.scale * static_cast<double>(number_at(tensor, index) - scheme.zero_point);
+  };
+  for (std::int64_t i = 0, count = actual.count(); i < count; ++i) {
+    const auto [low, high] = std::minmax({probability(actual, i), probability(reference, i)});
+    if (low < 0 || high > 1 || std::log((high + kProbabilityFloor) / (low + kProbabilityFloor)) > kLogitLimit) return false;
+  }
+  return true;
 }
 
 std::string describe_difference(const Closeness& closeness, bool in_steps,
@@ -65,7 +85,8 @@ OutputAgreement compare(const TensorSpec& spec, const TensorView& actual,
                     (spec.quantization || (leeway.quantized && size_of(actual.type) == 1));
   const auto zero = static_cast<double>(spec.quantization.value_or(Quantization{}).zero_point);
   const Closeness& closeness = output.closeness.emplace(measure_closeness(actual, reference, zero));
-  if (is_close(closeness, output.in_steps, actual.type, leeway)) {
+  const bool magnified = leeway.quantized && leeway.squashed && closeness.unmatched_non_finite == 0 && (output.in_steps || is_float(actual.type));
+  if (is_close(closeness, output.in_steps, actual.type, leeway) || (magnified && are_close_probabilities(actual, reference, spec))) {
     output.status = Agreement::kPass;
     return output;
   }

@@ -14,6 +14,7 @@ struct Leeway {
   bool quantized = false;                 // Some operator works in integers.
   std::string random_source;              // As in Behaviour.
   std::string selecting_source;
+  bool squashed = false;  // It comes after a softmax or a sigmoid.
 };
 
 // Judges one output against a second backend's. docs/method.md gives the limits.

@@ -1,8 +1,8 @@
 #include "study/measurement.h"
 
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "study/check.h"
+#include "study/failure.h"
 #include "study/diagnosis.h"
 #include "study/subject.h"
 #include "study/timer.h"
@@ -130,27 +130,6 @@ void measure(const Setup& setup, const Plan& plan, const RunRequest& request, Ou
   const Nanoseconds time = time_of(
       [&] { result.check = check_outputs(setup, result.backend, outputs, result.notices); });
   result.phases.push_back({Phase::kCheck, time});
-}
-
-Error explain_failure(const Error& error, const Setup& setup, bool while_running) {
-  if (error.fault() != Fault::kEngine || !error.hint().empty()) return error;
-  const std::vector<std::string> custom = custom_operators(*setup.workload);
-  const bool names_custom = std::ranges::any_of(
-      custom, [&](const auto& type) { return contains(error.message(), type); });
-  if (!custom.empty() && (names_custom || !while_running)) {
-    return error.with_hint(
-        fmt::format("the model has custom operators ({}); try another backend with -b, or "
-                    "a build that has them with lib=",
-                    join(custom)));
-  }
-  const bool shapes_free =
-      !std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape);
-  if (setup.inputs.has_generated() && (while_running || shapes_free)) {
-    return error.with_hint(
-        shapes_free ? "the model may need other shapes or values: give --shape, --dim or --input"
-                    : "the generated inputs may not suit this model: give real ones with --input");
-  }
-  return error;
 }
 
 }  // namespace nnlap

@@ -21,7 +21,4 @@ struct OutputUses {
 void measure(const Setup& setup, const Plan& plan, const RunRequest& request, OutputUses& uses,
              Result& result);
 
-// Adds to an engine's error what its cause is likely to be, if it says nothing of that itself.
-Error explain_failure(const Error& error, const Setup& setup, bool while_running);
-
 }  // namespace nnlap

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "study/backend_choice.h"
+#include "study/failure.h"
 #include "study/measurement.h"
 #include "study/subject.h"
 

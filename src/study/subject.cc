@@ -1,7 +1,6 @@
 #include "study/subject.h"
 
 #include <algorithm>
-#include <set>
 
 #include "model/read.h"
 
@@ -70,7 +69,7 @@ Behaviour behaviour_of(const Workload& workload, std::span<const Shape> input_sh
       if (std::ranges::count(whole.integer_types, type) == 0) whole.integer_types.push_back(type);
     }
   }
-  for (const Sources sources : {&Behaviour::random_source, &Behaviour::selecting_source}) {
+  for (const Sources sources : {&Behaviour::random_source, &Behaviour::selecting_source, &Behaviour::squashing_source}) {
     trace_through_links(workload, parts, sources);
     for (const Port port : workload.wiring.outputs) {
       (whole.*sources).push_back((parts[port.segment].*sources).at(port.index));
@@ -81,16 +80,6 @@ Behaviour behaviour_of(const Workload& workload, std::span<const Shape> input_sh
 
 bool is_opaque(const Workload& workload) {
   return workload.parts.front().model.format == ModelFormat::kVmfb;
-}
-
-std::vector<std::string> custom_operators(const Workload& workload) {
-  std::set<std::string> types;
-  for (const Part& part : workload.parts) {
-    for (const Operator* op : part.model.operators_under(part.signature.subgraph)) {
-      if (op->custom) types.insert(op->type);
-    }
-  }
-  return {types.begin(), types.end()};
 }
 
 }  // namespace nnlap

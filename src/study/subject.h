@@ -27,6 +27,4 @@ Behaviour behaviour_of(const Workload& workload, std::span<const Shape> input_sh
 // Its code is compiled, so that its operators and their precision cannot be seen.
 bool is_opaque(const Workload& workload);
 
-std::vector<std::string> custom_operators(const Workload& workload);
-
 }  // namespace nnlap

@@ -13,6 +13,10 @@ namespace {
 constexpr Nanoseconds kBlockTime = 25 * kMillisecond;
 constexpr std::int64_t kMostBlockRuns = 16'384;
 
+// The pause between blocks empties branch predictors, which adds about 0.1 ms to the next run. That
+// would show in the p99 of runs shorter than this, so for them that run is not timed.
+constexpr Nanoseconds kShortRun = 5 * kMillisecond;
+
 constexpr Nanoseconds kWarmupWindow = 50 * kMillisecond;
 constexpr Nanoseconds kMostWarmupTime = 2 * kSecond;
 constexpr double kStillSpeedingUp = 0.98;
@@ -88,12 +92,15 @@ TimedBlocks Timer::measure() {
   return timed;
 }
 
-protocol::Block Timer::run_block(std::int64_t most_runs, bool restart, bool timed) const {
+protocol::Block Timer::run_block(std::int64_t most_runs, bool restart, bool timed) {
   const std::int64_t whole_sequences = std::max<std::int64_t>(kMostBlockRuns / pattern_.steps, 1);
-  return source_.run({.most_runs = std::min(most_runs, whole_sequences * pattern_.steps),
+  protocol::Block block = source_.run({.most_runs = std::min(most_runs, whole_sequences * pattern_.steps),
                       .duration = std::min(kBlockTime, request_.time.value_or(kBlockTime)),
                       .restart = restart,
-                      .probe_core = timed && pattern_.probe_core});
+                      .probe_core = timed && pattern_.probe_core,
+ .lead_in = timed && latest_run_ && *latest_run_ < kShortRun});
+ latest_run_ = block.times.back();
+ return block;
 }
 
 std::optional<StopReason> Timer::fixed_stop(std::int64_t runs, Nanoseconds elapsed) const {

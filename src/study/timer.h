@@ -42,7 +42,7 @@ class Timer {
   bool automatic() const { return !request_.runs && !request_.time; }
 
  private:
-  protocol::Block run_block(std::int64_t most_runs, bool restart, bool timed) const;
+  protocol::Block run_block(std::int64_t most_runs, bool restart, bool timed);
   std::optional<StopReason> fixed_stop(std::int64_t runs, Nanoseconds elapsed) const;
   double fraction_done(std::int64_t runs, Nanoseconds elapsed) const;
 
@@ -50,6 +50,7 @@ class Timer {
   TimingRequest request_;
   RunPattern pattern_;
   Progress progress_;
+ std::optional<Nanoseconds> latest_run_;
 };
 
 }  // namespace nnlap

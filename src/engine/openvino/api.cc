@@ -21,7 +21,8 @@ void Api::fail() const {
     if (line.starts_with("Exception from ") && line.ends_with(':')) continue;
     if (lines.size() < kMostLines) lines.emplace_back(trim(line));
   }
-  throw engine_error("OpenVINO says: {}", join(lines, "\n"));
+  if (lines.empty()) throw engine_error("OpenVINO failed, and gave no reason");
+ throw engine_error("OpenVINO says: {}", join(lines, "\n"));
 }
 
 }  // namespace nnlap::openvino

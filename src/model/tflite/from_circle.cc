@@ -29,8 +29,8 @@ constexpr std::uint8_t kCircleMxDetails = 2;
 constexpr std::uint8_t kCircleBlockwiseDetails = 3;
 constexpr std::byte kTfliteBlockwiseDetails{2};
 
-// onert runs TensorFlow's own batched product as a custom operator; .tflite has it built in.
-constexpr std::string_view kCustomBatchMatMul = "BatchMatMulV2";
+constexpr int kWhileCode = 119;
+constexpr std::int8_t kCastCode = 53;
 constexpr std::int8_t kBatchMatMulCode = 126;
 constexpr std::uint8_t kBatchMatMulOptionsType = 101;
 
@@ -64,9 +64,15 @@ class Rewriter {
     for (const FlatTable& buffer : root.tables(ModelSlot::kBuffers)) {
       note_file_offset(buffer, BufferSlot::kOffset);
     }
-    const Offset codes = rewrite_each(codes_, &Rewriter::rewrite_code);
-    const Offset subgraphs =
-        rewrite_each(root.tables(ModelSlot::kSubgraphs), &Rewriter::rewrite_subgraph);
+    std::vector<Offset> new_codes;
+    for (const FlatTable& code : codes_) new_codes.push_back(rewrite_code(code));
+    std::vector<Offset> new_subgraphs;
+    for (const FlatTable& subgraph : root.tables(ModelSlot::kSubgraphs)) {
+      new_subgraphs.push_back(rewrite_subgraph(subgraph, new_subgraphs.empty()));
+    }
+    if (has_copies_) new_codes.push_back(builtin_code(kCastCode));
+    const auto codes = builder_.CreateVector(new_codes);
+    const auto subgraphs = builder_.CreateVector(new_subgraphs);
 
     const auto start = builder_.StartTable();
     builder_.AddElement(field(ModelSlot::kVersion), kTfliteVersion, 0U);
@@ -91,13 +97,6 @@ class Rewriter {
       builder_.AddOffset(field(slot), original(table.target_position(slot)));
   }
 
-  Offset rewrite_each(std::span<const FlatTable> tables,
-                      Offset (Rewriter::*rewrite_one)(const FlatTable&)) {
-    std::vector<Offset> offsets;
-    for (const FlatTable& table : tables) offsets.push_back((this->*rewrite_one)(table));
-    return builder_.CreateVector(offsets).Union();
-  }
-
   void note_file_offset(const FlatTable& table, int slot) {
     if (table.scalar<std::uint64_t>(slot) > 1) file_offsets_.push_back(table.field_position(slot));
   }
@@ -106,10 +105,13 @@ class Rewriter {
     if (const int code = operator_code(table); code < 0) {
       throw only_in_circle("it uses operator {}", builtin_operator_name(code).value_or("unknown"));
     }
-    if (!is_custom_batch_matmul(table)) return original(table.position());
+    return is_custom_batch_matmul(table) ? builtin_code(kBatchMatMulCode) : original(table.position());
+  }
+
+  Offset builtin_code(std::int8_t code) {
     const auto start = builder_.StartTable();
-    builder_.AddElement(field(OperatorCodeSlot::kNarrowCode), kBatchMatMulCode);
-    builder_.AddElement<std::int32_t>(field(OperatorCodeSlot::kCode), kBatchMatMulCode);
+    builder_.AddElement(field(OperatorCodeSlot::kNarrowCode), code);
+    builder_.AddElement<std::int32_t>(field(OperatorCodeSlot::kCode), code);
     return builder_.EndTable(start);
   }
 
@@ -146,6 +148,40 @@ class Rewriter {
     return builder_.EndTable(start);
   }
 
+  // LiteRT cannot hand over a tensor that a loop resizes, but can a copy of it. So the loop writes to
+  // a new tensor, and a cast to the same type makes the model's output from that.
+  void add_loop(const FlatTable& loop, std::span<const std::int64_t> model_outputs,
+                std::vector<Offset>& tensors, std::vector<Offset>& operators) {
+    std::vector<std::int32_t> results;
+    std::vector<Offset> copies;
+    for (const std::int64_t tensor : loop.integers(OperatorSlot::kOutputs)) {
+      results.push_back(static_cast<std::int32_t>(tensor));
+      if (std::ranges::count(model_outputs, tensor) == 0) continue;
+      results.back() = static_cast<std::int32_t>(tensors.size());
+      tensors.push_back(Offset(tensors.at(tensor)));
+      copies.push_back(copy_operator(results.back(), static_cast<std::int32_t>(tensor)));
+    }
+    const auto outputs = builder_.CreateVector(results);
+    const auto start = builder_.StartTable();
+    builder_.AddElement(field(OperatorSlot::kCodeIndex), loop.scalar<std::uint32_t>(OperatorSlot::kCodeIndex));
+    builder_.AddElement(field(OperatorSlot::kOptionsType), loop.scalar<std::uint8_t>(OperatorSlot::kOptionsType));
+    builder_.AddOffset(field(OperatorSlot::kOutputs), outputs);
+    keep(loop, {OperatorSlot::kInputs, OperatorSlot::kOptions});
+    operators.emplace_back(builder_.EndTable(start));
+    operators.insert(operators.end(), copies.begin(), copies.end());
+  }
+
+  Offset copy_operator(std::int32_t from, std::int32_t to) {
+    has_copies_ = true;
+    const auto inputs = builder_.CreateVector(&from, 1);
+    const auto outputs = builder_.CreateVector(&to, 1);
+    const auto start = builder_.StartTable();
+    builder_.AddElement(field(OperatorSlot::kCodeIndex), static_cast<std::uint32_t>(codes_.size()));
+    builder_.AddOffset(field(OperatorSlot::kInputs), inputs);
+    builder_.AddOffset(field(OperatorSlot::kOutputs), outputs);
+    return builder_.EndTable(start);
+  }
+
   void inspect_tensor(const FlatTable& tensor) {
     const std::string_view name = tensor.string(TensorSlot::kName);
     if (tensor.scalar<std::int8_t>(TensorSlot::kType) < 0) {
@@ -163,17 +199,30 @@ class Rewriter {
     }
   }
 
-  Offset rewrite_subgraph(const FlatTable& subgraph) {
+  Offset rewrite_subgraph(const FlatTable& subgraph, bool is_main) {
     if (subgraph.scalar<std::int8_t>(SubgraphSlot::kCircleLayout) != 0) {
       throw only_in_circle("its operators work channels-first");
     }
-    for (const FlatTable& tensor : subgraph.tables(SubgraphSlot::kTensors)) inspect_tensor(tensor);
-    const Offset operators =
-        rewrite_each(subgraph.tables(SubgraphSlot::kOperators), &Rewriter::rewrite_operator);
+    std::vector<Offset> tensors;
+    for (const FlatTable& tensor : subgraph.tables(SubgraphSlot::kTensors)) {
+      inspect_tensor(tensor);
+      tensors.push_back(original(tensor.position()));
+    }
+    std::vector<Offset> operators;
+    for (const FlatTable& op : subgraph.tables(SubgraphSlot::kOperators)) {
+      const FlatTable& code = codes_.at(op.scalar<std::uint32_t>(OperatorSlot::kCodeIndex));
+      if (is_main && operator_code(code) == kWhileCode) {
+        add_loop(op, subgraph.integers(SubgraphSlot::kOutputs), tensors, operators);
+      } else {
+        operators.push_back(rewrite_operator(op));
+      }
+    }
+    const auto tensor_list = builder_.CreateVector(tensors);
+    const auto operator_list = builder_.CreateVector(operators);
     const auto start = builder_.StartTable();
-    keep(subgraph, {SubgraphSlot::kTensors, SubgraphSlot::kInputs, SubgraphSlot::kOutputs,
-                    SubgraphSlot::kName});
-    builder_.AddOffset(field(SubgraphSlot::kOperators), operators);
+    keep(subgraph, {SubgraphSlot::kInputs, SubgraphSlot::kOutputs, SubgraphSlot::kName});
+    builder_.AddOffset(field(SubgraphSlot::kTensors), tensor_list);
+    builder_.AddOffset(field(SubgraphSlot::kOperators), operator_list);
     return builder_.EndTable(start);
   }
 
@@ -191,6 +240,7 @@ class Rewriter {
   flatbuffers::FlatBufferBuilder builder_;
   std::size_t original_size_ = 0;  // With the padding behind it.
   std::vector<FlatTable> codes_;
+  bool has_copies_ = false;
   // Positions of the fields that must change in the copy of the original.
   std::vector<std::size_t> file_offsets_;
   std::vector<std::size_t> blockwise_tags_;

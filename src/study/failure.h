@@ -1,0 +1,11 @@
+#pragma once
+
+#include "study/setup.h"
+
+namespace nnlap {
+
+// Engines rarely say which operator or flag is behind an error. This adds the likeliest as a hint,
+// unless the error has one.
+Error explain_failure(const Error& error, const Setup& setup, bool while_running);
+
+}  // namespace nnlap
