@@ -158,6 +158,16 @@ void settle_reshape(RunRequest& request) {
   }
 }
 
+// A slip such as `--json model.onnx` must not cost the user their model.
+void protect_model(const ModelRequest& model, std::vector<std::string> written) {
+  for (std::string& path : written) {
+    path.erase(0, path.find_last_of("=@") + 1);
+    std::error_code absent;
+    if (std::filesystem::equivalent(path, model.path, absent))
+      throw usage_error("{} is the model, and would be overwritten", path);
+  }
+}
+
 void require_model(const ModelRequest& model, std::string_view command) {
   if (!model.path.empty()) return;
   throw usage_error("no model is named")
@@ -206,9 +216,13 @@ Arguments parse_arguments(int count, const char* const* values) {
   if (run_command) {
     settle_reshape(run.request);
     require_model(run.request.model, "run");
+    for (const auto& paths :
+         {run.request.input_dumps, run.request.outputs.dumps, {arguments.json, run.log}})
+      protect_model(run.request.model, paths);
     arguments.command = std::move(run);
   } else if (inspect_command) {
     require_model(inspect.model, "inspect");
+    protect_model(inspect.model, {arguments.json});
     arguments.command = std::move(inspect);
   } else if (backends_command) {
     arguments.command = BackendsCommand{};

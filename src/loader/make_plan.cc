@@ -19,7 +19,16 @@ bool opens(const EngineFacts& engine, std::string_view format) {
 
 // onert has dropped this custom operator, and crashes on it.
 bool is_outdated(const Part& circle) {
-  return std::ranges::count(circle.model.operators_under(circle.signature.subgraph), tflite::kCustomBatchMatMul, &Operator::type) != 0;
+  return std::ranges::count(circle.model.operators_under(circle.signature.subgraph),
+                            tflite::kCustomBatchMatMul, &Operator::type) != 0;
+}
+
+// onert connects models only in the order in which they are listed, and would apply a configuration
+// behind our back. Other packages run on it a model at a time.
+bool suits_onerts_executor(const Workload& workload) {
+  const auto is_forward = [](const Link& link) { return link.from.segment < link.to.segment; };
+  return workload.package && workload.parts.size() > 1 && workload.package->config.empty() &&
+         std::ranges::all_of(workload.wiring.links, is_forward);
 }
 
 Segment segment_of(const Part& part, const BackendSpec& backend) {
@@ -43,7 +52,7 @@ class PlanMaker {
 
   LoadedPlan make() && {
     const Workload& workload = *workload_;
-    if (workload.package && workload.parts.size() > 1 && opens(*engine_, "nnpackage")) {
+    if (opens(*engine_, "nnpackage") && suits_onerts_executor(workload)) {
       loaded_.plan.segments.push_back({.path = absolute(workload.package->root),
                                        .format = "nnpackage",
                                        .inputs = workload.inputs(),
@@ -65,7 +74,8 @@ class PlanMaker {
  private:
   Segment adapt(const Part& part) {
     Segment segment = segment_of(part, target_->backend);
-    if (part.model.format == ModelFormat::kCircle && (!opens(*engine_, "circle") || is_outdated(part))) {
+    if (part.model.format == ModelFormat::kCircle &&
+        (!opens(*engine_, "circle") || is_outdated(part))) {
       rewrite(part.model, segment);
     }
     if (!opens(*engine_, segment.format)) {

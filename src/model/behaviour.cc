@@ -17,7 +17,9 @@ constexpr auto kSelecting = std::to_array<std::string_view>(
     {"ARG_MAX", "ARG_MIN", "TOPK_V2", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5",
      "TFLite_Detection_PostProcess", "ArgMax", "ArgMin", "TopK", "Hardmax", "NonMaxSuppression"});
 
-constexpr auto kSquashing = std::to_array<std::string_view>({"SOFTMAX", "LOGISTIC", "Softmax", "Sigmoid", "com.microsoft:QLinearSoftmax", "com.microsoft:QLinearSigmoid"});
+constexpr auto kSquashing = std::to_array<std::string_view>(
+    {"SOFTMAX", "LOGISTIC", "Softmax", "Sigmoid", "com.microsoft:QLinearSoftmax",
+     "com.microsoft:QLinearSigmoid"});
 
 // The type of one of these operators that each output depends on, or an empty string.
 std::vector<std::string> trace_to_outputs(const Model& model, const Subgraph& subgraph,

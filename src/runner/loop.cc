@@ -16,7 +16,7 @@ protocol::Block run_block(Session& session, InputRotation& inputs,
 
   if (request.lead_in) session.run();
 
- const Nanoseconds cpu_before = process_cpu_time();
+  const Nanoseconds cpu_before = process_cpu_time();
   const Nanoseconds block_start = now();
   Nanoseconds end = 0;
   do {

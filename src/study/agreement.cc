@@ -42,14 +42,18 @@ bool is_close(const Closeness& closeness, bool in_steps, ElementType type, const
   return closeness.max_error <= kFloatLimit * closeness.reference_peak;
 }
 
-bool are_close_probabilities(const TensorView& actual, const TensorView& reference, const TensorSpec& spec) {
-  const Quantization scheme = spec.quantization.value_or(Quantization{is_float(actual.type) ? 1 : 1.0 / 256});
+bool are_close_probabilities(const TensorView& actual, const TensorView& reference,
+                             const TensorSpec& spec) {
+  const Quantization scheme =
+      spec.quantization.value_or(Quantization{is_float(actual.type) ? 1 : 1.0 / 256});
   const auto probability = [&](const TensorView& tensor, std::int64_t index) {
     return scheme.scale * static_cast<double>(number_at(tensor, index) - scheme.zero_point);
   };
   for (std::int64_t i = 0, count = actual.count(); i < count; ++i) {
     const auto [low, high] = std::minmax({probability(actual, i), probability(reference, i)});
-    if (low < 0 || high > 1 || std::log((high + kProbabilityFloor) / (low + kProbabilityFloor)) > kLogitLimit) return false;
+    if (low < 0 || high > 1 ||
+        std::log((high + kProbabilityFloor) / (low + kProbabilityFloor)) > kLogitLimit)
+      return false;
   }
   return true;
 }
@@ -85,8 +89,11 @@ OutputAgreement compare(const TensorSpec& spec, const TensorView& actual,
                     (spec.quantization || (leeway.quantized && size_of(actual.type) == 1));
   const auto zero = static_cast<double>(spec.quantization.value_or(Quantization{}).zero_point);
   const Closeness& closeness = output.closeness.emplace(measure_closeness(actual, reference, zero));
-  const bool magnified = leeway.quantized && leeway.squashed && closeness.unmatched_non_finite == 0 && (output.in_steps || is_float(actual.type));
-  if (is_close(closeness, output.in_steps, actual.type, leeway) || (magnified && are_close_probabilities(actual, reference, spec))) {
+  const bool magnified = leeway.quantized && leeway.squashed &&
+                         closeness.unmatched_non_finite == 0 &&
+                         (output.in_steps || is_float(actual.type));
+  if (is_close(closeness, output.in_steps, actual.type, leeway) ||
+      (magnified && are_close_probabilities(actual, reference, spec))) {
     output.status = Agreement::kPass;
     return output;
   }

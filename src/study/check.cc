@@ -19,7 +19,8 @@ Tensors reference_outputs(const Setup& setup, const BackendSpec& backend) {
 
 Leeway leeway_of(const Behaviour& behaviour, const BackendRecord& measured, std::size_t output) {
   Leeway leeway{behaviour.float_type, !behaviour.integer_types.empty(),
-                behaviour.random_source[output], behaviour.selecting_source[output], !behaviour.squashing_source[output].empty()};
+                behaviour.random_source[output], behaviour.selecting_source[output],
+                !behaviour.squashing_source[output].empty()};
   const auto engine_type = measured.settings ? measured.settings->float_type : std::nullopt;
   if (engine_type && *engine_type != ElementType::kF32) leeway.float_type = engine_type;
   return leeway;

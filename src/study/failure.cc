@@ -9,7 +9,8 @@
 namespace nnlap {
 namespace {
 
-constexpr std::string_view kAnotherBackend = "try another backend with -b; `nnlap backends` lists them";
+constexpr std::string_view kAnotherBackend =
+    "try another backend with -b; `nnlap backends` lists them";
 
 template <typename Wanted>
 std::string operators_where(const Workload& workload, const Wanted& wanted) {
@@ -32,23 +33,33 @@ std::optional<ValueId> tensor_blamed_in(std::string_view message) {
 }
 
 std::string blame_operator(std::string_view message, const Workload& workload) {
-  const std::string custom = operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
-    return op.custom && contains(message, op.type.substr(op.type.find(':') + 1));
-  });
+  const std::string custom =
+      operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
+        return op.custom && contains(message, op.type.substr(op.type.find(':') + 1));
+      });
   if (!custom.empty()) {
-    return fmt::format("{} is a custom operator; try another backend with -b, or a build that has it with lib=", custom);
+    return fmt::format(
+        "{} is a custom operator; try another backend with -b, or a build that has it with lib=",
+        custom);
   }
-  const std::string stateful = operators_where(workload, [](const Model& model, const Operator& op) {
-    return std::ranges::any_of(op.inputs, [&](ValueId id) { return id != kNoValue && model.values[id].variable; });
-  });
+  const std::string stateful =
+      operators_where(workload, [](const Model& model, const Operator& op) {
+        return std::ranges::any_of(
+            op.inputs, [&](ValueId id) { return id != kNoValue && model.values[id].variable; });
+      });
   if (!stateful.empty() && contains(message, "Variable tensors")) {
-    return fmt::format("{} keeps its state in such tensors; export the model with its state as inputs and outputs, and use --feed", stateful);
+    return fmt::format(
+        "{} keeps its state in such tensors; export the model with its state as inputs and "
+        "outputs, and use --feed",
+        stateful);
   }
   if (const auto tensor = tensor_blamed_in(message); tensor && workload.parts.size() == 1) {
-    const std::string users = operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
-      return std::ranges::count(op.inputs, *tensor) != 0;
-    });
-    if (!users.empty()) return fmt::format("tensor {} is an operand of {}; {}", *tensor, users, kAnotherBackend);
+    const std::string users =
+        operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
+          return std::ranges::count(op.inputs, *tensor) != 0;
+        });
+    if (!users.empty())
+      return fmt::format("tensor {} is an operand of {}; {}", *tensor, users, kAnotherBackend);
   }
   return {};
 }
@@ -56,9 +67,11 @@ std::string blame_operator(std::string_view message, const Workload& workload) {
 std::string likely_cause(std::string_view message, const Setup& setup, bool while_running) {
   if (std::string blame = blame_operator(message, *setup.workload); !blame.empty()) return blame;
   if (contains(message, "Failed to set custom allocation for output")) {
-    return fmt::format("LiteRT cannot hand over an output whose size depends on the data; {}", kAnotherBackend);
+    return fmt::format("LiteRT cannot hand over an output whose size depends on the data; {}",
+                       kAnotherBackend);
   }
-  constexpr std::array kRefusals{"unsupported", "not support", "n't support", "supports only", "crashed", "load the model"};
+  constexpr std::array kRefusals{"unsupported",   "not support", "n't support",
+                                 "supports only", "crashed",     "load the model"};
   const std::string lower = lowercase(message);
   if (contains(lower, "memory")) return {};
   if (std::ranges::any_of(kRefusals, [&](const char* words) { return contains(lower, words); })) {
@@ -68,7 +81,8 @@ std::string likely_cause(std::string_view message, const Setup& setup, bool whil
   if (!std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape)) {
     return "the model may need other shapes or values: give --shape, --dim or --input";
   }
-  return while_running ? "the generated inputs may not suit this model: give real ones with --input" : "";
+  return while_running ? "the generated inputs may not suit this model: give real ones with --input"
+                       : "";
 }
 
 }  // namespace

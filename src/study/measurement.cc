@@ -2,8 +2,8 @@
 
 #include "base/interrupt.h"
 #include "study/check.h"
-#include "study/failure.h"
 #include "study/diagnosis.h"
+#include "study/failure.h"
 #include "study/subject.h"
 #include "study/timer.h"
 #include "study/timing.h"

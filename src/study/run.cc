@@ -25,13 +25,17 @@ void use_package_data(const Manifest& package, RunRequest& request) {
 }
 
 // A module's functions are peers, unlike a model's signatures, of which the first is the main one.
-void require_function(const Workload& workload, const std::string& named) {
-  const std::vector<Signature>& functions = workload.parts.front().model.signatures;
-  if (!named.empty() || functions.size() == 1) return;
-  std::vector<std::string> names(functions.size());
-  std::ranges::transform(functions, names.begin(), &Signature::name);
-  throw usage_error("{}: the module has several functions: {}", workload.path, join(names))
-      .with_hint("choose one with --signature NAME");
+void report_other_signatures(const Workload& workload, Notices& notices) {
+  const std::vector<Signature>& signatures = workload.parts.front().model.signatures;
+  if (signatures.size() == 1) return;
+  std::vector<std::string> names(signatures.size());
+  std::ranges::transform(signatures, names.begin(), &Signature::name);
+  if (is_opaque(workload)) {
+    throw usage_error("{}: the module has several functions: {}", workload.path, join(names))
+        .with_hint("choose one with --signature NAME");
+  }
+  notices.note(
+      fmt::format("the first signature was run; --signature chooses among {}", join(names)));
 }
 
 class RunStudy {
@@ -40,7 +44,7 @@ class RunStudy {
     if (request_.backend) validate_backend(runner_, *request_.backend);
     workload_ = open_workload(request_.model.path, request_.model.signature,
                               compile_target(request_.backend.value_or(BackendSpec{})));
-    if (is_opaque(workload_)) require_function(workload_, request_.model.signature);
+    if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
     if (workload_.package) use_package_data(*workload_.package, request_);
     interface_ = interface_of(workload_);
     read_shape_settings();

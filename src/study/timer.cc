@@ -94,13 +94,14 @@ TimedBlocks Timer::measure() {
 
 protocol::Block Timer::run_block(std::int64_t most_runs, bool restart, bool timed) {
   const std::int64_t whole_sequences = std::max<std::int64_t>(kMostBlockRuns / pattern_.steps, 1);
-  protocol::Block block = source_.run({.most_runs = std::min(most_runs, whole_sequences * pattern_.steps),
-                      .duration = std::min(kBlockTime, request_.time.value_or(kBlockTime)),
-                      .restart = restart,
-                      .probe_core = timed && pattern_.probe_core,
- .lead_in = timed && latest_run_ && *latest_run_ < kShortRun});
- latest_run_ = block.times.back();
- return block;
+  protocol::Block block =
+      source_.run({.most_runs = std::min(most_runs, whole_sequences * pattern_.steps),
+                   .duration = std::min(kBlockTime, request_.time.value_or(kBlockTime)),
+                   .restart = restart,
+                   .probe_core = timed && pattern_.probe_core,
+                   .lead_in = timed && latest_run_ && *latest_run_ < kShortRun});
+  latest_run_ = block.times.back();
+  return block;
 }
 
 std::optional<StopReason> Timer::fixed_stop(std::int64_t runs, Nanoseconds elapsed) const {

@@ -50,7 +50,7 @@ class Timer {
   TimingRequest request_;
   RunPattern pattern_;
   Progress progress_;
- std::optional<Nanoseconds> latest_run_;
+  std::optional<Nanoseconds> latest_run_;
 };
 
 }  // namespace nnlap

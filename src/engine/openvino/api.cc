@@ -13,7 +13,7 @@ std::string Api::take(const char* text) const {
 }
 
 // The message is a stack of source locations, with the cause among them.
-void Api::fail() const {
+void Api::fail(ov_status_e status) const {
   constexpr std::size_t kMostLines = 8;
   const std::string message = take(ov_get_last_err_msg());
   std::vector<std::string> lines;
@@ -21,8 +21,10 @@ void Api::fail() const {
     if (line.starts_with("Exception from ") && line.ends_with(':')) continue;
     if (lines.size() < kMostLines) lines.emplace_back(trim(line));
   }
-  if (lines.empty()) throw engine_error("OpenVINO failed, and gave no reason");
- throw engine_error("OpenVINO says: {}", join(lines, "\n"));
+  if (lines.empty())
+    throw engine_error("OpenVINO failed with status {}, and gave no reason",
+                       static_cast<int>(status));
+  throw engine_error("OpenVINO says: {}", join(lines, "\n"));
 }
 
 }  // namespace nnlap::openvino

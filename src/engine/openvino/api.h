@@ -48,7 +48,7 @@ struct Api {
 
   // Throws if `status` is an error, in OpenVINO's own words.
   void check(ov_status_e status) const {
-    if (status != OK) fail();
+    if (status != OK) fail(status);
   }
 
   // Calls `create` with the arguments and a place for its result, and takes that.
@@ -60,7 +60,7 @@ struct Api {
   // Copies and frees a string that OpenVINO allocated.
   std::string take(const char* text) const;
 
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail(ov_status_e status) const;
 };
 
 #undef NNLAP_OPENVINO

@@ -141,6 +141,7 @@ class OpenVinoSession final : public Session {
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       const auto& shape = shapes[i];
       if (!shape || shape->empty() || segment_.inputs[i].has_fixed_shape()) continue;
+      if (element_count(*shape) == 0) continue;  // The C API cannot fix a size at 0.
       slots.push_back(input_slots_[i]);
       api_->check(api_->ov_partial_shape_create_static(std::ssize(*shape), shape->data(),
                                                        &wanted.emplace_back()));

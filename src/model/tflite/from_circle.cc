@@ -105,7 +105,8 @@ class Rewriter {
     if (const int code = operator_code(table); code < 0) {
       throw only_in_circle("it uses operator {}", builtin_operator_name(code).value_or("unknown"));
     }
-    return is_custom_batch_matmul(table) ? builtin_code(kBatchMatMulCode) : original(table.position());
+    return is_custom_batch_matmul(table) ? builtin_code(kBatchMatMulCode)
+                                         : original(table.position());
   }
 
   Offset builtin_code(std::int8_t code) {
@@ -148,8 +149,8 @@ class Rewriter {
     return builder_.EndTable(start);
   }
 
-  // LiteRT cannot hand over a tensor that a loop resizes, but can a copy of it. So the loop writes to
-  // a new tensor, and a cast to the same type makes the model's output from that.
+  // LiteRT cannot hand over a tensor that a loop resizes, but can a copy of it. So the loop writes
+  // to a new tensor, and a cast to the same type makes the model's output from that.
   void add_loop(const FlatTable& loop, std::span<const std::int64_t> model_outputs,
                 std::vector<Offset>& tensors, std::vector<Offset>& operators) {
     std::vector<std::int32_t> results;
@@ -163,8 +164,10 @@ class Rewriter {
     }
     const auto outputs = builder_.CreateVector(results);
     const auto start = builder_.StartTable();
-    builder_.AddElement(field(OperatorSlot::kCodeIndex), loop.scalar<std::uint32_t>(OperatorSlot::kCodeIndex));
-    builder_.AddElement(field(OperatorSlot::kOptionsType), loop.scalar<std::uint8_t>(OperatorSlot::kOptionsType));
+    builder_.AddElement(field(OperatorSlot::kCodeIndex),
+                        loop.scalar<std::uint32_t>(OperatorSlot::kCodeIndex));
+    builder_.AddElement(field(OperatorSlot::kOptionsType),
+                        loop.scalar<std::uint8_t>(OperatorSlot::kOptionsType));
     builder_.AddOffset(field(OperatorSlot::kOutputs), outputs);
     keep(loop, {OperatorSlot::kInputs, OperatorSlot::kOptions});
     operators.emplace_back(builder_.EndTable(start));

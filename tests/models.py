@@ -1,0 +1,77 @@
+"""Tiny models that each show one thing. They are written to the current folder."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.parser
+
+from examples.tflite_writer import TfliteWriter
+
+ONNX_TYPES = {
+    "f16": "float16",
+    "bf16": "bfloat16",
+    "f32": "float",
+    "f64": "double",
+    "bool": "bool",
+    "string": "string",
+    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
+    **{f"u{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
+}
+
+
+def onnx_model(graph, name="model.onnx", **weights):
+    """`graph` is in ONNX's text syntax, from its inputs on."""
+    model = onnx.parser.parse_model(
+        f'<ir_version: 9, opset_import: ["" : 19, "made.up" : 1]> main {graph}'
+    )
+    model.graph.initializer.extend(onnx.numpy_helper.from_array(v, k) for k, v in weights.items())
+    onnx.save(model, name)
+    return name
+
+
+def identity(element="f32", shape="2,3"):
+    tensor = ONNX_TYPES[element] + (f"[{shape}]" if shape else "")
+    return onnx_model(f"({tensor} x) => ({tensor} y) {{ y = Identity(x) }}")
+
+
+def difference():
+    """Order matters to it: d = a - b and s = a + b."""
+    return onnx_model(
+        "(float[2] a, float[2] b) => (float[2] d, float[2] s) { d = Sub(a, b) s = Add(a, b) }"
+    )
+
+
+def save(writer, name="model.tflite"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(writer.serialize(b"CIR0" if str(name).endswith("circle") else b"TFL3"))
+    return name
+
+
+def add_scaling_graph(writer, factor, shape=(1, 2), signature=""):
+    x = writer.tensor(shape, name="x")
+    inputs = [x, writer.constant(np.array([factor], np.float32))]
+    y = writer.operator("MUL", inputs, writer.tensor(shape, name="y"), "MulOptions")
+    writer.end_graph([x], [y], signature)
+
+
+def scaling(factor=2, shape=(1, 2), name="model.tflite"):
+    writer = TfliteWriter()
+    add_scaling_graph(writer, factor, shape)
+    return save(writer, name)
+
+
+def subtraction(name="model.tflite"):
+    """Its inputs are in neither alphabetical nor tensor order."""
+    writer = TfliteWriter()
+    a, z = writer.tensor([1, 2], name="a"), writer.tensor([1, 2], name="z")
+    y = writer.operator("SUB", [z, a], writer.tensor([1, 2], name="y"), "SubOptions")
+    writer.end_graph([z, a], [y], "serving_default")
+    return save(writer, name)
+
+
+def one_operator(operator, name="model.tflite"):
+    writer = TfliteWriter()
+    x = writer.tensor([1, 2], name="x")
+    writer.end_graph([x], [writer.operator(operator, [x], writer.tensor([1, 2], name="y"))])
+    return save(writer, name)

@@ -1,0 +1,59 @@
+"""Runs the built program as a user would."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+NNLAP = ROOT / "build/bin/nnlap"
+FAULTY_LITERT = f"litert,lib={ROOT}/build/tests/libfaulty-litert.so"
+SHARED_MODELS = ROOT.parent / "shared/models"
+BRIEFLY = ["--runs", "12", "--warmup", "0"]
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+
+    @property
+    def document(self):
+        return json.loads(self.stdout)
+
+    @property
+    def result(self):
+        (result,) = self.document["results"]
+        return result
+
+
+def nnlap(*arguments, status=0, env=None, program=NNLAP, **options):
+    done = subprocess.run(
+        [program, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        timeout=300,
+        **options,
+    )
+    assert status is None or done.returncode == status, done.stderr
+    return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def run(*arguments, **options):
+    """The result of a brief measurement."""
+    return nnlap("run", *arguments, *BRIEFLY, "--json", "-", **options).result
+
+
+def refusal(*arguments, status=2, **options):
+    """The message of a `run` that must fail, and print no timing."""
+    outcome = nnlap("run", *arguments, status=status, **options)
+    assert outcome.stdout == ""
+    assert outcome.stderr.count("error: ") >= 1
+    return outcome.stderr
+
+
+def warning_codes(result):
+    return {warning["code"] for warning in result["warnings"]}
