@@ -1,0 +1,5 @@
+add_executable(bench-loop-overhead loop_overhead.cc)
+target_link_libraries(bench-loop-overhead PRIVATE nnlap_runner nnlap_stats)
+
+add_executable(bench-bare-loop bare_loop.c)
+target_include_directories(bench-bare-loop SYSTEM PRIVATE "${NNLAP_SITE_FOLDER}/openvino/include")

@@ -13,7 +13,14 @@ foreach(header flatbuffers/flatbuffers.h protozero/pbf_reader.hpp xxhash.h stb/s
 endforeach()
 
 # For the host side only.
-pkg_check_modules(HDF5 REQUIRED IMPORTED_TARGET hdf5)
+
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
+
+# The shared HDF5 loads thirty network libraries, which would add 10 ms to every command.
+pkg_check_modules(HDF5 REQUIRED hdf5)
+find_library(HDF5_ARCHIVE NAMES libhdf5.a hdf5 HINTS ${HDF5_LIBRARY_DIRS} REQUIRED)
+add_library(hdf5 INTERFACE)
+target_include_directories(hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
+target_link_libraries(hdf5 INTERFACE "${HDF5_ARCHIVE}" sz z)

@@ -1,5 +1,7 @@
 """An image classifier of MobileNet's size, whose blocks each have three parallel branches."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from examples.layers import Features, Layers, seeded_weights
@@ -10,7 +12,12 @@ HEAD_CHANNELS = 1280
 CLASSES = 1000
 
 
-def build(layers: Layers) -> bytes:
+def build(
+    layers: Layers,
+    size: int = 224,
+    blocks: Sequence[tuple[int, int]] = BLOCKS,
+    classes: int = CLASSES,
+) -> bytes:
     random = np.random.default_rng(1)
 
     def pointwise(x: Features, channels: int) -> Features:
@@ -19,8 +26,8 @@ def build(layers: Layers) -> bytes:
     def depthwise(x: Features, kernel: int, stride: int = 1) -> Features:
         return layers.convolve(x, seeded_weights(random, kernel, kernel, 1, x.channels), stride)
 
-    x = layers.convolve(layers.image(224, 3), seeded_weights(random, 3, 3, 3, 32), stride=2)
-    for stride, channels in BLOCKS:
+    x = layers.convolve(layers.image(size, 3), seeded_weights(random, 3, 3, 3, 32), stride=2)
+    for stride, channels in blocks:
         x = depthwise(x, 3, stride)
         branches = [
             pointwise(depthwise(pointwise(x, channels * 3 // 2), kernel), channels // 3)
@@ -28,4 +35,4 @@ def build(layers: Layers) -> bytes:
         ]
         x = layers.concatenate([pointwise(x, channels // 3), *branches])
     x = pointwise(x, HEAD_CHANNELS)
-    return layers.classify(x, seeded_weights(random, HEAD_CHANNELS, CLASSES))
+    return layers.classify(x, seeded_weights(random, HEAD_CHANNELS, classes))

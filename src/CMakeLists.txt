@@ -21,7 +21,7 @@ nnlap_module(runner USES executor protocol)
 # On the host.
 nnlap_module(transport USES protocol)
 nnlap_module(archive USES base LIBRARIES PkgConfig::LIBZIP)
-nnlap_module(tensor_files USES archive model LIBRARIES PkgConfig::EXIF PkgConfig::HDF5 PkgConfig::STB)
+nnlap_module(tensor_files USES archive model LIBRARIES PkgConfig::EXIF hdf5 PkgConfig::STB)
 nnlap_module(inputs USES tensor_files plan)
 nnlap_module(loader USES archive model plan system LIBRARIES nlohmann_json::nlohmann_json)
 

@@ -1,8 +1,8 @@
 #include "inputs/generate.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
-#include <random>
 
 #include "tensor/elements.h"
 
@@ -14,12 +14,26 @@ using Kind = InputRole::Kind;
 constexpr std::int64_t kSampleRate = 16'000;
 constexpr double kLeastFloat = 0x1p-12;
 
-// The standard fixes this generator's output, but not that of its distributions.
-std::mt19937_64 generator_for(const Draw& draw) {
-  std::seed_seq seeds{draw.seed, draw.seed >> 32U, std::uint64_t{draw.input},
-                      std::uint64_t{draw.sample}};
-  return std::mt19937_64(seeds);
-}
+// SplitMix64. The standard library's generators take several times as long, which shows in the
+// start-up of a model that takes images.
+class Random {
+ public:
+  explicit Random(const Draw& draw) {
+    for (const std::uint64_t part :
+         {draw.seed, std::uint64_t{draw.input}, std::uint64_t{draw.sample}})
+      state_ = (*this)() ^ part;
+  }
+
+  std::uint64_t operator()() {
+    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
+    return bits ^ (bits >> 31U);
+  }
+
+ private:
+  std::uint64_t state_ = 0;
+};
 
 template <typename Next>
 Tensor filled(ElementType type, const Shape& shape, Next next) {
@@ -49,7 +63,7 @@ std::int64_t index_count(const InputRole& role, ElementType type) {
   return static_cast<std::int64_t>(std::min(static_cast<double>(table), type_count));
 }
 
-Tensor random_words(const Shape& shape, std::mt19937_64& random) {
+Tensor random_words(const Shape& shape, Random& random) {
   constexpr int kLetters = 26;
   std::vector<std::string> words(element_count(shape), std::string(6, ' '));
   for (std::string& word : words) {
@@ -61,7 +75,7 @@ Tensor random_words(const Shape& shape, std::mt19937_64& random) {
 }  // namespace
 
 Tensor generate(const InputRole& role, ElementType type, const Shape& shape, const Draw& draw) {
-  std::mt19937_64 random = generator_for(draw);
+  Random random(draw);
   if (type == ElementType::kString) return random_words(shape, random);
   if (type == ElementType::kBool) return constant(type, shape, 1);
   const std::int64_t indices = index_count(role, type);

@@ -1,8 +1,12 @@
 #include "tensor/tensor.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstring>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -10,6 +14,14 @@ namespace nnlap {
 namespace {
 
 using StringLength = std::uint32_t;
+
+// Filling a buffer of this size takes longer in page faults than in copying.
+constexpr std::size_t kHugeFrom = std::size_t{64} << 20U;
+
+void prefer_huge_pages(void* data, std::size_t size) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  if (std::align(page, page, data, size) != nullptr) madvise(data, size, MADV_HUGEPAGE);
+}
 
 }  // namespace
 
@@ -34,6 +46,7 @@ AlignedBuffer::AlignedBuffer(std::size_t size) : size_(size) {
     throw engine_error("out of memory: cannot allocate {} bytes for a tensor", size);
   }
   data_.reset(static_cast<std::byte*>(data));
+  if (size >= kHugeFrom) prefer_huge_pages(data, size);
   std::memset(data_.get() + size, 0, kAlignment);
 }
 
@@ -45,7 +58,7 @@ Tensor::Tensor(ElementType type, Shape shape)
 
 Tensor::Tensor(const TensorView& original)
     : Tensor(original.type, original.shape, original.bytes.size()) {
-  std::ranges::copy(original.bytes, bytes().begin());
+  copy_bytes(original.bytes, bytes());
 }
 
 Tensor Tensor::of_strings(Shape shape, std::span<const std::string_view> strings) {
@@ -67,7 +80,7 @@ bool Tensor::assign(const TensorView& other) {
     *this = Tensor(other);
     return true;
   }
-  std::ranges::copy(other.bytes, bytes().begin());
+  copy_bytes(other.bytes, bytes());
   return false;
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "archive/zip.h"
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/unicode.h"
@@ -133,7 +134,7 @@ void normalize(const Header& header, std::span<const std::byte> from, std::span<
       }
     }
   } else {
-    std::ranges::copy(from, to.begin());
+    copy_bytes(from, to);
   }
   for (std::size_t at = 0; header.big_endian && at < to.size(); at += header.unit_size) {
     std::ranges::reverse(to.subspan(at, header.unit_size));

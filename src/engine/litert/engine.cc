@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/packages.h"
 #include "engine/dynamic_outputs.h"
@@ -84,7 +85,7 @@ class LiteRtSession final : public Session {
       input.shape = tensor.shape;
       planned_ &= !reshaped;
     }
-    std::ranges::copy(bytes, input.buffer.bytes().begin());
+    copy_bytes(bytes, input.buffer.bytes());
   }
 
   void run() override {

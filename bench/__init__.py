@@ -1,0 +1,1 @@
+"""Benchmarks of nnlap against its targets. docs/benchmarks.md has the method and the figures."""

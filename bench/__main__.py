@@ -1,0 +1,31 @@
+"""Prints each target beside what was measured: python -m bench [NAME...]."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+from bench import accuracy, coverage, interval, iree, large_input, own_cost
+from bench.harness import Finding
+
+BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
+    "loop": own_cost.loop,
+    "own-cost": own_cost.around_the_engine,
+    "accuracy": accuracy.against_peers,
+    "interval": interval.reruns,
+    "models": coverage.published_models,
+    "onnx-cases": coverage.operator_cases,
+    "iree": iree.against_its_own_tool,
+    "large-input": large_input.gigabyte,
+}
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"there is no benchmark {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    for name in names or BENCHMARKS:
+        print(name, flush=True)
+        for finding in BENCHMARKS[name]():
+            print(finding, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,78 @@
+"""What the benchmarks share."""
+
+import json
+import os
+import random
+import statistics
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).parents[1]
+PROGRAMS = ROOT / "build/bin"
+TOOLS = ROOT / ".venv/bin"
+MODELS = ROOT / "build/models"
+
+# Each side of a comparison runs here, so that the two meet the same core.
+CPU = str(max(os.sched_getaffinity(0)))
+
+
+@dataclass
+class Finding:
+    subject: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+    def __str__(self) -> str:
+        verdict = {None: "", True: "met", False: "MISSED"}[self.met]
+        return f"  {self.subject:58} {self.measured:28} {self.target:14} {verdict}".rstrip()
+
+
+def output_of(*command: object) -> str:
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def pinned(*command: object) -> str:
+    return output_of("taskset", "--cpu-list", CPU, *command)
+
+
+def measure(*arguments: object) -> Any:
+    """The result of `nnlap run`."""
+    document = output_of(PROGRAMS / "nnlap", "run", *arguments, "--json", "-")
+    return json.loads(document)["results"][0]
+
+
+def alternate(rounds: int, contenders: dict[str, Callable[[], float]]) -> dict[str, list[float]]:
+    """Each contender's figure in each round. The order changes, so that drift favours none."""
+    figures: dict[str, list[float]] = {name: [] for name in contenders}
+    order = random.Random(0)
+    for _ in range(rounds):
+        for name in order.sample(list(contenders), len(contenders)):
+            figures[name].append(contenders[name]())
+    return figures
+
+
+@dataclass
+class Ratio:
+    """The median over rounds, and the range that holds 90% of resampled medians."""
+
+    median: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, ours: list[float], theirs: list[float]) -> "Ratio":
+        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+        draw = random.Random(0)
+        medians = [statistics.median(draw.choices(ratios, k=len(ratios))) for _ in range(2000)]
+        cuts = statistics.quantiles(medians, n=20)
+        return cls(statistics.median(ratios), cuts[0], cuts[-1])
+
+    def __str__(self) -> str:
+        return f"{self.median:.3f} ({self.low:.3f} to {self.high:.3f})"

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+namespace nnlap {
+
+// `to` must be large enough. With GCC 12, std::ranges::copy would move these one at a time.
+inline void copy_bytes(std::span<const std::byte> from, std::span<std::byte> to) {
+  std::copy_n(from.data(), from.size(), to.data());
+}
+
+}  // namespace nnlap
