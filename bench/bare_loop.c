@@ -15,8 +15,9 @@
 
 enum { kWarmup = 10, kMostFloats = 1 << 18 };
 
-// Every call that is used takes integers or pointers, and returns 0 or null for success.
-typedef int (*Call)();
+// Every call that is used starts with a pointer or a count, takes only integers and pointers, and
+// returns 0 or null for success. On 64-bit Linux one type can stand for them all.
+typedef int (*Call)(const void*, ...);
 
 static void* library;
 static int64_t shape[4] = {1, 0, 0, 3};
@@ -36,6 +37,9 @@ static Call find(const char* name) {
   return function;
 }
 
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+static const void* word(intptr_t number) { return (const void*)number; }
+
 static void require(int status) {
   if (status != 0) abort();
 }
@@ -49,7 +53,7 @@ static void open_litert(const char* path) {
   void* environment = NULL;
   void* model = NULL;
   void* options = NULL;
-  require(find("LiteRtCreateEnvironment")(1, cpu_only, &environment));
+  require(find("LiteRtCreateEnvironment")(word(1), cpu_only, &environment));
   require(find("LiteRtCreateModelFromFile")(environment, path, &model));
   require(find("LiteRtCreateOptions")(&options));
   require(find("LiteRtSetOptionsHardwareAccelerators")(options, 1));
@@ -71,11 +75,11 @@ static void open_ort(const char* path) {
   void* environment = NULL;
   void* options = NULL;
   void* memory = NULL;
-  require(ort[3](2, "bare", &environment));
+  require(ort[3](word(2), "bare", &environment));
   require(ort[10](&options));
   require(ort[24](options, 1));
   require(ort[7](environment, path, options, &subject));
-  require(ort[69](0, 0, &memory));
+  require(ort[69](word(0), 0, &memory));
   require(ort[49](memory, image, image_bytes(), shape, (size_t)4, 1, &input));
 }
 
@@ -92,7 +96,7 @@ static void open_openvino(const char* path) {
       core, path, "CPU", (size_t)6, &compiled, "INFERENCE_NUM_THREADS", "1",
       "INFERENCE_PRECISION_HINT", "f32", "ENABLE_CPU_PINNING", "NO"));
   require(find("ov_compiled_model_create_infer_request")(compiled, &subject));
-  require(find("ov_tensor_create_from_host_ptr")(F32, (ov_shape_t){4, shape}, image, &input));
+  require(find("ov_tensor_create_from_host_ptr")(word(F32), (ov_shape_t){4, shape}, image, &input));
   require(find("ov_infer_request_set_input_tensor")(subject, input));
   call = find("ov_infer_request_infer");
 }

@@ -35,7 +35,7 @@ class Features:
 def seeded_weights(random: np.random.Generator, *shape: int) -> Floats:
     """Scaled so that activations keep their size through a rectifier."""
     fan_in = np.prod(shape[:-1])
-    return (random.standard_normal(shape) * np.sqrt(2 / fan_in)).astype(np.float32)
+    return np.asarray(random.standard_normal(shape) * np.sqrt(2 / fan_in), np.float32)
 
 
 class Layers(ABC):

@@ -28,7 +28,7 @@ def compute(image: Floats) -> Floats:
     for kernel in KERNELS:
         margin = kernel.shape[0] // 2
         padded = np.pad(image[0], [(margin, margin), (margin, margin), (0, 0)])
-        windows = sliding_window_view(padded, kernel.shape[:2], axis=(0, 1))  # type: ignore[call-overload]
+        windows = sliding_window_view(padded, kernel.shape[:2], axis=(0, 1))
         means.append(np.einsum("yxihw,hwio->yxo", windows, kernel).clip(min=0).mean(axis=(0, 1)))
     odds = np.exp(np.concatenate(means) @ DENSE)
     return np.array([odds / odds.sum()], np.float32)

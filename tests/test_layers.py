@@ -5,7 +5,9 @@ from tools.check_layers import stray_includes
 
 def test_the_check_finds_an_include_against_the_arrows():
     Path("CMakeLists.txt").write_text(
-        "nnlap_module(low)\nnnlap_module(middle USES low LIBRARIES x)\nnnlap_module(high USES middle)"
+        "nnlap_module(low)\n"
+        "nnlap_module(middle USES low LIBRARIES x)\n"
+        "nnlap_module(high USES middle)\n"
     )
     for folder, used in [("high", "low"), ("low", "middle")]:
         Path(folder).mkdir()

@@ -77,8 +77,7 @@ std::optional<fs::path> python_for(const fs::path& file) {
   candidates.insert(candidates.begin(), versioned.parent_path().parent_path() / "bin");
   for (const fs::path& candidate : candidates) {
     std::error_code unreadable;
-    const fs::path python =
-        candidate / (versioned.has_filename() ? versioned.filename() : "python3");
+    fs::path python = candidate / (versioned.has_filename() ? versioned.filename() : "python3");
     if (fs::is_regular_file(python, unreadable)) return python;
   }
   return std::nullopt;

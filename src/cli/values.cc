@@ -39,7 +39,7 @@ std::uint64_t read_seed(std::string_view text) {
 
 Nanoseconds read_seconds(std::string_view text) {
   const auto seconds = parse_real(trim(text));
-  if (!seconds || !(*seconds > 0 && *seconds <= kMostSeconds)) {
+  if (!seconds || std::isnan(*seconds) || *seconds <= 0 || *seconds > kMostSeconds) {
     throw usage_error("'{}' is not a number of seconds above 0 and up to {:.0f}", text,
                       kMostSeconds);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -65,12 +66,7 @@ struct Expectation {
   std::size_t samples = 0;
   std::vector<OutputExpectation> outputs;  // Those for which something was expected.
 
-  bool met() const {
-    for (const OutputExpectation& output : outputs) {
-      if (!output.met()) return false;
-    }
-    return true;
-  }
+  bool met() const { return std::ranges::all_of(outputs, &OutputExpectation::met); }
 };
 
 }  // namespace nnlap

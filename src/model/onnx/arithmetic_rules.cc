@@ -262,7 +262,7 @@ void index_of_extreme(NodeShapes& node) {
   node.set_shape(reduced(node, {node.integer("axis", 0)}));
 }
 
-constexpr auto kRules = std::to_array<ShapeRule>({
+constexpr auto kArithmeticRules = std::to_array<ShapeRule>({
     {"Abs BatchNormalization Celu Clip Cos CumSum Dropout Elu Erf Exp Gelu GroupNormalization "
      "HardSigmoid HardSwish InstanceNormalization LRN LayerNormalization LeakyRelu Log LogSoftmax "
      "LpNormalization Mish Neg PRelu RMSNormalization Reciprocal Relu Round ScatterElements "
@@ -296,6 +296,6 @@ constexpr auto kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> arithmetic_rules() { return kRules; }
+std::span<const ShapeRule> arithmetic_rules() { return kArithmeticRules; }
 
 }  // namespace nnlap::onnx

@@ -240,7 +240,7 @@ void range(NodeShapes& node) {
   node.set_shape({static_cast<std::int64_t>(std::max(count, 0.0))});
 }
 
-constexpr auto kRules = std::to_array<ShapeRule>({
+constexpr auto kMovementRules = std::to_array<ShapeRule>({
     {"Identity", keeping_type<identity>},
     {"Reshape", keeping_type<reshape>},
     {"Flatten", keeping_type<flatten>},
@@ -264,6 +264,6 @@ constexpr auto kRules = std::to_array<ShapeRule>({
 
 }  // namespace
 
-std::span<const ShapeRule> movement_rules() { return kRules; }
+std::span<const ShapeRule> movement_rules() { return kMovementRules; }
 
 }  // namespace nnlap::onnx

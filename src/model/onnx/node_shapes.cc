@@ -52,9 +52,9 @@ std::string_view NodeShapes::text(std::string_view attribute) const {
   return found != nullptr ? std::string_view(found->text) : std::string_view();
 }
 
-Integers NodeShapes::integers(std::string_view attribute, Integers otherwise) const {
+Integers NodeShapes::integers(std::string_view attribute, const Integers& otherwise) const {
   const Attribute* const found = op_->attribute(attribute);
-  Integers values = found != nullptr ? found->integers : std::move(otherwise);
+  Integers values = found != nullptr ? found->integers : otherwise;
   std::ranges::transform(values, values.begin(), clamped);
   return values;
 }

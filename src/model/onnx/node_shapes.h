@@ -41,7 +41,7 @@ class NodeShapes {
 
   std::int64_t integer(std::string_view attribute, std::int64_t otherwise) const;
   std::string_view text(std::string_view attribute) const;
-  Integers integers(std::string_view attribute, Integers otherwise = {}) const;
+  Integers integers(std::string_view attribute, const Integers& otherwise = {}) const;
   Integers integers(std::size_t input) const;
 
   // A list that older operator sets give as an attribute and newer ones as an input.

@@ -159,7 +159,7 @@ class Rewriter {
       results.push_back(static_cast<std::int32_t>(tensor));
       if (std::ranges::count(model_outputs, tensor) == 0) continue;
       results.back() = static_cast<std::int32_t>(tensors.size());
-      tensors.push_back(Offset(tensors.at(tensor)));
+      tensors.push_back(tensors.at(tensor));
       copies.push_back(copy_operator(results.back(), static_cast<std::int32_t>(tensor)));
     }
     const auto outputs = builder_.CreateVector(results);
