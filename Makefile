@@ -11,7 +11,7 @@ all: build/build.ninja
 demo: all $(MODELS)/branchy.tflite
 	build/bin/nnlap run $(MODELS)/branchy.tflite
 
-test: all
+test: all .venv/tracy/installed
 	build/bin/nnlap-unit-tests --gtest_brief=1
 	$(PYTHON) -m pytest
 
@@ -36,6 +36,10 @@ build/packages-installed: tools/debian-packages.txt
 .venv/installed: tools/requirements.txt | build/packages-installed
 	python3 -m venv .venv
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+.venv/tracy/installed: tools/install_tracy_client.py .venv/installed
+	$(PYTHON) $< $(@D)
 	touch $@
 
 build/build.ninja: .venv/installed CMakePresets.json | build/packages-installed

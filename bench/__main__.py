@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 
-from bench import accuracy, coverage, interval, iree, large_input, own_cost
+from bench import accuracy, coverage, insight, interval, iree, large_input, own_cost, verdicts
 from bench.harness import Finding
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -15,6 +15,10 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "onnx-cases": coverage.operator_cases,
     "iree": iree.against_its_own_tool,
     "large-input": large_input.gigabyte,
+    "verdicts": verdicts.against_back_to_back,
+    "simulated": insight.simulated_intervals,
+    "profiles": insight.profiles,
+    "traces": insight.traces,
 }
 
 

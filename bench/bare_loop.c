@@ -55,7 +55,7 @@ static void open_litert(const char* path) {
   void* options = NULL;
   require(find("LiteRtCreateEnvironment")(word(1), cpu_only, &environment));
   require(find("LiteRtCreateModelFromFile")(environment, path, &model));
-  require(find("LiteRtCreateOptions")(&options));
+  require(find("LiteRtCreateOptions")((void*)&options));
   require(find("LiteRtSetOptionsHardwareAccelerators")(options, 1));
   require(find("LiteRtCreateCompiledModel")(environment, model, options, &subject));
   const Call wrap = find("LiteRtCreateTensorBufferFromHostMemory");
@@ -76,7 +76,7 @@ static void open_ort(const char* path) {
   void* options = NULL;
   void* memory = NULL;
   require(ort[3](word(2), "bare", &environment));
-  require(ort[10](&options));
+  require(ort[10]((void*)&options));
   require(ort[24](options, 1));
   require(ort[7](environment, path, options, &subject));
   require(ort[69](word(0), 0, &memory));
@@ -91,7 +91,7 @@ static int run_ort(void) {
 static void open_openvino(const char* path) {
   void* core = NULL;
   void* compiled = NULL;
-  require(find("ov_core_create")(&core));
+  require(find("ov_core_create")((void*)&core));
   require(find("ov_core_compile_model_from_file")(
       core, path, "CPU", (size_t)6, &compiled, "INFERENCE_NUM_THREADS", "1",
       "INFERENCE_PRECISION_HINT", "f32", "ENABLE_CPU_PINNING", "NO"));

@@ -5,7 +5,8 @@ import os
 import random
 import statistics
 import subprocess
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,10 +43,23 @@ def pinned(*command: object) -> str:
     return output_of("taskset", "--cpu-list", CPU, *command)
 
 
+def document_of(*arguments: object) -> Any:
+    return json.loads(output_of(PROGRAMS / "nnlap", *arguments, "--json", "-"))
+
+
 def measure(*arguments: object) -> Any:
     """The result of `nnlap run`."""
-    document = output_of(PROGRAMS / "nnlap", "run", *arguments, "--json", "-")
-    return json.loads(document)["results"][0]
+    return document_of("run", *arguments)["results"][0]
+
+
+def quiet_and_beside_a_hog() -> Iterator[str]:
+    """Names each condition for as long as it holds."""
+    yield "quiet"
+    with subprocess.Popen([sys.executable, ROOT / "bench/hog.py"]) as hog:
+        try:
+            yield "beside a hog"
+        finally:
+            hog.kill()
 
 
 def alternate(rounds: int, contenders: dict[str, Callable[[], float]]) -> dict[str, list[float]]:

@@ -1,5 +1,6 @@
 // Runs the measuring loop on a session that does nothing. Prints the nanoseconds that each turn of
-// the loop takes, and those of them that are inside the timed region.
+// the loop takes, those of them that are inside the timed region, and those of a turn with tracing
+// on.
 
 #include "runner/loop.h"
 #include "stats/order.h"
@@ -13,21 +14,39 @@ class Idle final : public nnlap::Session {
   void run() override {}
   nnlap::TensorView output(std::size_t /*index*/) override { return {}; }
   nnlap::EffectiveSettings settings() override { return {}; }
+  void start_profile() override {}
+  nnlap::KernelProfile finish_profile() override { return {}; }
+};
+
+constexpr std::int64_t kRuns = 16'384;
+
+struct Loop {
+  explicit Loop(std::size_t trace_capacity) : trace(trace_capacity) {}
+
+  void run() {
+    const nnlap::Nanoseconds start = nnlap::now();
+    const auto block = nnlap::run_block(stream, {kRuns, nnlap::kSecond});
+    turns.push_back(static_cast<double>(nnlap::now() - start) / kRuns);
+    timed.insert(timed.end(), block.times.begin(), block.times.end());
+    trace.take();
+  }
+
+  Idle session;
+  nnlap::TraceBuffer trace;
+  nnlap::Stream stream{&session, {session, {.samples = {{}}}}, &trace};
+  std::vector<double> turns;
+  std::vector<double> timed;
 };
 
 }  // namespace
 
 int main() {  // NOLINT(bugprone-exception-escape)
-  constexpr std::int64_t kRuns = 16'384;
-  Idle session;
-  nnlap::InputRotation inputs(session, {.samples = {{}}});
-  std::vector<double> turns;
-  std::vector<double> timed;
+  Loop plain(0);
+  Loop traced(kRuns);
   for (int round = 0; round < 200; ++round) {
-    const nnlap::Nanoseconds start = nnlap::now();
-    const auto block = nnlap::run_block(session, inputs, {kRuns, nnlap::kSecond});
-    turns.push_back(static_cast<double>(nnlap::now() - start) / kRuns);
-    timed.insert(timed.end(), block.times.begin(), block.times.end());
+    plain.run();
+    traced.run();
   }
-  fmt::print("{} {}\n", nnlap::median_of(turns), nnlap::median_of(timed));
+  using nnlap::median_of;
+  fmt::print("{} {} {}\n", median_of(plain.turns), median_of(plain.timed), median_of(traced.turns));
 }

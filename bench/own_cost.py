@@ -12,7 +12,7 @@ ENGINES_PHASES = ("engine_load", "load", "prepare", "first_run", "warmup", "time
 
 
 def loop() -> Iterator[Finding]:
-    turn, timed = map(float, pinned(PROGRAMS / "bench-loop-overhead").split())
+    turn, timed, _ = map(float, pinned(PROGRAMS / "bench-loop-overhead").split())
     yield Finding("the loop, for each inference", f"{turn:.0f} ns", "at most 100", turn <= 100)
     yield Finding("the part of that in the timed region", f"{timed:.0f} ns")
 

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import MODELS, PROGRAMS, ROOT, TOOLS, pinned
+from bench.harness import MODELS, PROGRAMS, ROOT, TOOLS, output_of, pinned
 from examples import branchy
 from examples.layers import OnnxLayers, TfliteLayers
 
@@ -36,18 +36,21 @@ def bare_loop(subject: Subject, library: str, runs: int) -> tuple[float, int]:
     return int(nanoseconds) / 1e6, int(kilobytes)
 
 
+def litert_benchmark(model: Path, runs: int, pin: bool = True) -> float:
+    counts = ["--num_runs", runs, "--warmup_runs", WARMUP, "--num_threads", 1]
+    report = MODELS / "litert-benchmark.json"
+    call = pinned if pin else output_of
+    call(TOOLS / "litert-benchmark", "--model", model, *counts, "--result_json", report)
+    return number_after(r'"median_ms":', report.read_text())
+
+
 def makers_tool(subject: Subject, runs: int) -> float:
     if subject.engine == "ort":
         return float(
             pinned(sys.executable, ROOT / "bench/ort_binding.py", subject.path, WARMUP, runs)
         )
     if subject.engine == "litert":
-        counts = ["--num_runs", runs, "--warmup_runs", WARMUP, "--num_threads", 1]
-        report = MODELS / "litert-benchmark.json"
-        pinned(
-            TOOLS / "litert-benchmark", "--model", subject.path, *counts, "--result_json", report
-        )
-        return number_after(r'"median_ms":', report.read_text())
+        return litert_benchmark(subject.path, runs)
     settings = [
         "-hint",
         "none",

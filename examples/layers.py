@@ -125,12 +125,12 @@ class OnnxLayers(Layers):
 
     def convolve(self, x: Features, weights: Floats, stride: int = 1) -> Features:
         # As .tflite pads: any odd pixel goes after.
-        padding = max(weights.shape[0] - stride, 0)
+        padding = [max(taps - stride, 0) for taps in weights.shape[:2]]
         y = self.node(
             "Conv",
             [x.tensor, self.constant(weights.transpose(3, 2, 0, 1))],
             strides=[stride] * 2,
-            pads=[padding // 2] * 2 + [padding - padding // 2] * 2,
+            pads=[total // 2 for total in padding] + [total - total // 2 for total in padding],
             group=x.channels // weights.shape[2],
         )
         return Features(self.node("Relu", [y]), x.size // stride, weights.shape[3])

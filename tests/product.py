@@ -57,3 +57,17 @@ def refusal(*arguments, status=2, **options):
 
 def warning_codes(result):
     return {warning["code"] for warning in result["warnings"]}
+
+
+def fake_sensors():
+    """The environment of a device whose CPUs run at 1.8 GHz, and whose hottest zone is at 54.321°."""
+    files = {
+        f"devices/system/cpu/cpu{n}/cpufreq/scaling_cur_freq": 1_800_000
+        for n in os.sched_getaffinity(0)
+    }
+    for zone, reading in enumerate([40_000, 54_321, 4_200_000]):
+        files |= {f"class/thermal/thermal_zone{zone}/{name}": reading for name in ("type", "temp")}
+    for name, value in files.items():
+        Path("sys", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("sys", name).write_text(f"{value}\n")
+    return {"NNLAP_SYSFS": "sys"}

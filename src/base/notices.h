@@ -23,6 +23,8 @@ enum class WarningCode : std::uint8_t {
   kFallback,
   kNan,
   kDiffers,
+  kMissedDeadlines,
+  kUnpaired,
   kDumpFailed,
 };
 
@@ -42,6 +44,7 @@ struct Notices {
 
   void warn(WarningCode code, std::string message, std::string remedy);
   void note(std::string message);  // A repeat is dropped.
+  void add(const Notices& more);
   bool has(WarningCode code) const;
 };
 

@@ -59,6 +59,16 @@ ChildProcess::~ChildProcess() {
   if (id_ != 0) kill();
 }
 
+void ChildProcess::pause() const {
+  siginfo_t state{};
+  if (id_ != 0 && ::kill(id_, SIGSTOP) == 0)
+    waitid(P_PID, id_, &state, WSTOPPED | WEXITED | WNOWAIT);
+}
+
+void ChildProcess::resume() const {
+  if (id_ != 0) ::kill(id_, SIGCONT);
+}
+
 ExitStatus ChildProcess::wait() {
   int status = 0;
   while (waitpid(id_, &status, 0) < 0 && errno == EINTR) {

@@ -39,6 +39,10 @@ class ChildProcess {
   ChildProcess& operator=(const ChildProcess&) = delete;
   ~ChildProcess();
 
+  // Returns once every thread has stopped, or the process has ended.
+  void pause() const;
+  void resume() const;
+
   // Each of these may be called once.
   ExitStatus wait();
   ExitStatus kill();

@@ -1,177 +1,135 @@
 #include "cli/arguments.h"
 
-#include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/options.h"
 #include "cli/values.h"
 
 namespace nnlap {
 namespace {
 
-// Adds options under one heading of a command's help.
-class Group {
- public:
-  Group(CLI::App& command, std::string heading)
-      : command_(&command), heading_(std::move(heading)) {}
+namespace fs = std::filesystem;
 
-  // `read` takes the option's text. Its errors gain the option's name.
-  CLI::Option* value(const std::string& names, const std::string& placeholder,
-                     const std::string& help,
-                     const std::function<void(const std::string&)>& read) const {
-    const std::string name(split(names, ',').back());
-    const auto named_read = [name, read](const std::string& text) {
-      in_context(name, [&] { read(text); });
-    };
-    return command_->add_option(names)
-        ->description(help)
-        ->each(named_read)
-        ->type_name(placeholder)
-        ->group(heading_);
-  }
+constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage";
+constexpr const char* kBackendHelp =
+    "ENGINE[:VARIANT][,threads=N|all][,precision=P][,lib=PATH][,set.KEY=VALUE]";
 
-  CLI::Option* text(const std::string& names, const std::string& placeholder,
-                    const std::string& help, std::string& target) const {
-    return value(names, placeholder, help,
-                 [&target](const std::string& text) { target = read_nonempty(text); });
-  }
-
-  // May be repeated, with one value each time.
-  CLI::Option* list(const std::string& names, const std::string& placeholder,
-                    const std::string& help, std::vector<std::string>& target) const {
-    return value(names, placeholder, help,
-                 [&target](const std::string& text) { target.push_back(text); })
-        ->take_all();
-  }
-
-  void flag(const std::string& names, const std::string& help, bool& target,
-            bool when_given = true) const {
-    command_->add_flag_callback(
-                names, [&target, when_given] { target = when_given; }, help)
-        ->group(heading_);
-  }
-
- private:
-  CLI::App* command_;
-  std::string heading_;
-};
-
-void add_model_options(CLI::App& command, ModelRequest& model) {
-  command.add_option("MODEL", model.path, ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage")
-      ->type_name("");
-  const Group group(command, "Model");
-  group.text("--signature", "NAME", "The entry point or function", model.signature);
-  group.list("--shape", "[INPUT=]SHAPE", "An input's shape, as in 0=1x3x224x224; A/B sweeps",
-             model.shapes);
-  group.list("--dim", "NAME=SIZE", "A named free dimension, as in batch=4; 1/2/4 sweeps",
-             model.dimensions);
+CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models) {
+  CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
+  RunRequest& request = run.request;
+  command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
+  add_model_options(command, request.model);
+  Group(command, "Backend").value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
+    const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
+    if (sweep.size() > 1)
+      throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
+    run.backend = sweep.front();
+  });
+  add_device_options(command, request.runner);
+  add_input_options(command, request);
+  add_timing_options(command, request);
+  add_way_options(command, request.way);
+  add_check_options(command, request.outputs);
+  const Group output(command, "Output");
+  output.list("--dump", "[OUTPUT=]FILE",
+              "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps);
+  output.list("--dump-inputs", "[INPUT=]FILE", "Save the inputs; FOLDER/ saves every sample",
+              request.input_dumps);
+  add_record_options(command, run.records);
+  return command;
 }
 
-void add_json_option(CLI::App& command, Arguments& arguments) {
-  Group(command, "Output")
-      .text("--json", "FILE", "Write the result as JSON; - puts it alone on stdout",
-            arguments.json);
+void add_contest_options(CLI::App& command, ContestRequest& request) {
+  command.add_option("MODEL", request.models, kModelHelp)->type_name("");
+  add_model_options(command, request.common.model);
+  const auto add_backends = [&](const std::string& text) {
+    std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
+  };
+  Group(command, "Backend")
+      .value("-b,--backend", "SPEC",
+             fmt::format("{}; repeat it, or sweep with threads=1/2/4", kBackendHelp), add_backends)
+      ->take_all();
+  add_device_options(command, request.common.runner);
+  add_input_options(command, request.common);
+  add_timing_options(command, request.common);
 }
 
-void add_backend_options(CLI::App& command, RunRequest& request) {
-  const Group group(command, "Backend");
-  group.value("-b,--backend", "SPEC",
-              "ENGINE[:VARIANT][,threads=N|all][,precision=P][,lib=PATH][,set.KEY=VALUE]",
-              [&](const auto& text) { request.backend = parse_backend_spec(text); });
-  group.value("-d,--device", "DEVICE", "Where to measure: local", read_device);
-  group.text("--cpus", "CPUS", "Pin to 4-7, 0xf0, big or little", request.runner.cpus);
-}
-
-void add_input_options(CLI::App& command, RunRequest& request) {
-  InputRequest& inputs = request.inputs;
-  const Group group(command, "Inputs");
-  group.list("-i,--input", "[INPUT=]VALUE",
-             "A literal such as '2x2xi32=1 2 3 4', or @FILE or @FOLDER", inputs.values);
-  group.value("--seed", "N", "For generated inputs (default 0)",
-              [&](const auto& text) { inputs.seed = read_seed(text); });
-  group.list("--feed", "OUTPUT=INPUT", "Carry an output into the next run; * matches any text",
-             inputs.feeds);
-  group.value("--steps", "N", "Runs in each fed sequence (default 64, or the number of samples)",
-              [&](const auto& text) { inputs.steps = read_count(text, 1, kMostSteps); });
-  group
-      .list("--reshape", "[[INPUT=]SHAPE]", "Set the shapes after preparing, not before",
-            request.later_shapes)
-      ->expected(0, 1);
-  group.list("--dump-inputs", "[INPUT=]FILE", "Save the inputs; FOLDER/ saves every sample",
-             request.input_dumps);
-
-  ImageOptions& image = inputs.image;
-  const Group images(command, "Images");
-  images.value("--image-layout", "nhwc|nchw", "By default, told from the input's shape",
-               [&](const auto& text) { image.layout = read_layout(text); });
-  images.value("--image-mean", "M[,M,M]", "Subtracted from each pixel, which runs from 0 to 255",
-               [&](const auto& text) { image.mean = read_reals(text); });
-  images.value("--image-scale", "S[,S,S]", "Multiplies it afterwards; 1/127.5 is understood",
-               [&](const auto& text) { image.scale = read_reals(text); });
-  images.flag("--image-bgr", "Put blue first", image.blue_first);
-}
-
-void add_timing_options(CLI::App& command, RunRequest& request) {
-  TimingRequest& timing = request.timing;
-  const Group group(command, "Timing");
-  group.value("--runs", "N", "Timed runs (default: until the median is steady, or 10 s)",
-              [&](const auto& text) { timing.runs = read_count(text, 1, kMostRuns); });
-  group.value("--time", "SECONDS", "Time to measure for; with --runs, whichever comes first",
-              [&](const auto& text) { timing.time = read_seconds(text); });
-  group.value("--warmup", "N", "Untimed runs after the first (default: until times settle)",
-              [&](const auto& text) { timing.warmup = read_count(text, 0, kMostRuns); });
-  group.value("--timeout", "SECONDS", "Give up on an engine that is silent this long (default 600)",
-              [&](const auto& text) { request.runner.timeout = read_seconds(text); });
-}
-
-void add_output_options(CLI::App& command, RunCommand& run) {
-  OutputRequest& outputs = run.request.outputs;
+CLI::App& add_compare(CLI::App& app, CompareCommand& compare) {
+  CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
+  ContestRequest& request = compare.request;
+  add_contest_options(command, request);
+  add_way_options(command, request.common.way);
+  add_check_options(command, request.common.outputs);
   const Group checks(command, "Checks");
-  checks.list("--expect", "[OUTPUT=]VALUE", "What an output should be; a mismatch exits with 1",
-              outputs.expected);
-  checks.value("--atol", "X", "Absolute tolerance for --expect (1e-5 for f32, 0 for integers)",
-               [&](const auto& text) { outputs.absolute_tolerance = read_tolerance(text); });
-  checks.value("--rtol", "X", "Relative tolerance for --expect (1e-3 for f32, 0 for integers)",
-               [&](const auto& text) { outputs.relative_tolerance = read_tolerance(text); });
-  checks.flag("--no-check", "Do not check the outputs against a second backend", outputs.check,
-              false);
-
-  const Group group(command, "Output");
-  group.list("--dump", "[OUTPUT=]FILE", "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/",
-             outputs.dumps);
-  group.text("--log", "FILE", "Keep what the engines printed", run.log);
-  group.flag("-v,--verbose", "Show each run's time", run.verbose);
+  checks.value("--fail-if-slower", "PERCENT",
+               "Exit with 1 if any is this much slower than the first",
+               [&](const auto& text) { request.fail_if_slower = read_percent(text); });
+  checks
+      .flag("--locate", "Where outputs differ, find the first operator that does", request.locate)
+      ->excludes("--no-check");
+  add_record_options(command, compare.records);
+  return command;
 }
 
-// --reshape takes a value only if one follows, so it may have taken the model's path.
-void settle_reshape(RunRequest& request) {
+CLI::App& add_profile(CLI::App& app, ProfileCommand& profile) {
+  CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
+  add_contest_options(command, profile.request);
+  add_check_options(command, profile.request.common.outputs);
+  Group(command, "Output")
+      .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
+        profile.top = lowercase(text) == "all" ? kMostRuns : read_count(text, 1, kMostRuns);
+      });
+  add_record_options(command, profile.records);
+  return command;
+}
+
+// --reshape takes a value only if one follows, so it may have taken a model's path.
+void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
   std::vector<std::string>& shapes = request.later_shapes;
   request.reshape = !shapes.empty();
   std::erase(shapes, "");
   const auto path = std::ranges::find_if_not(shapes, looks_like_shapes);
-  if (request.model.path.empty() && path != shapes.end()) {
-    request.model.path = *path;
-    shapes.erase(path);
-  }
+  if (path == shapes.end() || !(models.empty() || fs::exists(*path))) return;
+  models.insert(models.begin(), *path);
+  shapes.erase(path);
 }
 
 // A slip such as `--json model.onnx` must not cost the user their model.
-void protect_model(const ModelRequest& model, std::vector<std::string> written) {
+void check_paths(std::string_view command, std::span<const std::string> models,
+                 std::vector<std::string> written) {
+  if (models.empty())
+    throw usage_error("no model is named")
+        .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
   for (std::string& path : written) {
     path.erase(0, path.find_last_of("=@") + 1);
     std::error_code absent;
-    if (std::filesystem::equivalent(path, model.path, absent))
+    const auto is_it = [&](const std::string& model) {
+      return fs::equivalent(path, model, absent);
+    };
+    if (std::ranges::any_of(models, is_it))
       throw usage_error("{} is the model, and would be overwritten", path);
   }
 }
 
-void require_model(const ModelRequest& model, std::string_view command) {
-  if (!model.path.empty()) return;
-  throw usage_error("no model is named")
-      .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
+void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
+            const Records& records, const std::string& json) {
+  settle_reshape(request, models);
+  std::vector<std::string> written{json, records.log, records.trace};
+  for (const auto* dumps : {&request.input_dumps, &request.outputs.dumps})
+    written.insert(written.end(), dumps->begin(), dumps->end());
+  check_paths(command, models, written);
+  if (!records.trace.empty() &&
+      (records.trace == "-" || records.trace == json || records.trace == records.log)) {
+    throw usage_error("--trace needs a file of its own");
+  }
+  if (2 * std::max(request.way.period(), request.way.delay.value_or(0)) >= request.runner.timeout) {
+    throw usage_error("the pause between runs would pass for a hung engine")
+        .with_hint("raise --timeout");
+  }
 }
 
 }  // namespace
@@ -183,22 +141,24 @@ Arguments parse_arguments(int count, const char* const* values) {
   app.get_formatter()->column_width(34);
 
   Arguments arguments;
+  std::vector<std::string> models;
   RunCommand run;
-  CLI::App& run_command = *app.add_subcommand("run", "Measure a model on one backend");
-  add_model_options(run_command, run.request.model);
-  add_backend_options(run_command, run.request);
-  add_input_options(run_command, run.request);
-  add_timing_options(run_command, run.request);
-  add_output_options(run_command, run);
-
+  CompareCommand compare;
+  ProfileCommand profile;
   InspectCommand inspect;
+  const CLI::App& run_command = add_run(app, run, models);
+  const CLI::App& compare_command = add_compare(app, compare);
+  const CLI::App& profile_command = add_profile(app, profile);
   CLI::App& inspect_command = *app.add_subcommand("inspect", "Show what is in a model");
+  inspect_command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
   add_model_options(inspect_command, inspect.model);
-
-  CLI::App& backends_command =
+  const CLI::App& backends_command =
       *app.add_subcommand("backends", "List the backends, and how to get any that is missing");
-  for (CLI::App* command : {&run_command, &inspect_command, &backends_command})
-    add_json_option(*command, arguments);
+  for (CLI::App* command : app.get_subcommands({})) {
+    Group(*command, "Output")
+        .text("--json", "FILE", "Write the result as JSON; - puts it alone on stdout",
+              arguments.json);
+  }
 
   try {
     app.parse(count, values);
@@ -214,15 +174,22 @@ Arguments parse_arguments(int count, const char* const* values) {
   }
 
   if (run_command) {
-    settle_reshape(run.request);
-    require_model(run.request.model, "run");
-    for (const auto& paths :
-         {run.request.input_dumps, run.request.outputs.dumps, {arguments.json, run.log}})
-      protect_model(run.request.model, paths);
+    settle("run", run.request, models, run.records, arguments.json);
+    if (models.size() > 1)
+      throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
+    run.request.model.path = models.front();
     arguments.command = std::move(run);
+  } else if (compare_command) {
+    settle("compare", compare.request.common, compare.request.models, compare.records,
+           arguments.json);
+    arguments.command = std::move(compare);
+  } else if (profile_command) {
+    settle("profile", profile.request.common, profile.request.models, profile.records,
+           arguments.json);
+    arguments.command = std::move(profile);
   } else if (inspect_command) {
-    require_model(inspect.model, "inspect");
-    protect_model(inspect.model, {arguments.json});
+    check_paths("inspect", models, {arguments.json});
+    inspect.model.path = models.front();
     arguments.command = std::move(inspect);
   } else if (backends_command) {
     arguments.command = BackendsCommand{};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <variant>
 
@@ -8,10 +7,32 @@
 
 namespace nnlap {
 
+// What a measuring command keeps besides its result.
+struct Records {
+  std::string log;
+  std::string trace;
+  std::int64_t trace_limit = 1'000'000;
+  bool tracy = false;
+  std::string tracy_library = "libTracyClient.so";
+  Nanoseconds tracy_wait = 30 * kSecond;
+  bool verbose = false;
+};
+
 struct RunCommand {
   RunRequest request;
-  bool verbose = false;
-  std::string log;
+  std::optional<BackendSpec> backend;
+  Records records;
+};
+
+struct CompareCommand {
+  ContestRequest request;
+  Records records;
+};
+
+struct ProfileCommand {
+  ContestRequest request;
+  Records records;
+  std::int64_t top = 20;
 };
 
 struct InspectCommand {
@@ -26,7 +47,9 @@ struct PrintCommand {
 };
 
 struct Arguments {
-  std::variant<PrintCommand, RunCommand, InspectCommand, BackendsCommand> command;
+  std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, InspectCommand,
+               BackendsCommand>
+      command;
   std::string json;  // A path, "-" or nothing.
 };
 

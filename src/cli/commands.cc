@@ -1,18 +1,17 @@
 #include "cli/commands.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "base/atomic_file.h"
 #include "base/interrupt.h"
-#include "cli/arguments.h"
 #include "cli/outlet.h"
+#include "cli/recorder.h"
+#include "report/compare_report.h"
 #include "report/listings.h"
 #include "report/messages.h"
-#include "report/progress_bar.h"
+#include "report/profile_report.h"
 #include "report/run_report.h"
 #include "result/json.h"
+#include "study/contest/contest.h"
 #include "study/listings.h"
 #include "study/run.h"
 
@@ -31,7 +30,32 @@ int exit_status_of(const Result& result) {
   return result.expectation && !result.expectation->met() ? kCheckFailed : 0;
 }
 
-Progress progress_on(ProgressBar& bar) { return std::bind_front(&ProgressBar::show, &bar); }
+// Failures do not count if `enough` others were measured.
+int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
+  const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
+  int status = findings.gate && !findings.gate->too_slow.empty() ? kCheckFailed : 0;
+  for (const Result& result : findings.results) {
+    if (!result.error || !excused) status = std::max(status, exit_status_of(result));
+  }
+  return status;
+}
+
+constexpr std::ptrdiff_t kEveryOne = std::numeric_limits<std::ptrdiff_t>::max();
+
+int measure_and_report(RunRequest& request, const Records& records, Outlet& outlet,
+                       std::ptrdiff_t enough, const std::function<Findings()>& study,
+                       const std::function<void(const Findings&)>& report) {
+  Recorder recorder(records, request);
+  const Findings findings = study();
+  recorder.end_study(outlet.messages());
+  if (records.verbose)
+    write_samples(outlet.json_has_stdout() ? outlet.messages() : outlet.report(), findings.results);
+  report(findings);
+  write_messages(outlet.messages(), findings);
+  outlet.deliver([&] { return to_json(findings); });
+  recorder.finish();
+  return exit_status_of(findings, enough);
+}
 
 int execute(const PrintCommand& command, Outlet& /*outlet*/) {
   write_to_stdout(command.text);
@@ -39,33 +63,33 @@ int execute(const PrintCommand& command, Outlet& /*outlet*/) {
 }
 
 int execute(RunCommand command, Outlet& outlet) {
-  std::string log;
-  if (!command.log.empty()) {
-    in_context("--log", [&] { require_writable(command.log); });
-    command.request.runner.on_log = [&](std::string_view text) { log += text; };
-  }
-  const std::vector<Result> results = [&] {
-    ProgressBar bar;
-    command.request.progress = progress_on(bar);
-    return run_study(command.request);
-  }();
+  return measure_and_report(
+      command.request, command.records, outlet, kEveryOne,
+      [&] { return run_study(command.request, command.backend); },
+      [&](const Findings& findings) { write_results(outlet.report(), findings.results); });
+}
 
-  if (command.verbose)
-    write_samples(outlet.json_has_stdout() ? outlet.messages() : outlet.report(), results);
-  write_results(outlet.report(), results);
-  write_messages(outlet.messages(), results);
-  outlet.deliver([&] { return to_json(results); });
-  if (!command.log.empty()) replace_file(command.log, log);
+int execute(CompareCommand command, Outlet& outlet) {
+  ContestRequest& request = command.request;
+  // A backend that nnlap chose to try may well be unable to run the model.
+  const std::ptrdiff_t enough = request.backends.empty() && request.models.size() == 1 ? 1 : 2;
+  return measure_and_report(
+      request.common, command.records, outlet, request.fail_if_slower ? kEveryOne : enough,
+      [&] { return compare_study(request); },
+      [&](const Findings& findings) { write_comparison(outlet.report(), findings); });
+}
 
-  int status = 0;
-  for (const Result& result : results) status = std::max(status, exit_status_of(result));
-  return status;
+int execute(ProfileCommand command, Outlet& outlet) {
+  return measure_and_report(
+      command.request.common, command.records, outlet, kEveryOne,
+      [&] { return profile_study(command.request); },
+      [&](const Findings& findings) { write_profiles(outlet.report(), findings, command.top); });
 }
 
 int execute(const InspectCommand& command, Outlet& outlet) {
   const ModelSummary model = [&] {
     ProgressBar bar;
-    return inspect_model(command.model, progress_on(bar));
+    return inspect_model(command.model, std::bind_front(&ProgressBar::show, &bar));
   }();
   write_model(outlet.report(), model);
   outlet.deliver([&] { return to_json(model); });

@@ -1,5 +1,6 @@
 #include "cli/values.h"
 
+#include <array>
 #include <cmath>
 
 #include "base/error.h"
@@ -38,12 +39,32 @@ std::uint64_t read_seed(std::string_view text) {
 }
 
 Nanoseconds read_seconds(std::string_view text) {
-  const auto seconds = parse_real(trim(text));
+  constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
+      {{"us", 1e-6}, {"ms", 1e-3}, {"s", 1}, {"min", 60}, {"m", 60}, {"", 1}});
+  const std::string_view typed = trim(text);
+  const auto& [unit, size] = *std::ranges::find_if(
+      kUnits, [&](const auto& entry) { return typed.ends_with(entry.first); });
+  auto seconds = parse_real(trim(typed.substr(0, typed.size() - unit.size())));
+  if (seconds) *seconds *= size;
   if (!seconds || std::isnan(*seconds) || *seconds <= 0 || *seconds > kMostSeconds) {
     throw usage_error("'{}' is not a number of seconds above 0 and up to {:.0f}", text,
                       kMostSeconds);
   }
-  return static_cast<Nanoseconds>(std::ceil(*seconds * kSecond));
+  return std::max<Nanoseconds>(1, std::llround(*seconds * kSecond));
+}
+
+double read_rate(std::string_view text) {
+  constexpr double kHighestRate = 1e6;
+  const double rate = read_real(text);
+  if (rate < 1 / kMostSeconds || rate > kHighestRate)
+    throw usage_error("'{}' is not a rate above 0 and up to {:.0f}", text, kHighestRate);
+  return rate;
+}
+
+double read_percent(std::string_view text) {
+  const double percent = read_real(text.substr(0, text.size() - (text.ends_with('%') ? 1 : 0)));
+  if (percent < 0) throw usage_error("a percentage cannot be negative");
+  return percent;
 }
 
 double read_tolerance(std::string_view text) {

@@ -13,11 +13,17 @@ namespace nnlap {
 
 inline constexpr std::int64_t kMostRuns = 100'000'000;
 inline constexpr std::int64_t kMostSteps = 100'000;
+inline constexpr std::int64_t kMostStreams = 256;
 
 std::string read_nonempty(std::string_view text);
 std::int64_t read_count(std::string_view text, std::int64_t least, std::int64_t most);
 std::uint64_t read_seed(std::string_view text);
+
+// In seconds, unless it ends in us, ms, m or min.
 Nanoseconds read_seconds(std::string_view text);
+
+double read_rate(std::string_view text);
+double read_percent(std::string_view text);
 double read_tolerance(std::string_view text);
 ImageLayout read_layout(std::string_view text);
 void read_device(std::string_view text);

@@ -3,13 +3,14 @@
 #include <memory>
 
 #include "plan/engine_facts.h"
+#include "plan/kernel_profile.h"
 #include "plan/plan.h"
 #include "tensor/tensor.h"
 
 namespace nnlap {
 
 // Something that runs: one model on one engine, or a plan over several. Inputs and outputs are
-// numbered as in its segment or wiring. One thread uses it, and it is not used after an error.
+// numbered as in its segment or wiring. One thread at a time uses it, and none after an error.
 class Session {
  public:
   Session() = default;
@@ -33,6 +34,11 @@ class Session {
 
   // Call after a run: some engines settle only then.
   virtual EffectiveSettings settings() = 0;
+
+  // For a segment with a profile folder. The profile covers the runs between these two calls, and
+  // nothing may follow them.
+  virtual void start_profile() = 0;
+  virtual KernelProfile finish_profile() = 0;
 };
 
 // A loaded library, set up for one backend. It must outlive its sessions.

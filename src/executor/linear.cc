@@ -57,6 +57,34 @@ class LinearSession final : public Session {
     return whole;
   }
 
+  void start_profile() override {
+    for (const Stage& stage : stages_) stage.session->start_profile();
+  }
+
+  // Each segment knows only its own times, so its calls are placed after those of the one before.
+  KernelProfile finish_profile() override {
+    KernelProfile whole;
+    for (const std::size_t segment : order_) {
+      const KernelProfile part = stages_[segment].session->finish_profile();
+      whole.source = part.source;
+      whole.runs.resize(part.runs.size());
+      for (std::size_t i = 0; i < part.runs.size(); ++i) {
+        ProfiledRun& run = whole.runs[i];
+        const Nanoseconds offset =
+            run.calls.empty() ? 0 : run.calls.back().start + run.calls.back().duration;
+        if (run.calls.empty()) run.start = part.runs[i].start;
+        run.duration += part.runs[i].duration;
+        for (const KernelCall& call : part.runs[i].calls) {
+          run.calls.push_back({call.kernel + whole.kernels.size(), call.start + offset,
+                               call.duration, call.start_is_known && offset == 0});
+        }
+      }
+      for (const Kernel& kernel : part.kernels)
+        whole.kernels.emplace_back(kernel).segment = segment;
+    }
+    return whole;
+  }
+
  private:
   struct Stage {
     std::unique_ptr<Session> session;

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostSamples = 1000;
 
 // In the order in which a folder of mixed files is searched for its samples.
-enum class Kind : std::uint8_t {
+enum class FileKind : std::uint8_t {
   kDataSet,
   kNpz,
   kHdf5,
@@ -31,18 +31,18 @@ enum class Kind : std::uint8_t {
   kUnknown
 };
 
-Kind kind_of_file(const fs::path& path) {
+FileKind kind_of_file(const fs::path& path) {
   std::error_code unreadable;
   if (is_directory(path, unreadable))
-    return is_test_data_set(path) ? Kind::kDataSet : Kind::kUnknown;
+    return is_test_data_set(path) ? FileKind::kDataSet : FileKind::kUnknown;
   const std::string extension = extension_of(path);
-  if (extension == ".npz") return Kind::kNpz;
-  if (extension == ".h5" || extension == ".hdf5") return Kind::kHdf5;
-  if (extension == ".npy") return Kind::kNpy;
-  if (extension == ".pb") return Kind::kProto;
-  if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return Kind::kImage;
-  if (extension == ".bin" || extension == ".raw") return Kind::kRaw;
-  return extension == ".txt" ? Kind::kList : Kind::kUnknown;
+  if (extension == ".npz") return FileKind::kNpz;
+  if (extension == ".h5" || extension == ".hdf5") return FileKind::kHdf5;
+  if (extension == ".npy") return FileKind::kNpy;
+  if (extension == ".pb") return FileKind::kProto;
+  if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return FileKind::kImage;
+  if (extension == ".bin" || extension == ".raw") return FileKind::kRaw;
+  return extension == ".txt" ? FileKind::kList : FileKind::kUnknown;
 }
 
 TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_port) {
@@ -79,16 +79,16 @@ std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
   }
   if (failure) throw usage_error("{}: cannot open: {}", path.string(), failure.message());
 
-  Kind kind = Kind::kUnknown;
+  FileKind kind = FileKind::kUnknown;
   for (const fs::path& sample : samples) kind = std::min(kind, kind_of_file(sample));
-  if (kind == Kind::kUnknown) {
+  if (kind == FileKind::kUnknown) {
     throw usage_error("{}: the folder holds no samples", path.string())
         .with_hint("samples are .npy, .npz, .h5, .pb, .png, .jpg, .bin, .raw or .txt files");
   }
   const auto others =
       std::erase_if(samples, [&](const fs::path& p) { return kind_of_file(p) != kind; });
   std::ranges::sort(samples, naturally_before);
-  if (others != 0 && kind != Kind::kDataSet) {
+  if (others != 0 && kind != FileKind::kDataSet) {
     notices.note(fmt::format("{}: {} not of the same kind as {} left out", path.string(),
                              count_of(static_cast<std::int64_t>(others), "file"),
                              samples.front().filename().string()));
@@ -102,17 +102,18 @@ std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
 }
 
 bool is_bundle(const fs::path& path) {
-  const Kind kind = kind_of_file(path);
-  return kind == Kind::kDataSet || kind == Kind::kNpz || kind == Kind::kHdf5 || kind == Kind::kList;
+  const FileKind kind = kind_of_file(path);
+  return kind == FileKind::kDataSet || kind == FileKind::kNpz || kind == FileKind::kHdf5 ||
+         kind == FileKind::kList;
 }
 
 TensorList read_bundle(const fs::path& path, const Ports& ports, std::size_t first_port) {
   switch (kind_of_file(path)) {
-    case Kind::kDataSet:
+    case FileKind::kDataSet:
       return read_test_data_set(path, ports.noun());
-    case Kind::kNpz:
+    case FileKind::kNpz:
       return read_npz(path);
-    case Kind::kHdf5:
+    case FileKind::kHdf5:
       return read_hdf5(path);
     default:
       return read_list(path, ports, first_port);
@@ -122,11 +123,11 @@ TensorList read_bundle(const fs::path& path, const Ports& ports, std::size_t fir
 NamedTensor read_single(const fs::path& path, const TensorSpec& port, const ImageOptions& image,
                         Notices& notices) {
   switch (kind_of_file(path)) {
-    case Kind::kNpy:
+    case FileKind::kNpy:
       return {"", read_npy(path)};
-    case Kind::kProto:
+    case FileKind::kProto:
       return read_tensor_proto(path);
-    case Kind::kImage:
+    case FileKind::kImage:
       return {"", HeldTensor(read_image(path, port, image, notices))};
     default:
       return {"", read_raw(path, port)};

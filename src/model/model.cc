@@ -45,6 +45,13 @@ std::vector<const Operator*> Model::operators_under(std::size_t subgraph) const 
   return operators;
 }
 
+const std::string& Model::label_of(const Operator& op) const {
+  if (!op.name.empty()) return op.name;
+  const bool named_output = !op.outputs.empty() && op.outputs.front() != kNoValue &&
+                            !values[op.outputs.front()].spec.name.empty();
+  return named_output ? values[op.outputs.front()].spec.name : op.type;
+}
+
 std::string Model::hash() const {
   std::vector<std::span<const std::byte>> pieces{file.bytes()};
   for (const MappedFile& weights : weight_files) pieces.push_back(weights.bytes());

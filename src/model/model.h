@@ -90,6 +90,9 @@ struct Model {
   // The operators of a subgraph and of all that it calls, each once, bodies after their callers.
   std::vector<const Operator*> operators_under(std::size_t subgraph) const;
 
+  // Its name, or else that of its first output, or else its type.
+  const std::string& label_of(const Operator& op) const;
+
   // Covers the weight files too.
   std::string hash() const;
 };

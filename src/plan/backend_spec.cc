@@ -1,5 +1,6 @@
 #include "plan/backend_spec.h"
 
+#include <algorithm>
 #include <set>
 #include <vector>
 
@@ -11,6 +12,7 @@ namespace {
 
 constexpr std::string_view kSettingPrefix = "set.";
 constexpr std::int64_t kMostThreads = 1024;
+constexpr std::size_t kLongestSweep = 64;
 
 int parse_threads(std::string_view value) {
   if (lowercase(value) == "all") return kAllThreads;
@@ -59,6 +61,24 @@ std::vector<std::string> split_options(std::string_view text) {
   return pieces;
 }
 
+bool names_a_path(std::string_view key, std::string_view value) {
+  const std::string words = lowercase(key);
+  const auto has = [&](const char* word) { return contains(words, word); };
+  return trim(key) == "lib=" || has("path") || has("file") || has("dir") ||
+         trim(value).find_first_of("/.~") == 0;
+}
+
+// "threads=1/2" as "threads=1" and "threads=2".
+std::vector<std::string> alternatives(std::string_view piece, char separator) {
+  const std::string_view key = piece.substr(0, piece.find(separator) + 1);
+  const std::string_view values = piece.substr(key.size());
+  if (names_a_path(key, values)) return {std::string(piece)};
+  std::vector<std::string> choices;
+  for (const std::string_view value : split(values, '/'))
+    choices.push_back(fmt::format("{}{}", key, trim(value)));
+  return choices;
+}
+
 BackendSpec parse(std::string_view text) {
   const std::vector<std::string> pieces = split_options(text);
   const auto name = split(pieces.front(), ':');
@@ -98,6 +118,24 @@ std::string BackendSpec::text() const {
 
 BackendSpec parse_backend_spec(std::string_view text) {
   return in_context(fmt::format("backend '{}'", text), [&] { return parse(text); });
+}
+
+std::vector<BackendSpec> parse_backend_sweep(std::string_view text) {
+  const std::vector<std::string> pieces = split_options(text);
+  std::vector<std::string> texts = alternatives(pieces.front(), ':');
+  for (const std::string& piece : std::span(pieces).subspan(1)) {
+    std::vector<std::string> longer;
+    for (const std::string& start : texts) {
+      for (const std::string& choice : alternatives(piece, '='))
+        longer.push_back(fmt::format("{},{}", start, choice));
+    }
+    if (longer.size() > kLongestSweep)
+      throw usage_error("backend '{}' makes more than {} combinations", text, kLongestSweep);
+    texts = std::move(longer);
+  }
+  std::vector<BackendSpec> specs(texts.size());
+  std::ranges::transform(texts, specs.begin(), parse_backend_spec);
+  return specs;
 }
 
 }  // namespace nnlap

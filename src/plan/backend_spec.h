@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tensor/element_type.h"
 
@@ -33,5 +34,9 @@ struct BackendSpec {
 
 // Checks the syntax and the keys, but not that the engine exists.
 BackendSpec parse_backend_spec(std::string_view text);
+
+// Every combination of the lists in it, such as xnnpack/builtin and threads=1/2/4. A path is not a
+// list.
+std::vector<BackendSpec> parse_backend_sweep(std::string_view text);
 
 }  // namespace nnlap

@@ -18,6 +18,7 @@ struct EngineFacts {
   std::vector<std::string> home_formats;  // Those for which it is the default.
   std::string plainest;                   // The backend spec that changes a model least.
   std::string how_to_get;
+  std::vector<std::string> single_threaded;  // The variants that have no use for more threads.
   bool installed = false;
 };
 

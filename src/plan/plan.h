@@ -21,6 +21,9 @@ struct Segment {
   // The inputs will not keep the shapes that they are prepared with. An engine that would build
   // those shapes in for good must then leave them free.
   bool shapes_change = false;
+
+  // If set, the engine is prepared with its profiler on, and may leave files here.
+  std::string profile_folder;
 };
 
 // An input or an output of a segment.

@@ -20,36 +20,59 @@ FIELDS(Quantization, scale, zero_point, channels)
 FIELDS(TensorSpec, name, type, shape, dimension_names, quantization)
 FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings)
-FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change)
+FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
+       profile_folder)
 FIELDS(Port, segment, index)
 FIELDS(Link, from, to)
 FIELDS(Wiring, inputs, outputs, links)
 FIELDS(Plan, segments, wiring)
 FIELDS(Feed, output, input)
-FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get, installed)
+FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get, single_threaded,
+       installed)
 FIELDS(EngineIdentity, version, library)
 FIELDS(Delegation, operators, delegated, partitions)
 FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
+FIELDS(SensorReading, megahertz, celsius)
+
+// These two come in thousands, so they travel without their fields' names.
+void to_json(nlohmann::json& out, const TraceEvent& event) {
+  out = {event.mark, event.stream, event.time, event.value};
+}
+void from_json(const nlohmann::json& in, TraceEvent& event) {
+  event = {in.at(0), in.at(1), in.at(2), in.at(3)};
+}
+void to_json(nlohmann::json& out, const KernelCall& call) {
+  out = {call.kernel, call.start, call.duration, call.start_is_known};
+}
+void from_json(const nlohmann::json& in, KernelCall& call) {
+  call = {in.at(0), in.at(1), in.at(2), in.at(3)};
+}
+
+FIELDS(TraceChunk, events, dropped, taken_at)
+FIELDS(Kernel, name, type, implementation, segment, graph, node, inserted, fallback, output_shape,
+       multiply_accumulates)
+FIELDS(ProfiledRun, start, duration, calls)
+FIELDS(KernelProfile, source, kernels, runs)
 
 namespace protocol {
 
 FIELDS(Failure, fault, message, hint)
 FIELDS(Log, text)
-FIELDS(Hello, version, cpus, timeout)
+FIELDS(Hello, version, cpus, timeout, tracing)
 FIELDS(Welcome, device, engines)
 FIELDS(EndWorker, worker)
 FIELDS(Identify, backend)
 FIELDS(Identified, engine)
-FIELDS(Phase, time, memory)
-FIELDS(Open, plan, shapes)
+FIELDS(Phase, time, cpu_time, memory)
+FIELDS(Open, plan, shapes, streams)
 FIELDS(Opened, engine, runner_memory, engine_load, load, prepare)
 FIELDS(SetInputs, samples, feeds, steps)
-FIELDS(InputsTaken, time)
-FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in)
-FIELDS(Block, times, cpu_time, core_shared)
+FIELDS(Pace, period, delay)
+FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace)
+FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors)
 FIELDS(Outputs, tensors)
 FIELDS(State, memory, activity, settings)
 

@@ -7,15 +7,18 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "plan/engine_facts.h"
+#include "plan/kernel_profile.h"
 #include "plan/plan.h"
 #include "system/cpu_activity.h"
 #include "system/device_info.h"
 #include "system/memory_use.h"
+#include "system/sensors.h"
 #include "tensor/shared_tensor.h"
+#include "trace/event.h"
 
 // What `nnlap` and a runner say to each other. Every request gets one reply, its `Reply` type or a
-// Failure, perhaps after some Log messages. The two programs come from one build, so this is not a
-// stable format.
+// Failure, perhaps after a Log and a TraceChunk. The two programs come from one build, so this is
+// not a stable format.
 namespace nnlap::protocol {
 
 struct Done {};
@@ -42,6 +45,7 @@ struct Hello {
   std::string version;
   std::string cpus;         // As the user wrote it; empty for all.
   Nanoseconds timeout = 0;  // For a worker's reply to any one request.
+  bool tracing = false;
 };
 
 struct EndWorker {
@@ -49,7 +53,8 @@ struct EndWorker {
   std::uint32_t worker = 0;
 };
 
-// To a worker, which is started by the first request addressed to it.
+// To a worker, which is started by the first request addressed to it. Only the one that was last
+// addressed runs: the others are paused, since idle engines' threads spin.
 
 struct Identified {
   EngineIdentity engine;
@@ -61,6 +66,7 @@ struct Identify {
 
 struct Phase {
   Nanoseconds time = 0;
+  Nanoseconds cpu_time = 0;
   MemoryUse memory;  // At its end.
 };
 struct Opened {
@@ -74,18 +80,16 @@ struct Open {
   using Reply = Opened;
   Plan plan;
   InputShapes shapes;
+  int streams = 1;  // Sessions of the plan, which warm up and are timed side by side.
 };
 
 // A tensor for each input.
 using Sample = std::vector<TensorLocation>;
 
-struct InputsTaken {
-  Nanoseconds time = 0;
-};
 // Runs take the samples in turn. With feeds, every `steps` runs make a sequence, which starts from
 // the first sample whole and then takes the fed inputs from the run before.
 struct SetInputs {
-  using Reply = InputsTaken;
+  using Reply = Phase;
   std::vector<Sample> samples;
   std::vector<Feed> feeds;
   std::int64_t steps = 0;
@@ -95,7 +99,18 @@ struct Block {
   std::vector<Nanoseconds> times;
   Nanoseconds cpu_time = 0;  // Of all the runs, on all threads.
   bool core_shared = false;  // As probed just before and just after.
+  double throughput = 0;     // Runs a second of wall time, on all streams.
+  Nanoseconds end = 0;
+  std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.
+  std::vector<Nanoseconds> starts;    // Of profiled runs.
+  SensorReading sensors;
 };
+// With neither, runs follow each other at once.
+struct Pace {
+  Nanoseconds period = 0;  // Between the times at which runs are due.
+  Nanoseconds delay = 0;   // From the end of one to the start of the next.
+};
+
 // Runs `most_runs` times, or until `duration` has passed and a sequence is complete.
 struct RunBlock {
   using Reply = Block;
@@ -104,6 +119,15 @@ struct RunBlock {
   bool restart = false;  // From the first sample.
   bool probe_core = false;
   bool lead_in = false;  // Repeat the last run first, untimed.
+  bool read_sensors = false;
+  Mark stage = Mark::kCheck;
+  Pace pace;
+};
+
+// What the engine saw of the blocks at Mark::kProfile, which must have been its last. It ends the
+// session.
+struct FinishProfile {
+  using Reply = KernelProfile;
 };
 
 struct Outputs {
@@ -124,7 +148,8 @@ struct FetchState {
 
 using Message =
     std::variant<Done, Failure, Log, Hello, Welcome, EndWorker, Identify, Identified, Open, Opened,
-                 SetInputs, InputsTaken, RunBlock, Block, FetchOutputs, Outputs, FetchState, State>;
+                 SetInputs, Phase, TraceChunk, FinishProfile, KernelProfile, RunBlock, Block,
+                 FetchOutputs, Outputs, FetchState, State>;
 
 std::vector<std::uint8_t> encode(const Message& message);
 Message decode(std::span<const std::uint8_t> payload);

@@ -35,7 +35,7 @@ std::string arithmetic_text(const SignatureSummary& signature, const Census& cen
       !signature.counted_shapes.empty()) {
     std::vector<std::string> shapes;
     for (const Shape& shape : signature.counted_shapes) shapes.push_back(format_shape(shape));
-    shapes.erase(std::unique(shapes.begin(), shapes.end()), shapes.end());
+    shapes.erase(std::ranges::unique(shapes).begin(), shapes.end());
     text += " at " + join(shapes);
   }
   if (uncounted == 0) return text;

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <span>
-
 #include "report/page.h"
-#include "result/result.h"
+#include "result/findings.h"
 
 // What goes to stderr.
 namespace nnlap {
 
 void write_error(Page& page, const Error& error);
+void write_note(Page& page, std::string_view text);
 
 // Notes, warnings, mismatches and errors. One that several results share is written once.
-void write_messages(Page& page, std::span<const Result> results);
+void write_messages(Page& page, const Findings& findings);
 
 }  // namespace nnlap

@@ -39,7 +39,7 @@ bool takes_colour(int descriptor) {
 
 Page& Page::add(std::string_view text, Tone tone) {
   constexpr std::array kCodes{"", "1", "2", "32", "33", "1;31"};
-  text_ += colour_ && tone != Tone::kPlain
+  text_ += colour_ && tone != Tone::kPlain && !text.empty()
                ? fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<std::size_t>(tone)),
                              printable(text))
                : printable(text);
@@ -67,6 +67,7 @@ void Page::table(const std::vector<Row>& rows, std::string_view alignment) {
   for (const Row& row : rows) {
     std::string text;
     for (std::size_t i = 0; i < row.size(); ++i) {
+      if (widths[i] == 0 && row[i].empty()) continue;
       const std::string padding(widths[i] - std::min(widths[i], width_of(row[i])), ' ');
       text += "  " + (alignment[i] == 'r' ? padding + row[i] : row[i] + padding);
     }

@@ -29,7 +29,7 @@ class Page {
   void fields(std::string_view label, const std::vector<std::string>& lines, std::size_t most);
 
   // `alignment` has an 'l' or an 'r' for each column. The first row is the heading. A short row's
-  // last cell runs on to the right.
+  // last cell runs on to the right. A column with nothing in it takes no room.
   void table(const std::vector<Row>& rows, std::string_view alignment);
 
   const std::string& text() const { return text_; }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/units.h"
+#include "report/way_report.h"
 
 namespace nnlap {
 namespace {
@@ -39,6 +41,7 @@ std::string describe(const BackendRecord& backend) {
 }
 
 std::string describe(const Check& check) {
+  if (check.is_reference) return "it is the reference";
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
   std::string text =
@@ -79,6 +82,7 @@ std::string describe_shapes(std::span<const TensorRecord> tensors) {
 }
 
 std::string row_label(const Result& result, std::span<const Result> sweep) {
+  if (!is_shape_sweep(sweep)) return result.label;
   std::vector<TensorRecord> telling;
   for (std::size_t i = 0; i < result.inputs.size(); ++i) {
     const auto differs = [&](const Result& other) {
@@ -88,6 +92,46 @@ std::string row_label(const Result& result, std::span<const Result> sweep) {
   }
   if (result.inputs.empty()) return fmt::format("row {}", &result - sweep.data() + 1);
   return describe_shapes(telling.empty() ? result.inputs : telling);
+}
+
+std::string describe(const DeviceInfo& device) {
+  return fmt::format("{}, {} {}", device.cpu.empty() ? device.architecture : device.cpu,
+                     device.cpus.size() == 1 ? "CPU" : "CPUs", format_cpus(device.cpus));
+}
+
+std::string describe(const RatioEstimate& estimate) {
+  // Near 1, the third decimal can decide a verdict.
+  const bool close = std::abs(estimate.ratio - 1) < 0.1;
+  const auto number = [&](double ratio) {
+    return close ? fmt::format("{:.3f}", ratio) : format_number(ratio);
+  };
+  if (!estimate.interval) return number(estimate.ratio) + "×";
+  return fmt::format("{}× ({} to {})", number(estimate.ratio), number(estimate.interval->low),
+                     number(estimate.interval->high));
+}
+
+std::string describe_assumptions(const Result& result) {
+  std::string text;
+  if (result.notices.has(WarningCode::kMixedShapes)) text += " (among other shapes)";
+  if (result.notices.has(WarningCode::kAssumedDimension))
+    text += " (free dimensions assumed to be 1)";
+  if (result.notices.has(WarningCode::kAssumedValue)) text += " (a size assumed to be 1)";
+  return text;
+}
+
+void write_title(Page& page, const Result& result, bool with_shapes) {
+  page.add(result.model.path, Tone::kStrong);
+  if (!result.model.signature.empty()) page.add(fmt::format(" ({})", result.model.signature));
+  page.add(" on ").add(describe(result.backend), Tone::kStrong);
+  if (with_shapes && !result.inputs.empty()) page.add(", input " + describe_shapes(result.inputs));
+  if (result.reshaped) page.add(", reshaped after preparing");
+  if (!result.way.is_plain()) page.add(", ").add(describe(result.way), Tone::kStrong);
+  page.line(describe_assumptions(result), Tone::kCaution);
+}
+
+bool is_shape_sweep(std::span<const Result> results) {
+  return std::ranges::all_of(
+      results, [&](const Result& result) { return result.label == results.front().label; });
 }
 
 }  // namespace nnlap

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "report/page.h"
 #include "result/result.h"
 
 // Parts of a result in words, for whichever report needs them.
@@ -16,7 +17,21 @@ std::string describe(const OutputExpectation& output, std::size_t samples);
 // "1x8, 5 × 2x1x4".
 std::string describe_shapes(std::span<const TensorRecord> tensors);
 
-// The shapes that tell `result` from the others of its sweep.
+std::string describe(const DeviceInfo& device);
+
+// "1.31× (1.29 to 1.33)".
+std::string describe(const RatioEstimate& estimate);
+
+// What a headline must own up to, each after a space.
+std::string describe_assumptions(const Result& result);
+
+// The line that says what was measured.
+void write_title(Page& page, const Result& result, bool with_shapes);
+
+// The results are of one model on one backend.
+bool is_shape_sweep(std::span<const Result> results);
+
+// What tells `result` from the others of its command.
 std::string row_label(const Result& result, std::span<const Result> sweep);
 
 }  // namespace nnlap

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/phrases.h"
 #include "report/units.h"
+#include "report/way_report.h"
 
 namespace nnlap {
 namespace {
@@ -34,30 +35,29 @@ std::string histogram_text(const Histogram& histogram, const TimeUnit& unit) {
       histogram.above_range == 0 ? "" : fmt::format(", and {} above", histogram.above_range));
 }
 
-void write_title(Page& page, const Result& result, bool with_shapes) {
-  page.add(result.model.path, Tone::kStrong);
-  if (!result.model.signature.empty()) page.add(fmt::format(" ({})", result.model.signature));
-  page.add(" on ").add(describe(result.backend), Tone::kStrong);
-  if (with_shapes && !result.inputs.empty()) page.add(", input " + describe_shapes(result.inputs));
-  if (result.reshaped) page.add(", reshaped after preparing");
-  if (result.notices.has(WarningCode::kMixedShapes)) page.add(" and others", Tone::kCaution);
-  if (result.notices.has(WarningCode::kAssumedDimension))
-    page.add(" (free dimensions assumed to be 1)", Tone::kCaution);
-  if (result.notices.has(WarningCode::kAssumedValue))
-    page.add(" (a size assumed to be 1)", Tone::kCaution);
-  page.line();
+void write_headline(Page& page, const Result& result, const Timing& timing) {
+  const TimeUnit unit(timing.summary.median);
+  const std::string median = unit.with_unit(timing.summary.median) + " median";
+  const auto per_second = result.inferences_per_second();
+  const std::string rate = per_second ? format_number(*per_second) + " inferences a second" : "";
+  page.add("  ").add(timing.throughput ? rate : median, Tone::kStrong);
+  if (!timing.throughput) {
+    if (timing.median_interval)
+      page.add(fmt::format(" (95% interval {})", interval_text(timing, unit)));
+    page.line(per_second ? ", " + rate : "");
+  } else {
+    if (const auto& interval = timing.throughput->interval) {
+      page.add(fmt::format(" (95% interval {} to {})", format_number(interval->low),
+                           format_number(interval->high)));
+    }
+    page.line(", " + median + " on each stream");
+  }
   page.line();
 }
 
-void write_latency(Page& page, const Timing& timing) {
+void write_latency(Page& page, const Timing& timing, std::optional<double> per_second) {
   const Summary& summary = timing.summary;
   const TimeUnit unit(summary.median);
-  page.add("  ").add(unit.with_unit(summary.median) + " median", Tone::kStrong);
-  if (timing.median_interval)
-    page.add(fmt::format(" (95% interval {})", interval_text(timing, unit)));
-  page.line(fmt::format(", {} inferences a second", format_number(kSecond / summary.mean)));
-  page.line();
-
   const std::array<std::pair<const char*, std::optional<double>>, 7> figures{
       {{"mean", summary.mean},
        {"geomean", summary.geometric_mean},
@@ -75,18 +75,23 @@ void write_latency(Page& page, const Timing& timing) {
   }
   page.field("Latency", join(pieces));
   if (timing.median_interval) page.field("", histogram_text(summary.histogram, unit));
-  page.field("CPU time", fmt::format("{} an inference, or {:.1f} cores",
-                                     format_time(timing.cpu_time), timing.cpu_time / summary.mean));
+  page.field("CPU time",
+             fmt::format("{} an inference{}", format_time(timing.cpu_time),
+                         per_second ? fmt::format(", or {:.1f} cores",
+                                                  timing.cpu_time * *per_second / kSecond)
+                                    : ""));
 }
 
 void write_runs(Page& page, const Timing& timing) {
-  constexpr std::array kStops{" until steady", " up to the limit", "", "", " until interrupted"};
+  constexpr std::array kStops{" until steady",      " up to the limit", "", "",
+                              " until interrupted", " until dropped"};
   const std::int64_t outliers = timing.summary.outliers;
   page.field(
       "Runs",
-      fmt::format("{}{}, after {} to warm up{}", timing.summary.n,
-                  kStops.at(static_cast<std::size_t>(timing.stop_reason)), timing.warmup_runs,
-                  outliers == 0 ? "" : fmt::format("; {} kept", count_of(outliers, "outlier"))));
+      fmt::format(
+          "{}{}{}{}", timing.summary.n, kStops.at(static_cast<std::size_t>(timing.stop_reason)),
+          timing.warmup_runs == 0 ? "" : fmt::format(", after {} to warm up", timing.warmup_runs),
+          outliers == 0 ? "" : fmt::format("; {} kept", count_of(outliers, "outlier"))));
   if (!timing.set_aside.empty()) {
     page.field(
         "", fmt::format("{} more set aside (median {}): another hardware thread was using the core",
@@ -170,15 +175,12 @@ void write_verdicts(Page& page, const Result& result) {
   }
 }
 
-void write_device(Page& page, const DeviceInfo& device) {
-  page.field("Device",
-             fmt::format("{}, {} {}", device.cpu.empty() ? device.architecture : device.cpu,
-                         device.cpus.size() == 1 ? "CPU" : "CPUs", format_cpus(device.cpus)));
-}
-
 void write_screen(Page& page, const Result& result, const Timing& timing) {
   write_title(page, result, true);
-  write_latency(page, timing);
+  page.line();
+  write_headline(page, result, timing);
+  write_latency(page, timing, result.inferences_per_second());
+  write_way_figures(page, result.way, timing);
   write_runs(page, timing);
   write_start_up(page, result);
   if (const auto memory = result.final_memory()) write_memory(page, result, *memory);
@@ -187,7 +189,7 @@ void write_screen(Page& page, const Result& result, const Timing& timing) {
     page.field("", fmt::format("{} samples, taken in turn", result.sample_count));
   page.fields("Outputs", tensor_lines(result.outputs), kMostTensorLines);
   write_verdicts(page, result);
-  write_device(page, result.device);
+  page.field("Device", describe(result.device));
 }
 
 Page::Row sweep_row(const Result& result, std::span<const Result> sweep) {
@@ -202,6 +204,8 @@ Page::Row sweep_row(const Result& result, std::span<const Result> sweep) {
           unit.with_unit(timing.summary.median),
           interval_text(timing, unit),
           timing.summary.p90 ? unit.with_unit(*timing.summary.p90) : "",
+          timing.throughput ? format_number(timing.throughput->per_second) : "",
+          timing.deadlines ? std::to_string(timing.deadlines->missed) : "",
           std::to_string(timing.summary.n),
           first_run != nullptr ? format_time(first_run->time) : "",
           megabytes(result.final_memory().value_or(MemoryUse{}).peak_rss_kb),
@@ -219,12 +223,14 @@ void write_results(Page& page, std::span<const Result> results) {
     return;
   }
   write_title(page, *timed, false);
-  std::vector<Page::Row> rows{
-      {"Input", "Median", "95% interval", "p90", "Runs", "First run", "Peak", "Check"}};
-  for (const Result& result : results) rows.push_back(sweep_row(result, results));
-  page.table(rows, "lrrrrrrl");
   page.line();
-  write_device(page, timed->device);
+  std::vector<Page::Row> rows{
+      {"Input", "Median", "95% interval", "p90", timed->way.streams ? "A second" : "",
+       timed->way.rate ? "Missed" : "", "Runs", "First run", "Peak", "Check"}};
+  for (const Result& result : results) rows.push_back(sweep_row(result, results));
+  page.table(rows, "lrrrrrrrrl");
+  page.line();
+  page.field("Device", describe(timed->device));
 }
 
 void write_samples(Page& page, std::span<const Result> results) {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/version.h"
+#include "result/result.h"
 
 // What the JSON writers share.
 namespace nnlap::document {
@@ -31,11 +32,27 @@ inline void add_error(Json& object, const Error& error) {
   add_text(object, "hint", error.hint());
 }
 
+inline void add_number(Json& object, const char* key, std::optional<double> number) {
+  if (number) object[key] = *number;
+}
+
+inline void add_ratio(Json& object, const RatioEstimate& estimate) {
+  object["ratio"] = estimate.ratio;
+  if (estimate.interval) object["ratio_ci95"] = {estimate.interval->low, estimate.interval->high};
+}
+
+Json result_json(const Result& result);
+void add_profile(Json& result, const Profile& profile);
+
 // Names in a model, and paths, need not be UTF-8; JSON must be.
-inline std::string finish(const char* key, Json body) {
+inline std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace);
+}
+
+inline std::string finish(const Json& body) {
   Json document{{"schema", kSchema}, {"nnlap", kVersion}};
-  document[key] = std::move(body);
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  document.update(body);
+  return dump(document) + "\n";
 }
 
 }  // namespace nnlap::document

@@ -3,17 +3,20 @@
 #include <span>
 #include <string>
 
+#include "result/findings.h"
 #include "result/listings.h"
-#include "result/result.h"
 
 // The documents that --json writes. Keys may be added, but never renamed or reused.
 namespace nnlap {
 
-std::string to_json(std::span<const Result> results);
+std::string to_json(const Findings& findings);
 std::string to_json(const ModelSummary& model);
 std::string to_json(std::span<const BackendStatus> backends);
 
 // For a command that was refused before it had anything to report.
 std::string to_json(const Error& error);
+
+// In quotation marks, escaped.
+std::string json_string(std::string_view text);
 
 }  // namespace nnlap

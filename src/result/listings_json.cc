@@ -61,11 +61,11 @@ std::string to_json(const ModelSummary& model) {
   if (model.opset != 0) json["opset"] = model.opset;
   json["signatures"] = array_of(model.signatures, signature_json);
   if (!model.connections.empty()) json["connections"] = model.connections;
-  return document::finish("model", std::move(json));
+  return document::finish({{"model", std::move(json)}});
 }
 
 std::string to_json(std::span<const BackendStatus> backends) {
-  return document::finish("backends", array_of(backends, status_json));
+  return document::finish({{"backends", array_of(backends, status_json)}});
 }
 
 }  // namespace nnlap

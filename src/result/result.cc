@@ -10,6 +10,28 @@ const PhaseRecord* Result::find(Phase phase) const {
   return found == phases.end() ? nullptr : &*found;
 }
 
+void Result::set(const PhaseRecord& record) {
+  const auto place = std::ranges::lower_bound(phases, record.phase, {}, &PhaseRecord::phase);
+  if (place != phases.end() && place->phase == record.phase) {
+    *place = record;
+  } else {
+    phases.insert(place, record);
+  }
+}
+
+Nanoseconds Result::start_up_time() const {
+  Nanoseconds time = 0;
+  for (const PhaseRecord& record : phases) {
+    if (record.phase >= Phase::kEngineLoad && record.phase <= Phase::kFirstRun) time += record.time;
+  }
+  return time;
+}
+
+std::optional<double> Result::inferences_per_second() const {
+  if (!timing || way.is_paced() || way.cold_start) return std::nullopt;
+  return timing->throughput ? timing->throughput->per_second : kSecond / timing->summary.mean;
+}
+
 std::optional<MemoryUse> Result::final_memory() const {
   std::optional<MemoryUse> last;
   for (const PhaseRecord& phase : phases) {
@@ -24,6 +46,8 @@ void Result::fail(Error cause) {
   phases.clear();
   timing.reset();
   expectation.reset();
+  profile.reset();
+  check = {};
   // These may explain the failure; the others are about figures that are gone.
   std::erase_if(notices.warnings, [](const Warning& warning) {
     return warning.code != WarningCode::kAssumedDimension &&
@@ -43,7 +67,7 @@ std::string_view name_of(Phase phase) {
 }
 
 std::string_view name_of(StopReason reason) {
-  constexpr std::array kNames{"steady", "limit", "runs", "time", "interrupt"};
+  constexpr std::array kNames{"steady", "limit", "runs", "time", "interrupt", "dropped"};
   return kNames.at(static_cast<std::size_t>(reason));
 }
 

@@ -11,7 +11,9 @@
 #include "base/notices.h"
 #include "plan/backend_spec.h"
 #include "plan/engine_facts.h"
+#include "result/profile.h"
 #include "result/verdicts.h"
+#include "result/way.h"
 #include "stats/summary.h"
 #include "system/device_info.h"
 #include "system/memory_use.h"
@@ -75,7 +77,7 @@ struct RunnerShare {
   std::int64_t inputs_kb = 0;
 };
 
-enum class StopReason : std::uint8_t { kSteady, kLimit, kRuns, kTime, kInterrupt };
+enum class StopReason : std::uint8_t { kSteady, kLimit, kRuns, kTime, kInterrupt, kDropped };
 
 // Runs that --feed chains together.
 struct SequenceTimes {
@@ -94,6 +96,9 @@ struct Timing {
   std::int64_t warmup_runs = 0;
   StopReason stop_reason = StopReason::kRuns;
   std::optional<SequenceTimes> sequence;
+  std::optional<Deadlines> deadlines;
+  std::optional<Throughput> throughput;
+  std::vector<Window> windows;
 
   // Runs during which another hardware thread was seen using the core.
   double shared_core_fraction = 0;  // Of `samples`.
@@ -104,7 +109,9 @@ struct Timing {
 struct Result {
   Status status = Status::kOk;
   std::optional<Error> error;
+  std::string label;  // What tells it from the others of its command, and names it in a trace.
   ModelRecord model;
+  Way way;
   std::uint64_t seed = 0;
   std::size_t sample_count = 0;
   bool reshaped = false;  // The shapes were set after preparing.
@@ -117,9 +124,22 @@ struct Result {
   std::optional<Timing> timing;
   Check check;
   std::optional<Expectation> expectation;
+  std::optional<Divergence> divergence;
+  std::optional<Profile> profile;
   Notices notices;
 
   const PhaseRecord* find(Phase phase) const;
+  void set(const PhaseRecord& record);
+
+  // From loading the engine to the end of the first run.
+  Nanoseconds start_up_time() const;
+
+  // Nothing where the way of running, not the engine, sets how many runs there are in a second.
+  std::optional<double> inferences_per_second() const;
+
+  bool has_wrong_outputs() const {
+    return check.status == Agreement::kDiffers || (expectation && !expectation->met());
+  }
   // The last that was read; its peak and its faults cover the whole measurement.
   std::optional<MemoryUse> final_memory() const;
 

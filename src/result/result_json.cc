@@ -1,5 +1,4 @@
 #include "result/document.h"
-#include "result/json.h"
 
 namespace nnlap {
 namespace {
@@ -62,6 +61,40 @@ Json backend_json(const BackendRecord& backend) {
   return json;
 }
 
+Json way_json(const Way& way) {
+  Json json = Json::object();
+  document::add_number(json, "rate", way.rate);
+  add_milliseconds(json, "delay_ms", way.delay);
+  add_milliseconds(json, "sustained_ms", way.sustained);
+  if (way.streams) json["streams"] = *way.streams;
+  if (way.cold_start) json["cold_start"] = true;
+  return json;
+}
+
+Json window_json(const Window& window) {
+  Json json{{"end_s", to_seconds(static_cast<double>(window.end))},
+            {"n", window.runs},
+            {"median_ms", to_milliseconds(window.median)},
+            {"inferences_per_second", window.per_second}};
+  document::add_number(json, "cpu_mhz", window.megahertz);
+  document::add_number(json, "celsius", window.celsius);
+  return json;
+}
+
+void add_way_figures(Json& json, const Timing& timing) {
+  if (const auto& deadlines = timing.deadlines) {
+    json["deadlines"] = {{"missed", deadlines->missed},
+                         {"service_median_ms", to_milliseconds(deadlines->service_median)},
+                         {"lateness_median_ms", to_milliseconds(deadlines->lateness_median)},
+                         {"lateness_max_ms", to_milliseconds(deadlines->lateness_max)}};
+  }
+  if (timing.throughput && timing.throughput->interval) {
+    json["inferences_per_second_ci95"] = {timing.throughput->interval->low,
+                                          timing.throughput->interval->high};
+  }
+  if (!timing.windows.empty()) json["windows"] = array_of(timing.windows, window_json);
+}
+
 Json latency_json(const Timing& timing) {
   const Summary& summary = timing.summary;
   Json json{{"n", summary.n}, {"median", to_milliseconds(summary.median)}};
@@ -85,7 +118,7 @@ Json latency_json(const Timing& timing) {
 
 void add_timing(Json& json, const Timing& timing) {
   json["latency_ms"] = latency_json(timing);
-  json["inferences_per_second"] = kSecond / timing.summary.mean;
+  add_way_figures(json, timing);
   json["cpu_ms"] = to_milliseconds(timing.cpu_time);
   json["warmup_runs"] = timing.warmup_runs;
   json["stopped_by"] = name_of(timing.stop_reason);
@@ -130,6 +163,8 @@ Json agreement_json(const OutputAgreement& output) {
     json["relative_error"] = closeness->relative_error;
     json["cosine"] = closeness->cosine;
   }
+  if (output.top)
+    json.update({{"top1_agreement", output.top->first}, {"top5_agreement", output.top->five}});
   return json;
 }
 
@@ -137,6 +172,7 @@ Json check_json(const Check& check) {
   Json json{{"status", name_of(check.status)}};
   add_text(json, "against", check.against);
   add_text(json, "reason", check.reason);
+  if (check.samples != 0) json["samples"] = check.samples;
   json["outputs"] = array_of(check.outputs, agreement_json);
   return json;
 }
@@ -165,10 +201,24 @@ Json warning_json(const Warning& warning) {
       {"code", name_of(warning.code)}, {"message", warning.message}, {"remedy", warning.remedy}};
 }
 
-Json result_json(const Result& result) {
+Json divergence_json(const Divergence& divergence) {
+  Json json{{"found", divergence.index.has_value()}, {"reason", divergence.reason}};
+  if (!divergence.index) return json;
+  json.update({{"index", *divergence.index},
+               {"type", divergence.type},
+               {"name", divergence.name},
+               {"only_when_fused", divergence.only_when_fused}});
+  return json;
+}
+
+}  // namespace
+
+Json document::result_json(const Result& result) {
   Json json{{"status", name_of(result.status)}};
   if (result.error) document::add_error(json, *result.error);
+  json["label"] = result.label;
   json["model"] = model_json(result.model);
+  if (!result.way.is_plain()) json["way"] = way_json(result.way);
   json["inputs"] = array_of(result.inputs, tensor_json);
   json["input_samples"] = result.sample_count;
   json["seed"] = result.seed;
@@ -180,6 +230,7 @@ Json result_json(const Result& result) {
     json["phases_ms"][name_of(phase.phase)] = to_milliseconds(static_cast<double>(phase.time));
   }
   if (result.timing) add_timing(json, *result.timing);
+  add_number(json, "inferences_per_second", result.inferences_per_second());
   if (const auto memory = result.final_memory()) add_memory(json, result, *memory);
   if (!result.error) json["check"] = check_json(result.check);
   if (const auto& expectation = result.expectation) {
@@ -187,22 +238,12 @@ Json result_json(const Result& result) {
                       {"samples", expectation->samples},
                       {"outputs", array_of(expectation->outputs, expected_output_json)}};
   }
+  if (result.divergence) json["divergence"] = divergence_json(*result.divergence);
+  if (result.profile) add_profile(json, *result.profile);
   json["warnings"] = array_of(result.notices.warnings, warning_json);
   json["notes"] = result.notices.notes;
   if (result.timing) json["samples_ns"] = result.timing->samples;
   return json;
-}
-
-}  // namespace
-
-std::string to_json(std::span<const Result> results) {
-  return document::finish("results", array_of(results, result_json));
-}
-
-std::string to_json(const Error& error) {
-  Json refusal{{"status", name_of(Status::kFailed)}};
-  document::add_error(refusal, error);
-  return document::finish("results", Json::array({refusal}));
 }
 
 }  // namespace nnlap

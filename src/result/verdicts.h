@@ -19,12 +19,22 @@ constexpr std::string_view name_of(Agreement agreement) {
   return agreement == Agreement::kPass ? "pass" : "differs";
 }
 
+// Over all samples: how often the highest score is the reference's, and how many of its five
+// highest are.
+struct TopAgreement {
+  double first = 0;
+  double five = 0;
+};
+
+// Over several samples, its figures are each the worst of any.
 struct OutputAgreement {
   std::string name;
   Agreement status = Agreement::kUnchecked;
   std::string reason;                  // Empty for a pass.
   std::optional<Closeness> closeness;  // Absent if the two could not be compared.
   bool in_steps = false;               // The output is quantised.
+  std::optional<TopAgreement> top;     // For an output that may be scores.
+  std::size_t sample = 0;              // The one that `reason` is about.
 };
 
 struct Check {
@@ -32,6 +42,18 @@ struct Check {
   std::string against;
   std::string reason;  // Why it is unchecked.
   std::vector<OutputAgreement> outputs;
+  std::size_t samples = 0;
+  bool is_reference = false;
+};
+
+// The first operator on whose output a backend and its reference part ways.
+struct Divergence {
+  std::optional<std::size_t> index;  // Absent if none was found.
+  std::string type;
+  std::string name;
+  std::string reason;  // How they differ there, or why none was found.
+  bool only_when_fused =
+      false;  // So the fault may lie in an operator that was fused into this one.
 };
 
 // An element matches if |actual - expected| <= absolute + relative * |expected|.

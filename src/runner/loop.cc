@@ -1,39 +1,64 @@
 #include "runner/loop.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "system/core_probe.h"
 
 namespace nnlap {
+namespace {
 
-protocol::Block run_block(Session& session, InputRotation& inputs,
-                          const protocol::RunBlock& request) {
+void lead_in(Stream& stream) {
+  if (stream.pacer.is_on()) stream.pacer.wait();
+  const Nanoseconds start = now();
+  stream.session->run();
+  const Nanoseconds end = now();
+  stream.pacer.run_ended(end);
+  stream.trace->record({Mark::kLeadIn, stream.index, start, end - start});
+}
+
+}  // namespace
+
+protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
+  Session& session = *stream.session;
+  Pacer& pacer = stream.pacer;
   protocol::Block block;
   block.times.reserve(request.most_runs);
-  if (request.restart) inputs.restart();
-  block.core_shared = request.probe_core && probe_core().shared;
+  if (request.restart) stream.inputs.restart();
+  block.core_shared = request.probe_core && is_core_shared();
+  pacer.begin_block(request.pace);
+  if (request.lead_in) lead_in(stream);
 
-  if (request.lead_in) session.run();
-
+  const bool paced = pacer.is_on();
+  const Nanoseconds slept_before = pacer.slept();
   const Nanoseconds cpu_before = process_cpu_time();
   const Nanoseconds block_start = now();
-  Nanoseconds end = 0;
+  Nanoseconds running = 0;
   do {
-    inputs.advance();
+    stream.inputs.advance();
+    const Nanoseconds due = paced ? pacer.wait() : 0;
     const Nanoseconds start = now();
     session.run();
-    end = now();
-    block.times.push_back(end - start);
+    block.end = now();
+
+    const Nanoseconds time = block.end - start;
+    running += time;
+    block.times.push_back(time);
+    stream.trace->record({Mark::kRun, stream.index, start, time});
+    if (paced) pacer.run_ended(block.end);
+    if (request.pace.period > 0) {
+      block.lateness.push_back(start - due);
+      block.times.back() += start - due;
+    }
+    if (request.stage == Mark::kProfile) block.starts.push_back(start);
   } while (std::ssize(block.times) < request.most_runs &&
-           (end - block_start < request.duration || inputs.within_sequence()));
+           (block.end - block_start < request.duration || stream.inputs.within_sequence()));
 
   // Reading the CPU clock is a system call, so it is read once a block. The time between runs is
-  // this thread's own work, and is taken off.
-  const Nanoseconds between_runs =
-      end - block_start - std::reduce(block.times.begin(), block.times.end());
-  block.cpu_time = std::max<Nanoseconds>(0, process_cpu_time() - cpu_before - between_runs);
-  block.core_shared |= request.probe_core && probe_core().shared;
+  // this thread's own work or its sleep, and the work is taken off.
+  const Nanoseconds elapsed = block.end - block_start;
+  const Nanoseconds own_work = elapsed - running - (pacer.slept() - slept_before);
+  block.cpu_time = std::max<Nanoseconds>(0, process_cpu_time() - cpu_before - own_work);
+  block.throughput =
+      static_cast<double>(block.times.size()) / to_seconds(static_cast<double>(elapsed));
+  block.core_shared |= request.probe_core && is_core_shared();
   return block;
 }
 

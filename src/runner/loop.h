@@ -3,11 +3,21 @@
 #include "engine/session.h"
 #include "protocol/messages.h"
 #include "runner/input_rotation.h"
+#include "runner/pacer.h"
+#include "trace/buffer.h"
 
 namespace nnlap {
 
+// A session, with what the loop keeps for it from block to block.
+struct Stream {
+  Session* session;
+  InputRotation inputs;
+  TraceBuffer* trace;
+  std::uint16_t index = 0;
+  Pacer pacer;
+};
+
 // The one measuring loop. A time is one Session::run between two clock reads.
-protocol::Block run_block(Session& session, InputRotation& inputs,
-                          const protocol::RunBlock& request);
+protocol::Block run_block(Stream& stream, const protocol::RunBlock& request);
 
 }  // namespace nnlap

@@ -22,11 +22,11 @@ class Supervisor {
     try {
       reply = request.worker == kSupervisor
                   ? Frame{kSupervisor, encode(answer(decode(request.payload)))}
-                  : workers_[request.worker].exchange(request, timeout_, input_);
+                  : give_turn_to(request.worker).exchange(request, timeout_, input_);
     } catch (const std::exception&) {
       reply = {request.worker, encode(current_failure())};
     }
-    return reply && forward_log(request.worker) && write_frame(output_, *reply);
+    return reply && forward_records(request.worker) && write_frame(output_, *reply);
   }
 
  private:
@@ -41,19 +41,34 @@ class Supervisor {
           .with_hint("install the two together");
     }
     timeout_ = hello.timeout;
+    tracing_ = hello.tracing;
     if (!hello.cpus.empty()) pin_to(select_cpus(hello.cpus, allowed_cpus()));
     return Welcome{describe_device(allowed_cpus()), describe_engines()};
   }
 
-  bool forward_log(std::uint32_t worker) {
-    const auto found = workers_.find(worker);
-    std::string text = found != workers_.end() ? found->second.take_log() : "";
-    return text.empty() || write_frame(output_, {worker, encode(Log{std::move(text)})});
+  WorkerProcess& give_turn_to(std::uint32_t id) {
+    const auto previous = workers_.find(std::exchange(running_, id));
+    if (previous != workers_.end() && previous->first == id) return previous->second;
+    if (previous != workers_.end()) previous->second.pause();
+    WorkerProcess& worker = workers_.try_emplace(id, tracing_).first->second;
+    worker.resume();
+    return worker;
+  }
+
+  bool forward_records(std::uint32_t id) {
+    const auto found = workers_.find(id);
+    if (found == workers_.end()) return true;
+    Log log{found->second.take_log()};
+    TraceChunk chunk = found->second.take_trace();
+    return (log.text.empty() || write_frame(output_, {id, encode(std::move(log))})) &&
+           (chunk.events.empty() || write_frame(output_, {id, encode(std::move(chunk))}));
   }
 
   int input_;
   int output_;
   Nanoseconds timeout_ = 0;
+  bool tracing_ = false;
+  std::uint32_t running_ = kSupervisor;
   std::map<std::uint32_t, WorkerProcess> workers_;
 };
 

@@ -1,29 +1,33 @@
 #include "runner/worker.h"
 
+#include <cmath>
 #include <cstdio>
 
+#include "base/file.h"
 #include "engine/table.h"
 #include "executor/plan_session.h"
 #include "protocol/frame.h"
-#include "runner/loop.h"
+#include "runner/streams.h"
 
 namespace nnlap {
 namespace {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace)
 
-template <typename Body>
-Phase measure_phase(const Body& body) {
-  const Nanoseconds time = time_of(body);
-  return {time, read_memory_use()};
-}
-
 class Worker {
  public:
+  explicit Worker(TraceBuffer& trace) : trace_(&trace) {}
+
   Message answer(const Frame& frame) {
+    const auto handle_any = [this](const auto& request) -> Message {
+      if constexpr (requires { this->handle(request); }) {
+        return this->handle(request);
+      } else {
+        throw engine_error("a worker was sent a message that is not for it");
+      }
+    };
     try {
-      return std::visit([&](const auto& request) -> Message { return handle(request); },
-                        decode(frame.payload));
+      return std::visit(handle_any, decode(frame.payload));
     } catch (const std::exception&) {
       return current_failure();
     }
@@ -36,51 +40,125 @@ class Worker {
 
   Opened handle(const Open& request) {
     Opened opened{.runner_memory = read_memory_use()};
-    opened.engine_load =
-        measure_phase([&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
+    opened.engine_load = measure_phase(
+        Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
     opened.engine = engines_->identity();
-    opened.load = measure_phase([&] { session_ = engines_->load(request.plan); });
-    opened.prepare = measure_phase([&] { session_->prepare(request.shapes); });
+    opened.load = measure_phase(Mark::kLoad, [&] {
+      for (int i = 0; i < request.streams; ++i) sessions_.push_back(engines_->load(request.plan));
+    });
+    opened.prepare = measure_phase(Mark::kPrepare, [&] {
+      for (const auto& session : sessions_) session->prepare(request.shapes);
+    });
     output_count_ = request.plan.wiring.outputs.size();
     return opened;
   }
 
-  InputsTaken handle(const SetInputs& request) {
-    return {time_of([&] { inputs_ = std::make_unique<InputRotation>(*session_, request); })};
+  Phase handle(const SetInputs& request) {
+    const Phase phase = measure_phase(Mark::kInputs, [&] {
+      for (const auto& session : sessions_) {
+        streams_.push_back({session.get(),
+                            {*session, request},
+                            trace_,
+                            static_cast<std::uint16_t>(streams_.size())});
+      }
+    });
+    if (streams_.size() > 1) concurrent_.emplace(streams_);
+    return phase;
   }
 
-  Block handle(const RunBlock& request) { return run_block(*session_, *inputs_, request); }
+  Block handle(const RunBlock& request) {
+    const bool profiling = request.stage == Mark::kProfile;
+    if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
+    Block block = [&] {
+      const StageScope scope(*trace_, request.stage);
+      const bool all_streams =
+          concurrent_ && (request.stage == Mark::kWarmup || request.stage == Mark::kTimed);
+      return all_streams ? concurrent_->run_block(request) : run_block(streams_.front(), request);
+    }();
+    for (std::size_t i = 0; i < block.starts.size(); ++i)
+      profiled_runs_.push_back({block.starts[i], block.times[i]});
+    if (request.read_sensors) block.sensors = read_sensors();
+    record_counters();
+    return block;
+  }
+
+  KernelProfile handle(const FinishProfile& /*request*/) {
+    KernelProfile profile = sessions_.front()->finish_profile();
+    if (profile.source == KernelProfile::Source::kOwnProgram) return profile;
+    if (profile.source == KernelProfile::Source::kMeans) {
+      Nanoseconds total = 0;
+      for (const ProfiledRun& run : profiled_runs_) total += run.duration;
+      profiled_runs_ = {{profiled_runs_.front().start, total / std::ssize(profiled_runs_)}};
+    }
+    if (profile.runs.size() != profiled_runs_.size()) {
+      throw engine_error("the engine's profiler kept {} of {} runs", profile.runs.size(),
+                         profiled_runs_.size())
+          .with_hint("profile fewer, with --runs");
+    }
+    for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+      profile.runs[i].start = profiled_runs_[i].start;
+      profile.runs[i].duration = profiled_runs_[i].duration;
+    }
+    return profile;
+  }
 
   Outputs handle(const FetchOutputs& /*request*/) {
     MemoryFile& file = outputs_.emplace("nnlap-outputs");
     Outputs outputs;
     for (std::size_t i = 0; i < output_count_; ++i) {
-      outputs.tensors.push_back(share_tensor(session_->output(i), file));
+      outputs.tensors.push_back(share_tensor(sessions_.front()->output(i), file));
     }
     return outputs;
   }
 
   State handle(const FetchState& /*request*/) {
-    return {read_memory_use(), read_cpu_activity(cpus_), session_->settings()};
+    return {read_memory_use(), read_cpu_activity(cpus_), sessions_.front()->settings()};
   }
 
-  template <typename Other>
-  static Done handle(const Other& /*request*/) {
-    throw engine_error("a worker was sent a message that is not for it");
+  template <typename Body>
+  Phase measure_phase(Mark stage, const Body& body) {
+    Phase phase;
+    {
+      const StageScope scope(*trace_, stage);
+      const Nanoseconds cpu_before = process_cpu_time();
+      phase.time = time_of(body);
+      phase.cpu_time = process_cpu_time() - cpu_before;
+    }
+    phase.memory = read_memory_use();
+    record_counters();
+    return phase;
   }
 
+  void record_counters() {
+    if (!trace_->is_on()) return;
+    const MemoryUse memory = glance_at_memory_use();
+    const SensorReading sensors = read_sensors();
+    const Nanoseconds time = now();
+    const auto record = [&](Mark mark, std::optional<double> value) {
+      if (value) trace_->record({mark, 0, time, std::llround(*value * 1000)});
+    };
+    record(Mark::kRss, memory.rss_kb);
+    record(Mark::kPeakRss, memory.peak_rss_kb);
+    record(Mark::kMinorFaults, memory.minor_faults);
+    record(Mark::kFrequency, sensors.megahertz);
+    record(Mark::kTemperature, sensors.celsius);
+  }
+
+  TraceBuffer* trace_;
   CpuSet cpus_ = allowed_cpus();  // Before an engine can change them.
   std::unique_ptr<PlanEngines> engines_;
-  std::unique_ptr<Session> session_;
-  std::unique_ptr<InputRotation> inputs_;
+  std::vector<std::unique_ptr<Session>> sessions_;
+  std::vector<Stream> streams_;
+  std::optional<ConcurrentStreams> concurrent_;
+  std::vector<ProfiledRun> profiled_runs_;
   std::optional<MemoryFile> outputs_;
   std::size_t output_count_ = 0;
 };
 
 }  // namespace
 
-void serve_as_worker(int descriptor) {
-  Worker worker;
+void serve_as_worker(int descriptor, TraceBuffer& trace) {
+  Worker worker(trace);
   while (const auto frame = read_frame(descriptor)) {
     const Message reply = worker.answer(*frame);
     std::fflush(nullptr);  // What the engine printed reaches the log before the reply.

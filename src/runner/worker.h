@@ -1,8 +1,10 @@
 #pragma once
 
+#include "trace/buffer.h"
+
 namespace nnlap {
 
-// Answers the requests that arrive on a descriptor, for one session, until it closes.
-void serve_as_worker(int descriptor);
+// Answers the requests that arrive on a descriptor, for one plan, until it closes.
+void serve_as_worker(int descriptor, TraceBuffer& trace);
 
 }  // namespace nnlap

@@ -19,7 +19,10 @@ namespace {
 // More than this between two replies is cut from the front.
 constexpr off_t kMostLogBytes = 16 << 20;
 
-int become_worker(int socket, int log) {
+// Several times what the longest block of runs records.
+constexpr std::size_t kMostTraceEvents = 1 << 16;
+
+int become_worker(int socket, int log, TraceBuffer& trace) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
@@ -28,7 +31,7 @@ int become_worker(int socket, int log) {
   setrlimit(RLIMIT_CORE, &no_core);
   // When memory runs out, the kernel should take the engine and not the user's other work.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
-  serve_as_worker(socket);
+  serve_as_worker(socket, trace);
   return 0;
 }
 
@@ -45,13 +48,14 @@ Error death(ExitStatus status, bool killed_for_memory) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess() : WorkerProcess(make_socket_pair()) {}
+WorkerProcess::WorkerProcess(bool tracing) : WorkerProcess(tracing, make_socket_pair()) {}
 
-WorkerProcess::WorkerProcess(std::pair<FileDescriptor, FileDescriptor> sockets)
-    : socket_(std::move(sockets.first)),
+WorkerProcess::WorkerProcess(bool tracing, std::pair<FileDescriptor, FileDescriptor> sockets)
+    : trace_(tracing ? kMostTraceEvents : 0),
+      socket_(std::move(sockets.first)),
       earlier_memory_kills_(count_out_of_memory_kills()),
       process_(ChildProcess::fork(
-          [&] { return become_worker(sockets.second.get(), log_.descriptor()); })) {
+          [&] { return become_worker(sockets.second.get(), log_.descriptor(), trace_); })) {
   fcntl(log_.descriptor(), F_SETFL, O_APPEND);  // So that emptying it leaves no hole.
 }
 

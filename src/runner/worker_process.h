@@ -6,26 +6,32 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "protocol/frame.h"
+#include "trace/buffer.h"
 
 namespace nnlap {
 
 // The supervisor's hold on one worker, which is killed with this object.
 class WorkerProcess {
  public:
-  WorkerProcess();
+  explicit WorkerProcess(bool tracing);
+
+  void pause() const { process_.pause(); }
+  void resume() const { process_.resume(); }
 
   // The worker's reply, or nothing if `hang_up` became readable first. If the worker dies or takes
   // longer than `timeout`, it is ended and an Error says what happened.
   std::optional<protocol::Frame> exchange(const protocol::Frame& request, Nanoseconds timeout,
                                           int hang_up);
 
-  // What the worker has printed since the last call.
+  // What the worker has recorded, and printed, since the last call; also after its death.
+  TraceChunk take_trace() { return trace_.take(); }
   std::string take_log();
 
  private:
-  explicit WorkerProcess(std::pair<FileDescriptor, FileDescriptor> sockets);
+  WorkerProcess(bool tracing, std::pair<FileDescriptor, FileDescriptor> sockets);
 
   MemoryFile log_{"nnlap-log"};
+  TraceBuffer trace_;
   FileDescriptor socket_;
   std::int64_t earlier_memory_kills_;
   ChildProcess process_;

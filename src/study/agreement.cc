@@ -29,6 +29,15 @@ constexpr double kProbabilityFloor = 1.0 / 64;
 // An integer cut from a float, such as a mask, flips wherever the float was at the threshold.
 constexpr double kBorderlineShare = 0.01;
 
+constexpr std::int64_t kTopFew = 5;
+
+// One row of classes for each item, or each token, of a batch.
+bool may_be_scores(const Shape& shape) {
+  const auto long_axes = std::ranges::count_if(shape, [](std::int64_t size) { return size != 1; });
+  return !shape.empty() && shape.back() > 1 && element_count(shape) > 0 &&
+         (shape.size() <= 3 || long_axes == 1);
+}
+
 bool is_close(const Closeness& closeness, bool in_steps, ElementType type, const Leeway& leeway) {
   const auto uses = [&](ElementType coarse) {
     return type == coarse || leeway.float_type == coarse;
@@ -89,6 +98,11 @@ OutputAgreement compare(const TensorSpec& spec, const TensorView& actual,
                     (spec.quantization || (leeway.quantized && size_of(actual.type) == 1));
   const auto zero = static_cast<double>(spec.quantization.value_or(Quantization{}).zero_point);
   const Closeness& closeness = output.closeness.emplace(measure_closeness(actual, reference, zero));
+  if ((is_float(actual.type) || output.in_steps) && may_be_scores(actual.shape) &&
+      actual.shape == reference.shape) {
+    output.top = {top_agreement(actual, reference, 1),
+                  top_agreement(actual, reference, std::min(kTopFew, actual.shape.back()))};
+  }
   const bool magnified = leeway.quantized && leeway.squashed &&
                          closeness.unmatched_non_finite == 0 &&
                          (output.in_steps || is_float(actual.type));
@@ -123,6 +137,26 @@ OutputAgreement judge_output(const TensorSpec& spec, const TensorView& actual,
     output.reason += fmt::format("; a near tie in {} can explain that", leeway.selecting_source);
   }
   return output;
+}
+
+void merge_sample(OutputAgreement& whole, const OutputAgreement& next) {
+  if (whole.status != Agreement::kDiffers && next.status != Agreement::kUnchecked &&
+      next.status != whole.status) {
+    std::tie(whole.status, whole.reason, whole.sample) =
+        std::tie(next.status, next.reason, next.sample);
+  }
+  if (whole.closeness && next.closeness) {
+    Closeness& worst = *whole.closeness;
+    worst.unequal += next.closeness->unequal;
+    worst.max_error = std::max(worst.max_error, next.closeness->max_error);
+    worst.relative_error = std::max(worst.relative_error, next.closeness->relative_error);
+    worst.cosine = std::min(worst.cosine, next.closeness->cosine);
+  }
+  if (whole.top && next.top) {
+    const auto count = static_cast<double>(next.sample + 1);
+    whole.top->first += (next.top->first - whole.top->first) / count;
+    whole.top->five += (next.top->five - whole.top->five) / count;
+  }
 }
 
 }  // namespace nnlap

@@ -21,4 +21,7 @@ struct Leeway {
 OutputAgreement judge_output(const TensorSpec& spec, const TensorView& actual,
                              const TensorView& reference, const Leeway& leeway);
 
+// Adds the next sample to what those before it showed.
+void merge_sample(OutputAgreement& whole, const OutputAgreement& next);
+
 }  // namespace nnlap

@@ -30,9 +30,9 @@ std::vector<std::string> names_of_engines(const Runner& runner, const auto& want
 
 std::string default_engine(const Runner& runner, const Workload& workload, Notices& notices) {
   const std::string format = workload.compilation ? "vmfb" : workload.format;
-  const std::string home = names_of_engines(runner, [&](const EngineFacts& engine) {
-                             return lists(engine.home_formats, format);
-                           }).at(0);
+  std::string home = names_of_engines(runner, [&](const EngineFacts& engine) {
+                       return lists(engine.home_formats, format);
+                     }).at(0);
   // onert is an optional extra, so its formats have a second home.
   if (home != kPackageEngine || find_engine(runner, home).installed) return home;
   const auto others = names_of_engines(runner, [&](const EngineFacts& engine) {
@@ -43,16 +43,20 @@ std::string default_engine(const Runner& runner, const Workload& workload, Notic
   return others.front();
 }
 
+bool loads(Runner& runner, const BackendSpec& spec) {
+  try {
+    validate_backend(runner, spec);
+    identify(runner, spec);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string first_loadable(Runner& runner, BackendSpec spec, std::string_view variants) {
   for (const std::string_view variant : tokens(variants, "; ")) {
     spec.variant = variant;
-    try {
-      validate_backend(runner, spec);
-      identify(runner, spec);
-      return spec.variant;
-    } catch (const Error&) {
-      continue;
-    }
+    if (loads(runner, spec)) return spec.variant;
   }
   throw engine_error("the package asks for BACKENDS={}, and onert here has none of them", variants)
       .with_hint("choose one with -b onert:VARIANT; `nnlap backends` lists them");
@@ -134,6 +138,27 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
   if (spec.variant.empty()) spec.variant = engine.variants.front();
   spec.threads = spec.thread_count();
   return spec;
+}
+
+std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
+                                        Notices& notices) {
+  std::vector<BackendSpec> ready;
+  for (const EngineFacts& engine : runner.engines()) {
+    if (!engine.installed || !can_take(engine, workload)) continue;
+    if (!opens_uncompiled(engine, workload)) {
+      notices.note(fmt::format(
+          "{0} must compile the model first, so it races only if named with -b {0}", engine.name));
+      continue;
+    }
+    for (const std::string& variant : engine.variants) {
+      const BackendSpec spec{.engine = engine.name, .variant = variant};
+      if (!loads(runner, spec)) continue;
+      ready.emplace_back(spec).threads = 1;
+      if (runner.device().cpus.size() > 1 && !lists(engine.single_threaded, variant))
+        ready.emplace_back(spec).threads = kAllThreads;
+    }
+  }
+  return ready;
 }
 
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,

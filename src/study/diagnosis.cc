@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "study/timing.h"
 
 namespace nnlap {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 constexpr std::int64_t kFewSamples = 10;
 constexpr double kNoisyReach = 0.03;
 constexpr double kNotableDrift = 0.03;
-constexpr double kMostlyShared = 0.25;
+
 constexpr double kBusyShare = 0.20;
 constexpr double kStolenShare = 0.05;
 // The kernel counts in steps of 10 ms, so a shorter look tells nothing.
@@ -45,6 +46,10 @@ void diagnose_timing(const Timing& timing, Notices& notices) {
         fmt::format("the median moved by {:.0f}% between stretches of this run", percent(reach)),
         "stop other work, pin with --cpus, or measure for longer with --time");
   }
+  diagnose_shared_core(timing, notices);
+}
+
+void diagnose_shared_core(const Timing& timing, Notices& notices) {
   if (timing.shared_core_fraction > kMostlyShared) {
     notices.warn(
         WarningCode::kSharedCore,
@@ -53,6 +58,19 @@ void diagnose_timing(const Timing& timing, Notices& notices) {
                     percent(timing.shared_core_fraction)),
         "stop other work; in a virtual machine, measure again or take dedicated cores");
   }
+}
+
+void diagnose_deadlines(const Timing& timing, const Way& way, Notices& notices) {
+  if (!timing.deadlines || timing.deadlines->missed == 0) return;
+  const bool overloaded = timing.deadlines->service_median > static_cast<double>(way.period());
+  notices.warn(
+      WarningCode::kMissedDeadlines,
+      fmt::format("{} of {} missed the deadline{}", timing.deadlines->missed,
+                  count_of(timing.summary.n, "run"),
+                  overloaded
+                      ? "; it cannot keep up, so its latency grows for as long as it is measured"
+                      : ""),
+      "lower --rate, or try other backends and threads with `nnlap compare`");
 }
 
 void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notices& notices) {
@@ -74,7 +92,7 @@ void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notice
   }
 }
 
-void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective,
+void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective, int streams,
                        const DeviceInfo& device, Notices& notices) {
   if (effective.threads != asked.thread_count()) {
     notices.warn(WarningCode::kThreads,
@@ -82,11 +100,12 @@ void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effect
                              count_of(effective.threads, "thread"), asked.thread_count()),
                  "read the time as that of the threads used");
   }
-  if (effective.threads > std::ssize(device.cpus)) {
+  if (effective.threads * streams > std::ssize(device.cpus)) {
     notices.warn(WarningCode::kOversubscribed,
-                 fmt::format("{} threads shared {}", effective.threads,
+                 fmt::format("{} threads shared {}", effective.threads * streams,
                              count_of(std::ssize(device.cpus), "CPU")),
-                 "use threads=all, or allow more CPUs");
+                 streams > 1 ? "use fewer streams or threads, or allow more CPUs"
+                             : "use threads=all, or allow more CPUs");
   }
   if (const auto& delegation = effective.delegation;
       delegation && delegation->delegated < delegation->operators) {

@@ -9,10 +9,15 @@ namespace nnlap {
 
 void diagnose_timing(const Timing& timing, Notices& notices);
 
+// The part of that which bears on a race too.
+void diagnose_shared_core(const Timing& timing, Notices& notices);
+
+void diagnose_deadlines(const Timing& timing, const Way& way, Notices& notices);
+
 // `activity` is over the timed runs, with all of nnlap's processes counted as its own.
 void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notices& notices);
 
-void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective,
+void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective, int streams,
                        const DeviceInfo& device, Notices& notices);
 
 }  // namespace nnlap

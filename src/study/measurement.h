@@ -5,6 +5,7 @@
 #include "inputs/dump.h"
 #include "result/result.h"
 #include "study/expectation.h"
+#include "study/lane.h"
 #include "study/request.h"
 #include "study/setup.h"
 
@@ -15,6 +16,9 @@ struct OutputUses {
   Expectations expectations;
   Dumper dumper;
 };
+
+// Starts the lane, warms it up and times it, with nothing else running.
+void time_alone(Lane& lane, const RunRequest& request, Result& result);
 
 // Takes one backend through every phase, filling in `result` as it goes, so that the result is
 // worth reporting if this throws Interrupted.

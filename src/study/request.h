@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "inputs/input_set.h"
 #include "plan/backend_spec.h"
+#include "result/way.h"
 #include "transport/runner.h"
 
 // What the user asked for, with the arguments that need a model to understand still as typed.
@@ -40,18 +41,32 @@ struct OutputRequest {
 // Told what is under way and, where that is known, how much of it is done, from 0 to 1.
 using Progress = std::function<void(std::string_view stage, std::optional<double> done)>;
 
+class Tracer;
+
+// How to measure a model, on whichever backend.
 struct RunRequest {
   ModelRequest model;
-  std::optional<BackendSpec> backend;
+
   // Set the shapes after preparing. Any `later_shapes` then replace those it was prepared with.
   bool reshape = false;
   std::vector<std::string> later_shapes;
   InputRequest inputs;
   std::vector<std::string> input_dumps;
   TimingRequest timing;
+  Way way;
   OutputRequest outputs;
   RunnerOptions runner;
   Progress progress = [](std::string_view, std::optional<double>) {};
+  Tracer* tracer = nullptr;  // For what workers do not record themselves.
+};
+
+// Each of the models on each of the backends.
+struct ContestRequest {
+  RunRequest common;  // Without a model's path.
+  std::vector<std::string> models;
+  std::vector<BackendSpec> backends;
+  std::optional<double> fail_if_slower;  // In percent.
+  bool locate = false;
 };
 
 }  // namespace nnlap

@@ -2,13 +2,13 @@
 
 #include <vector>
 
-#include "result/result.h"
+#include "result/findings.h"
 #include "study/request.h"
 
 namespace nnlap {
 
 // Measures one backend on one model: a result for each setting of its shapes. An engine's failure
 // and Ctrl-C are results. Bad arguments or files are thrown, unless something was measured first.
-std::vector<Result> run_study(RunRequest request);
+Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& backend);
 
 }  // namespace nnlap

@@ -17,9 +17,11 @@ Setup::Setup(Runner& on, const Workload& subject, const Interface& edges, InputS
   behaviour = behaviour_of(subject, first);
 }
 
-Trial Setup::open(Plan plan) const {
+Trial Setup::open(Plan plan, std::string label, int streams) const {
   for (Segment& segment : plan.segments) segment.shapes_change = shapes_change;
-  return {*runner, {std::move(plan), prepared_shapes}, shared_inputs};
+  return {Worker(*runner, std::move(label)),
+          {std::move(plan), prepared_shapes, streams},
+          shared_inputs};
 }
 
 }  // namespace nnlap

@@ -23,7 +23,8 @@ struct Setup {
   Setup(Runner& on, const Workload& subject, const Interface& edges, InputSet samples,
         const std::optional<InputShapes>& reshape_from);
 
-  Trial open(Plan plan) const;
+  // `label` names the worker in a trace.
+  Trial open(Plan plan, std::string label, int streams = 1) const;
 };
 
 }  // namespace nnlap

@@ -11,6 +11,7 @@ namespace {
 
 // Long enough that the pause between blocks is rare, short enough that Ctrl-C loses little.
 constexpr Nanoseconds kBlockTime = 25 * kMillisecond;
+constexpr Nanoseconds kLongBlockTime = 100 * kMillisecond;  // For paced runs, and for streams.
 constexpr std::int64_t kMostBlockRuns = 16'384;
 
 // The pause between blocks empties branch predictors, which adds about 0.1 ms to the next run. That
@@ -23,6 +24,7 @@ constexpr double kStillSpeedingUp = 0.98;
 
 constexpr Nanoseconds kMostTime = 10 * kSecond;
 constexpr std::int64_t kMostRuns = 1'000'000;
+constexpr std::int64_t kMostRunsByTime = 20'000'000;  // Every run's time is kept.
 constexpr Nanoseconds kBetweenLooks = 200 * kMillisecond;
 
 constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
@@ -39,7 +41,7 @@ Timer::Timer(BlockSource source, TimingRequest request, RunPattern pattern, Prog
       pattern_(pattern),
       progress_(std::move(progress)) {}
 
-std::int64_t Timer::warm_up(Nanoseconds first_run) {
+std::int64_t Timer::warm_up(Nanoseconds first_run, bool briefly) {
   std::int64_t runs = 0;
   if (const auto wanted = request_.warmup) {
     while (runs < *wanted) {
@@ -49,6 +51,7 @@ std::int64_t Timer::warm_up(Nanoseconds first_run) {
     return runs;
   }
   if (first_run > kMostWarmupTime) return 0;
+  if (briefly) return std::ssize(run_block(kUnlimited, true, false).times);
 
   const Nanoseconds start = source_.clock();
   double previous = std::numeric_limits<double>::infinity();
@@ -94,12 +97,15 @@ TimedBlocks Timer::measure() {
 
 protocol::Block Timer::run_block(std::int64_t most_runs, bool restart, bool timed) {
   const std::int64_t whole_sequences = std::max<std::int64_t>(kMostBlockRuns / pattern_.steps, 1);
+  const Nanoseconds duration =
+      timed && (pattern_.paced || pattern_.in_streams) ? kLongBlockTime : kBlockTime;
   protocol::Block block =
       source_.run({.most_runs = std::min(most_runs, whole_sequences * pattern_.steps),
-                   .duration = std::min(kBlockTime, request_.time.value_or(kBlockTime)),
+                   .duration = std::min(duration, request_.time.value_or(duration)),
                    .restart = restart,
                    .probe_core = timed && pattern_.probe_core,
-                   .lead_in = timed && latest_run_ && *latest_run_ < kShortRun});
+                   .lead_in = timed && !pattern_.paced && latest_run_ && *latest_run_ < kShortRun,
+                   .stage = timed ? Mark::kTimed : Mark::kWarmup});
   latest_run_ = block.times.back();
   return block;
 }
@@ -108,6 +114,7 @@ std::optional<StopReason> Timer::fixed_stop(std::int64_t runs, Nanoseconds elaps
   if (request_.runs && runs >= *request_.runs) return StopReason::kRuns;
   if (request_.time && elapsed >= *request_.time) return StopReason::kTime;
   if (automatic() && (elapsed >= kMostTime || runs >= kMostRuns)) return StopReason::kLimit;
+  if (!request_.runs && runs >= kMostRunsByTime) return StopReason::kLimit;
   return std::nullopt;
 }
 

@@ -19,6 +19,8 @@ struct BlockSource {
 struct RunPattern {
   std::int64_t steps = 1;  // Blocks hold whole sequences of this many runs.
   bool probe_core = false;
+  bool paced = false;
+  bool in_streams = false;
 };
 
 struct TimedBlocks {
@@ -32,8 +34,8 @@ class Timer {
  public:
   Timer(BlockSource source, TimingRequest request, RunPattern pattern, Progress progress);
 
-  // Returns how many runs it made.
-  std::int64_t warm_up(Nanoseconds first_run);
+  // Returns how many runs it made. `briefly` does not wait for the times to settle.
+  std::int64_t warm_up(Nanoseconds first_run, bool briefly = false);
 
   // Ctrl-C ends this early, with the blocks that were finished.
   TimedBlocks measure();

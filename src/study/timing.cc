@@ -52,12 +52,6 @@ bool was_slowed(const Runs& shared, const Runs& alone) {
          median_of(shared.times) > kSlowedByNeighbour * median_of(alone.times);
 }
 
-Interval allow_for_reruns(Interval within_run, double median) {
-  const double allowance = kRerunAllowance * median;
-  return {std::max(0.0, median - std::hypot(median - within_run.low, allowance)),
-          median + std::hypot(within_run.high - median, allowance)};
-}
-
 SequenceTimes sequence_times(std::span<const double> times, const TimingOptions& options) {
   SequenceTimes sequence{.steps = options.steps, .grows = options.grows};
   const auto steps = static_cast<std::size_t>(options.steps);
@@ -70,6 +64,12 @@ SequenceTimes sequence_times(std::span<const double> times, const TimingOptions&
 }
 
 }  // namespace
+
+Interval allow_for_reruns(Interval within_run, double median) {
+  const double allowance = kRerunAllowance * median;
+  return {std::max(0.0, median - std::hypot(median - within_run.low, allowance)),
+          median + std::hypot(within_run.high - median, allowance)};
+}
 
 bool is_steady(Blocks blocks) {
   const Runs alone = gather(blocks, false);
@@ -103,6 +103,10 @@ Timing summarize_blocks(Blocks blocks, const TimingOptions& options) {
   timing.within_run_interval = series_median_interval(kept.times);
   if (timing.within_run_interval) {
     timing.median_interval = allow_for_reruns(*timing.within_run_interval, timing.summary.median);
+    // A rerun may well have the core to itself.
+    if (timing.shared_core_fraction > kMostlyShared) {
+      timing.median_interval->low = std::min(timing.median_interval->low, timing.summary.min);
+    }
   }
   if (!options.grows) timing.drift = series_drift(kept.times);
   if (options.steps > 0) timing.sequence = sequence_times(kept.times, options);

@@ -9,8 +9,14 @@
 // From blocks of timed runs to figures. Pure functions.
 namespace nnlap {
 
+// From this share of runs on a shared core, a median is not to be taken for an idle machine's.
+inline constexpr double kMostlyShared = 0.25;
+
 // Whether the undisturbed runs are enough, and alike enough, to stop.
 bool is_steady(std::span<const protocol::Block> blocks);
+
+// Widens an interval from one process by what differs between processes.
+Interval allow_for_reruns(Interval within_run, double median);
 
 struct TimingOptions {
   bool may_set_aside = false;  // Runs on a core that was seen to be shared, if that slowed them.

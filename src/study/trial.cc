@@ -21,13 +21,17 @@ SharedInputs::SharedInputs(const InputSet& inputs)
   }
 }
 
-Trial::Trial(Runner& runner, const protocol::Open& plan, const SharedInputs& inputs)
-    : worker_(runner),
+Trial::Trial(Worker worker, const protocol::Open& plan, const SharedInputs& inputs)
+    : worker_(std::move(worker)),
       opened_(worker_.ask(plan)),
-      input_time_(worker_.ask(inputs.message()).time) {}
+      inputs_taken_(worker_.ask(inputs.message())) {}
 
 Tensors Trial::outputs_after(const protocol::RunBlock& block) {
   run(block);
+  return outputs();
+}
+
+Tensors Trial::outputs() {
   Tensors outputs;
   for (const TensorLocation& location : worker_.ask(protocol::FetchOutputs{}).tensors) {
     outputs.emplace_back(location);

@@ -27,13 +27,18 @@ class SharedInputs {
 // A plan, prepared in a worker of its own and ready to run.
 class Trial {
  public:
-  Trial(Runner& runner, const protocol::Open& plan, const SharedInputs& inputs);
+  Trial(Worker worker, const protocol::Open& plan, const SharedInputs& inputs);
 
   const protocol::Opened& opened() const { return opened_; }
-  Nanoseconds input_time() const { return input_time_; }
+  const protocol::Phase& inputs_taken() const { return inputs_taken_; }
 
   protocol::Block run(const protocol::RunBlock& block) { return worker_.ask(block); }
   protocol::State state() { return worker_.ask(protocol::FetchState{}); }
+
+  KernelProfile finish_profile() { return worker_.ask(protocol::FinishProfile{}); }
+
+  // Of the latest run.
+  Tensors outputs();
 
   // Each runs once, untimed.
   Tensors first_outputs() { return outputs_after({.restart = true}); }
@@ -44,7 +49,7 @@ class Trial {
 
   Worker worker_;
   protocol::Opened opened_;
-  Nanoseconds input_time_;
+  protocol::Phase inputs_taken_;
 };
 
 }  // namespace nnlap

@@ -19,19 +19,22 @@ std::optional<std::int64_t> number_in(std::string_view text, std::string_view ke
 
 }  // namespace
 
-MemoryUse read_memory_use() {
+MemoryUse glance_at_memory_use() {
   const std::string status = read_optional_text("/proc/self/status").value_or("");
-  const std::string rollup = read_optional_text("/proc/self/smaps_rollup").value_or("");
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
+  return {.rss_kb = number_in(status, "VmRSS").value_or(0),
+          .peak_rss_kb = number_in(status, "VmHWM").value_or(0),
+          .minor_faults = usage.ru_minflt,
+          .major_faults = usage.ru_majflt};
+}
 
-  MemoryUse use;
-  // The rollup counts pages; the status file's figures come from counters that lag.
-  use.rss_kb = number_in(rollup, "Rss").value_or(number_in(status, "VmRSS").value_or(0));
-  use.peak_rss_kb = std::max(use.rss_kb, number_in(status, "VmHWM").value_or(0));
+MemoryUse read_memory_use() {
+  const std::string rollup = read_optional_text("/proc/self/smaps_rollup").value_or("");
+  MemoryUse use = glance_at_memory_use();
+  use.rss_kb = number_in(rollup, "Rss").value_or(use.rss_kb);
+  use.peak_rss_kb = std::max(use.rss_kb, use.peak_rss_kb);
   use.pss_kb = number_in(rollup, "Pss");
-  use.minor_faults = usage.ru_minflt;
-  use.major_faults = usage.ru_majflt;
   return use;
 }
 

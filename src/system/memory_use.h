@@ -17,6 +17,9 @@ struct MemoryUse {
 // Walks the page tables, which takes about 10 µs a resident MB.
 MemoryUse read_memory_use();
 
+// Quick, but without PSS, and from counters that may lag by some pages.
+MemoryUse glance_at_memory_use();
+
 // How many processes the kernel has killed for want of memory since it started.
 std::int64_t count_out_of_memory_kills();
 

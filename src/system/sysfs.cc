@@ -9,12 +9,15 @@
 
 namespace nnlap {
 
-std::optional<std::string> read_cpu_attribute(int cpu, std::string_view name) {
+std::optional<std::string> read_sysfs(std::string_view path) {
   const char* const root = std::getenv("NNLAP_SYSFS");
-  const auto text = read_optional_text(
-      fmt::format("{}/devices/system/cpu/cpu{}/{}", root != nullptr ? root : "/sys", cpu, name));
+  const auto text = read_optional_text(fmt::format("{}/{}", root != nullptr ? root : "/sys", path));
   if (!text) return std::nullopt;
   return std::string(trim(*text));
+}
+
+std::optional<std::string> read_cpu_attribute(int cpu, std::string_view name) {
+  return read_sysfs(fmt::format("devices/system/cpu/cpu{}/{}", cpu, name));
 }
 
 std::optional<std::string_view> find_field(std::string_view text, std::string_view key) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
+#include "tensor/convert.h"
 #include "tensor/elements.h"
 
 namespace nnlap {
@@ -65,6 +67,29 @@ Closeness measure_closeness(const TensorView& actual, const TensorView& referenc
   if (actual.type == ElementType::kString) return measure_strings(actual, reference);
   return visit_element_type(
       actual.type, [&]<typename T>(T) { return measure_numbers<T>(actual, reference, zero); });
+}
+
+double top_agreement(const TensorView& actual, const TensorView& reference, std::int64_t k) {
+  const std::int64_t width = actual.shape.back();
+  const auto highest = [&](const TensorView& tensor, std::int64_t first) {
+    std::vector<std::pair<Exact, std::int64_t>> ranked;
+    for (std::int64_t i = 0; i < width; ++i) {
+      const Exact value = number_at(tensor, first + i);
+      ranked.emplace_back(std::isnan(value) ? std::numeric_limits<Exact>::infinity() : -value, i);
+    }
+    std::ranges::partial_sort(ranked, ranked.begin() + k);
+    std::vector<std::int64_t> places;
+    for (const auto& [value, place] : std::span(ranked).first(k)) places.push_back(place);
+    return places;
+  };
+  std::int64_t shared = 0;
+  std::int64_t total = 0;
+  for (std::int64_t first = 0, count = actual.count(); first < count; first += width, total += k) {
+    const std::vector<std::int64_t> ours = highest(actual, first);
+    for (const std::int64_t place : highest(reference, first))
+      shared += std::ranges::count(ours, place);
+  }
+  return static_cast<double>(shared) / static_cast<double>(total);
 }
 
 std::int64_t count_nans(const TensorView& tensor) {

@@ -21,6 +21,10 @@ struct Closeness {
 // The tensors must have one type and shape. `zero` is the stored value that stands for 0.
 Closeness measure_closeness(const TensorView& actual, const TensorView& reference, double zero = 0);
 
+// The share of the reference's `k` highest elements, along the last axis, that are among the
+// actual's `k` highest. Of equal elements, the earlier ranks higher. That axis must have `k`.
+double top_agreement(const TensorView& actual, const TensorView& reference, std::int64_t k);
+
 std::int64_t count_nans(const TensorView& tensor);
 
 }  // namespace nnlap

@@ -49,7 +49,7 @@ struct Header {
   std::size_t size = 0;
 
   bool is_plain() const {
-    return type != kString && !column_major && !(big_endian && unit_size > 1);
+    return type != kString && !column_major && (!big_endian || unit_size <= 1);
   }
 };
 

@@ -11,7 +11,8 @@
 namespace nnlap {
 
 Runner::Runner(RunnerOptions options) : Runner(std::move(options), make_socket_pair()) {
-  const protocol::Hello hello{std::string(kVersion), options_.cpus, options_.timeout};
+  const protocol::Hello hello{std::string(kVersion), options_.cpus, options_.timeout,
+                              options_.on_trace != nullptr};
   welcome_ = std::get<protocol::Welcome>(exchange(protocol::kSupervisor, hello));
 }
 
@@ -28,7 +29,8 @@ Runner::~Runner() {
   process_.wait();
 }
 
-protocol::Message Runner::exchange(std::uint32_t worker, const protocol::Message& request) {
+protocol::Message Runner::exchange(std::uint32_t worker, const protocol::Message& request,
+                                   const std::string& label) {
   if (awaiting_reply_ && interrupting_signal() != 0) throw Interrupted();
   awaiting_reply_ = true;
   std::string printed;
@@ -45,6 +47,10 @@ protocol::Message Runner::exchange(std::uint32_t worker, const protocol::Message
       if (options_.on_log) options_.on_log(log->text);
       continue;
     }
+    if (const auto* const chunk = std::get_if<TraceChunk>(&reply)) {
+      options_.on_trace(label, *chunk);
+      continue;
+    }
     awaiting_reply_ = false;
     if (const auto* const failure = std::get_if<protocol::Failure>(&reply)) {
       throw Error(failure->fault, failure->message + excerpt_of_log(printed, failure->message),
@@ -55,12 +61,11 @@ protocol::Message Runner::exchange(std::uint32_t worker, const protocol::Message
   throw engine_error("nnlap-runner ended unexpectedly");
 }
 
-Worker::~Worker() {
+void Runner::end_worker(std::uint32_t worker) noexcept {
   try {
-    if (!runner_->awaiting_reply_)
-      runner_->exchange(protocol::kSupervisor, protocol::EndWorker{id_});
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): the worker ends with the runner.
+    if (!awaiting_reply_) exchange(protocol::kSupervisor, protocol::EndWorker{worker});
+  } catch (const std::exception&) {
+    return;  // The worker ends with the runner.
   }
 }
 

@@ -68,7 +68,7 @@ TEST(Timer, GivesUpOnTimesThatNeverSettle) {
 
 TEST(Timer, WarmsUpForAsLongAsTimesFall) {
   FakeEngine engine([](Nanoseconds at) {
-    return kMillisecond + (std::max<Nanoseconds>(kSecond / 2 - at, 0) / 200);
+    return kMillisecond + (std::max<Nanoseconds>((kSecond / 2) - at, 0) / 200);
   });
   engine.timer().warm_up(kMillisecond);
   EXPECT_NEAR(to_seconds(engine.clock), 0.6, 0.1);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/packages.h"
 #include "base/text.h"
+#include "engine/iree/dispatches.h"
 #include "engine/iree/python.h"
 
 namespace nnlap::iree {
@@ -16,7 +17,22 @@ constexpr const char* kSessionSource =
 #include "engine/iree/session.py.inc"
     ;
 
+constexpr const char* kProfileSource =
+#include "engine/iree/profile.py.inc"
+    ;
+
 bool has_thread_pool(const BackendSpec& spec) { return spec.variant == "local-task"; }
+
+std::vector<std::string> runtime_flags(const BackendSpec& spec) {
+  std::vector<std::string> flags;
+  if (has_thread_pool(spec))
+    flags.push_back(fmt::format("--task_topology_group_count={}", spec.thread_count()));
+  for (const auto& [key, value] : spec.settings) {
+    if (!key.starts_with("iree-"))
+      flags.push_back(fmt::format("--{}={}", key, value));  // Those are the compiler's.
+  }
+  return flags;
+}
 
 class IreeSession final : public Session {
  public:
@@ -26,24 +42,46 @@ class IreeSession final : public Session {
         session_(python.call(module, "Session", "ssn", segment_.backend.variant.c_str(),
                              segment_.path.c_str(), std::ssize(segment_.inputs))),
         run_(python.attribute(session_, "run")),
-        outputs_(segment_.outputs.size()) {}
+        outputs_(segment_.outputs.size()),
+        input_flags_(segment_.inputs.size()) {}
+  IreeSession(const IreeSession&) = delete;
+  IreeSession& operator=(const IreeSession&) = delete;
+  ~IreeSession() override {
+    const Python::Turn turn(*python_);
+    outputs_.clear();
+    run_ = {};
+    session_ = {};
+  }
 
   // A module's shapes were settled when it was compiled.
   void prepare(const InputShapes& /*shapes*/) override {
+    const Python::Turn turn(*python_);
+
     python_->call(session_, "prepare", "s", segment_.signature.c_str());
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
     if (size_of(tensor.type) == 0)
       throw engine_error("IREE has no {} tensors", name_of(tensor.type));
+    if (!segment_.profile_folder.empty() && input_flags_[index].empty()) {
+      input_flags_[index] =
+          save_input(tensor, fmt::format("{}/{}.bin", segment_.profile_folder, index));
+    }
+    const Python::Turn turn(*python_);
     const std::string shape = fmt::to_string(fmt::join(tensor.shape, " "));
     python_->call(session_, "set_input", "nssO", index, std::string(name_of(tensor.type)).c_str(),
                   shape.c_str(), python_->view_of(tensor.bytes).get());
   }
 
-  void run() override { python_->call(run_); }
+  void run() override {
+    ++runs_;
+    const Python::Turn turn(*python_);
+    python_->call(run_);
+  }
 
   TensorView output(std::size_t index) override {
+    const Python::Turn turn(*python_);
+
     const ElementType declared = segment_.outputs[index].type;
     const auto ask = [&](const char* method) {
       return python_->call(session_, method, "ns", index, std::string(name_of(declared)).c_str());
@@ -70,34 +108,52 @@ class IreeSession final : public Session {
     return {.threads = has_thread_pool(segment_.backend) ? segment_.backend.thread_count() : 1};
   }
 
+  void start_profile() override { runs_ = 0; }
+
+  // As many runs again, on the first sample.
+  KernelProfile finish_profile() override {
+    std::vector<std::string> flags = runtime_flags(segment_.backend);
+    flags.insert(flags.end(), {"--module=" + segment_.path, "--function=" + segment_.signature,
+                               "--device=" + segment_.backend.variant});
+    flags.insert(flags.end(), input_flags_.begin(), input_flags_.end());
+    const Python::Turn turn(*python_);
+    const Object profiler = python_->run_module("nnlap_iree_profile", kProfileSource);
+    return parse_dispatches(
+        python_->text_of(python_->call(profiler, "profile", "sns", segment_.profile_folder.c_str(),
+                                       runs_, join(flags, "\n").c_str())));
+  }
+
  private:
   const Python* python_;
   Segment segment_;
   Object session_;
   Object run_;
   std::vector<Object> outputs_;
+  std::vector<std::string> input_flags_;
+  std::size_t runs_ = 0;
 };
 
 class IreeEngine final : public Engine {
  public:
   IreeEngine(const BackendSpec& spec, std::string interpreter)
-      : interpreter_(std::move(interpreter)),
-        python_(interpreter_),
-        module_(python_.run_module("nnlap_iree", kSessionSource)) {
-    const auto set_flag = [&](std::string_view key, const auto& value) {
-      python_.call(module_, "set_flag", "s", fmt::format("--{}={}", key, value).c_str());
-    };
-    if (has_thread_pool(spec)) set_flag("task_topology_group_count", spec.thread_count());
-    for (const auto& [key, value] : spec.settings) {
-      if (!key.starts_with("iree-")) set_flag(key, value);  // Those are the compiler's.
-    }
+      : interpreter_(std::move(interpreter)), python_(interpreter_) {
+    const Python::Turn turn(python_);
+    Object module = python_.run_module("nnlap_iree", kSessionSource);
+    for (const std::string& flag : runtime_flags(spec))
+      python_.call(module, "set_flag", "s", flag.c_str());
+    module_ = std::move(module);
   }
+  IreeEngine(const IreeEngine&) = delete;
+  IreeEngine& operator=(const IreeEngine&) = delete;
+  ~IreeEngine() override { module_.abandon(); }  // Python keeps its modules anyway.
 
   EngineIdentity identity() const override {
+    const Python::Turn turn(python_);
     return {python_.text_of(python_.call(module_, "version", "")), interpreter_};
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
+    const Python::Turn turn(python_);
     return std::make_unique<IreeSession>(python_, module_, segment);
   }
 

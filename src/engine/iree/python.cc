@@ -36,7 +36,11 @@ SharedLibrary load_library_of(const std::string& interpreter) {
 
 Python::Python(const std::string& interpreter) : api_{load_library_of(interpreter)} {
   api_.Py_InitializeEx(/*install signal handlers*/ 0);
+  api_.PyEval_SaveThread();
 }
+
+// It is not paired with PyGILState_Release, which would discard the thread's state after each run.
+Python::Turn::Turn(const Python& python) : python_(&python) { python.api_.PyGILState_Ensure(); }
 
 Object Python::run_module(const char* name, const char* source) const {
   constexpr int kWholeFile = 257;

@@ -13,11 +13,23 @@ struct PyObject;
 using Object = Handle<PyObject>;
 
 // A Python interpreter inside this process, reached through its stable ABI, so that nnlap is not
-// built against any one version. It is never shut down. One thread uses it.
+// built against any one version. It is never shut down. Hold a Turn to use it or its objects.
 class Python {
  public:
   // Loads the library of the interpreter at this path, with that interpreter's packages.
   explicit Python(const std::string& interpreter);
+
+  // Python's global lock. IREE gives it up while it computes.
+  class Turn {
+   public:
+    explicit Turn(const Python& python);
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { python_->api_.PyEval_SaveThread(); }
+
+   private:
+    const Python* python_;
+  };
 
   Object run_module(const char* name, const char* source) const;
   Object attribute(const Object& object, const char* name) const;
@@ -42,6 +54,8 @@ class Python {
     SharedLibrary library;
 
     NNLAP_IMPORT(Py_InitializeEx, void(int));
+    NNLAP_IMPORT(PyGILState_Ensure, int());
+    NNLAP_IMPORT(PyEval_SaveThread, void*());
     NNLAP_IMPORT(Py_DecRef, void(PyObject*));
     NNLAP_IMPORT(Py_CompileString, PyObject*(const char*, const char*, int));
     NNLAP_IMPORT(PyImport_ExecCodeModule, PyObject*(const char*, PyObject*));

@@ -43,7 +43,7 @@ def plain_scalar_arguments(function: Any) -> set[int]:
 class Session:
     def __init__(self, driver: str, path: str, input_count: int) -> None:
         self.instance = runtime.VmInstance()
-        self.device = runtime.get_device(driver)
+        self.device = runtime.get_device(driver, cache=False)
         self.module = runtime.VmModule.mmap(self.instance, path)
         self.values: list[Any] = [None] * input_count
 

@@ -8,6 +8,7 @@
 #include "engine/dynamic_outputs.h"
 #include "engine/litert/buffer.h"
 #include "engine/litert/options.h"
+#include "engine/litert/profiler.h"
 #include "engine/port_order.h"
 
 namespace nnlap::litert {
@@ -121,6 +122,12 @@ class LiteRtSession final : public Session {
       throw engine_error("this build of LiteRT ignored the choice of kernels and used XNNPACK");
     }
     return settings;
+  }
+
+  void start_profile() override { start_profiler(api_->library, compiled_.get()); }
+
+  KernelProfile finish_profile() override {
+    return read_profiler(api_->library, compiled_.get(), segment_.backend.variant == "xnnpack");
   }
 
  private:

@@ -57,13 +57,15 @@ Handle<Options> make_options(const Api& api, const Segment& segment) {
   });
   check(api.LiteRtSetOptionsHardwareAccelerators(options.get(), kCpuAccelerator), "choose the CPU");
 
-  const std::string payload = cpu_payload(segment.backend);
-  for (const char* identifier : kCpuIdentifiers) {
+  const auto add = [&](const char* identifier, const std::string& payload) {
     OpaqueOptions* opaque = nullptr;
     check(api.LiteRtCreateOpaqueOptions(identifier, strdup(payload.c_str()), std::free, &opaque),
-          "create the CPU's options");
-    check(api.LiteRtAddOpaqueOptions(options.get(), opaque), "take the CPU's options");
-  }
+          "create options");
+    check(api.LiteRtAddOpaqueOptions(options.get(), opaque), "take options");
+  };
+  for (const char* identifier : kCpuIdentifiers) add(identifier, cpu_payload(segment.backend));
+  if (!segment.profile_folder.empty())
+    add("runtime_options_string", entry("enable_profiling", "true"));
   return options;
 }
 

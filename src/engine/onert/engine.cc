@@ -10,6 +10,7 @@
 #include "base/handle.h"
 #include "engine/dynamic_outputs.h"
 #include "engine/onert/api.h"
+#include "engine/onert/profile.h"
 
 namespace nnlap::onert {
 namespace {
@@ -34,8 +35,16 @@ class OnertSession final : public Session {
       throw engine_error("onert runs only a model's first graph, not signature '{}'",
                          segment_.signature);
     }
+    const bool profiled = !segment_.profile_folder.empty();
+    if (profiled) setenv("TRACING_MODE", "1", 1);
     session_ = Handle<RuntimeSession>::make(
         api.nnfw_close_session, [&](auto out) { check(api.nnfw_create_session(out), "start"); });
+    if (profiled) {
+      const auto set_workspace =
+          api.library.require<Status(RuntimeSession*, const char*)>("nnfw_set_workspace");
+      check(set_workspace(session_.get(), segment_.profile_folder.c_str()),
+            "take a folder for its profile");
+    }
     check(api.nnfw_load_model_from_file(session_.get(), segment_.path.c_str()), "load the model");
   }
 
@@ -58,9 +67,11 @@ class OnertSession final : public Session {
   }
 
   void run() override {
+    ++runs_;
     Status status = api_->nnfw_run(session_.get());
     if (status == kOutputTooSmall) {
       reserve_outputs(kMostDynamicOutputBytes);
+      ++runs_;
       status = api_->nnfw_run(session_.get());
     }
     check(status, "run the model");
@@ -77,6 +88,20 @@ class OnertSession final : public Session {
     const bool halved = segment_.backend.variant == "acl_cl" && std::string_view(half) != "0";
     return {.threads = segment_.backend.thread_count(),
             .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt};
+  }
+
+  // Its profiler runs from the start, and writes only when the session closes.
+  void start_profile() override {
+    if (segment_.format == "nnpackage") {
+      throw engine_error("onert's profile does not tell a package's models apart")
+          .with_hint("profile each model's file");
+    }
+    warmup_runs_ = runs_;
+  }
+
+  KernelProfile finish_profile() override {
+    session_ = {};
+    return read_profile(segment_.profile_folder + "/trace.chrome.json", warmup_runs_);
   }
 
  private:
@@ -117,6 +142,8 @@ class OnertSession final : public Session {
   Segment segment_;
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<AlignedBuffer> outputs_;
+  std::size_t runs_ = 0;
+  std::size_t warmup_runs_ = 0;
   Handle<RuntimeSession> session_;
 };
 

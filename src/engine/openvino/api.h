@@ -38,6 +38,8 @@ struct Api {
   NNLAP_OPENVINO(ov_infer_request_set_input_tensor_by_index);
   NNLAP_OPENVINO(ov_infer_request_get_output_tensor_by_index);
   NNLAP_OPENVINO(ov_infer_request_infer);
+  NNLAP_OPENVINO(ov_infer_request_get_profiling_info);
+  NNLAP_OPENVINO(ov_profiling_info_list_free);
   NNLAP_OPENVINO(ov_infer_request_free);
   NNLAP_OPENVINO(ov_tensor_create_from_host_ptr);
   NNLAP_OPENVINO(ov_tensor_create_from_string_array);

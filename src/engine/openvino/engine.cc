@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "engine/openvino/api.h"
+#include "engine/openvino/counters.h"
 #include "engine/port_order.h"
 
 namespace nnlap::openvino {
@@ -68,7 +69,8 @@ class OpenVinoSession final : public Session {
 
   void prepare(const InputShapes& shapes) override {
     if (!segment_.shapes_change) reshape(shapes);
-    const auto values = properties_of(segment_.backend);
+    auto values = properties_of(segment_.backend);
+    if (!segment_.profile_folder.empty()) values["PERF_COUNT"] = "YES";
     std::vector<ov_property_t> properties;
     properties.reserve(values.size());
     for (const auto& [key, value] : values) properties.push_back({key.c_str(), value.c_str()});
@@ -87,7 +89,10 @@ class OpenVinoSession final : public Session {
         request_.get(), input_slots_[index], wrap(*held).get()));
   }
 
-  void run() override { api_->check(api_->ov_infer_request_infer(request_.get())); }
+  void run() override {
+    ++runs_;
+    api_->check(api_->ov_infer_request_infer(request_.get()));
+  }
 
   TensorView output(std::size_t index) override {
     const Api& api = *api_;
@@ -119,6 +124,12 @@ class OpenVinoSession final : public Session {
       settings.details[key] = property(key);
     }
     return settings;
+  }
+
+  void start_profile() override { after_warmup_ = read_counters(*api_, request_.get(), runs_); }
+
+  KernelProfile finish_profile() override {
+    return profile_between(after_warmup_, read_counters(*api_, request_.get(), runs_));
   }
 
  private:
@@ -180,6 +191,8 @@ class OpenVinoSession final : public Session {
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<std::size_t> input_slots_;  // OpenVINO's position for each of our ports.
   std::vector<std::size_t> output_slots_;
+  std::int64_t runs_ = 0;
+  Counters after_warmup_;
   Handle<ov_model_t> model_;
   Handle<ov_compiled_model_t> compiled_;
   Handle<ov_infer_request_t> request_;

@@ -61,6 +61,7 @@ class Api {
        size_t, Value**>
       Run = slot(9);
   Call<SessionOptions**> CreateSessionOptions = slot(10);
+  Call<SessionOptions*, Name> EnableProfiling = slot(14);
   Call<SessionOptions*, int> SetSessionGraphOptimizationLevel = slot(23);
   Call<SessionOptions*, int> SetIntraOpNumThreads = slot(24);
   Call<SessionOptions*, int> SetInterOpNumThreads = slot(25);
@@ -76,6 +77,7 @@ class Api {
   Call<const TypeAndShape*, std::int64_t*, size_t> GetDimensions = slot(62);
   Call<const Value*, TypeAndShape**> GetTensorTypeAndShape = slot(65);
   Call<int, int, MemoryInfo**> CreateCpuMemoryInfo = slot(69);
+  Call<void*, void*> AllocatorFree = slot(76);
   Call<void**> GetAllocatorWithDefaultOptions = slot(78);
   Release<Environment> ReleaseEnv = slot(92);
   Release<Status> ReleaseStatus = slot(93);
@@ -84,6 +86,7 @@ class Api {
   Release<Value> ReleaseValue = slot(96);
   Release<TypeAndShape> ReleaseTensorTypeAndShapeInfo = slot(99);
   Release<SessionOptions> ReleaseSessionOptions = slot(100);
+  Call<InferenceSession*, void*, char**> SessionEndProfiling = slot(110);
   Call<SessionOptions*, Name, std::int64_t> AddFreeDimensionOverrideByName = slot(124);
   Call<SessionOptions*, Name, Name> AddSessionConfigEntry = slot(130);
 

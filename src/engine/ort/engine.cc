@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "engine/ort/api.h"
+#include "engine/ort/profile.h"
 #include "model/onnx/tensor_proto.h"
 
 namespace nnlap::ort {
@@ -66,6 +67,9 @@ class OrtSession final : public Session {
                     ? api.SetSessionGraphOptimizationLevel(options.get(), optimization_level(value))
                     : api.AddSessionConfigEntry(options.get(), key.c_str(), value.c_str()));
     }
+    if (!segment_.profile_folder.empty()) {
+      api.check(api.EnableProfiling(options.get(), (segment_.profile_folder + "/ort").c_str()));
+    }
     if (!segment_.shapes_change) {
       for (const auto& [name, size] : settled_dimensions(segment_.inputs, shapes)) {
         api.check(api.AddFreeDimensionOverrideByName(options.get(), name.c_str(), size));
@@ -89,6 +93,7 @@ class OrtSession final : public Session {
 
   // The outputs come from the session's arena, which hands the same memory out again.
   void run() override {
+    ++runs_;
     release_outputs();
     api_->check(api_->Run(session_.get(), nullptr, input_names_.data(), input_values_.data(),
                           input_values_.size(), output_names_.data(), output_names_.size(),
@@ -119,6 +124,19 @@ class OrtSession final : public Session {
 
   EffectiveSettings settings() override {
     return {.threads = segment_.backend.thread_count(), .loads_in_prepare = true};
+  }
+
+  // Its profiler runs from the start.
+  void start_profile() override { warmup_runs_ = runs_; }
+
+  KernelProfile finish_profile() override {
+    void* allocator = nullptr;
+    char* file = nullptr;
+    api_->check(api_->GetAllocatorWithDefaultOptions(&allocator));
+    api_->check(api_->SessionEndProfiling(session_.get(), allocator, &file));
+    const std::string path = file;
+    api_->check(api_->AllocatorFree(allocator, file));
+    return read_profile(path, warmup_runs_);
   }
 
  private:
@@ -174,6 +192,8 @@ class OrtSession final : public Session {
   Segment segment_;
   Handle<MemoryInfo> memory_;
   Handle<InferenceSession> session_;
+  std::size_t runs_ = 0;
+  std::size_t warmup_runs_ = 0;
   std::vector<Input> inputs_;
   std::vector<std::optional<Tensor>> output_strings_;
   // The arrays that Run takes.

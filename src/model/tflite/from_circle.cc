@@ -3,24 +3,15 @@
 #include <flatbuffers/flexbuffers.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "base/error.h"
-#include "model/tflite/schema.h"
+#include "model/tflite/overlay.h"
 #include "tensor/elements.h"
-
-// FlatBuffers' offsets point forward, so new tables placed before the original bytes can point at
-// the original's. Only the root and the few tables that differ are written anew.
 
 namespace nnlap::tflite {
 namespace {
 
-using Offset = flatbuffers::Offset<void>;
-
 constexpr std::uint32_t kTfliteVersion = 3;
-constexpr std::size_t kWeightAlignment = 64;
-constexpr std::size_t kMostBytes = std::numeric_limits<std::int32_t>::max() - (64U << 20U);
-
 constexpr int kFullyConnectedCode = 9;
 constexpr int kWeightsFormatSlot = 1;
 constexpr std::int8_t kCircleShuffledWeights = 127;
@@ -33,10 +24,6 @@ constexpr int kWhileCode = 119;
 constexpr std::int8_t kCastCode = 53;
 constexpr std::int8_t kBatchMatMulCode = 126;
 constexpr std::uint8_t kBatchMatMulOptionsType = 101;
-
-flatbuffers::voffset_t field(int slot) {
-  return flatbuffers::FieldIndexToOffset(static_cast<flatbuffers::voffset_t>(slot));
-}
 
 template <typename... Args>
 Error only_in_circle(fmt::format_string<Args...> format, Args&&... args) {
@@ -51,19 +38,11 @@ bool is_custom_batch_matmul(const FlatTable& code) {
 
 class Rewriter {
  public:
-  explicit Rewriter(std::span<const std::byte> circle)
-      : buffer_(circle), builder_(circle.size() + (1U << 16U)) {
-    builder_.PreAlign(circle.size(), kWeightAlignment);
-    builder_.PushBytes(reinterpret_cast<const std::uint8_t*>(circle.data()), circle.size());
-    original_size_ = builder_.GetSize();
-  }
+  explicit Rewriter(std::span<const std::byte> circle) : overlay_(circle) {}
 
   std::string rewrite() && {
-    const FlatTable root = buffer_.root();
+    const FlatTable root = overlay_.root();
     codes_ = root.tables(ModelSlot::kOperatorCodes);
-    for (const FlatTable& buffer : root.tables(ModelSlot::kBuffers)) {
-      note_file_offset(buffer, BufferSlot::kOffset);
-    }
     std::vector<Offset> new_codes;
     for (const FlatTable& code : codes_) new_codes.push_back(rewrite_code(code));
     std::vector<Offset> new_subgraphs;
@@ -78,35 +57,17 @@ class Rewriter {
     builder_.AddElement(field(ModelSlot::kVersion), kTfliteVersion, 0U);
     builder_.AddOffset(field(ModelSlot::kOperatorCodes), codes);
     builder_.AddOffset(field(ModelSlot::kSubgraphs), subgraphs);
-    keep(root, {ModelSlot::kDescription, ModelSlot::kBuffers, ModelSlot::kSignatures});
-    builder_.Finish(Offset(builder_.EndTable(start)), "TFL3");
-
-    std::string bytes(reinterpret_cast<const char*>(builder_.GetBufferPointer()),
-                      builder_.GetSize());
-    patch(std::as_writable_bytes(std::span(bytes)));
-    return bytes;
+    overlay_.keep(root, {ModelSlot::kDescription, ModelSlot::kBuffers, ModelSlot::kSignatures});
+    return overlay_.finish(Offset(builder_.EndTable(start)), "TFL3");
   }
 
  private:
-  Offset original(std::size_t position) const {
-    return position == 0 ? Offset() : Offset(static_cast<std::uint32_t>(original_size_ - position));
-  }
-
-  void keep(const FlatTable& table, std::initializer_list<int> slots) {
-    for (const int slot : slots)
-      builder_.AddOffset(field(slot), original(table.target_position(slot)));
-  }
-
-  void note_file_offset(const FlatTable& table, int slot) {
-    if (table.scalar<std::uint64_t>(slot) > 1) file_offsets_.push_back(table.field_position(slot));
-  }
-
   Offset rewrite_code(const FlatTable& table) {
     if (const int code = operator_code(table); code < 0) {
       throw only_in_circle("it uses operator {}", builtin_operator_name(code).value_or("unknown"));
     }
     return is_custom_batch_matmul(table) ? builtin_code(kBatchMatMulCode)
-                                         : original(table.position());
+                                         : overlay_.original(table);
   }
 
   Offset builtin_code(std::int8_t code) {
@@ -137,13 +98,12 @@ class Rewriter {
         options->scalar<std::int8_t>(kWeightsFormatSlot) == kCircleShuffledWeights) {
       throw only_in_circle("it has a FULLY_CONNECTED operator with shuffled float weights");
     }
-    note_file_offset(op, OperatorSlot::kLargeOptionsOffset);
-    if (!is_custom_batch_matmul(code)) return original(op.position());
+    if (!is_custom_batch_matmul(code)) return overlay_.original(op);
 
     const Offset builtin_options = batch_matmul_options(op);
     const auto start = builder_.StartTable();
     builder_.AddElement(field(OperatorSlot::kCodeIndex), index);
-    keep(op, {OperatorSlot::kInputs, OperatorSlot::kOutputs});
+    overlay_.keep(op, {OperatorSlot::kInputs, OperatorSlot::kOutputs});
     builder_.AddElement(field(OperatorSlot::kOptionsType), kBatchMatMulOptionsType);
     builder_.AddOffset(field(OperatorSlot::kOptions), builtin_options);
     return builder_.EndTable(start);
@@ -169,7 +129,7 @@ class Rewriter {
     builder_.AddElement(field(OperatorSlot::kOptionsType),
                         loop.scalar<std::uint8_t>(OperatorSlot::kOptionsType));
     builder_.AddOffset(field(OperatorSlot::kOutputs), outputs);
-    keep(loop, {OperatorSlot::kInputs, OperatorSlot::kOptions});
+    overlay_.keep(loop, {OperatorSlot::kInputs, OperatorSlot::kOptions});
     operators.emplace_back(builder_.EndTable(start));
     operators.insert(operators.end(), copies.begin(), copies.end());
   }
@@ -198,7 +158,8 @@ class Rewriter {
     const auto details = quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType);
     if (details == kCircleMxDetails) throw only_in_circle("tensor '{}' has MX scales", name);
     if (details == kCircleBlockwiseDetails) {
-      blockwise_tags_.push_back(quantization->field_position(QuantizationSlot::kDetailsType));
+      overlay_.patch(quantization->field_position(QuantizationSlot::kDetailsType),
+                     kTfliteBlockwiseDetails);
     }
   }
 
@@ -209,7 +170,7 @@ class Rewriter {
     std::vector<Offset> tensors;
     for (const FlatTable& tensor : subgraph.tables(SubgraphSlot::kTensors)) {
       inspect_tensor(tensor);
-      tensors.push_back(original(tensor.position()));
+      tensors.push_back(overlay_.original(tensor));
     }
     std::vector<Offset> operators;
     for (const FlatTable& op : subgraph.tables(SubgraphSlot::kOperators)) {
@@ -223,37 +184,20 @@ class Rewriter {
     const auto tensor_list = builder_.CreateVector(tensors);
     const auto operator_list = builder_.CreateVector(operators);
     const auto start = builder_.StartTable();
-    keep(subgraph, {SubgraphSlot::kInputs, SubgraphSlot::kOutputs, SubgraphSlot::kName});
+    overlay_.keep(subgraph, {SubgraphSlot::kInputs, SubgraphSlot::kOutputs, SubgraphSlot::kName});
     builder_.AddOffset(field(SubgraphSlot::kTensors), tensor_list);
     builder_.AddOffset(field(SubgraphSlot::kOperators), operator_list);
     return builder_.EndTable(start);
   }
 
-  void patch(std::span<std::byte> whole) {
-    const std::size_t shift = whole.size() - original_size_;
-    const auto copy = whole.subspan(shift);
-    for (const std::size_t position : blockwise_tags_) copy[position] = kTfliteBlockwiseDetails;
-    for (const std::size_t position : file_offsets_) {
-      const auto bytes = copy.subspan(position);
-      store_element<std::uint64_t>(bytes, 0, load_element<std::uint64_t>(bytes, 0) + shift);
-    }
-  }
-
-  FlatBuffer buffer_;
-  flatbuffers::FlatBufferBuilder builder_;
-  std::size_t original_size_ = 0;  // With the padding behind it.
+  Overlay overlay_;
+  flatbuffers::FlatBufferBuilder& builder_ = overlay_.builder();
   std::vector<FlatTable> codes_;
   bool has_copies_ = false;
-  // Positions of the fields that must change in the copy of the original.
-  std::vector<std::size_t> file_offsets_;
-  std::vector<std::size_t> blockwise_tags_;
 };
 
 }  // namespace
 
-std::string from_circle(std::span<const std::byte> circle) {
-  if (circle.size() > kMostBytes) throw usage_error("it is too large to rewrite as .tflite");
-  return Rewriter(circle).rewrite();
-}
+std::string from_circle(std::span<const std::byte> circle) { return Rewriter(circle).rewrite(); }
 
 }  // namespace nnlap::tflite

@@ -36,7 +36,7 @@ Signature parse_declaration(std::string_view declaration) {
   bool quoted = false;  // Attributes may hold any text.
   for (std::size_t i = 0; i < declaration.size(); ++i) {
     const std::string_view rest = declaration.substr(i);
-    quoted ^= rest.starts_with('"');
+    if (rest.starts_with('"')) quoted = !quoted;
     if (quoted) continue;
     if (rest.starts_with(") -> (")) ports = &signature.outputs;
     const std::size_t colon = rest.starts_with('%') ? rest.find(": ") : std::string_view::npos;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "attribution/operator_graph.h"
+#include "plan/kernel_profile.h"
+#include "result/profile.h"
+
+namespace nnlap {
+
+// Which of a model's operators each of an engine's kernels stands for. docs/profiling.md gives the
+// rules.
+struct KernelMap {
+  struct Tie {
+    Mapping mapping = Mapping::kUnmapped;
+    std::optional<std::size_t> node;
+  };
+
+  std::vector<Tie> ties;  // By kernel.
+  // By node: the node whose kernel does its work, which is itself if it has its own.
+  std::vector<std::optional<std::size_t>> hosts;
+};
+
+// `work` has each node's multiply-accumulates, or 0.
+KernelMap map_kernels(std::span<const Kernel> kernels, const OperatorGraph& graph,
+                      std::span<const double> work);
+
+}  // namespace nnlap

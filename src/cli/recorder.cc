@@ -1,0 +1,41 @@
+#include "cli/recorder.h"
+
+#include "base/atomic_file.h"
+#include "base/text.h"
+#include "report/messages.h"
+
+namespace nnlap {
+
+Recorder::Recorder(Records records, RunRequest& request) : records_(std::move(records)) {
+  request.progress = std::bind_front(&ProgressBar::show, &*bar_);
+  if (!records_.log.empty()) {
+    in_context("--log", [&] { require_writable(records_.log); });
+    request.runner.on_log = [this](std::string_view text) { log_ += text; };
+  }
+  std::vector<TraceSink*> sinks;
+  if (!records_.trace.empty())
+    in_context("--trace", [&] { sinks.push_back(&file_.emplace(records_.trace)); });
+  if (records_.tracy) {
+    request.progress("waiting for a Tracy capture", std::nullopt);
+    in_context("--tracy", [&] {
+      sinks.push_back(&tracy_.emplace(records_.tracy_library, records_.tracy_wait));
+    });
+  }
+  if (sinks.empty()) return;
+  request.tracer = &tracer_.emplace(std::move(sinks), records_.trace_limit);
+  request.runner.on_trace = std::bind_front(&Tracer::add_chunk, request.tracer);
+}
+
+void Recorder::end_study(Page& messages) {
+  bar_.reset();
+  if (!tracer_ || tracer_->dropped() == 0) return;
+  write_note(messages, fmt::format("the trace is without {}; --trace-limit keeps more",
+                                   count_of(tracer_->dropped(), "event")));
+}
+
+void Recorder::finish() {
+  if (!records_.log.empty()) replace_file(records_.log, log_);
+  if (file_ && file_->failure()) throw file_->failure()->with_context("--trace");
+}
+
+}  // namespace nnlap

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "cli/arguments.h"
+#include "report/chrome_trace.h"
+#include "report/page.h"
+#include "report/progress_bar.h"
+#include "report/tracy_stream.h"
+#include "study/tracer.h"
+
+namespace nnlap {
+
+// Keeps a measuring command's log and trace, and shows its progress.
+class Recorder {
+ public:
+  // Refuses files that could not be written, and waits for a Tracy capture. It must outlive the
+  // study of `request`, which it hooks into.
+  Recorder(Records records, RunRequest& request);
+
+  // Call when the study is over, before anything is printed.
+  void end_study(Page& messages);
+
+  // Throws if a file could not be written.
+  void finish();
+
+ private:
+  Records records_;
+  std::optional<ProgressBar> bar_{std::in_place};
+  std::string log_;
+  std::optional<ChromeTrace> file_;
+  std::optional<TracyStream> tracy_;
+  std::optional<Tracer> tracer_;
+};
+
+}  // namespace nnlap

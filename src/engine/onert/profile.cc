@@ -1,0 +1,45 @@
+#include "engine/onert/profile.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "engine/chrome_spans.h"
+#include "engine/kernel_table.h"
+
+namespace nnlap::onert {
+namespace {
+
+// The span is named "@3 Conv2D", on thread "$0 sess, $0 subg, cpu".
+Kernel kernel_of(const ChromeSpan& span) {
+  const auto words = tokens(span.name, "@ ");
+  Kernel kernel{.type = std::string(words.at(1)),
+                .graph = parse_unsigned(span.arguments.at("subgraph")).value_or(0),
+                .inserted = words[1] == "Permute"};
+  kernel.implementation = std::string(tokens(span.thread).back()) + " " + kernel.type;
+  if (!kernel.inserted) kernel.node = parse_unsigned(words[0]);
+  return kernel;
+}
+
+}  // namespace
+
+KernelProfile read_profile(const std::string& path, std::size_t warmup_runs) {
+  const std::vector<ChromeSpan> spans = read_chrome_spans(path, {"subgraph"});
+  std::vector<Nanoseconds> run_starts;
+  for (const ChromeSpan& span : spans) {
+    if (span.name == "$0 subg") run_starts.push_back(span.start);
+  }
+  KernelProfile profile;
+  KernelTable kernels(profile);
+  profile.runs.resize(run_starts.size() - std::min(warmup_runs, run_starts.size()));
+  for (const ChromeSpan& span : spans) {
+    const std::size_t begun = std::ranges::upper_bound(run_starts, span.start) - run_starts.begin();
+    if (!span.name.starts_with('@') || begun <= warmup_runs) continue;
+    const std::size_t kernel =
+        kernels.index_of(span.thread + span.name, [&] { return kernel_of(span); });
+    profile.runs[begun - 1 - warmup_runs].calls.push_back(
+        {kernel, span.start - run_starts[begun - 1], span.duration});
+  }
+  return profile;
+}
+
+}  // namespace nnlap::onert

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+// The field numbers of ONNX's messages, as far as nnlap uses them.
+namespace nnlap::onnx {
+
+struct ModelField {
+  enum : std::uint8_t { kProducer = 2, kProducerVersion = 3, kGraph = 7, kOpset = 8 };
+};
+struct OpsetField {
+  enum : std::uint8_t { kDomain = 1, kVersion = 2 };
+};
+struct GraphField {
+  enum : std::uint8_t { kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput, kValueInfo };
+};
+struct NodeField {
+  enum : std::uint8_t { kInput = 1, kOutput, kName, kType, kAttribute, kDomain = 7 };
+};
+struct AttributeField {
+  enum : std::uint8_t { kName = 1, kReal, kInteger, kText, kTensor, kGraph, kReals, kIntegers };
+};
+struct ValueInfoField {
+  enum : std::uint8_t { kName = 1, kType = 2 };
+};
+struct TypeField {
+  enum : std::uint8_t { kTensorType = 1 };
+};
+struct TensorTypeField {
+  enum : std::uint8_t { kElementType = 1, kShape = 2 };
+};
+struct DimensionField {
+  enum : std::uint8_t { kSize = 1, kName = 2 };
+};
+
+}  // namespace nnlap::onnx

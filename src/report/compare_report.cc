@@ -1,0 +1,238 @@
+#include "report/compare_report.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/text.h"
+#include "report/phrases.h"
+#include "report/units.h"
+#include "report/way_report.h"
+
+namespace nnlap {
+namespace {
+
+// The worst of each figure over the outputs, and the first output's that may be scores.
+struct Nearness {
+  std::string error;
+  std::string cosine;
+  std::string top;
+};
+
+Nearness nearness_of(const Check& check) {
+  if (check.is_reference) return {"reference"};
+  Nearness nearness;
+  const OutputAgreement* furthest = nullptr;
+  double cosine = 1;
+  for (const OutputAgreement& output : check.outputs) {
+    if (!output.closeness) continue;
+    cosine = std::min(cosine, output.closeness->cosine);
+    if (furthest == nullptr || output.closeness->max_error > furthest->closeness->max_error)
+      furthest = &output;
+    if (output.top && nearness.top.empty())
+      nearness.top = fmt::format("{:.0f}/{:.0f}%", 100 * output.top->first, 100 * output.top->five);
+  }
+  if (furthest == nullptr) return {std::string(name_of(check.status))};
+  const double error = furthest->closeness->max_error;
+  nearness.error = furthest->in_steps ? count_of(static_cast<std::int64_t>(error), "step")
+                                      : fmt::format("{:.2g}", error);
+  nearness.cosine = fmt::format("{:.4f}", cosine);
+  return nearness;
+}
+
+std::string in_words(const RatioEstimate& estimate) {
+  const Verdict verdict = estimate.verdict();
+  if (verdict == Verdict::kSame || verdict == Verdict::kUndecided)
+    return std::string(name_of(verdict));
+  if (estimate.ratio >= 2 || estimate.ratio <= 0.5) return std::string(name_of(verdict));
+  return fmt::format("{:.0f}% {}", 100 * std::abs(estimate.ratio - 1), name_of(verdict));
+}
+
+class ComparisonWriter {
+ public:
+  ComparisonWriter(Page& page, const Findings& findings, std::size_t first_timed)
+      : page_(&page),
+        findings_(&findings),
+        results_(findings.results),
+        first_(&results_[first_timed]),
+        base_(findings.gate ? first_timed : findings.winner.value_or(first_timed)),
+        ranking_(results_.size()) {
+    std::iota(ranking_.begin(), ranking_.end(), 0);
+    std::ranges::stable_sort(ranking_, {}, [&](std::size_t i) {
+      return i == base_ ? 1
+                        : findings.ratio(base_, i)
+                              .value_or(RatioEstimate{std::numeric_limits<double>::infinity()})
+                              .ratio;
+    });
+  }
+
+  void write() {
+    write_title();
+    std::vector<Page::Row> rows{{"", "Median", way_heading(), "Time ratio", "Verdict", "Start-up",
+                                 "Memory", "CPU time", "Precision", "Max error", "Cosine",
+                                 "Top 1/5"}};
+    for (const std::size_t i : ranking_) rows.push_back(row_of(i));
+    page_->table(rows, "lrrrlrrrlrrr");
+    page_->line();
+    write_conclusion();
+    write_method();
+    for (const std::size_t i : ranking_) write_details(results_[i]);
+  }
+
+ private:
+  bool all_share(const auto& property) const {
+    return std::ranges::all_of(results_, [&](const Result& result) {
+      return !result.timing || property(result) == property(*first_);
+    });
+  }
+
+  void write_title() {
+    const bool one_model = all_share([](const Result& result) { return result.model.path; });
+    const bool one_backend = all_share([](const Result& result) { return result.backend.spec; });
+    page_->add(one_model ? first_->model.path : "Models", Tone::kStrong);
+    if (one_backend && !one_model)
+      page_->add(" on ").add(first_->backend.spec.text(), Tone::kStrong);
+    if (all_share([](const Result& result) { return describe_shapes(result.inputs); }) &&
+        !first_->inputs.empty()) {
+      page_->add(", input " + describe_shapes(first_->inputs));
+    }
+    if (!first_->way.is_plain()) page_->add(", ").add(describe(first_->way), Tone::kStrong);
+    page_->line(describe_assumptions(*first_), Tone::kCaution);
+    page_->line();
+  }
+
+  std::string way_heading() const {
+    if (first_->way.streams) return "A second";
+    return first_->way.rate ? "Missed" : "";
+  }
+
+  static std::string way_figure(const Timing& timing) {
+    if (timing.throughput) return format_number(timing.throughput->per_second);
+    return timing.deadlines ? fmt::format("{}/{}", timing.deadlines->missed, timing.summary.n) : "";
+  }
+
+  std::string verdict_of(std::size_t i) const {
+    const Result& result = results_[i];
+    const auto estimate = findings_->ratio(base_, i);
+    std::string verdict = estimate ? in_words(*estimate) : "";
+    if (i == base_) verdict = findings_->gate || !findings_->winner ? "baseline" : "fastest";
+    if (result.timing->stop_reason == StopReason::kDropped) verdict += ", dropped";
+    if (result.has_wrong_outputs()) verdict += ", DIFFERS";
+    return verdict;
+  }
+
+  Page::Row row_of(std::size_t i) const {
+    const Result& result = results_[i];
+    if (result.error)
+      return {result.label, "failed: " + std::string(split(result.error->message(), '\n').front())};
+    if (!result.timing) return {result.label, std::string(name_of(result.status))};
+    const auto estimate = findings_->ratio(base_, i);
+    const auto memory = result.final_memory();
+    const Nearness nearness = nearness_of(result.check);
+    return {result.label,
+            format_time(result.timing->summary.median),
+            way_figure(*result.timing),
+            estimate ? describe(*estimate) : "",
+            verdict_of(i),
+            format_time(result.start_up_time()),
+            memory ? format_kilobytes(static_cast<double>(memory->peak_rss_kb)) : "",
+            format_time(result.timing->cpu_time),
+            result.backend.precision,
+            nearness.error,
+            nearness.cosine,
+            nearness.top};
+  }
+
+  void write_conclusion() {
+    if (!findings_->winner) {
+      page_->field("Fastest", "none is named, since no outputs were right", Tone::kBad);
+      return;
+    }
+    const std::size_t winner = *findings_->winner;
+    std::vector<std::string> level;
+    for (const std::size_t i : ranking_) {
+      const auto estimate = findings_->ratio(winner, i);
+      if (estimate && estimate->verdict() != Verdict::kSlower && !results_[i].has_wrong_outputs())
+        level.push_back(results_[i].label);
+    }
+    page_->field("Fastest",
+                 results_[winner].label +
+                     (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
+                 level.empty() ? Tone::kGood : Tone::kCaution);
+    if (const auto& gate = findings_->gate; gate && results_.front().timing) {
+      page_->field("Gate",
+                   fmt::format("{} over {:g}% slower than {}",
+                               gate->too_slow.empty() ? "none is" : "FAILED: some are",
+                               gate->percent, results_.front().label),
+                   gate->too_slow.empty() ? Tone::kGood : Tone::kBad);
+    }
+  }
+
+  void write_method() {
+    RatioEstimate longest;
+    for (const Comparison& comparison : findings_->comparisons) {
+      if (comparison.estimate.rounds > longest.rounds) longest = comparison.estimate;
+    }
+    const std::int64_t pairs = std::ssize(findings_->comparisons);
+    if (pairs > 0) {
+      page_->field(
+          "Method",
+          fmt::format("{}; {}",
+                      longest.rounds == 0 ? "timed one after another"
+                                          : fmt::format("{} in {} of fresh processes",
+                                                        count_of(longest.rounds, "paired round"),
+                                                        count_of(longest.heats, "heat")),
+                      pairs == 1 ? "95% interval"
+                                 : fmt::format("the intervals of all {} pairs hold together at 95%",
+                                               pairs)));
+    }
+    std::vector<std::string> references;
+    for (const Result& result : results_) {
+      const std::string text =
+          fmt::format("{}, over {}", result.check.against,
+                      count_of(static_cast<std::int64_t>(result.check.samples), "sample"));
+      if (result.check.samples != 0 && std::ranges::count(references, text) == 0)
+        references.push_back(text);
+    }
+    page_->fields("Reference", references, results_.size());
+    page_->field("Device", describe(first_->device));
+  }
+
+  void write_details(const Result& result) {
+    if (const auto& divergence = result.divergence) {
+      page_->line();
+      page_->add("  ").add(result.label, Tone::kStrong);
+      if (divergence->index) {
+        page_->line(fmt::format(
+            " parts from {} at operator {}, {} '{}'{}", result.check.against, *divergence->index,
+            divergence->type, divergence->name,
+            divergence->only_when_fused ? ", or one that the engine fuses with it" : ""));
+      } else {
+        page_->line(": the difference was not located");
+      }
+      page_->add("    ").line(split(divergence->reason, '\n').front());
+    }
+    if (result.timing && result.way.sustained) {
+      page_->line();
+      page_->add("  ").line(result.label, Tone::kStrong);
+      write_way_figures(*page_, result.way, *result.timing);
+    }
+  }
+
+  Page* page_;
+  const Findings* findings_;
+  std::span<const Result> results_;
+  const Result* first_;  // That was timed.
+  std::size_t base_;     // The ratios are to this one.
+  std::vector<std::size_t> ranking_;
+};
+
+}  // namespace
+
+void write_comparison(Page& page, const Findings& findings) {
+  const auto timed = std::ranges::find_if(
+      findings.results, [](const Result& result) { return result.timing.has_value(); });
+  if (timed != findings.results.end())
+    ComparisonWriter(page, findings, timed - findings.results.begin()).write();
+}
+
+}  // namespace nnlap

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "result/result.h"
+#include "stats/paired.h"
+
+namespace nnlap {
+
+// b's time over a's. Both index the results.
+struct Comparison {
+  std::size_t a = 0;
+  std::size_t b = 0;
+  RatioEstimate estimate;  // With no rounds if the two were timed apart.
+};
+
+// The first result is the baseline.
+struct Gate {
+  double percent = 0;
+  std::vector<std::size_t> too_slow;
+  std::vector<std::size_t> in_doubt;  // They passed, but their interval reaches past the limit.
+};
+
+// All that one measuring command found.
+struct Findings {
+  std::vector<Result> results;
+  std::vector<Comparison> comparisons;  // Of every two that were timed.
+  std::optional<std::size_t> winner;    // The fastest whose outputs are not wrong.
+  std::optional<Gate> gate;
+
+  // b over a, whichever way it is stored.
+  std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
+};
+
+std::string_view name_of(Verdict verdict);
+
+}  // namespace nnlap

@@ -1,0 +1,39 @@
+#include "result/document.h"
+#include "result/json.h"
+
+namespace nnlap {
+namespace {
+
+document::Json comparison_json(const Comparison& comparison) {
+  document::Json json{{"a", comparison.a}, {"b", comparison.b}};
+  document::add_ratio(json, comparison.estimate);
+  json.update({{"verdict", name_of(comparison.estimate.verdict())},
+               {"paired", comparison.estimate.rounds > 0},
+               {"rounds", comparison.estimate.rounds},
+               {"heats", comparison.estimate.heats}});
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Findings& findings) {
+  document::Json json{{"results", document::array_of(findings.results, document::result_json)}};
+  if (!findings.comparisons.empty())
+    json["comparisons"] = document::array_of(findings.comparisons, comparison_json);
+  if (findings.winner) json["winner"] = *findings.winner;
+  if (const auto& gate = findings.gate) {
+    json["gate"] = {
+        {"percent", gate->percent}, {"too_slow", gate->too_slow}, {"in_doubt", gate->in_doubt}};
+  }
+  return document::finish(json);
+}
+
+std::string to_json(const Error& error) {
+  document::Json refusal{{"status", name_of(Status::kFailed)}};
+  document::add_error(refusal, error);
+  return document::finish({{"results", document::Json::array({refusal})}});
+}
+
+std::string json_string(std::string_view text) { return document::dump(text); }
+
+}  // namespace nnlap

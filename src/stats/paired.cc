@@ -1,0 +1,113 @@
+#include "stats/paired.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "stats/student.h"
+
+namespace nnlap {
+namespace {
+
+constexpr double kUsualRisk = 0.05;
+constexpr double kNoiseFloor = 1.01;
+constexpr double kSameWithin = 1.02;
+
+// With fewer heats, their scatter says little. The rounds' is used, with this allowance at 95% for
+// what differs between two processes.
+constexpr std::size_t kEnoughHeats = 5;
+constexpr double kProcessAllowance = 0.03;
+
+struct Estimate {
+  double centre = 0;
+  std::optional<double> reach;
+};
+
+// Tukey and McLaughlin's interval, which a few wild values neither move nor widen.
+Estimate trimmed_mean(std::vector<double> values, double risk) {
+  std::ranges::sort(values);
+  const std::size_t count = values.size();
+  const std::size_t cut = count < 3 ? 0 : (count - 3) / 5;
+  const auto kept = std::span(values).subspan(cut, count - (2 * cut));
+  const auto size = static_cast<double>(kept.size());
+  Estimate estimate{std::reduce(kept.begin(), kept.end()) / size};
+  if (count == 1) return estimate;
+
+  for (double& value : values) value = std::clamp(value, kept.front(), kept.back());
+  const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(count);
+  double squares = 0;
+  for (const double value : values) squares += (value - mean) * (value - mean);
+  estimate.reach = student_bound(kept.size() - 1, risk) * std::sqrt(squares / (size * (size - 1)));
+  return estimate;
+}
+
+// How much wider a normal interval is at `risk` than at 95%.
+double widening(double risk) {
+  constexpr std::size_t kNearlyNormal = 200;
+  return student_bound(kNearlyNormal, risk) / student_bound(kNearlyNormal, kUsualRisk);
+}
+
+RatioEstimate from_logarithm(const Estimate& estimate) {
+  RatioEstimate ratio{std::exp(estimate.centre)};
+  if (const auto reach = estimate.reach) {
+    constexpr double kBoundless = 20;  // Keeps both ends finite.
+    const double factor = std::exp(std::min(*reach, kBoundless));
+    ratio.interval = {ratio.ratio / factor, ratio.ratio * factor};
+  }
+  return ratio;
+}
+
+}  // namespace
+
+Verdict RatioEstimate::verdict() const {
+  if (!interval) return Verdict::kUndecided;
+  if (interval->low > 1 && ratio > kNoiseFloor) return Verdict::kSlower;
+  if (interval->high < 1 && ratio < 1 / kNoiseFloor) return Verdict::kFaster;
+  const bool narrow = interval->low > 1 / kSameWithin && interval->high < kSameWithin;
+  return narrow ? Verdict::kSame : Verdict::kUndecided;
+}
+
+RatioEstimate RatioEstimate::inverted() const {
+  RatioEstimate inverse{1 / ratio, std::nullopt, heats, rounds};
+  if (interval) inverse.interval = {1 / interval->high, 1 / interval->low};
+  return inverse;
+}
+
+double risk_for_each_pair(std::size_t contestants) {
+  return kUsualRisk /
+         static_cast<double>(std::max<std::size_t>(1, contestants * (contestants - 1) / 2));
+}
+
+std::optional<RatioEstimate> estimate_ratio(const Heats& a, const Heats& b, double risk) {
+  std::vector<double> by_round;
+  std::vector<double> by_heat;
+  for (std::size_t heat = 0; heat < std::min(a.size(), b.size()); ++heat) {
+    const std::size_t rounds = std::min(a[heat].size(), b[heat].size());
+    for (std::size_t i = 0; i < rounds; ++i) by_round.push_back(std::log(b[heat][i] / a[heat][i]));
+    if (rounds > 0) by_heat.push_back(median_of(std::span(by_round).last(rounds)));
+  }
+  if (by_heat.empty()) return std::nullopt;
+
+  const bool enough = by_heat.size() >= kEnoughHeats;
+  Estimate estimate = trimmed_mean(enough ? by_heat : by_round, risk);
+  if (!enough && estimate.reach) {
+    estimate.reach =
+        std::hypot(*estimate.reach, kProcessAllowance * widening(risk) / std::sqrt(by_heat.size()));
+  }
+  RatioEstimate ratio = from_logarithm(estimate);
+  ratio.heats = std::ssize(by_heat);
+  ratio.rounds = std::ssize(by_round);
+  return ratio;
+}
+
+RatioEstimate estimate_unpaired_ratio(double a, std::optional<Interval> a_interval, double b,
+                                      std::optional<Interval> b_interval, double risk) {
+  Estimate estimate{std::log(b / a)};
+  if (a_interval && b_interval) {
+    estimate.reach =
+        widening(risk) * std::hypot(a_interval->relative_reach(a), b_interval->relative_reach(b));
+  }
+  return from_logarithm(estimate);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,136 @@
+#include "study/contest/contest.h"
+
+#include "base/interrupt.h"
+#include "study/contest/locate.h"
+#include "study/contest/profile_pass.h"
+#include "study/contest/race.h"
+#include "study/measurement.h"
+
+namespace nnlap {
+namespace {
+
+// What a comparison goes by: the time that each inference takes of the device.
+std::pair<double, std::optional<Interval>> cost_of(const Timing& timing) {
+  if (!timing.throughput) return {timing.summary.median, timing.median_interval};
+  const auto& [rate, interval] = *timing.throughput;
+  if (!interval) return {kSecond / rate, std::nullopt};
+  return {kSecond / rate, Interval{kSecond / interval->high, kSecond / interval->low}};
+}
+
+std::vector<Comparison> compare_unpaired(std::span<const Result> results) {
+  const auto is_timed = [](const Result& result) { return result.timing.has_value(); };
+  const double risk = risk_for_each_pair(std::ranges::count_if(results, is_timed));
+  std::vector<Comparison> comparisons;
+  for (std::size_t a = 0; a < results.size(); ++a) {
+    for (std::size_t b = a + 1; b < results.size(); ++b) {
+      if (!is_timed(results[a]) || !is_timed(results[b])) continue;
+      const auto [a_cost, a_interval] = cost_of(*results[a].timing);
+      const auto [b_cost, b_interval] = cost_of(*results[b].timing);
+      comparisons.push_back(
+          {a, b, estimate_unpaired_ratio(a_cost, a_interval, b_cost, b_interval, risk)});
+    }
+  }
+  return comparisons;
+}
+
+// Under a sustained load each must meet its own heat, so they cannot take turns.
+void time_one_by_one(std::deque<Entrant>& entrants) {
+  for (Entrant& entrant : entrants) {
+    entrant.attempt([&] {
+      time_alone(*entrant.lane, entrant.course->model.request(), entrant.result);
+      entrant.lane->stop();
+    });
+    if (entrants.size() == 1) continue;
+    entrant.result.notices.warn(
+        WarningCode::kUnpaired,
+        "sustained runs are made one after another, so the later ones start on a warmer device",
+        "compare again in the opposite order");
+  }
+}
+
+std::optional<std::size_t> find_winner(const Findings& findings) {
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < findings.results.size(); ++i) {
+    const Result& result = findings.results[i];
+    if (!result.timing || result.has_wrong_outputs() ||
+        result.timing->stop_reason == StopReason::kDropped)
+      continue;
+    if (!best || findings.ratio(*best, i).value_or(RatioEstimate{}).ratio < 1) best = i;
+  }
+  return best;
+}
+
+Gate apply_gate(const Findings& findings, double percent) {
+  Gate gate{percent};
+  const double limit = 1 + (percent / 100);
+  for (std::size_t i = 1; i < findings.results.size(); ++i) {
+    const auto estimate = findings.ratio(0, i);
+    if (!estimate) continue;
+    if (estimate->ratio > limit && estimate->verdict() == Verdict::kSlower) {
+      gate.too_slow.push_back(i);
+    } else if (!estimate->interval || estimate->interval->high > limit) {
+      gate.in_doubt.push_back(i);
+    }
+  }
+  return gate;
+}
+
+void locate_differences(std::deque<Entrant>& entrants, const Progress& progress) {
+  for (Entrant& entrant : entrants) {
+    Result& result = entrant.result;
+    if (entrant.has_failed() || result.check.status != Agreement::kDiffers) continue;
+    progress("locating the difference", std::nullopt);
+    const std::size_t sample =
+        std::ranges::find(result.check.outputs, Agreement::kDiffers, &OutputAgreement::status)
+            ->sample;
+    const std::optional<Reference>& own = entrant.course->reference;
+    result.divergence =
+        own ? locate(entrant.setup(), result.backend, own->backend, sample)
+            : Divergence{.reason = "it differs from another model, not from another backend"};
+  }
+}
+
+// `afterwards` runs once all are timed.
+Findings hold_contest(Field& field, const ContestRequest& request,
+                      const std::function<void()>& afterwards) {
+  std::deque<Entrant>& entrants = field.entrants();
+  std::optional<Race> race;
+  bool interrupted = false;
+  try {
+    field.qualify();
+    if (request.common.way.sustained || entrants.size() == 1) {
+      time_one_by_one(entrants);
+    } else {
+      race.emplace(entrants, request).run();
+    }
+    afterwards();
+  } catch (const Interrupted&) {
+    interrupted = true;
+  }
+  Findings findings{field.results(interrupted)};
+  findings.comparisons = race ? race->comparisons() : compare_unpaired(findings.results);
+  if (entrants.size() > 1) findings.winner = find_winner(findings);
+  return findings;
+}
+
+}  // namespace
+
+Findings compare_study(const ContestRequest& request) {
+  Field field(request, true);
+  if (field.entrants().size() == 1) {
+    throw usage_error("there is nothing to compare {} with", field.entrants().front().result.label)
+        .with_hint("name two backends with -b, or two models; `nnlap run` measures one");
+  }
+  Findings findings = hold_contest(field, request, [&] {
+    if (request.locate) locate_differences(field.entrants(), request.common.progress);
+  });
+  if (request.fail_if_slower) findings.gate = apply_gate(findings, *request.fail_if_slower);
+  return findings;
+}
+
+Findings profile_study(const ContestRequest& request) {
+  Field field(request, false);
+  return hold_contest(field, request, [&] { run_profile_pass(field.entrants(), request.common); });
+}
+
+}  // namespace nnlap

@@ -1,0 +1,212 @@
+#include "study/contest/field.h"
+
+#include <filesystem>
+#include <set>
+
+#include "inputs/counterparts.h"
+#include "study/backend_choice.h"
+#include "study/failure.h"
+#include "study/verification.h"
+
+namespace nnlap {
+namespace {
+
+// Generated samples are all of a kind, so one stands for them; a sequence is judged by its start.
+std::size_t samples_to_judge(const InputSet& inputs) {
+  return inputs.feeds.empty() ? std::max<std::size_t>(inputs.given_samples, 1) : 1;
+}
+
+bool is_reference_itself(const Entrant& entrant, const Reference& reference) {
+  BackendSpec spec = entrant.result.backend.spec;
+  if (!reference.backend.threads && spec.thread_count() == 1) spec.threads.reset();
+  return reference.setup == &entrant.setup() && spec == reference.backend;
+}
+
+}  // namespace
+
+void Entrant::attempt(const std::function<void()>& body) {
+  if (has_failed()) return;
+  try {
+    body();
+  } catch (const Error& error) {
+    result.fail(course->setup
+                    ? explain_failure(error, setup(), result.find(Phase::kInputs) != nullptr)
+                    : error);
+    lane.reset();
+  }
+}
+
+Field::Field(const ContestRequest& request, bool try_every_backend)
+    : request_(&request), runner_(request.common.runner) {
+  for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
+  for (const std::string& path : request.models) {
+    Course* course = nullptr;
+    for (const BackendSpec& backend : request.backends) {
+      // MLIR is compiled with each backend's flags as it is opened.
+      if (course == nullptr || course->model.workload().compilation)
+        course = &open_course(path, backend);
+      enter(*course, backend);
+    }
+    if (course != nullptr) continue;
+    course = &open_course(path, std::nullopt);
+    if (try_every_backend && request.models.size() == 1) {
+      for (const BackendSpec& backend :
+           ready_backends(runner_, course->model.workload(), course->blank.notices))
+        enter(*course, backend);
+    }
+    if (entrants_.empty() || entrants_.back().course != course) enter(*course, std::nullopt);
+  }
+  give_labels();
+  for (Course& course : courses_) set_up(course);
+}
+
+Course& Field::open_course(const std::string& path, const std::optional<BackendSpec>& backend) {
+  RunRequest request = request_->common;
+  request.model.path = path;
+  Course& course = courses_.emplace_back(OpenModel(runner_, std::move(request), backend));
+  if (course.model.settings().size() > 1) {
+    throw usage_error("this command takes one shape for each input, not a list")
+        .with_hint("`nnlap run` sweeps shapes");
+  }
+  course.blank = course.model.blank_result();
+  return course;
+}
+
+void Field::enter(Course& course, const std::optional<BackendSpec>& backend) {
+  Entrant& entrant = entrants_.emplace_back(&course, course.blank);
+  Result& result = entrant.result;
+  result.backend.spec = backend.value_or(BackendSpec{});
+  entrant.attempt([&] {
+    result.backend.spec = choose_backend(runner_, backend, course.model.workload(), result.notices);
+  });
+}
+
+// A label has only what tells the entrants apart.
+void Field::give_labels() {
+  std::set<std::string> paths;
+  std::set<std::string> files;
+  std::set<std::string> backends;
+  const auto file_of = [](const Result& result) {
+    return std::filesystem::path(result.model.path).filename().string();
+  };
+  for (const Entrant& entrant : entrants_) {
+    paths.insert(entrant.result.model.path);
+    files.insert(file_of(entrant.result));
+    backends.insert(entrant.result.backend.spec.text());
+  }
+  const bool files_suffice = files.size() == paths.size() && !files.contains("");
+  std::map<std::string, int> uses;
+  for (Entrant& entrant : entrants_) {
+    Result& result = entrant.result;
+    const std::string model = files_suffice ? file_of(result) : result.model.path;
+    result.label = result.backend.spec.text();
+    if (paths.size() > 1)
+      result.label = backends.size() > 1 ? model + " on " + result.label : model;
+    if (const int use = ++uses[result.label]; use > 1) result.label += fmt::format(" ({})", use);
+  }
+}
+
+void Field::set_up(Course& course) {
+  const auto is_running = [&](const Entrant& entrant) {
+    return entrant.course == &course && !entrant.has_failed();
+  };
+  const auto first = std::ranges::find_if(entrants_, is_running);
+  if (first == entrants_.end()) return;
+
+  const Course& lead = courses_.front();
+  std::optional<InputSet> inputs;
+  if (lead.setup)
+    inputs = adopt_inputs(course.model.interface(), lead.model.interface(), lead.setup->inputs);
+  course.shares_inputs = inputs.has_value();
+  Result described{.backend = first->result.backend};
+  if (inputs) {
+    for (const Warning& warning : lead.blank.notices.warnings)
+      described.notices.warnings.push_back(warning);
+  } else {
+    in_context(course.blank.model.path, [&] {
+      inputs = course.model.make_inputs(course.model.settings().front(), described);
+    });
+    course.blank.notices = described.notices;
+    if (lead.setup)
+      described.notices.note(
+          "the models take different inputs, so each has its own, and its own reference");
+  }
+  const Setup& setup = course.setup.emplace(course.model.set_up(std::move(*inputs)));
+  // A mistake in what is expected is the user's, and not each backend's.
+  const Expectations read_early(course.model.request().outputs, setup.interface->outputs,
+                                setup.inputs, described.notices);
+
+  for (Entrant& entrant : entrants_) {
+    if (entrant.course != &course) continue;
+    course.model.describe_inputs(setup.inputs, entrant.result);
+    entrant.result.notices.add(described.notices);
+  }
+}
+
+void Field::qualify() {
+  std::size_t done = 0;
+  for (Entrant& entrant : entrants_) {
+    request_->common.progress("checking the outputs",
+                              static_cast<double>(done++) / static_cast<double>(entrants_.size()));
+    entrant.attempt([&] { qualify(entrant); });
+  }
+}
+
+const Reference& Field::reference_for(const Entrant& entrant) {
+  Course& course = *entrant.course;
+  const std::optional<Reference>& first = courses_.front().reference;
+  if (course.shares_inputs && first && can_stand_for(*first, entrant.setup())) return *first;
+  if (course.reference) return *course.reference;
+
+  const std::size_t samples = samples_to_judge(entrant.setup().inputs);
+  Reference reference = run_reference(entrant.setup(), {}, samples);
+  if (reference.samples.empty())
+    reference = run_reference_on(entrant.setup(), entrant.result.backend.spec, samples);
+  if (request_->models.size() > 1)
+    reference.name = course.blank.model.path + " on " + reference.name;
+  return course.reference.emplace(std::move(reference));
+}
+
+void Field::qualify(Entrant& entrant) {
+  const Setup& setup = entrant.setup();
+  const RunRequest& request = entrant.course->model.request();
+  Result& result = entrant.result;
+  entrant.plan = entrant.course->model.plan_for(result);
+  Lane& lane = entrant.lane.emplace(setup, entrant.plan, request, result);
+  lane.start();
+
+  if (!request.outputs.check) {
+    result.check.reason = "--no-check was given";
+  } else if (const Reference& reference = reference_for(entrant);
+             is_reference_itself(entrant, reference)) {
+    result.check = {.reason = "it is the reference", .is_reference = true};
+  } else {
+    bool ran = true;  // The first run has left its outputs.
+    const auto next = [&] {
+      return std::exchange(ran, false) ? lane.trial().outputs() : lane.trial().next_outputs();
+    };
+    result.check = check_outputs(setup, result.backend, reference, next, result.notices);
+  }
+
+  Notices heard_already;
+  OutputUses uses{{request.outputs, setup.interface->outputs, setup.inputs, heard_already},
+                  {{}, setup.interface->output_ports()}};
+  if (setup.behaviour.stateful) {
+    Trial fresh = setup.open(entrant.plan, result.label);
+    verify_outputs(setup, fresh, uses, result);
+  } else {
+    verify_outputs(setup, lane.trial(), uses, result);
+  }
+  lane.stop();
+}
+
+std::vector<Result> Field::results(bool interrupted) const {
+  std::vector<Result> results;
+  for (const Entrant& entrant : entrants_) {
+    Result& result = results.emplace_back(entrant.result);
+    if (interrupted && !entrant.has_failed()) result.status = Status::kInterrupted;
+  }
+  return results;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,240 @@
+#include "study/contest/race.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/interrupt.h"
+#include "study/diagnosis.h"
+
+namespace nnlap {
+namespace {
+
+// Short, so that both sides of a pair meet the same machine.
+constexpr Nanoseconds kRoundTime = 10 * kMillisecond;
+constexpr Nanoseconds kLongRoundTime = 100 * kMillisecond;  // For paced runs, and for streams.
+constexpr std::int64_t kMostRoundRuns = 16'384;
+
+// The others have emptied the caches, so a round starts with an untimed run, unless runs are so
+// long that it could not matter.
+constexpr Nanoseconds kLongestLeadIn = 200 * kMillisecond;
+
+constexpr std::int64_t kRoundsInHeat = 8;
+constexpr Nanoseconds kLongHeat = kSecond;
+constexpr std::int64_t kHeatsToSettle = 6;
+constexpr std::int64_t kLeastRounds = 6;
+
+constexpr Nanoseconds kTimeForEach = 4 * kSecond;
+constexpr Nanoseconds kMostTimeForOpening = 60 * kSecond;
+constexpr std::int64_t kOpeningsAllowed = 12;
+
+constexpr std::int64_t kRoundsToDrop = 4;
+constexpr double kClearLoss = 1.15;
+
+// A ratio is settled when its interval reaches no further than this, or this share of the
+// difference.
+constexpr double kSettledReach = 0.01;
+constexpr double kSettledShare = 0.2;
+// The race looks after every heat, and would stop on luck if it asked no more than it reports.
+constexpr double kRiskOfStopping = 0.2;
+
+}  // namespace
+
+Race::Race(std::deque<Entrant>& entrants, const ContestRequest& request) : request_(&request) {
+  for (std::size_t i = 0; i < entrants.size(); ++i) {
+    if (!entrants[i].has_failed()) racers_.push_back({&entrants[i], i});
+  }
+  risk_ = risk_for_each_pair(racers_.size());
+}
+
+void Race::run() {
+  const TimingRequest& timing = request_->common.timing;
+  std::optional<StopReason> stop;
+  try {
+    while (!stop && !still_racing().empty()) {
+      run_heat();
+      stop = fixed_stop();
+      if (!timing.runs && !timing.time && is_settled()) stop = StopReason::kSteady;
+    }
+  } catch (const Interrupted&) {
+    conclude(StopReason::kInterrupt);
+    throw;
+  }
+  if (stop) conclude(*stop);
+}
+
+std::vector<Comparison> Race::comparisons() const {
+  std::vector<Comparison> comparisons;
+  for (auto a = racers_.begin(); a != racers_.end(); ++a) {
+    for (auto b = a + 1; b != racers_.end(); ++b) {
+      if (a->entrant->has_failed() || b->entrant->has_failed()) continue;
+      if (const auto estimate = estimate_ratio(a->heats, b->heats, risk_))
+        comparisons.push_back({a->index, b->index, *estimate});
+    }
+  }
+  return comparisons;
+}
+
+std::vector<Race::Racer*> Race::still_racing() {
+  std::vector<Racer*> racing;
+  for (Racer& racer : racers_) {
+    if (!racer.dropped && !racer.entrant->has_failed()) racing.push_back(&racer);
+  }
+  return racing;
+}
+
+void Race::run_heat() {
+  std::vector<Racer*> starters = still_racing();
+  std::ranges::shuffle(starters, order_);
+  const auto each_lane = [&](const auto& body) {
+    for (Racer* racer : starters)
+      racer->entrant->attempt([&] { body(*racer, *racer->entrant->lane); });
+  };
+  const Nanoseconds opening = time_of([&] {
+    if (request_->common.way.cold_start) return;
+    each_lane([&](Racer&, Lane& lane) { lane.start(); });
+    each_lane([&](Racer&, Lane& lane) { lane.warm_up(heats_ > 0); });
+  });
+  if (heats_++ == 0) first_opening_ = opening;
+  each_lane([](Racer& racer, Lane&) { racer.heats.emplace_back(); });
+
+  const Nanoseconds began = now();
+  const Nanoseconds host_time_before = process_cpu_time();
+  for (std::int64_t rounds = 0; rounds == 0 || !heat_is_over(rounds, opening, now() - began);
+       rounds += 2) {
+    request_->common.progress(
+        "racing", static_cast<double>(now() - started_) / static_cast<double>(time_limit()));
+    std::vector<Racer*> order = still_racing();
+    std::ranges::shuffle(order, order_);
+    for (int pass = 0; pass < 2; ++pass, std::ranges::reverse(order)) {
+      for (Racer* racer : order) racer->entrant->attempt([&] { run_round(*racer); });
+    }
+    rounds_ += 2;
+    drop_clear_losers();
+  }
+
+  // The last to warm up saw the rounds and nothing else.
+  CpuActivity seen;
+  Nanoseconds own = process_cpu_time() - host_time_before;
+  each_lane([&](Racer& racer, Lane& lane) {
+    seen = lane.end_timing(std::exchange(racer.time_in_heat, 0));
+    own += seen.own;
+  });
+  activity_ = {activity_.total + seen.total, activity_.busy + seen.busy,
+               activity_.stolen + seen.stolen, activity_.own + own};
+  each_lane([](Racer&, Lane& lane) { lane.stop(); });
+}
+
+void Race::run_round(Racer& racer) {
+  const Way& way = request_->common.way;
+  const InputSet& inputs = racer.entrant->setup().inputs;
+  const Result& result = racer.entrant->result;
+  const Nanoseconds latest =
+      racer.blocks.empty() ? result.find(Phase::kFirstRun)->time : racer.blocks.back().times.back();
+  protocol::RunBlock request{
+      .most_runs = kMostRoundRuns,
+      .duration = way.is_paced() || way.streams ? kLongRoundTime : kRoundTime,
+      .restart = racer.heats.back().empty(),
+      .probe_core = way.is_plain() && result.backend.settings->threads == 1,
+      .lead_in = latest < kLongestLeadIn,
+      .stage = Mark::kTimed};
+  if (const auto runs = request_->common.timing.runs) {
+    if (racer.runs >= *runs) return;
+    const std::int64_t share = std::max<std::int64_t>(1, *runs / (kHeatsToSettle * kRoundsInHeat));
+    request.most_runs = std::min({share, *runs - racer.runs, kMostRoundRuns});
+    request.duration = kSecond;
+  }
+  // Where runs differ in size, a round is one of each.
+  if (inputs.steps > 0 || inputs.shapes_vary()) {
+    request.most_runs =
+        std::max<std::int64_t>(inputs.steps, std::ssize(inputs.samples)) * way.streams.value_or(1);
+    request.duration = request_->common.runner.timeout;
+    request.restart = true;
+  }
+
+  racer.time_in_heat += time_of([&] { racer.blocks.push_back(racer.entrant->lane->run(request)); });
+  const protocol::Block& block = racer.blocks.back();
+  racer.runs += std::ssize(block.times);
+  std::vector<double> times(block.times.begin(), block.times.end());
+  racer.heats.back().push_back(way.streams ? kSecond / block.throughput : quantile(times, 0.5));
+}
+
+bool Race::heat_is_over(std::int64_t rounds, Nanoseconds opening, Nanoseconds racing) {
+  const RunRequest& common = request_->common;
+  if (common.way.cold_start || still_racing().empty() || fixed_stop()) return true;
+  if (common.timing.runs) return rounds >= kRoundsInHeat;
+  // At most half of the time goes on starting workers.
+  return racing >= opening && (rounds >= kRoundsInHeat || racing >= kLongHeat);
+}
+
+// One whose outputs are wrong leads only among such.
+const Race::Racer* Race::leader() {
+  const Racer* best = nullptr;
+  for (const Racer* racer : still_racing()) {
+    const bool wrong = racer->entrant->result.has_wrong_outputs();
+    if (best == nullptr || wrong != best->entrant->result.has_wrong_outputs()) {
+      if (best == nullptr || !wrong) best = racer;
+    } else if (const auto estimate = estimate_ratio(best->heats, racer->heats, risk_);
+               estimate && estimate->ratio < 1) {
+      best = racer;
+    }
+  }
+  return best;
+}
+
+void Race::drop_clear_losers() {
+  if (rounds_ < kRoundsToDrop || request_->common.timing.runs || request_->fail_if_slower) return;
+  const Racer* const best = leader();
+  std::vector<std::pair<double, Racer*>> losers;
+  for (Racer* racer : still_racing()) {
+    const auto estimate = estimate_ratio(best->heats, racer->heats, risk_);
+    if (estimate && estimate->interval && estimate->interval->low > kClearLoss)
+      losers.emplace_back(estimate->ratio, racer);
+  }
+  // The runner-up stays, so that the winner's margin is well measured.
+  std::ranges::sort(losers);
+  const bool all_lose = losers.size() + 1 == still_racing().size();
+  for (std::size_t i = all_lose ? 1 : 0; i < losers.size(); ++i) losers[i].second->dropped = true;
+}
+
+bool Race::is_settled() {
+  if (heats_ < kHeatsToSettle || still_racing().empty()) return false;
+  const auto gate = request_->fail_if_slower;
+  const Racer* const base = gate ? &racers_.front() : leader();
+  return std::ranges::all_of(still_racing(), [&](const Racer* racer) {
+    if (racer == base) return true;
+    const auto estimate = estimate_ratio(base->heats, racer->heats, risk_ * kRiskOfStopping);
+    if (!estimate || !estimate->interval || estimate->verdict() == Verdict::kUndecided)
+      return false;
+    if (gate && estimate->interval->contains(1 + (*gate / 100))) return false;
+    return std::log(estimate->interval->high / estimate->ratio) <=
+           std::max(kSettledReach, kSettledShare * std::abs(std::log(estimate->ratio)));
+  });
+}
+
+std::optional<StopReason> Race::fixed_stop() {
+  const TimingRequest& timing = request_->common.timing;
+  const auto has_enough = [&](const Racer* racer) { return racer->runs >= timing.runs; };
+  if (timing.runs && std::ranges::all_of(still_racing(), has_enough)) return StopReason::kRuns;
+  if (now() - started_ < time_limit()) return std::nullopt;
+  if (timing.time) return StopReason::kTime;
+  return !timing.runs && rounds_ >= kLeastRounds ? std::optional(StopReason::kLimit) : std::nullopt;
+}
+
+Nanoseconds Race::time_limit() const {
+  const auto left = std::ranges::count(racers_, false, &Racer::dropped);
+  return request_->common.timing.time.value_or(std::max(
+      kTimeForEach * left, std::min(kOpeningsAllowed * first_opening_, kMostTimeForOpening)));
+}
+
+void Race::conclude(StopReason reason) {
+  for (Racer& racer : racers_) {
+    if (racer.entrant->has_failed() || racer.blocks.empty()) continue;
+    Result& result = racer.entrant->result;
+    racer.entrant->lane->conclude(racer.blocks, racer.dropped ? StopReason::kDropped : reason,
+                                  false);
+    diagnose_load(activity_, result.device, result.notices);
+    diagnose_shared_core(*result.timing, result.notices);
+  }
+}
+
+}  // namespace nnlap

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <random>
+
+#include "result/findings.h"
+#include "study/contest/field.h"
+
+namespace nnlap {
+
+// Times entrants against each other: heats of fresh workers, each of short rounds in balanced
+// order. docs/comparing.md gives the rules.
+class Race {
+ public:
+  // They must have qualified.
+  Race(std::deque<Entrant>& entrants, const ContestRequest& request);
+
+  // Gives each entrant its timing, also if it then throws Interrupted.
+  void run();
+
+  // Of every two that were timed.
+  std::vector<Comparison> comparisons() const;
+
+ private:
+  struct Racer {
+    Entrant* entrant;
+    std::size_t index;
+    Heats heats;
+    std::vector<protocol::Block> blocks;
+    std::int64_t runs = 0;
+    Nanoseconds time_in_heat = 0;
+    bool dropped = false;
+  };
+
+  std::vector<Racer*> still_racing();
+  void run_heat();
+  void run_round(Racer& racer);
+  bool heat_is_over(std::int64_t rounds, Nanoseconds opening, Nanoseconds racing);
+  const Racer* leader();
+  void drop_clear_losers();
+  bool is_settled();
+  std::optional<StopReason> fixed_stop();
+  Nanoseconds time_limit() const;
+  void conclude(StopReason reason);
+
+  const ContestRequest* request_;
+  std::vector<Racer> racers_;
+  double risk_;
+  std::mt19937_64 order_{std::random_device()()};
+  Nanoseconds started_ = now();
+  Nanoseconds first_opening_ = 0;
+  std::int64_t heats_ = 0;
+  std::int64_t rounds_ = 0;
+  CpuActivity activity_;
+};
+
+}  // namespace nnlap

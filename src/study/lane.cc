@@ -1,0 +1,121 @@
+#include "study/lane.h"
+
+#include <numeric>
+
+#include "study/diagnosis.h"
+#include "study/subject.h"
+#include "study/timing.h"
+#include "study/way_figures.h"
+
+namespace nnlap {
+
+Lane::Lane(const Setup& setup, Plan plan, const RunRequest& request, Result& result)
+    : setup_(&setup), plan_(std::move(plan)), request_(&request), result_(&result) {}
+
+void Lane::start() {
+  stop();
+  for (PhaseRecord& phase : result_->phases) phase.memory.reset();
+  trial_.emplace(setup_->open(plan_, result_->label, request_->way.streams.value_or(1)));
+  const protocol::Opened& opened = trial_->opened();
+  result_->backend.engine = opened.engine;
+  result_->runner_share = {opened.runner_memory, setup_->shared_inputs.bytes() / 1024};
+
+  start_up_ = {};
+  const auto add = [&](Phase phase, const protocol::Phase& measured) {
+    record(phase, measured.time, measured.memory);
+    start_up_.time += measured.time;
+    start_up_.cpu_time += measured.cpu_time;
+  };
+  add(Phase::kEngineLoad, opened.engine_load);
+  add(Phase::kLoad, opened.load);
+  add(Phase::kPrepare, opened.prepare);
+  add(Phase::kInputs, trial_->inputs_taken());
+
+  const protocol::Block first = trial_->run({.stage = Mark::kFirstRun});
+  const protocol::State state = trial_->state();
+  first_run_ = first.times.front();
+  add(Phase::kFirstRun, {first_run_, first.cpu_time, state.memory});
+  if (!result_->backend.settings) accept_settings(state.settings);
+}
+
+void Lane::warm_up(bool briefly) {
+  if (request_->way.cold_start) return;
+  const Nanoseconds time = time_of([&] { warmup_runs_ += timer().warm_up(first_run_, briefly); });
+  const protocol::State state = trial_->state();
+  record(Phase::kWarmup, time, state.memory);
+  after_warmup_ = state.activity;
+}
+
+protocol::Block Lane::run(protocol::RunBlock request) {
+  const Way& way = request_->way;
+  if (way.cold_start) {
+    start();
+    stop();
+    return {.times = {start_up_.time}, .cpu_time = start_up_.cpu_time};
+  }
+  if (request.stage == Mark::kTimed) {
+    request.pace = {way.period(), way.delay.value_or(0)};
+    request.read_sensors = way.sustained.has_value();
+  }
+  return trial_->run(request);
+}
+
+Timer Lane::timer() {
+  const Way& way = request_->way;
+  TimingRequest timing = request_->timing;
+  if (way.sustained) timing.time = way.sustained;
+  // The probe sees only the calling thread's core, and would keep a paced one awake.
+  const bool probe_core = way.is_plain() && result_->backend.settings->threads == 1;
+  const RunPattern pattern{std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core,
+                           way.is_paced(), way.streams.has_value()};
+  return {{[this](const protocol::RunBlock& block) { return run(block); }},
+          timing,
+          pattern,
+          request_->progress};
+}
+
+CpuActivity Lane::end_timing(Nanoseconds elapsed) {
+  if (!trial_ || !after_warmup_) return {};
+  const protocol::State state = trial_->state();
+  record(Phase::kTimed, elapsed, state.memory);
+  return state.activity - *after_warmup_;
+}
+
+Timing& Lane::conclude(std::span<const protocol::Block> blocks, StopReason reason,
+                       bool may_set_aside) {
+  const InputSet& inputs = setup_->inputs;
+  const Way& way = request_->way;
+  Timing& timing = result_->timing.emplace(
+      summarize_blocks(blocks, {may_set_aside, way.cold_start ? 0 : inputs.steps, inputs.grows}));
+  timing.warmup_runs = warmup_runs_;
+  timing.stop_reason = reason;
+  add_way_figures(blocks, way, timing);
+  diagnose_deadlines(timing, way, result_->notices);
+  return timing;
+}
+
+void Lane::record(Phase phase, Nanoseconds time, std::optional<MemoryUse> memory) {
+  std::vector<double>& times = times_[phase];
+  times.push_back(static_cast<double>(time));
+  const double whole =
+      phase < Phase::kWarmup ? median_of(times) : std::reduce(times.begin(), times.end());
+  result_->set({phase, static_cast<Nanoseconds>(whole), memory});
+}
+
+void Lane::accept_settings(const EffectiveSettings& settings) {
+  BackendRecord& backend = result_->backend;
+  const Behaviour& behaviour = setup_->behaviour;
+  const auto used = settings.float_type ? settings.float_type : behaviour.float_type;
+  if (backend.spec.precision && used && used != backend.spec.precision) {
+    throw engine_error("precision={} was asked for, but here it computes in {}",
+                       name_of(*backend.spec.precision), name_of(*used))
+        .with_hint("leave precision out, or choose a backend and a CPU that have it");
+  }
+  backend.settings = settings;
+  backend.precision =
+      is_opaque(*setup_->workload) ? "as compiled" : behaviour.precision(settings.float_type);
+  diagnose_settings(backend.spec, settings, request_->way.streams.value_or(1), result_->device,
+                    result_->notices);
+}
+
+}  // namespace nnlap

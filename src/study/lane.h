@@ -1,0 +1,51 @@
+#pragma once
+
+#include <map>
+
+#include "study/setup.h"
+#include "study/timer.h"
+
+namespace nnlap {
+
+// One backend's worker, run in the way that was asked for. It keeps a result's phases, memory and
+// settings up to date. If it is started several times, a start-up phase's time is their median.
+class Lane {
+ public:
+  Lane(const Setup& setup, Plan plan, const RunRequest& request, Result& result);
+
+  // Takes a fresh worker as far as the end of its first run.
+  void start();
+  void stop() { trial_.reset(); }
+  Trial& trial() { return *trial_; }
+
+  // Where the user has not said how long, `briefly` makes it one block.
+  void warm_up(bool briefly = false);
+
+  // A timed block at a cold start is one fresh worker, and its time that of all of start().
+  protocol::Block run(protocol::RunBlock request);
+
+  Timer timer();
+
+  // After the timed blocks of one worker. Returns what the CPUs did since the warm-up.
+  CpuActivity end_timing(Nanoseconds elapsed);
+
+  // Gives the result its timing.
+  Timing& conclude(std::span<const protocol::Block> blocks, StopReason reason, bool may_set_aside);
+
+ private:
+  void record(Phase phase, Nanoseconds time, std::optional<MemoryUse> memory);
+  void accept_settings(const EffectiveSettings& settings);
+
+  const Setup* setup_;
+  Plan plan_;
+  const RunRequest* request_;
+  Result* result_;
+  std::optional<Trial> trial_;
+  std::map<Phase, std::vector<double>> times_;
+  protocol::Phase start_up_;  // The latest worker's, in all.
+  Nanoseconds first_run_ = 0;
+  std::int64_t warmup_runs_ = 0;
+  std::optional<CpuActivity> after_warmup_;
+};
+
+}  // namespace nnlap
