@@ -70,7 +70,7 @@ def test_a_fallback_parts_the_delegates_work_in_its_own_order():
         "SIGN", [dense(x, "first", 512)], writer.tensor([64, 512], name="sign")
     )
     writer.end_graph([x], [dense(rounded, "middle", 16), dense(x, "last", 4096)])
-    rows = profile(models.save(writer))["operators"]
+    rows = [row for row in profile(models.save(writer))["operators"] if "index" in row]
     assert [row["name"] for row in rows] == ["first", "last", "sign", "middle"]
     assert [(row["fallback"], row["mapping"]) for row in rows if row["name"] == "sign"] == [
         (True, "exact")

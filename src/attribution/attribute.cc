@@ -76,10 +76,13 @@ class SegmentView {
   SegmentView(const ProfiledModel& model, std::size_t part, std::span<const Kernel> kernels)
       : model_(&model), part_(part), graph_(*model.model, *model.signature) {
     for (const OperatorGraph::Node& node : graph_.nodes()) {
-      work_.push_back(
-          model.values.empty() ? 0 : multiply_accumulates(*node.op, model.values).value_or(0));
+      NodeSize& size = sizes_.emplace_back();
+      if (model.values.empty()) continue;
+      size.multiply_accumulates = multiply_accumulates(*node.op, model.values).value_or(0);
+      const std::vector<Shape> outputs = fixed_shapes(node.op->outputs, model.values);
+      if (!outputs.empty()) size.output_elements = element_count(outputs.front());
     }
-    map_ = map_kernels(kernels, graph_, work_);
+    map_ = map_kernels(kernels, graph_, sizes_);
   }
 
   void add_rows(std::span<const Kernel> kernels, std::span<const KernelTime> times,
@@ -129,7 +132,8 @@ class SegmentView {
     // Work is only set against a kernel that does that operator's work and no other's.
     if (WorkKind(kernel.type).affinity(node.kind) == 0 && !kernel.node) return row;
     const auto bytes = bytes_touched(*node.op, values);
-    if (work_[*tie.node] > 0) row.multiply_accumulates = work_[*tie.node] * calls;
+    if (const double work = sizes_[*tie.node].multiply_accumulates; work > 0)
+      row.multiply_accumulates = work * calls;
     if (bytes && !node.kind.reads_selectively() && node.op->bodies.empty())
       row.bytes = *bytes * calls;
     return row;
@@ -138,7 +142,7 @@ class SegmentView {
   const ProfiledModel* model_;
   std::size_t part_;
   OperatorGraph graph_;
-  std::vector<double> work_;  // By node.
+  std::vector<NodeSize> sizes_;  // By node.
   KernelMap map_;
 };
 

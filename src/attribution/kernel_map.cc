@@ -16,18 +16,23 @@ constexpr double kMostPadding = 1.35;
 
 class Mapper {
  public:
-  Mapper(std::span<const Kernel> kernels, const OperatorGraph& graph)
-      : kernels_(kernels), graph_(&graph), nodes_(graph.nodes()) {
+  Mapper(std::span<const Kernel> kernels, const OperatorGraph& graph,
+         std::span<const NodeSize> sizes)
+      : kernels_(kernels), graph_(&graph), nodes_(graph.nodes()), sizes_(sizes) {
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      if (nodes_[i].op->type != "Constant") not_constants_[nodes_[i].graph].push_back(i);
+    }
     map_.ties.resize(kernels.size());
     map_.hosts.resize(nodes_.size());
     for (const Kernel& kernel : kernels) kinds_.emplace_back(kernel.type, kernel.implementation);
   }
 
-  KernelMap map(std::span<const double> work) && {
+  KernelMap map() && {
     for_each_untied([&](std::size_t k) { tie_by_identity(k); });
     for_each_untied([&](std::size_t k) { tie_through_fusion(k); });
     for (const double slack : {1.0, kMostPadding})
-      for_each_untied([&](std::size_t k) { tie_by_work(k, work, slack); });
+      for_each_untied([&](std::size_t k) { tie_by_work(k, slack); });
+    for_each_untied([&](std::size_t k) { tie_by_likeness(k); });
     std::set<std::size_t> graphs;
     for (const Kernel& kernel : kernels_) graphs.insert(kernel.graph);
     for (const std::size_t graph : graphs) tie_by_order(graph);
@@ -77,6 +82,8 @@ class Mapper {
       map_.ties[k].mapping = Mapping::kInserted;
     } else if (kernel.node) {
       if (const auto node = graph_->at(kernel.graph, *kernel.node)) tie(k, *node, Mapping::kExact);
+    } else if (kernel.unnamed_node && !graph_->named(kernel.name)) {
+      tie_by_position(k, *kernel.unnamed_node);
     } else if (const auto namesake = namesake_of(kernel.name)) {
       const OperatorGraph::Node& node = nodes_[namesake->node];
       if (kinds_[k].is_conversion() && kinds_[k].affinity(node.kind) == 0) {
@@ -89,7 +96,11 @@ class Mapper {
 
   // A matrix kernel may carry the name of the last operator that was fused into it.
   void tie_through_fusion(std::size_t k) {
-    const auto namesake = namesake_of(kernels_[k].name);
+    auto namesake = namesake_of(kernels_[k].name);
+    if (const auto absorbed = graph_->named(kernels_[k].absorbed_name);
+        !namesake && absorbed && nodes_[*absorbed].kind.is_fusable()) {
+      namesake = {*absorbed, Mapping::kGuess};
+    }
     if (!namesake || !kinds_[k].is_matrix() || !is_free(namesake->node)) return;
     std::vector<std::vector<std::size_t>> paths{{namesake->node}};
     std::set<std::size_t> seen;
@@ -97,7 +108,10 @@ class Mapper {
       const std::vector<std::size_t> path = paths[next];
       if (nodes_[path.back()].kind.is_matrix()) {
         for (const std::size_t node : path) map_.hosts[node] = path.back();
-        tie(k, path.back(), path.size() == 2 ? namesake->mapping : Mapping::kGuess);
+        const bool no_fork = std::all_of(path.begin(), path.end() - 1, [&](std::size_t node) {
+          return nodes_[node].producers.size() == 1;
+        });
+        tie(k, path.back(), no_fork ? namesake->mapping : Mapping::kGuess);
         return;
       }
       for (const std::size_t producer : nodes_[path.back()].producers) {
@@ -108,13 +122,48 @@ class Mapper {
     }
   }
 
-  void tie_by_work(std::size_t k, std::span<const double> work, double slack) {
+  void tie_by_work(std::size_t k, double slack) {
     const auto done = kernels_[k].multiply_accumulates;
     for (std::size_t node = 0; done && node < nodes_.size(); ++node) {
-      if (!is_free(node) || *done < work[node] || *done > slack * work[node]) continue;
+      const double work = sizes_[node].multiply_accumulates;
+      if (!is_free(node) || *done < work || *done > slack * work) continue;
       tie(k, node, Mapping::kGuess);
       return;
     }
+  }
+
+  bool output_could_match(std::size_t k, std::size_t node) const {
+    const auto& shape = kernels_[k].output_shape;
+    const auto elements = sizes_[node].output_elements;
+    return !shape || !is_fixed(*shape) || !elements || element_count(*shape) == *elements;
+  }
+
+  // The engine does not say in which graph it counted.
+  void tie_by_position(std::size_t k, std::size_t position) {
+    std::vector<std::size_t> found;
+    for (const auto& [graph, nodes] : not_constants_) {
+      if (position >= nodes.size()) continue;
+      const Operator& op = *nodes_[nodes[position]].op;
+      if (op.name.empty() && op.type == kernels_[k].type && is_free(nodes[position]))
+        found.push_back(nodes[position]);
+    }
+    if (!found.empty())
+      tie(k, found.front(), found.size() == 1 ? Mapping::kExact : Mapping::kGuess);
+  }
+
+  // Engines that name their kernels also reorder them. So a name that led nowhere is tied only to
+  // an operator with its output's size, or to the only one of its kind that is left.
+  void tie_by_likeness(std::size_t k) {
+    if (kernels_[k].name.empty() || kernels_[k].serial) return;
+    std::vector<std::size_t> alike;
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      if (is_free(node) && output_could_match(k, node) && kinds_[k].affinity(nodes_[node].kind) > 1)
+        alike.push_back(node);
+    }
+    if (alike.empty()) return;
+    const bool sized = kernels_[k].output_shape && sizes_[alike.front()].output_elements;
+    if (alike.size() == 1 || (sized && kinds_[k].is_matrix()))
+      tie(k, alike.front(), Mapping::kGuess);
   }
 
   void tie_by_order(std::size_t graph) {
@@ -125,11 +174,12 @@ class Mapper {
       const auto& [mapping, node] = map_.ties[k];
       if (node && kernels_[k].fallback) left_behind[*node] = true;
       if (mapping != Mapping::kUnmapped || kernels_[k].graph != graph ||
-          kernels_[k].multiply_accumulates)
+          (!kernels_[k].name.empty() && !kernels_[k].serial))
         continue;
       kernels.push_back(k);
-      kernel_kinds.push_back(kinds_[k]);
     }
+    std::ranges::stable_sort(kernels, {}, [&](std::size_t k) { return kernels_[k].serial; });
+    for (const std::size_t k : kernels) kernel_kinds.push_back(kinds_[k]);
     std::vector<std::size_t> candidates = graph_->partition_order(left_behind);
     std::erase_if(candidates,
                   [&](std::size_t node) { return !is_free(node) || nodes_[node].graph != graph; });
@@ -160,15 +210,17 @@ class Mapper {
   std::span<const Kernel> kernels_;
   const OperatorGraph* graph_;
   std::span<const OperatorGraph::Node> nodes_;
-  std::vector<WorkKind> kinds_;  // By kernel.
+  std::span<const NodeSize> sizes_;
+  std::map<std::size_t, std::vector<std::size_t>> not_constants_;  // By graph.
+  std::vector<WorkKind> kinds_;                                    // By kernel.
   KernelMap map_;
 };
 
 }  // namespace
 
 KernelMap map_kernels(std::span<const Kernel> kernels, const OperatorGraph& graph,
-                      std::span<const double> work) {
-  return Mapper(kernels, graph).map(work);
+                      std::span<const NodeSize> sizes) {
+  return Mapper(kernels, graph, sizes).map();
 }
 
 }  // namespace nnlap

@@ -19,8 +19,14 @@ struct KernelMap {
   std::vector<std::optional<std::size_t>> hosts;
 };
 
-// `work` has each node's multiply-accumulates, or 0.
+// What tells apart operators of one kind.
+struct NodeSize {
+  double multiply_accumulates = 0;
+  std::optional<std::int64_t> output_elements;
+};
+
+// `sizes` is by node.
 KernelMap map_kernels(std::span<const Kernel> kernels, const OperatorGraph& graph,
-                      std::span<const double> work);
+                      std::span<const NodeSize> sizes);
 
 }  // namespace nnlap

@@ -45,7 +45,8 @@ bool is_among(std::string_view word, std::string_view words) {
 
 WorkKind::WorkKind(std::string_view type, std::string_view detail)
     : family_(letters_of(type)),
-      depthwise_(contains(family_, "depthwise") || contains(detail, "DWConv")) {
+      depthwise_(contains(family_, "depthwise") || contains(family_, "groupconv") ||
+                 contains(detail, "DWConv")) {
   for (const auto& [family, keywords] : kFamilies) {
     if (std::ranges::none_of(tokens(keywords),
                              [&](std::string_view key) { return contains(family_, key); }))

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "base/mapped_file.h"
 #include "base/text.h"
 
 namespace nnlap {
@@ -25,9 +24,9 @@ Nanoseconds time_at(const json& event, const std::string& key) {
 
 }  // namespace
 
-std::vector<ChromeSpan> read_chrome_spans(const std::string& path,
+std::vector<ChromeSpan> read_chrome_spans(std::string_view text,
                                           const std::vector<std::string>& arguments) {
-  const json document = json::parse(as_text(MappedFile(path).bytes()), nullptr, false);
+  const json document = json::parse(text, nullptr, false);
   if (document.is_discarded()) {
     throw engine_error("the engine's profile is not valid JSON")
         .with_hint("a quotation mark or a backslash in a node's name can cause this");

@@ -19,7 +19,7 @@ struct ChromeSpan {
 
 // The spans of a Chrome trace that an engine wrote, in the order in which they began, the outer
 // first. Of their arguments, only those named are kept.
-std::vector<ChromeSpan> read_chrome_spans(const std::string& path,
+std::vector<ChromeSpan> read_chrome_spans(std::string_view text,
                                           const std::vector<std::string>& arguments);
 
 }  // namespace nnlap

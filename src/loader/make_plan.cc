@@ -39,7 +39,10 @@ Segment segment_of(const Part& part, const BackendSpec& backend) {
           .first_graph = signature.subgraph == 0,
           .inputs = signature.inputs,
           .outputs = signature.outputs,
-          .backend = backend};
+          .backend = backend,
+          .operator_count = part.model.subgraphs.empty()
+                                ? 0
+                                : part.model.subgraphs[signature.subgraph].operators.size()};
 }
 
 class PlanMaker {

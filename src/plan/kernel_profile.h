@@ -22,6 +22,10 @@ struct Kernel {
   bool fallback = false;            // The delegate left it to the engine's own kernels.
   std::optional<Shape> output_shape;
   std::optional<double> multiply_accumulates;
+  std::optional<std::size_t> unnamed_node;  // As `node`, but not counting Constant operators.
+  std::string absorbed_name;                // Of a node that seems to have been fused into it.
+  std::optional<std::size_t>
+      serial;  // Rises in the model's order, where the order of running need not.
 };
 
 struct KernelCall {

@@ -24,6 +24,7 @@ struct Segment {
 
   // If set, the engine is prepared with its profiler on, and may leave files here.
   std::string profile_folder;
+  std::size_t operator_count = 0;  // Of the entry point's own graph.
 };
 
 // An input or an output of a segment.

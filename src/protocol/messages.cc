@@ -21,7 +21,7 @@ FIELDS(TensorSpec, name, type, shape, dimension_names, quantization)
 FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
-       profile_folder)
+       profile_folder, operator_count)
 FIELDS(Port, segment, index)
 FIELDS(Link, from, to)
 FIELDS(Wiring, inputs, outputs, links)
@@ -53,7 +53,7 @@ void from_json(const nlohmann::json& in, KernelCall& call) {
 
 FIELDS(TraceChunk, events, dropped, taken_at)
 FIELDS(Kernel, name, type, implementation, segment, graph, node, inserted, fallback, output_shape,
-       multiply_accumulates)
+       multiply_accumulates, unnamed_node, absorbed_name, serial)
 FIELDS(ProfiledRun, start, duration, calls)
 FIELDS(KernelProfile, source, kernels, runs)
 

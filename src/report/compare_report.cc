@@ -39,6 +39,12 @@ Nearness nearness_of(const Check& check) {
   return nearness;
 }
 
+// The cause of an engine's error is often on its second line.
+std::string in_one_line(std::string_view message) {
+  const auto lines = tokens(message, "\n");
+  return lines.size() < 2 ? std::string(message) : fmt::format("{}: {}", lines[0], trim(lines[1]));
+}
+
 std::string in_words(const RatioEstimate& estimate) {
   const Verdict verdict = estimate.verdict();
   if (verdict == Verdict::kSame || verdict == Verdict::kUndecided)
@@ -122,8 +128,7 @@ class ComparisonWriter {
 
   Page::Row row_of(std::size_t i) const {
     const Result& result = results_[i];
-    if (result.error)
-      return {result.label, "failed: " + std::string(split(result.error->message(), '\n').front())};
+    if (result.error) return {result.label, "failed: " + in_one_line(result.error->message())};
     if (!result.timing) return {result.label, std::string(name_of(result.status))};
     const auto estimate = findings_->ratio(base_, i);
     const auto memory = result.final_memory();
@@ -167,6 +172,15 @@ class ComparisonWriter {
     }
   }
 
+  bool medians_disagree(std::size_t i) const {
+    const auto estimate = findings_->ratio(base_, i);
+    if (!estimate || !estimate->interval || first_->way.streams) return false;
+    const double of_medians =
+        results_[i].timing->summary.median / results_[base_].timing->summary.median;
+    return !estimate->interval->contains(of_medians) &&
+           std::abs((of_medians / estimate->ratio) - 1) > 0.02;
+  }
+
   void write_method() {
     RatioEstimate longest;
     for (const Comparison& comparison : findings_->comparisons) {
@@ -184,6 +198,12 @@ class ComparisonWriter {
                       pairs == 1 ? "95% interval"
                                  : fmt::format("the intervals of all {} pairs hold together at 95%",
                                                pairs)));
+    }
+    if (std::ranges::any_of(ranking_, [&](std::size_t i) { return medians_disagree(i); })) {
+      page_->field(
+          "",
+          "the machine's speed varied, so the medians do not match the ratios; go by the ratios",
+          Tone::kCaution);
     }
     std::vector<std::string> references;
     for (const Result& result : results_) {

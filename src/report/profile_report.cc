@@ -124,7 +124,7 @@ void write_pass(Page& page, const Result& result) {
         [](const OperatorTime& row) { return row.mapping == Mapping::kGuess; });
   total("Fallback", "left to the engine's built-in kernels",
         [](const OperatorTime& row) { return row.fallback; });
-  total("Inserted", "that convert a layout or a type",
+  total("Inserted", "of conversions of layout or type",
         [](const OperatorTime& row) { return row.mapping == Mapping::kInserted; });
   std::vector<std::string> absent;
   for (const auto& [type, count] : profile.without_kernel)

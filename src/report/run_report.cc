@@ -55,7 +55,7 @@ void write_headline(Page& page, const Result& result, const Timing& timing) {
   page.line();
 }
 
-void write_latency(Page& page, const Timing& timing, std::optional<double> per_second) {
+void write_latency(Page& page, const Way& way, const Timing& timing) {
   const Summary& summary = timing.summary;
   const TimeUnit unit(summary.median);
   const std::array<std::pair<const char*, std::optional<double>>, 7> figures{
@@ -77,9 +77,10 @@ void write_latency(Page& page, const Timing& timing, std::optional<double> per_s
   if (timing.median_interval) page.field("", histogram_text(summary.histogram, unit));
   page.field("CPU time",
              fmt::format("{} an inference{}", format_time(timing.cpu_time),
-                         per_second ? fmt::format(", or {:.1f} cores",
-                                                  timing.cpu_time * *per_second / kSecond)
-                                    : ""));
+                         way.is_paced() ? ""
+                                        : fmt::format(", or {:.1f} cores", way.streams.value_or(1) *
+                                                                               timing.cpu_time /
+                                                                               summary.mean)));
 }
 
 void write_runs(Page& page, const Timing& timing) {
@@ -179,7 +180,7 @@ void write_screen(Page& page, const Result& result, const Timing& timing) {
   write_title(page, result, true);
   page.line();
   write_headline(page, result, timing);
-  write_latency(page, timing, result.inferences_per_second());
+  write_latency(page, result.way, timing);
   write_way_figures(page, result.way, timing);
   write_runs(page, timing);
   write_start_up(page, result);

@@ -14,7 +14,7 @@ constexpr double kNoiseFloor = 1.01;
 constexpr double kSameWithin = 1.02;
 
 // With fewer heats, their scatter says little. The rounds' is used, with this allowance at 95% for
-// what differs between two processes.
+// what differs between two processes, or with the heats' range if that is more.
 constexpr std::size_t kEnoughHeats = 5;
 constexpr double kProcessAllowance = 0.03;
 
@@ -91,8 +91,10 @@ std::optional<RatioEstimate> estimate_ratio(const Heats& a, const Heats& b, doub
   const bool enough = by_heat.size() >= kEnoughHeats;
   Estimate estimate = trimmed_mean(enough ? by_heat : by_round, risk);
   if (!enough && estimate.reach) {
+    const auto [lowest, highest] = std::ranges::minmax(by_heat);
+    const double allowance = std::max(kProcessAllowance, highest - lowest);
     estimate.reach =
-        std::hypot(*estimate.reach, kProcessAllowance * widening(risk) / std::sqrt(by_heat.size()));
+        std::hypot(*estimate.reach, allowance * widening(risk) / std::sqrt(by_heat.size()));
   }
   RatioEstimate ratio = from_logarithm(estimate);
   ratio.heats = std::ssize(by_heat);

@@ -12,6 +12,7 @@ constexpr std::int64_t kFewSamples = 10;
 constexpr double kNoisyReach = 0.03;
 constexpr double kNotableDrift = 0.03;
 
+constexpr double kHeavyOverhead = 1.25;
 constexpr double kBusyShare = 0.20;
 constexpr double kStolenShare = 0.05;
 // The kernel counts in steps of 10 ms, so a shorter look tells nothing.
@@ -46,18 +47,27 @@ void diagnose_timing(const Timing& timing, Notices& notices) {
         fmt::format("the median moved by {:.0f}% between stretches of this run", percent(reach)),
         "stop other work, pin with --cpus, or measure for longer with --time");
   }
-  diagnose_shared_core(timing, notices);
+  diagnose_shared_core(timing.shared_core_fraction, notices);
 }
 
-void diagnose_shared_core(const Timing& timing, Notices& notices) {
-  if (timing.shared_core_fraction > kMostlyShared) {
+void diagnose_shared_core(double fraction, Notices& notices) {
+  if (fraction > kMostlyShared) {
     notices.warn(
         WarningCode::kSharedCore,
         fmt::format("another hardware thread was using the core during {:.0f}% of the runs, "
                     "so they may be slower than on an idle machine",
-                    percent(timing.shared_core_fraction)),
+                    percent(fraction)),
         "stop other work; in a virtual machine, measure again or take dedicated cores");
   }
+}
+
+void diagnose_profile(const Profile& profile, Notices& notices) {
+  const RatioEstimate overhead = profile.overhead.value_or(RatioEstimate{});
+  if (overhead.ratio < kHeavyOverhead || overhead.verdict() != Verdict::kSlower) return;
+  notices.warn(
+      WarningCode::kProfilerOverhead,
+      fmt::format("with the profiler on, a run takes {:.1f} times as long", overhead.ratio),
+      "quick operators look slower than they are; trust the order of the slow ones");
 }
 
 void diagnose_deadlines(const Timing& timing, const Way& way, Notices& notices) {

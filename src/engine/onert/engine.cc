@@ -100,8 +100,11 @@ class OnertSession final : public Session {
   }
 
   KernelProfile finish_profile() override {
+    const std::size_t profiled_runs = runs_ - warmup_runs_;
+    for (std::size_t left = runs_to_flush_trace(segment_.operator_count); left > 0; --left) run();
     session_ = {};
-    return read_profile(segment_.profile_folder + "/trace.chrome.json", warmup_runs_);
+    return read_profile(segment_.profile_folder + "/trace.chrome.json", warmup_runs_,
+                        profiled_runs);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "engine/chrome_spans.h"
 #include "engine/kernel_table.h"
@@ -22,18 +23,26 @@ Kernel kernel_of(const ChromeSpan& span) {
 
 }  // namespace
 
-KernelProfile read_profile(const std::string& path, std::size_t warmup_runs) {
-  const std::vector<ChromeSpan> spans = read_chrome_spans(path, {"subgraph"});
+std::size_t runs_to_flush_trace(std::size_t operator_count) {
+  constexpr std::size_t kBufferBytes = 8192;
+  constexpr std::size_t kLeastBytesOfSpan = 200;
+  return (kBufferBytes / (kLeastBytesOfSpan * (operator_count + 1))) + 2;
+}
+
+KernelProfile read_profile(const std::string& path, std::size_t warmup_runs, std::size_t runs) {
+  std::string text(as_text(MappedFile(path).bytes()));
+  text.replace(text.rfind("},\n") + 1, std::string::npos, "]}");
+  const std::vector<ChromeSpan> spans = read_chrome_spans(text, {"subgraph"});
   std::vector<Nanoseconds> run_starts;
   for (const ChromeSpan& span : spans) {
     if (span.name == "$0 subg") run_starts.push_back(span.start);
   }
   KernelProfile profile;
   KernelTable kernels(profile);
-  profile.runs.resize(run_starts.size() - std::min(warmup_runs, run_starts.size()));
+  profile.runs.resize(std::min(runs, run_starts.size() - std::min(warmup_runs, run_starts.size())));
   for (const ChromeSpan& span : spans) {
     const std::size_t begun = std::ranges::upper_bound(run_starts, span.start) - run_starts.begin();
-    if (!span.name.starts_with('@') || begun <= warmup_runs) continue;
+    if (!span.name.starts_with('@') || begun <= warmup_runs || begun > warmup_runs + runs) continue;
     const std::size_t kernel =
         kernels.index_of(span.thread + span.name, [&] { return kernel_of(span); });
     profile.runs[begun - 1 - warmup_runs].calls.push_back(

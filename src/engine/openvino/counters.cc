@@ -1,8 +1,20 @@
 #include "engine/openvino/counters.h"
 
+#include "base/text.h"
+
 #if __has_include(<openvino/c/openvino.h>)
 
 namespace nnlap::openvino {
+namespace {
+
+// A node that was made as the model was read, and given no name, is numbered as it was made.
+std::optional<std::size_t> serial_of(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find('_'));
+  if (stem == name || !(contains(stem, "Convolution") || stem == "MatMul")) return std::nullopt;
+  return parse_unsigned(name.substr(stem.size() + 1));
+}
+
+}  // namespace
 
 Counters read_counters(const Api& api, const ov_infer_request_t* request, std::int64_t runs) {
   ov_profiling_info_list_t list{};
@@ -10,10 +22,14 @@ Counters read_counters(const Api& api, const ov_infer_request_t* request, std::i
   Counters counters{runs};
   for (const ov_profiling_info_t& node : std::span(list.profiling_infos, list.size)) {
     const std::string type = node.node_type;
+    // Fused nodes are listed straight after the one that does their work.
+    if (node.real_time == 0 && !counters.kernels.empty())
+      counters.kernels.back().absorbed_name = node.node_name;
     counters.kernels.push_back({.name = node.node_name,
                                 .type = type,
                                 .implementation = type + " " + node.exec_type,
-                                .inserted = type == "Reorder"});
+                                .inserted = type == "Reorder",
+                                .serial = serial_of(node.node_name)});
     counters.means.push_back(node.real_time * 1000);
   }
   api.ov_profiling_info_list_free(&list);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/mapped_file.h"
 #include "base/text.h"
 #include "engine/chrome_spans.h"
 #include "engine/kernel_table.h"
@@ -27,8 +28,9 @@ std::optional<Shape> first_shape(std::string_view list) {
 
 Kernel kernel_of(const ChromeSpan& span) {
   const std::string_view node = without_suffix(span.name, "_kernel_time");
-  Kernel kernel{.name = std::string(without_suffix(node, "_nchwc")),
-                .type = span.arguments.at("op_name")};
+  Kernel kernel{
+      .name = std::string(without_suffix(node.substr(0, node.rfind("_token_")), "_nchwc")),
+      .type = span.arguments.at("op_name")};
   const std::string_view provider =
       without_suffix(span.arguments.at("provider"), "ExecutionProvider");
   kernel.implementation =
@@ -36,6 +38,9 @@ Kernel kernel_of(const ChromeSpan& span) {
   kernel.inserted = kernel.type.starts_with("Reorder") || kernel.type.starts_with("Memcpy") ||
                     node.starts_with("InsertedPrecisionFreeCast");
   kernel.output_shape = first_shape(span.arguments.at("output_type_shape"));
+  // This is what it calls a node that has no name.
+  const std::string& index = span.arguments.at("node_index");
+  if (node == kernel.type + "_" + index) kernel.unnamed_node = parse_unsigned(index);
   return kernel;
 }
 
@@ -43,7 +48,8 @@ Kernel kernel_of(const ChromeSpan& span) {
 
 KernelProfile read_profile(const std::string& path, std::size_t warmup_runs) {
   const std::vector<ChromeSpan> spans =
-      read_chrome_spans(path, {"op_name", "provider", "node_index", "output_type_shape"});
+      read_chrome_spans(as_text(MappedFile(path).bytes()),
+                        {"op_name", "provider", "node_index", "output_type_shape"});
   std::vector<Nanoseconds> run_starts;
   for (const ChromeSpan& span : spans) {
     if (span.category == "Session" && span.name == "model_run") run_starts.push_back(span.start);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/read.h"
+#include "study/diagnosis.h"
 #include "study/subject.h"
 #include "study/tracer.h"
 
@@ -71,6 +72,7 @@ class ProfiledPair {
     } else {
       profile.overhead = estimate_ratio({plain_times_}, {profiled_times_}, risk_for_each_pair(2));
     }
+    diagnose_profile(profile, result.notices);
     if (entrant_->setup().inputs.shapes_vary())
       result.notices.note("shapes differ between runs, so the profile gives no shapes or rates");
   }

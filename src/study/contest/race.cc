@@ -94,7 +94,8 @@ void Race::run_heat() {
     each_lane([&](Racer&, Lane& lane) { lane.start(); });
     each_lane([&](Racer&, Lane& lane) { lane.warm_up(heats_ > 0); });
   });
-  if (heats_++ == 0) first_opening_ = opening;
+  opening_ = opening;
+  ++heats_;
   each_lane([](Racer& racer, Lane&) { racer.heats.emplace_back(); });
 
   const Nanoseconds began = now();
@@ -222,18 +223,24 @@ std::optional<StopReason> Race::fixed_stop() {
 
 Nanoseconds Race::time_limit() const {
   const auto left = std::ranges::count(racers_, false, &Racer::dropped);
-  return request_->common.timing.time.value_or(std::max(
-      kTimeForEach * left, std::min(kOpeningsAllowed * first_opening_, kMostTimeForOpening)));
+  return request_->common.timing.time.value_or(
+      std::max(kTimeForEach * left, std::min(kOpeningsAllowed * opening_, kMostTimeForOpening)));
 }
 
 void Race::conclude(StopReason reason) {
+  std::vector<Result*> timed;
+  double most_shared = 0;
   for (Racer& racer : racers_) {
     if (racer.entrant->has_failed() || racer.blocks.empty()) continue;
-    Result& result = racer.entrant->result;
-    racer.entrant->lane->conclude(racer.blocks, racer.dropped ? StopReason::kDropped : reason,
-                                  false);
-    diagnose_load(activity_, result.device, result.notices);
-    diagnose_shared_core(*result.timing, result.notices);
+    const Timing& timing = racer.entrant->lane->conclude(
+        racer.blocks, racer.dropped ? StopReason::kDropped : reason, false);
+    most_shared = std::max(most_shared, timing.shared_core_fraction);
+    timed.push_back(&racer.entrant->result);
+  }
+  // All met the same machine.
+  for (Result* result : timed) {
+    diagnose_load(activity_, result->device, result->notices);
+    diagnose_shared_core(most_shared, result->notices);
   }
 }
 

@@ -47,7 +47,7 @@ class Race {
   double risk_;
   std::mt19937_64 order_{std::random_device()()};
   Nanoseconds started_ = now();
-  Nanoseconds first_opening_ = 0;
+  Nanoseconds opening_ = 0;  // Of the latest heat.
   std::int64_t heats_ = 0;
   std::int64_t rounds_ = 0;
   CpuActivity activity_;
