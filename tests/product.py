@@ -60,7 +60,7 @@ def warning_codes(result):
 
 
 def fake_sensors():
-    """The environment of a device whose CPUs run at 1.8 GHz, and whose hottest zone is at 54.321°."""
+    """The environment of a device that runs at 1.8 GHz, with its hottest zone at 54.321°."""
     files = {
         f"devices/system/cpu/cpu{n}/cpufreq/scaling_cur_freq": 1_800_000
         for n in os.sched_getaffinity(0)

@@ -210,6 +210,11 @@ def test_float_and_int8_get_the_same_samples():
     assert "50/100%" in outcome.stdout
 
 
+def test_the_float_model_is_the_reference_wherever_it_stands():
+    document, _ = compare(rectifier("int8.tflite", (0.25, -3)), rectifier("float.tflite"))
+    assert all(result["check"]["against"].startswith("float") for result in document["results"])
+
+
 def test_a_model_that_computes_something_else_is_marked():
     document, _ = compare(models.scaling(2, name="a.tflite"), models.scaling(3, name="b.tflite"))
     assert [result["check"]["status"] for result in document["results"]] == ["pass", "differs"]
@@ -239,6 +244,7 @@ def test_what_is_expected_applies_to_each():
         (["-b", "litert", "-b", "nonesuch"], "no engine named"),
         (["-b", "litert,threads=1//2"], "needs a value"),
         (["--fail-if-slower", "-1"], "negative"),
+        (["--fail-if-slower", "5", "--runs", "1"], "at least 8 runs"),
         (["--locate", "--no-check"], "excludes"),
         (["absent.tflite"], "absent.tflite"),
         (["-i", "3xf32=1"], "1x2"),

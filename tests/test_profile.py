@@ -92,7 +92,8 @@ def test_fused_operators_and_inserted_conversions_are_shown(backend):
 def test_a_loops_body_is_not_counted_twice():
     model = models.onnx_model(
         """(float[256,256] x) => (float[256,256] y) {
-            y = Loop(turns, on, x) <body = turn (int64 i, bool go, float[256,256] a) => (bool more, float[256,256] b) {
+            y = Loop(turns, on, x) <body = turn
+                (int64 i, bool go, float[256,256] a) => (bool more, float[256,256] b) {
                 more = Identity(go)  b = MatMul(a, w) }> }""",
         turns=np.array(5, np.int64),
         on=np.array(True),
@@ -132,7 +133,7 @@ def test_two_models_stand_side_by_side(examples):
         ("tflite/ssd_mobilenet_v1_uint8.tflite", "litert"),
         ("tflite/mobilenet_v1_025_float.tflite", "openvino"),
         ("onnx/ultraface_rfb_320.onnx", "ort"),
-        ("onnx/ultraface_rfb_320.onnx", "openvino"),
+        ("onnx/fastestdet.onnx", "openvino"),
         ("onnx/light_resnet50.onnx", "ort"),
         ("onnx/shufflenet_v2_int8.onnx", "ort"),
     ],

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,12 @@ def test_streams_run_at_once():
     )
     assert 1000 / result["latency_ms"]["max"] < result["inferences_per_second"] <= 4 * 50
     assert result["latency_ms"]["min"] >= 20
+
+
+def test_more_streams_than_cpus_cannot_beat_one_cpu(examples):
+    cpu = min(os.sched_getaffinity(0))
+    result = run(examples / "small.onnx", "--streams", 6, "--cpus", cpu)
+    assert result["inferences_per_second"] * result["cpu_ms"] / 1000 < 1.5
 
 
 @pytest.mark.parametrize("backend", ["litert", "openvino", "onert", "iree", "iree:local-task"])

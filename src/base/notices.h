@@ -25,6 +25,7 @@ enum class WarningCode : std::uint8_t {
   kDiffers,
   kMissedDeadlines,
   kUnpaired,
+  kCutShort,
   kProfilerOverhead,
   kDumpFailed,
 };

@@ -80,6 +80,7 @@ class ComparisonWriter {
     page_->table(rows, "lrrrlrrrlrrr");
     page_->line();
     write_conclusion();
+    if (findings_->gate) write_gate(*findings_->gate);
     write_method();
     for (const std::size_t i : ranking_) write_details(results_[i]);
   }
@@ -163,12 +164,24 @@ class ComparisonWriter {
                  results_[winner].label +
                      (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
                  level.empty() ? Tone::kGood : Tone::kCaution);
-    if (const auto& gate = findings_->gate; gate && results_.front().timing) {
-      page_->field("Gate",
-                   fmt::format("{} over {:g}% slower than {}",
-                               gate->too_slow.empty() ? "none is" : "FAILED: some are",
-                               gate->percent, results_.front().label),
-                   gate->too_slow.empty() ? Tone::kGood : Tone::kBad);
+    if (const std::size_t quickest = ranking_.front(); results_[quickest].has_wrong_outputs()) {
+      page_->field("", results_[quickest].label + " took less time, but its outputs differ",
+                   Tone::kCaution);
+    }
+  }
+
+  void write_gate(const Gate& gate) {
+    const std::string limit =
+        fmt::format("over {:g}% slower than {}", gate.percent, results_.front().label);
+    if (!gate.too_slow.empty()) {
+      page_->field("Gate", "FAILED: " + results_[gate.too_slow.front()].label + " is " + limit,
+                   Tone::kBad);
+    } else if (!std::ranges::all_of(
+                   results_, [](const Result& result) { return result.status == Status::kOk; })) {
+      page_->field("Gate", "not decided, since not all were measured", Tone::kBad);
+    } else {
+      page_->field("Gate", (gate.in_doubt.empty() ? "none is " : "none was shown to be ") + limit,
+                   gate.in_doubt.empty() ? Tone::kGood : Tone::kCaution);
     }
   }
 
@@ -223,7 +236,7 @@ class ComparisonWriter {
       page_->add("  ").add(result.label, Tone::kStrong);
       if (divergence->index) {
         page_->line(fmt::format(
-            " parts from {} at operator {}, {} '{}'{}", result.check.against, *divergence->index,
+            " parts from {} at operator {}, {} '{}'{}", divergence->against, *divergence->index,
             divergence->type, divergence->name,
             divergence->only_when_fused ? ", or one that the engine fuses with it" : ""));
       } else {

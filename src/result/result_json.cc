@@ -204,7 +204,8 @@ Json warning_json(const Warning& warning) {
 Json divergence_json(const Divergence& divergence) {
   Json json{{"found", divergence.index.has_value()}, {"reason", divergence.reason}};
   if (!divergence.index) return json;
-  json.update({{"index", *divergence.index},
+  json.update({{"against", divergence.against},
+               {"index", *divergence.index},
                {"type", divergence.type},
                {"name", divergence.name},
                {"only_when_fused", divergence.only_when_fused}});

@@ -54,6 +54,7 @@ struct Divergence {
   std::string reason;  // How they differ there, or why none was found.
   bool only_when_fused =
       false;  // So the fault may lie in an operator that was fused into this one.
+  std::string against;
 };
 
 // An element matches if |actual - expected| <= absolute + relative * |expected|.

@@ -1,5 +1,7 @@
 #include "runner/streams.h"
 
+#include <algorithm>
+
 namespace nnlap {
 
 ConcurrentStreams::ConcurrentStreams(std::span<Stream> streams)
@@ -27,21 +29,28 @@ protocol::Block ConcurrentStreams::run_block(const protocol::RunBlock& request) 
   unfinished_ = streams_.size();
 
   const Nanoseconds cpu_before = process_cpu_time();
+  const Nanoseconds start = now();
   meeting_.arrive_and_wait();
   run_share(0);
   meeting_.arrive_and_wait();
   const auto cpu_time = static_cast<double>(process_cpu_time() - cpu_before);
 
   protocol::Block whole;
+  whole.end = std::ranges::max_element(outcomes_, {}, &Outcome::finished)->finished;
   std::int64_t untimed_runs = 0;
+  double overhang = 0;  // In runs.
   for (const Outcome& outcome : outcomes_) {
     if (outcome.failure) std::rethrow_exception(outcome.failure);
     whole.times.insert(whole.times.end(), outcome.block.times.begin(), outcome.block.times.end());
-    whole.throughput += outcome.block.throughput;
-    whole.end = std::max(whole.end, outcome.block.end);
+    if (outcome.last_end > whole.end) {
+      overhang += std::min(1.0, static_cast<double>(outcome.last_end - whole.end) /
+                                    static_cast<double>(outcome.last_end - outcome.last_start));
+    }
     untimed_runs += outcome.untimed_runs;
   }
   const std::int64_t timed_runs = std::ssize(whole.times);
+  whole.throughput = (static_cast<double>(timed_runs + untimed_runs) - overhang) /
+                     to_seconds(static_cast<double>(whole.end - start));
   whole.cpu_time = static_cast<Nanoseconds>(cpu_time * static_cast<double>(timed_runs) /
                                             static_cast<double>(timed_runs + untimed_runs));
   return whole;
@@ -57,9 +66,12 @@ void ConcurrentStreams::run_share(std::size_t index) {
     }
   };
   attempt([&] { outcome.block = nnlap::run_block(streams_[index], share_); });
+  outcome.finished = now();
   --unfinished_;
   for (; unfinished_ > 0 && !outcome.failure; ++outcome.untimed_runs) {
+    outcome.last_start = now();
     attempt([&] { streams_[index].session->run(); });
+    outcome.last_end = now();
   }
 }
 

@@ -18,13 +18,17 @@ class ConcurrentStreams {
   ConcurrentStreams& operator=(const ConcurrentStreams&) = delete;
   ~ConcurrentStreams();
 
-  // The streams share out the runs, rounded up.
+  // The streams share out the runs, rounded up. The throughput counts every run, timed or not, up
+  // to when the last stream finishes: one stream's own rate would leave out its waits for a CPU.
   protocol::Block run_block(const protocol::RunBlock& request);
 
  private:
   struct Outcome {
     protocol::Block block;
     std::int64_t untimed_runs = 0;
+    Nanoseconds finished = 0;    // Its timed runs.
+    Nanoseconds last_start = 0;  // Of the untimed ones after those.
+    Nanoseconds last_end = 0;
     std::exception_ptr failure;
   };
 

@@ -90,6 +90,13 @@ Timing& Lane::conclude(std::span<const protocol::Block> blocks, StopReason reaso
   timing.warmup_runs = warmup_runs_;
   timing.stop_reason = reason;
   add_way_figures(blocks, way, timing);
+  if (way.sustained && reason == StopReason::kLimit) {
+    result_->notices.warn(
+        WarningCode::kCutShort,
+        fmt::format("it was sustained for only {:.0f} s, by when there were too many runs to keep",
+                    to_seconds(static_cast<double>(timing.windows.back().end))),
+        "slow the runs down with --rate, or give a larger input");
+  }
   diagnose_deadlines(timing, way, result_->notices);
   return timing;
 }

@@ -9,6 +9,8 @@
 namespace nnlap {
 namespace {
 
+constexpr std::int64_t kLeastRunsForAGate = 8;
+
 // What a comparison goes by: the time that each inference takes of the device.
 std::pair<double, std::optional<Interval>> cost_of(const Timing& timing) {
   if (!timing.throughput) return {timing.summary.median, timing.median_interval};
@@ -83,10 +85,14 @@ void locate_differences(std::deque<Entrant>& entrants, const Progress& progress)
     const std::size_t sample =
         std::ranges::find(result.check.outputs, Agreement::kDiffers, &OutputAgreement::status)
             ->sample;
-    const std::optional<Reference>& own = entrant.course->reference;
+    const std::optional<Reference>& shared = entrant.course->reference;
+    // If it was held to another model, its own plainest backend is still to be found.
+    const Reference own =
+        shared ? Reference{} : run_reference(entrant.setup(), result.backend.spec, 1);
     result.divergence =
-        own ? locate(entrant.setup(), result.backend, own->backend, sample)
-            : Divergence{.reason = "it differs from another model, not from another backend"};
+        shared || !own.samples.empty()
+            ? locate(entrant.setup(), result.backend, (shared ? *shared : own).backend, sample)
+            : Divergence{.reason = own.why_none};
   }
 }
 
@@ -116,6 +122,11 @@ Findings hold_contest(Field& field, const ContestRequest& request,
 }  // namespace
 
 Findings compare_study(const ContestRequest& request) {
+  if (request.fail_if_slower &&
+      request.common.timing.runs.value_or(kLeastRunsForAGate) < kLeastRunsForAGate) {
+    throw usage_error("--fail-if-slower needs at least {} runs to show that anything is slower",
+                      kLeastRunsForAGate);
+  }
   Field field(request, true);
   if (field.entrants().size() == 1) {
     throw usage_error("there is nothing to compare {} with", field.entrants().front().result.label)

@@ -106,40 +106,48 @@ void Field::give_labels() {
   }
 }
 
-void Field::set_up(Course& course) {
-  const auto is_running = [&](const Entrant& entrant) {
-    return entrant.course == &course && !entrant.has_failed();
-  };
-  const auto first = std::ranges::find_if(entrants_, is_running);
-  if (first == entrants_.end()) return;
+// Finding how fed inputs grow takes a run, which one backend may fail and the next make.
+std::optional<InputSet> Field::own_inputs(Course& course, Notices& notices) {
+  for (Entrant& entrant : entrants_) {
+    if (entrant.course != &course || entrant.has_failed()) continue;
+    Result described{.backend = entrant.result.backend};
+    try {
+      InputSet inputs = course.model.make_inputs(course.model.settings().front(), described);
+      notices = described.notices;
+      return inputs;
+    } catch (const Error& error) {
+      if (error.fault() == Fault::kUsage) throw error.with_context(course.blank.model.path);
+      entrant.result.fail(error);
+    }
+  }
+  return std::nullopt;
+}
 
+void Field::set_up(Course& course) {
   const Course& lead = courses_.front();
   std::optional<InputSet> inputs;
   if (lead.setup)
     inputs = adopt_inputs(course.model.interface(), lead.model.interface(), lead.setup->inputs);
-  course.shares_inputs = inputs.has_value();
-  Result described{.backend = first->result.backend};
+  course.shares_inputs = inputs || &course == &lead;
+  // A package's expected outputs go with its own inputs.
+  course.outputs = (inputs ? request_->common : course.model.request()).outputs;
+  Notices& notices = course.blank.notices = {};
   if (inputs) {
-    for (const Warning& warning : lead.blank.notices.warnings)
-      described.notices.warnings.push_back(warning);
+    notices.warnings = lead.blank.notices.warnings;
   } else {
-    in_context(course.blank.model.path, [&] {
-      inputs = course.model.make_inputs(course.model.settings().front(), described);
-    });
-    course.blank.notices = described.notices;
+    inputs = own_inputs(course, notices);
+    if (!inputs) return;
     if (lead.setup)
-      described.notices.note(
-          "the models take different inputs, so each has its own, and its own reference");
+      notices.note("the models take different inputs, so each has its own, and its own reference");
   }
   const Setup& setup = course.setup.emplace(course.model.set_up(std::move(*inputs)));
   // A mistake in what is expected is the user's, and not each backend's.
-  const Expectations read_early(course.model.request().outputs, setup.interface->outputs,
-                                setup.inputs, described.notices);
+  const Expectations read_early(course.outputs, setup.interface->outputs, setup.inputs, notices);
 
   for (Entrant& entrant : entrants_) {
     if (entrant.course != &course) continue;
     course.model.describe_inputs(setup.inputs, entrant.result);
-    entrant.result.notices.add(described.notices);
+    entrant.result.notices.add(notices);
   }
 }
 
@@ -152,19 +160,30 @@ void Field::qualify() {
   }
 }
 
-const Reference& Field::reference_for(const Entrant& entrant) {
-  Course& course = *entrant.course;
-  const std::optional<Reference>& first = courses_.front().reference;
-  if (course.shares_inputs && first && can_stand_for(*first, entrant.setup())) return *first;
-  if (course.reference) return *course.reference;
-
-  const std::size_t samples = samples_to_judge(entrant.setup().inputs);
-  Reference reference = run_reference(entrant.setup(), {}, samples);
-  if (reference.samples.empty())
-    reference = run_reference_on(entrant.setup(), entrant.result.backend.spec, samples);
+const Reference& Field::own_reference(Course& course, const Entrant* last_resort) {
+  const std::size_t samples = samples_to_judge(course.setup->inputs);
+  if (!course.reference) course.reference = run_reference(*course.setup, {}, samples);
+  Reference& reference = *course.reference;
+  if (reference.samples.empty() && last_resort != nullptr)
+    reference = run_reference_on(*course.setup, last_resort->result.backend.spec, samples);
   if (request_->models.size() > 1)
-    reference.name = course.blank.model.path + " on " + reference.name;
-  return course.reference.emplace(std::move(reference));
+    reference.name = course.blank.model.path + " on " + reference.backend.text();
+  return reference;
+}
+
+// Of models on the same inputs, the first that is not quantised sets the standard.
+const Reference& Field::reference_for(const Entrant& entrant) {
+  const auto is_exact = [](const Course& course) {
+    return course.shares_inputs && course.setup && course.setup->behaviour.integer_types.empty();
+  };
+  const auto exact = std::ranges::find_if(courses_, is_exact);
+  Course& standard = exact != courses_.end() ? *exact : courses_.front();
+  if (entrant.course->shares_inputs && entrant.course != &standard) {
+    if (const Reference& shared = own_reference(standard, nullptr);
+        can_stand_for(shared, entrant.setup()))
+      return shared;
+  }
+  return own_reference(*entrant.course, &entrant);
 }
 
 void Field::qualify(Entrant& entrant) {
@@ -189,7 +208,7 @@ void Field::qualify(Entrant& entrant) {
   }
 
   Notices heard_already;
-  OutputUses uses{{request.outputs, setup.interface->outputs, setup.inputs, heard_already},
+  OutputUses uses{{entrant.course->outputs, setup.interface->outputs, setup.inputs, heard_already},
                   {{}, setup.interface->output_ports()}};
   if (setup.behaviour.stateful) {
     Trial fresh = setup.open(entrant.plan, result.label);

@@ -14,6 +14,7 @@ struct Course {
   Result blank;
   std::optional<Setup> setup;
   bool shares_inputs = false;  // With the first course.
+  OutputRequest outputs;
   std::optional<Reference> reference;
 };
 
@@ -52,6 +53,8 @@ class Field {
   void enter(Course& course, const std::optional<BackendSpec>& backend);
   void give_labels();
   void set_up(Course& course);
+  std::optional<InputSet> own_inputs(Course& course, Notices& notices);
+  const Reference& own_reference(Course& course, const Entrant* last_resort);
   const Reference& reference_for(const Entrant& entrant);
   void qualify(Entrant& entrant);
 

@@ -5,6 +5,7 @@
 
 #include "attribution/operator_graph.h"
 #include "base/atomic_file.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "loader/make_plan.h"
 #include "model/extra_outputs.h"
@@ -62,7 +63,9 @@ class Locator {
         low = middle + 1;
       }
     }
-    return earliest.value_or(Divergence{.reason = "the difference did not show again"});
+    return earliest.value_or(
+        Divergence{.reason = fmt::format("it agrees with {} at every operator of this model",
+                                         reference_.text())});
   }
 
  private:
@@ -141,10 +144,14 @@ Divergence locate(const Setup& setup, const BackendRecord& measured, const Backe
     return {.reason = "only the first graph of a single model can be looked into"};
   }
   try {
-    return Locator(setup, measured, reference, sample).find();
-  } catch (const Error& error) {
-    return {.reason =
-                "with its inner tensors as outputs, the model did not run: " + error.message()};
+    Divergence divergence = Locator(setup, measured, reference, sample).find();
+    divergence.against = reference.text();
+    return divergence;
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const std::exception&) {
+    return {.reason = "with its inner tensors as outputs, the model did not run: " +
+                      current_error().message()};
   }
 }
 

@@ -53,6 +53,12 @@ void Race::run() {
     while (!stop && !still_racing().empty()) {
       run_heat();
       stop = fixed_stop();
+      if (still_racing().empty()) {
+        // Those that they lost to have failed.
+        for (Racer& racer : racers_) racer.dropped = false;
+        stop.reset();
+        continue;
+      }
       if (!timing.runs && !timing.time && is_settled()) stop = StopReason::kSteady;
     }
   } catch (const Interrupted&) {
@@ -96,7 +102,7 @@ void Race::run_heat() {
   });
   opening_ = opening;
   ++heats_;
-  each_lane([](Racer& racer, Lane&) { racer.heats.emplace_back(); });
+  each_lane([&](Racer& racer, Lane&) { racer.heats.resize(heats_); });
 
   const Nanoseconds began = now();
   const Nanoseconds host_time_before = process_cpu_time();
@@ -136,7 +142,7 @@ void Race::run_round(Racer& racer) {
       .duration = way.is_paced() || way.streams ? kLongRoundTime : kRoundTime,
       .restart = racer.heats.back().empty(),
       .probe_core = way.is_plain() && result.backend.settings->threads == 1,
-      .lead_in = latest < kLongestLeadIn,
+      .lead_in = way.is_paced() || latest < kLongestLeadIn,
       .stage = Mark::kTimed};
   if (const auto runs = request_->common.timing.runs) {
     if (racer.runs >= *runs) return;
@@ -217,6 +223,7 @@ std::optional<StopReason> Race::fixed_stop() {
   const auto has_enough = [&](const Racer* racer) { return racer->runs >= timing.runs; };
   if (timing.runs && std::ranges::all_of(still_racing(), has_enough)) return StopReason::kRuns;
   if (now() - started_ < time_limit()) return std::nullopt;
+  if (request_->fail_if_slower && rounds_ < kLeastRounds) return std::nullopt;
   if (timing.time) return StopReason::kTime;
   return !timing.runs && rounds_ >= kLeastRounds ? std::optional(StopReason::kLimit) : std::nullopt;
 }
