@@ -38,16 +38,16 @@ FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)
 
 // These two come in thousands, so they travel without their fields' names.
-void to_json(nlohmann::json& out, const TraceEvent& event) {
+static void to_json(nlohmann::json& out, const TraceEvent& event) {
   out = {event.mark, event.stream, event.time, event.value};
 }
-void from_json(const nlohmann::json& in, TraceEvent& event) {
+static void from_json(const nlohmann::json& in, TraceEvent& event) {
   event = {in.at(0), in.at(1), in.at(2), in.at(3)};
 }
-void to_json(nlohmann::json& out, const KernelCall& call) {
+static void to_json(nlohmann::json& out, const KernelCall& call) {
   out = {call.kernel, call.start, call.duration, call.start_is_known};
 }
-void from_json(const nlohmann::json& in, KernelCall& call) {
+static void from_json(const nlohmann::json& in, KernelCall& call) {
   call = {in.at(0), in.at(1), in.at(2), in.at(3)};
 }
 
