@@ -71,8 +71,9 @@ FIELDS(Open, plan, shapes, streams)
 FIELDS(Opened, engine, runner_memory, engine_load, load, prepare)
 FIELDS(SetInputs, samples, feeds, steps)
 FIELDS(Pace, period, delay)
-FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace)
-FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors)
+FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace,
+       start_on_cpu)
+FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors, cpu)
 FIELDS(Outputs, tensors)
 FIELDS(State, memory, activity, settings)
 

@@ -104,6 +104,7 @@ struct Block {
   std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.
   std::vector<Nanoseconds> starts;    // Of profiled runs.
   SensorReading sensors;
+  int cpu = 0;  // Where the calling thread was at the end.
 };
 // With neither, runs follow each other at once.
 struct Pace {
@@ -122,6 +123,7 @@ struct RunBlock {
   bool read_sensors = false;
   Mark stage = Mark::kCheck;
   Pace pace;
+  std::optional<int> start_on_cpu;  // The thread moves there first, but is not held there.
 };
 
 // What the engine saw of the blocks at Mark::kProfile, which must have been its last. It ends the

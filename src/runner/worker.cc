@@ -1,5 +1,7 @@
 #include "runner/worker.h"
 
+#include <sched.h>
+
 #include <cmath>
 #include <cstdio>
 
@@ -8,6 +10,7 @@
 #include "executor/plan_session.h"
 #include "protocol/frame.h"
 #include "runner/streams.h"
+#include "system/cpu_set.h"
 
 namespace nnlap {
 namespace {
@@ -69,6 +72,11 @@ class Worker {
   Block handle(const RunBlock& request) {
     const bool profiling = request.stage == Mark::kProfile;
     if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
+    if (request.start_on_cpu) {
+      const CpuSet allowed = allowed_cpus();
+      pin_to({*request.start_on_cpu});
+      pin_to(allowed);
+    }
     Block block = [&] {
       const StageScope scope(*trace_, request.stage);
       const bool all_streams =
@@ -77,6 +85,7 @@ class Worker {
     }();
     for (std::size_t i = 0; i < block.starts.size(); ++i)
       profiled_runs_.push_back({block.starts[i], block.times[i]});
+    block.cpu = sched_getcpu();
     if (request.read_sensors) block.sensors = read_sensors();
     record_counters();
     return block;

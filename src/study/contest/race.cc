@@ -23,7 +23,7 @@ constexpr Nanoseconds kLongHeat = kSecond;
 constexpr std::int64_t kHeatsToSettle = 6;
 constexpr std::int64_t kLeastRounds = 6;
 
-constexpr Nanoseconds kTimeForEach = 4 * kSecond;
+constexpr Nanoseconds kTimeForEach = 4'500 * kMillisecond;
 constexpr Nanoseconds kMostTimeForOpening = 60 * kSecond;
 constexpr std::int64_t kOpeningsAllowed = 12;
 
@@ -144,6 +144,9 @@ void Race::run_round(Racer& racer) {
       .probe_core = way.is_plain() && result.backend.settings->threads == 1,
       .lead_in = way.is_paced() || latest < kLongestLeadIn,
       .stage = Mark::kTimed};
+  // Left alone, each worker keeps to a CPU of its own, and two CPUs are seldom equally fast.
+  const bool one_thread = !way.streams && !way.cold_start && result.backend.settings->threads == 1;
+  if (one_thread) request.start_on_cpu = last_cpu_;
   if (const auto runs = request_->common.timing.runs) {
     if (racer.runs >= *runs) return;
     const std::int64_t share = std::max<std::int64_t>(1, *runs / (kHeatsToSettle * kRoundsInHeat));
@@ -161,6 +164,7 @@ void Race::run_round(Racer& racer) {
   racer.time_in_heat += time_of([&] { racer.blocks.push_back(racer.entrant->lane->run(request)); });
   const protocol::Block& block = racer.blocks.back();
   racer.runs += std::ssize(block.times);
+  if (one_thread) last_cpu_ = block.cpu;
   std::vector<double> times(block.times.begin(), block.times.end());
   racer.heats.back().push_back(way.streams ? kSecond / block.throughput : quantile(times, 0.5));
 }

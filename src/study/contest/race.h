@@ -50,6 +50,7 @@ class Race {
   Nanoseconds opening_ = 0;  // Of the latest heat.
   std::int64_t heats_ = 0;
   std::int64_t rounds_ = 0;
+  std::optional<int> last_cpu_;
   CpuActivity activity_;
 };
 
