@@ -38,6 +38,7 @@ FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)
 
 // These two come in thousands, so they travel without their fields' names.
+// NOLINTBEGIN(misc-use-anonymous-namespace): the library finds them by their arguments' namespace.
 static void to_json(nlohmann::json& out, const TraceEvent& event) {
   out = {event.mark, event.stream, event.time, event.value};
 }
@@ -50,6 +51,7 @@ static void to_json(nlohmann::json& out, const KernelCall& call) {
 static void from_json(const nlohmann::json& in, KernelCall& call) {
   call = {in.at(0), in.at(1), in.at(2), in.at(3)};
 }
+// NOLINTEND(misc-use-anonymous-namespace)
 
 FIELDS(TraceChunk, events, dropped, taken_at)
 FIELDS(Kernel, name, type, implementation, segment, graph, node, inserted, fallback, output_shape,
