@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
+#include <dlfcn.h>
+#include <sys/auxv.h>
 
 namespace nnlap {
 
@@ -68,7 +70,12 @@ std::string MemoryFile::path() const {
 }
 
 std::filesystem::path program_folder() {
-  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  Dl_info own{};
+  Dl_info program{};
+  dladdr(reinterpret_cast<void*>(&program_folder), &own);
+  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);  // NOLINT(performance-no-int-to-ptr)
+  // For the program itself, the loader knows only the name that it was called by.
+  return std::filesystem::canonical(own.dli_fbase == program.dli_fbase ? "/proc/self/exe" : own.dli_fname).parent_path();
 }
 
 }  // namespace nnlap

@@ -61,7 +61,7 @@ class MemoryFile {
   std::size_t size_ = 0;
 };
 
-// The folder of the running program, with links resolved.
+// The folder of the program or library that this code is part of, with links resolved.
 std::filesystem::path program_folder();
 
 }  // namespace nnlap

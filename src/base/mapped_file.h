@@ -16,6 +16,11 @@ class MappedFile {
   // Errors give the cause but not the path, which is the caller's context to add.
   explicit MappedFile(std::string path);
 
+  // A mapping of `prefix` and then of this file again, which starts on the next multiple of
+  // kPrefixAlignment.
+  MappedFile behind(std::span<const std::byte> prefix) const;
+  static constexpr std::size_t kPrefixAlignment = std::size_t{1} << 16U;  // The largest page.
+
   const std::string& path() const { return path_; }
   std::span<const std::byte> bytes() const { return {data_.get(), size_}; }
 

@@ -27,6 +27,7 @@ enum class WarningCode : std::uint8_t {
   kUnpaired,
   kCutShort,
   kProfilerOverhead,
+  kOtherDevice,
   kDumpFailed,
 };
 

@@ -18,7 +18,7 @@ constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an
 constexpr const char* kBackendHelp =
     "ENGINE[:VARIANT][,threads=N|all][,precision=P][,lib=PATH][,set.KEY=VALUE]";
 
-CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models) {
+CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models, PlanArguments& plans) {
   CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
   RunRequest& request = run.request;
   command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
@@ -30,6 +30,9 @@ CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& mode
     run.backend = sweep.front();
   });
   add_device_options(command, request.runner);
+  add_placing_options(command, request.placing, plans);
+  command.get_option("--plan")->excludes("--backend", "--place");
+  Group(command, "Several backends").text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
   add_input_options(command, request);
   add_timing_options(command, request);
   add_way_options(command, request.way);
@@ -43,7 +46,7 @@ CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& mode
   return command;
 }
 
-void add_contest_options(CLI::App& command, ContestRequest& request) {
+void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
   command.add_option("MODEL", request.models, kModelHelp)->type_name("");
   add_model_options(command, request.common.model);
   const auto add_backends = [&](const std::string& text) {
@@ -54,14 +57,15 @@ void add_contest_options(CLI::App& command, ContestRequest& request) {
              fmt::format("{}; repeat it, or sweep with threads=1/2/4", kBackendHelp), add_backends)
       ->take_all();
   add_device_options(command, request.common.runner);
+  add_placing_options(command, request.common.placing, plans);
   add_input_options(command, request.common);
   add_timing_options(command, request.common);
 }
 
-CLI::App& add_compare(CLI::App& app, CompareCommand& compare) {
+CLI::App& add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
   CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
   ContestRequest& request = compare.request;
-  add_contest_options(command, request);
+  add_contest_options(command, request, plans);
   add_way_options(command, request.common.way);
   add_check_options(command, request.common.outputs);
   const Group checks(command, "Checks");
@@ -75,9 +79,9 @@ CLI::App& add_compare(CLI::App& app, CompareCommand& compare) {
   return command;
 }
 
-CLI::App& add_profile(CLI::App& app, ProfileCommand& profile) {
+CLI::App& add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
   CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
-  add_contest_options(command, profile.request);
+  add_contest_options(command, profile.request, plans);
   add_check_options(command, profile.request.common.outputs);
   Group(command, "Output")
       .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
@@ -99,29 +103,41 @@ void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
 }
 
 // A slip such as `--json model.onnx` must not cost the user their model.
-void check_paths(std::string_view command, std::span<const std::string> models,
-                 std::vector<std::string> written) {
-  if (models.empty())
-    throw usage_error("no model is named")
-        .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
+void refuse_overwriting(std::span<const std::string> read, std::string_view what, std::vector<std::string> written) {
   for (std::string& path : written) {
     path.erase(0, path.find_last_of("=@") + 1);
     std::error_code absent;
-    const auto is_it = [&](const std::string& model) {
-      return fs::equivalent(path, model, absent);
-    };
-    if (std::ranges::any_of(models, is_it))
-      throw usage_error("{} is the model, and would be overwritten", path);
+    if (std::ranges::any_of(read, [&](const std::string& input) { return fs::equivalent(path, input, absent); }))
+      throw usage_error("{} is {}, and would be overwritten", path, what);
   }
 }
 
-void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
-            const Records& records, const std::string& json) {
+void check_paths(std::string_view command, std::span<const std::string> models, std::vector<std::string> written) {
+  if (models.empty()) throw usage_error("no model is named").with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
+  refuse_overwriting(models, "the model", std::move(written));
+}
+
+void read_plans(const PlanArguments& arguments, RunRequest& request) {
+  for (const std::string& path : arguments.paths) request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
+  if (request.model.signature.empty() && !arguments.paths.empty()) request.model.signature = request.placing.plans.front().file.subject.signature;
+}
+
+void settle_run(RunRequest& request) {
+  const PlacingRequest& placing = request.placing;
+  if (placing.plans.size() > 1 || placing.executors.size() > 1) throw usage_error("run takes one plan and one executor").with_hint("`nnlap compare` takes several");
+  const int streams = placing.plans.empty() ? 1 : placing.plans.front().file.placement.streams;
+  if (streams > 1 && request.way.is_plain()) request.way.streams = streams;
+}
+
+void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models, const PlanArguments& plans, const Records& records, const std::string& json) {
+  request.draw = !records.dot.empty();
   settle_reshape(request, models);
-  std::vector<std::string> written{json, records.log, records.trace};
+  std::vector<std::string> written{json, records.log, records.trace, records.dot, records.plan};
   for (const auto* dumps : {&request.input_dumps, &request.outputs.dumps})
     written.insert(written.end(), dumps->begin(), dumps->end());
   check_paths(command, models, written);
+  refuse_overwriting(plans.paths, "a plan to run", written);
+  read_plans(plans, request);
   if (!records.trace.empty() &&
       (records.trace == "-" || records.trace == json || records.trace == records.log)) {
     throw usage_error("--trace needs a file of its own");
@@ -142,13 +158,14 @@ Arguments parse_arguments(int count, const char* const* values) {
 
   Arguments arguments;
   std::vector<std::string> models;
+  PlanArguments plans;
   RunCommand run;
   CompareCommand compare;
   ProfileCommand profile;
   InspectCommand inspect;
-  const CLI::App& run_command = add_run(app, run, models);
-  const CLI::App& compare_command = add_compare(app, compare);
-  const CLI::App& profile_command = add_profile(app, profile);
+  const CLI::App& run_command = add_run(app, run, models, plans);
+  const CLI::App& compare_command = add_compare(app, compare, plans);
+  const CLI::App& profile_command = add_profile(app, profile, plans);
   CLI::App& inspect_command = *app.add_subcommand("inspect", "Show what is in a model");
   inspect_command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
   add_model_options(inspect_command, inspect.model);
@@ -174,17 +191,18 @@ Arguments parse_arguments(int count, const char* const* values) {
   }
 
   if (run_command) {
-    settle("run", run.request, models, run.records, arguments.json);
+    settle("run", run.request, models, plans, run.records, arguments.json);
+    settle_run(run.request);
     if (models.size() > 1)
       throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
     run.request.model.path = models.front();
     arguments.command = std::move(run);
   } else if (compare_command) {
-    settle("compare", compare.request.common, compare.request.models, compare.records,
+    settle("compare", compare.request.common, compare.request.models, plans, compare.records,
            arguments.json);
     arguments.command = std::move(compare);
   } else if (profile_command) {
-    settle("profile", profile.request.common, profile.request.models, profile.records,
+    settle("profile", profile.request.common, profile.request.models, plans, profile.records,
            arguments.json);
     arguments.command = std::move(profile);
   } else if (inspect_command) {

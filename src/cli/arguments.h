@@ -11,6 +11,8 @@ namespace nnlap {
 struct Records {
   std::string log;
   std::string trace;
+  std::string dot;
+  std::string plan;
   std::int64_t trace_limit = 1'000'000;
   bool tracy = false;
   std::string tracy_library = "libTracyClient.so";

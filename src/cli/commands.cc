@@ -30,12 +30,12 @@ int exit_status_of(const Result& result) {
   return result.expectation && !result.expectation->met() ? kCheckFailed : 0;
 }
 
-// Failures do not count if `enough` others were measured.
+// A backend's failure does not count if `enough` others were measured. That of a plan does.
 int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
   const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
   int status = findings.gate && !findings.gate->too_slow.empty() ? kCheckFailed : 0;
   for (const Result& result : findings.results) {
-    if (!result.error || !excused) status = std::max(status, exit_status_of(result));
+    if (!result.error || !excused || result.backend.plan) status = std::max(status, exit_status_of(result));
   }
   return status;
 }
@@ -53,7 +53,7 @@ int measure_and_report(RunRequest& request, const Records& records, Outlet& outl
   report(findings);
   write_messages(outlet.messages(), findings);
   outlet.deliver([&] { return to_json(findings); });
-  recorder.finish();
+  recorder.finish(findings);
   return exit_status_of(findings, enough);
 }
 

@@ -130,6 +130,7 @@ void add_check_options(CLI::App& command, OutputRequest& outputs) {
 void add_record_options(CLI::App& command, Records& records) {
   const Group group(command, "Output");
   group.text("--log", "FILE", "Keep what the engines printed", records.log);
+  group.text("--dot", "FILE", "Draw the graph, coloured by backend, for Graphviz", records.dot);
   group.flag("-v,--verbose", "Show each run's time", records.verbose);
 
   const Group traces(command, "Traces");
@@ -145,6 +146,18 @@ void add_record_options(CLI::App& command, Records& records) {
       .value("--tracy-wait", "SECONDS", "How long to wait for the capture (default 30)",
              [&](const auto& text) { records.tracy_wait = read_seconds(text); })
       ->needs("--tracy");
+}
+
+void add_placing_options(CLI::App& command, PlacingRequest& placing, PlanArguments& plans) {
+  const Group group(command, "Several backends");
+  group.value("--place", "OPERATORS=SPEC", "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort",
+              [&](const auto& text) { placing.rules.push_back(read_place_rule(text)); })->take_all();
+  group.value("--executor", "NAME", "linear (default), dataflow or parallel; linear/parallel sweeps", [&](const auto& text) {
+    for (const std::string_view name : tokens(text, "/,")) placing.executors.push_back(parse_executor(name));
+    if (placing.executors.empty()) parse_executor(text);
+  })->take_all();
+  group.list("--plan", "FILE", "Run by a plan from `nnlap plan` or --save-plan", plans.paths);
+  group.flag("--trust-plan", "Let its backends have lib= and set.KEY=", plans.trusted)->needs("--plan");
 }
 
 }  // namespace nnlap

@@ -41,4 +41,12 @@ void add_way_options(CLI::App& command, Way& way);  // After the timing's.
 void add_check_options(CLI::App& command, OutputRequest& outputs);
 void add_record_options(CLI::App& command, Records& records);
 
+// What --plan names is read once all the options are known.
+struct PlanArguments {
+  std::vector<std::string> paths;
+  bool trusted = false;
+};
+
+void add_placing_options(CLI::App& command, PlacingRequest& placing, PlanArguments& plans);
+
 }  // namespace nnlap

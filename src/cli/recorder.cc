@@ -3,6 +3,7 @@
 #include "base/atomic_file.h"
 #include "base/text.h"
 #include "report/messages.h"
+#include "report/dot.h"
 
 namespace nnlap {
 
@@ -11,6 +12,9 @@ Recorder::Recorder(Records records, RunRequest& request) : records_(std::move(re
   if (!records_.log.empty()) {
     in_context("--log", [&] { require_writable(records_.log); });
     request.runner.on_log = [this](std::string_view text) { log_ += text; };
+  }
+  for (const std::string& path : {records_.dot, records_.plan}) {
+    if (!path.empty()) require_writable(path);
   }
   std::vector<TraceSink*> sinks;
   if (!records_.trace.empty())
@@ -33,7 +37,11 @@ void Recorder::end_study(Page& messages) {
                                    count_of(tracer_->dropped(), "event")));
 }
 
-void Recorder::finish() {
+void Recorder::finish(const Findings& findings) {
+  if (const Result* const result = findings.principal()) {
+    if (!records_.plan.empty()) replace_file(records_.plan, to_json(plan_file_of(*result)));
+    if (!records_.dot.empty() && result->drawing) replace_file(records_.dot, to_dot(*result));
+  }
   if (!records_.log.empty()) replace_file(records_.log, log_);
   if (file_ && file_->failure()) throw file_->failure()->with_context("--trace");
 }

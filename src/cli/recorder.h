@@ -6,10 +6,11 @@
 #include "report/progress_bar.h"
 #include "report/tracy_stream.h"
 #include "study/tracer.h"
+#include "result/findings.h"
 
 namespace nnlap {
 
-// Keeps a measuring command's log and trace, and shows its progress.
+// Keeps a measuring command's log, trace, drawing and plan, and shows its progress.
 class Recorder {
  public:
   // Refuses files that could not be written, and waits for a Tracy capture. It must outlive the
@@ -20,7 +21,7 @@ class Recorder {
   void end_study(Page& messages);
 
   // Throws if a file could not be written.
-  void finish();
+  void finish(const Findings& findings);
 
  private:
   Records records_;

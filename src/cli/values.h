@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "tensor_files/image.h"
+#include "study/request.h"
 
 // The values of options. Each reader takes all of its text, or throws.
 namespace nnlap {
@@ -33,5 +34,8 @@ std::vector<double> read_reals(std::string_view text);
 
 // Whether it could be an argument of --shape.
 bool looks_like_shapes(std::string_view text);
+
+// OPERATORS=BACKEND. Either side may hold more equals signs.
+PlaceRule read_place_rule(std::string_view text);
 
 }  // namespace nnlap

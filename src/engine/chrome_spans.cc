@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "engine/kernel_table.h"
 
 namespace nnlap {
 namespace {
@@ -53,6 +54,24 @@ std::vector<ChromeSpan> read_chrome_spans(std::string_view text,
                      span.duration == 0 ? std::numeric_limits<Nanoseconds>::min() : -span.duration);
   });
   return spans;
+}
+
+KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect, std::size_t warmup_runs, std::size_t most_runs) {
+  std::vector<Nanoseconds> starts;
+  for (const ChromeSpan& span : spans) {
+    if (dialect.is_run(span)) starts.push_back(span.start);
+  }
+  KernelProfile profile;
+  KernelTable kernels(profile);
+  profile.runs.resize(std::min(most_runs, starts.size() - std::min(warmup_runs, starts.size())));
+  for (const ChromeSpan& span : spans) {
+    const std::size_t begun = std::ranges::upper_bound(starts, span.start) - starts.begin();
+    const std::string key = dialect.kernel_key(span);
+    if (key.empty() || begun <= warmup_runs || begun - warmup_runs > profile.runs.size()) continue;
+    const std::size_t kernel = kernels.index_of(key, [&] { return dialect.kernel_of(span); });
+    profile.runs[begun - 1 - warmup_runs].calls.push_back({kernel, span.start - starts[begun - 1], span.duration});
+  }
+  return profile;
 }
 
 }  // namespace nnlap

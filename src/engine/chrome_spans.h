@@ -5,6 +5,9 @@
 #include <vector>
 
 #include "base/clock.h"
+#include "plan/kernel_profile.h"
+#include <limits>
+#include <span>
 
 namespace nnlap {
 
@@ -21,5 +24,16 @@ struct ChromeSpan {
 // first. Of their arguments, only those named are kept.
 std::vector<ChromeSpan> read_chrome_spans(std::string_view text,
                                           const std::vector<std::string>& arguments);
+
+// How one engine's spans tell of its runs and kernels.
+struct SpanDialect {
+  bool (*is_run)(const ChromeSpan&);
+  std::string (*kernel_key)(const ChromeSpan&);  // Empty for a span that is no kernel's.
+  Kernel (*kernel_of)(const ChromeSpan&);
+};
+
+// Up to `most_runs`, after the first `warmup_runs`.
+KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect, std::size_t warmup_runs,
+                          std::size_t most_runs = std::numeric_limits<std::size_t>::max());
 
 }  // namespace nnlap

@@ -9,6 +9,8 @@
 
 namespace nnlap {
 
+struct Model;
+
 // Something that runs: one model on one engine, or a plan over several. Inputs and outputs are
 // numbered as in its segment or wiring. One thread at a time uses it, and none after an error.
 class Session {
@@ -25,6 +27,11 @@ class Session {
   // re-plan during the next run, as it would in an application.
   virtual void set_input(std::size_t index, const TensorView& tensor) = 0;
 
+  // Each makes a port, whose spec must have a fixed shape, use the caller's memory from now on.
+  // That must be as aligned and padded as an AlignedBuffer. False if the engine cannot.
+  virtual bool bind_input(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
+  virtual bool bind_output(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
+
   // Returns when the outputs are ready. This is what gets timed, so once shapes have settled it
   // does nothing but call the engine.
   virtual void run() = 0;
@@ -39,6 +46,10 @@ class Session {
   // nothing may follow them.
   virtual void start_profile() = 0;
   virtual KernelProfile finish_profile() = 0;
+
+  // While this is on, a plan reads the clock around each segment, and can tell of its latest run.
+  virtual void time_segments(bool /*on*/) {}
+  virtual std::span<const SegmentSpan> segment_spans() { return {}; }
 };
 
 // A loaded library, set up for one backend. It must outlive its sessions.
@@ -51,6 +62,9 @@ class Engine {
 
   virtual EngineIdentity identity() const = 0;
   virtual std::unique_ptr<Session> load(const Segment& segment) = 0;
+
+  // For a segment with a cut. By default the cut passes through a temporary file.
+  virtual std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model);
 };
 
 }  // namespace nnlap

@@ -1,28 +1,25 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
+#include "base/error.h"
 #include "engine/session.h"
+#include "system/cpu_set.h"
 
 namespace nnlap {
 
-// The engines that a plan needs, each loaded once. It must outlive the sessions that it makes.
-class PlanEngines {
- public:
-  explicit PlanEngines(const Plan& plan);
+// Runs a session for each of the plan's segments, under the plan's executor. Over a fixed link the
+// two engines share memory if both can; any other tensor is copied, within the time of the run.
+// Where nothing is copied, a run allocates nothing.
+std::unique_ptr<Session> make_plan_session(Plan plan, std::vector<std::unique_ptr<Session>> sessions, const CpuSet& cpus);
 
-  // Of the first segment's engine.
-  EngineIdentity identity() const;
-
-  // A lone segment is the engine's own session, with nothing between. Several run one after
-  // another, and a tensor that joins two is copied, within the time of the run.
-  std::unique_ptr<Session> load(const Plan& plan) const;
-
- private:
-  Engine* find(const BackendSpec& spec) const;
-
-  std::vector<std::pair<BackendSpec, std::unique_ptr<Engine>>> engines_;
-};
+// Calls `body`. If the plan has several segments, an Error that leaves it names this one.
+template <typename Body>
+void in_segment(const Plan& plan, std::size_t segment, const Body& body) {
+  try {
+    body();
+  } catch (const Error& error) {
+    if (plan.segments.size() == 1) throw;
+    throw error.with_context(fmt::format("segment {} on {}", segment, plan.segments[segment].backend.name()));
+  }
+}
 
 }  // namespace nnlap

@@ -7,21 +7,13 @@
 #include "base/text.h"
 #include "model/read.h"
 #include "model/tflite/from_circle.h"
+#include "cutting/assemble.h"
+#include "cutting/sub_model.h"
 
 namespace nnlap {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool opens(const EngineFacts& engine, std::string_view format) {
-  return std::ranges::count(engine.formats, format) != 0;
-}
-
-// onert has dropped this custom operator, and crashes on it.
-bool is_outdated(const Part& circle) {
-  return std::ranges::count(circle.model.operators_under(circle.signature.subgraph),
-                            tflite::kCustomBatchMatMul, &Operator::type) != 0;
-}
 
 // onert connects models only in the order in which they are listed, and would apply a configuration
 // behind our back. Other packages run on it a model at a time.
@@ -31,18 +23,42 @@ bool suits_onerts_executor(const Workload& workload) {
          std::ranges::all_of(workload.wiring.links, is_forward);
 }
 
-Segment segment_of(const Part& part, const BackendSpec& backend) {
-  const Signature& signature = part.signature;
-  return {.path = fs::absolute(part.model.file.path()),
-          .format = std::string(name_of(part.model.format)),
-          .signature = signature.name,
-          .first_graph = signature.subgraph == 0,
-          .inputs = signature.inputs,
-          .outputs = signature.outputs,
-          .backend = backend,
-          .operator_count = part.model.subgraphs.empty()
-                                ? 0
-                                : part.model.subgraphs[signature.subgraph].operators.size()};
+// Behind control flow, a shape may not be the one that the file declares.
+bool has_fixed_shapes(const Workload& workload) {
+  const auto is_plain = [](const TensorSpec& spec) { return spec.has_fixed_shape() && size_of(spec.type) != 0; };
+  return std::ranges::all_of(workload.parts, [&](const Part& part) {
+    const Dataflow dataflow(part.model, part.signature.subgraph);
+    return std::ranges::all_of(part.signature.inputs, is_plain) && std::ranges::all_of(part.signature.outputs, is_plain) &&
+           std::ranges::none_of(part.model.subgraphs[part.signature.subgraph].outputs, [&](ValueId id) { return dataflow.is_data_shaped(id); });
+  });
+}
+
+void add_compilation(Compilation compilation, LoadedPlan& loaded) {
+  if (loaded.compilation) {
+    compilation.time += loaded.compilation->time;
+    compilation.cached &= loaded.compilation->cached;
+  }
+  loaded.compilation = std::move(compilation);
+}
+
+// Makes the segment one of the module that IREE compiles from `model`.
+Compilation compile_segment(const Model& model, const CompileTarget& target, Segment& segment, Notices& notices) {
+  Compilation compilation = compile_model(model, target);
+  const Model module = read_model(compilation.module);
+  const auto& functions = module.signatures;
+  auto function = std::ranges::find(functions, segment.signature, &Signature::name);
+  if (function == functions.end() && segment.first_graph) function = functions.begin();
+  if (function == functions.end() || function->inputs.size() != segment.inputs.size() || function->outputs.size() != segment.outputs.size()) {
+    throw engine_error("IREE's module has no function with the model's inputs and outputs");
+  }
+  if (!std::ranges::all_of(segment.inputs, &TensorSpec::has_fixed_shape)) {
+    notices.note("IREE compiled the model with its dimensions free; with fixed ones it may be faster");
+  }
+  segment.path = compilation.module;
+  segment.format = "vmfb";
+  segment.signature = function->name;
+  segment.cut.reset();
+  return compilation;
 }
 
 class PlanMaker {
@@ -55,7 +71,7 @@ class PlanMaker {
 
   LoadedPlan make() && {
     const Workload& workload = *workload_;
-    if (opens(*engine_, "nnpackage") && suits_onerts_executor(workload)) {
+    if (engine_->opens("nnpackage") && suits_onerts_executor(workload)) {
       loaded_.plan.segments.push_back({.path = absolute(workload.package->root),
                                        .format = "nnpackage",
                                        .inputs = workload.inputs(),
@@ -67,23 +83,18 @@ class PlanMaker {
     }
     for (const Part& part : workload.parts) loaded_.plan.segments.push_back(adapt(part));
     loaded_.plan.wiring = workload.wiring;
-    if (!workload.wiring.links.empty()) {
-      notices_->note(
-          "the time includes copying each tensor from one of the package's models to the next");
-    }
+    for (Link& link : loaded_.plan.wiring.links) link.fixed = has_fixed_shapes(workload);
+    if (!workload.wiring.links.empty()) notices_->note("the time includes handing each tensor from one of the package's models to the next");
     return std::move(loaded_);
   }
 
  private:
   Segment adapt(const Part& part) {
-    Segment segment = segment_of(part, target_->backend);
-    if (part.model.format == ModelFormat::kCircle &&
-        (!opens(*engine_, "circle") || is_outdated(part))) {
-      rewrite(part.model, segment);
-    }
-    if (!opens(*engine_, segment.format)) {
-      compile(part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model,
-              segment);
+    Segment segment = whole_segment(part.model, part.signature, target_->backend);
+    if (format_for(*engine_, part.model, part.signature) != segment.format) rewrite(part.model, segment);
+    if (!engine_->opens(segment.format)) {
+      const Model source = part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model;
+      add_compilation(compile_segment(source, *target_, segment, *notices_), loaded_);
     } else if (segment.format != "onnx" && !segment.path.ends_with("." + segment.format)) {
       // Some engines tell the format by the name. A link would part ONNX from its weights files.
       const fs::path link = scratch_file(segment.format);
@@ -110,30 +121,6 @@ class PlanMaker {
     notices_->note("the circle model was rewritten as .tflite");
   }
 
-  void compile(const Model& model, Segment& segment) {
-    Compilation compilation = compile_model(model, *target_);
-    const Model module = read_model(compilation.module);
-    const auto& functions = module.signatures;
-    auto function = std::ranges::find(functions, segment.signature, &Signature::name);
-    if (function == functions.end() && segment.first_graph) function = functions.begin();
-    if (function == functions.end() || function->inputs.size() != segment.inputs.size() ||
-        function->outputs.size() != segment.outputs.size()) {
-      throw engine_error("IREE's module has no function with the model's inputs and outputs");
-    }
-    if (!std::ranges::all_of(segment.inputs, &TensorSpec::has_fixed_shape)) {
-      notices_->note(
-          "IREE compiled the model with its dimensions free; with fixed ones it may be faster");
-    }
-    segment.path = compilation.module;
-    segment.format = "vmfb";
-    segment.signature = function->name;
-    if (loaded_.compilation) {
-      compilation.time += loaded_.compilation->time;
-      compilation.cached &= loaded_.compilation->cached;
-    }
-    loaded_.compilation = std::move(compilation);
-  }
-
   const Workload* workload_;
   const EngineFacts* engine_;
   const CompileTarget* target_;
@@ -144,16 +131,31 @@ class PlanMaker {
 }  // namespace
 
 bool can_take(const EngineFacts& engine, const Workload& workload) {
-  return opens(engine, "vmfb") || std::ranges::all_of(workload.parts, [&](const Part& part) {
+  return engine.opens("vmfb") || std::ranges::all_of(workload.parts, [&](const Part& part) {
            const ModelFormat format = part.model.format;
-           return opens(engine, name_of(format)) ||
-                  (format == ModelFormat::kCircle && opens(engine, "tflite"));
+           return engine.opens(name_of(format)) ||
+                  (format == ModelFormat::kCircle && engine.opens("tflite"));
          });
 }
 
 LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
                      const CompileTarget& target, Notices& notices) {
   return PlanMaker(workload, engine, target, notices).make();
+}
+
+LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines, CompileTarget target, Notices& notices) {
+  const auto& [model, signature] = workload.parts.front();
+  LoadedPlan loaded{std::move(plan)};
+  for (Segment& segment : loaded.plan.segments) {
+    const EngineFacts& engine = find_engine(engines, segment.backend.engine);
+    segment.format = format_for(engine, model, signature);
+    if (engine.opens(segment.format)) continue;
+    const fs::path source = workload.scratch->path() / ("cut." + segment.format);
+    replace_file(source, standalone_file(model, segment));
+    target.backend = segment.backend;
+    add_compilation(compile_segment(read_model(source), target, segment, notices), loaded);
+  }
+  return loaded;
 }
 
 }  // namespace nnlap

@@ -22,4 +22,8 @@ bool can_take(const EngineFacts& engine, const Workload& workload);
 LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
                      const CompileTarget& target, Notices& notices);
 
+// Gives each cut of the workload's one model the format that its engine opens, and compiles it if
+// need be. The target's backend is not used.
+LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines, CompileTarget target, Notices& notices);
+
 }  // namespace nnlap

@@ -107,6 +107,8 @@ std::string Behaviour::precision(std::optional<ElementType> engine_float_type) c
   return parts.empty() ? "exact" : join(parts, "+");
 }
 
+bool draws_random_numbers(const Operator& op) { return std::ranges::count(kRandom, op.type) != 0; }
+
 Behaviour analyse_behaviour(const Model& model, const Signature& signature,
                             std::span<const TensorSpec> values) {
   const Subgraph& subgraph = model.subgraphs[signature.subgraph];

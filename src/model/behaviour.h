@@ -31,6 +31,8 @@ struct Behaviour {
   std::string precision(std::optional<ElementType> engine_float_type = std::nullopt) const;
 };
 
+bool draws_random_numbers(const Operator& op);
+
 // `values` comes from infer_values.
 Behaviour analyse_behaviour(const Model& model, const Signature& signature,
                             std::span<const TensorSpec> values);

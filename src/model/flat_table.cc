@@ -47,6 +47,19 @@ std::vector<std::int64_t> FlatTable::integers(int slot) const {
   return values;
 }
 
+std::span<const std::byte> FlatTable::own_bytes() const {
+  const auto vtable = vtable_bytes();
+  FlatBuffer::require(vtable.size() >= 2 * sizeof(flatbuffers::voffset_t));
+  const std::size_t size = load_element<flatbuffers::voffset_t>(vtable, 1);
+  FlatBuffer::require(size >= sizeof(flatbuffers::soffset_t) && buffer_->verifier_.Verify(position(), size));
+  return {reinterpret_cast<const std::byte*>(table_), size};
+}
+
+std::span<const std::byte> FlatTable::vtable_bytes() const {
+  const std::uint8_t* const vtable = table_->GetVTable();
+  return std::as_bytes(std::span(vtable, flatbuffers::ReadScalar<flatbuffers::voffset_t>(vtable)));
+}
+
 std::string_view FlatTable::string(int slot) const { return as_text(vector_bytes<char>(slot)); }
 
 std::optional<FlatTable> FlatTable::table(int slot) const {

@@ -50,6 +50,10 @@ class FlatTable {
     return std::as_bytes(std::span(vector->Data(), vector->size() * sizeof(T)));
   }
 
+  // For copying a table without its schema.
+  std::span<const std::byte> own_bytes() const;
+  std::span<const std::byte> vtable_bytes() const;
+
   std::vector<std::int64_t> integers(int slot) const;  // Of a vector of int32.
   std::string_view string(int slot) const;
   std::optional<FlatTable> table(int slot) const;

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "tensor/element_type.h"
+#include <algorithm>
+#include "plan/backend_spec.h"
 
 // What engines say of themselves, in a form that needs no engine to read.
 namespace nnlap {
@@ -20,7 +22,15 @@ struct EngineFacts {
   std::string how_to_get;
   std::vector<std::string> single_threaded;  // The variants that have no use for more threads.
   bool installed = false;
+
+  bool opens(std::string_view format) const { return std::ranges::count(formats, format) != 0; }
 };
+
+// Refuses an unknown name.
+const EngineFacts& find_engine(std::span<const EngineFacts> engines, const std::string& name);
+
+// With the variant and the number of threads filled in. Refuses an unknown variant.
+BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine, std::size_t cpus);
 
 struct EngineIdentity {
   std::string version;
@@ -32,6 +42,7 @@ struct Delegation {
   int operators = 0;
   int delegated = 0;
   int partitions = 0;
+  std::string delegate;
 };
 
 // The settings of a prepared session, read back from the engine wherever it tells.
@@ -41,6 +52,11 @@ struct EffectiveSettings {
   std::optional<Delegation> delegation;
   bool loads_in_prepare = false;  // The engine has no step that only loads.
   std::map<std::string, std::string> details;
+  std::map<std::string, std::string> native;  // What the engine was told, in its own words.
+
+  std::vector<EffectiveSettings> segments;  // Of a plan. Only they have what follows.
+  std::vector<int> cpus;                    // Empty if it is not pinned.
+  std::vector<std::size_t> copied_inputs;   // Of those that come from other segments.
 };
 
 }  // namespace nnlap

@@ -6,10 +6,21 @@
 
 #include "plan/backend_spec.h"
 #include "tensor/tensor_spec.h"
+#include <array>
+#include <span>
+#include "base/clock.h"
 
 namespace nnlap {
 
-// One file on one backend. It tells the engine all that it needs, so a runner reads no model.
+// Some of the operators of one of a model's graphs, as a model of their own.
+struct Cut {
+  std::size_t graph = 0;
+  std::vector<std::size_t> operators;  // Ascending.
+  std::vector<std::size_t> inputs;     // Indices of the model's values.
+  std::vector<std::size_t> outputs;
+};
+
+// One file, or a cut of it, on one backend.
 struct Segment {
   std::string path;
   std::string format;     // "tflite", "onnx", "circle", "vmfb" or "nnpackage".
@@ -25,6 +36,12 @@ struct Segment {
   // If set, the engine is prepared with its profiler on, and may leave files here.
   std::string profile_folder;
   std::size_t operator_count = 0;  // Of the entry point's own graph.
+
+  std::optional<Cut> cut;
+  bool has_neighbours = false;  // Its threads must not go on spinning after a run.
+  std::size_t worker = 0;       // This and the next are for the parallel executor.
+  bool alone = false;           // It has every core, and nothing runs beside it.
+  double weight = 1;            // In proportion to its time, as far as that is known.
 };
 
 // An input or an output of a segment.
@@ -38,6 +55,13 @@ struct Port {
 struct Link {
   Port from;
   Port to;
+  bool fixed = false;  // The tensor always has its declared shape, so the two can share memory.
+};
+
+// A further segment that takes one of the model's inputs.
+struct Fork {
+  std::size_t input = 0;
+  Port to;
 };
 
 // How segments join into one model.
@@ -45,19 +69,39 @@ struct Wiring {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Link> links;
+  std::vector<Fork> forks;
 
   // For a lone segment.
   static Wiring straight(std::size_t input_count, std::size_t output_count);
 
-  // An order in which each segment follows those that feed it. Segments on or behind a cycle are
-  // left out.
-  std::vector<std::size_t> run_order(std::size_t segment_count) const;
+  // An order in which each segment follows those that feed it. Of those that are ready, the one of
+  // highest rank goes first, and then the earliest. Segments on or behind a cycle are left out.
+  std::vector<std::size_t> run_order(std::size_t segment_count, std::span<const double> ranks = {}) const;
 };
+
+enum class Executor : std::uint8_t { kLinear, kDataflow, kParallel };
+
+inline constexpr std::array kExecutors{Executor::kLinear, Executor::kDataflow, Executor::kParallel};
+
+std::string_view name_of(Executor executor);
+Executor parse_executor(std::string_view name);
 
 // What runs where.
 struct Plan {
   std::vector<Segment> segments;
   Wiring wiring;
+  Executor executor = Executor::kLinear;
+
+  static Plan of_one(Segment segment);
+};
+
+// When one segment of a run could have begun, when its engine did, and when that was done. Between
+// the first two lie the hand-over from another worker, and any copying of its inputs.
+struct SegmentSpan {
+  Nanoseconds ready = 0;
+  Nanoseconds start = 0;
+  Nanoseconds end = 0;
+  std::size_t worker = 0;
 };
 
 // The shapes to prepare for, by input. An absent one stays as the model declares it.

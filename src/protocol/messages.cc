@@ -20,18 +20,21 @@ FIELDS(Quantization, scale, zero_point, channels)
 FIELDS(TensorSpec, name, type, shape, dimension_names, quantization)
 FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings)
+FIELDS(Cut, graph, operators, inputs, outputs)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
-       profile_folder, operator_count)
+       profile_folder, operator_count, cut, has_neighbours, worker, alone, weight)
 FIELDS(Port, segment, index)
-FIELDS(Link, from, to)
-FIELDS(Wiring, inputs, outputs, links)
-FIELDS(Plan, segments, wiring)
+FIELDS(Link, from, to, fixed)
+FIELDS(Fork, input, to)
+FIELDS(Wiring, inputs, outputs, links, forks)
+FIELDS(Plan, segments, wiring, executor)
+FIELDS(SegmentSpan, ready, start, end, worker)
 FIELDS(Feed, output, input)
 FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get, single_threaded,
        installed)
 FIELDS(EngineIdentity, version, library)
-FIELDS(Delegation, operators, delegated, partitions)
-FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details)
+FIELDS(Delegation, operators, delegated, partitions, delegate)
+FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details, native, segments, cpus, copied_inputs)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
@@ -40,10 +43,10 @@ FIELDS(SensorReading, megahertz, celsius)
 // These two come in thousands, so they travel without their fields' names.
 // NOLINTBEGIN(misc-use-anonymous-namespace): the library finds them by their arguments' namespace.
 static void to_json(nlohmann::json& out, const TraceEvent& event) {
-  out = {event.mark, event.stream, event.time, event.value};
+  out = {event.mark, event.stream, event.time, event.value, event.worker, event.segment};
 }
 static void from_json(const nlohmann::json& in, TraceEvent& event) {
-  event = {in.at(0), in.at(1), in.at(2), in.at(3)};
+  event = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4), in.at(5)};
 }
 static void to_json(nlohmann::json& out, const KernelCall& call) {
   out = {call.kernel, call.start, call.duration, call.start_is_known};
@@ -70,12 +73,11 @@ FIELDS(Identify, backend)
 FIELDS(Identified, engine)
 FIELDS(Phase, time, cpu_time, memory)
 FIELDS(Open, plan, shapes, streams)
-FIELDS(Opened, engine, runner_memory, engine_load, load, prepare)
+FIELDS(Opened, engines, runner_memory, engine_load, load, prepare)
 FIELDS(SetInputs, samples, feeds, steps)
 FIELDS(Pace, period, delay)
-FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace,
-       start_on_cpu)
-FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors, cpu)
+FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace, start_on_cpu, time_segments)
+FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors, cpu, segments)
 FIELDS(Outputs, tensors)
 FIELDS(State, memory, activity, settings)
 

@@ -70,7 +70,7 @@ struct Phase {
   MemoryUse memory;  // At its end.
 };
 struct Opened {
-  EngineIdentity engine;
+  std::vector<EngineIdentity> engines;  // By segment.
   MemoryUse runner_memory;  // Before any engine is loaded.
   Phase engine_load;
   Phase load;
@@ -105,6 +105,7 @@ struct Block {
   std::vector<Nanoseconds> starts;    // Of profiled runs.
   SensorReading sensors;
   int cpu = 0;  // Where the calling thread was at the end.
+  std::vector<SegmentSpan> segments;  // Run after run, each from the start of its run.
 };
 // With neither, runs follow each other at once.
 struct Pace {
@@ -124,6 +125,7 @@ struct RunBlock {
   Mark stage = Mark::kCheck;
   Pace pace;
   std::optional<int> start_on_cpu;  // The thread moves there first, but is not held there.
+  bool time_segments = false;
 };
 
 // What the engine saw of the blocks at Mark::kProfile, which must have been its last. It ends the

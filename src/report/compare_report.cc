@@ -7,6 +7,7 @@
 #include "report/phrases.h"
 #include "report/units.h"
 #include "report/way_report.h"
+#include "report/plan_report.h"
 
 namespace nnlap {
 namespace {
@@ -96,7 +97,7 @@ class ComparisonWriter {
     const bool one_model = all_share([](const Result& result) { return result.model.path; });
     const bool one_backend = all_share([](const Result& result) { return result.backend.spec; });
     page_->add(one_model ? first_->model.path : "Models", Tone::kStrong);
-    if (one_backend && !one_model)
+    if (one_backend && !one_model && !first_->backend.plan)
       page_->add(" on ").add(first_->backend.spec.text(), Tone::kStrong);
     if (all_share([](const Result& result) { return describe_shapes(result.inputs); }) &&
         !first_->inputs.empty()) {
@@ -243,6 +244,11 @@ class ComparisonWriter {
         page_->line(": the difference was not located");
       }
       page_->add("    ").line(split(divergence->reason, '\n').front());
+    }
+    if (result.backend.plan && &result == findings_->principal() && !result.backend.plan->placement.is_whole()) {
+      page_->line();
+      page_->add("  ").line(result.label, Tone::kStrong);
+      write_segments(*page_, result);
     }
     if (result.timing && result.way.sustained) {
       page_->line();

@@ -9,6 +9,21 @@
 namespace nnlap {
 namespace {
 
+std::string describe_engine(BackendSpec spec, const EngineIdentity& engine) {
+  spec.threads.reset();
+  spec.precision.reset();
+  return engine.version.empty() ? spec.text() : spec.text() + " " + engine.version;
+}
+
+std::string describe_plan(const PlanRecord& plan) {
+  std::vector<std::string> engines;
+  for (const SegmentRecord& segment : plan.segments) {
+    std::string engine = describe_engine(segment.backend, segment.engine);
+    if (std::ranges::count(engines, engine) == 0) engines.push_back(std::move(engine));
+  }
+  return fmt::format("{} ({} plan of {})", join(engines, " + "), name_of(plan.placement.executor), count_of(std::ssize(plan.segments), "segment"));
+}
+
 // Over the outputs that passed.
 std::string describe_closeness(std::span<const OutputAgreement> outputs) {
   const OutputAgreement* furthest = nullptr;
@@ -29,11 +44,7 @@ std::string describe_closeness(std::span<const OutputAgreement> outputs) {
 }  // namespace
 
 std::string describe(const BackendRecord& backend) {
-  BackendSpec shown = backend.spec;
-  shown.threads.reset();
-  shown.precision.reset();
-  std::string text = shown.text();
-  if (!backend.engine.version.empty()) text += " " + backend.engine.version;
+  std::string text = backend.plan ? describe_plan(*backend.plan) : describe_engine(backend.spec, backend.engine);
   if (backend.settings)
     text +=
         fmt::format(", {}, {}", count_of(backend.settings->threads, "thread"), backend.precision);
@@ -132,6 +143,13 @@ void write_title(Page& page, const Result& result, bool with_shapes) {
 bool is_shape_sweep(std::span<const Result> results) {
   return std::ranges::all_of(
       results, [&](const Result& result) { return result.label == results.front().label; });
+}
+
+std::string last_characters(const std::string& name, std::size_t most) {
+  if (name.size() <= most) return name;
+  std::size_t start = name.size() - most + 1;
+  while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xc0U) == 0x80U) ++start;
+  return "…" + name.substr(start);
 }
 
 }  // namespace nnlap

@@ -34,4 +34,7 @@ bool is_shape_sweep(std::span<const Result> results);
 // What tells `result` from the others of its command.
 std::string row_label(const Result& result, std::span<const Result> sweep);
 
+// The end of a scoped name tells the most. A character is not cut in two.
+std::string last_characters(const std::string& name, std::size_t most);
+
 }  // namespace nnlap

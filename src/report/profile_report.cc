@@ -5,19 +5,14 @@
 #include "base/text.h"
 #include "report/phrases.h"
 #include "report/units.h"
+#include "report/plan_report.h"
 
 namespace nnlap {
 namespace {
 
 constexpr std::size_t kLongestShownName = 32;
 
-std::string shortened(const std::string& name) {
-  if (name.size() <= kLongestShownName) return name;
-  // The end of a scoped name tells the most. A character is not cut in two.
-  std::size_t start = name.size() - kLongestShownName + 1;
-  while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xc0U) == 0x80U) ++start;
-  return "…" + name.substr(start);
-}
+std::string shortened(const std::string& name) { return last_characters(name, kLongestShownName); }
 
 std::string percent_of(double time, const Profile& profile) {
   return fmt::format("{:.1f}%", 100 * time / profile.run_time);
@@ -65,26 +60,26 @@ void write_operators(Page& page, const Profile& profile, std::size_t top) {
   std::vector<OperatorTime> sorted = profile.operators;
   std::ranges::stable_sort(sorted, std::greater(), &OperatorTime::time);
   top = std::min(top, sorted.size());
+  const bool is_cut = !sorted.empty() && sorted.front().segment;
   std::vector<Page::Row> rows{
-      {"#", "Operator", "Type", "Time", "Share", "MACs", "Rate", "Shape", "Kernel"}};
+      {"#", "Operator", "Type", "Time", "Share", "MACs", "Rate", "Shape", is_cut ? "Segment" : "", "Kernel"}};
   for (const OperatorTime& row : std::span(sorted).first(top)) {
     const bool kernel_is_name = row.kernels.size() == 1 && row.kernels.front() == row.name;
     rows.push_back(
         {index_text(row), shortened(row.name), type_text(row), format_time(row.time),
          percent_of(row.time, profile),
          row.multiply_accumulates ? format_count(*row.multiply_accumulates) : "", rate_text(row),
-         shapes_text(row),
-         kernel_is_name && row.name.size() <= kLongestShownName ? "" : join(row.kernels)});
+         shapes_text(row), row.segment ? std::to_string(*row.segment) : "", kernel_is_name && row.name.size() <= kLongestShownName ? "" : join(row.kernels)});
   }
   const auto add_total = [&](const std::string& label, double time) {
-    rows.push_back({"", label, "", signed_time(time), percent_of(time, profile), "", "", "", ""});
+    rows.push_back({"", label, "", signed_time(time), percent_of(time, profile), "", "", "", "", ""});
   };
   double rest = 0;
   for (const OperatorTime& row : std::span(sorted).subspan(top)) rest += row.time;
   if (top < sorted.size())
     add_total(fmt::format("({} more; see --top)", sorted.size() - top), rest);
   add_total(unaccounted_label(profile), profile.unaccounted());
-  page.table(rows, "rllrrrrll");
+  page.table(rows, "rllrrrrlrl");
   page.line();
 }
 
@@ -235,6 +230,7 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
     write_operators(page, *results.front()->profile, top);
     write_types(page, *results.front()->profile);
     write_pass(page, *results.front());
+    write_segments(page, *results.front());
     return;
   }
   for (std::size_t side = 0; side < results.size(); ++side)

@@ -7,6 +7,7 @@
 #include "report/phrases.h"
 #include "report/units.h"
 #include "report/way_report.h"
+#include "report/plan_report.h"
 
 namespace nnlap {
 namespace {
@@ -191,6 +192,7 @@ void write_screen(Page& page, const Result& result, const Timing& timing) {
   page.fields("Outputs", tensor_lines(result.outputs), kMostTensorLines);
   write_verdicts(page, result);
   page.field("Device", describe(result.device));
+  write_segments(page, result);
 }
 
 Page::Row sweep_row(const Result& result, std::span<const Result> sweep) {

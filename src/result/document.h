@@ -36,12 +36,17 @@ inline void add_number(Json& object, const char* key, std::optional<double> numb
   if (number) object[key] = *number;
 }
 
+inline void add_milliseconds(Json& object, const char* key, std::optional<double> nanoseconds) {
+  if (nanoseconds) object[key] = to_milliseconds(*nanoseconds);
+}
+
 inline void add_ratio(Json& object, const RatioEstimate& estimate) {
   object["ratio"] = estimate.ratio;
   if (estimate.interval) object["ratio_ci95"] = {estimate.interval->low, estimate.interval->high};
 }
 
 Json result_json(const Result& result);
+Json plan_json(const PlanRecord& plan);
 void add_profile(Json& result, const Profile& profile);
 
 // Names in a model, and paths, need not be UTF-8; JSON must be.

@@ -12,6 +12,21 @@ std::optional<RatioEstimate> Findings::ratio(std::size_t a, std::size_t b) const
   return std::nullopt;
 }
 
+std::optional<std::size_t> Findings::fastest(const std::function<bool(const Result&)>& is_eligible) const {
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].timing || !is_eligible(results[i])) continue;
+    if (!best || ratio(*best, i).value_or(RatioEstimate{}).ratio < 1) best = i;
+  }
+  return best;
+}
+
+const Result* Findings::principal() const {
+  auto best = fastest([](const Result& result) { return result.backend.plan.has_value(); });
+  if (!best) best = winner ? winner : fastest([](const Result&) { return true; });
+  return best ? &results[*best] : nullptr;
+}
+
 std::string_view name_of(Verdict verdict) {
   constexpr std::array kNames{"faster", "slower", "same", "undecided"};
   return kNames.at(static_cast<std::size_t>(verdict));

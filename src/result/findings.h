@@ -2,6 +2,7 @@
 
 #include "result/result.h"
 #include "stats/paired.h"
+#include <functional>
 
 namespace nnlap {
 
@@ -28,6 +29,13 @@ struct Findings {
 
   // b over a, whichever way it is stored.
   std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
+
+  // Of those that were timed.
+  std::optional<std::size_t> fastest(const std::function<bool(const Result&)>& is_eligible) const;
+
+  // The one to draw or save: the fastest that was measured through a plan, or else the fastest.
+  // Null if none was timed.
+  const Result* principal() const;
 };
 
 std::string_view name_of(Verdict verdict);

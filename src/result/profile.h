@@ -36,6 +36,7 @@ struct OperatorTime {
   std::vector<std::string> fused;  // The types of the operators that it seems to have taken in.
   std::vector<std::string> kernels;
   bool fallback = false;
+  std::optional<std::size_t> segment;  // Of a plan that cuts the model.
   std::vector<Shape> input_shapes;  // Both are empty if not known.
   std::vector<Shape> output_shapes;
 

@@ -13,6 +13,7 @@ Json operator_json(const OperatorTime& row, double run_time) {
   if (row.place)
     json.update(
         {{"index", row.place->index}, {"graph", row.place->graph}, {"part", row.place->part}});
+  if (row.segment) json["segment"] = *row.segment;
   json.update({{"kernels", row.kernels}, {"fused", row.fused}, {"fallback", row.fallback}});
   if (!row.input_shapes.empty()) json["input_shapes"] = row.input_shapes;
   if (!row.output_shapes.empty()) json["output_shapes"] = row.output_shapes;

@@ -47,12 +47,25 @@ void Result::fail(Error cause) {
   timing.reset();
   expectation.reset();
   profile.reset();
+  if (backend.plan) {
+    for (SegmentRecord& segment : backend.plan->segments) segment.times.reset();
+  }
   check = {};
   // These may explain the failure; the others are about figures that are gone.
   std::erase_if(notices.warnings, [](const Warning& warning) {
     return warning.code != WarningCode::kAssumedDimension &&
            warning.code != WarningCode::kAssumedValue;
   });
+}
+
+PlanFile plan_file_of(const Result& result) {
+  const auto& [path, hash, format, signature] = result.model;
+  PlanFile plan{{std::filesystem::path(path).filename(), hash, signature},
+                {result.device.cpu, result.device.architecture, result.device.cpus.size()},
+                result.backend.plan ? result.backend.plan->placement : Placement::whole(result.backend.spec)};
+  for (const TensorRecord& input : result.inputs) plan.subject.inputs.emplace_back(input.name, input.shape);
+  plan.placement.streams = result.way.streams.value_or(1);
+  return plan;
 }
 
 std::string_view name_of(Status status) {

@@ -18,6 +18,8 @@
 #include "system/device_info.h"
 #include "system/memory_use.h"
 #include "tensor/shape.h"
+#include "plan/plan_file.h"
+#include "result/plan_record.h"
 
 // What one measurement found. Every report is a function of this; docs/results.md defines each
 // figure. Times are in nanoseconds.
@@ -45,12 +47,19 @@ struct CompilerRecord {
   bool cached = false;
 };
 
+// Stands for the engine of a result that was measured through a plan. Its variant is the executor.
+inline constexpr std::string_view kPlanEngine = "plan";
+
 struct BackendRecord {
   BackendSpec spec;
   EngineIdentity engine;
   std::optional<CompilerRecord> compiler;
   std::optional<EffectiveSettings> settings;  // Known after the first run, as is the precision.
   std::string precision;
+  std::optional<PlanRecord> plan;
+
+  // `spec`, unless that stands for a plan of one segment.
+  const BackendSpec& sole_spec() const { return plan && plan->placement.is_whole() ? plan->placement.segments.front().backend : spec; }
 };
 
 enum class Phase : std::uint8_t {
@@ -126,6 +135,7 @@ struct Result {
   std::optional<Expectation> expectation;
   std::optional<Divergence> divergence;
   std::optional<Profile> profile;
+  std::optional<Drawing> drawing;
   Notices notices;
 
   const PhaseRecord* find(Phase phase) const;
@@ -140,12 +150,17 @@ struct Result {
   bool has_wrong_outputs() const {
     return check.status == Agreement::kDiffers || (expectation && !expectation->met());
   }
+  bool can_win() const { return timing && timing->stop_reason != StopReason::kDropped && !has_wrong_outputs(); }
+
   // The last that was read; its peak and its faults cover the whole measurement.
   std::optional<MemoryUse> final_memory() const;
 
   // Records the error, and drops every figure.
   void fail(Error cause);
 };
+
+// The plan that runs the result's model as it was run.
+PlanFile plan_file_of(const Result& result);
 
 std::string_view name_of(Status status);
 std::string_view name_of(Phase phase);

@@ -3,13 +3,10 @@
 namespace nnlap {
 namespace {
 
+using document::add_milliseconds;
 using document::add_text;
 using document::array_of;
 using document::Json;
-
-void add_milliseconds(Json& object, const char* key, std::optional<double> nanoseconds) {
-  if (nanoseconds) object[key] = to_milliseconds(*nanoseconds);
-}
 
 Json milliseconds_of(Interval interval) {
   return {to_milliseconds(interval.low), to_milliseconds(interval.high)};
@@ -227,6 +224,7 @@ Json document::result_json(const Result& result) {
   json["outputs"] = array_of(result.outputs, tensor_json);
   json["device"] = device_json(result.device);
   json["backend"] = backend_json(result.backend);
+  if (result.backend.plan) json["plan"] = plan_json(*result.backend.plan);
   for (const PhaseRecord& phase : result.phases) {
     json["phases_ms"][name_of(phase.phase)] = to_milliseconds(static_cast<double>(phase.time));
   }

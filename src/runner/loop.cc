@@ -5,6 +5,16 @@
 namespace nnlap {
 namespace {
 
+void record_segments(Stream& stream, Nanoseconds run_start, bool keep, protocol::Block& block) {
+  std::uint32_t segment = 0;
+  for (const auto& [ready, start, end, worker] : stream.session->segment_spans()) {
+    const auto lane = static_cast<std::uint32_t>(worker);
+    stream.trace->record({Mark::kTransfer, stream.index, ready, start - ready, lane, segment});
+    stream.trace->record({Mark::kSegment, stream.index, start, end - start, lane, segment++});
+    if (keep) block.segments.push_back({ready - run_start, start - run_start, end - run_start, worker});
+  }
+}
+
 void lead_in(Stream& stream) {
   if (stream.pacer.is_on()) stream.pacer.wait();
   const Nanoseconds start = now();
@@ -23,6 +33,8 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   block.times.reserve(request.most_runs);
   if (request.restart) stream.inputs.restart();
   block.core_shared = request.probe_core && is_core_shared();
+  const bool times_segments = request.time_segments || stream.trace->is_on();
+  session.time_segments(times_segments);
   pacer.begin_block(request.pace);
   if (request.lead_in) lead_in(stream);
 
@@ -42,6 +54,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
     running += time;
     block.times.push_back(time);
     stream.trace->record({Mark::kRun, stream.index, start, time});
+    if (times_segments) record_segments(stream, start, request.time_segments, block);
     if (paced) pacer.run_ended(block.end);
     if (request.pace.period > 0) {
       block.lateness.push_back(start - due);

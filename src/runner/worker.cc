@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "engine/table.h"
-#include "executor/plan_session.h"
+#include "executor/plan_engines.h"
 #include "protocol/frame.h"
 #include "runner/streams.h"
 #include "system/cpu_set.h"
@@ -16,6 +16,11 @@ namespace nnlap {
 namespace {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace)
+
+CpuSet share_of(const CpuSet& cpus, int stream, int streams) {
+  const std::ptrdiff_t each = std::ssize(cpus) / streams;
+  return {cpus.begin() + (stream * each), cpus.begin() + ((stream + 1) * each)};
+}
 
 class Worker {
  public:
@@ -45,9 +50,9 @@ class Worker {
     Opened opened{.runner_memory = read_memory_use()};
     opened.engine_load = measure_phase(
         Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
-    opened.engine = engines_->identity();
+    opened.engines = engines_->identities();
     opened.load = measure_phase(Mark::kLoad, [&] {
-      for (int i = 0; i < request.streams; ++i) sessions_.push_back(engines_->load(request.plan));
+      for (int i = 0; i < request.streams; ++i) sessions_.push_back(engines_->load(share_of(cpus_, i, request.streams)));
     });
     opened.prepare = measure_phase(Mark::kPrepare, [&] {
       for (const auto& session : sessions_) session->prepare(request.shapes);
@@ -72,11 +77,7 @@ class Worker {
   Block handle(const RunBlock& request) {
     const bool profiling = request.stage == Mark::kProfile;
     if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
-    if (request.start_on_cpu) {
-      const CpuSet allowed = allowed_cpus();
-      pin_to({*request.start_on_cpu});
-      pin_to(allowed);
-    }
+    if (request.start_on_cpu) move_to({*request.start_on_cpu});
     Block block = [&] {
       const StageScope scope(*trace_, request.stage);
       const bool all_streams =

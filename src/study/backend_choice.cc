@@ -43,16 +43,6 @@ std::string default_engine(const Runner& runner, const Workload& workload, Notic
   return others.front();
 }
 
-bool loads(Runner& runner, const BackendSpec& spec) {
-  try {
-    validate_backend(runner, spec);
-    identify(runner, spec);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
 std::string first_loadable(Runner& runner, BackendSpec spec, std::string_view variants) {
   for (const std::string_view variant : tokens(variants, "; ")) {
     spec.variant = variant;
@@ -100,19 +90,18 @@ bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
 
 }  // namespace
 
-const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
-  const auto found = std::ranges::find(runner.engines(), name, &EngineFacts::name);
-  if (found != runner.engines().end()) return *found;
-  throw usage_error("there is no engine named '{}'", name)
-      .with_hint("the engines are " +
-                 join(names_of_engines(runner, [](const auto&) { return true; })));
-}
+const EngineFacts& find_engine(const Runner& runner, const std::string& name) { return find_engine(runner.engines(), name); }
 
-void validate_backend(const Runner& runner, const BackendSpec& spec) {
-  const EngineFacts& engine = find_engine(runner, spec.engine);
-  if (spec.variant.empty() || lists(engine.variants, spec.variant)) return;
-  throw usage_error("{} has no variant named '{}'", spec.engine, spec.variant)
-      .with_hint("it has " + join(engine.variants));
+void validate_backend(const Runner& runner, const BackendSpec& spec) { with_defaults(spec, find_engine(runner, spec.engine), 1); }
+
+bool loads(Runner& runner, const BackendSpec& spec) {
+  try {
+    validate_backend(runner, spec);
+    identify(runner, spec);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 EngineIdentity identify(Runner& runner, const BackendSpec& spec) {
@@ -131,13 +120,11 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
                       workload.format)
         .with_hint("with -b, choose from " + join(able));
   }
-  if (spec.threads == kAllThreads) spec.threads = static_cast<int>(runner.device().cpus.size());
+  
   if (workload.package && spec.engine == kPackageEngine) {
     apply_package_config(runner, *workload.package, spec, notices);
   }
-  if (spec.variant.empty()) spec.variant = engine.variants.front();
-  spec.threads = spec.thread_count();
-  return spec;
+  return with_defaults(spec, engine, runner.device().cpus.size());
 }
 
 std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,

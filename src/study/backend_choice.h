@@ -17,6 +17,8 @@ void validate_backend(const Runner& runner, const BackendSpec& spec);
 // Loads the backend in a worker of its own, and throws if it cannot.
 EngineIdentity identify(Runner& runner, const BackendSpec& spec);
 
+bool loads(Runner& runner, const BackendSpec& spec);
+
 // What was asked for, or the format's home engine, with the variant and the threads filled in.
 // On onert, a package's configuration supplies what the user left out.
 BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& requested,

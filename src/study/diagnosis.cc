@@ -102,14 +102,16 @@ void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notice
   }
 }
 
-void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effective, int streams,
-                       const DeviceInfo& device, Notices& notices) {
+void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effective, Notices& notices) {
   if (effective.threads != asked.thread_count()) {
     notices.warn(WarningCode::kThreads,
                  fmt::format("{} used {}, not the {} asked for", asked.name(),
                              count_of(effective.threads, "thread"), asked.thread_count()),
                  "read the time as that of the threads used");
   }
+  }
+
+void diagnose_settings(const EffectiveSettings& effective, int streams, const DeviceInfo& device, Notices& notices) {
   if (effective.threads * streams > std::ssize(device.cpus)) {
     notices.warn(WarningCode::kOversubscribed,
                  fmt::format("{} threads shared {}", effective.threads * streams,
@@ -122,7 +124,7 @@ void diagnose_settings(const BackendSpec& asked, const EffectiveSettings& effect
     notices.warn(WarningCode::kFallback,
                  fmt::format("{} of {} fell back from {} to the engine's built-in kernels",
                              delegation->operators - delegation->delegated,
-                             count_of(delegation->operators, "operator"), asked.variant),
+                             count_of(delegation->operators, "operator"), delegation->delegate),
                  "none is needed if the application runs it the same way");
   }
   for (const std::string& governor : device.governors) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "study/placing/probing.h"
 
 namespace nnlap {
 namespace {
@@ -90,6 +91,15 @@ std::string likely_cause(std::string_view message, const Setup& setup, bool whil
 Error explain_failure(const Error& error, const Setup& setup, bool while_running) {
   if (error.fault() != Fault::kEngine || !error.hint().empty()) return error;
   return error.with_hint(likely_cause(error.message(), setup, while_running));
+}
+
+Error explain_failure(const Error& error, const Setup& setup, const Result& result) {
+  // After a first run no operator is unsupported, and a hang or a lack of memory comes with a hint.
+  const bool may_be_refusal = error.fault() == Fault::kEngine && error.hint().empty() && result.find(Phase::kFirstRun) == nullptr;
+  if (may_be_refusal && result.backend.plan) {
+    if (auto blame = blame_placed_operator(setup, result.backend.plan->placement)) return *std::move(blame);
+  }
+  return explain_failure(error, setup, result.find(Phase::kInputs) != nullptr);
 }
 
 }  // namespace nnlap

@@ -6,6 +6,8 @@
 #include "study/subject.h"
 #include "study/timing.h"
 #include "study/way_figures.h"
+#include "study/segment_times.h"
+#include "study/tracer.h"
 
 namespace nnlap {
 
@@ -14,10 +16,15 @@ Lane::Lane(const Setup& setup, Plan plan, const RunRequest& request, Result& res
 
 void Lane::start() {
   stop();
+  if (request_->tracer != nullptr) request_->tracer->name_segments(result_->label, plan_);
   for (PhaseRecord& phase : result_->phases) phase.memory.reset();
-  trial_.emplace(setup_->open(plan_, result_->label, request_->way.streams.value_or(1)));
+  trial_.emplace(setup_->open(plan_, result_->label, result_->way.streams.value_or(1)));
   const protocol::Opened& opened = trial_->opened();
-  result_->backend.engine = opened.engine;
+  if (auto& plan = result_->backend.plan) {
+    for (std::size_t i = 0; i < plan->segments.size(); ++i) plan->segments[i].engine = opened.engines[i];
+  } else {
+    result_->backend.engine = opened.engines.front();
+  }
   result_->runner_share = {opened.runner_memory, setup_->shared_inputs.bytes() / 1024};
 
   start_up_ = {};
@@ -39,7 +46,7 @@ void Lane::start() {
 }
 
 void Lane::warm_up(bool briefly) {
-  if (request_->way.cold_start) return;
+  if (result_->way.cold_start) return;
   const Nanoseconds time = time_of([&] { warmup_runs_ += timer().warm_up(first_run_, briefly); });
   const protocol::State state = trial_->state();
   record(Phase::kWarmup, time, state.memory);
@@ -47,7 +54,7 @@ void Lane::warm_up(bool briefly) {
 }
 
 protocol::Block Lane::run(protocol::RunBlock request) {
-  const Way& way = request_->way;
+  const Way& way = result_->way;
   if (way.cold_start) {
     start();
     stop();
@@ -60,18 +67,20 @@ protocol::Block Lane::run(protocol::RunBlock request) {
   return trial_->run(request);
 }
 
-Timer Lane::timer() {
-  const Way& way = request_->way;
-  TimingRequest timing = request_->timing;
-  if (way.sustained) timing.time = way.sustained;
+RunPattern Lane::pattern() const {
+  const Way& way = result_->way;
   // The probe sees only the calling thread's core, and would keep a paced one awake.
   const bool probe_core = way.is_plain() && result_->backend.settings->threads == 1;
-  const RunPattern pattern{std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core,
-                           way.is_paced(), way.streams.has_value()};
+  return {std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core, way.is_paced(), way.streams.has_value()};
+}
+
+Timer Lane::timer() {
+  const Way& way = result_->way;
+  TimingRequest timing = request_->timing;
+  if (way.sustained) timing.time = way.sustained;
+  
   return {{[this](const protocol::RunBlock& block) { return run(block); }},
-          timing,
-          pattern,
-          request_->progress};
+          timing, pattern(), request_->progress};
 }
 
 CpuActivity Lane::end_timing(Nanoseconds elapsed) {
@@ -81,10 +90,21 @@ CpuActivity Lane::end_timing(Nanoseconds elapsed) {
   return state.activity - *after_warmup_;
 }
 
+void Lane::time_segments(Nanoseconds duration) {
+  constexpr std::int64_t kMostSpans = 20'000;
+  std::optional<PlanRecord>& plan = result_->backend.plan;
+  if (!trial_ || !plan || plan->segments.size() == 1) return;
+  const protocol::Block block = trial_->run({.most_runs = 1 + (kMostSpans / std::ssize(plan->segments)),
+                                             .duration = std::min(duration, kSecond), .lead_in = true, .time_segments = true});
+  spans_.insert(spans_.end(), block.segments.begin(), block.segments.end());
+  const std::vector<SegmentTimes> times = median_segment_times(spans_, plan->segments.size());
+  for (std::size_t i = 0; i < times.size(); ++i) plan->segments[i].times = times[i];
+}
+
 Timing& Lane::conclude(std::span<const protocol::Block> blocks, StopReason reason,
                        bool may_set_aside) {
   const InputSet& inputs = setup_->inputs;
-  const Way& way = request_->way;
+  const Way& way = result_->way;
   Timing& timing = result_->timing.emplace(
       summarize_blocks(blocks, {may_set_aside, way.cold_start ? 0 : inputs.steps, inputs.grows}));
   timing.warmup_runs = warmup_runs_;
@@ -109,20 +129,28 @@ void Lane::record(Phase phase, Nanoseconds time, std::optional<MemoryUse> memory
   result_->set({phase, static_cast<Nanoseconds>(whole), memory});
 }
 
-void Lane::accept_settings(const EffectiveSettings& settings) {
-  BackendRecord& backend = result_->backend;
+std::string Lane::precision_of(const BackendSpec& asked, const EffectiveSettings& settings) const {
   const Behaviour& behaviour = setup_->behaviour;
   const auto used = settings.float_type ? settings.float_type : behaviour.float_type;
-  if (backend.spec.precision && used && used != backend.spec.precision) {
-    throw engine_error("precision={} was asked for, but here it computes in {}",
-                       name_of(*backend.spec.precision), name_of(*used))
+  if (asked.precision && used && used != asked.precision) {
+    throw engine_error("precision={} was asked for, but here it computes in {}", name_of(*asked.precision), name_of(*used))
         .with_hint("leave precision out, or choose a backend and a CPU that have it");
   }
+  return is_opaque(*setup_->workload) ? "as compiled" : behaviour.precision(settings.float_type);
+}
+
+void Lane::accept_settings(const EffectiveSettings& settings) {
+  BackendRecord& backend = result_->backend;
+  backend.precision = precision_of(backend.spec, settings);
+  for (std::size_t i = 0; backend.plan && i < backend.plan->segments.size(); ++i) {
+    SegmentRecord& segment = backend.plan->segments[i];
+    segment.settings = settings.segments.empty() ? settings : settings.segments[i];
+    segment.precision = precision_of(segment.backend, *segment.settings);
+    if (!result_->notices.has(WarningCode::kThreads)) diagnose_threads(segment.backend, *segment.settings, result_->notices);
+  }
+  if (!backend.plan) diagnose_threads(backend.spec, settings, result_->notices);
   backend.settings = settings;
-  backend.precision =
-      is_opaque(*setup_->workload) ? "as compiled" : behaviour.precision(settings.float_type);
-  diagnose_settings(backend.spec, settings, request_->way.streams.value_or(1), result_->device,
-                    result_->notices);
+  diagnose_settings(settings, result_->way.streams.value_or(1), result_->device, result_->notices);
 }
 
 }  // namespace nnlap

@@ -24,16 +24,21 @@ class Lane {
   // A timed block at a cold start is one fresh worker, and its time that of all of start().
   protocol::Block run(protocol::RunBlock request);
 
+  RunPattern pattern() const;
   Timer timer();
 
   // After the timed blocks of one worker. Returns what the CPUs did since the warm-up.
   CpuActivity end_timing(Nanoseconds elapsed);
+
+  // Gives a plan's segments their times, from runs that are not otherwise counted.
+  void time_segments(Nanoseconds duration);
 
   // Gives the result its timing.
   Timing& conclude(std::span<const protocol::Block> blocks, StopReason reason, bool may_set_aside);
 
  private:
   void record(Phase phase, Nanoseconds time, std::optional<MemoryUse> memory);
+  std::string precision_of(const BackendSpec& asked, const EffectiveSettings& settings) const;
   void accept_settings(const EffectiveSettings& settings);
 
   const Setup* setup_;
@@ -45,6 +50,7 @@ class Lane {
   protocol::Phase start_up_;  // The latest worker's, in all.
   Nanoseconds first_run_ = 0;
   std::int64_t warmup_runs_ = 0;
+  std::vector<SegmentSpan> spans_;
   std::optional<CpuActivity> after_warmup_;
 };
 

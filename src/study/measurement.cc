@@ -9,6 +9,8 @@
 namespace nnlap {
 namespace {
 
+constexpr Nanoseconds kTimeOverSegmentPass = 5;
+
 // Returns the outputs of the first sample.
 Tensors time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& request,
                         OutputUses& uses, Result& result) {
@@ -41,6 +43,7 @@ void time_alone(Lane& lane, const RunRequest& request, Result& result) {
   CpuActivity activity = lane.end_timing(timed.elapsed);
   activity.own += host_time;
   diagnose_load(activity, result.device, result.notices);
+  lane.time_segments(timed.elapsed / kTimeOverSegmentPass);
 }
 
 void measure(const Setup& setup, const Plan& plan, const RunRequest& request, OutputUses& uses,
@@ -50,14 +53,14 @@ void measure(const Setup& setup, const Plan& plan, const RunRequest& request, Ou
   try {
     outputs = time_and_verify(setup, plan, request, uses, result);
   } catch (const Error& error) {
-    throw explain_failure(error, setup, result.find(Phase::kInputs) != nullptr);
+    throw explain_failure(error, setup, result);
   }
   if (!request.outputs.check) {
     result.check.reason = "--no-check was given";
     return;
   }
   const Nanoseconds time = time_of([&] {
-    const Reference reference = run_reference(setup, result.backend.spec, 1);
+    const Reference reference = run_reference(setup, result.backend.sole_spec(), 1);
     result.check =
         check_outputs(setup, result.backend, reference, [&] { return outputs; }, result.notices);
   });

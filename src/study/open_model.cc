@@ -46,9 +46,8 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   trace_compilation(workload_.compilation);
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
+  blank_.model = {workload_.path, workload_.hash(), workload_.format, workload_.parts.front().signature.name};
   read_shape_settings();
-  blank_.model = {workload_.path, workload_.hash(), workload_.format,
-                  workload_.parts.front().signature.name};
   blank_.way = request_.way;
   blank_.seed = request_.inputs.seed;
   blank_.reshaped = request_.reshape;
@@ -66,10 +65,7 @@ const Plan& OpenModel::plan_for(Result& result) {
     loaded = loaded_.insert(loaded, {backend, std::move(plan), std::move(notices)});
   }
   result.notices.add(loaded->notices);
-  if (const auto& compilation = loaded->plan.compilation) {
-    result.backend.compiler = {compilation->compiler_version, compilation->cached};
-    result.set({Phase::kCompile, compilation->time});
-  }
+  record_compilation(loaded->plan.compilation, result);
   return loaded->plan.plan;
 }
 
@@ -113,6 +109,7 @@ void OpenModel::read_shape_settings() {
   const bool two_stages = !request_.later_shapes.empty();
   settings_ = parse_shape_settings(two_stages ? request_.later_shapes : model.shapes,
                                    model.dimensions, ports);
+  adopt_planned_shapes();
   if (request_.reshape) reshape_from_.emplace(ports.size());
   if (two_stages) {
     const auto earlier = parse_shape_settings(model.shapes, {}, ports);
@@ -122,6 +119,17 @@ void OpenModel::read_shape_settings() {
       reshape_from_->at(input) = shape;
       for (ShapeSetting& setting : settings_) setting.shapes.emplace(input, shape);
     }
+  }
+}
+
+// A plan's own shapes stand in where the user has said nothing about the inputs.
+void OpenModel::adopt_planned_shapes() {
+  const ShapeSetting& setting = settings_.front();
+  if (request_.placing.plans.empty() || !setting.shapes.empty() || !setting.dimensions.empty() || !request_.inputs.values.empty()) return;
+  const PlanSubject& subject = request_.placing.plans.front().file.subject;
+  if (subject.hash != blank_.model.hash || subject.signature != blank_.model.signature || subject.inputs.size() != interface_.inputs.size()) return;
+  for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
+    if (interface_.inputs[i].shape != subject.inputs[i].second) settings_.front().shapes[i] = subject.inputs[i].second;
   }
 }
 
@@ -142,6 +150,12 @@ std::vector<Shape> OpenModel::first_output_shapes(const Plan& plan, InputSet inp
     throw explain_failure(error, setup, true);
   }
   return shapes;
+}
+
+void record_compilation(const std::optional<Compilation>& compilation, Result& result) {
+  if (!compilation) return;
+  result.backend.compiler = {compilation->compiler_version, compilation->cached};
+  result.set({Phase::kCompile, compilation->time});
 }
 
 }  // namespace nnlap

@@ -44,6 +44,7 @@ class OpenModel {
 
   CompileTarget compile_target(BackendSpec backend) const;
   void read_shape_settings();
+  void adopt_planned_shapes();
   void trace_compilation(const std::optional<Compilation>& compilation) const;
   std::vector<Shape> first_output_shapes(const Plan& plan, InputSet inputs) const;
 
@@ -56,5 +57,7 @@ class OpenModel {
   std::list<Loaded> loaded_;
   Result blank_;
 };
+
+void record_compilation(const std::optional<Compilation>& compilation, Result& result);
 
 }  // namespace nnlap

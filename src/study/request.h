@@ -12,6 +12,7 @@
 #include "plan/backend_spec.h"
 #include "result/way.h"
 #include "transport/runner.h"
+#include "plan/plan_file.h"
 
 // What the user asked for, with the arguments that need a model to understand still as typed.
 namespace nnlap {
@@ -38,6 +39,34 @@ struct OutputRequest {
   std::vector<std::string> dumps;
 };
 
+// Operators by type, name or index, and the backend that they go to.
+struct PlaceRule {
+  std::string selector;
+  BackendSpec backend;
+};
+
+struct NamedPlan {
+  std::string path;
+  PlanFile file;
+};
+
+// One way to run a model: whole on a backend, or through a plan.
+struct Contender {
+  std::optional<BackendSpec> backend;  // For the operators that no rule places.
+  std::vector<PlaceRule> rules;
+  std::optional<Executor> executor;
+  std::optional<NamedPlan> plan;
+  std::optional<Placement> placement;  // One of the planner's.
+
+  bool is_plan() const { return !rules.empty() || executor || plan || placement; }
+};
+
+struct PlacingRequest {
+  std::vector<PlaceRule> rules;
+  std::vector<Executor> executors;
+  std::vector<NamedPlan> plans;
+};
+
 // Told what is under way and, where that is known, how much of it is done, from 0 to 1.
 using Progress = std::function<void(std::string_view stage, std::optional<double> done)>;
 
@@ -54,6 +83,8 @@ struct RunRequest {
   std::vector<std::string> input_dumps;
   TimingRequest timing;
   Way way;
+  PlacingRequest placing;
+  bool draw = false;
   OutputRequest outputs;
   RunnerOptions runner;
   Progress progress = [](std::string_view, std::optional<double>) {};
@@ -67,6 +98,7 @@ struct ContestRequest {
   std::vector<BackendSpec> backends;
   std::optional<double> fail_if_slower;  // In percent.
   bool locate = false;
+  std::optional<Nanoseconds> most_time;  // For a race, which may still end sooner.
 };
 
 }  // namespace nnlap

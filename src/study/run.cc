@@ -4,23 +4,25 @@
 #include "study/backend_choice.h"
 #include "study/measurement.h"
 #include "study/open_model.h"
+#include "study/placing/arrange.h"
 
 namespace nnlap {
 namespace {
 
-void measure_setting(OpenModel& model, const ShapeSetting& setting, Result& result) {
+void measure_setting(OpenModel& model, const Contender& contender, const ShapeSetting& setting, Result& result) {
   const RunRequest& request = model.request();
   const Interface& interface = model.interface();
   const Dumper input_dumper(request.input_dumps, interface.input_ports());
-  InputSet inputs = model.make_inputs(setting, result);
+  const Setup setup = model.set_up(model.make_inputs(setting, result));
+  const InputSet& inputs = setup.inputs;
   OutputUses uses{{request.outputs, interface.outputs, inputs, result.notices},
                   {request.outputs.dumps, interface.output_ports()}};
 
   // Made after the user's tensors are read, so that a mistake in them does not wait for a compiler.
-  const Plan& plan = model.plan_for(result);
+  const Plan plan = arrange(model, setup, contender, result);
   for (std::size_t i = 0; i < inputs.samples.size(); ++i)
     input_dumper.write(i, i == 0, inputs.samples[i]);
-  measure(model.set_up(std::move(inputs)), plan, request, uses, result);
+  measure(setup, plan, request, uses, result);
 }
 
 }  // namespace
@@ -36,20 +38,23 @@ Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& 
   }
   Result blank = model.blank_result();
   blank.backend.spec = choose_backend(runner, backend, model.workload(), blank.notices);
-  blank.label = blank.backend.spec.text();
+  const PlacingRequest& placing = request.placing;
+  Contender contender{backend, placing.rules};
+  if (!placing.executors.empty()) contender.executor = placing.executors.front();
+  if (!placing.plans.empty()) contender.plan = placing.plans.front();
+  blank.label = label_of(contender, blank.backend.spec);
 
   std::vector<Result> results;
   for (const ShapeSetting& setting : model.settings()) {
     Result& result = results.emplace_back(blank);
     try {
-      measure_setting(model, setting, result);
+      measure_setting(model, contender, setting, result);
     } catch (const Interrupted&) {
       result.status = Status::kInterrupted;
       break;
     } catch (const Error& error) {
       if (error.fault() == Fault::kUsage && results.size() == 1) throw;
-      result.fail(error.with_context(
-          fmt::format("{} on {}", result.model.path, result.backend.spec.name())));
+      result.fail(error.with_context(contender.is_plan() ? result.model.path : fmt::format("{} on {}", result.model.path, result.backend.spec.name())));
     }
   }
   return {std::move(results)};

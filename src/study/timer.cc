@@ -11,8 +11,7 @@ namespace {
 
 // Long enough that the pause between blocks is rare, short enough that Ctrl-C loses little.
 constexpr Nanoseconds kBlockTime = 25 * kMillisecond;
-constexpr Nanoseconds kLongBlockTime = 100 * kMillisecond;  // For paced runs, and for streams.
-constexpr std::int64_t kMostBlockRuns = 16'384;
+
 
 // The pause between blocks empties branch predictors, which adds about 0.1 ms to the next run. That
 // would show in the p99 of runs shorter than this, so for them that run is not timed.
@@ -96,11 +95,9 @@ TimedBlocks Timer::measure() {
 }
 
 protocol::Block Timer::run_block(std::int64_t most_runs, bool restart, bool timed) {
-  const std::int64_t whole_sequences = std::max<std::int64_t>(kMostBlockRuns / pattern_.steps, 1);
-  const Nanoseconds duration =
-      timed && (pattern_.paced || pattern_.in_streams) ? kLongBlockTime : kBlockTime;
+  const Nanoseconds duration = timed ? pattern_.timed_block(kBlockTime) : kBlockTime;
   protocol::Block block =
-      source_.run({.most_runs = std::min(most_runs, whole_sequences * pattern_.steps),
+      source_.run({.most_runs = std::min(most_runs, pattern_.most_runs()),
                    .duration = std::min(duration, request_.time.value_or(duration)),
                    .restart = restart,
                    .probe_core = timed && pattern_.probe_core,

@@ -21,6 +21,15 @@ struct RunPattern {
   bool probe_core = false;
   bool paced = false;
   bool in_streams = false;
+
+  // As many whole sequences as a block may hold.
+  std::int64_t most_runs() const {
+    constexpr std::int64_t kMostBlockRuns = 16'384;
+    return std::max<std::int64_t>(kMostBlockRuns / steps, 1) * steps;
+  }
+
+  // Paced runs, and streams, need longer blocks than the `usual` ones.
+  Nanoseconds timed_block(Nanoseconds usual) const { return paced || in_streams ? 100 * kMillisecond : usual; }
 };
 
 struct TimedBlocks {

@@ -15,7 +15,7 @@ constexpr Nanoseconds kRounding = 2000;
 std::string_view name_of(Mark mark) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"engine_load", "load", "prepare", "inputs", "first_run", "warmup", "timed", "check",
-       "profile", "run", "lead-in run", "RSS (kB)", "maxrss (kB)", "minor faults",
+       "profile", "run", "lead-in run", "transfer", "segment", "RSS (kB)", "maxrss (kB)", "minor faults",
        "CPU frequency (MHz)", "temperature (°C)"});
   static_assert(kNames.size() == static_cast<std::size_t>(Mark::kTemperature) + 1);
   return kNames.at(static_cast<std::size_t>(mark));
@@ -70,6 +70,10 @@ void Tracer::add_chunk(const std::string& label, const TraceChunk& chunk) {
       }
       continue;
     }
+    if (event.mark == Mark::kTransfer || event.mark == Mark::kSegment) {
+      add_segment_event(label, event);
+      continue;
+    }
     while (streams.size() <= event.stream)
       streams.push_back(track_of(label, fmt::format("stream {}", streams.size() + 1)));
     if (is_stage(event.mark))
@@ -84,6 +88,29 @@ void Tracer::add_chunk(const std::string& label, const TraceChunk& chunk) {
   }
   dropped_ += chunk.dropped;
   flush();
+}
+
+void Tracer::name_segments(const std::string& label, const Plan& plan) {
+  std::vector<SegmentNames> names;
+  for (const Segment& segment : plan.segments) names.push_back({fmt::format("segment {}", names.size()), segment.backend.text()});
+  for (const Link& link : plan.wiring.links) {
+    std::string& tensors = names[link.to.segment].incoming;
+    tensors += (tensors.empty() ? "" : ", ") + plan.segments[link.to.segment].inputs[link.to.index].name;
+  }
+  segments_[label] = std::move(names);
+}
+
+void Tracer::add_segment_event(const std::string& label, const TraceEvent& event) {
+  const auto plan = segments_.find(label);
+  if (plan == segments_.end()) return;
+  const SegmentNames& names = plan->second.at(event.segment);
+  const std::string stream = event.stream == 0 ? "" : fmt::format("stream {}, ", event.stream + 1);
+  const Track track = track_of(label, fmt::format("{}worker {}", stream, event.worker));
+  if (event.mark == Mark::kSegment) {
+    add_span(track, {names.name, "segment", event.time, event.value, names.backend});
+  } else if (!names.incoming.empty()) {
+    add_span(track, {"transfer to " + names.name, "transfer", event.time, event.value, names.incoming});
+  }
 }
 
 void Tracer::add_own_phase(std::string_view name, Nanoseconds duration) {

@@ -5,6 +5,7 @@
 #include "attribution/attribute.h"
 #include "trace/event.h"
 #include "trace/sink.h"
+#include "plan/plan.h"
 
 namespace nnlap {
 
@@ -19,6 +20,9 @@ class Tracer {
 
   void add_chunk(const std::string& label, const TraceChunk& chunk);
 
+  // Without this, a worker's segments are left out.
+  void name_segments(const std::string& label, const Plan& plan);
+
   // Work of nnlap's own, which has just ended.
   void add_own_phase(std::string_view name, Nanoseconds duration);
 
@@ -28,6 +32,13 @@ class Tracer {
   std::int64_t dropped() const { return dropped_; }
 
  private:
+  struct SegmentNames {
+    std::string name;
+    std::string backend;
+    std::string incoming;  // Its tensors from other segments.
+  };
+
+  void add_segment_event(const std::string& label, const TraceEvent& event);
   Track track_of(const std::string& label, const std::string& thread);
   void add_span(Track track, const Span& span);
   void flush();
@@ -35,6 +46,7 @@ class Tracer {
   std::vector<TraceSink*> sinks_;
   std::int64_t details_left_;
   std::int64_t dropped_ = 0;
+  std::map<std::string, std::vector<SegmentNames>> segments_;  // By label.
   std::map<std::string, int> processes_{{"nnlap", 0}};
   std::map<std::pair<int, std::string>, Track> tracks_;
 };

@@ -70,12 +70,19 @@ CpuSet allowed_cpus() {
 }
 
 void pin_to(const CpuSet& cpus) {
+  if (!try_to_pin(cpus)) throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
+}
+
+bool try_to_pin(const CpuSet& cpus) {
   cpu_set_t set;
   CPU_ZERO(&set);
   for (const int cpu : cpus) CPU_SET(cpu, &set);
-  if (sched_setaffinity(0, sizeof set, &set) != 0) {
-    throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
-  }
+  return sched_setaffinity(0, sizeof set, &set) == 0;
+}
+
+void move_to(const CpuSet& cpus) {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && try_to_pin(cpus)) sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 CpuSet select_cpus(std::string_view request, const CpuSet& available) {

@@ -15,6 +15,10 @@ CpuSet allowed_cpus();
 
 // Pins this thread, and every thread that it starts afterwards.
 void pin_to(const CpuSet& cpus);
+[[nodiscard]] bool try_to_pin(const CpuSet& cpus);
+
+// Moves this thread to one of them if it may, but does not hold it there.
+void move_to(const CpuSet& cpus);
 
 // Resolves "4-7", "0,2", "0xf0", "big" or "little" among `available`.
 CpuSet select_cpus(std::string_view request, const CpuSet& available);

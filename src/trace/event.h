@@ -23,6 +23,9 @@ enum class Mark : std::uint8_t {
   // Within the latest stage.
   kRun,
   kLeadIn,
+  // On a plan's workers.
+  kTransfer,
+  kSegment,
   // Counters.
   kRss,
   kPeakRss,
@@ -41,6 +44,8 @@ struct TraceEvent {
   std::uint16_t stream = 0;
   Nanoseconds time = 0;
   std::int64_t value = 0;  // A span's duration, or a counter in thousandths of its unit.
+  std::uint32_t worker = 0;
+  std::uint32_t segment = 0;
 };
 
 // On each stream, spans stand in the order in which they began.

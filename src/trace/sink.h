@@ -17,10 +17,10 @@ struct Track {
 
 struct Span {
   std::string_view name;
-  std::string_view category;  // "phase", "run" or "operator".
+  std::string_view category;  // "phase", "run", "segment", "transfer" or "operator".
   Nanoseconds start = 0;
   Nanoseconds duration = 0;
-  std::string_view type;    // Of an operator.
+  std::string_view type;    // An operator's type, a segment's backend, or a transfer's tensors.
   std::string_view caveat;  // Why its place or its length is not to be taken as measured.
 };
 

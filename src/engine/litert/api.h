@@ -59,6 +59,7 @@ struct Api {
   NNLAP_IMPORT(LiteRtDestroyEnvironment, void(Environment*));
 
   NNLAP_IMPORT(LiteRtCreateModelFromFile, Status(Environment*, const char*, Model**));
+  NNLAP_IMPORT(LiteRtCreateModelFromBuffer, Status(Environment*, const void*, size_t, Model**));
   NNLAP_IMPORT(LiteRtDestroyModel, void(Model*));
   NNLAP_IMPORT(LiteRtGetNumModelSignatures, Status(Model*, size_t*));
   NNLAP_IMPORT(LiteRtGetModelSignature, Status(Model*, size_t, Signature**));

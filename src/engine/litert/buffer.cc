@@ -49,12 +49,20 @@ Layout layout_of(const Shape& shape) {
 }
 
 Buffer::Buffer(const Api& api, ElementType type, const Shape& shape, std::size_t capacity)
-    : memory_(capacity) {
+    : memory_(capacity), bytes_(memory_.bytes()) {
+  wrap(api, type, shape);
+}
+
+Buffer::Buffer(const Api& api, ElementType type, const Shape& shape, std::span<std::byte> memory) : bytes_(memory) {
+  wrap(api, type, shape);
+}
+
+void Buffer::wrap(const Api& api, ElementType type, const Shape& shape) {
   const auto code = code_of_type(kTypes, type);
   if (!code) throw engine_error("nnlap cannot exchange {} tensors with LiteRT", name_of(type));
   const TensorType described{*code, layout_of(shape)};
   handle_ = Handle<TensorBuffer>::make(api.LiteRtDestroyTensorBuffer, [&](auto out) {
-    check(api.LiteRtCreateTensorBufferFromHostMemory(&described, bytes().data(), capacity, nullptr,
+    check(api.LiteRtCreateTensorBufferFromHostMemory(&described, bytes_.data(), bytes_.size(), nullptr,
                                                      out),
           "wrap a tensor");
   });

@@ -16,11 +16,17 @@ class Buffer {
   // `capacity` may exceed what the shape needs.
   Buffer(const Api& api, ElementType type, const Shape& shape, std::size_t capacity);
 
+  // Someone else's memory, which must outlive it.
+  Buffer(const Api& api, ElementType type, const Shape& shape, std::span<std::byte> memory);
+
   TensorBuffer* get() const { return handle_.get(); }
-  std::span<std::byte> bytes() const { return memory_.bytes(); }
+  std::span<std::byte> bytes() const { return bytes_; }
 
  private:
+  void wrap(const Api& api, ElementType type, const Shape& shape);
+
   AlignedBuffer memory_;
+  std::span<std::byte> bytes_;
   Handle<TensorBuffer> handle_;
 };
 

@@ -10,6 +10,7 @@
 #include "engine/litert/options.h"
 #include "engine/litert/profiler.h"
 #include "engine/port_order.h"
+#include "cutting/sub_model.h"
 
 namespace nnlap::litert {
 namespace {
@@ -43,10 +44,12 @@ std::optional<Delegation> read_delegation(const SharedLibrary& library, Compiled
 
 class LiteRtSession final : public Session {
  public:
-  LiteRtSession(const Api& api, Environment* environment, Segment segment)
-      : api_(&api), environment_(environment), segment_(std::move(segment)) {
+  // From `bytes` if there are any, and otherwise from the segment's path.
+  LiteRtSession(const Api& api, Environment* environment, Segment segment, MappedFile bytes = {})
+      : api_(&api), environment_(environment), segment_(std::move(segment)), bytes_(std::move(bytes)) {
+    const auto memory = bytes_.bytes();
     model_ = Handle<Model>::make(api.LiteRtDestroyModel, [&](auto out) {
-      check(api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out),
+      check(memory.empty() ? api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out) : api.LiteRtCreateModelFromBuffer(environment, memory.data(), memory.size(), out),
             "load the model");
     });
     Signature* const signature = find_signature();
@@ -89,6 +92,20 @@ class LiteRtSession final : public Session {
     copy_bytes(bytes, input.buffer.bytes());
   }
 
+  bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    const TensorSpec& spec = segment_.inputs[index];
+    inputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
+    input_buffers_[input_slots_[index]] = inputs_[index].buffer.get();
+    return true;
+  }
+
+  bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    const TensorSpec& spec = segment_.outputs[index];
+    outputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
+    output_buffers_[output_slots_[index]] = outputs_[index].buffer.get();
+    return true;
+  }
+
   void run() override {
     if (!planned_) plan();
     Status status = invoke();
@@ -111,13 +128,14 @@ class LiteRtSession final : public Session {
 
   EffectiveSettings settings() override {
     const BackendSpec& backend = segment_.backend;
-    EffectiveSettings settings;
+    EffectiveSettings settings{.native = cpu_options(backend)};
     settings.threads = backend.variant == "reference" ? 1 : backend.thread_count();
     if (forces_half_precision(backend)) settings.float_type = ElementType::kF16;
 
     const auto delegation = read_delegation(api_->library, compiled_.get());
     if (backend.variant == "xnnpack") {
       settings.delegation = delegation;
+      if (delegation) settings.delegation->delegate = backend.variant;
     } else if (delegation && delegation->delegated != 0) {
       throw engine_error("this build of LiteRT ignored the choice of kernels and used XNNPACK");
     }
@@ -227,6 +245,7 @@ class LiteRtSession final : public Session {
   const Api* api_;
   Environment* environment_;
   Segment segment_;
+  MappedFile bytes_;
   std::size_t signature_ = 0;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
@@ -263,6 +282,11 @@ class LiteRtEngine final : public Engine {
 
   std::unique_ptr<Session> load(const Segment& segment) override {
     return std::make_unique<LiteRtSession>(api_, environment_.get(), segment);
+  }
+
+  std::unique_ptr<Session> load_cut(const Segment& segment, const nnlap::Model& model) override {
+    if (model.format != ModelFormat::kTflite) return Engine::load_cut(segment, model);
+    return std::make_unique<LiteRtSession>(api_, environment_.get(), segment, tflite_in_place(model, segment));
   }
 
  private:

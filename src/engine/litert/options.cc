@@ -33,19 +33,22 @@ std::string entry(std::string_view key, std::string_view value) {
 }
 
 std::string cpu_payload(const BackendSpec& spec) {
-  std::string payload = entry("kernel_mode", spec.variant) +
-                        entry("num_threads", std::to_string(spec.thread_count()));
-  if (flags_of(spec) != kDefaultFlags) payload += entry("flags", std::to_string(flags_of(spec)));
-  for (const auto& [key, value] : spec.settings) {
-    if (key == "kernel_mode" || key == "num_threads") {
-      throw usage_error("set.{} would contradict the variant or threads=; use those", key);
-    }
-    if (key != "flags") payload += entry(key, value);
-  }
+  std::string payload;
+  for (const auto& [key, value] : cpu_options(spec)) payload += entry(key, value);
   return payload;
 }
 
 }  // namespace
+
+std::map<std::string, std::string> cpu_options(const BackendSpec& spec) {
+  std::map<std::string, std::string> options{{"kernel_mode", spec.variant}, {"num_threads", std::to_string(spec.thread_count())}};
+  if (flags_of(spec) != kDefaultFlags) options["flags"] = std::to_string(flags_of(spec));
+  for (const auto& [key, value] : spec.settings) {
+    if (key != "flags" && !options.emplace(key, value).second)
+      throw usage_error("set.{} would contradict the variant or threads=; use those", key);
+  }
+  return options;
+}
 
 bool forces_half_precision(const BackendSpec& spec) {
   return spec.variant == "xnnpack" && (flags_of(spec) & kForceHalfFlag) != 0;

@@ -24,17 +24,39 @@ Shape shape_of(const TensorInfo& info) {
   return {info.dimensions.begin(), info.dimensions.begin() + info.rank};
 }
 
+std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
+  if (spec.settings.contains("NUM_THREADS")) throw usage_error("set.NUM_THREADS would contradict threads=; use that");
+  std::map<std::string, std::string> variables = spec.settings;
+  variables.insert({{"BACKENDS", spec.variant},
+                    {"NUM_THREADS", std::to_string(spec.thread_count())},
+                    {"FP16_ENABLE", spec.precision == ElementType::kF16 ? "1" : "0"}});
+  return variables;
+}
+
+// The environment outranks a package's configuration, so these hold whatever it says.
+void export_settings(const BackendSpec& spec) {
+  // A placement left in the user's environment would run on backends that the result does not name.
+  std::vector<std::string> inherited;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view name(*entry, std::string_view(*entry).find('='));
+    if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER") inherited.emplace_back(name);
+  }
+  for (const std::string& name : inherited) unsetenv(name.c_str());
+  for (const auto& [key, value] : environment_of(spec)) setenv(key.c_str(), value.c_str(), 1);
+}
+
 class OnertSession final : public Session {
  public:
   OnertSession(const Api& api, Segment segment)
       : api_(&api),
         segment_(std::move(segment)),
         inputs_(segment_.inputs.size()),
-        outputs_(segment_.outputs.size()) {
+        outputs_(segment_.outputs.size()), bound_outputs_(outputs_.size()) {
     if (!segment_.first_graph) {
       throw engine_error("onert runs only a model's first graph, not signature '{}'",
                          segment_.signature);
     }
+    export_settings(segment_.backend);
     const bool profiled = !segment_.profile_folder.empty();
     if (profiled) setenv("TRACING_MODE", "1", 1);
     session_ = Handle<RuntimeSession>::make(
@@ -49,6 +71,7 @@ class OnertSession final : public Session {
   }
 
   void prepare(const InputShapes& shapes) override {
+    export_settings(segment_.backend);  // Another segment may have changed them.
     for (Api::Index i = 0; i < shapes.size(); ++i) {
       if (const auto& shape = shapes[i]) resize(i, *shape);
     }
@@ -66,6 +89,18 @@ class OnertSession final : public Session {
           "take an input");
   }
 
+  bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    const int type = resize(index, *segment_.inputs[index].shape);
+    check(api_->nnfw_set_input(session_.get(), index, type, memory.data(), memory.size()), "take an input");
+    return true;
+  }
+
+  bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    bound_outputs_[index] = memory;
+    reserve_outputs(kDynamicOutputBytes);
+    return true;
+  }
+
   void run() override {
     ++runs_;
     Status status = api_->nnfw_run(session_.get());
@@ -80,14 +115,14 @@ class OnertSession final : public Session {
   TensorView output(std::size_t index) override {
     const ElementType type = segment_.outputs[index].type;
     const Shape shape = shape_of(output_info(index));
-    return {type, shape, outputs_[index].bytes().first(byte_size(type, shape))};
+    return {type, shape, memory_of(index).first(byte_size(type, shape))};
   }
 
   EffectiveSettings settings() override {
-    const char* const half = std::getenv("FP16_ENABLE");
-    const bool halved = segment_.backend.variant == "acl_cl" && std::string_view(half) != "0";
+    const auto variables = environment_of(segment_.backend);
+    const bool halved = segment_.backend.variant == "acl_cl" && variables.at("FP16_ENABLE") != "0";
     return {.threads = segment_.backend.thread_count(),
-            .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt};
+            .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt, .native = variables};
   }
 
   // Its profiler runs from the start, and writes only when the session closes.
@@ -128,6 +163,10 @@ class OnertSession final : public Session {
     return info;
   }
 
+  std::span<std::byte> memory_of(std::size_t output) const {
+    return bound_outputs_[output].empty() ? outputs_[output].bytes() : bound_outputs_[output];
+  }
+
   void reserve_outputs(std::size_t spare) {
     for (Api::Index i = 0; i < outputs_.size(); ++i) {
       const TensorInfo info = output_info(i);
@@ -135,7 +174,7 @@ class OnertSession final : public Session {
       const std::size_t known = is_fixed(shape) ? byte_size(segment_.outputs[i].type, shape) : 0;
       outputs_[i] =
           AlignedBuffer(std::max(known, segment_.outputs[i].has_fixed_shape() ? 0 : spare));
-      const auto bytes = outputs_[i].bytes();
+      const auto bytes = memory_of(i);
       check(api_->nnfw_set_output(session_.get(), i, info.type, bytes.data(), bytes.size()),
             "take an output buffer");
     }
@@ -145,31 +184,11 @@ class OnertSession final : public Session {
   Segment segment_;
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<AlignedBuffer> outputs_;
+  std::vector<std::span<std::byte>> bound_outputs_;
   std::size_t runs_ = 0;
   std::size_t warmup_runs_ = 0;
   Handle<RuntimeSession> session_;
 };
-
-// The environment outranks a package's configuration, so these hold whatever it says.
-void export_settings(const BackendSpec& spec) {
-  // A placement left in the user's environment would run on backends that the result does not name.
-  std::vector<std::string> inherited;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view name(*entry, std::string_view(*entry).find('='));
-    if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER") {
-      inherited.emplace_back(name);
-    }
-  }
-  for (const std::string& name : inherited) unsetenv(name.c_str());
-
-  setenv("BACKENDS", spec.variant.c_str(), 1);
-  setenv("NUM_THREADS", std::to_string(spec.thread_count()).c_str(), 1);
-  setenv("FP16_ENABLE", spec.precision == ElementType::kF16 ? "1" : "0", 1);
-  for (const auto& [key, value] : spec.settings) {
-    if (key == "NUM_THREADS") throw usage_error("set.{} would contradict threads=; use that", key);
-    setenv(key.c_str(), value.c_str(), 1);
-  }
-}
 
 // onert passes over a backend that it cannot load, so find out first.
 void require_backend(const std::filesystem::path& library, const std::string& variant) {

@@ -5,7 +5,6 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 #include "engine/chrome_spans.h"
-#include "engine/kernel_table.h"
 
 namespace nnlap::onert {
 namespace {
@@ -33,22 +32,9 @@ KernelProfile read_profile(const std::string& path, std::size_t warmup_runs, std
   std::string text(as_text(MappedFile(path).bytes()));
   text.replace(text.rfind("},\n") + 1, std::string::npos, "]}");
   const std::vector<ChromeSpan> spans = read_chrome_spans(text, {"subgraph"});
-  std::vector<Nanoseconds> run_starts;
-  for (const ChromeSpan& span : spans) {
-    if (span.name == "$0 subg") run_starts.push_back(span.start);
-  }
-  KernelProfile profile;
-  KernelTable kernels(profile);
-  profile.runs.resize(std::min(runs, run_starts.size() - std::min(warmup_runs, run_starts.size())));
-  for (const ChromeSpan& span : spans) {
-    const std::size_t begun = std::ranges::upper_bound(run_starts, span.start) - run_starts.begin();
-    if (!span.name.starts_with('@') || begun <= warmup_runs || begun > warmup_runs + runs) continue;
-    const std::size_t kernel =
-        kernels.index_of(span.thread + span.name, [&] { return kernel_of(span); });
-    profile.runs[begun - 1 - warmup_runs].calls.push_back(
-        {kernel, span.start - run_starts[begun - 1], span.duration});
-  }
-  return profile;
+  const auto is_run = [](const ChromeSpan& span) { return span.name == "$0 subg"; };
+  const auto key_of = [](const ChromeSpan& span) { return span.name.starts_with('@') ? span.thread + span.name : ""; };
+  return gather_runs(spans, {is_run, key_of, kernel_of}, warmup_runs, runs);
 }
 
 }  // namespace nnlap::onert

@@ -36,6 +36,7 @@ struct Api {
   NNLAP_OPENVINO(ov_compiled_model_create_infer_request);
   NNLAP_OPENVINO(ov_compiled_model_free);
   NNLAP_OPENVINO(ov_infer_request_set_input_tensor_by_index);
+  NNLAP_OPENVINO(ov_infer_request_set_output_tensor_by_index);
   NNLAP_OPENVINO(ov_infer_request_get_output_tensor_by_index);
   NNLAP_OPENVINO(ov_infer_request_infer);
   NNLAP_OPENVINO(ov_infer_request_get_profiling_info);

@@ -89,6 +89,18 @@ class OpenVinoSession final : public Session {
         request_.get(), input_slots_[index], wrap(*held).get()));
   }
 
+  bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    const TensorSpec& spec = segment_.inputs[index];
+    api_->check(api_->ov_infer_request_set_input_tensor_by_index(request_.get(), input_slots_[index], wrap(spec.type, *spec.shape, memory).get()));
+    return true;
+  }
+
+  // It refuses where it sees the output's shape otherwise, as it may a scalar's.
+  bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    const TensorSpec& spec = segment_.outputs[index];
+    return api_->ov_infer_request_set_output_tensor_by_index(request_.get(), output_slots_[index], wrap(spec.type, *spec.shape, memory).get()) == OK;
+  }
+
   void run() override {
     ++runs_;
     api_->check(api_->ov_infer_request_infer(request_.get()));
@@ -117,7 +129,7 @@ class OpenVinoSession final : public Session {
   }
 
   EffectiveSettings settings() override {
-    EffectiveSettings settings;
+    EffectiveSettings settings{.native = properties_of(segment_.backend)};
     settings.threads = static_cast<int>(parse_integer(property(kThreads)).value_or(0));
     settings.float_type = element_type_named(property(kPrecision));
     for (const char* key : {"NUM_STREAMS", "PERFORMANCE_HINT", "ENABLE_CPU_PINNING"}) {
@@ -164,13 +176,13 @@ class OpenVinoSession final : public Session {
     api_->check(status);
   }
 
+  Handle<ov_tensor_t> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory) const {
+    return api_->make(api_->ov_tensor_free, api_->ov_tensor_create_from_host_ptr, static_cast<ov_element_type_e>(*code_of_type(kTypes, type)), borrow(shape), memory.data());
+  }
+
   Handle<ov_tensor_t> wrap(const Tensor& tensor) const {
     const TensorView& view = tensor.view();
-    if (const auto code = code_of_type(kTypes, view.type)) {
-      return api_->make(api_->ov_tensor_free, api_->ov_tensor_create_from_host_ptr,
-                        static_cast<ov_element_type_e>(*code), borrow(view.shape),
-                        tensor.bytes().data());
-    }
+    if (view.type != kString) return wrap(view.type, view.shape, tensor.bytes());
     const auto views = view.strings();
     const std::vector<std::string> terminated(views.begin(), views.end());
     std::vector<const char*> pointers(terminated.size());

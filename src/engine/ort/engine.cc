@@ -7,6 +7,8 @@
 #include "engine/ort/api.h"
 #include "engine/ort/profile.h"
 #include "model/onnx/tensor_proto.h"
+#include "cutting/sub_model.h"
+#include <filesystem>
 
 namespace nnlap::ort {
 namespace {
@@ -40,16 +42,25 @@ std::map<std::string, std::int64_t> settled_dimensions(std::span<const TensorSpe
   return sizes;
 }
 
+std::map<std::string, std::string> entries_of(const Segment& segment) {
+  std::map<std::string, std::string> entries = segment.backend.settings;
+  // Otherwise its pool spins for tens of milliseconds after each run.
+  if (segment.has_neighbours) entries.emplace("session.force_spinning_stop", "1");
+  return entries;
+}
+
 class OrtSession final : public Session {
  public:
-  OrtSession(const Api& api, Environment* environment, Segment segment)
-      : api_(&api), environment_(environment), segment_(std::move(segment)) {
+  // From `bytes` if there are any, and otherwise from the segment's path.
+  OrtSession(const Api& api, Environment* environment, Segment segment, std::string bytes = {})
+      : api_(&api), environment_(environment), segment_(std::move(segment)), bytes_(std::move(bytes)) {
     for (const TensorSpec& spec : segment_.inputs) input_names_.push_back(spec.name.c_str());
     for (const TensorSpec& spec : segment_.outputs) output_names_.push_back(spec.name.c_str());
     inputs_.resize(input_names_.size());
     input_values_.resize(input_names_.size());
     output_values_.resize(output_names_.size());
     output_strings_.resize(output_names_.size());
+    bound_outputs_.resize(output_names_.size());
     memory_ = api.make(api.ReleaseMemoryInfo, api.CreateCpuMemoryInfo, 0, 0);
   }
 
@@ -62,7 +73,7 @@ class OrtSession final : public Session {
     const auto options = api.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
     api.check(api.SetIntraOpNumThreads(options.get(), segment_.backend.thread_count()));
     api.check(api.SetInterOpNumThreads(options.get(), 1));
-    for (const auto& [key, value] : segment_.backend.settings) {
+    for (const auto& [key, value] : entries_of(segment_)) {
       api.check(key == kOptimization
                     ? api.SetSessionGraphOptimizationLevel(options.get(), optimization_level(value))
                     : api.AddSessionConfigEntry(options.get(), key.c_str(), value.c_str()));
@@ -75,8 +86,14 @@ class OrtSession final : public Session {
         api.check(api.AddFreeDimensionOverrideByName(options.get(), name.c_str(), size));
       }
     }
-    session_ = api.make(api.ReleaseSession, api.CreateSession, environment_, segment_.path.c_str(),
-                        options.get());
+    if (bytes_.empty()) {
+      session_ = api.make(api.ReleaseSession, api.CreateSession, environment_, segment_.path.c_str(), options.get());
+      return;
+    }
+    const std::string bytes = std::move(bytes_);
+    api.check(api.AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path",
+                                        std::filesystem::path(segment_.path).parent_path().c_str()));
+    session_ = api.make(api.ReleaseSession, api.CreateSessionFromArray, environment_, bytes.data(), bytes.size(), options.get());
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
@@ -91,7 +108,21 @@ class OrtSession final : public Session {
     input_values_[index] = input.value.get();
   }
 
-  // The outputs come from the session's arena, which hands the same memory out again.
+  bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    const TensorSpec& spec = segment_.inputs[index];
+    inputs_[index].value = wrap(spec.type, *spec.shape, memory);
+    input_values_[index] = inputs_[index].value.get();
+    return true;
+  }
+
+  bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    const TensorSpec& spec = segment_.outputs[index];
+    bound_outputs_[index] = wrap(spec.type, *spec.shape, memory);
+    output_values_[index] = bound_outputs_[index].get();
+    return true;
+  }
+
+  // Outputs that are not bound come from the session's arena, which hands the same memory out again.
   void run() override {
     ++runs_;
     release_outputs();
@@ -123,7 +154,12 @@ class OrtSession final : public Session {
   }
 
   EffectiveSettings settings() override {
-    return {.threads = segment_.backend.thread_count(), .loads_in_prepare = true};
+    const int threads = segment_.backend.thread_count();
+    std::map<std::string, std::string> native = entries_of(segment_);
+    native.insert({{"intra_op_num_threads", std::to_string(threads)}, {"inter_op_num_threads", "1"}});
+    const auto level = native.extract(std::string(kOptimization));
+    native["graph_optimization_level"] = std::to_string(optimization_level(level ? level.mapped() : "all"));
+    return {.threads = threads, .loads_in_prepare = true, .native = std::move(native)};
   }
 
   // Its profiler runs from the start.
@@ -149,11 +185,10 @@ class OrtSession final : public Session {
     return code_of_type(onnx::type_codes(), type).value_or(0);
   }
 
-  Handle<Value> wrap(const Tensor& tensor) const {
-    const Shape& shape = tensor.view().shape;
-    return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(),
-                      tensor.bytes().data(), tensor.bytes().size(), shape.data(), shape.size(),
-                      code_of(tensor.view().type));
+  Handle<Value> wrap(const Tensor& tensor) const { return wrap(tensor.view().type, tensor.view().shape, tensor.bytes()); }
+
+  Handle<Value> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory) const {
+    return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(), memory.data(), memory.size(), shape.data(), shape.size(), code_of(type));
   }
 
   Handle<Value> copy_strings(const TensorView& tensor) const {
@@ -184,18 +219,22 @@ class OrtSession final : public Session {
   }
 
   void release_outputs() {
-    for (Value*& value : output_values_) api_->ReleaseValue(std::exchange(value, nullptr));
+    for (std::size_t i = 0; i < output_values_.size(); ++i) {
+      if (!bound_outputs_[i]) api_->ReleaseValue(std::exchange(output_values_[i], nullptr));
+    }
   }
 
   const Api* api_;
   Environment* environment_;
   Segment segment_;
+  std::string bytes_;  // Until it is prepared.
   Handle<MemoryInfo> memory_;
   Handle<InferenceSession> session_;
   std::size_t runs_ = 0;
   std::size_t warmup_runs_ = 0;
   std::vector<Input> inputs_;
   std::vector<std::optional<Tensor>> output_strings_;
+  std::vector<Handle<Value>> bound_outputs_;
   // The arrays that Run takes.
   std::vector<const char*> input_names_;
   std::vector<const char*> output_names_;
@@ -215,6 +254,10 @@ class OrtEngine final : public Engine {
 
   std::unique_ptr<Session> load(const Segment& segment) override {
     return std::make_unique<OrtSession>(api_, environment_.get(), segment);
+  }
+
+  std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
+    return std::make_unique<OrtSession>(api_, environment_.get(), segment, onnx_in_place(model, segment));
   }
 
  private:

@@ -5,7 +5,6 @@
 #include "base/mapped_file.h"
 #include "base/text.h"
 #include "engine/chrome_spans.h"
-#include "engine/kernel_table.h"
 
 namespace nnlap::ort {
 namespace {
@@ -50,23 +49,12 @@ KernelProfile read_profile(const std::string& path, std::size_t warmup_runs) {
   const std::vector<ChromeSpan> spans =
       read_chrome_spans(as_text(MappedFile(path).bytes()),
                         {"op_name", "provider", "node_index", "output_type_shape"});
-  std::vector<Nanoseconds> run_starts;
-  for (const ChromeSpan& span : spans) {
-    if (span.category == "Session" && span.name == "model_run") run_starts.push_back(span.start);
-  }
-  KernelProfile profile;
-  KernelTable kernels(profile);
-  profile.runs.resize(run_starts.size() - std::min(warmup_runs, run_starts.size()));
-  for (const ChromeSpan& span : spans) {
-    if (span.category != "Node" || !span.name.ends_with("_kernel_time")) continue;
-    const std::size_t begun = std::ranges::upper_bound(run_starts, span.start) - run_starts.begin();
-    if (begun <= warmup_runs) continue;
-    const std::size_t kernel = kernels.index_of(span.name + span.arguments.at("node_index"),
-                                                [&] { return kernel_of(span); });
-    profile.runs[begun - 1 - warmup_runs].calls.push_back(
-        {kernel, span.start - run_starts[begun - 1], span.duration});
-  }
-  return profile;
+  const auto is_run = [](const ChromeSpan& span) { return span.category == "Session" && span.name == "model_run"; };
+  const auto key_of = [](const ChromeSpan& span) {
+    const bool is_kernel = span.category == "Node" && span.name.ends_with("_kernel_time");
+    return is_kernel ? span.name + span.arguments.at("node_index") : "";
+  };
+  return gather_runs(spans, {is_run, key_of, kernel_of}, warmup_runs);
 }
 
 }  // namespace nnlap::ort

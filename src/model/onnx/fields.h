@@ -12,7 +12,7 @@ struct OpsetField {
   enum : std::uint8_t { kDomain = 1, kVersion = 2 };
 };
 struct GraphField {
-  enum : std::uint8_t { kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput, kValueInfo };
+  enum : std::uint8_t { kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput, kValueInfo, kSparseInitializer = 15 };
 };
 struct NodeField {
   enum : std::uint8_t { kInput = 1, kOutput, kName, kType, kAttribute, kDomain = 7 };
@@ -28,6 +28,9 @@ struct TypeField {
 };
 struct TensorTypeField {
   enum : std::uint8_t { kElementType = 1, kShape = 2 };
+};
+struct ShapeField {
+  enum : std::uint8_t { kDimension = 1 };
 };
 struct DimensionField {
   enum : std::uint8_t { kSize = 1, kName = 2 };

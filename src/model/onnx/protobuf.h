@@ -17,6 +17,7 @@ struct Field {
   std::uint64_t varint = 0;
   std::string_view bytes;  // Of a nested message, string, packed list or fixed-width number.
   bool is_varint = false;
+  std::string_view whole;  // As it stands in its message, key and all.
 
   std::int64_t integer() const { return static_cast<std::int64_t>(varint); }
 
@@ -31,8 +32,12 @@ Field read_field(protozero::pbf_reader& reader);
 template <typename Visitor>
 void for_each_field(std::string_view message, const Visitor& visitor) {
   try {
+    const char* start = message.data();
     for (protozero::pbf_reader reader(message.data(), message.size()); reader.next();) {
-      visitor(read_field(reader));
+      Field field = read_field(reader);
+      field.whole = {start, reader.data().data()};
+      start = reader.data().data();
+      visitor(field);
     }
   } catch (const protozero::exception&) {
     throw damaged_message();

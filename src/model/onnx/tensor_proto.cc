@@ -21,6 +21,7 @@ enum TensorField : std::uint8_t {
   kDoubleData = 10,
   kUint64Data = 11,
   kExternalData = 13,
+  kDataLocation = 14,
 };
 
 enum EntryField : std::uint8_t { kKey = 1, kValue = 2 };
@@ -58,6 +59,15 @@ TensorProto::TensorProto(std::string_view message) : message_(message) {
     if (field.number == kExternalData) read_external_entry(field.bytes);
   });
   in_context(name_, [&] { element_count(shape_); });
+}
+
+std::string TensorProto::with_data(std::string_view elements) const {
+  std::string message;
+  for_each_field(message_, [&](const Field& field) {
+    if (field.number != kExternalData && field.number != kDataLocation) message += field.whole;
+  });
+  protozero::pbf_writer(message).add_bytes(kRawData, elements.data(), elements.size());
+  return message;
 }
 
 void TensorProto::read_external_entry(std::string_view entry) {

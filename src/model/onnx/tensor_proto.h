@@ -32,6 +32,9 @@ class TensorProto {
   // Not for external data, nor for types that a Tensor cannot hold.
   Tensor decode() const;
 
+  // The message again, with these as its elements in place of external data.
+  std::string with_data(std::string_view elements) const;
+
  private:
   void read_external_entry(std::string_view entry);
 

@@ -33,13 +33,11 @@ struct TensorSlot {
     kName,
     kQuantization,
     kIsVariable,
-    kShapeSignature = 7,
-    kHasRank,
-    kCircleCompression = 10,
+    kSparsity, kShapeSignature, kHasRank, kVariants, kExternalBuffer, kCircleCompression = kExternalBuffer,
   };
 };
 struct QuantizationSlot {
-  enum : std::uint8_t { kScale = 2, kZeroPoint, kDetailsType };
+  enum : std::uint8_t { kScale = 2, kZeroPoint, kDetailsType, kDetails };
 };
 struct BufferSlot {
   enum : std::uint8_t { kData, kOffset, kSize };
@@ -55,9 +53,11 @@ struct OperatorSlot {
     kOptionsType,
     kOptions,
     kCustomOptions,
-    kLargeOptionsOffset = 9,
-    kMoreOptions = 12
+    kCustomFormat, kMutatedInputs, kIntermediates, kLargeOptionsOffset, kLargeOptionsSize, kMoreOptionsType, kMoreOptions,
   };
+};
+struct MetadataSlot {
+  enum : std::uint8_t { kName, kBuffer };
 };
 struct SignatureSlot {
   enum : std::uint8_t { kInputs, kOutputs, kKey, kSubgraph = 4 };

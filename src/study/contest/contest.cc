@@ -50,18 +50,6 @@ void time_one_by_one(std::deque<Entrant>& entrants) {
   }
 }
 
-std::optional<std::size_t> find_winner(const Findings& findings) {
-  std::optional<std::size_t> best;
-  for (std::size_t i = 0; i < findings.results.size(); ++i) {
-    const Result& result = findings.results[i];
-    if (!result.timing || result.has_wrong_outputs() ||
-        result.timing->stop_reason == StopReason::kDropped)
-      continue;
-    if (!best || findings.ratio(*best, i).value_or(RatioEstimate{}).ratio < 1) best = i;
-  }
-  return best;
-}
-
 Gate apply_gate(const Findings& findings, double percent) {
   Gate gate{percent};
   const double limit = 1 + (percent / 100);
@@ -81,6 +69,10 @@ void locate_differences(std::deque<Entrant>& entrants, const Progress& progress)
   for (Entrant& entrant : entrants) {
     Result& result = entrant.result;
     if (entrant.has_failed() || result.check.status != Agreement::kDiffers) continue;
+    if (result.backend.plan) {
+      result.divergence = {.reason = "--locate looks into one backend; compare the plan's backends whole"};
+      continue;
+    }
     progress("locating the difference", std::nullopt);
     const std::size_t sample =
         std::ranges::find(result.check.outputs, Agreement::kDiffers, &OutputAgreement::status)
@@ -115,7 +107,7 @@ Findings hold_contest(Field& field, const ContestRequest& request,
   }
   Findings findings{field.results(interrupted)};
   findings.comparisons = race ? race->comparisons() : compare_unpaired(findings.results);
-  if (entrants.size() > 1) findings.winner = find_winner(findings);
+  if (entrants.size() > 1) findings.winner = findings.fastest([](const Result& result) { return result.can_win(); });
   return findings;
 }
 
@@ -127,7 +119,7 @@ Findings compare_study(const ContestRequest& request) {
     throw usage_error("--fail-if-slower needs at least {} runs to show that anything is slower",
                       kLeastRunsForAGate);
   }
-  Field field(request, true);
+  Field field(request, Field::Purpose::kCompare);
   if (field.entrants().size() == 1) {
     throw usage_error("there is nothing to compare {} with", field.entrants().front().result.label)
         .with_hint("name two backends with -b, or two models; `nnlap run` measures one");
@@ -140,7 +132,7 @@ Findings compare_study(const ContestRequest& request) {
 }
 
 Findings profile_study(const ContestRequest& request) {
-  Field field(request, false);
+  Field field(request, Field::Purpose::kProfile);
   return hold_contest(field, request, [&] { run_profile_pass(field.entrants(), request.common); });
 }
 

@@ -7,6 +7,7 @@
 #include "study/backend_choice.h"
 #include "study/failure.h"
 #include "study/verification.h"
+#include "study/placing/arrange.h"
 
 namespace nnlap {
 namespace {
@@ -17,7 +18,7 @@ std::size_t samples_to_judge(const InputSet& inputs) {
 }
 
 bool is_reference_itself(const Entrant& entrant, const Reference& reference) {
-  BackendSpec spec = entrant.result.backend.spec;
+  BackendSpec spec = entrant.result.backend.sole_spec();
   if (!reference.backend.threads && spec.thread_count() == 1) spec.threads.reset();
   return reference.setup == &entrant.setup() && spec == reference.backend;
 }
@@ -30,34 +31,52 @@ void Entrant::attempt(const std::function<void()>& body) {
     body();
   } catch (const Error& error) {
     result.fail(course->setup
-                    ? explain_failure(error, setup(), result.find(Phase::kInputs) != nullptr)
+                    ? explain_failure(error, setup(), result)
                     : error);
     lane.reset();
   }
 }
 
-Field::Field(const ContestRequest& request, bool try_every_backend)
-    : request_(&request), runner_(request.common.runner) {
+Field::Field(const ContestRequest& request, Purpose purpose) : request_(&request), purpose_(purpose), runner_(request.common.runner) {
   for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
-  for (const std::string& path : request.models) {
-    Course* course = nullptr;
-    for (const BackendSpec& backend : request.backends) {
-      // MLIR is compiled with each backend's flags as it is opened.
-      if (course == nullptr || course->model.workload().compilation)
-        course = &open_course(path, backend);
-      enter(*course, backend);
-    }
-    if (course != nullptr) continue;
-    course = &open_course(path, std::nullopt);
-    if (try_every_backend && request.models.size() == 1) {
-      for (const BackendSpec& backend :
-           ready_backends(runner_, course->model.workload(), course->blank.notices))
-        enter(*course, backend);
-    }
-    if (entrants_.empty() || entrants_.back().course != course) enter(*course, std::nullopt);
-  }
+  for (const std::string& path : request.models) enter_model(path);
   give_labels();
   for (Course& course : courses_) set_up(course);
+  // A mistake in a placement is the user's, so it is found before anything is measured.
+  for (Entrant& entrant : entrants_) {
+    if (!entrant.contender.is_plan() && !request.common.draw) continue;
+    entrant.attempt([&] { entrant.plan = arrange(entrant.course->model, entrant.setup(), entrant.contender, entrant.result); });
+    if (entrant.has_failed() && entrant.contender.is_plan() && entrant.result.error->fault() == Fault::kUsage) throw Error(*entrant.result.error);
+  }
+}
+
+void Field::enter_model(const std::string& path) {
+  const PlacingRequest& placing = request_->common.placing;
+  std::vector<std::optional<Executor>> executors(placing.executors.begin(), placing.executors.end());
+  if (executors.empty()) executors.emplace_back();
+  const bool by_hand = !placing.rules.empty() || (!placing.executors.empty() && placing.plans.empty());
+
+  Course* course = nullptr;
+  const auto enter_backend = [&](const std::optional<BackendSpec>& backend) {
+    if (!by_hand || purpose_ == Purpose::kCompare) enter(*course, {backend});
+    if (!by_hand) return;
+    for (const auto executor : executors) enter(*course, {backend, placing.rules, executor});
+  };
+  for (const BackendSpec& backend : request_->backends) {
+    // MLIR is compiled with each backend's flags as it is opened.
+    if (course == nullptr || course->model.workload().compilation) course = &open_course(path, backend);
+    enter_backend(backend);
+  }
+  if (course == nullptr) {
+    course = &open_course(path, std::nullopt);
+    const std::size_t entered = entrants_.size();
+    if (purpose_ != Purpose::kProfile && request_->models.size() == 1 && !by_hand)
+      std::ranges::for_each(ready_backends(runner_, course->model.workload(), course->blank.notices), enter_backend);
+    if (entrants_.size() == entered && (by_hand || placing.plans.empty())) enter_backend(std::nullopt);
+  }
+  for (const NamedPlan& plan : placing.plans) {
+    for (const auto executor : executors) enter(*course, {.executor = executor, .plan = plan});
+  }
 }
 
 Course& Field::open_course(const std::string& path, const std::optional<BackendSpec>& backend) {
@@ -72,13 +91,21 @@ Course& Field::open_course(const std::string& path, const std::optional<BackendS
   return course;
 }
 
-void Field::enter(Course& course, const std::optional<BackendSpec>& backend) {
-  Entrant& entrant = entrants_.emplace_back(&course, course.blank);
+Entrant& Field::enter(Course& course, Contender contender) {
+  Entrant& entrant = entrants_.emplace_back(&course, course.blank, std::move(contender));
+  const std::optional<BackendSpec>& backend = entrant.contender.backend;
   Result& result = entrant.result;
   result.backend.spec = backend.value_or(BackendSpec{});
-  entrant.attempt([&] {
-    result.backend.spec = choose_backend(runner_, backend, course.model.workload(), result.notices);
-  });
+  entrant.attempt([&] { result.backend.spec = choose_backend(runner_, backend, course.model.workload(), result.notices); });
+  result.label = label_of(entrant.contender, result.backend.spec);
+  return entrant;
+}
+
+Entrant& Field::enter_late(Contender contender) {
+  Course& course = courses_.front();
+  Entrant& entrant = enter(course, std::move(contender));
+  course.model.describe_inputs(course.setup->inputs, entrant.result);
+  return entrant;
 }
 
 // A label has only what tells the entrants apart.
@@ -92,14 +119,13 @@ void Field::give_labels() {
   for (const Entrant& entrant : entrants_) {
     paths.insert(entrant.result.model.path);
     files.insert(file_of(entrant.result));
-    backends.insert(entrant.result.backend.spec.text());
+    backends.insert(entrant.result.label);
   }
   const bool files_suffice = files.size() == paths.size() && !files.contains("");
   std::map<std::string, int> uses;
   for (Entrant& entrant : entrants_) {
     Result& result = entrant.result;
     const std::string model = files_suffice ? file_of(result) : result.model.path;
-    result.label = result.backend.spec.text();
     if (paths.size() > 1)
       result.label = backends.size() > 1 ? model + " on " + result.label : model;
     if (const int use = ++uses[result.label]; use > 1) result.label += fmt::format(" ({})", use);
@@ -164,8 +190,8 @@ const Reference& Field::own_reference(Course& course, const Entrant* last_resort
   const std::size_t samples = samples_to_judge(course.setup->inputs);
   if (!course.reference) course.reference = run_reference(*course.setup, {}, samples);
   Reference& reference = *course.reference;
-  if (reference.samples.empty() && last_resort != nullptr)
-    reference = run_reference_on(*course.setup, last_resort->result.backend.spec, samples);
+  if (reference.samples.empty() && last_resort != nullptr && last_resort->result.backend.sole_spec().engine != kPlanEngine)
+    reference = run_reference_on(*course.setup, last_resort->result.backend.sole_spec(), samples);
   if (request_->models.size() > 1)
     reference.name = course.blank.model.path + " on " + reference.backend.text();
   return reference;
@@ -190,7 +216,7 @@ void Field::qualify(Entrant& entrant) {
   const Setup& setup = entrant.setup();
   const RunRequest& request = entrant.course->model.request();
   Result& result = entrant.result;
-  entrant.plan = entrant.course->model.plan_for(result);
+  if (entrant.plan.segments.empty()) entrant.plan = arrange(entrant.course->model, setup, entrant.contender, result);
   Lane& lane = entrant.lane.emplace(setup, entrant.plan, request, result);
   lane.start();
 

@@ -18,10 +18,11 @@ struct Course {
   std::optional<Reference> reference;
 };
 
-// One model on one backend.
+// One model on one backend, or through one plan.
 struct Entrant {
   Course* course;
   Result result;
+  Contender contender;
   Plan plan;
   std::optional<Lane> lane;
 
@@ -36,29 +37,36 @@ struct Entrant {
 // as far as the models allow.
 class Field {
  public:
-  // With no backend named, each model gets its home backend; or, if `try_every_backend` and there
-  // is one model, each that is ready for it.
-  Field(const ContestRequest& request, bool try_every_backend);
+  // With no backend named, one model gets every backend that is ready for it, unless it is to be
+  // profiled or is placed by hand; otherwise each gets its home backend. In a comparison, a backend
+  // races both whole and with the operators that are placed by hand taken from it.
+  enum class Purpose : std::uint8_t { kCompare, kProfile };
+  Field(const ContestRequest& request, Purpose purpose);
 
   std::deque<Entrant>& entrants() { return entrants_; }
 
   // Runs each entrant once over the samples, untimed, and judges its outputs.
   void qualify();
+  void qualify(Entrant& entrant);
+
+  // One more for the first model, whose inputs must have been made.
+  Entrant& enter_late(Contender contender);
 
   // Marks what Ctrl-C cut short, if `interrupted`.
   std::vector<Result> results(bool interrupted) const;
 
  private:
   Course& open_course(const std::string& path, const std::optional<BackendSpec>& backend);
-  void enter(Course& course, const std::optional<BackendSpec>& backend);
+  void enter_model(const std::string& path);
+  Entrant& enter(Course& course, Contender contender);
   void give_labels();
   void set_up(Course& course);
   std::optional<InputSet> own_inputs(Course& course, Notices& notices);
   const Reference& own_reference(Course& course, const Entrant* last_resort);
   const Reference& reference_for(const Entrant& entrant);
-  void qualify(Entrant& entrant);
 
   const ContestRequest* request_;
+  Purpose purpose_;
   Runner runner_;
   std::deque<Course> courses_;
   std::deque<Entrant> entrants_;

@@ -8,7 +8,8 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "loader/make_plan.h"
-#include "model/extra_outputs.h"
+#include "cutting/assemble.h"
+#include "cutting/sub_model.h"
 #include "study/subject.h"
 
 namespace nnlap {
@@ -27,14 +28,7 @@ class Locator {
         measured_(&measured),
         reference_(std::move(reference)),
         part_(&setup.workload->parts.front()),
-        inputs_{.samples = {setup.inputs.samples[sample]}, .origins = setup.inputs.origins},
-        values_(values_of(*part_, inputs_.first_shapes())) {
-    const fs::path home = fs::absolute(model().file.path()).parent_path();
-    for (const MappedFile& weights : model().weight_files) {
-      const fs::path copy = folder_.path() / fs::absolute(weights.path()).lexically_relative(home);
-      create_directories(copy.parent_path());
-      copy_file(fs::path(weights.path()), copy);
-    }
+        inputs_{.samples = {setup.inputs.samples[sample]}, .origins = setup.inputs.origins} {
     const OperatorGraph graph(model(), part_->signature);
     for (const OperatorGraph::Node& node : graph.nodes()) {
       const bool makes_a_list =
@@ -86,7 +80,7 @@ class Locator {
 
   Workload exposing(std::span<const ValueId> extra) {
     const fs::path path = folder_.path() / fmt::format("nnlap-exposed.{}", name_of(model().format));
-    replace_file(path, with_extra_outputs(model(), extra, values_));
+    replace_file(path, standalone_file(model(), whole_cut(model(), part_->signature, {}, extra)));
     Workload workload = open_workload(path, "", {});
     // ONNX does not say the types of inner tensors; engines tell them as they hand them over.
     for (TensorSpec& output :
@@ -129,7 +123,7 @@ class Locator {
   BackendSpec reference_;
   const Part* part_;
   InputSet inputs_;
-  std::vector<TensorSpec> values_;
+  
   TemporaryFolder folder_;
   Watched made_;
 };

@@ -6,6 +6,9 @@
 #include "study/diagnosis.h"
 #include "study/subject.h"
 #include "study/tracer.h"
+#include "base/atomic_file.h"
+#include "cutting/assemble.h"
+#include "cutting/sub_model.h"
 
 namespace nnlap {
 namespace {
@@ -59,7 +62,9 @@ class ProfiledPair {
 
   void finish(Tracer* tracer) {
     const KernelProfile kernels = profiled_.finish_profile();
-    Attribution attribution = attribute(kernels, models());
+    const std::vector<Segment> cuts = cuts_of_plan();
+    Attribution attribution = attribute(kernels, cuts.empty() ? models() : models_of(cuts));
+    if (!cuts.empty()) renumber(cuts, kernels, attribution);
     if (tracer != nullptr) tracer->add_operators(label(), kernels, attribution);
     Result& result = entrant_->result;
     Profile& profile = result.profile.emplace(std::move(attribution.profile));
@@ -67,11 +72,11 @@ class ProfiledPair {
     if (kernels.source == KernelProfile::Source::kOwnProgram) {
       profile.overhead =
           estimate_unpaired_ratio(median_of(plain_times_), {}, profile.run_time, {}, 1);
-      result.notices.note(
-          "IREE's profile comes from its own benchmark program, on the first sample");
     } else {
       profile.overhead = estimate_ratio({plain_times_}, {profiled_times_}, risk_for_each_pair(2));
     }
+    if (std::ranges::count(entrant_->plan.segments, "vmfb", &Segment::format) != 0)
+      result.notices.note("IREE's profile comes from its own benchmark program, on the first sample");
     diagnose_profile(profile, result.notices);
     if (entrant_->setup().inputs.shapes_vary())
       result.notices.note("shapes differ between runs, so the profile gives no shapes or rates");
@@ -98,6 +103,39 @@ class ProfiledPair {
 
   static double median_time(const protocol::Block& block) {
     return median_of(std::vector<double>(block.times.begin(), block.times.end()));
+  }
+
+  // Empty unless the model is cut.
+  std::vector<Segment> cuts_of_plan() const {
+    const std::optional<PlanRecord>& plan = entrant_->result.backend.plan;
+    if (!plan || plan->placement.is_whole()) return {};
+    const auto& [model, signature] = entrant_->setup().workload->parts.front();
+    return assemble(CutGraph(model, signature, entrant_->setup().inputs.first_shapes(), plan->placement.tensors), plan->placement).segments;
+  }
+
+  std::vector<ProfiledModel> models_of(std::span<const Segment> cuts) {
+    std::vector<ProfiledModel> models;
+    for (const Segment& cut : cuts) {
+      const std::filesystem::path path = folder_.path() / fmt::format("{}.{}", models.size(), cut.format);
+      replace_file(path, standalone_file(entrant_->setup().workload->parts.front().model, cut));
+      Part& part = rewritten_.emplace_back(read_model(path));
+      part.signature = part.model.signatures.front();
+      std::vector<Shape> shapes;
+      for (const TensorSpec& input : cut.inputs) shapes.push_back(*input.shape);
+      models.push_back({&part.model, &part.signature, values_of(part, shapes)});
+    }
+    return models;
+  }
+
+  // From the numbers of the cuts' operators to those of the model's.
+  static void renumber(std::span<const Segment> cuts, const KernelProfile& kernels, Attribution& attribution) {
+    for (std::size_t kernel = 0; kernel < kernels.kernels.size(); ++kernel)
+      attribution.profile.operators[attribution.rows[kernel]].segment = kernels.kernels[kernel].segment;
+    for (OperatorTime& row : attribution.profile.operators) {
+      if (!row.place) continue;
+      const Cut& cut = *cuts[std::exchange(row.place->part, 0)].cut;
+      if (row.place->graph == 0) row.place = {0, cut.graph, cut.operators.at(row.place->index)};
+    }
   }
 
   std::vector<ProfiledModel> models() {

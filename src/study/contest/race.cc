@@ -11,8 +11,7 @@ namespace {
 
 // Short, so that both sides of a pair meet the same machine.
 constexpr Nanoseconds kRoundTime = 10 * kMillisecond;
-constexpr Nanoseconds kLongRoundTime = 100 * kMillisecond;  // For paced runs, and for streams.
-constexpr std::int64_t kMostRoundRuns = 16'384;
+
 
 // The others have emptied the caches, so a round starts with an untimed run, unless runs are so
 // long that it could not matter.
@@ -95,18 +94,18 @@ void Race::run_heat() {
     for (Racer* racer : starters)
       racer->entrant->attempt([&] { body(*racer, *racer->entrant->lane); });
   };
-  const Nanoseconds opening = time_of([&] {
+  opening_ = time_of([&] {
     if (request_->common.way.cold_start) return;
     each_lane([&](Racer&, Lane& lane) { lane.start(); });
     each_lane([&](Racer&, Lane& lane) { lane.warm_up(heats_ > 0); });
   });
-  opening_ = opening;
+  
   ++heats_;
   each_lane([&](Racer& racer, Lane&) { racer.heats.resize(heats_); });
 
   const Nanoseconds began = now();
   const Nanoseconds host_time_before = process_cpu_time();
-  for (std::int64_t rounds = 0; rounds == 0 || !heat_is_over(rounds, opening, now() - began);
+  for (std::int64_t rounds = 0; rounds == 0 || !heat_is_over(rounds, now() - began);
        rounds += 2) {
     request_->common.progress(
         "racing", static_cast<double>(now() - started_) / static_cast<double>(time_limit()));
@@ -128,20 +127,23 @@ void Race::run_heat() {
   });
   activity_ = {activity_.total + seen.total, activity_.busy + seen.busy,
                activity_.stolen + seen.stolen, activity_.own + own};
-  each_lane([](Racer&, Lane& lane) { lane.stop(); });
+  each_lane([](Racer&, Lane& lane) {
+    lane.time_segments(2 * kRoundTime);
+    lane.stop();
+  });
 }
 
 void Race::run_round(Racer& racer) {
-  const Way& way = request_->common.way;
+  const Way& way = racer.entrant->result.way;
+  const RunPattern pattern = racer.entrant->lane->pattern();
   const InputSet& inputs = racer.entrant->setup().inputs;
   const Result& result = racer.entrant->result;
   const Nanoseconds latest =
       racer.blocks.empty() ? result.find(Phase::kFirstRun)->time : racer.blocks.back().times.back();
   protocol::RunBlock request{
-      .most_runs = kMostRoundRuns,
-      .duration = way.is_paced() || way.streams ? kLongRoundTime : kRoundTime,
+      .most_runs = pattern.most_runs(), .duration = pattern.timed_block(kRoundTime),
       .restart = racer.heats.back().empty(),
-      .probe_core = way.is_plain() && result.backend.settings->threads == 1,
+      .probe_core = pattern.probe_core,
       .lead_in = way.is_paced() || latest < kLongestLeadIn,
       .stage = Mark::kTimed};
   // Left alone, each worker keeps to a CPU of its own, and two CPUs are seldom equally fast.
@@ -150,7 +152,7 @@ void Race::run_round(Racer& racer) {
   if (const auto runs = request_->common.timing.runs) {
     if (racer.runs >= *runs) return;
     const std::int64_t share = std::max<std::int64_t>(1, *runs / (kHeatsToSettle * kRoundsInHeat));
-    request.most_runs = std::min({share, *runs - racer.runs, kMostRoundRuns});
+    request.most_runs = std::min({share, *runs - racer.runs, request.most_runs});
     request.duration = kSecond;
   }
   // Where runs differ in size, a round is one of each.
@@ -169,12 +171,12 @@ void Race::run_round(Racer& racer) {
   racer.heats.back().push_back(way.streams ? kSecond / block.throughput : quantile(times, 0.5));
 }
 
-bool Race::heat_is_over(std::int64_t rounds, Nanoseconds opening, Nanoseconds racing) {
+bool Race::heat_is_over(std::int64_t rounds, Nanoseconds racing) {
   const RunRequest& common = request_->common;
   if (common.way.cold_start || still_racing().empty() || fixed_stop()) return true;
   if (common.timing.runs) return rounds >= kRoundsInHeat;
   // At most half of the time goes on starting workers.
-  return racing >= opening && (rounds >= kRoundsInHeat || racing >= kLongHeat);
+  return racing >= opening_ && (rounds >= kRoundsInHeat || racing >= kLongHeat);
 }
 
 // One whose outputs are wrong leads only among such.
@@ -234,8 +236,8 @@ std::optional<StopReason> Race::fixed_stop() {
 
 Nanoseconds Race::time_limit() const {
   const auto left = std::ranges::count(racers_, false, &Racer::dropped);
-  return request_->common.timing.time.value_or(
-      std::max(kTimeForEach * left, std::min(kOpeningsAllowed * opening_, kMostTimeForOpening)));
+  const Nanoseconds usual = std::max(kTimeForEach * left, std::min(kOpeningsAllowed * opening_, kMostTimeForOpening));
+  return request_->common.timing.time.value_or(std::min(usual, request_->most_time.value_or(usual)));
 }
 
 void Race::conclude(StopReason reason) {

@@ -34,7 +34,7 @@ class Race {
   std::vector<Racer*> still_racing();
   void run_heat();
   void run_round(Racer& racer);
-  bool heat_is_over(std::int64_t rounds, Nanoseconds opening, Nanoseconds racing);
+  bool heat_is_over(std::int64_t rounds, Nanoseconds racing);
   const Racer* leader();
   void drop_clear_losers();
   bool is_settled();
