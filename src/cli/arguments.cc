@@ -46,17 +46,16 @@ CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& mode
   return command;
 }
 
-void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
+void add_models_and_backends(CLI::App& command, ContestRequest& request, std::string_view help) {
   command.add_option("MODEL", request.models, kModelHelp)->type_name("");
   add_model_options(command, request.common.model);
-  const auto add_backends = [&](const std::string& text) {
-    std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
-  };
-  Group(command, "Backend")
-      .value("-b,--backend", "SPEC",
-             fmt::format("{}; repeat it, or sweep with threads=1/2/4", kBackendHelp), add_backends)
-      ->take_all();
+  const auto add_backends = [&](const std::string& text) { std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends)); };
+  Group(command, "Backend").value("-b,--backend", "SPEC", fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)->take_all();
   add_device_options(command, request.common.runner);
+}
+
+void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
+  add_models_and_backends(command, request, kBackendHelp);
   add_placing_options(command, request.common.placing, plans);
   add_input_options(command, request.common);
   add_timing_options(command, request.common);
@@ -88,6 +87,30 @@ CLI::App& add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& pla
         profile.top = lowercase(text) == "all" ? kMostRuns : read_count(text, 1, kMostRuns);
       });
   add_record_options(command, profile.records);
+  return command;
+}
+
+CLI::App& add_plan(CLI::App& app, PlanCommand& plan) {
+  CLI::App& command = *app.add_subcommand("plan", "Find the fastest correct way to run a model");
+  PlanRequest& request = plan.request;
+  RunRequest& common = request.contest.common;
+  add_models_and_backends(command, request.contest, "Use only these backends");
+  const Group group(command, "Planning");
+  group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
+  group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams", [&](const auto& text) { request.goal = read_goal(text); });
+  group.value("--budget", "SECONDS", "Time to plan for (default 60)", [&](const auto& text) { request.budget = read_seconds(text); });
+  group.value("--tolerance", "X", "Try lower precision, up to this relative error, as in 0.01 or 1%", [&](const auto& text) {
+    request.tolerance = text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
+  });
+  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings", request.export_folder);
+  group.flag("--remeasure", "Discard the cached costs", request.remeasure);
+  group.text("--read-exec-time", "FILE", "Take operators' costs from onert's exec_time.json", request.exec_time_in);
+  group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file", request.exec_time_out);
+  add_input_options(command, common);
+  add_timeout_option(command, common.runner);
+  add_check_options(command, common.outputs);
+  command.remove_option(command.get_option("--no-check"));
+  add_record_options(command, plan.records);
   return command;
 }
 
@@ -142,6 +165,9 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
       (records.trace == "-" || records.trace == json || records.trace == records.log)) {
     throw usage_error("--trace needs a file of its own");
   }
+  for (const std::string& path : {records.dot, records.plan}) {
+    if (!path.empty() && (path == "-" || std::ranges::count(written, path) > 1)) throw usage_error("'{}' cannot take a drawing or a plan, which needs a file of its own", path);
+  }
   if (2 * std::max(request.way.period(), request.way.delay.value_or(0)) >= request.runner.timeout) {
     throw usage_error("the pause between runs would pass for a hung engine")
         .with_hint("raise --timeout");
@@ -162,10 +188,12 @@ Arguments parse_arguments(int count, const char* const* values) {
   RunCommand run;
   CompareCommand compare;
   ProfileCommand profile;
+  PlanCommand plan;
   InspectCommand inspect;
   const CLI::App& run_command = add_run(app, run, models, plans);
   const CLI::App& compare_command = add_compare(app, compare, plans);
   const CLI::App& profile_command = add_profile(app, profile, plans);
+  const CLI::App& plan_command = add_plan(app, plan);
   CLI::App& inspect_command = *app.add_subcommand("inspect", "Show what is in a model");
   inspect_command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
   add_model_options(inspect_command, inspect.model);
@@ -205,6 +233,12 @@ Arguments parse_arguments(int count, const char* const* values) {
     settle("profile", profile.request.common, profile.request.models, plans, profile.records,
            arguments.json);
     arguments.command = std::move(profile);
+  } else if (plan_command) {
+    ContestRequest& contest = plan.request.contest;
+    settle("plan", contest.common, contest.models, plans, plan.records, arguments.json);
+    if (contest.models.size() > 1) throw usage_error("plan takes one model");
+    refuse_overwriting(contest.models, "the model", {plan.request.exec_time_out});
+    arguments.command = std::move(plan);
   } else if (inspect_command) {
     check_paths("inspect", models, {arguments.json});
     inspect.model.path = models.front();

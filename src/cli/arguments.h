@@ -37,6 +37,11 @@ struct ProfileCommand {
   std::int64_t top = 20;
 };
 
+struct PlanCommand {
+  PlanRequest request;
+  Records records;
+};
+
 struct InspectCommand {
   ModelRequest model;
 };
@@ -49,7 +54,7 @@ struct PrintCommand {
 };
 
 struct Arguments {
-  std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, InspectCommand,
+  std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand, InspectCommand,
                BackendsCommand>
       command;
   std::string json;  // A path, "-" or nothing.

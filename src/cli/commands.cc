@@ -14,6 +14,8 @@
 #include "study/contest/contest.h"
 #include "study/listings.h"
 #include "study/run.h"
+#include "study/planning/planner.h"
+#include "report/planning_report.h"
 
 namespace nnlap {
 namespace {
@@ -32,12 +34,14 @@ int exit_status_of(const Result& result) {
 
 // A backend's failure does not count if `enough` others were measured. That of a plan does.
 int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
+  // The planner tries much that may fail or be wrong. Only its choice counts.
+  if (findings.planning && findings.winner) return 0;
   const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
   int status = findings.gate && !findings.gate->too_slow.empty() ? kCheckFailed : 0;
   for (const Result& result : findings.results) {
     if (!result.error || !excused || result.backend.plan) status = std::max(status, exit_status_of(result));
   }
-  return status;
+  return findings.planning ? std::max(status, kCheckFailed) : status;
 }
 
 constexpr std::ptrdiff_t kEveryOne = std::numeric_limits<std::ptrdiff_t>::max();
@@ -84,6 +88,12 @@ int execute(ProfileCommand command, Outlet& outlet) {
       command.request.common, command.records, outlet, kEveryOne,
       [&] { return profile_study(command.request); },
       [&](const Findings& findings) { write_profiles(outlet.report(), findings, command.top); });
+}
+
+int execute(PlanCommand command, Outlet& outlet) {
+  return measure_and_report(
+      command.request.contest.common, command.records, outlet, 1, [&] { return plan_study(command.request); },
+      [&](const Findings& findings) { write_planning(outlet.report(), findings, command.records.plan); });
 }
 
 int execute(const InspectCommand& command, Outlet& outlet) {

@@ -91,8 +91,12 @@ void add_timing_options(CLI::App& command, RunRequest& request) {
               [&](const auto& text) { timing.time = read_seconds(text); });
   group.value("--warmup", "N", "Untimed runs after the first (default: until times settle)",
               [&](const auto& text) { timing.warmup = read_count(text, 0, kMostRuns); });
-  group.value("--timeout", "SECONDS", "Give up on an engine that is silent this long (default 600)",
-              [&](const auto& text) { request.runner.timeout = read_seconds(text); });
+  add_timeout_option(command, request.runner);
+}
+
+void add_timeout_option(CLI::App& command, RunnerOptions& runner) {
+  Group(command, "Timing").value("--timeout", "SECONDS", "Give up on an engine that is silent this long (default 600)",
+              [&](const auto& text) { runner.timeout = read_seconds(text); });
 }
 
 void add_way_options(CLI::App& command, Way& way) {

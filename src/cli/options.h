@@ -37,6 +37,7 @@ void add_model_options(CLI::App& command, ModelRequest& model);
 void add_device_options(CLI::App& command, RunnerOptions& runner);
 void add_input_options(CLI::App& command, RunRequest& request);
 void add_timing_options(CLI::App& command, RunRequest& request);
+void add_timeout_option(CLI::App& command, RunnerOptions& runner);
 void add_way_options(CLI::App& command, Way& way);  // After the timing's.
 void add_check_options(CLI::App& command, OutputRequest& outputs);
 void add_record_options(CLI::App& command, Records& records);

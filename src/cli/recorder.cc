@@ -39,7 +39,9 @@ void Recorder::end_study(Page& messages) {
 
 void Recorder::finish(const Findings& findings) {
   if (const Result* const result = findings.principal()) {
-    if (!records_.plan.empty()) replace_file(records_.plan, to_json(plan_file_of(*result)));
+    PlanFile plan = plan_file_of(*result);
+    if (findings.planning) plan.placement.predicted = findings.planning->predicted[*findings.winner];
+    if (!records_.plan.empty()) replace_file(records_.plan, to_json(plan));
     if (!records_.dot.empty() && result->drawing) replace_file(records_.dot, to_dot(*result));
   }
   if (!records_.log.empty()) replace_file(records_.log, log_);

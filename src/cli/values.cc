@@ -79,6 +79,13 @@ ImageLayout read_layout(std::string_view text) {
   return name == "nhwc" ? ImageLayout::kChannelsLast : ImageLayout::kChannelsFirst;
 }
 
+Goal read_goal(std::string_view text) {
+  for (const Goal goal : {Goal::kLatency, Goal::kThroughput}) {
+    if (lowercase(trim(text)) == name_of(goal)) return goal;
+  }
+  throw usage_error("'{}' is neither latency nor throughput", text);
+}
+
 void read_device(std::string_view text) {
   if (text != "local")
     throw usage_error("'{}' is not a device: this version measures only on 'local'", text);

@@ -27,6 +27,7 @@ double read_rate(std::string_view text);
 double read_percent(std::string_view text);
 double read_tolerance(std::string_view text);
 ImageLayout read_layout(std::string_view text);
+Goal read_goal(std::string_view text);
 void read_device(std::string_view text);
 
 // Numbers or fractions, between commas.

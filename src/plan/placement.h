@@ -32,6 +32,19 @@ struct Placement {
 
   static Placement whole(const BackendSpec& backend) { return {.segments = {{backend}}}; }
   bool is_whole() const { return segments.size() == 1; }
+
+  // The most that one stream of it keeps busy at once.
+  int threads() const {
+    std::map<std::size_t, int> by_worker;
+    int most = 0;
+    for (const PlacedSegment& segment : segments) {
+      int& own = executor == Executor::kParallel && !segment.alone ? by_worker[segment.worker] : most;
+      own = std::max(own, segment.backend.thread_count());
+    }
+    int together = 0;
+    for (const auto& [worker, threads] : by_worker) together += threads;
+    return std::max(most, together);
+  }
 };
 
 }  // namespace nnlap

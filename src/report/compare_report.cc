@@ -40,20 +40,6 @@ Nearness nearness_of(const Check& check) {
   return nearness;
 }
 
-// The cause of an engine's error is often on its second line.
-std::string in_one_line(std::string_view message) {
-  const auto lines = tokens(message, "\n");
-  return lines.size() < 2 ? std::string(message) : fmt::format("{}: {}", lines[0], trim(lines[1]));
-}
-
-std::string in_words(const RatioEstimate& estimate) {
-  const Verdict verdict = estimate.verdict();
-  if (verdict == Verdict::kSame || verdict == Verdict::kUndecided)
-    return std::string(name_of(verdict));
-  if (estimate.ratio >= 2 || estimate.ratio <= 0.5) return std::string(name_of(verdict));
-  return fmt::format("{:.0f}% {}", 100 * std::abs(estimate.ratio - 1), name_of(verdict));
-}
-
 class ComparisonWriter {
  public:
   ComparisonWriter(Page& page, const Findings& findings, std::size_t first_timed)
@@ -62,15 +48,7 @@ class ComparisonWriter {
         results_(findings.results),
         first_(&results_[first_timed]),
         base_(findings.gate ? first_timed : findings.winner.value_or(first_timed)),
-        ranking_(results_.size()) {
-    std::iota(ranking_.begin(), ranking_.end(), 0);
-    std::ranges::stable_sort(ranking_, {}, [&](std::size_t i) {
-      return i == base_ ? 1
-                        : findings.ratio(base_, i)
-                              .value_or(RatioEstimate{std::numeric_limits<double>::infinity()})
-                              .ratio;
-    });
-  }
+        ranking_(findings.ranking(base_)) {}
 
   void write() {
     write_title();
@@ -130,8 +108,7 @@ class ComparisonWriter {
 
   Page::Row row_of(std::size_t i) const {
     const Result& result = results_[i];
-    if (result.error) return {result.label, "failed: " + in_one_line(result.error->message())};
-    if (!result.timing) return {result.label, std::string(name_of(result.status))};
+    if (!result.timing) return {result.label, describe_absence(result)};
     const auto estimate = findings_->ratio(base_, i);
     const auto memory = result.final_memory();
     const Nearness nearness = nearness_of(result.check);

@@ -19,7 +19,7 @@ std::string dot_label(std::initializer_list<std::string> lines) {
   for (const std::string& line : lines) {
     if (line.empty()) continue;
     if (!label.empty()) label += "\\n";
-    for (const char character : Page(false).add(line).text()) {
+    for (Page shown(false); const char character : shown.add(line).text()) {
       if (character == '"' || character == '\\') label += '\\';
       label += character == '&' ? "&amp;" : std::string(1, character);
     }

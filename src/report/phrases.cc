@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/units.h"
 #include "report/way_report.h"
+#include "result/findings.h"
 
 namespace nnlap {
 namespace {
@@ -150,6 +151,21 @@ std::string last_characters(const std::string& name, std::size_t most) {
   std::size_t start = name.size() - most + 1;
   while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xc0U) == 0x80U) ++start;
   return "…" + name.substr(start);
+}
+
+std::string in_words(const RatioEstimate& estimate) {
+  const Verdict verdict = estimate.verdict();
+  if (verdict == Verdict::kSame || verdict == Verdict::kUndecided)
+    return std::string(name_of(verdict));
+  if (estimate.ratio >= 2 || estimate.ratio <= 0.5) return std::string(name_of(verdict));
+  return fmt::format("{:.0f}% {}", 100 * std::abs(estimate.ratio - 1), name_of(verdict));
+}
+
+std::string describe_absence(const Result& result) {
+  if (!result.error) return std::string(name_of(result.status));
+  // The cause of an engine's error is often on its second line.
+  const auto lines = tokens(result.error->message(), "\n");
+  return "failed: " + (lines.size() < 2 ? result.error->message() : fmt::format("{}: {}", lines[0], trim(lines[1])));
 }
 
 }  // namespace nnlap

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/version.h"
 #include "result/result.h"
+#include "result/findings.h"
 
 // What the JSON writers share.
 namespace nnlap::document {
@@ -47,6 +48,7 @@ inline void add_ratio(Json& object, const RatioEstimate& estimate) {
 
 Json result_json(const Result& result);
 Json plan_json(const PlanRecord& plan);
+void add_planning(Json& document, const Findings& findings);
 void add_profile(Json& result, const Profile& profile);
 
 // Names in a model, and paths, need not be UTF-8; JSON must be.

@@ -1,6 +1,7 @@
 #include "result/findings.h"
 
 #include <array>
+#include <numeric>
 
 namespace nnlap {
 
@@ -10,6 +11,15 @@ std::optional<RatioEstimate> Findings::ratio(std::size_t a, std::size_t b) const
     if (comparison.a == b && comparison.b == a) return comparison.estimate.inverted();
   }
   return std::nullopt;
+}
+
+std::vector<std::size_t> Findings::ranking(std::size_t base) const {
+  std::vector<std::size_t> order(results.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+    return i == base ? 1 : ratio(base, i).value_or(RatioEstimate{std::numeric_limits<double>::infinity()}).ratio;
+  });
+  return order;
 }
 
 std::optional<std::size_t> Findings::fastest(const std::function<bool(const Result&)>& is_eligible) const {
@@ -22,6 +32,7 @@ std::optional<std::size_t> Findings::fastest(const std::function<bool(const Resu
 }
 
 const Result* Findings::principal() const {
+  if (planning) return winner ? &results[*winner] : nullptr;
   auto best = fastest([](const Result& result) { return result.backend.plan.has_value(); });
   if (!best) best = winner ? winner : fastest([](const Result&) { return true; });
   return best ? &results[*best] : nullptr;

@@ -3,6 +3,7 @@
 #include "result/result.h"
 #include "stats/paired.h"
 #include <functional>
+#include "result/planning.h"
 
 namespace nnlap {
 
@@ -26,14 +27,18 @@ struct Findings {
   std::vector<Comparison> comparisons;  // Of every two that were timed.
   std::optional<std::size_t> winner;    // The fastest whose outputs are not wrong.
   std::optional<Gate> gate;
+  std::optional<Planning> planning;  // With this, the winner is the one that was chosen.
 
   // b over a, whichever way it is stored.
   std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
 
+  // All the results, the fastest first, by their ratios to this one.
+  std::vector<std::size_t> ranking(std::size_t base) const;
+
   // Of those that were timed.
   std::optional<std::size_t> fastest(const std::function<bool(const Result&)>& is_eligible) const;
 
-  // The one to draw or save: the fastest that was measured through a plan, or else the fastest.
+  // The one to draw or save: the planner's choice, the fastest through a plan, or else the fastest.
   // Null if none was timed.
   const Result* principal() const;
 };

@@ -23,6 +23,7 @@ std::string to_json(const Findings& findings) {
   if (findings.winner) json["winner"] = *findings.winner;
   if (const Result* const result = findings.principal(); result != nullptr && result->backend.plan)
     json["plan"] = document::plan_json(*result->backend.plan);
+  if (findings.planning) document::add_planning(json, findings);
   if (const auto& gate = findings.gate) {
     json["gate"] = {
         {"percent", gate->percent}, {"too_slow", gate->too_slow}, {"in_doubt", gate->in_doubt}};

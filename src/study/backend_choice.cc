@@ -127,8 +127,7 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
   return with_defaults(spec, engine, runner.device().cpus.size());
 }
 
-std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
-                                        Notices& notices) {
+std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload, bool powers_of_two, Notices& notices) {
   std::vector<BackendSpec> ready;
   for (const EngineFacts& engine : runner.engines()) {
     if (!engine.installed || !can_take(engine, workload)) continue;
@@ -141,8 +140,9 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
       const BackendSpec spec{.engine = engine.name, .variant = variant};
       if (!loads(runner, spec)) continue;
       ready.emplace_back(spec).threads = 1;
-      if (runner.device().cpus.size() > 1 && !lists(engine.single_threaded, variant))
-        ready.emplace_back(spec).threads = kAllThreads;
+      const int cpus = lists(engine.single_threaded, variant) ? 1 : static_cast<int>(runner.device().cpus.size());
+      for (int threads = 2; powers_of_two && threads < cpus; threads *= 2) ready.emplace_back(spec).threads = threads;
+      if (cpus > 1) ready.emplace_back(spec).threads = kAllThreads;
     }
   }
   return ready;

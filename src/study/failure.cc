@@ -13,6 +13,12 @@ namespace {
 constexpr std::string_view kAnotherBackend =
     "try another backend with -b; `nnlap backends` lists them";
 
+constexpr std::string_view kOtherShapes = "the model may need other shapes or values: give --shape, --dim or --input";
+
+bool has_guessed_shapes(const Setup& setup) {
+  return setup.inputs.has_generated() && !std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape);
+}
+
 template <typename Wanted>
 std::string operators_where(const Workload& workload, const Wanted& wanted) {
   std::set<std::string> types;
@@ -78,10 +84,8 @@ std::string likely_cause(std::string_view message, const Setup& setup, bool whil
   if (std::ranges::any_of(kRefusals, [&](const char* words) { return contains(lower, words); })) {
     return std::string(kAnotherBackend);
   }
+  if (has_guessed_shapes(setup)) return std::string(kOtherShapes);
   if (!setup.inputs.has_generated()) return {};
-  if (!std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape)) {
-    return "the model may need other shapes or values: give --shape, --dim or --input";
-  }
   return while_running ? "the generated inputs may not suit this model: give real ones with --input"
                        : "";
 }
@@ -97,7 +101,8 @@ Error explain_failure(const Error& error, const Setup& setup, const Result& resu
   // After a first run no operator is unsupported, and a hang or a lack of memory comes with a hint.
   const bool may_be_refusal = error.fault() == Fault::kEngine && error.hint().empty() && result.find(Phase::kFirstRun) == nullptr;
   if (may_be_refusal && result.backend.plan) {
-    if (auto blame = blame_placed_operator(setup, result.backend.plan->placement)) return *std::move(blame);
+    if (const auto blame = blame_placed_operator(setup, result.backend.plan->placement))
+      return has_guessed_shapes(setup) ? blame->with_hint(fmt::format("{}; or {}", blame->hint(), kOtherShapes)) : *blame;
   }
   return explain_failure(error, setup, result.find(Phase::kInputs) != nullptr);
 }

@@ -13,6 +13,7 @@
 #include "result/way.h"
 #include "transport/runner.h"
 #include "plan/plan_file.h"
+#include "result/planning.h"
 
 // What the user asked for, with the arguments that need a model to understand still as typed.
 namespace nnlap {
@@ -99,6 +100,17 @@ struct ContestRequest {
   std::optional<double> fail_if_slower;  // In percent.
   bool locate = false;
   std::optional<Nanoseconds> most_time;  // For a race, which may still end sooner.
+};
+
+struct PlanRequest {
+  ContestRequest contest;  // Of one model. Its backends, if any, are the only ones to use.
+  Goal goal = Goal::kLatency;
+  Nanoseconds budget = 60 * kSecond;
+  std::optional<double> tolerance;  // The relative error within which precision may be lowered.
+  bool remeasure = false;
+  std::string export_folder;
+  std::string exec_time_in;
+  std::string exec_time_out;
 };
 
 }  // namespace nnlap

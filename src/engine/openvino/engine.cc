@@ -95,7 +95,7 @@ class OpenVinoSession final : public Session {
     return true;
   }
 
-  // It refuses where it sees the output's shape otherwise, as it may a scalar's.
+  // It refuses where it sees the output's shape or type otherwise.
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
     const TensorSpec& spec = segment_.outputs[index];
     return api_->ov_infer_request_set_output_tensor_by_index(request_.get(), output_slots_[index], wrap(spec.type, *spec.shape, memory).get()) == OK;
@@ -119,7 +119,8 @@ class OpenVinoSession final : public Session {
                          segment_.outputs[index].name, name_of(segment_.outputs[index].type));
     }
     ov_shape_t dimensions{};
-    api.check(api.ov_tensor_get_shape(tensor.get(), &dimensions));
+    // The C API has no way to give a scalar's shape, and refuses.
+    if (const auto status = api.ov_tensor_get_shape(tensor.get(), &dimensions); status != INVALID_C_PARAM) api.check(status);
     const Shape shape(dimensions.dims, dimensions.dims + dimensions.rank);
     api.ov_shape_free(&dimensions);
 

@@ -71,7 +71,7 @@ void Field::enter_model(const std::string& path) {
     course = &open_course(path, std::nullopt);
     const std::size_t entered = entrants_.size();
     if (purpose_ != Purpose::kProfile && request_->models.size() == 1 && !by_hand)
-      std::ranges::for_each(ready_backends(runner_, course->model.workload(), course->blank.notices), enter_backend);
+      std::ranges::for_each(ready_backends(runner_, course->model.workload(), purpose_ == Purpose::kPlan, course->blank.notices), enter_backend);
     if (entrants_.size() == entered && (by_hand || placing.plans.empty())) enter_backend(std::nullopt);
   }
   for (const NamedPlan& plan : placing.plans) {

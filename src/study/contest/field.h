@@ -40,7 +40,7 @@ class Field {
   // With no backend named, one model gets every backend that is ready for it, unless it is to be
   // profiled or is placed by hand; otherwise each gets its home backend. In a comparison, a backend
   // races both whole and with the operators that are placed by hand taken from it.
-  enum class Purpose : std::uint8_t { kCompare, kProfile };
+  enum class Purpose : std::uint8_t { kCompare, kProfile, kPlan };
   Field(const ContestRequest& request, Purpose purpose);
 
   std::deque<Entrant>& entrants() { return entrants_; }

@@ -50,14 +50,13 @@ OperatorList select_operators(const CutGraph& graph, std::string_view selector) 
   return found;
 }
 
-std::vector<const BackendSpec*> backends_by_operator(const CutGraph& graph, std::span<const PlaceRule> rules) {
+std::vector<const BackendSpec*> backends_by_operator(const CutGraph& graph, std::span<const PlaceRule> rules, Notices& notices) {
   std::vector<const BackendSpec*> backends(graph.graph().operators.size());
   for (const PlaceRule& rule : rules) {
     in_context("--place " + rule.selector, [&] {
       const OperatorList operators = select_operators(graph, rule.selector);
       if (std::ranges::none_of(operators, [&](std::size_t op) { return graph.unit_of(op).has_value(); })) {
-        throw usage_error("{} has no place of its own: it goes with the operators that use its result", graph.describe(operators.front()))
-            .with_hint("place those");
+        notices.note(fmt::format("--place {} changed nothing: {} goes with the operators that use its result", rule.selector, graph.describe(operators.front())));
       }
       for (const std::size_t op : operators) backends[op] = &rule.backend;
     });
@@ -84,7 +83,7 @@ const BackendSpec& backend_of_unit(const CutGraph& graph, const CutGraph::Unit& 
 }  // namespace
 
 Placement place_by_hand(const CutGraph& graph, std::span<const PlaceRule> rules, const BackendSpec& rest, Executor executor, Notices& notices) {
-  const std::vector<const BackendSpec*> by_operator = backends_by_operator(graph, rules);
+  const std::vector<const BackendSpec*> by_operator = backends_by_operator(graph, rules, notices);
   const Pieces pieces = Pieces::of_each_unit(graph);
   CostTable table{pieces.tasks()};
   const std::vector<double> free_cuts(table.graph.tensors().size());

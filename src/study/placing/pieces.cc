@@ -10,7 +10,6 @@ namespace nnlap {
 
 Pieces::Pieces(const CutGraph& graph, std::vector<std::size_t> starts) : graph_(&graph), edges_(std::move(starts)), tasks_(edges_.size()) {
   edges_.push_back(graph.units().size());
-  const auto task_of = [&](std::size_t unit) { return static_cast<std::size_t>(std::ranges::upper_bound(edges_, unit) - edges_.begin() - 1); };
   std::map<ValueId, std::set<std::size_t>> consumers;
   for (std::size_t unit = 0; unit < graph.units().size(); ++unit) {
     for (const ValueId id : graph.units()[unit].inputs) {
@@ -28,6 +27,16 @@ Pieces Pieces::of_each_unit(const CutGraph& graph) {
   std::vector<std::size_t> starts(graph.units().size());
   std::iota(starts.begin(), starts.end(), 0);
   return {graph, std::move(starts)};
+}
+
+std::size_t Pieces::task_of(std::size_t unit) const { return std::ranges::upper_bound(edges_, unit) - edges_.begin() - 1; }
+
+std::vector<std::size_t> Pieces::tasks_of(std::span<const std::size_t> units) const {
+  std::vector<std::size_t> tasks;
+  for (const std::size_t unit : units) {
+    if (tasks.empty() || tasks.back() != task_of(unit)) tasks.push_back(task_of(unit));
+  }
+  return tasks;
 }
 
 std::vector<std::size_t> Pieces::units_of(std::span<const std::size_t> tasks) const {

@@ -16,6 +16,7 @@ class Pieces {
   const TaskGraph& tasks() const { return tasks_; }
   std::size_t size() const { return tasks_.size(); }
   std::vector<std::size_t> units_of(std::span<const std::size_t> tasks) const;
+  std::vector<std::size_t> tasks_of(std::span<const std::size_t> units) const;  // Both ascending.
 
   // With the learned tensors that its cuts need. One segment stands for the whole model.
   Placement place(Executor executor, std::vector<PlacedSegment> segments, std::span<const std::vector<std::size_t>> tasks) const;
@@ -24,6 +25,8 @@ class Pieces {
   Placement place(Executor executor, const CostTable& table, const Schedule& schedule, std::span<const BackendSpec> backends) const;
 
  private:
+  std::size_t task_of(std::size_t unit) const;
+
   const CutGraph* graph_;
   std::vector<std::size_t> edges_;  // The starts, and then the number of units.
   TaskGraph tasks_;

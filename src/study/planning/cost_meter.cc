@@ -1,0 +1,161 @@
+#include "study/planning/cost_meter.h"
+
+#include <list>
+
+#include "base/text.h"
+#include "stats/order.h"
+#include "study/backend_choice.h"
+#include "study/placing/arrange.h"
+#include "study/segment_times.h"
+#include <numeric>
+#include <cmath>
+
+namespace nnlap {
+namespace {
+
+constexpr std::size_t kMostTogether = 4;  // Each holds the model in memory.
+constexpr Nanoseconds kCostRoundTime = 5 * kMillisecond;
+constexpr std::int64_t kMostCostRoundRuns = 64;
+constexpr int kLeastCostRounds = 3;
+constexpr int kMostCostRounds = 21;
+constexpr double kShareForEachPlacement = 0.012;
+
+double time_an_inference(const protocol::Block& block, int streams) {
+  return streams > 1 ? kSecond / block.throughput : median_of(std::vector<double>(block.times.begin(), block.times.end()));
+}
+
+SegmentTimes scaled(const SegmentTimes& times, double factor) { return {times.start * factor, times.transfer * factor, times.time * factor}; }
+
+}  // namespace
+
+std::string BackendKeys::key_of(const BackendSpec& backend) {
+  const auto [entry, added] = versions_.try_emplace(backend.engine + " " + backend.library);
+  if (added) entry->second = identify(*runner_, backend).version;
+  return fmt::format("{} {}", backend.text(), entry->second);
+}
+
+std::string BackendKeys::key_of(const Placement& placement) {
+  std::string key = fmt::format("{}, {}", name_of(placement.executor), count_of(placement.streams, "stream"));
+  for (const PlacedSegment& segment : placement.segments) {
+    key += fmt::format("; {} on {}", format_ranges(segment.operators), key_of(segment.backend));
+    if (placement.executor == Executor::kParallel) key += fmt::format(", worker {}{}", segment.worker, segment.alone ? ", alone" : "");
+  }
+  return key;
+}
+
+// One placement's rounds, each as a share of the yardstick's time in the same round.
+struct CostMeter::Timed {
+  const Placement* placement;
+  Trial trial;
+  std::vector<double> times;
+  std::vector<SegmentSpan> spans;  // As if the yardstick took a second.
+
+  void add(const protocol::Block& block, double yardstick) {
+    times.push_back(time_an_inference(block, placement->streams) / yardstick);
+    const auto scale = [&](Nanoseconds time) { return std::llround(static_cast<double>(time) / yardstick * kSecond); };
+    for (const auto& [ready, start, end, worker] : block.segments) spans.push_back({scale(ready), scale(start), scale(end)});
+  }
+};
+
+CostMeter::CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys, const Budget& budget)
+    : setup_(&setup), yardstick_(std::move(yardstick)), cache_(&cache), keys_(&keys), budget_(&budget) {}
+
+std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> placements, double until) {
+  std::vector<const Placement*> missing;
+  for (const Placement& placement : placements) {
+    if (!asked_for_.insert(keys_->key_of(placement)).second) continue;
+    if (recall(placement)) {
+      ++counts_.cached;
+    } else {
+      missing.push_back(&placement);
+    }
+  }
+  std::span rest(missing);
+  while (!rest.empty() && !budget_->has_spent(until)) {
+    const std::size_t count = std::min(rest.size(), kMostTogether);
+    measure_together(rest.first(count));
+    rest = rest.subspan(count);
+  }
+  counts_.skipped += std::ssize(rest);
+  for (const Placement* placement : rest) asked_for_.erase(keys_->key_of(*placement));
+  std::vector<std::optional<Cost>> costs;
+  for (const Placement& placement : placements) costs.push_back(recall(placement));
+  return costs;
+}
+
+std::optional<Cost> CostMeter::recall(const Placement& placement) {
+  const std::string yardstick = keys_->key_of(yardstick_);
+  const CostRecord* const record = cache_->find(keys_->key_of(placement), yardstick);
+  const bool has_segments = !placement.is_whole() && placement.streams == 1;
+  if (record == nullptr || (has_segments && record->segments.size() != placement.segments.size())) return std::nullopt;
+  const double factor = *cache_->first_time_of(yardstick) / record->yardstick_time;
+  Cost cost{record->time * factor};
+  for (const SegmentTimes& times : record->segments) cost.segments.push_back(scaled(times, factor));
+  return cost;
+}
+
+Trial CostMeter::open(const Placement& placement) const {
+  budget_->report("measuring costs");
+  Notices unheard;
+  const Progress report = [&](std::string_view stage, std::optional<double>) { budget_->report(stage); };
+  Trial trial = setup_->open(load_placement(*setup_, placement, report, unheard).plan, "measuring costs", placement.streams);
+  trial.run({.stage = Mark::kFirstRun});
+  trial.run({.most_runs = kMostCostRoundRuns, .duration = 4 * kCostRoundTime, .stage = Mark::kWarmup});
+  return trial;
+}
+
+protocol::Block CostMeter::run_round(Trial& trial, const Placement& placement) {
+  const bool in_streams = placement.streams > 1;
+  const bool one_thread = !in_streams && placement.threads() == 1;
+  // A throughput counts parts of runs at its edges, so it needs a longer block.
+  protocol::Block block = trial.run({.most_runs = kMostCostRoundRuns * (in_streams ? kMostCostRoundRuns : 1),
+                                     .duration = kCostRoundTime * (in_streams ? 4 : 1),
+                                     .lead_in = true,
+                                     .stage = Mark::kWarmup,
+                                     .start_on_cpu = one_thread ? last_cpu_ : std::nullopt,
+                                     .time_segments = !in_streams && !placement.is_whole()});
+  if (one_thread) last_cpu_ = block.cpu;
+  return block;
+}
+
+void CostMeter::measure_together(std::span<const Placement* const> placements) {
+  if (!yardstick_trial_) yardstick_trial_.emplace(open(yardstick_));
+  std::list<Timed> all;
+  for (const Placement* placement : placements) {
+    try {
+      all.push_back({placement, open(*placement)});
+    } catch (const Error&) {
+      continue;  // An engine may well refuse a cut. No plan will have it.
+    }
+  }
+  std::vector<double> yardstick_times{time_an_inference(run_round(*yardstick_trial_, yardstick_), 1)};
+  const Nanoseconds deadline = now() + (budget_->part(kShareForEachPlacement) * std::ssize(all));
+  for (int round = 0; !all.empty() && round < kMostCostRounds && (round < kLeastCostRounds || now() < deadline); ++round, all.reverse()) {
+    budget_->report("measuring costs");
+    std::vector<protocol::Block> blocks;
+    all.remove_if([&](Timed& timed) {
+      try {
+        blocks.push_back(run_round(timed.trial, *timed.placement));
+        return false;
+      } catch (const Error&) {
+        return true;
+      }
+    });
+    const double before = yardstick_times.back();
+    yardstick_times.push_back(time_an_inference(run_round(*yardstick_trial_, yardstick_), 1));
+    auto block = blocks.begin();
+    for (Timed& timed : all) timed.add(*block++, std::midpoint(before, yardstick_times.back()));
+  }
+
+  const double yardstick = median_of(yardstick_times);
+  std::vector<CostRecord> records;
+  for (const Timed& timed : all) {
+    CostRecord& record = records.emplace_back(keys_->key_of(*timed.placement), keys_->key_of(yardstick_), yardstick, median_of(timed.times) * yardstick);
+    for (const SegmentTimes& times : median_segment_times(timed.spans, timed.spans.empty() ? 0 : timed.placement->segments.size()))
+      record.segments.push_back(scaled(times, yardstick / kSecond));
+  }
+  counts_.measured += std::ssize(records);
+  cache_->add(std::move(records));
+}
+
+}  // namespace nnlap

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "study/planning/budget.h"
+#include "study/planning/cost_cache.h"
+#include "study/setup.h"
+#include "result/planning.h"
+#include <set>
+
+namespace nnlap {
+
+// Nanoseconds an inference, on the machine as it was when the yardstick was first timed.
+struct Cost {
+  double time = 0;
+  std::vector<SegmentTimes> segments;
+};
+
+// Names backends with their engines' versions, as the cache knows them.
+class BackendKeys {
+ public:
+  explicit BackendKeys(Runner& runner) : runner_(&runner) {}
+
+  std::string key_of(const BackendSpec& backend);
+  std::string key_of(const Placement& placement);
+
+ private:
+  Runner* runner_;
+  std::map<std::string, std::string> versions_;
+};
+
+// Times whole placements, segment by segment, on the model's real inputs. So a segment meets the
+// caches and the threads that it would meet in a plan. One of them, the yardstick, runs in every
+// round, so that costs measured minutes or days apart can be set against each other.
+class CostMeter {
+ public:
+  CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys, const Budget& budget);
+
+  // From the cache where possible. Nothing for one that fails, nor for one whose turn comes after
+  // the share `until` of the budget is spent.
+  std::vector<std::optional<Cost>> measure(std::span<const Placement> placements, double until);
+
+  const TrialCounts& counts() const { return counts_; }
+
+ private:
+  struct Timed;
+
+  std::optional<Cost> recall(const Placement& placement);
+  Trial open(const Placement& placement) const;
+  protocol::Block run_round(Trial& trial, const Placement& placement);
+  void measure_together(std::span<const Placement* const> placements);
+
+  const Setup* setup_;
+  Placement yardstick_;
+  CostCache* cache_;
+  BackendKeys* keys_;
+  const Budget* budget_;
+  std::optional<Trial> yardstick_trial_;
+  std::optional<int> last_cpu_;
+  TrialCounts counts_;
+  std::set<std::string> asked_for_;
+};
+
+}  // namespace nnlap

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "loader/workload.h"
+#include "result/result.h"
+
+namespace nnlap {
+
+// Refuses a folder that an export could not be written to, or whose files it might overwrite. An
+// earlier export may be replaced.
+void require_exportable(const std::filesystem::path& folder);
+
+// Writes what it takes to run `plan` without nnlap: a model file for each segment, and
+// settings.json, which has each engine's own settings and how the files join.
+void export_plan(const std::filesystem::path& folder, const Workload& workload, const Plan& plan, const Result& result);
+
+}  // namespace nnlap
