@@ -13,6 +13,7 @@ demo: all $(MODELS)/branchy.tflite
 
 test: all .venv/tracy/installed
 	build/bin/nnlap-unit-tests --gtest_brief=1
+	build/bin/nnlap-executor-tests --gtest_brief=1
 	$(PYTHON) -m pytest
 
 lint: all

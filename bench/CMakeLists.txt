@@ -6,3 +6,6 @@ target_include_directories(bench-bare-loop SYSTEM PRIVATE "${NNLAP_SITE_FOLDER}/
 
 add_executable(bench-host-side host_side.cc)
 target_link_libraries(bench-host-side PRIVATE nnlap_report nnlap_study)
+
+add_executable(bench-scheduling scheduling.cc)
+target_link_libraries(bench-scheduling PRIVATE nnlap_executor nnlap_schedule nnlap_stats)

@@ -3,7 +3,18 @@
 import sys
 from collections.abc import Callable, Iterator
 
-from bench import accuracy, coverage, insight, interval, iree, large_input, own_cost, verdicts
+from bench import (
+    accuracy,
+    coverage,
+    cuts,
+    insight,
+    interval,
+    iree,
+    large_input,
+    own_cost,
+    planning,
+    verdicts,
+)
 from bench.harness import Finding
 
 BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
@@ -19,6 +30,11 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "simulated": insight.simulated_intervals,
     "profiles": insight.profiles,
     "traces": insight.traces,
+    "executors": cuts.executors,
+    "cuts": cuts.for_each_pair,
+    "scheduler": planning.simulated,
+    "plans": planning.generated_models,
+    "published-plans": planning.published_models,
 }
 
 

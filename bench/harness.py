@@ -52,6 +52,18 @@ def measure(*arguments: object) -> Any:
     return document_of("run", *arguments)["results"][0]
 
 
+def ratio_between(document: Any, a: int, b: int) -> "Ratio":
+    """Result b's time over result a's, with nnlap's own interval."""
+    (pair,) = [pair for pair in document["comparisons"] if {pair["a"], pair["b"]} == {a, b}]
+    power = 1 if pair["a"] == a else -1
+    return Ratio(pair["ratio"] ** power, *sorted(end**power for end in pair["ratio_ci95"]))
+
+
+def figures_of(*command: object) -> dict[str, float]:
+    """From lines that each have a name and a number."""
+    return {name: float(x) for name, x in map(str.split, output_of(*command).splitlines())}
+
+
 def quiet_and_beside_a_hog() -> Iterator[str]:
     """Names each condition for as long as it holds."""
     yield "quiet"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from examples import branchy, small
+from examples import branchy, small, splittable
 from examples.layers import Layers, OnnxLayers, TfliteLayers
 
 
@@ -15,6 +15,8 @@ def write_all(folder: Path) -> None:
     for extension, layers in formats.items():
         (folder / f"branchy.{extension}").write_bytes(branchy.build(layers()))
         (folder / f"small.{extension}").write_bytes(small.build(layers()))
+    (folder / "two_halves.onnx").write_bytes(splittable.two_halves())
+    (folder / "two_towers.onnx").write_bytes(splittable.two_towers())
     image = small.sample_input()
     np.save(folder / "small_input.npy", image)
     np.save(folder / "small_output.npy", small.compute(image))

@@ -59,6 +59,10 @@ def warning_codes(result):
     return {warning["code"] for warning in result["warnings"]}
 
 
+def operators_by_segment(result):
+    return [segment["operators"] for segment in result["plan"]["placement"]]
+
+
 def fake_sensors():
     """The environment of a device that runs at 1.8 GHz, with its hottest zone at 54.321°."""
     files = {

@@ -131,3 +131,7 @@ def test_a_feed_that_cannot_work_is_named():
     assert "needs" in refusal(model, "--feed", "y=x")
     assert "'y'" in refusal(model, "--feed", "z=x")
     assert "--feed" in refusal(model, "--steps", 3)
+
+
+def test_reshape_needs_no_value():
+    assert run(doubling("onnx"), "--reshape")["reshaped"]

@@ -1,8 +1,11 @@
 """Published models. These run wherever the folder ../shared/models exists."""
 
+import random
+import re
+
 import pytest
 
-from tests.product import SHARED_MODELS, nnlap, run
+from tests.product import SHARED_MODELS, nnlap, refusal, run
 
 pytestmark = pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="there is no ../shared/models")
 
@@ -26,6 +29,19 @@ def test_each_runs_with_no_false_alarm_or_names_the_cause(model):
         assert outcome.status == 0, outcome.stderr
         verdict = "unchecked" if model.name in ONLY_ONE_BACKEND else "pass"
         assert outcome.result["check"]["status"] == verdict
+
+
+@pytest.mark.parametrize("executor", ["linear", "parallel"])
+@pytest.mark.parametrize(
+    "model", [m for m in MODELS if m.name not in REFUSED], ids=lambda path: path.name
+)
+def test_random_cuts_pass_the_check(model, executor):
+    count = int(re.search(r"has (\d+)", refusal(model, "--place", "99999=openvino"))[1])
+    draw = random.Random(f"{model.name} {executor}")
+    other = "ort,threads=2" if model.suffix == ".onnx" else "litert,threads=2"
+    rules = [f"--place={draw.randrange(count)}={other}" for _ in range(6)]
+    arguments = [*rules, "--executor", executor, "--runs", 1, "--warmup", 0, "--json", "-"]
+    assert nnlap("run", model, *arguments).result["check"]["status"] == "pass"
 
 
 @pytest.mark.parametrize("seed", range(16))

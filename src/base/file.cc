@@ -1,5 +1,7 @@
 #include "base/file.h"
 
+#include <dlfcn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -10,8 +12,6 @@
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
-#include <dlfcn.h>
-#include <sys/auxv.h>
 
 namespace nnlap {
 
@@ -73,9 +73,12 @@ std::filesystem::path program_folder() {
   Dl_info own{};
   Dl_info program{};
   dladdr(reinterpret_cast<void*>(&program_folder), &own);
-  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);  // NOLINT(performance-no-int-to-ptr)
+  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)),
+         &program);  // NOLINT(performance-no-int-to-ptr)
   // For the program itself, the loader knows only the name that it was called by.
-  return std::filesystem::canonical(own.dli_fbase == program.dli_fbase ? "/proc/self/exe" : own.dli_fname).parent_path();
+  return std::filesystem::canonical(own.dli_fbase == program.dli_fbase ? "/proc/self/exe"
+                                                                       : own.dli_fname)
+      .parent_path();
 }
 
 }  // namespace nnlap

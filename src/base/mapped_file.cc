@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/bytes.h"
 
 namespace nnlap {
 
@@ -33,7 +33,8 @@ MappedFile MappedFile::behind(std::span<const std::byte> prefix) const {
   joined.size_ = start + size_;
   // XNNPACK reads a little past the end of its weights.
   const std::size_t reserved = joined.size_ + kPrefixAlignment;
-  void* const address = mmap(nullptr, reserved, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* const address = mmap(nullptr, reserved, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (address == MAP_FAILED) throw errno_error(Fault::kEngine, "cannot map the file into memory");
   auto* const bytes = static_cast<std::byte*>(address);
   joined.data_.reset(bytes, [address, reserved](const std::byte*) { munmap(address, reserved); });

@@ -6,10 +6,26 @@
 namespace nnlap {
 
 std::string_view name_of(WarningCode code) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"assumed_dimension", "assumed_value", "mixed_shapes", "few_samples", "noisy", "drift",
-       "busy", "shared_core", "governor", "oversubscribed", "threads", "fallback", "nan", "differs",
-       "missed_deadlines", "unpaired", "cut_short", "profiler_overhead", "other_device", "dump_failed"});
+  constexpr auto kNames = std::to_array<std::string_view>({"assumed_dimension",
+                                                           "assumed_value",
+                                                           "mixed_shapes",
+                                                           "few_samples",
+                                                           "noisy",
+                                                           "drift",
+                                                           "busy",
+                                                           "shared_core",
+                                                           "governor",
+                                                           "oversubscribed",
+                                                           "threads",
+                                                           "fallback",
+                                                           "nan",
+                                                           "differs",
+                                                           "missed_deadlines",
+                                                           "unpaired",
+                                                           "cut_short",
+                                                           "profiler_overhead",
+                                                           "other_device",
+                                                           "dump_failed"});
   static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kDumpFailed) + 1);
   return kNames.at(static_cast<std::size_t>(code));
 }

@@ -11,13 +11,15 @@ namespace {
 
 BackendSpec home_backend(std::span<const EngineFacts> engines, const Model& model) {
   for (const EngineFacts& engine : engines) {
-    if (engine.installed && std::ranges::count(engine.home_formats, name_of(model.format)) != 0) return {engine.name};
+    if (engine.installed && std::ranges::count(engine.home_formats, name_of(model.format)) != 0)
+      return {engine.name};
   }
   return {model.format == ModelFormat::kOnnx ? "ort" : "litert"};
 }
 
 // Fills in the backend's defaults, and settles the format in which its engine gets the model.
-void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const Model& model, const Signature& signature) {
+void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const Model& model,
+                   const Signature& signature) {
   const EngineFacts& engine = find_engine(engines, segment.backend.engine);
   segment.backend = with_defaults(segment.backend, engine, allowed_cpus().size());
   const std::string format = format_for(engine, model, signature);
@@ -25,7 +27,8 @@ void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const
     throw usage_error("{} does not open a model in {} format", engine.name, format)
         .with_hint(engine.opens("vmfb") ? "libnnlap does not compile: give it a .vmfb" : "");
   }
-  if (format != segment.format && !segment.cut) segment = whole_cut(model, signature, segment.backend);
+  if (format != segment.format && !segment.cut)
+    segment = whole_cut(model, signature, segment.backend);
   segment.format = format;
 }
 
@@ -35,13 +38,16 @@ void require_port(std::size_t index, std::size_t count, std::string_view noun) {
 
 }  // namespace
 
-EmbeddedModel::EmbeddedModel(const std::string& path, const std::string& signature_name, const std::string& backend) {
+EmbeddedModel::EmbeddedModel(const std::string& path, const std::string& signature_name,
+                             const std::string& backend) {
   const Model model = read_model(path);
   const Signature& signature = model.signature(signature_name);
   const std::vector<EngineFacts> engines = describe_engines();
   inputs_ = signature.inputs;
   outputs_ = signature.outputs;
-  Segment segment = whole_segment(model, signature, backend.empty() ? home_backend(engines, model) : parse_backend_spec(backend));
+  Segment segment =
+      whole_segment(model, signature,
+                    backend.empty() ? home_backend(engines, model) : parse_backend_spec(backend));
   fit_to_engine(segment, engines, model, signature);
   segment.shapes_change = !std::ranges::all_of(inputs_, &TensorSpec::has_fixed_shape);
   start(Plan::of_one(std::move(segment)));
@@ -54,16 +60,20 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
   actual.hash = model.hash();
   require_same_subject(file.subject, actual);
   const Signature& signature = model.signature(file.subject.signature);
-  if (signature.inputs.size() != actual.inputs.size()) throw usage_error("the plan does not list the model's inputs");
+  if (signature.inputs.size() != actual.inputs.size())
+    throw usage_error("the plan does not list the model's inputs");
 
   inputs_ = signature.inputs;
   outputs_ = signature.outputs;
   std::vector<Shape> shapes;
-  for (TensorSpec& input : inputs_) input.shape = shapes.emplace_back(actual.inputs[shapes.size()].second);
+  for (TensorSpec& input : inputs_)
+    input.shape = shapes.emplace_back(actual.inputs[shapes.size()].second);
 
   const Placement& placement = file.placement;
-  Plan plan = placement.is_whole() ? Plan::of_one(whole_segment(model, signature, placement.segments.front().backend))
-                                   : assemble(CutGraph(model, signature, shapes, placement.tensors), placement);
+  Plan plan =
+      placement.is_whole()
+          ? Plan::of_one(whole_segment(model, signature, placement.segments.front().backend))
+          : assemble(CutGraph(model, signature, shapes, placement.tensors), placement);
   const std::vector<EngineFacts> engines = describe_engines();
   for (Segment& segment : plan.segments) fit_to_engine(segment, engines, model, signature);
 
@@ -74,7 +84,8 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
 
 void EmbeddedModel::start(Plan plan) {
   InputShapes shapes;
-  for (const TensorSpec& input : inputs_) shapes.push_back(input.has_fixed_shape() ? input.shape : std::nullopt);
+  for (const TensorSpec& input : inputs_)
+    shapes.push_back(input.has_fixed_shape() ? input.shape : std::nullopt);
   session_ = engines_.emplace(std::move(plan)).load(allowed_cpus());
   session_->prepare(shapes);
   is_set_.resize(inputs_.size());
@@ -83,7 +94,8 @@ void EmbeddedModel::start(Plan plan) {
 
 template <typename Body>
 void EmbeddedModel::ask_engine(const Body& body) {
-  if (has_failed_) throw engine_error("the engine has failed before, so the session can only be closed");
+  if (has_failed_)
+    throw engine_error("the engine has failed before, so the session can only be closed");
   has_failed_ = true;
   body();
   has_failed_ = false;
@@ -96,11 +108,17 @@ const TensorSpec& EmbeddedModel::input(std::size_t index) const {
 
 void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
   const TensorSpec& spec = input(index);
-  const auto fits = [](std::int64_t wanted, std::int64_t given) { return given >= 0 && (wanted == given || wanted == kFreeDimension); };
-  if (tensor.type != spec.type || !std::ranges::equal(spec.shape.value_or(Shape(tensor.shape.size(), kFreeDimension)), tensor.shape, fits)) {
-    throw usage_error("input '{}' takes {} {}, not {} {}", spec.name, name_of(spec.type), spec.shape_text(), name_of(tensor.type), format_shape(tensor.shape));
+  const auto fits = [](std::int64_t wanted, std::int64_t given) {
+    return given >= 0 && (wanted == given || wanted == kFreeDimension);
+  };
+  if (tensor.type != spec.type ||
+      !std::ranges::equal(spec.shape.value_or(Shape(tensor.shape.size(), kFreeDimension)),
+                          tensor.shape, fits)) {
+    throw usage_error("input '{}' takes {} {}, not {} {}", spec.name, name_of(spec.type),
+                      spec.shape_text(), name_of(tensor.type), format_shape(tensor.shape));
   }
-  if (size_of(tensor.type) == 0) throw usage_error("input '{}' is of a type that libnnlap cannot exchange", spec.name);
+  if (size_of(tensor.type) == 0)
+    throw usage_error("input '{}' is of a type that libnnlap cannot exchange", spec.name);
   if (const std::size_t size = byte_size(tensor.type, tensor.shape); size != tensor.bytes.size())
     throw usage_error("input '{}' takes {} bytes, not {}", spec.name, size, tensor.bytes.size());
   has_outputs_ = false;

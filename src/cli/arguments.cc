@@ -18,7 +18,8 @@ constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an
 constexpr const char* kBackendHelp =
     "ENGINE[:VARIANT][,threads=N|all][,precision=P][,lib=PATH][,set.KEY=VALUE]";
 
-CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models, PlanArguments& plans) {
+CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
+                  PlanArguments& plans) {
   CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
   RunRequest& request = run.request;
   command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
@@ -32,7 +33,8 @@ CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& mode
   add_device_options(command, request.runner);
   add_placing_options(command, request.placing, plans);
   command.get_option("--plan")->excludes("--backend", "--place");
-  Group(command, "Several backends").text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
+  Group(command, "Several backends")
+      .text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
   add_input_options(command, request);
   add_timing_options(command, request);
   add_way_options(command, request.way);
@@ -49,8 +51,13 @@ CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& mode
 void add_models_and_backends(CLI::App& command, ContestRequest& request, std::string_view help) {
   command.add_option("MODEL", request.models, kModelHelp)->type_name("");
   add_model_options(command, request.common.model);
-  const auto add_backends = [&](const std::string& text) { std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends)); };
-  Group(command, "Backend").value("-b,--backend", "SPEC", fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)->take_all();
+  const auto add_backends = [&](const std::string& text) {
+    std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
+  };
+  Group(command, "Backend")
+      .value("-b,--backend", "SPEC",
+             fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
+      ->take_all();
   add_device_options(command, request.common.runner);
 }
 
@@ -97,15 +104,22 @@ CLI::App& add_plan(CLI::App& app, PlanCommand& plan) {
   add_models_and_backends(command, request.contest, "Use only these backends");
   const Group group(command, "Planning");
   group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
-  group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams", [&](const auto& text) { request.goal = read_goal(text); });
-  group.value("--budget", "SECONDS", "Time to plan for (default 60)", [&](const auto& text) { request.budget = read_seconds(text); });
-  group.value("--tolerance", "X", "Try lower precision, up to this relative error, as in 0.01 or 1%", [&](const auto& text) {
-    request.tolerance = text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
-  });
-  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings", request.export_folder);
+  group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
+              [&](const auto& text) { request.goal = read_goal(text); });
+  group.value("--budget", "SECONDS", "Time to plan for (default 60)",
+              [&](const auto& text) { request.budget = read_seconds(text); });
+  group.value(
+      "--tolerance", "X", "Try lower precision, up to this relative error, as in 0.01 or 1%",
+      [&](const auto& text) {
+        request.tolerance = text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
+      });
+  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings",
+             request.export_folder);
   group.flag("--remeasure", "Discard the cached costs", request.remeasure);
-  group.text("--read-exec-time", "FILE", "Take operators' costs from onert's exec_time.json", request.exec_time_in);
-  group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file", request.exec_time_out);
+  group.text("--read-exec-time", "FILE", "Take operators' costs from onert's exec_time.json",
+             request.exec_time_in);
+  group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file",
+             request.exec_time_out);
   add_input_options(command, common);
   add_timeout_option(command, common.runner);
   add_check_options(command, common.outputs);
@@ -117,7 +131,7 @@ CLI::App& add_plan(CLI::App& app, PlanCommand& plan) {
 // --reshape takes a value only if one follows, so it may have taken a model's path.
 void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
   std::vector<std::string>& shapes = request.later_shapes;
-  request.reshape = !shapes.empty();
+
   std::erase(shapes, "");
   const auto path = std::ranges::find_if_not(shapes, looks_like_shapes);
   if (path == shapes.end() || !(models.empty() || fs::exists(*path))) return;
@@ -126,33 +140,43 @@ void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
 }
 
 // A slip such as `--json model.onnx` must not cost the user their model.
-void refuse_overwriting(std::span<const std::string> read, std::string_view what, std::vector<std::string> written) {
+void refuse_overwriting(std::span<const std::string> read, std::string_view what,
+                        std::vector<std::string> written) {
   for (std::string& path : written) {
     path.erase(0, path.find_last_of("=@") + 1);
     std::error_code absent;
-    if (std::ranges::any_of(read, [&](const std::string& input) { return fs::equivalent(path, input, absent); }))
+    if (std::ranges::any_of(
+            read, [&](const std::string& input) { return fs::equivalent(path, input, absent); }))
       throw usage_error("{} is {}, and would be overwritten", path, what);
   }
 }
 
-void check_paths(std::string_view command, std::span<const std::string> models, std::vector<std::string> written) {
-  if (models.empty()) throw usage_error("no model is named").with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
+void check_paths(std::string_view command, std::span<const std::string> models,
+                 std::vector<std::string> written) {
+  if (models.empty())
+    throw usage_error("no model is named")
+        .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
   refuse_overwriting(models, "the model", std::move(written));
 }
 
 void read_plans(const PlanArguments& arguments, RunRequest& request) {
-  for (const std::string& path : arguments.paths) request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
-  if (request.model.signature.empty() && !arguments.paths.empty()) request.model.signature = request.placing.plans.front().file.subject.signature;
+  for (const std::string& path : arguments.paths)
+    request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
+  if (request.model.signature.empty() && !arguments.paths.empty())
+    request.model.signature = request.placing.plans.front().file.subject.signature;
 }
 
 void settle_run(RunRequest& request) {
   const PlacingRequest& placing = request.placing;
-  if (placing.plans.size() > 1 || placing.executors.size() > 1) throw usage_error("run takes one plan and one executor").with_hint("`nnlap compare` takes several");
+  if (placing.plans.size() > 1 || placing.executors.size() > 1)
+    throw usage_error("run takes one plan and one executor")
+        .with_hint("`nnlap compare` takes several");
   const int streams = placing.plans.empty() ? 1 : placing.plans.front().file.placement.streams;
   if (streams > 1 && request.way.is_plain()) request.way.streams = streams;
 }
 
-void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models, const PlanArguments& plans, const Records& records, const std::string& json) {
+void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
+            const PlanArguments& plans, const Records& records, const std::string& json) {
   request.draw = !records.dot.empty();
   settle_reshape(request, models);
   std::vector<std::string> written{json, records.log, records.trace, records.dot, records.plan};
@@ -166,7 +190,9 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
     throw usage_error("--trace needs a file of its own");
   }
   for (const std::string& path : {records.dot, records.plan}) {
-    if (!path.empty() && (path == "-" || std::ranges::count(written, path) > 1)) throw usage_error("'{}' cannot take a drawing or a plan, which needs a file of its own", path);
+    if (!path.empty() && (path == "-" || std::ranges::count(written, path) > 1))
+      throw usage_error("'{}' cannot take a drawing or a plan, which needs a file of its own",
+                        path);
   }
   if (2 * std::max(request.way.period(), request.way.delay.value_or(0)) >= request.runner.timeout) {
     throw usage_error("the pause between runs would pass for a hung engine")

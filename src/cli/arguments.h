@@ -54,8 +54,8 @@ struct PrintCommand {
 };
 
 struct Arguments {
-  std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand, InspectCommand,
-               BackendsCommand>
+  std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
+               InspectCommand, BackendsCommand>
       command;
   std::string json;  // A path, "-" or nothing.
 };

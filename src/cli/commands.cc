@@ -8,14 +8,14 @@
 #include "report/compare_report.h"
 #include "report/listings.h"
 #include "report/messages.h"
+#include "report/planning_report.h"
 #include "report/profile_report.h"
 #include "report/run_report.h"
 #include "result/json.h"
 #include "study/contest/contest.h"
 #include "study/listings.h"
-#include "study/run.h"
 #include "study/planning/planner.h"
-#include "report/planning_report.h"
+#include "study/run.h"
 
 namespace nnlap {
 namespace {
@@ -39,7 +39,8 @@ int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
   const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
   int status = findings.gate && !findings.gate->too_slow.empty() ? kCheckFailed : 0;
   for (const Result& result : findings.results) {
-    if (!result.error || !excused || result.backend.plan) status = std::max(status, exit_status_of(result));
+    if (!result.error || !excused || result.backend.plan)
+      status = std::max(status, exit_status_of(result));
   }
   return findings.planning ? std::max(status, kCheckFailed) : status;
 }
@@ -92,8 +93,11 @@ int execute(ProfileCommand command, Outlet& outlet) {
 
 int execute(PlanCommand command, Outlet& outlet) {
   return measure_and_report(
-      command.request.contest.common, command.records, outlet, 1, [&] { return plan_study(command.request); },
-      [&](const Findings& findings) { write_planning(outlet.report(), findings, command.records.plan); });
+      command.request.contest.common, command.records, outlet, 1,
+      [&] { return plan_study(command.request); },
+      [&](const Findings& findings) {
+        write_planning(outlet.report(), findings, command.records.plan);
+      });
 }
 
 int execute(const InspectCommand& command, Outlet& outlet) {

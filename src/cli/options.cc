@@ -70,6 +70,7 @@ void add_input_options(CLI::App& command, RunRequest& request) {
       .list("--reshape", "[[INPUT=]SHAPE]", "Set the shapes after preparing, not before",
             request.later_shapes)
       ->expected(0, 1);
+  command.final_callback([&] { request.reshape = command.count("--reshape") > 0; });
 
   ImageOptions& image = inputs.image;
   const Group images(command, "Images");
@@ -95,8 +96,9 @@ void add_timing_options(CLI::App& command, RunRequest& request) {
 }
 
 void add_timeout_option(CLI::App& command, RunnerOptions& runner) {
-  Group(command, "Timing").value("--timeout", "SECONDS", "Give up on an engine that is silent this long (default 600)",
-              [&](const auto& text) { runner.timeout = read_seconds(text); });
+  Group(command, "Timing")
+      .value("--timeout", "SECONDS", "Give up on an engine that is silent this long (default 600)",
+             [&](const auto& text) { runner.timeout = read_seconds(text); });
 }
 
 void add_way_options(CLI::App& command, Way& way) {
@@ -154,14 +156,22 @@ void add_record_options(CLI::App& command, Records& records) {
 
 void add_placing_options(CLI::App& command, PlacingRequest& placing, PlanArguments& plans) {
   const Group group(command, "Several backends");
-  group.value("--place", "OPERATORS=SPEC", "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort",
-              [&](const auto& text) { placing.rules.push_back(read_place_rule(text)); })->take_all();
-  group.value("--executor", "NAME", "linear (default), dataflow or parallel; linear/parallel sweeps", [&](const auto& text) {
-    for (const std::string_view name : tokens(text, "/,")) placing.executors.push_back(parse_executor(name));
-    if (placing.executors.empty()) parse_executor(text);
-  })->take_all();
+  group
+      .value("--place", "OPERATORS=SPEC",
+             "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort",
+             [&](const auto& text) { placing.rules.push_back(read_place_rule(text)); })
+      ->take_all();
+  group
+      .value("--executor", "NAME", "linear (default), dataflow or parallel; linear/parallel sweeps",
+             [&](const auto& text) {
+               for (const std::string_view name : tokens(text, "/,"))
+                 placing.executors.push_back(parse_executor(name));
+               if (placing.executors.empty()) parse_executor(text);
+             })
+      ->take_all();
   group.list("--plan", "FILE", "Run by a plan from `nnlap plan` or --save-plan", plans.paths);
-  group.flag("--trust-plan", "Let its backends have lib= and set.KEY=", plans.trusted)->needs("--plan");
+  group.flag("--trust-plan", "Let its backends have lib= and set.KEY=", plans.trusted)
+      ->needs("--plan");
 }
 
 }  // namespace nnlap

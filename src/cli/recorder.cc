@@ -2,8 +2,8 @@
 
 #include "base/atomic_file.h"
 #include "base/text.h"
-#include "report/messages.h"
 #include "report/dot.h"
+#include "report/messages.h"
 
 namespace nnlap {
 
@@ -40,7 +40,8 @@ void Recorder::end_study(Page& messages) {
 void Recorder::finish(const Findings& findings) {
   if (const Result* const result = findings.principal()) {
     PlanFile plan = plan_file_of(*result);
-    if (findings.planning) plan.placement.predicted = findings.planning->predicted[*findings.winner];
+    if (findings.planning)
+      plan.placement.predicted = findings.planning->predicted[*findings.winner];
     if (!records_.plan.empty()) replace_file(records_.plan, to_json(plan));
     if (!records_.dot.empty() && result->drawing) replace_file(records_.dot, to_dot(*result));
   }

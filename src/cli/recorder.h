@@ -5,8 +5,8 @@
 #include "report/page.h"
 #include "report/progress_bar.h"
 #include "report/tracy_stream.h"
-#include "study/tracer.h"
 #include "result/findings.h"
+#include "study/tracer.h"
 
 namespace nnlap {
 

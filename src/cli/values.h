@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "base/clock.h"
-#include "tensor_files/image.h"
 #include "study/request.h"
+#include "tensor_files/image.h"
 
 // The values of options. Each reader takes all of its text, or throws.
 namespace nnlap {

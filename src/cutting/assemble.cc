@@ -13,7 +13,8 @@ namespace nnlap {
 namespace {
 
 // The position of `id` among a cut's inputs or outputs, to which it is added if need be.
-std::size_t port_for(ValueId id, const TensorSpec& spec, std::vector<ValueId>& ids, std::vector<TensorSpec>& specs) {
+std::size_t port_for(ValueId id, const TensorSpec& spec, std::vector<ValueId>& ids,
+                     std::vector<TensorSpec>& specs) {
   const std::size_t position = std::ranges::find(ids, id) - ids.begin();
   if (position == ids.size()) {
     ids.push_back(id);
@@ -33,7 +34,8 @@ std::size_t output_for(const CutGraph& graph, ValueId id, Segment& segment) {
   return port_for(id, spec, segment.cut->outputs, segment.outputs);
 }
 
-Segment without_ports(const Model& model, const Signature& signature, const BackendSpec& backend, std::vector<std::size_t> operators) {
+Segment without_ports(const Model& model, const Signature& signature, const BackendSpec& backend,
+                      std::vector<std::size_t> operators) {
   return {.path = std::filesystem::absolute(model.file.path()),
           .format = std::string(name_of(model.format)),
           .backend = backend,
@@ -41,8 +43,10 @@ Segment without_ports(const Model& model, const Signature& signature, const Back
           .cut = Cut{signature.subgraph, std::move(operators)}};
 }
 
-Segment without_outputs(const CutGraph& graph, std::span<const std::size_t> units, const BackendSpec& backend) {
-  Segment segment = without_ports(graph.model(), graph.signature(), backend, graph.operators_of(units));
+Segment without_outputs(const CutGraph& graph, std::span<const std::size_t> units,
+                        const BackendSpec& backend) {
+  Segment segment =
+      without_ports(graph.model(), graph.signature(), backend, graph.operators_of(units));
   const std::set<std::size_t> own(units.begin(), units.end());
   segment.weight = 0;
   for (const std::size_t unit : units) {
@@ -58,7 +62,10 @@ Segment without_outputs(const CutGraph& graph, std::span<const std::size_t> unit
 class Wirer {
  public:
   Wirer(const CutGraph& graph, Plan& plan, std::span<const std::vector<std::size_t>> units)
-      : graph_(&graph), segments_(&plan.segments), wiring_(&plan.wiring), segment_of_(graph.units().size()) {
+      : graph_(&graph),
+        segments_(&plan.segments),
+        wiring_(&plan.wiring),
+        segment_of_(graph.units().size()) {
     for (std::size_t segment = 0; segment < units.size(); ++segment) {
       for (const std::size_t unit : units[segment]) segment_of_[unit] = segment;
     }
@@ -75,7 +82,8 @@ class Wirer {
     for (const ValueId id : graph.inputs) {
       std::vector<Port>& takers = takers_[id];
       if (takers.empty()) takers.push_back({0, input_for(*graph_, id, segments_->front())});
-      for (const Port port : std::span(takers).subspan(1)) wiring_->forks.push_back({wiring_->inputs.size(), port});
+      for (const Port port : std::span(takers).subspan(1))
+        wiring_->forks.push_back({wiring_->inputs.size(), port});
       wiring_->inputs.push_back(takers.front());
     }
   }
@@ -98,8 +106,9 @@ class Wirer {
       }
       const Port source = source_of(id);
       if (source.segment > segment) {
-        throw usage_error("segment {} needs the result of {}, which comes later, in segment {}", segment,
-                          graph_->describe(*graph_->dataflow().producer(id)), source.segment);
+        throw usage_error("segment {} needs the result of {}, which comes later, in segment {}",
+                          segment, graph_->describe(*graph_->dataflow().producer(id)),
+                          source.segment);
       }
       wiring_->links.push_back({source, {segment, index}, true});
     }
@@ -122,10 +131,12 @@ Segment whole_segment(const Model& model, const Signature& signature, const Back
           .inputs = signature.inputs,
           .outputs = signature.outputs,
           .backend = backend,
-          .operator_count = model.subgraphs.empty() ? 0 : model.subgraphs[signature.subgraph].operators.size()};
+          .operator_count =
+              model.subgraphs.empty() ? 0 : model.subgraphs[signature.subgraph].operators.size()};
 }
 
-Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend, std::span<const ValueId> extra) {
+Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,
+                  std::span<const ValueId> extra) {
   const Subgraph& graph = model.subgraphs[signature.subgraph];
   std::vector<std::size_t> operators(graph.operators.size());
   std::iota(operators.begin(), operators.end(), 0);
@@ -138,7 +149,8 @@ Segment whole_cut(const Model& model, const Signature& signature, const BackendS
   for (TensorSpec& spec : std::span(segment.outputs).last(extra.size())) {
     // Engines tell the real shape, and ONNX's engines the real type, as they hand a tensor over.
     spec.shape.reset();
-    if (spec.type == ElementType::kOther && model.format == ModelFormat::kOnnx) spec.type = ElementType::kF32;
+    if (spec.type == ElementType::kOther && model.format == ModelFormat::kOnnx)
+      spec.type = ElementType::kF32;
   }
   return segment;
 }
@@ -146,11 +158,13 @@ Segment whole_cut(const Model& model, const Signature& signature, const BackendS
 std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature) {
   if (model.format != ModelFormat::kCircle) return std::string(name_of(model.format));
   // onert has dropped this custom operator, and crashes on it.
-  const bool outdated = std::ranges::count(model.operators_under(signature.subgraph), tflite::kCustomBatchMatMul, &Operator::type) != 0;
+  const bool outdated = std::ranges::count(model.operators_under(signature.subgraph),
+                                           tflite::kCustomBatchMatMul, &Operator::type) != 0;
   return engine.opens("circle") && !outdated ? "circle" : "tflite";
 }
 
-Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units, const BackendSpec& backend) {
+Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
+                    const BackendSpec& backend) {
   Segment segment = without_outputs(graph, units, backend);
   const std::set<std::size_t> own(units.begin(), units.end());
   const auto offer = [&](ValueId id) {
@@ -164,14 +178,17 @@ Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units, c
   return segment;
 }
 
-std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph, const Placement& placement) {
+std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph,
+                                                       const Placement& placement) {
   const std::size_t count = graph.graph().operators.size();
   std::vector<std::optional<std::size_t>> segment_of(count);
   for (std::size_t segment = 0; segment < placement.segments.size(); ++segment) {
     const std::vector<IndexRange>& ranges = placement.segments[segment].operators;
-    for (const std::size_t op : expand_ranges(ranges.empty() ? std::vector{IndexRange{}} : ranges, count)) {
+    for (const std::size_t op :
+         expand_ranges(ranges.empty() ? std::vector{IndexRange{}} : ranges, count)) {
       if (graph.unit_of(op) && segment_of[op])
-        throw usage_error("{} is in both segment {} and segment {}", graph.describe(op), *segment_of[op], segment);
+        throw usage_error("{} is in both segment {} and segment {}", graph.describe(op),
+                          *segment_of[op], segment);
       segment_of[op] = segment;
     }
   }
@@ -181,20 +198,24 @@ std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph, co
     for (const std::size_t op : operators) {
       if (!segment_of[op]) throw usage_error("{} is in no segment", graph.describe(op));
       if (segment_of[op] != segment_of[operators.front()]) {
-        throw usage_error("{} and {} are in two segments, but cannot be parted", graph.describe(operators.front()), graph.describe(op))
+        throw usage_error("{} and {} are in two segments, but cannot be parted",
+                          graph.describe(operators.front()), graph.describe(op))
             .with_hint("they share state, or a tensor whose shape is not fixed or not known");
       }
     }
     units[*segment_of[operators.front()]].push_back(unit);
   }
   const auto empty = std::ranges::find_if(units, &std::vector<std::size_t>::empty);
-  if (empty != units.end()) throw usage_error("segment {} has no operator that does any work in a run", empty - units.begin());
+  if (empty != units.end())
+    throw usage_error("segment {} has no operator that does any work in a run",
+                      empty - units.begin());
   return units;
 }
 
 Plan assemble(const CutGraph& graph, const Placement& placement) {
   const auto units = units_by_segment(graph, placement);
-  const bool predicted = std::ranges::all_of(placement.segments, [](const PlacedSegment& placed) { return placed.predicted.has_value(); });
+  const bool predicted = std::ranges::all_of(
+      placement.segments, [](const PlacedSegment& placed) { return placed.predicted.has_value(); });
   Plan plan{.executor = placement.executor};
   for (const PlacedSegment& placed : placement.segments) {
     Segment segment = without_outputs(graph, units[plan.segments.size()], placed.backend);

@@ -6,8 +6,8 @@
 namespace nnlap {
 
 // Tarjan's algorithm, with a stack of its own since a chain of operators can be very long.
-std::vector<std::vector<std::size_t>> find_components(std::span<const std::vector<std::size_t>> needs,
-                                                      std::span<const std::size_t> roots) {
+std::vector<std::vector<std::size_t>> find_components(
+    std::span<const std::vector<std::size_t>> needs, std::span<const std::size_t> roots) {
   constexpr std::size_t kUnseen = 0;
   constexpr std::size_t kFinished = std::numeric_limits<std::size_t>::max();
   struct Visit {

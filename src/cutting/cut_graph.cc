@@ -16,17 +16,18 @@ constexpr double kWorkOfElement = 10;
 
 // A .tflite file's inner shapes are for the inputs' declared ones, with 1 for each free size.
 bool are_declared(const Signature& signature, std::span<const Shape> input_shapes) {
-  return std::ranges::equal(signature.inputs, input_shapes, [](const TensorSpec& spec, const Shape& shape) {
-    Shape declared = spec.shape.value_or(Shape());
-    std::ranges::replace(declared, kFreeDimension, 1);
-    return declared == shape;
-  });
+  return std::ranges::equal(signature.inputs, input_shapes,
+                            [](const TensorSpec& spec, const Shape& shape) {
+                              Shape declared = spec.shape.value_or(Shape());
+                              std::ranges::replace(declared, kFreeDimension, 1);
+                              return declared == shape;
+                            });
 }
 
 }  // namespace
 
-CutGraph::CutGraph(const Model& model, const Signature& signature, std::span<const Shape> input_shapes,
-                   std::span<const LearnedTensor> learned)
+CutGraph::CutGraph(const Model& model, const Signature& signature,
+                   std::span<const Shape> input_shapes, std::span<const LearnedTensor> learned)
     : model_(&model),
       signature_(signature),
       dataflow_(model, signature.subgraph),
@@ -48,13 +49,15 @@ CutGraph::CutGraph(const Model& model, const Signature& signature, std::span<con
     if (placed[op]) roots.push_back(op);
   }
   std::ranges::stable_partition(roots, [&](std::size_t op) { return !is_needed[op]; });
-  for (std::vector<std::size_t>& operators : find_components(needs, roots)) add_unit(std::move(operators));
+  for (std::vector<std::size_t>& operators : find_components(needs, roots))
+    add_unit(std::move(operators));
 }
 
 void CutGraph::learn(std::span<const LearnedTensor> learned) {
   const std::vector<Operator>& operators = graph().operators;
   for (const auto& [op, output, type, shape] : learned) {
-    if (op >= operators.size() || output >= operators[op].outputs.size() || operators[op].outputs[output] == kNoValue)
+    if (op >= operators.size() || output >= operators[op].outputs.size() ||
+        operators[op].outputs[output] == kNoValue)
       throw usage_error("the model has no output {} of operator {}", output, op);
     TensorSpec& spec = values_[operators[op].outputs[output]];
     spec.type = type;
@@ -88,7 +91,8 @@ std::vector<std::vector<std::size_t>> CutGraph::find_needs(const std::vector<boo
     if (!placed[op]) continue;
     // Engines fuse QuantizeLinear with what comes before it.
     const std::string& type = graph().operators[op].type;
-    const bool trails = dataflow_.is_follower(op) || type == "QuantizeLinear" || type.ends_with(":QuantizeLinear");
+    const bool trails =
+        dataflow_.is_follower(op) || type == "QuantizeLinear" || type.ends_with(":QuantizeLinear");
     for (const ValueId id : dataflow_.sources(op)) {
       const auto producer = dataflow_.producer(id);
       if (!producer) continue;
@@ -97,7 +101,9 @@ std::vector<std::vector<std::size_t>> CutGraph::find_needs(const std::vector<boo
     }
     if (dataflow_.keeps_state(op)) join(op, latest_stateful);
     // A constant output is no work for a segment of its own.
-    if (!first || (dataflow_.is_follower(op) && needs[op].empty()) || (dataflow_.is_follower(*first) && needs[op].empty())) join(op, first);
+    if (!first || (dataflow_.is_follower(op) && needs[op].empty()) ||
+        (dataflow_.is_follower(*first) && needs[op].empty()))
+      join(op, first);
   }
   return needs;
 }
@@ -115,7 +121,8 @@ void CutGraph::add_unit(std::vector<std::size_t> operators) {
     unit.multiply_accumulates += multiply_accumulates(op, values_).value_or(0);
     for (const ValueId id : op.outputs) {
       const bool known = id != kNoValue && values_[id].has_fixed_shape();
-      unit.work += kWorkOfElement * static_cast<double>(known ? element_count(*values_[id].shape) : 1);
+      unit.work +=
+          kWorkOfElement * static_cast<double>(known ? element_count(*values_[id].shape) : 1);
     }
   }
   unit.work += unit.multiply_accumulates;
@@ -130,7 +137,8 @@ std::optional<std::size_t> CutGraph::maker_of(ValueId id) const {
 
 bool CutGraph::can_cross(ValueId id) const {
   const TensorSpec& spec = values_[id];
-  return !dataflow_.is_data_shaped(id) && size_of(spec.type) != 0 && spec.has_fixed_shape() && element_count(*spec.shape) > 0;
+  return !dataflow_.is_data_shaped(id) && size_of(spec.type) != 0 && spec.has_fixed_shape() &&
+         element_count(*spec.shape) > 0;
 }
 
 std::vector<ValueId> CutGraph::unknown_values() const {
@@ -149,7 +157,8 @@ std::vector<ValueId> CutGraph::unknown_values() const {
 std::vector<std::size_t> CutGraph::operators_of(std::span<const std::size_t> units) const {
   std::set<std::size_t> found;
   std::vector<std::size_t> pending;
-  for (const std::size_t unit : units) std::ranges::copy(units_[unit].operators, std::back_inserter(pending));
+  for (const std::size_t unit : units)
+    std::ranges::copy(units_[unit].operators, std::back_inserter(pending));
   while (!pending.empty()) {
     const std::size_t op = pending.back();
     pending.pop_back();
@@ -164,13 +173,15 @@ std::vector<std::size_t> CutGraph::operators_of(std::span<const std::size_t> uni
 
 std::vector<IndexRange> CutGraph::ranges_of(std::span<const std::size_t> units) const {
   std::set<std::size_t> operators;
-  for (const std::size_t unit : units) operators.insert(units_[unit].operators.begin(), units_[unit].operators.end());
+  for (const std::size_t unit : units)
+    operators.insert(units_[unit].operators.begin(), units_[unit].operators.end());
   std::vector<IndexRange> ranges;
   std::size_t next_placed = unit_of_.size();
   for (const std::size_t op : operators) {
     if (op != next_placed) ranges.push_back({op});
     ranges.back().last = op;
-    for (next_placed = op + 1; next_placed < unit_of_.size() && !unit_of_[next_placed];) ++next_placed;
+    for (next_placed = op + 1; next_placed < unit_of_.size() && !unit_of_[next_placed];)
+      ++next_placed;
   }
   return ranges;
 }

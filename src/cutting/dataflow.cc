@@ -1,19 +1,20 @@
 #include "cutting/dataflow.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "model/behaviour.h"
-#include <map>
 
 namespace nnlap {
 namespace {
 
 constexpr auto kStateful = std::to_array<std::string_view>(
-    {"VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE", "CALL_ONCE", "HASHTABLE", "HASHTABLE_FIND", "HASHTABLE_IMPORT", "HASHTABLE_SIZE"});
+    {"VAR_HANDLE", "READ_VARIABLE", "ASSIGN_VARIABLE", "CALL_ONCE", "HASHTABLE", "HASHTABLE_FIND",
+     "HASHTABLE_IMPORT", "HASHTABLE_SIZE"});
 
 constexpr auto kShapeReaders = std::to_array<std::string_view>({"SHAPE", "RANK", "Shape", "Size"});
 
@@ -27,15 +28,23 @@ struct ShapingOperands {
 constexpr std::size_t kRest = std::numeric_limits<std::size_t>::max();
 
 constexpr auto kShaping = std::to_array<ShapingOperands>({
-    {0, kRest, "WHERE UNIQUE RANGE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 NonZero Unique Range NonMaxSuppression ConstantOfShape StringSplit StringNormalizer"},
+    {0, kRest,
+     "WHERE UNIQUE RANGE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 NonZero Unique Range "
+     "NonMaxSuppression ConstantOfShape StringSplit StringNormalizer"},
     {0, 0, "FILL TRANSPOSE_CONV CONV_3D_TRANSPOSE SPLIT RANDOM_UNIFORM RANDOM_STANDARD_NORMAL"},
     {1, 1, "PAD PADV2 MIRROR_PAD ONE_HOT SEGMENT_SUM SPARSE_TO_DENSE Pad OneHot"},
-    {2, 2, "SLICE SCATTER_ND UNSORTED_SEGMENT_SUM UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN MaxUnpool"},
+    {2, 2,
+     "SLICE SCATTER_ND UNSORTED_SEGMENT_SUM UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX "
+     "UNSORTED_SEGMENT_MIN MaxUnpool"},
     {1, kRest,
-     "RESHAPE STRIDED_SLICE TILE BROADCAST_TO EXPAND_DIMS TRANSPOSE SPLIT_V TOPK_V2 RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR "
-     "BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND MEAN SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD REDUCE_ANY REDUCE_ALL ARG_MAX ARG_MIN RFFT2D "
-     "Reshape Slice Tile Expand Squeeze Unsqueeze Split TopK Resize Upsample Compress CenterCropPad Col2Im AffineGrid DFT "
-     "ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceSumSquare"},
+     "RESHAPE STRIDED_SLICE TILE BROADCAST_TO EXPAND_DIMS TRANSPOSE SPLIT_V TOPK_V2 "
+     "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR "
+     "BATCH_TO_SPACE_ND SPACE_TO_BATCH_ND MEAN SUM REDUCE_MAX REDUCE_MIN REDUCE_PROD REDUCE_ANY "
+     "REDUCE_ALL ARG_MAX ARG_MIN RFFT2D "
+     "Reshape Slice Tile Expand Squeeze Unsqueeze Split TopK Resize Upsample Compress "
+     "CenterCropPad Col2Im AffineGrid DFT "
+     "ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2 ReduceLogSum "
+     "ReduceLogSumExp ReduceSumSquare"},
 });
 
 const ShapingOperands* shaping_operands(std::string_view type) {
@@ -50,7 +59,9 @@ const ShapingOperands* shaping_operands(std::string_view type) {
   return found == by_type.end() ? nullptr : found->second;
 }
 
-bool is_among(std::span<const std::string_view> types, const Operator& op) { return std::ranges::count(types, op.type) != 0; }
+bool is_among(std::span<const std::string_view> types, const Operator& op) {
+  return std::ranges::count(types, op.type) != 0;
+}
 
 void make_unique(std::vector<ValueId>& ids) {
   std::ranges::sort(ids);
@@ -83,10 +94,12 @@ void Dataflow::read_operator(const Model& model, const Operator& op, Node& node)
       node.keeps_state |= model.values[id].variable;
       node.operands.push_back(id);
     }
-    for (const std::size_t body : user->bodies) std::ranges::copy(model.subgraphs[body].outputs, std::back_inserter(node.operands));
+    for (const std::size_t body : user->bodies)
+      std::ranges::copy(model.subgraphs[body].outputs, std::back_inserter(node.operands));
   };
   look_at(&op);
-  for (const std::size_t body : op.bodies) std::ranges::for_each(model.operators_under(body), look_at);
+  for (const std::size_t body : op.bodies)
+    std::ranges::for_each(model.operators_under(body), look_at);
   std::erase_if(node.operands, [&](ValueId id) {
     return !values_[id].producer && !values_[id].is_input && !model.values[id].constant;
   });
@@ -113,7 +126,8 @@ std::vector<std::size_t> Dataflow::sorted_operators() const {
       if (--waiting[consumer] == 0) ready.insert(consumer);
     }
   }
-  if (order.size() < nodes_.size()) throw usage_error("the model is damaged: its operators form a cycle");
+  if (order.size() < nodes_.size())
+    throw usage_error("the model is damaged: its operators form a cycle");
   return order;
 }
 
@@ -144,7 +158,8 @@ void Dataflow::classify(const Model& model, const Operator& op, Node& node) {
     if (id == kNoValue) continue;
     values_[id].data_derived = derived || !repeatable;
     // An ONNX file's own word on a shape is binding. That of a .tflite file may be stale.
-    const bool declared = model.format == ModelFormat::kOnnx && model.values[id].spec.has_fixed_shape();
+    const bool declared =
+        model.format == ModelFormat::kOnnx && model.values[id].spec.has_fixed_shape();
     values_[id].data_shaped = shaped && !declared;
   }
 }

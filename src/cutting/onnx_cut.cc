@@ -64,7 +64,8 @@ class Embedder {
 
   std::string node(std::string_view message) const {
     return rewrite(message, [&](const Field& field) {
-      return field.number == NodeField::kAttribute ? std::optional(attribute(field.bytes)) : std::nullopt;
+      return field.number == NodeField::kAttribute ? std::optional(attribute(field.bytes))
+                                                   : std::nullopt;
     });
   }
 
@@ -80,10 +81,14 @@ class Embedder {
     const TensorProto proto(message);
     const auto& external = proto.external();
     if (!external) return std::string(message);
-    const std::string path = std::filesystem::path(model_->file.path()).parent_path() / std::filesystem::path(external->location).lexically_normal();
+    const std::string path = std::filesystem::path(model_->file.path()).parent_path() /
+                             std::filesystem::path(external->location).lexically_normal();
     const auto file = std::ranges::find(model_->weight_files, path, &MappedFile::path);
-    if (file == model_->weight_files.end()) throw usage_error("tensor '{}' is an attribute with external data", proto.name());
-    return proto.with_data(as_text(file->bytes()).substr(external->offset, external->length.value_or(byte_size(proto.type(), proto.shape()))));
+    if (file == model_->weight_files.end())
+      throw usage_error("tensor '{}' is an attribute with external data", proto.name());
+    return proto.with_data(as_text(file->bytes())
+                               .substr(external->offset, external->length.value_or(byte_size(
+                                                             proto.type(), proto.shape()))));
   }
 
   const Model* model_;
@@ -101,7 +106,8 @@ class GraphCutter {
     for (const std::size_t index : segment.cut->operators) {
       const Operator& op = model.subgraphs.front().operators.at(index);
       note_operands(&op);
-      for (const std::size_t body : op.bodies) std::ranges::for_each(model.operators_under(body), note_operands);
+      for (const std::size_t body : op.bodies)
+        std::ranges::for_each(model.operators_under(body), note_operands);
       for (const ValueId id : op.outputs) note(model, id, inner_);
     }
     for (const ValueId id : segment.cut->outputs) {
@@ -116,15 +122,18 @@ class GraphCutter {
     std::unordered_set<std::string> weights;
     std::vector<Field> inputs;
     for_each_field(graph, [&](const Field& field) {
-      bool keep = field.number == GraphField::kName || field.number == GraphField::kSparseInitializer;
-      if (field.number == GraphField::kNode) keep = std::ranges::binary_search(segment_->cut->operators, node++);
+      bool keep =
+          field.number == GraphField::kName || field.number == GraphField::kSparseInitializer;
+      if (field.number == GraphField::kNode)
+        keep = std::ranges::binary_search(segment_->cut->operators, node++);
       if (field.number == GraphField::kValueInfo) keep = inner_.contains(name_in(field));
       if (field.number == GraphField::kInitializer) {
         const std::string name = TensorProto(field.bytes).name();
         keep = used_.contains(name) && weights.insert(name).second;
       }
       if (field.number == GraphField::kInput) inputs.push_back(field);
-      if (field.number == GraphField::kInput || field.number == GraphField::kOutput) declared_[name_in(field)] = field.bytes;
+      if (field.number == GraphField::kInput || field.number == GraphField::kOutput)
+        declared_[name_in(field)] = field.bytes;
       if (keep) out += field.whole;
     });
     for (const TensorSpec& spec : segment_->inputs) add_port(out, GraphField::kInput, spec);
@@ -143,7 +152,9 @@ class GraphCutter {
     if (id != kNoValue) names.insert(model.values.at(id).spec.name);
   }
 
-  static std::string_view name_in(const Field& value_info) { return find_field(value_info.bytes, ValueInfoField::kName).bytes; }
+  static std::string_view name_in(const Field& value_info) {
+    return find_field(value_info.bytes, ValueInfoField::kName).bytes;
+  }
 
   void add_port(std::string& graph, std::uint32_t number, const TensorSpec& spec) const {
     std::string info;
@@ -175,8 +186,10 @@ std::string write_cut(const Model& model, const Segment& segment, bool embed) {
     std::string graph = GraphCutter(model, segment).cut(field.bytes);
     if (embed && !model.weight_files.empty()) graph = Embedder(model).graph(graph);
     if (graph.size() > kLargestMessage) {
-      throw usage_error("with its weights, this part of the model is larger than the 2 GB of an ONNX file")
-          .with_hint("cut it into smaller parts, or run it on ort, which reads the weights in place");
+      throw usage_error(
+          "with its weights, this part of the model is larger than the 2 GB of an ONNX file")
+          .with_hint(
+              "cut it into smaller parts, or run it on ort, which reads the weights in place");
     }
     protozero::pbf_writer(out).add_message(field.number, graph);
   });

@@ -25,6 +25,8 @@ MappedFile tflite_in_place(const Model& model, const Segment& segment) {
   return model.file.behind(std::as_bytes(std::span(prefix)));
 }
 
-std::string onnx_in_place(const Model& model, const Segment& segment) { return onnx::write_cut(model, segment, false); }
+std::string onnx_in_place(const Model& model, const Segment& segment) {
+  return onnx::write_cut(model, segment, false);
+}
 
 }  // namespace nnlap

@@ -15,7 +15,8 @@ class TableCopier {
   // Each of these gives a null offset for an absent field.
 
   // Also serves for a string.
-  Offset bytes(std::span<const std::byte> contents, std::size_t element_size = 1, std::size_t alignment = 8);
+  Offset bytes(std::span<const std::byte> contents, std::size_t element_size = 1,
+               std::size_t alignment = 8);
   Offset vector(const FlatTable& owner, int slot, std::size_t element_size);
   Offset options(const FlatTable& op);
   Offset more_options(const FlatTable& op);
@@ -33,7 +34,8 @@ class TableCopier {
   Offset table(const FlatTable& source, std::string_view layout, Children children = {});
 
   // A union's table, whose type stands in the slot before it.
-  Offset member(const FlatTable& owner, int slot, std::span<const std::pair<int, std::string_view>> layouts);
+  Offset member(const FlatTable& owner, int slot,
+                std::span<const std::pair<int, std::string_view>> layouts);
 
   flatbuffers::FlatBufferBuilder* builder_;
 };

@@ -40,7 +40,8 @@ class CutWriter {
     buffers_.push_back(empty_);  // Number 0 stands for none.
     std::vector<Offset> graphs{write_graph(graphs_.at(segment.cut->graph), select(segment))};
     for (const std::size_t called : called_graphs(*segment.cut)) {
-      if (called == 0) throw usage_error("an operator calls the model's first graph, so it cannot be cut out");
+      if (called == 0)
+        throw usage_error("an operator calls the model's first graph, so it cannot be cut out");
       while (graphs.size() < called) graphs.push_back(write_graph(graphs_[graphs.size()], {}));
       graphs.push_back(write_graph(graphs_[called], select_all(graphs_[called])));
     }
@@ -57,7 +58,8 @@ class CutWriter {
     builder_.AddOffset(field(ModelSlot::kDescription), description);
     builder_.AddOffset(field(ModelSlot::kBuffers), buffer_list);
     builder_.AddOffset(field(ModelSlot::kMetadata), metadata);
-    builder_.Finish(Offset(builder_.EndTable(start)), model_->format == ModelFormat::kCircle ? "CIR0" : "TFL3");
+    builder_.Finish(Offset(builder_.EndTable(start)),
+                    model_->format == ModelFormat::kCircle ? "CIR0" : "TFL3");
     return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
   }
 
@@ -84,9 +86,11 @@ class CutWriter {
   Selection select(const Segment& segment) const {
     const Cut& cut = *segment.cut;
     ValueId first = 0;
-    for (const FlatTable& earlier : std::span(graphs_).first(cut.graph)) first += earlier.tables(SubgraphSlot::kTensors).size();
+    for (const FlatTable& earlier : std::span(graphs_).first(cut.graph))
+      first += earlier.tables(SubgraphSlot::kTensors).size();
     Selection selection{cut.operators};
-    const auto add = [&](std::span<const ValueId> ids, std::span<const TensorSpec> specs, Indices& tensors) {
+    const auto add = [&](std::span<const ValueId> ids, std::span<const TensorSpec> specs,
+                         Indices& tensors) {
       for (std::size_t i = 0; i < ids.size(); ++i) {
         tensors.push_back(static_cast<std::int32_t>(ids[i] - first));
         if (specs[i].has_fixed_shape()) selection.fixed_shapes[tensors.back()] = *specs[i].shape;
@@ -100,7 +104,9 @@ class CutWriter {
   static Selection select_all(const FlatTable& graph) {
     const auto inputs = graph.integers(SubgraphSlot::kInputs);
     const auto outputs = graph.integers(SubgraphSlot::kOutputs);
-    Selection all{std::vector<std::size_t>(graph.tables(SubgraphSlot::kOperators).size()), {inputs.begin(), inputs.end()}, {outputs.begin(), outputs.end()}};
+    Selection all{std::vector<std::size_t>(graph.tables(SubgraphSlot::kOperators).size()),
+                  {inputs.begin(), inputs.end()},
+                  {outputs.begin(), outputs.end()}};
     std::iota(all.operators.begin(), all.operators.end(), 0);
     return all;
   }
@@ -110,32 +116,43 @@ class CutWriter {
     const auto note = [&](const Operator* op) {
       called.insert(op->bodies.begin(), op->bodies.end());
       // The reader does not follow what these call.
-      if (!op->bodies.empty() || !(op->type.starts_with("STABLEHLO_") || op->type == "REDUCE_WINDOW")) return;
+      if (!op->bodies.empty() ||
+          !(op->type.starts_with("STABLEHLO_") || op->type == "REDUCE_WINDOW"))
+        return;
       for (std::size_t graph = 1; graph < graphs_.size(); ++graph) called.insert(graph);
     };
     for (const std::size_t index : cut.operators) {
       const Operator& op = model_->subgraphs[cut.graph].operators.at(index);
       note(&op);
-      for (const std::size_t body : op.bodies) std::ranges::for_each(model_->operators_under(body), note);
+      for (const std::size_t body : op.bodies)
+        std::ranges::for_each(model_->operators_under(body), note);
     }
     return called;
   }
 
-  static std::set<std::int64_t> used_tensors(std::span<const FlatTable> tensors, std::span<const FlatTable> operators, const Selection& selection) {
+  static std::set<std::int64_t> used_tensors(std::span<const FlatTable> tensors,
+                                             std::span<const FlatTable> operators,
+                                             const Selection& selection) {
     std::set<std::int64_t> used(selection.inputs.begin(), selection.inputs.end());
     used.insert(selection.outputs.begin(), selection.outputs.end());
     for (const std::size_t op : selection.operators) {
-      for (const int slot : {OperatorSlot::kInputs, OperatorSlot::kOutputs, OperatorSlot::kIntermediates}) {
+      for (const int slot :
+           {OperatorSlot::kInputs, OperatorSlot::kOutputs, OperatorSlot::kIntermediates}) {
         for (const std::int64_t tensor : operators[op].integers(slot)) used.insert(tensor);
       }
     }
-    const auto is_absent = [&](std::int64_t tensor) { return tensor < 0 || tensor >= std::ssize(tensors); };
+    const auto is_absent = [&](std::int64_t tensor) {
+      return tensor < 0 || tensor >= std::ssize(tensors);
+    };
     std::erase_if(used, is_absent);
     for (const std::int64_t tensor : std::set(used)) {
       const auto quantization = tensors[tensor].table(TensorSlot::kQuantization);
-      if (!quantization || quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType) <= kCustomDetails) continue;
+      if (!quantization ||
+          quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType) <= kCustomDetails)
+        continue;
       const auto details = quantization->table(QuantizationSlot::kDetails);
-      for (const int slot : kScaleTensorSlots) used.insert(details ? details->scalar<std::int32_t>(slot) : -1);
+      for (const int slot : kScaleTensorSlots)
+        used.insert(details ? details->scalar<std::int32_t>(slot) : -1);
     }
     std::erase_if(used, is_absent);
     return used;
@@ -148,33 +165,42 @@ class CutWriter {
     for (const std::int64_t index : used_tensors(tensors, operators, selection)) {
       new_tensors.resize(index, unused_tensor_);
       const auto fixed = selection.fixed_shapes.find(static_cast<std::int32_t>(index));
-      new_tensors.push_back(write_tensor(tensors[index], fixed == selection.fixed_shapes.end() ? nullptr : &fixed->second));
+      new_tensors.push_back(write_tensor(
+          tensors[index], fixed == selection.fixed_shapes.end() ? nullptr : &fixed->second));
     }
     std::vector<Offset> new_operators;
-    for (const std::size_t op : selection.operators) new_operators.push_back(write_operator(operators[op]));
-    const auto start = start_table({{SubgraphSlot::kTensors, list(new_tensors)},
-                                    {SubgraphSlot::kInputs, list(selection.inputs)},
-                                    {SubgraphSlot::kOutputs, list(selection.outputs)},
-                                    {SubgraphSlot::kOperators, list(new_operators)},
-                                    {SubgraphSlot::kName, copier_.vector(graph, SubgraphSlot::kName, 1)}});
-    if (model_->format == ModelFormat::kCircle) keep<std::int8_t>(graph, SubgraphSlot::kCircleLayout);
+    for (const std::size_t op : selection.operators)
+      new_operators.push_back(write_operator(operators[op]));
+    const auto start =
+        start_table({{SubgraphSlot::kTensors, list(new_tensors)},
+                     {SubgraphSlot::kInputs, list(selection.inputs)},
+                     {SubgraphSlot::kOutputs, list(selection.outputs)},
+                     {SubgraphSlot::kOperators, list(new_operators)},
+                     {SubgraphSlot::kName, copier_.vector(graph, SubgraphSlot::kName, 1)}});
+    if (model_->format == ModelFormat::kCircle)
+      keep<std::int8_t>(graph, SubgraphSlot::kCircleLayout);
     return builder_.EndTable(start);
   }
 
   Offset write_tensor(const FlatTable& tensor, const Shape* fixed) {
     const bool circle = model_->format == ModelFormat::kCircle;
     if (!circle && tensor.scalar<std::uint32_t>(TensorSlot::kExternalBuffer) != 0)
-      throw usage_error("tensor '{}' keeps its data in another file, so it cannot be cut out", tensor.string(TensorSlot::kName));
+      throw usage_error("tensor '{}' keeps its data in another file, so it cannot be cut out",
+                        tensor.string(TensorSlot::kName));
     const std::uint32_t buffer = buffer_for(tensor.scalar<std::uint32_t>(TensorSlot::kBuffer));
     const auto start = start_table(
-        {{TensorSlot::kShape, fixed != nullptr ? list(Indices(fixed->begin(), fixed->end())) : copier_.vector(tensor, TensorSlot::kShape, 4)},
-         {TensorSlot::kShapeSignature, fixed != nullptr ? Offset() : copier_.vector(tensor, TensorSlot::kShapeSignature, 4)},
+        {{TensorSlot::kShape, fixed != nullptr ? list(Indices(fixed->begin(), fixed->end()))
+                                               : copier_.vector(tensor, TensorSlot::kShape, 4)},
+         {TensorSlot::kShapeSignature,
+          fixed != nullptr ? Offset() : copier_.vector(tensor, TensorSlot::kShapeSignature, 4)},
          {TensorSlot::kName, copier_.vector(tensor, TensorSlot::kName, 1)},
          {TensorSlot::kQuantization, copier_.quantization(tensor)},
          {TensorSlot::kSparsity, copier_.sparsity(tensor)},
          {TensorSlot::kVariants, copier_.variants(tensor)}});
     builder_.AddElement(field(TensorSlot::kBuffer), buffer, 0U);
-    builder_.AddElement<std::uint8_t>(field(TensorSlot::kHasRank), fixed != nullptr ? 1 : tensor.scalar<std::uint8_t>(TensorSlot::kHasRank), 0);
+    builder_.AddElement<std::uint8_t>(
+        field(TensorSlot::kHasRank),
+        fixed != nullptr ? 1 : tensor.scalar<std::uint8_t>(TensorSlot::kHasRank), 0);
     keep<std::int8_t>(tensor, TensorSlot::kType);
     keep<std::uint8_t>(tensor, TensorSlot::kIsVariable);
     if (circle) keep<std::int8_t>(tensor, TensorSlot::kCircleCompression);
@@ -191,11 +217,15 @@ class CutWriter {
          {OperatorSlot::kOutputs, copier_.vector(op, OperatorSlot::kOutputs, 4)},
          {OperatorSlot::kIntermediates, copier_.vector(op, OperatorSlot::kIntermediates, 4)},
          {OperatorSlot::kMutatedInputs, copier_.vector(op, OperatorSlot::kMutatedInputs, 1)},
-         {OperatorSlot::kCustomOptions, large_options.empty() ? copier_.vector(op, OperatorSlot::kCustomOptions, 1) : copier_.bytes(large_options)},
+         {OperatorSlot::kCustomOptions, large_options.empty()
+                                            ? copier_.vector(op, OperatorSlot::kCustomOptions, 1)
+                                            : copier_.bytes(large_options)},
          {OperatorSlot::kOptions, copier_.options(op)},
          {OperatorSlot::kMoreOptions, copier_.more_options(op)}});
     builder_.AddElement(field(OperatorSlot::kCodeIndex), code->second, 0U);
-    for (const int slot : {OperatorSlot::kOptionsType, OperatorSlot::kMoreOptionsType, OperatorSlot::kCustomFormat}) keep<std::uint8_t>(op, slot);
+    for (const int slot :
+         {OperatorSlot::kOptionsType, OperatorSlot::kMoreOptionsType, OperatorSlot::kCustomFormat})
+      keep<std::uint8_t>(op, slot);
     return builder_.EndTable(start);
   }
 
@@ -205,7 +235,8 @@ class CutWriter {
     const auto offset = table.scalar<std::uint64_t>(slot);
     const auto size = table.scalar<std::uint64_t>(slot + 1);
     if (offset <= 1) return {};
-    if (offset > file.size() || size > file.size() - offset) throw usage_error("the model is truncated");
+    if (offset > file.size() || size > file.size() - offset)
+      throw usage_error("the model is truncated");
     return file.subspan(offset, size);
   }
 
@@ -223,15 +254,19 @@ class CutWriter {
   Offset write_buffer(std::span<const std::byte> data) {
     if (model_start_) {
       const auto start = builder_.StartTable();
-      builder_.AddElement<std::uint64_t>(field(BufferSlot::kOffset), *model_start_ + (data.data() - model_->file.bytes().data()));
+      builder_.AddElement<std::uint64_t>(
+          field(BufferSlot::kOffset), *model_start_ + (data.data() - model_->file.bytes().data()));
       builder_.AddElement<std::uint64_t>(field(BufferSlot::kSize), data.size());
       return builder_.EndTable(start);
     }
     if (builder_.GetSize() + data.size() > kLargestFile) {
-      throw usage_error("with its weights, this part of the model is larger than the 2 GB of a FlatBuffer")
-          .with_hint("cut it into smaller parts, or run it on litert, which reads the weights in place");
+      throw usage_error(
+          "with its weights, this part of the model is larger than the 2 GB of a FlatBuffer")
+          .with_hint(
+              "cut it into smaller parts, or run it on litert, which reads the weights in place");
     }
-    return builder_.EndTable(start_table({{BufferSlot::kData, copier_.bytes(data, 1, kBufferAlignment)}}));
+    return builder_.EndTable(
+        start_table({{BufferSlot::kData, copier_.bytes(data, 1, kBufferAlignment)}}));
   }
 
   Offset write_metadata() {
@@ -241,7 +276,8 @@ class CutWriter {
       // LiteRT looks for metadata only inside the FlatBuffer.
       model_start_.reset();
       const std::uint32_t buffer = buffer_for(index);
-      const auto start = start_table({{MetadataSlot::kName, copier_.vector(entry, MetadataSlot::kName, 1)}});
+      const auto start =
+          start_table({{MetadataSlot::kName, copier_.vector(entry, MetadataSlot::kName, 1)}});
       builder_.AddElement(field(MetadataSlot::kBuffer), buffer);
       return list(std::vector{Offset(builder_.EndTable(start))});
     }
@@ -259,7 +295,8 @@ class CutWriter {
   flatbuffers::FlatBufferBuilder builder_;
   TableCopier copier_{builder_};
   Offset empty_ = builder_.EndTable(builder_.StartTable());
-  Offset unused_tensor_ = builder_.EndTable(start_table({{TensorSlot::kShape, list(Indices())}, {TensorSlot::kName, copier_.bytes({})}}));
+  Offset unused_tensor_ = builder_.EndTable(
+      start_table({{TensorSlot::kShape, list(Indices())}, {TensorSlot::kName, copier_.bytes({})}}));
   std::vector<Offset> codes_;
   std::vector<Offset> buffers_;
   std::map<std::uint32_t, std::uint32_t> code_numbers_;  // New ones, by old.
@@ -268,7 +305,8 @@ class CutWriter {
 
 }  // namespace
 
-std::string write_cut(const Model& model, const Segment& segment, std::optional<std::size_t> model_start) {
+std::string write_cut(const Model& model, const Segment& segment,
+                      std::optional<std::size_t> model_start) {
   return CutWriter(model, model_start).write(segment);
 }
 

@@ -56,7 +56,8 @@ std::vector<ChromeSpan> read_chrome_spans(std::string_view text,
   return spans;
 }
 
-KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect, std::size_t warmup_runs, std::size_t most_runs) {
+KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect,
+                          std::size_t warmup_runs, std::size_t most_runs) {
   std::vector<Nanoseconds> starts;
   for (const ChromeSpan& span : spans) {
     if (dialect.is_run(span)) starts.push_back(span.start);
@@ -69,7 +70,8 @@ KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& 
     const std::string key = dialect.kernel_key(span);
     if (key.empty() || begun <= warmup_runs || begun - warmup_runs > profile.runs.size()) continue;
     const std::size_t kernel = kernels.index_of(key, [&] { return dialect.kernel_of(span); });
-    profile.runs[begun - 1 - warmup_runs].calls.push_back({kernel, span.start - starts[begun - 1], span.duration});
+    profile.runs[begun - 1 - warmup_runs].calls.push_back(
+        {kernel, span.start - starts[begun - 1], span.duration});
   }
   return profile;
 }

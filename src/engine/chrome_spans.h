@@ -1,13 +1,13 @@
 #pragma once
 
+#include <limits>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/clock.h"
 #include "plan/kernel_profile.h"
-#include <limits>
-#include <span>
 
 namespace nnlap {
 
@@ -33,7 +33,8 @@ struct SpanDialect {
 };
 
 // Up to `most_runs`, after the first `warmup_runs`.
-KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect, std::size_t warmup_runs,
+KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect,
+                          std::size_t warmup_runs,
                           std::size_t most_runs = std::numeric_limits<std::size_t>::max());
 
 }  // namespace nnlap

@@ -27,9 +27,12 @@ SharedBuffers::SharedBuffers(const Plan& plan, const Roster& roster) {
   std::list<Room> rooms;  // The most recently used first, since it is the likeliest to be in cache.
   for (const std::size_t segment : roster.order) {
     const auto is_free = [&](const Room& room) {
-      return !room.taken_for_good && std::ranges::all_of(room.readers, [&](std::size_t reader) { return roster.precedes(reader, segment); });
+      return !room.taken_for_good && std::ranges::all_of(room.readers, [&](std::size_t reader) {
+        return roster.precedes(reader, segment);
+      });
     };
-    for (auto entry = readers.lower_bound({segment, 0}); entry != readers.end() && entry->first.segment == segment; ++entry) {
+    for (auto entry = readers.lower_bound({segment, 0});
+         entry != readers.end() && entry->first.segment == segment; ++entry) {
       const Port port = entry->first;
       const TensorSpec& spec = plan.segments[segment].outputs[port.index];
       const auto free = std::ranges::find_if(rooms, is_free);
@@ -39,7 +42,8 @@ SharedBuffers::SharedBuffers(const Plan& plan, const Roster& roster) {
         rooms.splice(rooms.begin(), rooms, free);
       }
       Room& room = rooms.front();
-      room.size = std::max(room.size, room.tenants.emplace_back(port, byte_size(spec.type, *spec.shape)).second);
+      room.size = std::max(
+          room.size, room.tenants.emplace_back(port, byte_size(spec.type, *spec.shape)).second);
       room.readers = entry->second;
       room.taken_for_good = std::ranges::count(plan.wiring.outputs, port) != 0;
     }

@@ -22,8 +22,12 @@ void relax() {
 }  // namespace
 
 Crew::Crew(const Roster& roster, std::function<void(std::size_t)> run_segment)
-    : roster_(&roster), run_segment_(std::move(run_segment)), progress_(roster.workers.size()), may_spin_(!roster.workers.front().cpus.empty()) {
-  for (std::size_t worker = 1; worker < roster.workers.size(); ++worker) threads_.emplace_back([this, worker] { serve(worker); });
+    : roster_(&roster),
+      run_segment_(std::move(run_segment)),
+      progress_(roster.workers.size()),
+      may_spin_(!roster.workers.front().cpus.empty()) {
+  for (std::size_t worker = 1; worker < roster.workers.size(); ++worker)
+    threads_.emplace_back([this, worker] { serve(worker); });
 }
 
 Crew::~Crew() {
@@ -62,7 +66,8 @@ void Crew::await(std::size_t worker, std::uint64_t steps) {
   Progress& progress = progress_[worker];
   const auto reached = [&] { return progress.steps >= steps; };
   if (reached()) return;
-  for (const Nanoseconds start = now(); may_spin_.load(std::memory_order_relaxed) && now() - start < kLongestSpin;) {
+  for (const Nanoseconds start = now();
+       may_spin_.load(std::memory_order_relaxed) && now() - start < kLongestSpin;) {
     for (int spin = 0; spin < kSpinsBetweenClockReads; ++spin, relax()) {
       if (reached()) return;
     }
@@ -89,7 +94,8 @@ void Crew::work_through_queue(std::size_t worker, std::uint64_t run) {
   for (const std::size_t segment : roster_->workers[worker].queue) {
     const Roster::Duty& duty = roster_->duties[segment];
     for (std::size_t other = 0; other < progress_.size(); ++other) {
-      if (duty.finished_before[other] > 0) await(other, steps_after(other, run, duty.finished_before[other]));
+      if (duty.finished_before[other] > 0)
+        await(other, steps_after(other, run, duty.finished_before[other]));
     }
     if (duty.alone) may_spin_ = false;
     try {

@@ -13,14 +13,16 @@ ProfiledRun mean_run(std::span<const ProfiledRun> runs) {
   ProfiledRun mean = runs.front();
   Nanoseconds count = 1;
   for (const ProfiledRun& run : runs.subspan(1)) {
-    if (!std::ranges::equal(run.calls, mean.calls, {}, &KernelCall::kernel, &KernelCall::kernel)) continue;
+    if (!std::ranges::equal(run.calls, mean.calls, {}, &KernelCall::kernel, &KernelCall::kernel))
+      continue;
     ++count;
     for (std::size_t i = 0; i < run.calls.size(); ++i) {
       mean.calls[i].start += run.calls[i].start;
       mean.calls[i].duration += run.calls[i].duration;
     }
   }
-  for (KernelCall& call : mean.calls) call = {call.kernel, call.start / count, call.duration / count, false};
+  for (KernelCall& call : mean.calls)
+    call = {call.kernel, call.start / count, call.duration / count, false};
   return mean;
 }
 
@@ -33,7 +35,8 @@ std::vector<Nanoseconds> mean_starts(std::span<const std::vector<Nanoseconds>> s
 
 }  // namespace
 
-KernelProfile join_profiles(std::vector<KernelProfile> parts, std::vector<std::vector<Nanoseconds>> starts) {
+KernelProfile join_profiles(std::vector<KernelProfile> parts,
+                            std::vector<std::vector<Nanoseconds>> starts) {
   using enum KernelProfile::Source;
   KernelProfile whole;
   if (std::ranges::count(parts, kEachRun, &KernelProfile::source) < std::ssize(parts)) {
@@ -45,11 +48,15 @@ KernelProfile join_profiles(std::vector<KernelProfile> parts, std::vector<std::v
   for (std::size_t segment = 0; segment < parts.size(); ++segment) {
     const KernelProfile& part = parts[segment];
     if (part.runs.size() != starts.size()) {
-      throw engine_error("the engine's profiler kept {} of {} runs", part.runs.size(), starts.size()).with_hint("profile fewer, with --runs");
+      throw engine_error("the engine's profiler kept {} of {} runs", part.runs.size(),
+                         starts.size())
+          .with_hint("profile fewer, with --runs");
     }
     for (std::size_t run = 0; run < starts.size(); ++run) {
       for (const KernelCall& call : part.runs[run].calls)
-        whole.runs[run].calls.push_back({call.kernel + whole.kernels.size(), call.start + starts[run][segment], call.duration, call.start_is_known});
+        whole.runs[run].calls.push_back({call.kernel + whole.kernels.size(),
+                                         call.start + starts[run][segment], call.duration,
+                                         call.start_is_known});
     }
     for (const Kernel& kernel : part.kernels) whole.kernels.emplace_back(kernel).segment = segment;
   }

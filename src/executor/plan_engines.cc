@@ -7,11 +7,15 @@
 namespace nnlap {
 
 PlanEngines::PlanEngines(Plan plan) : plan_(std::move(plan)) {
+  const std::ptrdiff_t cpus = std::ssize(allowed_cpus());
   for (std::size_t i = 0; i < plan_.segments.size(); ++i) {
     Segment& segment = plan_.segments[i];
     segment.has_neighbours = plan_.segments.size() > 1;
+    segment.fills_device = segment.has_neighbours && segment.backend.thread_count() == cpus &&
+                           (plan_.executor != Executor::kParallel || segment.alone);
     if (find(segment.backend) != nullptr) continue;
-    in_segment(plan_, i, [&] { engines_.emplace_back(segment.backend, open_engine(segment.backend)); });
+    in_segment(plan_, i,
+               [&] { engines_.emplace_back(segment.backend, open_engine(segment.backend)); });
   }
 }
 
@@ -27,13 +31,17 @@ std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
   std::optional<Model> model;
   std::vector<std::unique_ptr<Session>> sessions;
   for (const Segment& segment : plan_.segments) {
-    if (segment.cut && (!model || model->file.path() != segment.path)) model = read_model(segment.path);
+    if (segment.cut && (!model || model->file.path() != segment.path))
+      model = read_model(segment.path);
     Engine& engine = *find(segment.backend);
-    in_segment(plan_, sessions.size(), [&] { sessions.push_back(segment.cut ? engine.load_cut(segment, *model) : engine.load(segment)); });
+    in_segment(plan_, sessions.size(), [&] {
+      sessions.push_back(segment.cut ? engine.load_cut(segment, *model) : engine.load(segment));
+    });
   }
   const Segment& first = plan_.segments.front();
   const Wiring straight = Wiring::straight(first.inputs.size(), first.outputs.size());
-  if (sessions.size() == 1 && plan_.wiring.inputs == straight.inputs && plan_.wiring.outputs == straight.outputs)
+  if (sessions.size() == 1 && plan_.wiring.inputs == straight.inputs &&
+      plan_.wiring.outputs == straight.outputs)
     return std::move(sessions.front());
   return make_plan_session(plan_, std::move(sessions), cpus);
 }

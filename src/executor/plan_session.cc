@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <future>
+#include <numeric>
 
 #include "executor/buffers.h"
 #include "executor/crew.h"
 #include "executor/joined_profile.h"
-#include <numeric>
 
 namespace nnlap {
 namespace {
@@ -17,7 +17,8 @@ class PlanSession final : public Session {
       : plan_(std::move(plan)), roster_(plan_, cpus), spans_(sessions.size()) {
     for (std::unique_ptr<Session>& session : sessions) stages_.push_back({std::move(session)});
     takers_.resize(plan_.wiring.inputs.size());
-    for (std::size_t input = 0; input < takers_.size(); ++input) takers_[input] = {plan_.wiring.inputs[input]};
+    for (std::size_t input = 0; input < takers_.size(); ++input)
+      takers_[input] = {plan_.wiring.inputs[input]};
     for (const Fork& fork : plan_.wiring.forks) takers_[fork.input].push_back(fork.to);
   }
 
@@ -29,13 +30,15 @@ class PlanSession final : public Session {
     for (std::size_t input = 0; input < shapes.size(); ++input) {
       for (const auto& [segment, index] : takers_[input]) {
         by_segment[segment][index] = shapes[input];
-        as_declared &= !shapes[input] || shapes[input] == plan_.segments[segment].inputs[index].shape;
+        as_declared &=
+            !shapes[input] || shapes[input] == plan_.segments[segment].inputs[index].shape;
       }
     }
     for (Link& link : plan_.wiring.links) link.fixed &= as_declared;
     for (const std::size_t segment : roster_.order) prepare_segment(segment, by_segment[segment]);
     connect();
-    if (roster_.workers.size() > 1) crew_.emplace(roster_, [this](std::size_t segment) { run_segment(segment); });
+    if (roster_.workers.size() > 1)
+      crew_.emplace(roster_, [this](std::size_t segment) { run_segment(segment); });
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
@@ -65,7 +68,8 @@ class PlanSession final : public Session {
     for (std::size_t segment = 0; segment < stages_.size(); ++segment) {
       EffectiveSettings& part = whole.segments.emplace_back(stages_[segment].session->settings());
       const Roster::Duty& duty = roster_.duties[segment];
-      for (const auto& [index, tensor] : stages_[segment].copies) part.copied_inputs.push_back(index);
+      for (const auto& [index, tensor] : stages_[segment].copies)
+        part.copied_inputs.push_back(index);
       if (!duty.alone) part.cpus = roster_.workers[duty.worker].cpus;
       int& most = duty.alone ? whole.threads : threads[duty.worker];
       most = std::max(most, part.threads);
@@ -91,10 +95,12 @@ class PlanSession final : public Session {
   std::span<const SegmentSpan> segment_spans() override {
     for (std::size_t segment = 0; segment < stages_.size(); ++segment) {
       const Roster::Duty& duty = roster_.duties[segment];
-      SegmentSpan& span = spans_[segment] = {run_start_, stages_[segment].start, stages_[segment].end, duty.worker};
+      SegmentSpan& span =
+          spans_[segment] = {run_start_, stages_[segment].start, stages_[segment].end, duty.worker};
       for (std::size_t worker = 0; worker < roster_.workers.size(); ++worker) {
         if (const std::size_t finished = duty.finished_before[worker]; finished > 0)
-          span.ready = std::max(span.ready, stages_[roster_.workers[worker].queue[finished - 1]].end);
+          span.ready =
+              std::max(span.ready, stages_[roster_.workers[worker].queue[finished - 1]].end);
       }
     }
     return spans_;
@@ -104,8 +110,9 @@ class PlanSession final : public Session {
   // Each on cache lines of its own, since workers write to them side by side.
   struct alignas(128) Stage {
     std::unique_ptr<Session> session;
-    std::vector<std::pair<std::size_t, const TensorView*>> copies;  // Into its inputs, before it runs.
-    std::vector<std::pair<std::size_t, TensorView*>> fetches;       // Of its outputs, afterwards.
+    std::vector<std::pair<std::size_t, const TensorView*>>
+        copies;                                                // Into its inputs, before it runs.
+    std::vector<std::pair<std::size_t, TensorView*>> fetches;  // Of its outputs, afterwards.
     std::vector<std::size_t> unproven;  // Outputs whose declared size no run has yet borne out.
     Nanoseconds start = 0;
     Nanoseconds end = 0;
@@ -115,18 +122,23 @@ class PlanSession final : public Session {
 
   static void add_to(EffectiveSettings& whole, const EffectiveSettings& part) {
     whole.loads_in_prepare |= part.loads_in_prepare;
-    if (part.float_type && (!whole.float_type || epsilon_of(*part.float_type) > epsilon_of(*whole.float_type)))
+    if (part.float_type &&
+        (!whole.float_type || epsilon_of(*part.float_type) > epsilon_of(*whole.float_type)))
       whole.float_type = part.float_type;
     if (!part.delegation) return;
     const Delegation sum = whole.delegation.value_or(Delegation{});
-    whole.delegation = {sum.operators + part.delegation->operators, sum.delegated + part.delegation->delegated, sum.partitions + part.delegation->partitions, part.delegation->delegate};
+    whole.delegation = {sum.operators + part.delegation->operators,
+                        sum.delegated + part.delegation->delegated,
+                        sum.partitions + part.delegation->partitions, part.delegation->delegate};
   }
 
   // An engine's own threads keep the CPUs of the thread that prepared it.
   void prepare_segment(std::size_t segment, const InputShapes& shapes) {
     const Roster::Duty& duty = roster_.duties[segment];
     const CpuSet& cpus = roster_.workers[duty.worker].cpus;
-    const auto prepare = [&] { in_segment(plan_, segment, [&] { stages_[segment].session->prepare(shapes); }); };
+    const auto prepare = [&] {
+      in_segment(plan_, segment, [&] { stages_[segment].session->prepare(shapes); });
+    };
     if (duty.alone || cpus.empty()) {
       prepare();
       return;
@@ -162,7 +174,8 @@ class PlanSession final : public Session {
       stage.session->run();
       if (timing_) stage.end = now();
       for (const auto& [index, tensor] : stage.fetches) *tensor = stage.session->output(index);
-      for (; !stage.unproven.empty(); stage.unproven.pop_back()) prove({segment, stage.unproven.back()});
+      for (; !stage.unproven.empty(); stage.unproven.pop_back())
+        prove({segment, stage.unproven.back()});
     });
   }
 
@@ -170,8 +183,9 @@ class PlanSession final : public Session {
     const TensorSpec& spec = plan_.segments[port.segment].outputs[port.index];
     const TensorView actual = session_of(port).output(port.index);
     if (actual.type == spec.type && actual.count() == element_count(*spec.shape)) return;
-    throw engine_error("it made '{}' as {} {}, where the next segment expects {} {}", spec.name, name_of(actual.type),
-                       format_shape(actual.shape), name_of(spec.type), spec.shape_text())
+    throw engine_error("it made '{}' as {} {}, where the next segment expects {} {}", spec.name,
+                       name_of(actual.type), format_shape(actual.shape), name_of(spec.type),
+                       spec.shape_text())
         .with_hint("cut the model elsewhere");
   }
 
@@ -191,7 +205,9 @@ class PlanSession final : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> make_plan_session(Plan plan, std::vector<std::unique_ptr<Session>> sessions, const CpuSet& cpus) {
+std::unique_ptr<Session> make_plan_session(Plan plan,
+                                           std::vector<std::unique_ptr<Session>> sessions,
+                                           const CpuSet& cpus) {
   return std::make_unique<PlanSession>(std::move(plan), std::move(sessions), cpus);
 }
 

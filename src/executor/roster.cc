@@ -9,7 +9,8 @@ namespace {
 
 std::vector<std::vector<std::size_t>> producers_of(const Plan& plan) {
   std::vector<std::vector<std::size_t>> producers(plan.segments.size());
-  for (const Link& link : plan.wiring.links) producers[link.to.segment].push_back(link.from.segment);
+  for (const Link& link : plan.wiring.links)
+    producers[link.to.segment].push_back(link.from.segment);
   return producers;
 }
 
@@ -22,7 +23,8 @@ std::vector<std::size_t> order_of(const Plan& plan) {
   std::vector<double> ranks(plan.segments.size());
   for (const std::size_t segment : std::views::reverse(as_listed)) {
     ranks[segment] += plan.segments[segment].weight;
-    for (const std::size_t producer : producers[segment]) ranks[producer] = std::max(ranks[producer], ranks[segment]);
+    for (const std::size_t producer : producers[segment])
+      ranks[producer] = std::max(ranks[producer], ranks[segment]);
   }
   return plan.wiring.run_order(plan.segments.size(), ranks);
 }
@@ -40,12 +42,15 @@ void share_out(const CpuSet& cpus, std::vector<Roster::Worker>& workers) {
 
 }  // namespace
 
-Roster::Roster(const Plan& plan, const CpuSet& cpus) : order(order_of(plan)), duties(plan.segments.size()) {
+Roster::Roster(const Plan& plan, const CpuSet& cpus)
+    : order(order_of(plan)), duties(plan.segments.size()) {
   const bool parallel = plan.executor == Executor::kParallel;
   // The worker of the first segment is the caller, which saves a hand-over.
   std::map<std::size_t, std::size_t> numbers;
   for (const std::size_t segment : order)
-    duties[segment].worker = numbers.try_emplace(parallel ? plan.segments[segment].worker : 0, numbers.size()).first->second;
+    duties[segment].worker =
+        numbers.try_emplace(parallel ? plan.segments[segment].worker : 0, numbers.size())
+            .first->second;
   workers.resize(numbers.size());
 
   const auto producers = producers_of(plan);
@@ -58,8 +63,10 @@ Roster::Roster(const Plan& plan, const CpuSet& cpus) : order(order_of(plan)), du
     duty.finished_before.resize(workers.size());
     const auto follow = [&](std::size_t earlier) {
       const Duty& other = duties[earlier];
-      std::ranges::transform(duty.finished_before, other.finished_before, duty.finished_before.begin(), std::ranges::max);
-      duty.finished_before[other.worker] = std::max(duty.finished_before[other.worker], other.turn + 1);
+      std::ranges::transform(duty.finished_before, other.finished_before,
+                             duty.finished_before.begin(), std::ranges::max);
+      duty.finished_before[other.worker] =
+          std::max(duty.finished_before[other.worker], other.turn + 1);
     };
     std::ranges::for_each(producers[segment], follow);
     if (latest_alone) follow(*latest_alone);

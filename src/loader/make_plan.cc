@@ -5,10 +5,10 @@
 #include "base/atomic_file.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "model/read.h"
-#include "model/tflite/from_circle.h"
 #include "cutting/assemble.h"
 #include "cutting/sub_model.h"
+#include "model/read.h"
+#include "model/tflite/from_circle.h"
 
 namespace nnlap {
 namespace {
@@ -25,11 +25,15 @@ bool suits_onerts_executor(const Workload& workload) {
 
 // Behind control flow, a shape may not be the one that the file declares.
 bool has_fixed_shapes(const Workload& workload) {
-  const auto is_plain = [](const TensorSpec& spec) { return spec.has_fixed_shape() && size_of(spec.type) != 0; };
+  const auto is_plain = [](const TensorSpec& spec) {
+    return spec.has_fixed_shape() && size_of(spec.type) != 0;
+  };
   return std::ranges::all_of(workload.parts, [&](const Part& part) {
     const Dataflow dataflow(part.model, part.signature.subgraph);
-    return std::ranges::all_of(part.signature.inputs, is_plain) && std::ranges::all_of(part.signature.outputs, is_plain) &&
-           std::ranges::none_of(part.model.subgraphs[part.signature.subgraph].outputs, [&](ValueId id) { return dataflow.is_data_shaped(id); });
+    return std::ranges::all_of(part.signature.inputs, is_plain) &&
+           std::ranges::all_of(part.signature.outputs, is_plain) &&
+           std::ranges::none_of(part.model.subgraphs[part.signature.subgraph].outputs,
+                                [&](ValueId id) { return dataflow.is_data_shaped(id); });
   });
 }
 
@@ -42,17 +46,20 @@ void add_compilation(Compilation compilation, LoadedPlan& loaded) {
 }
 
 // Makes the segment one of the module that IREE compiles from `model`.
-Compilation compile_segment(const Model& model, const CompileTarget& target, Segment& segment, Notices& notices) {
+Compilation compile_segment(const Model& model, const CompileTarget& target, Segment& segment,
+                            Notices& notices) {
   Compilation compilation = compile_model(model, target);
   const Model module = read_model(compilation.module);
   const auto& functions = module.signatures;
   auto function = std::ranges::find(functions, segment.signature, &Signature::name);
   if (function == functions.end() && segment.first_graph) function = functions.begin();
-  if (function == functions.end() || function->inputs.size() != segment.inputs.size() || function->outputs.size() != segment.outputs.size()) {
+  if (function == functions.end() || function->inputs.size() != segment.inputs.size() ||
+      function->outputs.size() != segment.outputs.size()) {
     throw engine_error("IREE's module has no function with the model's inputs and outputs");
   }
   if (!std::ranges::all_of(segment.inputs, &TensorSpec::has_fixed_shape)) {
-    notices.note("IREE compiled the model with its dimensions free; with fixed ones it may be faster");
+    notices.note(
+        "IREE compiled the model with its dimensions free; with fixed ones it may be faster");
   }
   segment.path = compilation.module;
   segment.format = "vmfb";
@@ -84,16 +91,20 @@ class PlanMaker {
     for (const Part& part : workload.parts) loaded_.plan.segments.push_back(adapt(part));
     loaded_.plan.wiring = workload.wiring;
     for (Link& link : loaded_.plan.wiring.links) link.fixed = has_fixed_shapes(workload);
-    if (!workload.wiring.links.empty()) notices_->note("the time includes handing each tensor from one of the package's models to the next");
+    if (!workload.wiring.links.empty())
+      notices_->note(
+          "the time includes handing each tensor from one of the package's models to the next");
     return std::move(loaded_);
   }
 
  private:
   Segment adapt(const Part& part) {
     Segment segment = whole_segment(part.model, part.signature, target_->backend);
-    if (format_for(*engine_, part.model, part.signature) != segment.format) rewrite(part.model, segment);
+    if (format_for(*engine_, part.model, part.signature) != segment.format)
+      rewrite(part.model, segment);
     if (!engine_->opens(segment.format)) {
-      const Model source = part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model;
+      const Model source =
+          part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model;
       add_compilation(compile_segment(source, *target_, segment, *notices_), loaded_);
     } else if (segment.format != "onnx" && !segment.path.ends_with("." + segment.format)) {
       // Some engines tell the format by the name. A link would part ONNX from its weights files.
@@ -143,7 +154,8 @@ LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
   return PlanMaker(workload, engine, target, notices).make();
 }
 
-LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines, CompileTarget target, Notices& notices) {
+LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines,
+                    CompileTarget target, Notices& notices) {
   const auto& [model, signature] = workload.parts.front();
   LoadedPlan loaded{std::move(plan)};
   for (Segment& segment : loaded.plan.segments) {

@@ -24,6 +24,7 @@ LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
 
 // Gives each cut of the workload's one model the format that its engine opens, and compiles it if
 // need be. The target's backend is not used.
-LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines, CompileTarget target, Notices& notices);
+LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines,
+                    CompileTarget target, Notices& notices);
 
 }  // namespace nnlap

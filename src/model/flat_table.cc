@@ -51,7 +51,8 @@ std::span<const std::byte> FlatTable::own_bytes() const {
   const auto vtable = vtable_bytes();
   FlatBuffer::require(vtable.size() >= 2 * sizeof(flatbuffers::voffset_t));
   const std::size_t size = load_element<flatbuffers::voffset_t>(vtable, 1);
-  FlatBuffer::require(size >= sizeof(flatbuffers::soffset_t) && buffer_->verifier_.Verify(position(), size));
+  FlatBuffer::require(size >= sizeof(flatbuffers::soffset_t) &&
+                      buffer_->verifier_.Verify(position(), size));
   return {reinterpret_cast<const std::byte*>(table_), size};
 }
 

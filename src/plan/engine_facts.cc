@@ -10,13 +10,15 @@ const EngineFacts& find_engine(std::span<const EngineFacts> engines, const std::
   if (found != engines.end()) return *found;
   std::vector<std::string> names(engines.size());
   std::ranges::transform(engines, names.begin(), &EngineFacts::name);
-  throw usage_error("there is no engine named '{}'", name).with_hint("the engines are " + join(names));
+  throw usage_error("there is no engine named '{}'", name)
+      .with_hint("the engines are " + join(names));
 }
 
 BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine, std::size_t cpus) {
   if (spec.variant.empty()) spec.variant = engine.variants.front();
   if (std::ranges::count(engine.variants, spec.variant) == 0) {
-    throw usage_error("{} has no variant named '{}'", spec.engine, spec.variant).with_hint("it has " + join(engine.variants));
+    throw usage_error("{} has no variant named '{}'", spec.engine, spec.variant)
+        .with_hint("it has " + join(engine.variants));
   }
   spec.threads = spec.threads == kAllThreads ? static_cast<int>(cpus) : spec.thread_count();
   return spec;

@@ -1,13 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "tensor/element_type.h"
-#include <algorithm>
 #include "plan/backend_spec.h"
+#include "tensor/element_type.h"
 
 // What engines say of themselves, in a form that needs no engine to read.
 namespace nnlap {

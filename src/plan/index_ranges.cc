@@ -36,7 +36,8 @@ std::vector<std::size_t> expand_ranges(std::span<const IndexRange> ranges, std::
 std::string format_ranges(std::span<const IndexRange> ranges) {
   std::vector<std::string> items;
   for (const auto& [first, last] : ranges)
-    items.push_back(last == first ? std::to_string(first) : fmt::format("{}-{}", first, last ? std::to_string(*last) : ""));
+    items.push_back(last == first ? std::to_string(first)
+                                  : fmt::format("{}-{}", first, last ? std::to_string(*last) : ""));
   return items.empty() ? "all" : join(items, ",");
 }
 

@@ -33,15 +33,18 @@ inline std::string text_of(const Json& value) {
 }
 
 inline double number_of(const Json& value) {
-  const auto number = parse_real(value.is_string() ? std::string(trim(text_of(value))) : value.dump());
-  if (!number || !std::isfinite(*number) || *number < 0) throw usage_error("{} is not a number from 0 up", value.dump());
+  const auto number =
+      parse_real(value.is_string() ? std::string(trim(text_of(value))) : value.dump());
+  if (!number || !std::isfinite(*number) || *number < 0)
+    throw usage_error("{} is not a number from 0 up", value.dump());
   return *number;
 }
 
 inline std::size_t count_in(const Json& value) {
   constexpr double kLargestExact = 0x1p53;
   const double number = number_of(value);
-  if (number != std::floor(number) || number > kLargestExact) throw usage_error("{} is not a whole number", value.dump());
+  if (number != std::floor(number) || number > kLargestExact)
+    throw usage_error("{} is not a whole number", value.dump());
   return static_cast<std::size_t>(number);
 }
 
@@ -52,7 +55,8 @@ inline bool truth_of(const Json& value) {
 }
 
 template <typename Read>
-auto optional_field(const Json& object, const char* key, const Read& read) -> std::optional<decltype(read(object))> {
+auto optional_field(const Json& object, const char* key, const Read& read)
+    -> std::optional<decltype(read(object))> {
   if (!object.is_object()) throw usage_error("an object is expected, not {}", object.type_name());
   const auto found = object.find(key);
   if (found == object.end() || found->is_null()) return std::nullopt;
@@ -73,7 +77,8 @@ auto list_of(Read read) {
     if (!array.is_array()) throw usage_error("an array is expected, not {}", array.type_name());
     std::vector<decltype(read(array))> elements;
     for (const Json& element : array)
-      elements.push_back(in_context(fmt::format("item {}", elements.size()), [&] { return read(element); }));
+      elements.push_back(
+          in_context(fmt::format("item {}", elements.size()), [&] { return read(element); }));
     return elements;
   };
 }

@@ -38,7 +38,8 @@ struct Placement {
     std::map<std::size_t, int> by_worker;
     int most = 0;
     for (const PlacedSegment& segment : segments) {
-      int& own = executor == Executor::kParallel && !segment.alone ? by_worker[segment.worker] : most;
+      int& own =
+          executor == Executor::kParallel && !segment.alone ? by_worker[segment.worker] : most;
       own = std::max(own, segment.backend.thread_count());
     }
     int together = 0;

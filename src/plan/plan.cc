@@ -14,7 +14,8 @@ Wiring Wiring::straight(std::size_t input_count, std::size_t output_count) {
   return wiring;
 }
 
-std::vector<std::size_t> Wiring::run_order(std::size_t segment_count, std::span<const double> ranks) const {
+std::vector<std::size_t> Wiring::run_order(std::size_t segment_count,
+                                           std::span<const double> ranks) const {
   std::vector<std::size_t> waiting(segment_count);
   std::vector<std::vector<std::size_t>> consumers(segment_count);
   for (const Link& link : links) {
@@ -22,7 +23,9 @@ std::vector<std::size_t> Wiring::run_order(std::size_t segment_count, std::span<
     consumers[link.from.segment].push_back(link.to.segment);
   }
   std::set<std::pair<double, std::size_t>> ready;
-  const auto admit = [&](std::size_t segment) { ready.emplace(ranks.empty() ? 0 : -ranks[segment], segment); };
+  const auto admit = [&](std::size_t segment) {
+    ready.emplace(ranks.empty() ? 0 : -ranks[segment], segment);
+  };
   for (std::size_t segment = 0; segment < segment_count; ++segment) {
     if (waiting[segment] == 0) admit(segment);
   }
@@ -50,7 +53,8 @@ Executor parse_executor(std::string_view name) {
   for (const Executor executor : kExecutors) {
     if (name_of(executor) == lowercase(trim(name))) return executor;
   }
-  throw usage_error("there is no executor named '{}'", name).with_hint("the executors are linear, dataflow and parallel");
+  throw usage_error("there is no executor named '{}'", name)
+      .with_hint("the executors are linear, dataflow and parallel");
 }
 
 }  // namespace nnlap

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/clock.h"
 #include "plan/backend_spec.h"
 #include "tensor/tensor_spec.h"
-#include <array>
-#include <span>
-#include "base/clock.h"
 
 namespace nnlap {
 
@@ -38,10 +38,13 @@ struct Segment {
   std::size_t operator_count = 0;  // Of the entry point's own graph.
 
   std::optional<Cut> cut;
+  std::size_t worker = 0;  // This and the next are for the parallel executor.
+  bool alone = false;      // It has every core, and nothing runs beside it.
+  double weight = 1;       // In proportion to its time, as far as that is known.
+
+  // The executor sets these, for a plan of several segments.
   bool has_neighbours = false;  // Its threads must not go on spinning after a run.
-  std::size_t worker = 0;       // This and the next are for the parallel executor.
-  bool alone = false;           // It has every core, and nothing runs beside it.
-  double weight = 1;            // In proportion to its time, as far as that is known.
+  bool fills_device = false;    // It has a thread for each CPU, and nothing runs beside it.
 };
 
 // An input or an output of a segment.
@@ -76,7 +79,8 @@ struct Wiring {
 
   // An order in which each segment follows those that feed it. Of those that are ready, the one of
   // highest rank goes first, and then the earliest. Segments on or behind a cycle are left out.
-  std::vector<std::size_t> run_order(std::size_t segment_count, std::span<const double> ranks = {}) const;
+  std::vector<std::size_t> run_order(std::size_t segment_count,
+                                     std::span<const double> ranks = {}) const;
 };
 
 enum class Executor : std::uint8_t { kLinear, kDataflow, kParallel };

@@ -20,7 +20,7 @@ struct PlanDevice {
   std::size_t cpus = 0;
 
   bool operator==(const PlanDevice&) const = default;
-  };
+};
 
 // A warning, or nothing if the two are alike.
 std::string device_mismatch(const PlanDevice& planned, const PlanDevice& actual);

@@ -22,7 +22,7 @@ FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings)
 FIELDS(Cut, graph, operators, inputs, outputs)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
-       profile_folder, operator_count, cut, has_neighbours, worker, alone, weight)
+       profile_folder, operator_count, cut, worker, alone, weight)
 FIELDS(Port, segment, index)
 FIELDS(Link, from, to, fixed)
 FIELDS(Fork, input, to)
@@ -34,7 +34,8 @@ FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get,
        installed)
 FIELDS(EngineIdentity, version, library)
 FIELDS(Delegation, operators, delegated, partitions, delegate)
-FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details, native, segments, cpus, copied_inputs)
+FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details, native,
+       segments, cpus, copied_inputs)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
@@ -76,8 +77,10 @@ FIELDS(Open, plan, shapes, streams)
 FIELDS(Opened, engines, runner_memory, engine_load, load, prepare)
 FIELDS(SetInputs, samples, feeds, steps)
 FIELDS(Pace, period, delay)
-FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace, start_on_cpu, time_segments)
-FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors, cpu, segments)
+FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace,
+       start_on_cpu, time_segments)
+FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors, cpu,
+       segments)
 FIELDS(Outputs, tensors)
 FIELDS(State, memory, activity, settings)
 

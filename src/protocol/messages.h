@@ -71,7 +71,7 @@ struct Phase {
 };
 struct Opened {
   std::vector<EngineIdentity> engines;  // By segment.
-  MemoryUse runner_memory;  // Before any engine is loaded.
+  MemoryUse runner_memory;              // Before any engine is loaded.
   Phase engine_load;
   Phase load;
   Phase prepare;
@@ -104,7 +104,7 @@ struct Block {
   std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.
   std::vector<Nanoseconds> starts;    // Of profiled runs.
   SensorReading sensors;
-  int cpu = 0;  // Where the calling thread was at the end.
+  int cpu = 0;                        // Where the calling thread was at the end.
   std::vector<SegmentSpan> segments;  // Run after run, each from the start of its run.
 };
 // With neither, runs follow each other at once.

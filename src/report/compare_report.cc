@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "report/phrases.h"
+#include "report/plan_report.h"
 #include "report/units.h"
 #include "report/way_report.h"
-#include "report/plan_report.h"
 
 namespace nnlap {
 namespace {
@@ -222,7 +222,8 @@ class ComparisonWriter {
       }
       page_->add("    ").line(split(divergence->reason, '\n').front());
     }
-    if (result.backend.plan && &result == findings_->principal() && !result.backend.plan->placement.is_whole()) {
+    if (result.backend.plan && &result == findings_->principal() &&
+        !result.backend.plan->placement.is_whole()) {
       page_->line();
       page_->add("  ").line(result.label, Tone::kStrong);
       write_segments(*page_, result);

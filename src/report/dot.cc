@@ -9,7 +9,8 @@ namespace nnlap {
 namespace {
 
 // Okabe and Ito's colours, lightened to take black text.
-constexpr std::array kBackendColours{"#a9d6f2", "#f5d08a", "#9ad9c4", "#e6bfd6", "#f6f0a0", "#eeb18a", "#8fb8d9", "#cccccc"};
+constexpr std::array kBackendColours{"#a9d6f2", "#f5d08a", "#9ad9c4", "#e6bfd6",
+                                     "#f6f0a0", "#eeb18a", "#8fb8d9", "#cccccc"};
 
 constexpr std::size_t kLongestDrawnName = 40;
 
@@ -29,7 +30,10 @@ std::string dot_label(std::initializer_list<std::string> lines) {
 
 class DotWriter {
  public:
-  explicit DotWriter(const Result& result) : result_(&result), drawing_(&*result.drawing), plan_(result.backend.plan ? &*result.backend.plan : nullptr) {
+  explicit DotWriter(const Result& result)
+      : result_(&result),
+        drawing_(&*result.drawing),
+        plan_(result.backend.plan ? &*result.backend.plan : nullptr) {
     if (!result.profile) return;
     for (const OperatorTime& row : result.profile->operators) {
       if (row.place) times_[{row.place->part, row.place->index}] = &row;
@@ -38,12 +42,15 @@ class DotWriter {
 
   std::string write() && {
     const Result& result = *result_;
-    add("digraph model {{\n  {}; labelloc=t; fontname=sans;\n", dot_label({result.model.path + " on " + describe(result.backend),
-        result.timing ? format_time(result.timing->summary.median) + " median" : ""}));
-    add("  node [fontname=sans, fontsize=10, shape=box, style=\"rounded,filled\", fillcolor=white];\n");
+    add("digraph model {{\n  {}; labelloc=t; fontname=sans;\n",
+        dot_label({result.model.path + " on " + describe(result.backend),
+                   result.timing ? format_time(result.timing->summary.median) + " median" : ""}));
+    add("  node [fontname=sans, fontsize=10, shape=box, style=\"rounded,filled\", "
+        "fillcolor=white];\n");
     add("  edge [fontname=sans, fontsize=9];\n");
     std::map<std::optional<std::size_t>, std::vector<std::size_t>> by_segment;
-    for (std::size_t node = 0; node < drawing_->nodes.size(); ++node) by_segment[drawing_->nodes[node].segment].push_back(node);
+    for (std::size_t node = 0; node < drawing_->nodes.size(); ++node)
+      by_segment[drawing_->nodes[node].segment].push_back(node);
     for (const auto& [segment, nodes] : by_segment) {
       if (segment) open_segment(*segment);
       for (const std::size_t node : nodes) write_node(node);
@@ -60,13 +67,20 @@ class DotWriter {
   }
 
   void open_segment(std::size_t index) {
-    const SegmentRecord segment = plan_ != nullptr ? plan_->segments.at(index) : SegmentRecord{result_->backend.spec};
+    const SegmentRecord segment =
+        plan_ != nullptr ? plan_->segments.at(index) : SegmentRecord{result_->backend.spec};
     const std::string backend = segment.backend.text();
-    const std::size_t colour = colours_.try_emplace(backend, colours_.size()).first->second % kBackendColours.size();
+    const std::size_t colour =
+        colours_.try_emplace(backend, colours_.size()).first->second % kBackendColours.size();
     const bool parallel = plan_ != nullptr && plan_->placement.executor == Executor::kParallel;
     add("  subgraph cluster_{} {{\n    {}; fontsize=11; style=filled; color=\"{}\";\n", index,
-        dot_label({fmt::format("segment {}{}", index, parallel ? fmt::format(", worker {}", segment.worker) : ""), backend,
-                   segment.times ? fmt::format("{}, after a transfer of {}", format_time(segment.times->time), format_time(segment.times->transfer)) : ""}),
+        dot_label({fmt::format("segment {}{}", index,
+                               parallel ? fmt::format(", worker {}", segment.worker) : ""),
+                   backend,
+                   segment.times
+                       ? fmt::format("{}, after a transfer of {}", format_time(segment.times->time),
+                                     format_time(segment.times->transfer))
+                       : ""}),
         kBackendColours.at(colour));
   }
 
@@ -78,8 +92,12 @@ class DotWriter {
       return;
     }
     const auto row = times_.find({node.part, node.index});
-    const std::string time = row == times_.end() ? "" : (row->second->mapping == Mapping::kGuess ? "~" : "") + format_time(row->second->time);
-    add("    n{} [{}];\n", index, dot_label({fmt::format("{} {}", node.index, node.type), name, time}));
+    const std::string time =
+        row == times_.end()
+            ? ""
+            : (row->second->mapping == Mapping::kGuess ? "~" : "") + format_time(row->second->time);
+    add("    n{} [{}];\n", index,
+        dot_label({fmt::format("{} {}", node.index, node.type), name, time}));
   }
 
   void write_edge(const Drawing::Edge& edge) {
@@ -87,12 +105,18 @@ class DotWriter {
     const auto to = drawing_->nodes[edge.to].segment;
     const bool crosses = from && to && from != to;
     std::string transfer;
-    for (const TransferRecord& record : crosses && plan_ != nullptr ? plan_->transfers : std::span<const TransferRecord>()) {
-      if (record.link.from.segment != from || record.link.to.segment != to || record.tensor != edge.tensor.name) continue;
-      const std::string size = record.bytes ? format_kilobytes(static_cast<double>(*record.bytes) / 1024) + ", " : "";
+    for (const TransferRecord& record :
+         crosses&& plan_ != nullptr ? plan_->transfers : std::span<const TransferRecord>()) {
+      if (record.link.from.segment != from || record.link.to.segment != to ||
+          record.tensor != edge.tensor.name)
+        continue;
+      const std::string size =
+          record.bytes ? format_kilobytes(static_cast<double>(*record.bytes) / 1024) + ", " : "";
       transfer = size + (plan_->is_copied(record).value_or(true) ? "copied" : "no copy");
     }
-    add("  n{} -> n{} [{}{}];\n", edge.from, edge.to, dot_label({edge.tensor.shape ? edge.tensor.shape_text() : "", transfer}), crosses ? ", penwidth=2.5" : "");
+    add("  n{} -> n{} [{}{}];\n", edge.from, edge.to,
+        dot_label({edge.tensor.shape ? edge.tensor.shape_text() : "", transfer}),
+        crosses ? ", penwidth=2.5" : "");
   }
 
   const Result* result_;

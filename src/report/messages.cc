@@ -98,7 +98,10 @@ void write_note(Page& page, std::string_view text) {
 
 void write_messages(Page& page, const Findings& findings) {
   Messenger messenger(page, findings.results);
-  for (const Result& result : findings.results) messenger.write(result);
+  for (const Result& result : findings.results) {
+    // What the planner tried and could not run is in its table, and is no error of the command's.
+    if (!result.error || !findings.planning || !findings.winner) messenger.write(result);
+  }
   if (findings.gate) write_gate(page, findings, *findings.gate);
 }
 

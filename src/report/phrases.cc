@@ -22,7 +22,8 @@ std::string describe_plan(const PlanRecord& plan) {
     std::string engine = describe_engine(segment.backend, segment.engine);
     if (std::ranges::count(engines, engine) == 0) engines.push_back(std::move(engine));
   }
-  return fmt::format("{} ({} plan of {})", join(engines, " + "), name_of(plan.placement.executor), count_of(std::ssize(plan.segments), "segment"));
+  return fmt::format("{} ({} plan of {})", join(engines, " + "), name_of(plan.placement.executor),
+                     count_of(std::ssize(plan.segments), "segment"));
 }
 
 // Over the outputs that passed.
@@ -45,7 +46,8 @@ std::string describe_closeness(std::span<const OutputAgreement> outputs) {
 }  // namespace
 
 std::string describe(const BackendRecord& backend) {
-  std::string text = backend.plan ? describe_plan(*backend.plan) : describe_engine(backend.spec, backend.engine);
+  std::string text =
+      backend.plan ? describe_plan(*backend.plan) : describe_engine(backend.spec, backend.engine);
   if (backend.settings)
     text +=
         fmt::format(", {}, {}", count_of(backend.settings->threads, "thread"), backend.precision);
@@ -165,7 +167,8 @@ std::string describe_absence(const Result& result) {
   if (!result.error) return std::string(name_of(result.status));
   // The cause of an engine's error is often on its second line.
   const auto lines = tokens(result.error->message(), "\n");
-  return "failed: " + (lines.size() < 2 ? result.error->message() : fmt::format("{}: {}", lines[0], trim(lines[1])));
+  return "failed: " + (lines.size() < 2 ? result.error->message()
+                                        : fmt::format("{}: {}", lines[0], trim(lines[1])));
 }
 
 }  // namespace nnlap

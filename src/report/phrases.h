@@ -37,7 +37,6 @@ std::string row_label(const Result& result, std::span<const Result> sweep);
 // The end of a scoped name tells the most. A character is not cut in two.
 std::string last_characters(const std::string& name, std::size_t most);
 
-
 // "12% slower", "same".
 std::string in_words(const RatioEstimate& estimate);
 

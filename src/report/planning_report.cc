@@ -13,15 +13,24 @@ namespace {
 // Past this, the race met a machine of another speed than the costs did.
 constexpr double kNotableChangeOfSpeed = 0.1;
 
-double measured_time(const Timing& timing) { return timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median; }
+double measured_time(const Timing& timing) {
+  return timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median;
+}
 
 class PlanningWriter {
  public:
-  PlanningWriter(Page& page, const Findings& findings, std::size_t base) : page_(&page), findings_(&findings), planning_(&*findings.planning), results_(findings.results), base_(base) {}
+  PlanningWriter(Page& page, const Findings& findings, std::size_t base)
+      : page_(&page),
+        findings_(&findings),
+        planning_(&*findings.planning),
+        results_(findings.results),
+        base_(base) {}
 
   void write(const std::string& saved_to) {
     const Result& base = results_[base_];
-    page_->add(base.model.path, Tone::kStrong).add(", input " + describe_shapes(base.inputs)).add(fmt::format(", planned for {}", name_of(planning_->goal)));
+    page_->add(base.model.path, Tone::kStrong)
+        .add(", input " + describe_shapes(base.inputs))
+        .add(fmt::format(", planned for {}", name_of(planning_->goal)));
     page_->line(describe_assumptions(base), Tone::kCaution);
     page_->line();
     write_table();
@@ -39,7 +48,9 @@ class PlanningWriter {
  private:
   void write_table() {
     const bool streams = planning_->goal == Goal::kThroughput;
-    std::vector<Page::Row> rows{{"", planning_->forecasts.empty() ? "" : "Segments", streams ? "Streams" : "", "Predicted", "Measured", streams ? "A second" : "", "Time ratio", "Verdict", "Precision"}};
+    std::vector<Page::Row> rows{{"", planning_->forecasts.empty() ? "" : "Segments",
+                                 streams ? "Streams" : "", "Predicted", "Measured",
+                                 streams ? "A second" : "", "Time ratio", "Verdict", "Precision"}};
     for (const std::size_t i : findings_->ranking(base_)) {
       const Result& result = results_[i];
       if (!result.timing) {
@@ -49,10 +60,15 @@ class PlanningWriter {
       const auto estimate = findings_->ratio(base_, i);
       std::string verdict = estimate ? in_words(*estimate) : "";
       if (i == findings_->winner) verdict = "chosen";
-      rows.push_back({result.label, result.backend.plan ? std::to_string(result.backend.plan->segments.size()) : "",
-                      streams ? std::to_string(result.way.streams.value_or(1)) : "", planning_->predicted[i] ? format_time(*planning_->predicted[i]) : "",
-                      format_time(measured_time(*result.timing)), streams ? format_number(kSecond / measured_time(*result.timing)) : "",
-                      estimate ? describe(*estimate) : "", verdict + (result.has_wrong_outputs() ? ", DIFFERS" : ""), result.backend.precision});
+      rows.push_back(
+          {result.label,
+           result.backend.plan ? std::to_string(result.backend.plan->segments.size()) : "",
+           streams ? std::to_string(result.way.streams.value_or(1)) : "",
+           planning_->predicted[i] ? format_time(*planning_->predicted[i]) : "",
+           format_time(measured_time(*result.timing)),
+           streams ? format_number(kSecond / measured_time(*result.timing)) : "",
+           estimate ? describe(*estimate) : "",
+           verdict + (result.has_wrong_outputs() ? ", DIFFERS" : ""), result.backend.precision});
     }
     page_->table(rows, "lrrrrrrll");
     page_->line();
@@ -60,52 +76,82 @@ class PlanningWriter {
 
   void write_choice() {
     const Result& chosen = results_[base_];
-    const std::string streams = chosen.way.streams ? " in " + count_of(*chosen.way.streams, "stream") : "";
+    const std::string streams =
+        chosen.way.streams ? " in " + count_of(*chosen.way.streams, "stream") : "";
     if (!chosen.backend.plan) {
-      page_->field("Chosen", fmt::format("do not split: run it whole on {}{}", chosen.label, streams), Tone::kGood);
+      page_->field("Chosen",
+                   fmt::format("do not split: run it whole on {}{}", chosen.label, streams),
+                   Tone::kGood);
       return;
     }
     page_->field("Chosen", describe(chosen.backend) + streams, Tone::kGood);
     if (!planning_->confirmation) return;
-    page_->field("Gain", fmt::format("{} as fast as the best single backend, {}, in {}", describe(planning_->confirmation->inverted()),
-                                     results_[*planning_->best_single].label, count_of(planning_->confirmation->rounds, "fresh round")));
+    page_->field("Gain", fmt::format("{} as fast as the best single backend, {}, in {}",
+                                     describe(planning_->confirmation->inverted()),
+                                     results_[*planning_->best_single].label,
+                                     count_of(planning_->confirmation->rounds, "fresh round")));
   }
 
   void write_reason() {
     if (!planning_->best_single) {
       page_->field("Why", "no single backend runs the whole model correctly");
     } else if (!planning_->best_split) {
-      page_->field("Why", planning_->forecasts.empty() ? planning_->why_no_split : "no split ran correctly");
+      page_->field(
+          "Why", planning_->forecasts.empty() ? planning_->why_no_split : "no split ran correctly");
     } else if (findings_->winner == planning_->best_split) {
       page_->field("Why", describe_forecast());
     } else {
-      const std::string split(name_of(results_[*planning_->best_split].backend.plan->placement.executor));
-      const auto estimate = planning_->confirmation ? planning_->confirmation : findings_->ratio(base_, *planning_->best_split);
-      page_->field("Why", fmt::format("the best split ({}) took {} of its time{}", split, estimate ? describe(*estimate) : "an unknown share",
-                                      planning_->confirmation ? " in fresh rounds, which is no clear gain" : ""));
+      const std::string split(
+          name_of(results_[*planning_->best_split].backend.plan->placement.executor));
+      const auto estimate = planning_->confirmation
+                                ? planning_->confirmation
+                                : findings_->ratio(base_, *planning_->best_split);
+      page_->field(
+          "Why",
+          fmt::format("the best split ({}) took {} of its time{}", split,
+                      estimate ? describe(*estimate) : "an unknown share",
+                      planning_->confirmation ? " in fresh rounds, which is no clear gain" : ""));
       page_->field("", describe_forecast());
     }
   }
 
   std::string describe_forecast() const {
     const Forecast& forecast = planning_->forecasts.at(*planning_->best_split);
-    const std::int64_t cuts = std::ssize(results_[*planning_->best_split].backend.plan->segments) - 1;
-    std::string text = fmt::format("by the measured costs, the split's operators take {}", format_time(forecast.work));
-    if (const auto whole = planning_->predicted[*planning_->best_single]; whole && planning_->goal == Goal::kLatency)
+    const std::int64_t cuts =
+        std::ssize(results_[*planning_->best_split].backend.plan->segments) - 1;
+    std::string text = fmt::format("by the measured costs, the split's operators take {}",
+                                   format_time(forecast.work));
+    if (const auto whole = planning_->predicted[*planning_->best_single];
+        whole && planning_->goal == Goal::kLatency)
       text += fmt::format(" (the whole model {})", format_time(*whole));
-    text += fmt::format("; {} {} {}", count_of(cuts, "cut"), cuts == 1 ? "adds" : "add", format_time(forecast.cuts));
-    if (results_[*planning_->best_split].backend.plan->placement.executor != Executor::kParallel) return text;
-    return text + fmt::format("; running side by side {} {}", forecast.overlap < 0 ? "adds" : "saves", format_time(std::abs(forecast.overlap)));
+    text += fmt::format("; {} {} {}", count_of(cuts, "cut"), cuts == 1 ? "adds" : "add",
+                        format_time(forecast.cuts));
+    if (results_[*planning_->best_split].backend.plan->placement.executor != Executor::kParallel)
+      return text;
+    return text + fmt::format("; running side by side {} {}",
+                              forecast.overlap < 0 ? "adds" : "saves",
+                              format_time(std::abs(forecast.overlap)));
   }
 
   void write_method() {
     const auto& [measured, cached, skipped] = planning_->trials;
-    page_->field("Method", fmt::format("{} timed for their costs{}, then a race; {} in all", count_of(measured, "placement"),
-                                       cached == 0 ? "" : fmt::format(" and {} taken from the cache", cached), format_time(planning_->elapsed)));
-    if (skipped > 0) page_->field("", fmt::format("the budget left {} untimed; plan again to go on, or raise --budget", skipped), Tone::kCaution);
+    page_->field("Method",
+                 fmt::format("{} timed for their costs{}, then a race; {} in all",
+                             count_of(measured, "placement"),
+                             cached == 0 ? "" : fmt::format(" and {} taken from the cache", cached),
+                             format_time(planning_->elapsed)));
+    if (skipped > 0)
+      page_->field("",
+                   fmt::format("the budget left {} untimed; plan again to go on, or raise --budget",
+                               skipped),
+                   Tone::kCaution);
     const auto predicted = planning_->predicted[base_];
-    if (predicted && std::abs((measured_time(*results_[base_].timing) / *predicted) - 1) > kNotableChangeOfSpeed)
-      page_->field("", "predictions are for the machine's speed when costs were first measured; go by the ratios", Tone::kCaution);
+    if (predicted &&
+        std::abs((measured_time(*results_[base_].timing) / *predicted) - 1) > kNotableChangeOfSpeed)
+      page_->field("",
+                   "predictions are for the machine's speed when costs were first measured; go by "
+                   "the ratios",
+                   Tone::kCaution);
     page_->field("Check", describe(results_[base_].check));
     page_->field("Device", describe(results_[base_].device));
   }
@@ -120,7 +166,8 @@ class PlanningWriter {
 }  // namespace
 
 void write_planning(Page& page, const Findings& findings, const std::string& saved_to) {
-  const auto base = findings.winner ? findings.winner : findings.fastest([](const Result&) { return true; });
+  const auto base =
+      findings.winner ? findings.winner : findings.fastest([](const Result&) { return true; });
   if (base) PlanningWriter(page, findings, *base).write(saved_to);
 }
 

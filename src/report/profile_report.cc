@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "report/phrases.h"
-#include "report/units.h"
 #include "report/plan_report.h"
+#include "report/units.h"
 
 namespace nnlap {
 namespace {
@@ -61,18 +61,20 @@ void write_operators(Page& page, const Profile& profile, std::size_t top) {
   std::ranges::stable_sort(sorted, std::greater(), &OperatorTime::time);
   top = std::min(top, sorted.size());
   const bool is_cut = !sorted.empty() && sorted.front().segment;
-  std::vector<Page::Row> rows{
-      {"#", "Operator", "Type", "Time", "Share", "MACs", "Rate", "Shape", is_cut ? "Segment" : "", "Kernel"}};
+  std::vector<Page::Row> rows{{"#", "Operator", "Type", "Time", "Share", "MACs", "Rate", "Shape",
+                               is_cut ? "Segment" : "", "Kernel"}};
   for (const OperatorTime& row : std::span(sorted).first(top)) {
     const bool kernel_is_name = row.kernels.size() == 1 && row.kernels.front() == row.name;
     rows.push_back(
         {index_text(row), shortened(row.name), type_text(row), format_time(row.time),
          percent_of(row.time, profile),
          row.multiply_accumulates ? format_count(*row.multiply_accumulates) : "", rate_text(row),
-         shapes_text(row), row.segment ? std::to_string(*row.segment) : "", kernel_is_name && row.name.size() <= kLongestShownName ? "" : join(row.kernels)});
+         shapes_text(row), row.segment ? std::to_string(*row.segment) : "",
+         kernel_is_name && row.name.size() <= kLongestShownName ? "" : join(row.kernels)});
   }
   const auto add_total = [&](const std::string& label, double time) {
-    rows.push_back({"", label, "", signed_time(time), percent_of(time, profile), "", "", "", "", ""});
+    rows.push_back(
+        {"", label, "", signed_time(time), percent_of(time, profile), "", "", "", "", ""});
   };
   double rest = 0;
   for (const OperatorTime& row : std::span(sorted).subspan(top)) rest += row.time;

@@ -5,9 +5,9 @@
 
 #include "base/text.h"
 #include "report/phrases.h"
+#include "report/plan_report.h"
 #include "report/units.h"
 #include "report/way_report.h"
-#include "report/plan_report.h"
 
 namespace nnlap {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 #include "base/version.h"
-#include "result/result.h"
 #include "result/findings.h"
+#include "result/result.h"
 
 // What the JSON writers share.
 namespace nnlap::document {

@@ -17,12 +17,16 @@ std::vector<std::size_t> Findings::ranking(std::size_t base) const {
   std::vector<std::size_t> order(results.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](std::size_t i) {
-    return i == base ? 1 : ratio(base, i).value_or(RatioEstimate{std::numeric_limits<double>::infinity()}).ratio;
+    return i == base ? 1
+                     : ratio(base, i)
+                           .value_or(RatioEstimate{std::numeric_limits<double>::infinity()})
+                           .ratio;
   });
   return order;
 }
 
-std::optional<std::size_t> Findings::fastest(const std::function<bool(const Result&)>& is_eligible) const {
+std::optional<std::size_t> Findings::fastest(
+    const std::function<bool(const Result&)>& is_eligible) const {
   std::optional<std::size_t> best;
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (!results[i].timing || !is_eligible(results[i])) continue;

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <functional>
+
+#include "result/planning.h"
 #include "result/result.h"
 #include "stats/paired.h"
-#include <functional>
-#include "result/planning.h"
 
 namespace nnlap {
 

@@ -4,7 +4,9 @@ namespace nnlap::document {
 namespace {
 
 Json segment_record_json(const SegmentRecord& segment) {
-  Json json{{"backend", segment.backend.text()}, {"operators", segment.operators}, {"worker", segment.worker}};
+  Json json{{"backend", segment.backend.text()},
+            {"operators", segment.operators},
+            {"worker", segment.worker}};
   add_text(json, "version", segment.engine.version);
   add_text(json, "precision", segment.precision);
   if (segment.settings) json["threads"] = segment.settings->threads;
@@ -25,7 +27,9 @@ Json plan_json(const PlanRecord& plan) {
   add_milliseconds(json, "predicted_ms", plan.placement.predicted);
   json["placement"] = array_of(plan.segments, segment_record_json);
   json["transfers"] = array_of(plan.transfers, [&](const TransferRecord& transfer) {
-    Json entry{{"from", transfer.link.from.segment}, {"to", transfer.link.to.segment}, {"tensor", transfer.tensor}};
+    Json entry{{"from", transfer.link.from.segment},
+               {"to", transfer.link.to.segment},
+               {"tensor", transfer.tensor}};
     if (transfer.bytes) entry["bytes"] = *transfer.bytes;
     if (const auto copied = plan.is_copied(transfer)) entry["copied"] = *copied;
     return entry;
@@ -35,29 +39,38 @@ Json plan_json(const PlanRecord& plan) {
 
 void add_planning(Json& document, const Findings& findings) {
   const Planning& planning = *findings.planning;
-  for (std::size_t i = 0; i < findings.results.size(); ++i) add_milliseconds(document["results"][i], "predicted_ms", planning.predicted[i]);
+  for (std::size_t i = 0; i < findings.results.size(); ++i)
+    add_milliseconds(document["results"][i], "predicted_ms", planning.predicted[i]);
   for (const auto& [i, forecast] : planning.forecasts) {
     if (!findings.results[i].backend.plan) continue;
-    document["results"][i]["plan"]["forecast_ms"] = {{"work", to_milliseconds(forecast.work)}, {"cuts", to_milliseconds(forecast.cuts)}, {"overlap", to_milliseconds(forecast.overlap)}};
+    document["results"][i]["plan"]["forecast_ms"] = {
+        {"work", to_milliseconds(forecast.work)},
+        {"cuts", to_milliseconds(forecast.cuts)},
+        {"overlap", to_milliseconds(forecast.overlap)}};
   }
   const auto& [measured, cached, skipped] = planning.trials;
-  Json& json = document["planning"] = {{"goal", name_of(planning.goal)}, {"seconds", to_seconds(static_cast<double>(planning.elapsed))},
-                                       {"trials", {{"measured", measured}, {"cached", cached}, {"skipped", skipped}}}};
+  Json& json = document["planning"] = {
+      {"goal", name_of(planning.goal)},
+      {"seconds", to_seconds(static_cast<double>(planning.elapsed))},
+      {"trials", {{"measured", measured}, {"cached", cached}, {"skipped", skipped}}}};
   if (planning.best_single) json["best_single"] = *planning.best_single;
   if (planning.best_split) json["best_split"] = *planning.best_split;
   add_text(json, "why_no_split", planning.why_no_split);
   if (const auto& confirmation = planning.confirmation) {
     add_ratio(json["confirmation"], *confirmation);
-    json["confirmation"].update({{"verdict", name_of(confirmation->verdict())}, {"rounds", confirmation->rounds}});
+    json["confirmation"].update(
+        {{"verdict", name_of(confirmation->verdict())}, {"rounds", confirmation->rounds}});
   }
   if (!findings.winner) return;
 
   const Result& chosen = findings.results[*findings.winner];
   const BackendRecord& backend = chosen.backend;
-  Json& plan = document["plan"] = plan_json(backend.plan.value_or(PlanRecord{{}, {{backend.spec, "all", 0, {}, backend.engine, backend.settings, backend.precision}}}));
+  Json& plan = document["plan"] = plan_json(backend.plan.value_or(PlanRecord{
+      {}, {{backend.spec, "all", 0, {}, backend.engine, backend.settings, backend.precision}}}));
   add_milliseconds(plan, "predicted_ms", planning.predicted[*findings.winner]);
   plan["streams"] = chosen.way.streams.value_or(1);
-  if (planning.best_single) plan["speedup_over_best_single"] = backend.plan ? planning.confirmation->inverted().ratio : 1.0;
+  if (planning.best_single)
+    plan["speedup_over_best_single"] = backend.plan ? planning.confirmation->inverted().ratio : 1.0;
 }
 
 }  // namespace nnlap::document

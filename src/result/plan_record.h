@@ -49,8 +49,8 @@ struct PlanRecord {
 struct Drawing {
   struct Node {
     std::string name;
-    std::string type;                    // Empty for one of the model's inputs or outputs.
-    std::size_t part = 0;                // Of a package.
+    std::string type;      // Empty for one of the model's inputs or outputs.
+    std::size_t part = 0;  // Of a package.
     std::size_t index = 0;
     std::optional<std::size_t> segment;  // Of an operator.
   };

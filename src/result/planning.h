@@ -12,7 +12,9 @@ namespace nnlap {
 
 enum class Goal : std::uint8_t { kLatency, kThroughput };
 
-constexpr std::string_view name_of(Goal goal) { return goal == Goal::kLatency ? "latency" : "throughput"; }
+constexpr std::string_view name_of(Goal goal) {
+  return goal == Goal::kLatency ? "latency" : "throughput";
+}
 
 // Where a split's time goes by the cost table, for one stream: the first two, less the third.
 struct Forecast {
@@ -34,7 +36,8 @@ struct Planning {
   std::map<std::size_t, Forecast> forecasts;     // Of the splits.
   std::optional<std::size_t> best_single;
   std::optional<std::size_t> best_split;
-  std::optional<RatioEstimate> confirmation;  // The best split over the best single, in fresh rounds.
+  std::optional<RatioEstimate>
+      confirmation;  // The best split over the best single, in fresh rounds.
   std::string why_no_split;
   TrialCounts trials;
   Nanoseconds elapsed = 0;

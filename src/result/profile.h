@@ -37,7 +37,7 @@ struct OperatorTime {
   std::vector<std::string> kernels;
   bool fallback = false;
   std::optional<std::size_t> segment;  // Of a plan that cuts the model.
-  std::vector<Shape> input_shapes;  // Both are empty if not known.
+  std::vector<Shape> input_shapes;     // Both are empty if not known.
   std::vector<Shape> output_shapes;
 
   double time = 0;  // Without that of any operators that it calls.

@@ -60,10 +60,12 @@ void Result::fail(Error cause) {
 
 PlanFile plan_file_of(const Result& result) {
   const auto& [path, hash, format, signature] = result.model;
-  PlanFile plan{{std::filesystem::path(path).filename(), hash, signature},
-                {result.device.cpu, result.device.architecture, result.device.cpus.size()},
-                result.backend.plan ? result.backend.plan->placement : Placement::whole(result.backend.spec)};
-  for (const TensorRecord& input : result.inputs) plan.subject.inputs.emplace_back(input.name, input.shape);
+  PlanFile plan{
+      {std::filesystem::path(path).filename(), hash, signature},
+      {result.device.cpu, result.device.architecture, result.device.cpus.size()},
+      result.backend.plan ? result.backend.plan->placement : Placement::whole(result.backend.spec)};
+  for (const TensorRecord& input : result.inputs)
+    plan.subject.inputs.emplace_back(input.name, input.shape);
   plan.placement.streams = result.way.streams.value_or(1);
   return plan;
 }

@@ -11,6 +11,8 @@
 #include "base/notices.h"
 #include "plan/backend_spec.h"
 #include "plan/engine_facts.h"
+#include "plan/plan_file.h"
+#include "result/plan_record.h"
 #include "result/profile.h"
 #include "result/verdicts.h"
 #include "result/way.h"
@@ -18,8 +20,6 @@
 #include "system/device_info.h"
 #include "system/memory_use.h"
 #include "tensor/shape.h"
-#include "plan/plan_file.h"
-#include "result/plan_record.h"
 
 // What one measurement found. Every report is a function of this; docs/results.md defines each
 // figure. Times are in nanoseconds.
@@ -59,7 +59,9 @@ struct BackendRecord {
   std::optional<PlanRecord> plan;
 
   // `spec`, unless that stands for a plan of one segment.
-  const BackendSpec& sole_spec() const { return plan && plan->placement.is_whole() ? plan->placement.segments.front().backend : spec; }
+  const BackendSpec& sole_spec() const {
+    return plan && plan->placement.is_whole() ? plan->placement.segments.front().backend : spec;
+  }
 };
 
 enum class Phase : std::uint8_t {
@@ -150,7 +152,9 @@ struct Result {
   bool has_wrong_outputs() const {
     return check.status == Agreement::kDiffers || (expectation && !expectation->met());
   }
-  bool can_win() const { return timing && timing->stop_reason != StopReason::kDropped && !has_wrong_outputs(); }
+  bool can_win() const {
+    return timing && timing->stop_reason != StopReason::kDropped && !has_wrong_outputs();
+  }
 
   // The last that was read; its peak and its faults cover the whole measurement.
   std::optional<MemoryUse> final_memory() const;

@@ -11,7 +11,8 @@ void record_segments(Stream& stream, Nanoseconds run_start, bool keep, protocol:
     const auto lane = static_cast<std::uint32_t>(worker);
     stream.trace->record({Mark::kTransfer, stream.index, ready, start - ready, lane, segment});
     stream.trace->record({Mark::kSegment, stream.index, start, end - start, lane, segment++});
-    if (keep) block.segments.push_back({ready - run_start, start - run_start, end - run_start, worker});
+    if (keep)
+      block.segments.push_back({ready - run_start, start - run_start, end - run_start, worker});
   }
 }
 

@@ -52,7 +52,8 @@ class Worker {
         Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
     opened.engines = engines_->identities();
     opened.load = measure_phase(Mark::kLoad, [&] {
-      for (int i = 0; i < request.streams; ++i) sessions_.push_back(engines_->load(share_of(cpus_, i, request.streams)));
+      for (int i = 0; i < request.streams; ++i)
+        sessions_.push_back(engines_->load(share_of(cpus_, i, request.streams)));
     });
     opened.prepare = measure_phase(Mark::kPrepare, [&] {
       for (const auto& session : sessions_) session->prepare(request.shapes);

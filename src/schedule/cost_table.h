@@ -23,7 +23,8 @@ class TaskGraph {
 
   void add(Tensor tensor) {
     outputs_[tensor.producer].push_back(tensors_.size());
-    for (const std::size_t consumer : tensor.consumers) inputs_[consumer].push_back(tensors_.size());
+    for (const std::size_t consumer : tensor.consumers)
+      inputs_[consumer].push_back(tensors_.size());
     tensors_.push_back(std::move(tensor));
   }
 
@@ -56,7 +57,7 @@ struct Processor {
 
 // From one processor to another.
 struct Passage {
-  double turn = 0;  // What a segment takes longer for following the other's on its worker.
+  double turn = 0;     // What a segment takes longer for following the other's on its worker.
   double latency = 0;  // This and the next delay a tensor that goes to another worker.
   double per_byte = 0;
 

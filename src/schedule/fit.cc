@@ -32,7 +32,9 @@ class Equations {
     noise_ = noise;
   }
 
-  void add_term(std::size_t unknown, double factor = 1) { unknowns_[unknown].terms.emplace_back(residuals_.size() - 1, factor / noise_); }
+  void add_term(std::size_t unknown, double factor = 1) {
+    unknowns_[unknown].terms.emplace_back(residuals_.size() - 1, factor / noise_);
+  }
 
   void solve() {
     for (int sweep = 0; sweep < kSweeps; ++sweep) {
@@ -82,23 +84,35 @@ struct BackendUnknowns {
 
 class Fitter {
  public:
-  Fitter(const TaskGraph& graph, std::size_t backends, double average_task) : graph_(&graph), average_task_(average_task) {
+  Fitter(const TaskGraph& graph, std::size_t backends, double average_task)
+      : graph_(&graph), average_task_(average_task) {
     double average_bytes = 1;
-    for (const TaskGraph::Tensor& tensor : graph.tensors()) average_bytes += tensor.bytes / static_cast<double>(graph.tensors().size());
-    const auto add = [&](std::size_t count, double likely) { return equations_.add_unknowns(count, likely * average_task); };
-    const auto add_cut = [&] { return CutUnknowns{add(1, kLikelyCut / average_bytes), add(graph.tensors().size(), kLikelyOwnPartOfCut)}; };
+    for (const TaskGraph::Tensor& tensor : graph.tensors())
+      average_bytes += tensor.bytes / static_cast<double>(graph.tensors().size());
+    const auto add = [&](std::size_t count, double likely) {
+      return equations_.add_unknowns(count, likely * average_task);
+    };
+    const auto add_cut = [&] {
+      return CutUnknowns{add(1, kLikelyCut / average_bytes),
+                         add(graph.tensors().size(), kLikelyOwnPartOfCut)};
+    };
     while (unknowns_.size() < backends)
-      unknowns_.push_back({add(graph.size(), kUnsupported), add(1, kLikelyCut), add_cut(), add_cut(), add(backends, kLikelyTurn)});
+      unknowns_.push_back({add(graph.size(), kUnsupported), add(1, kLikelyCut), add_cut(),
+                           add_cut(), add(backends, kLikelyTurn)});
   }
 
   void add(const Observation& seen) {
     const BackendUnknowns& own = unknowns_[seen.backend];
     // The errors of many tasks partly cancel.
-    equations_.begin_equation(seen.time, (kRelativeNoise * seen.time / std::sqrt(seen.tasks.size())) + (kLeastNoise * average_task_));
+    equations_.begin_equation(seen.time,
+                              (kRelativeNoise * seen.time / std::sqrt(seen.tasks.size())) +
+                                  (kLeastNoise * average_task_));
     equations_.add_term(own.call);
     if (seen.after && *seen.after != seen.backend) equations_.add_term(own.turns + *seen.after);
 
-    const auto is_outside = [&](std::size_t task) { return !std::ranges::binary_search(seen.tasks, task); };
+    const auto is_outside = [&](std::size_t task) {
+      return !std::ranges::binary_search(seen.tasks, task);
+    };
     std::set<std::size_t> taken;
     std::set<std::size_t> given;
     for (const std::size_t task : seen.tasks) {
@@ -107,7 +121,8 @@ class Fitter {
         if (is_outside(graph_->tensors()[tensor].producer)) taken.insert(tensor);
       }
       for (const std::size_t tensor : graph_->outputs(task)) {
-        if (std::ranges::any_of(graph_->tensors()[tensor].consumers, is_outside)) given.insert(tensor);
+        if (std::ranges::any_of(graph_->tensors()[tensor].consumers, is_outside))
+          given.insert(tensor);
       }
     }
     add_cut(own.take, taken);
@@ -118,10 +133,12 @@ class Fitter {
     equations_.solve();
     FittedPrices fitted{{}, std::vector<std::vector<double>>(unknowns_.size())};
     for (const BackendUnknowns& own : unknowns_) {
-      Prices& prices = fitted.prices.emplace_back(Prices{{}, cut_prices(own.take), cut_prices(own.give), equations_.value(own.call)});
+      Prices& prices = fitted.prices.emplace_back(
+          Prices{{}, cut_prices(own.take), cut_prices(own.give), equations_.value(own.call)});
       for (std::size_t task = own.tasks; task < own.tasks + graph_->size(); ++task)
         prices.task.push_back(equations_.appears(task) ? equations_.value(task) : kUnsupported);
-      for (std::size_t from = 0; from < unknowns_.size(); ++from) fitted.turns[from].push_back(equations_.value(own.turns + from));
+      for (std::size_t from = 0; from < unknowns_.size(); ++from)
+        fitted.turns[from].push_back(equations_.value(own.turns + from));
     }
     return fitted;
   }
@@ -139,7 +156,8 @@ class Fitter {
   std::vector<double> cut_prices(CutUnknowns cut) const {
     std::vector<double> prices;
     for (const TaskGraph::Tensor& tensor : graph_->tensors())
-      prices.push_back((tensor.bytes * equations_.value(cut.per_byte)) + equations_.value(cut.own_parts + prices.size()));
+      prices.push_back((tensor.bytes * equations_.value(cut.per_byte)) +
+                       equations_.value(cut.own_parts + prices.size()));
     return prices;
   }
 
@@ -151,11 +169,13 @@ class Fitter {
 
 }  // namespace
 
-FittedPrices fit_prices(const TaskGraph& graph, std::size_t backends, std::span<const Observation> observations) {
+FittedPrices fit_prices(const TaskGraph& graph, std::size_t backends,
+                        std::span<const Observation> observations) {
   // A geometric mean, so that one very slow backend does not set the scale.
   double log_of_average = 0;
   for (const Observation& seen : observations)
-    log_of_average += std::log1p(seen.time / static_cast<double>(seen.tasks.size())) / static_cast<double>(observations.size());
+    log_of_average += std::log1p(seen.time / static_cast<double>(seen.tasks.size())) /
+                      static_cast<double>(observations.size());
   Fitter fitter(graph, backends, std::exp(log_of_average));
   for (const Observation& seen : observations) fitter.add(seen);
   return fitter.solve();

@@ -16,12 +16,13 @@ struct Observation {
 };
 
 struct FittedPrices {
-  std::vector<Prices> prices;              // By backend. A task that it was never seen to run is unsupported.
+  std::vector<Prices> prices;  // By backend. A task that it was never seen to run is unsupported.
   std::vector<std::vector<double>> turns;  // From one backend to another.
 };
 
 // The prices, none negative, that best explain the observations. What these leave open about a cut
 // is settled in proportion to its tensors' bytes.
-FittedPrices fit_prices(const TaskGraph& graph, std::size_t backends, std::span<const Observation> observations);
+FittedPrices fit_prices(const TaskGraph& graph, std::size_t backends,
+                        std::span<const Observation> observations);
 
 }  // namespace nnlap

@@ -5,7 +5,8 @@
 namespace nnlap {
 
 Forecaster::Forecaster(const CostTable& table) : table_(&table), stretch_of_(table.graph.size()) {
-  for (const Processor& processor : table.processors) workers_.resize(std::max(workers_.size(), processor.worker + 1));
+  for (const Processor& processor : table.processors)
+    workers_.resize(std::max(workers_.size(), processor.worker + 1));
 }
 
 double Forecaster::play(const Schedule& schedule) {
@@ -15,12 +16,15 @@ double Forecaster::play(const Schedule& schedule) {
 }
 
 std::size_t Forecaster::workers_used() const {
-  return std::ranges::count_if(workers_, [](const Worker& worker) { return worker.stretch != kNone; });
+  return std::ranges::count_if(workers_,
+                               [](const Worker& worker) { return worker.stretch != kNone; });
 }
 
 void Forecaster::form_stretches(const Schedule& schedule) {
   const TaskGraph& graph = table_->graph;
-  const auto worker_of = [&](std::size_t task) { return table_->processors[schedule.processor[task]].worker; };
+  const auto worker_of = [&](std::size_t task) {
+    return table_->processors[schedule.processor[task]].worker;
+  };
   stretches_.clear();
   first_task_.clear();
   std::ranges::fill(workers_, Worker{});
@@ -29,7 +33,8 @@ void Forecaster::form_stretches(const Schedule& schedule) {
     Worker& worker = workers_[processor.worker];
     if (!worker.open || !can_extend(worker.stretch, task, schedule)) {
       for (Worker& other : workers_)
-        other.open = other.open && !processor.alone && !table_->processors[stretches_[other.stretch].processor].alone;
+        other.open = other.open && !processor.alone &&
+                     !table_->processors[stretches_[other.stretch].processor].alone;
       worker = {stretches_.size(), true};
       stretches_.push_back({schedule.processor[task], 0, processor.prices.call});
       first_task_.push_back(task);
@@ -40,7 +45,8 @@ void Forecaster::form_stretches(const Schedule& schedule) {
     if (processor.alone) continue;
     for (const std::size_t tensor : graph.outputs(task)) {
       for (const std::size_t consumer : graph.tensors()[tensor].consumers)
-        worker.open &= worker_of(consumer) == processor.worker || table_->processors[schedule.processor[consumer]].alone;
+        worker.open &= worker_of(consumer) == processor.worker ||
+                       table_->processors[schedule.processor[consumer]].alone;
     }
   }
 }
@@ -51,9 +57,11 @@ bool Forecaster::can_extend(std::size_t stretch, std::size_t task, const Schedul
   const TaskGraph& graph = table_->graph;
   const Processor& own = table_->processors[schedule.processor[task]];
   return own.alone || std::ranges::all_of(graph.inputs(task), [&](std::size_t tensor) {
-    const Processor& source = table_->processors[schedule.processor[graph.tensors()[tensor].producer]];
-    return source.worker == own.worker || source.alone || std::ranges::count(graph.inputs(first_task_[stretch]), tensor) != 0;
-  });
+           const Processor& source =
+               table_->processors[schedule.processor[graph.tensors()[tensor].producer]];
+           return source.worker == own.worker || source.alone ||
+                  std::ranges::count(graph.inputs(first_task_[stretch]), tensor) != 0;
+         });
 }
 
 void Forecaster::price_cuts() {
@@ -67,9 +75,12 @@ void Forecaster::price_cuts() {
       if (stretch == source || taken_[stretch] == tensor) continue;
       leaves = true;
       taken_[stretch] = tensor;
-      stretches_[stretch].duration += table_->processors[stretches_[stretch].processor].prices.take[tensor];
+      stretches_[stretch].duration +=
+          table_->processors[stretches_[stretch].processor].prices.take[tensor];
     }
-    if (leaves) stretches_[source].duration += table_->processors[stretches_[source].processor].prices.give[tensor];
+    if (leaves)
+      stretches_[source].duration +=
+          table_->processors[stretches_[source].processor].prices.give[tensor];
   }
 }
 
@@ -83,13 +94,18 @@ double Forecaster::time_stretches() {
     Stretch& stretch = stretches_[index];
     const Processor& processor = table_->processors[stretch.processor];
     Worker& worker = workers_[processor.worker];
-    if (worker.stretch != kNone) stretch.duration += table_->passages[stretches_[worker.stretch].processor][stretch.processor].turn;
+    if (worker.stretch != kNone)
+      stretch.duration +=
+          table_->passages[stretches_[worker.stretch].processor][stretch.processor].turn;
     stretch.start = processor.alone ? end : std::max(worker.free_at, alone_until);
     for (const std::size_t input : graph.inputs(first_task_[index])) {
       const TaskGraph::Tensor& tensor = graph.tensors()[input];
       const Stretch& source = stretches_[stretch_of_[tensor.producer]];
       if (table_->processors[source.processor].worker == processor.worker) continue;
-      stretch.start = std::max(stretch.start, source.start + source.duration + table_->passages[source.processor][stretch.processor].delay(tensor.bytes));
+      stretch.start =
+          std::max(stretch.start,
+                   source.start + source.duration +
+                       table_->passages[source.processor][stretch.processor].delay(tensor.bytes));
     }
     worker = {index, false, stretch.start + stretch.duration};
     if (processor.alone) alone_until = worker.free_at;

@@ -37,7 +37,8 @@ std::vector<double> upward_ranks(const CostTable& table) {
   for (std::size_t task = graph.size(); task-- > 0;) {
     for (const std::size_t output : graph.outputs(task)) {
       const TaskGraph::Tensor& tensor = graph.tensors()[output];
-      for (const std::size_t consumer : tensor.consumers) ranks[task] = std::max(ranks[task], ranks[consumer] + passage.delay(tensor.bytes));
+      for (const std::size_t consumer : tensor.consumers)
+        ranks[task] = std::max(ranks[task], ranks[consumer] + passage.delay(tensor.bytes));
     }
     double sum = 0;
     double able = 0;
@@ -78,7 +79,8 @@ class Gaps {
   std::map<double, double> by_end_{{kUnsupported, 0}};
 };
 
-Slot earliest_slot(const CostTable& table, std::size_t task, std::size_t candidate, const std::vector<Slot>& slots, const Gaps& gaps) {
+Slot earliest_slot(const CostTable& table, std::size_t task, std::size_t candidate,
+                   const std::vector<Slot>& slots, const Gaps& gaps) {
   const Processor& processor = table.processors[candidate];
   double ready = 0;
   double duration = processor.prices.task[task];
@@ -87,7 +89,10 @@ Slot earliest_slot(const CostTable& table, std::size_t task, std::size_t candida
     const TaskGraph::Tensor& tensor = table.graph.tensors()[input];
     const Slot& made = slots[tensor.producer];
     const Processor& source = table.processors[made.processor];
-    ready = std::max(ready, made.end + (source.worker == processor.worker ? 0 : table.passages[made.processor][candidate].delay(tensor.bytes)));
+    ready = std::max(
+        ready, made.end + (source.worker == processor.worker
+                               ? 0
+                               : table.passages[made.processor][candidate].delay(tensor.bytes)));
     if (made.processor == candidate) continue;
     is_cut = true;
     duration += source.prices.give[input] + processor.prices.take[input];
@@ -114,7 +119,8 @@ std::vector<double> sum_across(const TaskGraph& graph, const std::vector<double>
 Schedule schedule_by_rank(const CostTable& table) {
   const std::vector<double> ranks = upward_ranks(table);
   Schedule schedule{own_order(ranks.size()), std::vector<std::size_t>(ranks.size())};
-  std::ranges::stable_sort(schedule.order, std::greater(), [&](std::size_t task) { return ranks[task]; });
+  std::ranges::stable_sort(schedule.order, std::greater(),
+                           [&](std::size_t task) { return ranks[task]; });
 
   std::vector<Slot> slots(ranks.size());
   std::map<std::size_t, Gaps> gaps;
@@ -181,7 +187,8 @@ Schedule schedule_as_chain(const CostTable& table) {
     for (std::size_t to = 0; to < choices; ++to) {
       const Processor& processor = table.processors[to];
       for (std::size_t from = 0; task > 0 && from < choices; ++from) {
-        const double with_cut = best[from] + giving[from][task] + table.passages[from][to].turn + processor.prices.call + taking[to][task];
+        const double with_cut = best[from] + giving[from][task] + table.passages[from][to].turn +
+                                processor.prices.call + taking[to][task];
         if (from == to || with_cut >= next[to]) continue;
         next[to] = with_cut;
         came_from[task][to] = from;
@@ -192,7 +199,8 @@ Schedule schedule_as_chain(const CostTable& table) {
   }
   Schedule schedule{own_order(count), std::vector<std::size_t>(count)};
   std::size_t processor = std::ranges::min_element(best) - best.begin();
-  for (std::size_t task = count; task-- > 0; processor = came_from[task][processor]) schedule.processor[task] = processor;
+  for (std::size_t task = count; task-- > 0; processor = came_from[task][processor])
+    schedule.processor[task] = processor;
   return schedule;
 }
 

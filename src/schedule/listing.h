@@ -7,7 +7,8 @@ namespace nnlap {
 // Schedules that are built in one pass.
 
 // HEFT: in order of rank, each task takes the earliest finish on any processor, in a gap if one
-// fits. Cuts are priced into that finish. A processor that is alone gets only what no other can run.
+// fits. Cuts are priced into that finish. A processor that is alone gets only what no other can
+// run.
 Schedule schedule_by_rank(const CostTable& table);
 
 // For one worker, with each task's processor given: an order that changes processor seldom.

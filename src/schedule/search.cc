@@ -15,7 +15,8 @@ namespace {
 constexpr std::size_t kEffort = 1'500'000;
 constexpr std::size_t kMostTrials = 40'000;
 
-// A move that loses this share of the time of an average task is first taken about one time in three.
+// A move that loses this share of the time of an average task is first taken about one time in
+// three.
 constexpr double kFirstHeat = 0.5;
 constexpr double kLastHeat = 0.002;
 
@@ -29,26 +30,33 @@ struct Scored {
 
 class Search {
  public:
-  Search(const CostTable& table, Wanted wanted) : table_(&table), wanted_(wanted), forecaster_(table) {}
+  Search(const CostTable& table, Wanted wanted)
+      : table_(&table), wanted_(wanted), forecaster_(table) {}
 
   Scored run() {
     const Schedule chain = schedule_as_chain(*table_);
     Scored in_line = scored(chain);
-    for (const std::size_t processor : choices(true)) in_line = better(std::move(in_line), scored({chain.order, std::vector(chain.order.size(), processor)}));
+    for (const std::size_t processor : choices(true))
+      in_line = better(std::move(in_line),
+                       scored({chain.order, std::vector(chain.order.size(), processor)}));
     if (in_line.time == kUnsupported) in_line.schedule = chain;
-    if (wanted_ == Wanted::kOneWorkerSplit || choices(true).size() == choices(false).size()) return anneal(std::move(in_line), choices(true));
+    if (wanted_ == Wanted::kOneWorkerSplit || choices(true).size() == choices(false).size())
+      return anneal(std::move(in_line), choices(true));
 
     // Going from all the cores to branches side by side takes many moves at once, so each is
     // improved apart, and then each region takes the better.
     std::vector<std::size_t> narrow = choices(false);
-    std::erase_if(narrow, [&](std::size_t processor) { return table_->processors[processor].alone; });
+    std::erase_if(narrow,
+                  [&](std::size_t processor) { return table_->processors[processor].alone; });
     Scored mixed = anneal(scored(schedule_by_rank(*table_)), narrow);
     adopt_regions(mixed, in_line.schedule);
     return better(anneal(std::move(mixed), choices(false)), std::move(in_line));
   }
 
  private:
-  static Scored better(Scored first, Scored second) { return second.time < first.time ? std::move(second) : std::move(first); }
+  static Scored better(Scored first, Scored second) {
+    return second.time < first.time ? std::move(second) : std::move(first);
+  }
 
   std::vector<std::size_t> choices(bool first_worker_only) const {
     std::vector<std::size_t> processors;
@@ -76,7 +84,9 @@ class Search {
 
   bool feeds(std::size_t producer, std::size_t consumer) const {
     const TaskGraph& graph = table_->graph;
-    return std::ranges::any_of(graph.inputs(consumer), [&](std::size_t tensor) { return graph.tensors()[tensor].producer == producer; });
+    return std::ranges::any_of(graph.inputs(consumer), [&](std::size_t tensor) {
+      return graph.tensors()[tensor].producer == producer;
+    });
   }
 
   // To anywhere between its last producer and its first consumer.
@@ -97,7 +107,9 @@ class Search {
     const std::size_t task = schedule.order[position];
     const std::size_t from = schedule.processor[task];
     const std::size_t to = processors[below(processors.size())];
-    const auto range = std::span(schedule.order).subspan(position, std::min(2 + below(kLongestRange), schedule.order.size() - position));
+    const auto range = std::span(schedule.order)
+                           .subspan(position, std::min(2 + below(kLongestRange),
+                                                       schedule.order.size() - position));
     switch (below(6)) {
       case 0:
         schedule.processor[task] = to;
@@ -130,7 +142,9 @@ class Search {
     Scored current = best;
     Scored next;
     for (std::size_t trial = 0; trial < trials; ++trial) {
-      const double heat = kFirstHeat * std::pow(kLastHeat / kFirstHeat, static_cast<double>(trial) / static_cast<double>(trials));
+      const double heat =
+          kFirstHeat * std::pow(kLastHeat / kFirstHeat,
+                                static_cast<double>(trial) / static_cast<double>(trials));
       next.schedule = current.schedule;
       make_move(next.schedule, processors);
       next.time = score(next.schedule);
@@ -142,7 +156,8 @@ class Search {
     return best;
   }
 
-  // A region ends where both schedules have done the same tasks. The donor's are in their own order.
+  // A region ends where both schedules have done the same tasks. The donor's are in their own
+  // order.
   void adopt_regions(Scored& mixed, const Schedule& donor) {
     const std::size_t tasks = donor.order.size();
     std::vector<std::size_t> edges{0};

@@ -90,9 +90,13 @@ bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
 
 }  // namespace
 
-const EngineFacts& find_engine(const Runner& runner, const std::string& name) { return find_engine(runner.engines(), name); }
+const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
+  return find_engine(runner.engines(), name);
+}
 
-void validate_backend(const Runner& runner, const BackendSpec& spec) { with_defaults(spec, find_engine(runner, spec.engine), 1); }
+void validate_backend(const Runner& runner, const BackendSpec& spec) {
+  with_defaults(spec, find_engine(runner, spec.engine), 1);
+}
 
 bool loads(Runner& runner, const BackendSpec& spec) {
   try {
@@ -120,14 +124,15 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
                       workload.format)
         .with_hint("with -b, choose from " + join(able));
   }
-  
+
   if (workload.package && spec.engine == kPackageEngine) {
     apply_package_config(runner, *workload.package, spec, notices);
   }
   return with_defaults(spec, engine, runner.device().cpus.size());
 }
 
-std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload, bool powers_of_two, Notices& notices) {
+std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
+                                        bool powers_of_two, Notices& notices) {
   std::vector<BackendSpec> ready;
   for (const EngineFacts& engine : runner.engines()) {
     if (!engine.installed || !can_take(engine, workload)) continue;
@@ -140,8 +145,11 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
       const BackendSpec spec{.engine = engine.name, .variant = variant};
       if (!loads(runner, spec)) continue;
       ready.emplace_back(spec).threads = 1;
-      const int cpus = lists(engine.single_threaded, variant) ? 1 : static_cast<int>(runner.device().cpus.size());
-      for (int threads = 2; powers_of_two && threads < cpus; threads *= 2) ready.emplace_back(spec).threads = threads;
+      const int cpus = lists(engine.single_threaded, variant)
+                           ? 1
+                           : static_cast<int>(runner.device().cpus.size());
+      for (int threads = 2; powers_of_two && threads < cpus; threads *= 2)
+        ready.emplace_back(spec).threads = threads;
       if (cpus > 1) ready.emplace_back(spec).threads = kAllThreads;
     }
   }

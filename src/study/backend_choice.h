@@ -26,7 +26,8 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
 
 // Every backend that loads and opens the workload with no compiling, with one thread and with all;
 // with `powers_of_two`, also with those in between.
-std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload, bool powers_of_two, Notices& notices);
+std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
+                                        bool powers_of_two, Notices& notices);
 
 // The backends against which `measured` can be checked, the plainest first.
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,

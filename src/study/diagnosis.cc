@@ -102,16 +102,18 @@ void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notice
   }
 }
 
-void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effective, Notices& notices) {
+void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effective,
+                      Notices& notices) {
   if (effective.threads != asked.thread_count()) {
     notices.warn(WarningCode::kThreads,
                  fmt::format("{} used {}, not the {} asked for", asked.name(),
                              count_of(effective.threads, "thread"), asked.thread_count()),
                  "read the time as that of the threads used");
   }
-  }
+}
 
-void diagnose_settings(const EffectiveSettings& effective, int streams, const DeviceInfo& device, Notices& notices) {
+void diagnose_settings(const EffectiveSettings& effective, int streams, const DeviceInfo& device,
+                       Notices& notices) {
   if (effective.threads * streams > std::ssize(device.cpus)) {
     notices.warn(WarningCode::kOversubscribed,
                  fmt::format("{} threads shared {}", effective.threads * streams,

@@ -19,9 +19,10 @@ void diagnose_deadlines(const Timing& timing, const Way& way, Notices& notices);
 // `activity` is over the timed runs, with all of nnlap's processes counted as its own.
 void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notices& notices);
 
-void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effective, Notices& notices);
+void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effective,
+                      Notices& notices);
 
-void diagnose_settings(const EffectiveSettings& effective, int streams,
-                       const DeviceInfo& device, Notices& notices);
+void diagnose_settings(const EffectiveSettings& effective, int streams, const DeviceInfo& device,
+                       Notices& notices);
 
 }  // namespace nnlap

@@ -13,10 +13,12 @@ namespace {
 constexpr std::string_view kAnotherBackend =
     "try another backend with -b; `nnlap backends` lists them";
 
-constexpr std::string_view kOtherShapes = "the model may need other shapes or values: give --shape, --dim or --input";
+constexpr std::string_view kOtherShapes =
+    "the model may need other shapes or values: give --shape, --dim or --input";
 
 bool has_guessed_shapes(const Setup& setup) {
-  return setup.inputs.has_generated() && !std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape);
+  return setup.inputs.has_generated() &&
+         !std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape);
 }
 
 template <typename Wanted>
@@ -99,10 +101,13 @@ Error explain_failure(const Error& error, const Setup& setup, bool while_running
 
 Error explain_failure(const Error& error, const Setup& setup, const Result& result) {
   // After a first run no operator is unsupported, and a hang or a lack of memory comes with a hint.
-  const bool may_be_refusal = error.fault() == Fault::kEngine && error.hint().empty() && result.find(Phase::kFirstRun) == nullptr;
+  const bool may_be_refusal = error.fault() == Fault::kEngine && error.hint().empty() &&
+                              result.find(Phase::kFirstRun) == nullptr;
   if (may_be_refusal && result.backend.plan) {
     if (const auto blame = blame_placed_operator(setup, result.backend.plan->placement))
-      return has_guessed_shapes(setup) ? blame->with_hint(fmt::format("{}; or {}", blame->hint(), kOtherShapes)) : *blame;
+      return has_guessed_shapes(setup)
+                 ? blame->with_hint(fmt::format("{}; or {}", blame->hint(), kOtherShapes))
+                 : *blame;
   }
   return explain_failure(error, setup, result.find(Phase::kInputs) != nullptr);
 }

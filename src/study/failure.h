@@ -1,7 +1,7 @@
 #pragma once
 
-#include "study/setup.h"
 #include "result/result.h"
+#include "study/setup.h"
 
 namespace nnlap {
 

@@ -3,11 +3,11 @@
 #include <numeric>
 
 #include "study/diagnosis.h"
+#include "study/segment_times.h"
 #include "study/subject.h"
 #include "study/timing.h"
-#include "study/way_figures.h"
-#include "study/segment_times.h"
 #include "study/tracer.h"
+#include "study/way_figures.h"
 
 namespace nnlap {
 
@@ -21,7 +21,8 @@ void Lane::start() {
   trial_.emplace(setup_->open(plan_, result_->label, result_->way.streams.value_or(1)));
   const protocol::Opened& opened = trial_->opened();
   if (auto& plan = result_->backend.plan) {
-    for (std::size_t i = 0; i < plan->segments.size(); ++i) plan->segments[i].engine = opened.engines[i];
+    for (std::size_t i = 0; i < plan->segments.size(); ++i)
+      plan->segments[i].engine = opened.engines[i];
   } else {
     result_->backend.engine = opened.engines.front();
   }
@@ -71,16 +72,19 @@ RunPattern Lane::pattern() const {
   const Way& way = result_->way;
   // The probe sees only the calling thread's core, and would keep a paced one awake.
   const bool probe_core = way.is_plain() && result_->backend.settings->threads == 1;
-  return {std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core, way.is_paced(), way.streams.has_value()};
+  return {std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core, way.is_paced(),
+          way.streams.has_value()};
 }
 
 Timer Lane::timer() {
   const Way& way = result_->way;
   TimingRequest timing = request_->timing;
   if (way.sustained) timing.time = way.sustained;
-  
+
   return {{[this](const protocol::RunBlock& block) { return run(block); }},
-          timing, pattern(), request_->progress};
+          timing,
+          pattern(),
+          request_->progress};
 }
 
 CpuActivity Lane::end_timing(Nanoseconds elapsed) {
@@ -94,8 +98,11 @@ void Lane::time_segments(Nanoseconds duration) {
   constexpr std::int64_t kMostSpans = 20'000;
   std::optional<PlanRecord>& plan = result_->backend.plan;
   if (!trial_ || !plan || plan->segments.size() == 1) return;
-  const protocol::Block block = trial_->run({.most_runs = 1 + (kMostSpans / std::ssize(plan->segments)),
-                                             .duration = std::min(duration, kSecond), .lead_in = true, .time_segments = true});
+  const protocol::Block block =
+      trial_->run({.most_runs = 1 + (kMostSpans / std::ssize(plan->segments)),
+                   .duration = std::min(duration, kSecond),
+                   .lead_in = true,
+                   .time_segments = true});
   spans_.insert(spans_.end(), block.segments.begin(), block.segments.end());
   const std::vector<SegmentTimes> times = median_segment_times(spans_, plan->segments.size());
   for (std::size_t i = 0; i < times.size(); ++i) plan->segments[i].times = times[i];
@@ -133,7 +140,8 @@ std::string Lane::precision_of(const BackendSpec& asked, const EffectiveSettings
   const Behaviour& behaviour = setup_->behaviour;
   const auto used = settings.float_type ? settings.float_type : behaviour.float_type;
   if (asked.precision && used && used != asked.precision) {
-    throw engine_error("precision={} was asked for, but here it computes in {}", name_of(*asked.precision), name_of(*used))
+    throw engine_error("precision={} was asked for, but here it computes in {}",
+                       name_of(*asked.precision), name_of(*used))
         .with_hint("leave precision out, or choose a backend and a CPU that have it");
   }
   return is_opaque(*setup_->workload) ? "as compiled" : behaviour.precision(settings.float_type);
@@ -146,7 +154,8 @@ void Lane::accept_settings(const EffectiveSettings& settings) {
     SegmentRecord& segment = backend.plan->segments[i];
     segment.settings = settings.segments.empty() ? settings : settings.segments[i];
     segment.precision = precision_of(segment.backend, *segment.settings);
-    if (!result_->notices.has(WarningCode::kThreads)) diagnose_threads(segment.backend, *segment.settings, result_->notices);
+    if (!result_->notices.has(WarningCode::kThreads))
+      diagnose_threads(segment.backend, *segment.settings, result_->notices);
   }
   if (!backend.plan) diagnose_threads(backend.spec, settings, result_->notices);
   backend.settings = settings;

@@ -46,7 +46,8 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   trace_compilation(workload_.compilation);
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
-  blank_.model = {workload_.path, workload_.hash(), workload_.format, workload_.parts.front().signature.name};
+  blank_.model = {workload_.path, workload_.hash(), workload_.format,
+                  workload_.parts.front().signature.name};
   read_shape_settings();
   blank_.way = request_.way;
   blank_.seed = request_.inputs.seed;
@@ -125,11 +126,16 @@ void OpenModel::read_shape_settings() {
 // A plan's own shapes stand in where the user has said nothing about the inputs.
 void OpenModel::adopt_planned_shapes() {
   const ShapeSetting& setting = settings_.front();
-  if (request_.placing.plans.empty() || !setting.shapes.empty() || !setting.dimensions.empty() || !request_.inputs.values.empty()) return;
+  if (request_.placing.plans.empty() || !setting.shapes.empty() || !setting.dimensions.empty() ||
+      !request_.inputs.values.empty())
+    return;
   const PlanSubject& subject = request_.placing.plans.front().file.subject;
-  if (subject.hash != blank_.model.hash || subject.signature != blank_.model.signature || subject.inputs.size() != interface_.inputs.size()) return;
+  if (subject.hash != blank_.model.hash || subject.signature != blank_.model.signature ||
+      subject.inputs.size() != interface_.inputs.size())
+    return;
   for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
-    if (interface_.inputs[i].shape != subject.inputs[i].second) settings_.front().shapes[i] = subject.inputs[i].second;
+    if (interface_.inputs[i].shape != subject.inputs[i].second)
+      settings_.front().shapes[i] = subject.inputs[i].second;
   }
 }
 

@@ -10,10 +10,10 @@
 #include "base/clock.h"
 #include "inputs/input_set.h"
 #include "plan/backend_spec.h"
-#include "result/way.h"
-#include "transport/runner.h"
 #include "plan/plan_file.h"
 #include "result/planning.h"
+#include "result/way.h"
+#include "transport/runner.h"
 
 // What the user asked for, with the arguments that need a model to understand still as typed.
 namespace nnlap {
@@ -100,6 +100,7 @@ struct ContestRequest {
   std::optional<double> fail_if_slower;  // In percent.
   bool locate = false;
   std::optional<Nanoseconds> most_time;  // For a race, which may still end sooner.
+  std::int64_t least_heats = 1;          // These outrank that.
 };
 
 struct PlanRequest {

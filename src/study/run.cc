@@ -9,7 +9,8 @@
 namespace nnlap {
 namespace {
 
-void measure_setting(OpenModel& model, const Contender& contender, const ShapeSetting& setting, Result& result) {
+void measure_setting(OpenModel& model, const Contender& contender, const ShapeSetting& setting,
+                     Result& result) {
   const RunRequest& request = model.request();
   const Interface& interface = model.interface();
   const Dumper input_dumper(request.input_dumps, interface.input_ports());
@@ -54,7 +55,10 @@ Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& 
       break;
     } catch (const Error& error) {
       if (error.fault() == Fault::kUsage && results.size() == 1) throw;
-      result.fail(error.with_context(contender.is_plan() ? result.model.path : fmt::format("{} on {}", result.model.path, result.backend.spec.name())));
+      result.fail(error.with_context(
+          contender.is_plan()
+              ? result.model.path
+              : fmt::format("{} on {}", result.model.path, result.backend.spec.name())));
     }
   }
   return {std::move(results)};

@@ -12,7 +12,6 @@ namespace {
 // Long enough that the pause between blocks is rare, short enough that Ctrl-C loses little.
 constexpr Nanoseconds kBlockTime = 25 * kMillisecond;
 
-
 // The pause between blocks empties branch predictors, which adds about 0.1 ms to the next run. That
 // would show in the p99 of runs shorter than this, so for them that run is not timed.
 constexpr Nanoseconds kShortRun = 5 * kMillisecond;

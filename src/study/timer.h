@@ -29,7 +29,9 @@ struct RunPattern {
   }
 
   // Paced runs, and streams, need longer blocks than the `usual` ones.
-  Nanoseconds timed_block(Nanoseconds usual) const { return paced || in_streams ? 100 * kMillisecond : usual; }
+  Nanoseconds timed_block(Nanoseconds usual) const {
+    return paced || in_streams ? 100 * kMillisecond : usual;
+  }
 };
 
 struct TimedBlocks {

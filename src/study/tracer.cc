@@ -15,8 +15,8 @@ constexpr Nanoseconds kRounding = 2000;
 std::string_view name_of(Mark mark) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"engine_load", "load", "prepare", "inputs", "first_run", "warmup", "timed", "check",
-       "profile", "run", "lead-in run", "transfer", "segment", "RSS (kB)", "maxrss (kB)", "minor faults",
-       "CPU frequency (MHz)", "temperature (°C)"});
+       "profile", "run", "lead-in run", "transfer", "segment", "RSS (kB)", "maxrss (kB)",
+       "minor faults", "CPU frequency (MHz)", "temperature (°C)"});
   static_assert(kNames.size() == static_cast<std::size_t>(Mark::kTemperature) + 1);
   return kNames.at(static_cast<std::size_t>(mark));
 }
@@ -92,10 +92,12 @@ void Tracer::add_chunk(const std::string& label, const TraceChunk& chunk) {
 
 void Tracer::name_segments(const std::string& label, const Plan& plan) {
   std::vector<SegmentNames> names;
-  for (const Segment& segment : plan.segments) names.push_back({fmt::format("segment {}", names.size()), segment.backend.text()});
+  for (const Segment& segment : plan.segments)
+    names.push_back({fmt::format("segment {}", names.size()), segment.backend.text()});
   for (const Link& link : plan.wiring.links) {
     std::string& tensors = names[link.to.segment].incoming;
-    tensors += (tensors.empty() ? "" : ", ") + plan.segments[link.to.segment].inputs[link.to.index].name;
+    tensors +=
+        (tensors.empty() ? "" : ", ") + plan.segments[link.to.segment].inputs[link.to.index].name;
   }
   segments_[label] = std::move(names);
 }
@@ -109,7 +111,8 @@ void Tracer::add_segment_event(const std::string& label, const TraceEvent& event
   if (event.mark == Mark::kSegment) {
     add_span(track, {names.name, "segment", event.time, event.value, names.backend});
   } else if (!names.incoming.empty()) {
-    add_span(track, {"transfer to " + names.name, "transfer", event.time, event.value, names.incoming});
+    add_span(track,
+             {"transfer to " + names.name, "transfer", event.time, event.value, names.incoming});
   }
 }
 

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "attribution/attribute.h"
+#include "plan/plan.h"
 #include "trace/event.h"
 #include "trace/sink.h"
-#include "plan/plan.h"
 
 namespace nnlap {
 

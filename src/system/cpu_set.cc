@@ -70,7 +70,8 @@ CpuSet allowed_cpus() {
 }
 
 void pin_to(const CpuSet& cpus) {
-  if (!try_to_pin(cpus)) throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
+  if (!try_to_pin(cpus))
+    throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
 }
 
 bool try_to_pin(const CpuSet& cpus) {
@@ -82,7 +83,8 @@ bool try_to_pin(const CpuSet& cpus) {
 
 void move_to(const CpuSet& cpus) {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && try_to_pin(cpus)) sched_setaffinity(0, sizeof allowed, &allowed);
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && try_to_pin(cpus))
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 CpuSet select_cpus(std::string_view request, const CpuSet& available) {

@@ -56,10 +56,12 @@ typedef struct nnlap_session nnlap_session;
 
 /* Opens a .tflite, .onnx, .circle or .vmfb file on a backend such as "litert:xnnpack,threads=2".
  * A null `backend` stands for the format's home engine, a null `signature` for the first. */
-NNLAP_API nnlap_status nnlap_open_backend(const char* model, const char* signature, const char* backend, nnlap_session** session);
+NNLAP_API nnlap_status nnlap_open_backend(const char* model, const char* signature,
+                                          const char* backend, nnlap_session** session);
 
 /* Refuses a plan that was made for another model. The inputs have the plan's shapes. */
-NNLAP_API nnlap_status nnlap_open_plan(const char* model, const char* plan, unsigned flags, nnlap_session** session);
+NNLAP_API nnlap_status nnlap_open_plan(const char* model, const char* plan, unsigned flags,
+                                       nnlap_session** session);
 
 /* Takes null too. */
 NNLAP_API void nnlap_close(nnlap_session* session);
@@ -67,11 +69,14 @@ NNLAP_API void nnlap_close(nnlap_session* session);
 NNLAP_API size_t nnlap_input_count(const nnlap_session* session);
 NNLAP_API size_t nnlap_output_count(const nnlap_session* session);
 
-/* `data` is null, and `bytes` is 0 if a size is free. The rest is valid until the session closes. */
-NNLAP_API nnlap_status nnlap_describe_input(const nnlap_session* session, size_t index, nnlap_tensor* input);
+/* `data` is null, and `bytes` is 0 if a size is free. The rest is valid until the session closes.
+ */
+NNLAP_API nnlap_status nnlap_describe_input(const nnlap_session* session, size_t index,
+                                            nnlap_tensor* input);
 
 /* Copies the tensor in, where it stays until it is set again. Its name is not looked at. */
-NNLAP_API nnlap_status nnlap_set_input(nnlap_session* session, size_t index, const nnlap_tensor* input);
+NNLAP_API nnlap_status nnlap_set_input(nnlap_session* session, size_t index,
+                                       const nnlap_tensor* input);
 
 /* Every input must have been set. Returns when the outputs are ready. */
 NNLAP_API nnlap_status nnlap_run(nnlap_session* session);

@@ -106,7 +106,8 @@ class IreeSession final : public Session {
 
   EffectiveSettings settings() override {
     return {.threads = has_thread_pool(segment_.backend) ? segment_.backend.thread_count() : 1,
-            .native = {{"device", segment_.backend.variant}, {"flags", join(runtime_flags(segment_.backend), " ")}}};
+            .native = {{"device", segment_.backend.variant},
+                       {"flags", join(runtime_flags(segment_.backend), " ")}}};
   }
 
   void start_profile() override { runs_ = 0; }

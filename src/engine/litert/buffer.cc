@@ -53,7 +53,8 @@ Buffer::Buffer(const Api& api, ElementType type, const Shape& shape, std::size_t
   wrap(api, type, shape);
 }
 
-Buffer::Buffer(const Api& api, ElementType type, const Shape& shape, std::span<std::byte> memory) : bytes_(memory) {
+Buffer::Buffer(const Api& api, ElementType type, const Shape& shape, std::span<std::byte> memory)
+    : bytes_(memory) {
   wrap(api, type, shape);
 }
 
@@ -62,8 +63,8 @@ void Buffer::wrap(const Api& api, ElementType type, const Shape& shape) {
   if (!code) throw engine_error("nnlap cannot exchange {} tensors with LiteRT", name_of(type));
   const TensorType described{*code, layout_of(shape)};
   handle_ = Handle<TensorBuffer>::make(api.LiteRtDestroyTensorBuffer, [&](auto out) {
-    check(api.LiteRtCreateTensorBufferFromHostMemory(&described, bytes_.data(), bytes_.size(), nullptr,
-                                                     out),
+    check(api.LiteRtCreateTensorBufferFromHostMemory(&described, bytes_.data(), bytes_.size(),
+                                                     nullptr, out),
           "wrap a tensor");
   });
 }

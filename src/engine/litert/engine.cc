@@ -5,12 +5,12 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/packages.h"
+#include "cutting/sub_model.h"
 #include "engine/dynamic_outputs.h"
 #include "engine/litert/buffer.h"
 #include "engine/litert/options.h"
 #include "engine/litert/profiler.h"
 #include "engine/port_order.h"
-#include "cutting/sub_model.h"
 
 namespace nnlap::litert {
 namespace {
@@ -46,10 +46,15 @@ class LiteRtSession final : public Session {
  public:
   // From `bytes` if there are any, and otherwise from the segment's path.
   LiteRtSession(const Api& api, Environment* environment, Segment segment, MappedFile bytes = {})
-      : api_(&api), environment_(environment), segment_(std::move(segment)), bytes_(std::move(bytes)) {
+      : api_(&api),
+        environment_(environment),
+        segment_(std::move(segment)),
+        bytes_(std::move(bytes)) {
     const auto memory = bytes_.bytes();
     model_ = Handle<Model>::make(api.LiteRtDestroyModel, [&](auto out) {
-      check(memory.empty() ? api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out) : api.LiteRtCreateModelFromBuffer(environment, memory.data(), memory.size(), out),
+      check(memory.empty()
+                ? api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out)
+                : api.LiteRtCreateModelFromBuffer(environment, memory.data(), memory.size(), out),
             "load the model");
     });
     Signature* const signature = find_signature();
@@ -286,7 +291,8 @@ class LiteRtEngine final : public Engine {
 
   std::unique_ptr<Session> load_cut(const Segment& segment, const nnlap::Model& model) override {
     if (model.format != ModelFormat::kTflite) return Engine::load_cut(segment, model);
-    return std::make_unique<LiteRtSession>(api_, environment_.get(), segment, tflite_in_place(model, segment));
+    return std::make_unique<LiteRtSession>(api_, environment_.get(), segment,
+                                           tflite_in_place(model, segment));
   }
 
  private:

@@ -41,7 +41,8 @@ std::string cpu_payload(const BackendSpec& spec) {
 }  // namespace
 
 std::map<std::string, std::string> cpu_options(const BackendSpec& spec) {
-  std::map<std::string, std::string> options{{"kernel_mode", spec.variant}, {"num_threads", std::to_string(spec.thread_count())}};
+  std::map<std::string, std::string> options{{"kernel_mode", spec.variant},
+                                             {"num_threads", std::to_string(spec.thread_count())}};
   if (flags_of(spec) != kDefaultFlags) options["flags"] = std::to_string(flags_of(spec));
   for (const auto& [key, value] : spec.settings) {
     if (key != "flags" && !options.emplace(key, value).second)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 
@@ -25,7 +26,8 @@ Shape shape_of(const TensorInfo& info) {
 }
 
 std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
-  if (spec.settings.contains("NUM_THREADS")) throw usage_error("set.NUM_THREADS would contradict threads=; use that");
+  if (spec.settings.contains("NUM_THREADS"))
+    throw usage_error("set.NUM_THREADS would contradict threads=; use that");
   std::map<std::string, std::string> variables = spec.settings;
   variables.insert({{"BACKENDS", spec.variant},
                     {"NUM_THREADS", std::to_string(spec.thread_count())},
@@ -39,7 +41,8 @@ void export_settings(const BackendSpec& spec) {
   std::vector<std::string> inherited;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view name(*entry, std::string_view(*entry).find('='));
-    if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER") inherited.emplace_back(name);
+    if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER")
+      inherited.emplace_back(name);
   }
   for (const std::string& name : inherited) unsetenv(name.c_str());
   for (const auto& [key, value] : environment_of(spec)) setenv(key.c_str(), value.c_str(), 1);
@@ -51,7 +54,8 @@ class OnertSession final : public Session {
       : api_(&api),
         segment_(std::move(segment)),
         inputs_(segment_.inputs.size()),
-        outputs_(segment_.outputs.size()), bound_outputs_(outputs_.size()) {
+        outputs_(segment_.outputs.size()),
+        bound_outputs_(outputs_.size()) {
     if (!segment_.first_graph) {
       throw engine_error("onert runs only a model's first graph, not signature '{}'",
                          segment_.signature);
@@ -91,7 +95,8 @@ class OnertSession final : public Session {
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
     const int type = resize(index, *segment_.inputs[index].shape);
-    check(api_->nnfw_set_input(session_.get(), index, type, memory.data(), memory.size()), "take an input");
+    check(api_->nnfw_set_input(session_.get(), index, type, memory.data(), memory.size()),
+          "take an input");
     return true;
   }
 
@@ -122,7 +127,8 @@ class OnertSession final : public Session {
     const auto variables = environment_of(segment_.backend);
     const bool halved = segment_.backend.variant == "acl_cl" && variables.at("FP16_ENABLE") != "0";
     return {.threads = segment_.backend.thread_count(),
-            .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt, .native = variables};
+            .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt,
+            .native = variables};
   }
 
   // Its profiler runs from the start, and writes only when the session closes.
@@ -212,6 +218,11 @@ class OnertEngine final : public Engine {
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
+    // Its profiler is one for the whole process.
+    static std::atomic_flag is_profiling;
+    if (!segment.profile_folder.empty() && is_profiling.test_and_set())
+      throw engine_error("onert's profile does not tell two segments apart")
+          .with_hint("profile the model whole, or with one segment on onert");
     return std::make_unique<OnertSession>(api_, segment);
   }
 

@@ -33,7 +33,9 @@ KernelProfile read_profile(const std::string& path, std::size_t warmup_runs, std
   text.replace(text.rfind("},\n") + 1, std::string::npos, "]}");
   const std::vector<ChromeSpan> spans = read_chrome_spans(text, {"subgraph"});
   const auto is_run = [](const ChromeSpan& span) { return span.name == "$0 subg"; };
-  const auto key_of = [](const ChromeSpan& span) { return span.name.starts_with('@') ? span.thread + span.name : ""; };
+  const auto key_of = [](const ChromeSpan& span) {
+    return span.name.starts_with('@') ? span.thread + span.name : "";
+  };
   return gather_runs(spans, {is_run, key_of, kernel_of}, warmup_runs, runs);
 }
 

@@ -36,13 +36,18 @@ constexpr const char* kPrecision = "INFERENCE_PRECISION_HINT";
 
 // Left alone, OpenVINO computes f32 as bf16 where it can, pins its threads, and uses only one
 // thread of each core. No other engine does, so all three are turned off.
-std::map<std::string, std::string> properties_of(const BackendSpec& backend) {
+std::map<std::string, std::string> properties_of(const Segment& segment) {
+  const BackendSpec& backend = segment.backend;
   std::map<std::string, std::string> properties = backend.settings;
   properties.emplace(kThreads, std::to_string(backend.thread_count()));
   properties.emplace(kPrecision, name_of(backend.precision.value_or(kF32)));
   properties.emplace("PERFORMANCE_HINT", "LATENCY");
   properties.emplace("ENABLE_CPU_PINNING", "NO");
   properties.emplace("ENABLE_HYPER_THREADING", "YES");
+  // Its threads come late to one model's arena from another's. This gives all one arena, of every
+  // CPU.
+  if (segment.fills_device && backend.thread_count() > 1)
+    properties.emplace("EXCLUSIVE_ASYNC_REQUESTS", "YES");
   return properties;
 }
 
@@ -69,7 +74,7 @@ class OpenVinoSession final : public Session {
 
   void prepare(const InputShapes& shapes) override {
     if (!segment_.shapes_change) reshape(shapes);
-    auto values = properties_of(segment_.backend);
+    auto values = properties_of(segment_);
     if (!segment_.profile_folder.empty()) values["PERF_COUNT"] = "YES";
     std::vector<ov_property_t> properties;
     properties.reserve(values.size());
@@ -91,14 +96,17 @@ class OpenVinoSession final : public Session {
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
     const TensorSpec& spec = segment_.inputs[index];
-    api_->check(api_->ov_infer_request_set_input_tensor_by_index(request_.get(), input_slots_[index], wrap(spec.type, *spec.shape, memory).get()));
+    api_->check(api_->ov_infer_request_set_input_tensor_by_index(
+        request_.get(), input_slots_[index], wrap(spec.type, *spec.shape, memory).get()));
     return true;
   }
 
   // It refuses where it sees the output's shape or type otherwise.
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
     const TensorSpec& spec = segment_.outputs[index];
-    return api_->ov_infer_request_set_output_tensor_by_index(request_.get(), output_slots_[index], wrap(spec.type, *spec.shape, memory).get()) == OK;
+    return api_->ov_infer_request_set_output_tensor_by_index(
+               request_.get(), output_slots_[index], wrap(spec.type, *spec.shape, memory).get()) ==
+           OK;
   }
 
   void run() override {
@@ -120,7 +128,9 @@ class OpenVinoSession final : public Session {
     }
     ov_shape_t dimensions{};
     // The C API has no way to give a scalar's shape, and refuses.
-    if (const auto status = api.ov_tensor_get_shape(tensor.get(), &dimensions); status != INVALID_C_PARAM) api.check(status);
+    if (const auto status = api.ov_tensor_get_shape(tensor.get(), &dimensions);
+        status != INVALID_C_PARAM)
+      api.check(status);
     const Shape shape(dimensions.dims, dimensions.dims + dimensions.rank);
     api.ov_shape_free(&dimensions);
 
@@ -130,7 +140,7 @@ class OpenVinoSession final : public Session {
   }
 
   EffectiveSettings settings() override {
-    EffectiveSettings settings{.native = properties_of(segment_.backend)};
+    EffectiveSettings settings{.native = properties_of(segment_)};
     settings.threads = static_cast<int>(parse_integer(property(kThreads)).value_or(0));
     settings.float_type = element_type_named(property(kPrecision));
     for (const char* key : {"NUM_STREAMS", "PERFORMANCE_HINT", "ENABLE_CPU_PINNING"}) {
@@ -177,8 +187,11 @@ class OpenVinoSession final : public Session {
     api_->check(status);
   }
 
-  Handle<ov_tensor_t> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory) const {
-    return api_->make(api_->ov_tensor_free, api_->ov_tensor_create_from_host_ptr, static_cast<ov_element_type_e>(*code_of_type(kTypes, type)), borrow(shape), memory.data());
+  Handle<ov_tensor_t> wrap(ElementType type, const Shape& shape,
+                           std::span<std::byte> memory) const {
+    return api_->make(api_->ov_tensor_free, api_->ov_tensor_create_from_host_ptr,
+                      static_cast<ov_element_type_e>(*code_of_type(kTypes, type)), borrow(shape),
+                      memory.data());
   }
 
   Handle<ov_tensor_t> wrap(const Tensor& tensor) const {

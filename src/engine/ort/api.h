@@ -57,7 +57,8 @@ class Api {
   Call<int, Name, Environment**> CreateEnv = slot(3);
   Call<const Environment*> DisableTelemetryEvents = slot(6);
   Call<const Environment*, Name, const SessionOptions*, InferenceSession**> CreateSession = slot(7);
-  Call<const Environment*, const void*, size_t, const SessionOptions*, InferenceSession**> CreateSessionFromArray = slot(8);
+  Call<const Environment*, const void*, size_t, const SessionOptions*, InferenceSession**>
+      CreateSessionFromArray = slot(8);
   Call<InferenceSession*, const void*, const Name*, const Value* const*, size_t, const Name*,
        size_t, Value**>
       Run = slot(9);

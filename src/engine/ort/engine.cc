@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/error.h"
+#include "cutting/sub_model.h"
 #include "engine/ort/api.h"
 #include "engine/ort/profile.h"
 #include "model/onnx/tensor_proto.h"
-#include "cutting/sub_model.h"
-#include <filesystem>
 
 namespace nnlap::ort {
 namespace {
@@ -53,7 +53,10 @@ class OrtSession final : public Session {
  public:
   // From `bytes` if there are any, and otherwise from the segment's path.
   OrtSession(const Api& api, Environment* environment, Segment segment, std::string bytes = {})
-      : api_(&api), environment_(environment), segment_(std::move(segment)), bytes_(std::move(bytes)) {
+      : api_(&api),
+        environment_(environment),
+        segment_(std::move(segment)),
+        bytes_(std::move(bytes)) {
     for (const TensorSpec& spec : segment_.inputs) input_names_.push_back(spec.name.c_str());
     for (const TensorSpec& spec : segment_.outputs) output_names_.push_back(spec.name.c_str());
     inputs_.resize(input_names_.size());
@@ -87,13 +90,16 @@ class OrtSession final : public Session {
       }
     }
     if (bytes_.empty()) {
-      session_ = api.make(api.ReleaseSession, api.CreateSession, environment_, segment_.path.c_str(), options.get());
+      session_ = api.make(api.ReleaseSession, api.CreateSession, environment_,
+                          segment_.path.c_str(), options.get());
       return;
     }
     const std::string bytes = std::move(bytes_);
-    api.check(api.AddSessionConfigEntry(options.get(), "session.model_external_initializers_file_folder_path",
-                                        std::filesystem::path(segment_.path).parent_path().c_str()));
-    session_ = api.make(api.ReleaseSession, api.CreateSessionFromArray, environment_, bytes.data(), bytes.size(), options.get());
+    api.check(api.AddSessionConfigEntry(
+        options.get(), "session.model_external_initializers_file_folder_path",
+        std::filesystem::path(segment_.path).parent_path().c_str()));
+    session_ = api.make(api.ReleaseSession, api.CreateSessionFromArray, environment_, bytes.data(),
+                        bytes.size(), options.get());
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
@@ -122,7 +128,8 @@ class OrtSession final : public Session {
     return true;
   }
 
-  // Outputs that are not bound come from the session's arena, which hands the same memory out again.
+  // Outputs that are not bound come from the session's arena, which hands the same memory out
+  // again.
   void run() override {
     ++runs_;
     release_outputs();
@@ -156,9 +163,11 @@ class OrtSession final : public Session {
   EffectiveSettings settings() override {
     const int threads = segment_.backend.thread_count();
     std::map<std::string, std::string> native = entries_of(segment_);
-    native.insert({{"intra_op_num_threads", std::to_string(threads)}, {"inter_op_num_threads", "1"}});
+    native.insert(
+        {{"intra_op_num_threads", std::to_string(threads)}, {"inter_op_num_threads", "1"}});
     const auto level = native.extract(std::string(kOptimization));
-    native["graph_optimization_level"] = std::to_string(optimization_level(level ? level.mapped() : "all"));
+    native["graph_optimization_level"] =
+        std::to_string(optimization_level(level ? level.mapped() : "all"));
     return {.threads = threads, .loads_in_prepare = true, .native = std::move(native)};
   }
 
@@ -185,10 +194,13 @@ class OrtSession final : public Session {
     return code_of_type(onnx::type_codes(), type).value_or(0);
   }
 
-  Handle<Value> wrap(const Tensor& tensor) const { return wrap(tensor.view().type, tensor.view().shape, tensor.bytes()); }
+  Handle<Value> wrap(const Tensor& tensor) const {
+    return wrap(tensor.view().type, tensor.view().shape, tensor.bytes());
+  }
 
   Handle<Value> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory) const {
-    return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(), memory.data(), memory.size(), shape.data(), shape.size(), code_of(type));
+    return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(),
+                      memory.data(), memory.size(), shape.data(), shape.size(), code_of(type));
   }
 
   Handle<Value> copy_strings(const TensorView& tensor) const {
@@ -257,7 +269,8 @@ class OrtEngine final : public Engine {
   }
 
   std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), segment, onnx_in_place(model, segment));
+    return std::make_unique<OrtSession>(api_, environment_.get(), segment,
+                                        onnx_in_place(model, segment));
   }
 
  private:

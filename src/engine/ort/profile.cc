@@ -49,7 +49,9 @@ KernelProfile read_profile(const std::string& path, std::size_t warmup_runs) {
   const std::vector<ChromeSpan> spans =
       read_chrome_spans(as_text(MappedFile(path).bytes()),
                         {"op_name", "provider", "node_index", "output_type_shape"});
-  const auto is_run = [](const ChromeSpan& span) { return span.category == "Session" && span.name == "model_run"; };
+  const auto is_run = [](const ChromeSpan& span) {
+    return span.category == "Session" && span.name == "model_run";
+  };
   const auto key_of = [](const ChromeSpan& span) {
     const bool is_kernel = span.category == "Node" && span.name.ends_with("_kernel_time");
     return is_kernel ? span.name + span.arguments.at("node_index") : "";

@@ -12,7 +12,15 @@ struct OpsetField {
   enum : std::uint8_t { kDomain = 1, kVersion = 2 };
 };
 struct GraphField {
-  enum : std::uint8_t { kNode = 1, kName = 2, kInitializer = 5, kInput = 11, kOutput, kValueInfo, kSparseInitializer = 15 };
+  enum : std::uint8_t {
+    kNode = 1,
+    kName = 2,
+    kInitializer = 5,
+    kInput = 11,
+    kOutput,
+    kValueInfo,
+    kSparseInitializer = 15
+  };
 };
 struct NodeField {
   enum : std::uint8_t { kInput = 1, kOutput, kName, kType, kAttribute, kDomain = 7 };

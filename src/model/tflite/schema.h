@@ -33,7 +33,12 @@ struct TensorSlot {
     kName,
     kQuantization,
     kIsVariable,
-    kSparsity, kShapeSignature, kHasRank, kVariants, kExternalBuffer, kCircleCompression = kExternalBuffer,
+    kSparsity,
+    kShapeSignature,
+    kHasRank,
+    kVariants,
+    kExternalBuffer,
+    kCircleCompression = kExternalBuffer,
   };
 };
 struct QuantizationSlot {
@@ -53,7 +58,13 @@ struct OperatorSlot {
     kOptionsType,
     kOptions,
     kCustomOptions,
-    kCustomFormat, kMutatedInputs, kIntermediates, kLargeOptionsOffset, kLargeOptionsSize, kMoreOptionsType, kMoreOptions,
+    kCustomFormat,
+    kMutatedInputs,
+    kIntermediates,
+    kLargeOptionsOffset,
+    kLargeOptionsSize,
+    kMoreOptionsType,
+    kMoreOptions,
   };
 };
 struct MetadataSlot {

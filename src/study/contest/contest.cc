@@ -70,7 +70,8 @@ void locate_differences(std::deque<Entrant>& entrants, const Progress& progress)
     Result& result = entrant.result;
     if (entrant.has_failed() || result.check.status != Agreement::kDiffers) continue;
     if (result.backend.plan) {
-      result.divergence = {.reason = "--locate looks into one backend; compare the plan's backends whole"};
+      result.divergence = {
+          .reason = "--locate looks into one backend; compare the plan's backends whole"};
       continue;
     }
     progress("locating the difference", std::nullopt);
@@ -107,7 +108,8 @@ Findings hold_contest(Field& field, const ContestRequest& request,
   }
   Findings findings{field.results(interrupted)};
   findings.comparisons = race ? race->comparisons() : compare_unpaired(findings.results);
-  if (entrants.size() > 1) findings.winner = findings.fastest([](const Result& result) { return result.can_win(); });
+  if (entrants.size() > 1)
+    findings.winner = findings.fastest([](const Result& result) { return result.can_win(); });
   return findings;
 }
 

@@ -6,8 +6,8 @@
 #include "inputs/counterparts.h"
 #include "study/backend_choice.h"
 #include "study/failure.h"
-#include "study/verification.h"
 #include "study/placing/arrange.h"
+#include "study/verification.h"
 
 namespace nnlap {
 namespace {
@@ -30,14 +30,13 @@ void Entrant::attempt(const std::function<void()>& body) {
   try {
     body();
   } catch (const Error& error) {
-    result.fail(course->setup
-                    ? explain_failure(error, setup(), result)
-                    : error);
+    result.fail(course->setup ? explain_failure(error, setup(), result) : error);
     lane.reset();
   }
 }
 
-Field::Field(const ContestRequest& request, Purpose purpose) : request_(&request), purpose_(purpose), runner_(request.common.runner) {
+Field::Field(const ContestRequest& request, Purpose purpose)
+    : request_(&request), purpose_(purpose), runner_(request.common.runner) {
   for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
   for (const std::string& path : request.models) enter_model(path);
   give_labels();
@@ -45,16 +44,23 @@ Field::Field(const ContestRequest& request, Purpose purpose) : request_(&request
   // A mistake in a placement is the user's, so it is found before anything is measured.
   for (Entrant& entrant : entrants_) {
     if (!entrant.contender.is_plan() && !request.common.draw) continue;
-    entrant.attempt([&] { entrant.plan = arrange(entrant.course->model, entrant.setup(), entrant.contender, entrant.result); });
-    if (entrant.has_failed() && entrant.contender.is_plan() && entrant.result.error->fault() == Fault::kUsage) throw Error(*entrant.result.error);
+    entrant.attempt([&] {
+      entrant.plan =
+          arrange(entrant.course->model, entrant.setup(), entrant.contender, entrant.result);
+    });
+    if (entrant.has_failed() && entrant.contender.is_plan() &&
+        entrant.result.error->fault() == Fault::kUsage)
+      throw Error(*entrant.result.error);
   }
 }
 
 void Field::enter_model(const std::string& path) {
   const PlacingRequest& placing = request_->common.placing;
-  std::vector<std::optional<Executor>> executors(placing.executors.begin(), placing.executors.end());
+  std::vector<std::optional<Executor>> executors(placing.executors.begin(),
+                                                 placing.executors.end());
   if (executors.empty()) executors.emplace_back();
-  const bool by_hand = !placing.rules.empty() || (!placing.executors.empty() && placing.plans.empty());
+  const bool by_hand =
+      !placing.rules.empty() || (!placing.executors.empty() && placing.plans.empty());
 
   Course* course = nullptr;
   const auto enter_backend = [&](const std::optional<BackendSpec>& backend) {
@@ -64,15 +70,19 @@ void Field::enter_model(const std::string& path) {
   };
   for (const BackendSpec& backend : request_->backends) {
     // MLIR is compiled with each backend's flags as it is opened.
-    if (course == nullptr || course->model.workload().compilation) course = &open_course(path, backend);
+    if (course == nullptr || course->model.workload().compilation)
+      course = &open_course(path, backend);
     enter_backend(backend);
   }
   if (course == nullptr) {
     course = &open_course(path, std::nullopt);
     const std::size_t entered = entrants_.size();
     if (purpose_ != Purpose::kProfile && request_->models.size() == 1 && !by_hand)
-      std::ranges::for_each(ready_backends(runner_, course->model.workload(), purpose_ == Purpose::kPlan, course->blank.notices), enter_backend);
-    if (entrants_.size() == entered && (by_hand || placing.plans.empty())) enter_backend(std::nullopt);
+      std::ranges::for_each(ready_backends(runner_, course->model.workload(),
+                                           purpose_ == Purpose::kPlan, course->blank.notices),
+                            enter_backend);
+    if (entrants_.size() == entered && (by_hand || placing.plans.empty()))
+      enter_backend(std::nullopt);
   }
   for (const NamedPlan& plan : placing.plans) {
     for (const auto executor : executors) enter(*course, {.executor = executor, .plan = plan});
@@ -96,7 +106,9 @@ Entrant& Field::enter(Course& course, Contender contender) {
   const std::optional<BackendSpec>& backend = entrant.contender.backend;
   Result& result = entrant.result;
   result.backend.spec = backend.value_or(BackendSpec{});
-  entrant.attempt([&] { result.backend.spec = choose_backend(runner_, backend, course.model.workload(), result.notices); });
+  entrant.attempt([&] {
+    result.backend.spec = choose_backend(runner_, backend, course.model.workload(), result.notices);
+  });
   result.label = label_of(entrant.contender, result.backend.spec);
   return entrant;
 }
@@ -190,7 +202,8 @@ const Reference& Field::own_reference(Course& course, const Entrant* last_resort
   const std::size_t samples = samples_to_judge(course.setup->inputs);
   if (!course.reference) course.reference = run_reference(*course.setup, {}, samples);
   Reference& reference = *course.reference;
-  if (reference.samples.empty() && last_resort != nullptr && last_resort->result.backend.sole_spec().engine != kPlanEngine)
+  if (reference.samples.empty() && last_resort != nullptr &&
+      last_resort->result.backend.sole_spec().engine != kPlanEngine)
     reference = run_reference_on(*course.setup, last_resort->result.backend.sole_spec(), samples);
   if (request_->models.size() > 1)
     reference.name = course.blank.model.path + " on " + reference.backend.text();
@@ -216,7 +229,8 @@ void Field::qualify(Entrant& entrant) {
   const Setup& setup = entrant.setup();
   const RunRequest& request = entrant.course->model.request();
   Result& result = entrant.result;
-  if (entrant.plan.segments.empty()) entrant.plan = arrange(entrant.course->model, setup, entrant.contender, result);
+  if (entrant.plan.segments.empty())
+    entrant.plan = arrange(entrant.course->model, setup, entrant.contender, result);
   Lane& lane = entrant.lane.emplace(setup, entrant.plan, request, result);
   lane.start();
 

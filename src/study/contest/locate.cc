@@ -7,9 +7,9 @@
 #include "base/atomic_file.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "loader/make_plan.h"
 #include "cutting/assemble.h"
 #include "cutting/sub_model.h"
+#include "loader/make_plan.h"
 #include "study/subject.h"
 
 namespace nnlap {
@@ -123,7 +123,7 @@ class Locator {
   BackendSpec reference_;
   const Part* part_;
   InputSet inputs_;
-  
+
   TemporaryFolder folder_;
   Watched made_;
 };

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "base/atomic_file.h"
+#include "cutting/assemble.h"
+#include "cutting/sub_model.h"
 #include "model/read.h"
 #include "study/diagnosis.h"
 #include "study/subject.h"
 #include "study/tracer.h"
-#include "base/atomic_file.h"
-#include "cutting/assemble.h"
-#include "cutting/sub_model.h"
 
 namespace nnlap {
 namespace {
@@ -76,7 +76,8 @@ class ProfiledPair {
       profile.overhead = estimate_ratio({plain_times_}, {profiled_times_}, risk_for_each_pair(2));
     }
     if (std::ranges::count(entrant_->plan.segments, "vmfb", &Segment::format) != 0)
-      result.notices.note("IREE's profile comes from its own benchmark program, on the first sample");
+      result.notices.note(
+          "IREE's profile comes from its own benchmark program, on the first sample");
     diagnose_profile(profile, result.notices);
     if (entrant_->setup().inputs.shapes_vary())
       result.notices.note("shapes differ between runs, so the profile gives no shapes or rates");
@@ -110,13 +111,17 @@ class ProfiledPair {
     const std::optional<PlanRecord>& plan = entrant_->result.backend.plan;
     if (!plan || plan->placement.is_whole()) return {};
     const auto& [model, signature] = entrant_->setup().workload->parts.front();
-    return assemble(CutGraph(model, signature, entrant_->setup().inputs.first_shapes(), plan->placement.tensors), plan->placement).segments;
+    return assemble(CutGraph(model, signature, entrant_->setup().inputs.first_shapes(),
+                             plan->placement.tensors),
+                    plan->placement)
+        .segments;
   }
 
   std::vector<ProfiledModel> models_of(std::span<const Segment> cuts) {
     std::vector<ProfiledModel> models;
     for (const Segment& cut : cuts) {
-      const std::filesystem::path path = folder_.path() / fmt::format("{}.{}", models.size(), cut.format);
+      const std::filesystem::path path =
+          folder_.path() / fmt::format("{}.{}", models.size(), cut.format);
       replace_file(path, standalone_file(entrant_->setup().workload->parts.front().model, cut));
       Part& part = rewritten_.emplace_back(read_model(path));
       part.signature = part.model.signatures.front();
@@ -128,9 +133,11 @@ class ProfiledPair {
   }
 
   // From the numbers of the cuts' operators to those of the model's.
-  static void renumber(std::span<const Segment> cuts, const KernelProfile& kernels, Attribution& attribution) {
+  static void renumber(std::span<const Segment> cuts, const KernelProfile& kernels,
+                       Attribution& attribution) {
     for (std::size_t kernel = 0; kernel < kernels.kernels.size(); ++kernel)
-      attribution.profile.operators[attribution.rows[kernel]].segment = kernels.kernels[kernel].segment;
+      attribution.profile.operators[attribution.rows[kernel]].segment =
+          kernels.kernels[kernel].segment;
     for (OperatorTime& row : attribution.profile.operators) {
       if (!row.place) continue;
       const Cut& cut = *cuts[std::exchange(row.place->part, 0)].cut;

@@ -12,7 +12,6 @@ namespace {
 // Short, so that both sides of a pair meet the same machine.
 constexpr Nanoseconds kRoundTime = 10 * kMillisecond;
 
-
 // The others have emptied the caches, so a round starts with an untimed run, unless runs are so
 // long that it could not matter.
 constexpr Nanoseconds kLongestLeadIn = 200 * kMillisecond;
@@ -99,14 +98,13 @@ void Race::run_heat() {
     each_lane([&](Racer&, Lane& lane) { lane.start(); });
     each_lane([&](Racer&, Lane& lane) { lane.warm_up(heats_ > 0); });
   });
-  
+
   ++heats_;
   each_lane([&](Racer& racer, Lane&) { racer.heats.resize(heats_); });
 
   const Nanoseconds began = now();
   const Nanoseconds host_time_before = process_cpu_time();
-  for (std::int64_t rounds = 0; rounds == 0 || !heat_is_over(rounds, now() - began);
-       rounds += 2) {
+  for (std::int64_t rounds = 0; rounds == 0 || !heat_is_over(rounds, now() - began); rounds += 2) {
     request_->common.progress(
         "racing", static_cast<double>(now() - started_) / static_cast<double>(time_limit()));
     std::vector<Racer*> order = still_racing();
@@ -140,12 +138,12 @@ void Race::run_round(Racer& racer) {
   const Result& result = racer.entrant->result;
   const Nanoseconds latest =
       racer.blocks.empty() ? result.find(Phase::kFirstRun)->time : racer.blocks.back().times.back();
-  protocol::RunBlock request{
-      .most_runs = pattern.most_runs(), .duration = pattern.timed_block(kRoundTime),
-      .restart = racer.heats.back().empty(),
-      .probe_core = pattern.probe_core,
-      .lead_in = way.is_paced() || latest < kLongestLeadIn,
-      .stage = Mark::kTimed};
+  protocol::RunBlock request{.most_runs = pattern.most_runs(),
+                             .duration = pattern.timed_block(kRoundTime),
+                             .restart = racer.heats.back().empty(),
+                             .probe_core = pattern.probe_core,
+                             .lead_in = way.is_paced() || latest < kLongestLeadIn,
+                             .stage = Mark::kTimed};
   // Left alone, each worker keeps to a CPU of its own, and two CPUs are seldom equally fast.
   const bool one_thread = !way.streams && !way.cold_start && result.backend.settings->threads == 1;
   if (one_thread) request.start_on_cpu = last_cpu_;
@@ -175,6 +173,7 @@ bool Race::heat_is_over(std::int64_t rounds, Nanoseconds racing) {
   const RunRequest& common = request_->common;
   if (common.way.cold_start || still_racing().empty() || fixed_stop()) return true;
   if (common.timing.runs) return rounds >= kRoundsInHeat;
+  if (request_->most_time && now() - started_ >= *request_->most_time) return true;
   // At most half of the time goes on starting workers.
   return racing >= opening_ && (rounds >= kRoundsInHeat || racing >= kLongHeat);
 }
@@ -231,13 +230,17 @@ std::optional<StopReason> Race::fixed_stop() {
   if (now() - started_ < time_limit()) return std::nullopt;
   if (request_->fail_if_slower && rounds_ < kLeastRounds) return std::nullopt;
   if (timing.time) return StopReason::kTime;
-  return !timing.runs && rounds_ >= kLeastRounds ? std::optional(StopReason::kLimit) : std::nullopt;
+  return !timing.runs && rounds_ >= kLeastRounds && heats_ >= request_->least_heats
+             ? std::optional(StopReason::kLimit)
+             : std::nullopt;
 }
 
 Nanoseconds Race::time_limit() const {
   const auto left = std::ranges::count(racers_, false, &Racer::dropped);
-  const Nanoseconds usual = std::max(kTimeForEach * left, std::min(kOpeningsAllowed * opening_, kMostTimeForOpening));
-  return request_->common.timing.time.value_or(std::min(usual, request_->most_time.value_or(usual)));
+  const Nanoseconds usual =
+      std::max(kTimeForEach * left, std::min(kOpeningsAllowed * opening_, kMostTimeForOpening));
+  return request_->common.timing.time.value_or(
+      std::min(usual, request_->most_time.value_or(usual)));
 }
 
 void Race::conclude(StopReason reason) {

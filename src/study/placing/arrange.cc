@@ -14,9 +14,12 @@ Placement placement_from_file(const Setup& setup, const NamedPlan& named, Result
   const PlanFile here = plan_file_of(result);
   require_same_subject(named.file.subject, here.subject);
   if (std::string mismatch = device_mismatch(named.file.device, here.device); !mismatch.empty())
-    result.notices.warn(WarningCode::kOtherDevice, std::move(mismatch), "it runs, but another plan may be faster; make one here with `nnlap plan`");
+    result.notices.warn(WarningCode::kOtherDevice, std::move(mismatch),
+                        "it runs, but another plan may be faster; make one here with `nnlap plan`");
   Placement placement = named.file.placement;
-  for (PlacedSegment& segment : placement.segments) segment.backend = choose_backend(*setup.runner, segment.backend, *setup.workload, result.notices);
+  for (PlacedSegment& segment : placement.segments)
+    segment.backend =
+        choose_backend(*setup.runner, segment.backend, *setup.workload, result.notices);
   return placement;
 }
 
@@ -33,21 +36,30 @@ Placement placement_of(const Setup& setup, const Contender& contender, Result& r
   const Executor executor = contender.executor.value_or(Executor::kLinear);
   if (contender.rules.empty()) return {executor, {{result.backend.spec}}};
   std::vector<PlaceRule> rules = contender.rules;
-  for (PlaceRule& rule : rules) rule.backend = choose_backend(*setup.runner, rule.backend, *setup.workload, result.notices);
-  return place_by_hand(learn_cut_graph(setup), rules, result.backend.spec, executor, result.notices);
+  for (PlaceRule& rule : rules)
+    rule.backend = choose_backend(*setup.runner, rule.backend, *setup.workload, result.notices);
+  return place_by_hand(learn_cut_graph(setup), rules, result.backend.spec, executor,
+                       result.notices);
 }
 
 PlanRecord record_of(Placement placement, const Plan& plan) {
   PlanRecord record{std::move(placement)};
   for (const Segment& segment : plan.segments) {
     // A package has a segment for each of its models.
-    const PlacedSegment& placed = record.placement.segments[record.placement.is_whole() ? 0 : record.segments.size()];
-    record.segments.push_back({segment.backend, format_ranges(placed.operators), plan.executor == Executor::kParallel ? placed.worker : 0,
-                               record.placement.predicted && plan.segments.size() == record.placement.segments.size() ? placed.predicted : std::nullopt});
+    const PlacedSegment& placed =
+        record.placement.segments[record.placement.is_whole() ? 0 : record.segments.size()];
+    record.segments.push_back(
+        {segment.backend, format_ranges(placed.operators),
+         plan.executor == Executor::kParallel ? placed.worker : 0,
+         record.placement.predicted && plan.segments.size() == record.placement.segments.size()
+             ? placed.predicted
+             : std::nullopt});
   }
   for (const Link& link : plan.wiring.links) {
     const TensorSpec& spec = plan.segments[link.from.segment].outputs[link.from.index];
-    record.transfers.push_back({link, spec.name, link.fixed ? std::optional(byte_size(spec.type, *spec.shape)) : std::nullopt});
+    record.transfers.push_back(
+        {link, spec.name,
+         link.fixed ? std::optional(byte_size(spec.type, *spec.shape)) : std::nullopt});
   }
   return record;
 }
@@ -64,7 +76,8 @@ Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, R
     record_compilation(loaded.compilation, result);
     plan = std::move(loaded.plan);
   }
-  result.backend.spec = {.engine = std::string(kPlanEngine), .variant = std::string(name_of(placement.executor))};
+  result.backend.spec = {.engine = std::string(kPlanEngine),
+                         .variant = std::string(name_of(placement.executor))};
   result.backend.plan = record_of(std::move(placement), plan);
   return plan;
 }
@@ -74,7 +87,8 @@ Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, R
 Plan arrange(OpenModel& model, const Setup& setup, const Contender& contender, Result& result) {
   Plan plan;
   if (contender.plan) {
-    plan = in_context(contender.plan->path, [&] { return plan_of(model, setup, contender, result); });
+    plan =
+        in_context(contender.plan->path, [&] { return plan_of(model, setup, contender, result); });
   } else {
     plan = contender.is_plan() ? plan_of(model, setup, contender, result) : model.plan_for(result);
   }
@@ -82,10 +96,13 @@ Plan arrange(OpenModel& model, const Setup& setup, const Contender& contender, R
   return plan;
 }
 
-LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress, Notices& notices) {
+LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress,
+                          Notices& notices) {
   const Runner& runner = *setup.runner;
-  const CompileTarget target{runner.device(), placement.segments.front().backend, [&] { progress("compiling", std::nullopt); }};
-  if (placement.is_whole()) return make_plan(*setup.workload, find_engine(runner, target.backend.engine), target, notices);
+  const CompileTarget target{runner.device(), placement.segments.front().backend,
+                             [&] { progress("compiling", std::nullopt); }};
+  if (placement.is_whole())
+    return make_plan(*setup.workload, find_engine(runner, target.backend.engine), target, notices);
   if (const auto error = why_uncuttable(setup)) throw Error(*error);
   const auto& [model, signature] = setup.workload->parts.front();
   const CutGraph graph(model, signature, setup.inputs.first_shapes(), placement.tensors);
@@ -94,7 +111,8 @@ LoadedPlan load_placement(const Setup& setup, const Placement& placement, const 
 
 std::string label_of(const Contender& contender, const BackendSpec& backend) {
   std::string label = contender.plan ? contender.plan->path : backend.text();
-  for (const PlaceRule& rule : contender.rules) label += fmt::format(" + {}={}", rule.selector, rule.backend.text());
+  for (const PlaceRule& rule : contender.rules)
+    label += fmt::format(" + {}={}", rule.selector, rule.backend.text());
   if (contender.executor) label += fmt::format(" ({})", name_of(*contender.executor));
   return label;
 }

@@ -9,7 +9,8 @@ namespace nnlap {
 Plan arrange(OpenModel& model, const Setup& setup, const Contender& contender, Result& result);
 
 // The segments of a placement, in files that their engines open.
-LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress, Notices& notices);
+LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress,
+                          Notices& notices);
 
 // What tells the contender from others, given its backend.
 std::string label_of(const Contender& contender, const BackendSpec& backend);

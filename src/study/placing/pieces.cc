@@ -8,7 +8,8 @@
 
 namespace nnlap {
 
-Pieces::Pieces(const CutGraph& graph, std::vector<std::size_t> starts) : graph_(&graph), edges_(std::move(starts)), tasks_(edges_.size()) {
+Pieces::Pieces(const CutGraph& graph, std::vector<std::size_t> starts)
+    : graph_(&graph), edges_(std::move(starts)), tasks_(edges_.size()) {
   edges_.push_back(graph.units().size());
   std::map<ValueId, std::set<std::size_t>> consumers;
   for (std::size_t unit = 0; unit < graph.units().size(); ++unit) {
@@ -19,7 +20,9 @@ Pieces::Pieces(const CutGraph& graph, std::vector<std::size_t> starts) : graph_(
   }
   for (const auto& [id, tasks] : consumers) {
     const TensorSpec& spec = graph.values()[id];
-    tasks_.add({task_of(*graph.maker_of(id)), {tasks.begin(), tasks.end()}, static_cast<double>(byte_size(spec.type, *spec.shape))});
+    tasks_.add({task_of(*graph.maker_of(id)),
+                {tasks.begin(), tasks.end()},
+                static_cast<double>(byte_size(spec.type, *spec.shape))});
   }
 }
 
@@ -29,7 +32,9 @@ Pieces Pieces::of_each_unit(const CutGraph& graph) {
   return {graph, std::move(starts)};
 }
 
-std::size_t Pieces::task_of(std::size_t unit) const { return std::ranges::upper_bound(edges_, unit) - edges_.begin() - 1; }
+std::size_t Pieces::task_of(std::size_t unit) const {
+  return std::ranges::upper_bound(edges_, unit) - edges_.begin() - 1;
+}
 
 std::vector<std::size_t> Pieces::tasks_of(std::span<const std::size_t> units) const {
   std::vector<std::size_t> tasks;
@@ -47,7 +52,8 @@ std::vector<std::size_t> Pieces::units_of(std::span<const std::size_t> tasks) co
   return units;
 }
 
-Placement Pieces::place(Executor executor, std::vector<PlacedSegment> segments, std::span<const std::vector<std::size_t>> tasks) const {
+Placement Pieces::place(Executor executor, std::vector<PlacedSegment> segments,
+                        std::span<const std::vector<std::size_t>> tasks) const {
   Placement placement{executor, std::move(segments)};
   if (placement.is_whole()) return placement;
   std::set<ValueId> crossing;
@@ -67,18 +73,25 @@ Placement Pieces::place(Executor executor, std::vector<PlacedSegment> segments, 
     const std::size_t op = *graph_->dataflow().producer(id);
     const std::vector<ValueId>& outputs = graph_->graph().operators[op].outputs;
     const TensorSpec& spec = graph_->values()[id];
-    placement.tensors.push_back({op, static_cast<std::size_t>(std::ranges::find(outputs, id) - outputs.begin()), spec.type, *spec.shape});
+    placement.tensors.push_back(
+        {op, static_cast<std::size_t>(std::ranges::find(outputs, id) - outputs.begin()), spec.type,
+         *spec.shape});
   }
   return placement;
 }
 
-Placement Pieces::place(Executor executor, const CostTable& table, const Schedule& schedule, std::span<const BackendSpec> backends) const {
+Placement Pieces::place(Executor executor, const CostTable& table, const Schedule& schedule,
+                        std::span<const BackendSpec> backends) const {
   Forecaster forecaster(table);
   const double time = forecaster.play(schedule);
   std::vector<PlacedSegment> segments;
   for (const Stretch& stretch : forecaster.stretches()) {
     const Processor& processor = table.processors[stretch.processor];
-    segments.push_back({backends[stretch.processor], {}, processor.worker, processor.alone && executor == Executor::kParallel, stretch.duration});
+    segments.push_back({backends[stretch.processor],
+                        {},
+                        processor.worker,
+                        processor.alone && executor == Executor::kParallel,
+                        stretch.duration});
   }
   std::vector<std::vector<std::size_t>> tasks(segments.size());
   for (const std::size_t task : schedule.order) tasks[forecaster.stretch_of(task)].push_back(task);

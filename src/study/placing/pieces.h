@@ -19,10 +19,12 @@ class Pieces {
   std::vector<std::size_t> tasks_of(std::span<const std::size_t> units) const;  // Both ascending.
 
   // With the learned tensors that its cuts need. One segment stands for the whole model.
-  Placement place(Executor executor, std::vector<PlacedSegment> segments, std::span<const std::vector<std::size_t>> tasks) const;
+  Placement place(Executor executor, std::vector<PlacedSegment> segments,
+                  std::span<const std::vector<std::size_t>> tasks) const;
 
   // The segments that the schedule forms, with their forecast times. `backends` is by processor.
-  Placement place(Executor executor, const CostTable& table, const Schedule& schedule, std::span<const BackendSpec> backends) const;
+  Placement place(Executor executor, const CostTable& table, const Schedule& schedule,
+                  std::span<const BackendSpec> backends) const;
 
  private:
   std::size_t task_of(std::size_t unit) const;

@@ -28,14 +28,19 @@ Tensors run_cut(const Setup& setup, Segment segment, const std::string& label) {
   }
   const std::vector<Shape> shapes = inputs.first_shapes();
   Notices unheard;
-  const LoadedPlan loaded = fit_cuts(Plan::of_one(std::move(segment)), *setup.workload, setup.runner->engines(), {setup.runner->device(), {}, [] {}}, unheard);
+  const LoadedPlan loaded =
+      fit_cuts(Plan::of_one(std::move(segment)), *setup.workload, setup.runner->engines(),
+               {setup.runner->device(), {}, [] {}}, unheard);
   const SharedInputs shared(inputs);
-  return Trial(Worker(*setup.runner, label), {loaded.plan, {shapes.begin(), shapes.end()}}, shared).first_outputs();
+  return Trial(Worker(*setup.runner, label), {loaded.plan, {shapes.begin(), shapes.end()}}, shared)
+      .first_outputs();
 }
 
-std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph, std::span<const ValueId> unknown, const BackendSpec& backend) {
+std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
+                                    std::span<const ValueId> unknown, const BackendSpec& backend) {
   std::vector<ValueId> extra(unknown.begin(), unknown.end());
-  std::erase_if(extra, [&](ValueId id) { return std::ranges::count(graph.graph().outputs, id) != 0; });
+  std::erase_if(extra,
+                [&](ValueId id) { return std::ranges::count(graph.graph().outputs, id) != 0; });
   const Segment segment = whole_cut(graph.model(), graph.signature(), backend, extra);
   const Tensors outputs = run_cut(setup, segment, "finding the shapes");
   std::vector<LearnedTensor> learned;
@@ -44,7 +49,8 @@ std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph, s
     if (!std::ranges::binary_search(unknown, id)) continue;
     const std::size_t op = *graph.dataflow().producer(id);
     const std::vector<ValueId>& made = graph.graph().operators[op].outputs;
-    learned.push_back({op, static_cast<std::size_t>(std::ranges::find(made, id) - made.begin()), outputs[port]->type, outputs[port]->shape});
+    learned.push_back({op, static_cast<std::size_t>(std::ranges::find(made, id) - made.begin()),
+                       outputs[port]->type, outputs[port]->shape});
   }
   return learned;
 }
@@ -53,9 +59,12 @@ std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph, s
 
 std::optional<Error> why_uncuttable(const Setup& setup) {
   if (is_opaque(*setup.workload)) return usage_error("a compiled module has no operators to place");
-  if (setup.workload->parts.size() > 1) return usage_error("a package of several models cannot be cut").with_hint("name one of its models");
+  if (setup.workload->parts.size() > 1)
+    return usage_error("a package of several models cannot be cut")
+        .with_hint("name one of its models");
   if (setup.shapes_change) {
-    return usage_error("a model is cut for one shape of each input, and here they change between runs")
+    return usage_error(
+               "a model is cut for one shape of each input, and here they change between runs")
         .with_hint("give inputs of one shape, without --reshape or a --feed that grows");
   }
   return std::nullopt;
@@ -78,7 +87,9 @@ CutGraph learn_cut_graph(const Setup& setup) {
   return graph;
 }
 
-std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph, std::span<const std::size_t> units, const BackendSpec& backend, std::size_t most) {
+std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph,
+                                   std::span<const std::size_t> units, const BackendSpec& backend,
+                                   std::size_t most) {
   if (most == 0 || units.empty()) return {};
   try {
     run_cut(setup, cut_segment(graph, units, backend), "trying " + backend.name());
@@ -86,8 +97,11 @@ std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph, st
   } catch (const Error& error) {
     if (units.size() == 1) return {{units.front(), error}};
   }
-  std::vector<Refusal> refusals = find_refusals(setup, graph, units.first(units.size() / 2), backend, most);
-  std::ranges::move(find_refusals(setup, graph, units.subspan(units.size() / 2), backend, most - refusals.size()), std::back_inserter(refusals));
+  std::vector<Refusal> refusals =
+      find_refusals(setup, graph, units.first(units.size() / 2), backend, most);
+  std::ranges::move(
+      find_refusals(setup, graph, units.subspan(units.size() / 2), backend, most - refusals.size()),
+      std::back_inserter(refusals));
   return refusals;
 }
 
@@ -97,15 +111,24 @@ Error name_refusal(const CutGraph& graph, const BackendSpec& backend, const Refu
     const std::string& type = graph.graph().operators[op].type;
     return contains(refusal.error.message(), type.substr(type.find(':') + 1));
   });
-  const std::string others = operators.size() == 1 ? "" : fmt::format(", or one of the {} that cannot be parted from it", operators.size() - 1);
-  return engine_error("{} cannot run {}{}: {}", backend.name(), graph.describe(mentioned != operators.end() ? *mentioned : operators.front()), others, refusal.error.message())
-      .with_hint(fmt::format("give it another backend, with --place {}=BACKEND", operators.front()));
+  const std::string others =
+      operators.size() == 1
+          ? ""
+          : fmt::format(", or one of the {} that cannot be parted from it", operators.size() - 1);
+  return engine_error("{} cannot run {}{}: {}", backend.name(),
+                      graph.describe(mentioned != operators.end() ? *mentioned : operators.front()),
+                      others, refusal.error.message())
+      .with_hint(
+          fmt::format("give it another backend, with --place {}=BACKEND", operators.front()));
 }
 
 std::optional<Error> blame_placed_operator(const Setup& setup, const Placement& placement) {
   if (why_uncuttable(setup)) return std::nullopt;
   const auto& [model, signature] = setup.workload->parts.front();
-  const CutGraph graph = placement.is_whole() ? learn_cut_graph(setup) : CutGraph(model, signature, setup.inputs.first_shapes(), placement.tensors);
+  const CutGraph graph =
+      placement.is_whole()
+          ? learn_cut_graph(setup)
+          : CutGraph(model, signature, setup.inputs.first_shapes(), placement.tensors);
   const auto units = units_by_segment(graph, placement);
   for (std::size_t segment = 0; segment < units.size(); ++segment) {
     const BackendSpec& backend = placement.segments[segment].backend;

@@ -20,8 +20,9 @@ struct Refusal {
 };
 
 // Those of `units` that the backend cannot run even alone, found by halving. It stops at `most`.
-std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph, std::span<const std::size_t> units,
-                                   const BackendSpec& backend, std::size_t most);
+std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph,
+                                   std::span<const std::size_t> units, const BackendSpec& backend,
+                                   std::size_t most);
 
 // "openvino:cpu cannot run operator 7 (...)", and the engine's own words.
 Error name_refusal(const CutGraph& graph, const BackendSpec& backend, const Refusal& refusal);

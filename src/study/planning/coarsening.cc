@@ -15,6 +15,10 @@ constexpr std::size_t kPiecesForEachJoin = 8;
 // Of the whole model's work: a piece below this could not pay for a cut.
 constexpr double kNegligibleShare = 0.002;
 
+// Of the same: two pieces are joined up to this price, since each costs time to prepare and
+// measure.
+constexpr double kUsualShare = 0.08;
+
 // The pieces on a timeline with unlimited workers.
 class Timeline {
  public:
@@ -26,15 +30,18 @@ class Timeline {
         task.is_light &= pieces.cut_graph().units()[unit].multiply_accumulates == 0;
       }
       total_ += task.work;
-      for (const std::size_t producer : producers(index)) task.before = std::max(task.before, tasks_[producer].before + tasks_[producer].work);
+      for (const std::size_t producer : producers(index))
+        task.before = std::max(task.before, tasks_[producer].before + tasks_[producer].work);
     }
     for (std::size_t index = tasks_.size(); index-- > 0;) {
       for (const std::size_t producer : producers(index))
-        tasks_[producer].after = std::max(tasks_[producer].after, tasks_[index].after + tasks_[index].work);
+        tasks_[producer].after =
+            std::max(tasks_[producer].after, tasks_[index].after + tasks_[index].work);
     }
   }
 
-  // For joining a piece to the one before it. 0 if that is wanted however few pieces there are.
+  // For joining a piece to the one before it, as a share of all the work. 0 if that is wanted
+  // however few pieces there are.
   double price_of_joining(std::size_t second) const {
     const std::size_t first = second - 1;
     const Task& earlier = tasks_[first];
@@ -42,8 +49,10 @@ class Timeline {
     const double negligible = kNegligibleShare * total_;
     const bool follows = std::ranges::count(producers(second), first) != 0;
     const double lost = follows ? overlap_lost(first, second) : std::min(earlier.work, later.work);
-    if (lost <= negligible && (later.is_light ? follows && later.work <= earlier.work : earlier.work + later.work <= negligible)) return 0;
-    return earlier.work + later.work + (kWeightOfOverlap * lost);
+    if (lost <= negligible && (later.is_light ? follows && later.work <= earlier.work
+                                              : earlier.work + later.work <= negligible))
+      return 0;
+    return (earlier.work + later.work + (kWeightOfOverlap * lost)) / total_;
   }
 
  private:
@@ -56,11 +65,13 @@ class Timeline {
 
   std::vector<std::size_t> producers(std::size_t task) const {
     std::vector<std::size_t> found;
-    for (const std::size_t tensor : graph_->inputs(task)) found.push_back(graph_->tensors()[tensor].producer);
+    for (const std::size_t tensor : graph_->inputs(task))
+      found.push_back(graph_->tensors()[tensor].producer);
     return found;
   }
 
-  // The first would wait for the second's other producers, and its own other consumers for the second.
+  // The first would wait for the second's other producers, and its own other consumers for the
+  // second.
   double overlap_lost(std::size_t first, std::size_t second) const {
     double lost = 0;
     for (const std::size_t other : producers(second)) {
@@ -91,15 +102,17 @@ Pieces coarsen(const CutGraph& graph, std::span<const std::size_t> kinds, std::s
     const Timeline timeline(pieces);
     std::vector<std::pair<double, std::size_t>> joins;
     for (std::size_t piece = 1; piece < starts.size(); ++piece) {
-      if (kinds[starts[piece]] == kinds[starts[piece - 1]]) joins.emplace_back(timeline.price_of_joining(piece), piece);
+      if (kinds[starts[piece]] == kinds[starts[piece - 1]])
+        joins.emplace_back(timeline.price_of_joining(piece), piece);
     }
     std::ranges::sort(joins);
     const bool has_free_joins = !joins.empty() && joins.front().first == 0;
-    std::size_t paid_joins = has_free_joins || starts.size() <= most ? 0 : std::min(starts.size() - most, 1 + (starts.size() / kPiecesForEachJoin));
+    const double highest_price = starts.size() > most ? kUnsupported : kUsualShare;
+    std::size_t paid_joins = has_free_joins ? 0 : 1 + (starts.size() / kPiecesForEachJoin);
 
     std::vector<bool> joined(starts.size() + 1);
     for (const auto& [price, piece] : joins) {
-      if (price > 0 && paid_joins-- == 0) break;
+      if (price > highest_price || (price > 0 && paid_joins-- == 0)) break;
       joined[piece] = !joined[piece - 1] && !joined[piece + 1];
     }
     std::vector<std::size_t> fewer;

@@ -16,7 +16,9 @@ std::string subject_of(const Result& result) {
   std::vector<std::string> shapes;
   for (const TensorRecord& input : result.inputs) shapes.push_back(format_shape(input.shape));
   const DeviceInfo& device = result.device;
-  return fmt::format("model {}, signature '{}', inputs {}; CPUs {} of {} ({})", result.model.hash, result.model.signature, join(shapes), format_cpus(device.cpus), device.cpu, device.architecture);
+  return fmt::format("model {}, signature '{}', inputs {}; CPUs {} of {} ({})", result.model.hash,
+                     result.model.signature, join(shapes), format_cpus(device.cpus), device.cpu,
+                     device.architecture);
 }
 
 SegmentTimes read_segment_times(const Json& json) {
@@ -26,15 +28,18 @@ SegmentTimes read_segment_times(const Json& json) {
 }
 
 CostRecord read_record(const Json& json) {
-  CostRecord record{field(json, "placement", text_of), field(json, "yardstick", text_of), field(json, "yardstick_ns", number_of),
-                    field(json, "ns", number_of), field(json, "segments_ns", list_of(read_segment_times))};
-  if (record.time == 0 || record.yardstick_time == 0) throw usage_error("a run cannot take no time");
+  CostRecord record{field(json, "placement", text_of), field(json, "yardstick", text_of),
+                    field(json, "yardstick_ns", number_of), field(json, "ns", number_of),
+                    field(json, "segments_ns", list_of(read_segment_times))};
+  if (record.time == 0 || record.yardstick_time == 0)
+    throw usage_error("a run cannot take no time");
   return record;
 }
 
 }  // namespace
 
-CostCache::CostCache(const Result& subject, bool start_afresh, Notices& notices) : subject_(subject_of(subject)) {
+CostCache::CostCache(const Result& subject, bool start_afresh, Notices& notices)
+    : subject_(subject_of(subject)) {
   const std::filesystem::path folder = cache_folder() / "costs";
   create_directories(folder);
   path_ = folder / (content_hash(std::array{std::as_bytes(std::span(subject_))}) + ".json");
@@ -42,12 +47,16 @@ CostCache::CostCache(const Result& subject, bool start_afresh, Notices& notices)
   try {
     load();
   } catch (const Error& error) {
-    notices.note(fmt::format("the costs in {} were measured again: {}", path_.string(), error.message()));
+    notices.note(
+        fmt::format("the costs in {} were measured again: {}", path_.string(), error.message()));
   }
 }
 
-const CostRecord* CostCache::find(const std::string& placement, const std::string& yardstick) const {
-  const auto found = std::ranges::find_if(records_, [&](const CostRecord& record) { return record.placement == placement && record.yardstick == yardstick; });
+const CostRecord* CostCache::find(const std::string& placement,
+                                  const std::string& yardstick) const {
+  const auto found = std::ranges::find_if(records_, [&](const CostRecord& record) {
+    return record.placement == placement && record.yardstick == yardstick;
+  });
   return found == records_.end() ? nullptr : &*found;
 }
 
@@ -73,21 +82,33 @@ void CostCache::set_refusals(const std::string& backend, std::vector<std::size_t
 
 void CostCache::load() {
   const Json json = read_file(path_);
-  if (field(json, "nnlap_costs", count_in) != kCostFormat) throw usage_error("it is in another format");
-  const auto read_refusal = [](const Json& entry) { return std::pair(field(entry, "backend", text_of), field(entry, "operators", list_of(count_in))); };
+  if (field(json, "nnlap_costs", count_in) != kCostFormat)
+    throw usage_error("it is in another format");
+  const auto read_refusal = [](const Json& entry) {
+    return std::pair(field(entry, "backend", text_of),
+                     field(entry, "operators", list_of(count_in)));
+  };
   const auto refusals = field(json, "refusals", list_of(read_refusal));
   records_ = field(json, "trials", list_of(read_record));
   refusals_.insert(refusals.begin(), refusals.end());
 }
 
 void CostCache::save() const {
-  Json json{{"nnlap_costs", kCostFormat}, {"subject", subject_}, {"refusals", Json::array()}, {"trials", Json::array()}};
-  for (const auto& [backend, operators] : refusals_) json["refusals"].push_back({{"backend", backend}, {"operators", operators}});
+  Json json{{"nnlap_costs", kCostFormat},
+            {"subject", subject_},
+            {"refusals", Json::array()},
+            {"trials", Json::array()}};
+  for (const auto& [backend, operators] : refusals_)
+    json["refusals"].push_back({{"backend", backend}, {"operators", operators}});
   for (const CostRecord& record : records_) {
     Json segments = Json::array();
-    for (const auto& [start, transfer, time] : record.segments) segments.push_back({start, transfer, time});
-    json["trials"].push_back({{"placement", record.placement}, {"yardstick", record.yardstick}, {"yardstick_ns", record.yardstick_time},
-                              {"ns", record.time}, {"segments_ns", std::move(segments)}});
+    for (const auto& [start, transfer, time] : record.segments)
+      segments.push_back({start, transfer, time});
+    json["trials"].push_back({{"placement", record.placement},
+                              {"yardstick", record.yardstick},
+                              {"yardstick_ns", record.yardstick_time},
+                              {"ns", record.time},
+                              {"segments_ns", std::move(segments)}});
   }
   replace_file(path_, to_text(json, -1));
 }

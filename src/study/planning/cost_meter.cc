@@ -1,14 +1,14 @@
 #include "study/planning/cost_meter.h"
 
+#include <cmath>
 #include <list>
+#include <numeric>
 
 #include "base/text.h"
 #include "stats/order.h"
 #include "study/backend_choice.h"
 #include "study/placing/arrange.h"
 #include "study/segment_times.h"
-#include <numeric>
-#include <cmath>
 
 namespace nnlap {
 namespace {
@@ -17,14 +17,17 @@ constexpr std::size_t kMostTogether = 4;  // Each holds the model in memory.
 constexpr Nanoseconds kCostRoundTime = 5 * kMillisecond;
 constexpr std::int64_t kMostCostRoundRuns = 64;
 constexpr int kLeastCostRounds = 3;
-constexpr int kMostCostRounds = 21;
-constexpr double kShareForEachPlacement = 0.012;
+constexpr int kMostCostRounds = 15;
+constexpr double kShareForEachPlacement = 0.008;
 
 double time_an_inference(const protocol::Block& block, int streams) {
-  return streams > 1 ? kSecond / block.throughput : median_of(std::vector<double>(block.times.begin(), block.times.end()));
+  return streams > 1 ? kSecond / block.throughput
+                     : median_of(std::vector<double>(block.times.begin(), block.times.end()));
 }
 
-SegmentTimes scaled(const SegmentTimes& times, double factor) { return {times.start * factor, times.transfer * factor, times.time * factor}; }
+SegmentTimes scaled(const SegmentTimes& times, double factor) {
+  return {times.start * factor, times.transfer * factor, times.time * factor};
+}
 
 }  // namespace
 
@@ -35,10 +38,12 @@ std::string BackendKeys::key_of(const BackendSpec& backend) {
 }
 
 std::string BackendKeys::key_of(const Placement& placement) {
-  std::string key = fmt::format("{}, {}", name_of(placement.executor), count_of(placement.streams, "stream"));
+  std::string key =
+      fmt::format("{}, {}", name_of(placement.executor), count_of(placement.streams, "stream"));
   for (const PlacedSegment& segment : placement.segments) {
     key += fmt::format("; {} on {}", format_ranges(segment.operators), key_of(segment.backend));
-    if (placement.executor == Executor::kParallel) key += fmt::format(", worker {}{}", segment.worker, segment.alone ? ", alone" : "");
+    if (placement.executor == Executor::kParallel)
+      key += fmt::format(", worker {}{}", segment.worker, segment.alone ? ", alone" : "");
   }
   return key;
 }
@@ -52,15 +57,24 @@ struct CostMeter::Timed {
 
   void add(const protocol::Block& block, double yardstick) {
     times.push_back(time_an_inference(block, placement->streams) / yardstick);
-    const auto scale = [&](Nanoseconds time) { return std::llround(static_cast<double>(time) / yardstick * kSecond); };
-    for (const auto& [ready, start, end, worker] : block.segments) spans.push_back({scale(ready), scale(start), scale(end)});
+    const auto scale = [&](Nanoseconds time) {
+      return std::llround(static_cast<double>(time) / yardstick * kSecond);
+    };
+    for (const auto& [ready, start, end, worker] : block.segments)
+      spans.push_back({scale(ready), scale(start), scale(end)});
   }
 };
 
-CostMeter::CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys, const Budget& budget)
-    : setup_(&setup), yardstick_(std::move(yardstick)), cache_(&cache), keys_(&keys), budget_(&budget) {}
+CostMeter::CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys,
+                     const Budget& budget)
+    : setup_(&setup),
+      yardstick_(std::move(yardstick)),
+      cache_(&cache),
+      keys_(&keys),
+      budget_(&budget) {}
 
-std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> placements, double until) {
+std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> placements,
+                                                    double until) {
   std::vector<const Placement*> missing;
   for (const Placement& placement : placements) {
     if (!asked_for_.insert(keys_->key_of(placement)).second) continue;
@@ -87,7 +101,8 @@ std::optional<Cost> CostMeter::recall(const Placement& placement) {
   const std::string yardstick = keys_->key_of(yardstick_);
   const CostRecord* const record = cache_->find(keys_->key_of(placement), yardstick);
   const bool has_segments = !placement.is_whole() && placement.streams == 1;
-  if (record == nullptr || (has_segments && record->segments.size() != placement.segments.size())) return std::nullopt;
+  if (record == nullptr || (has_segments && record->segments.size() != placement.segments.size()))
+    return std::nullopt;
   const double factor = *cache_->first_time_of(yardstick) / record->yardstick_time;
   Cost cost{record->time * factor};
   for (const SegmentTimes& times : record->segments) cost.segments.push_back(scaled(times, factor));
@@ -97,10 +112,14 @@ std::optional<Cost> CostMeter::recall(const Placement& placement) {
 Trial CostMeter::open(const Placement& placement) const {
   budget_->report("measuring costs");
   Notices unheard;
-  const Progress report = [&](std::string_view stage, std::optional<double>) { budget_->report(stage); };
-  Trial trial = setup_->open(load_placement(*setup_, placement, report, unheard).plan, "measuring costs", placement.streams);
+  const Progress report = [&](std::string_view stage, std::optional<double>) {
+    budget_->report(stage);
+  };
+  Trial trial = setup_->open(load_placement(*setup_, placement, report, unheard).plan,
+                             "measuring costs", placement.streams);
   trial.run({.stage = Mark::kFirstRun});
-  trial.run({.most_runs = kMostCostRoundRuns, .duration = 4 * kCostRoundTime, .stage = Mark::kWarmup});
+  trial.run(
+      {.most_runs = kMostCostRoundRuns, .duration = 4 * kCostRoundTime, .stage = Mark::kWarmup});
   return trial;
 }
 
@@ -108,12 +127,13 @@ protocol::Block CostMeter::run_round(Trial& trial, const Placement& placement) {
   const bool in_streams = placement.streams > 1;
   const bool one_thread = !in_streams && placement.threads() == 1;
   // A throughput counts parts of runs at its edges, so it needs a longer block.
-  protocol::Block block = trial.run({.most_runs = kMostCostRoundRuns * (in_streams ? kMostCostRoundRuns : 1),
-                                     .duration = kCostRoundTime * (in_streams ? 4 : 1),
-                                     .lead_in = true,
-                                     .stage = Mark::kWarmup,
-                                     .start_on_cpu = one_thread ? last_cpu_ : std::nullopt,
-                                     .time_segments = !in_streams && !placement.is_whole()});
+  protocol::Block block =
+      trial.run({.most_runs = kMostCostRoundRuns * (in_streams ? kMostCostRoundRuns : 1),
+                 .duration = kCostRoundTime * (in_streams ? 4 : 1),
+                 .lead_in = true,
+                 .stage = Mark::kWarmup,
+                 .start_on_cpu = one_thread ? last_cpu_ : std::nullopt,
+                 .time_segments = !in_streams && !placement.is_whole()});
   if (one_thread) last_cpu_ = block.cpu;
   return block;
 }
@@ -128,9 +148,12 @@ void CostMeter::measure_together(std::span<const Placement* const> placements) {
       continue;  // An engine may well refuse a cut. No plan will have it.
     }
   }
-  std::vector<double> yardstick_times{time_an_inference(run_round(*yardstick_trial_, yardstick_), 1)};
+  std::vector<double> yardstick_times{
+      time_an_inference(run_round(*yardstick_trial_, yardstick_), 1)};
   const Nanoseconds deadline = now() + (budget_->part(kShareForEachPlacement) * std::ssize(all));
-  for (int round = 0; !all.empty() && round < kMostCostRounds && (round < kLeastCostRounds || now() < deadline); ++round, all.reverse()) {
+  for (int round = 0;
+       !all.empty() && round < kMostCostRounds && (round < kLeastCostRounds || now() < deadline);
+       ++round, all.reverse()) {
     budget_->report("measuring costs");
     std::vector<protocol::Block> blocks;
     all.remove_if([&](Timed& timed) {
@@ -150,8 +173,11 @@ void CostMeter::measure_together(std::span<const Placement* const> placements) {
   const double yardstick = median_of(yardstick_times);
   std::vector<CostRecord> records;
   for (const Timed& timed : all) {
-    CostRecord& record = records.emplace_back(keys_->key_of(*timed.placement), keys_->key_of(yardstick_), yardstick, median_of(timed.times) * yardstick);
-    for (const SegmentTimes& times : median_segment_times(timed.spans, timed.spans.empty() ? 0 : timed.placement->segments.size()))
+    CostRecord& record =
+        records.emplace_back(keys_->key_of(*timed.placement), keys_->key_of(yardstick_), yardstick,
+                             median_of(timed.times) * yardstick);
+    for (const SegmentTimes& times : median_segment_times(
+             timed.spans, timed.spans.empty() ? 0 : timed.placement->segments.size()))
       record.segments.push_back(scaled(times, yardstick / kSecond));
   }
   counts_.measured += std::ssize(records);

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <set>
+
+#include "result/planning.h"
 #include "study/planning/budget.h"
 #include "study/planning/cost_cache.h"
 #include "study/setup.h"
-#include "result/planning.h"
-#include <set>
 
 namespace nnlap {
 
@@ -32,7 +33,8 @@ class BackendKeys {
 // round, so that costs measured minutes or days apart can be set against each other.
 class CostMeter {
  public:
-  CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys, const Budget& budget);
+  CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys,
+            const Budget& budget);
 
   // From the cache where possible. Nothing for one that fails, nor for one whose turn comes after
   // the share `until` of the budget is spent.

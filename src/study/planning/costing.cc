@@ -7,15 +7,17 @@
 namespace nnlap {
 namespace {
 
-constexpr std::size_t kMostPieces = 56;
+constexpr std::size_t kMostPieces = 40;
 
 // One whose outputs are wrong gets no part; one that fails may still run some.
 std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
   std::vector<Option> options;
   for (const Entrant& entrant : entrants) {
     const Result& result = entrant.result;
-    const bool may_run_part = result.error && result.error->fault() == Fault::kEngine && !result.backend.spec.precision;
-    if (may_run_part || (!result.error && !result.has_wrong_outputs())) options.push_back({result.backend.spec, !result.error});
+    const bool may_run_part =
+        result.error && result.error->fault() == Fault::kEngine && !result.backend.spec.precision;
+    if (may_run_part || (!result.error && !result.has_wrong_outputs()))
+      options.push_back({result.backend.spec, !result.error});
   }
   std::ranges::stable_partition(options, &Option::runs_whole);
   return options;
@@ -23,17 +25,25 @@ std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
 
 class CostFinder {
  public:
-  CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, const Budget& budget, Notices& notices)
-      : entrants_(&entrants), request_(&request), budget_(&budget), setup_(&entrants.front().setup()),
-        cache_(entrants.front().result, request.remeasure, notices), keys_(*setup_->runner), options_(options_among(entrants)) {}
+  CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, const Budget& budget,
+             Notices& notices)
+      : entrants_(&entrants),
+        request_(&request),
+        budget_(&budget),
+        setup_(&entrants.front().setup()),
+        cache_(entrants.front().result, request.remeasure, notices),
+        keys_(*setup_->runner),
+        options_(options_among(entrants)) {}
 
   Costing find() && {
-    const ExecTimes imported = request_->exec_time_in.empty() ? ExecTimes() : ExecTimes::read(request_->exec_time_in);
+    const ExecTimes imported =
+        request_->exec_time_in.empty() ? ExecTimes() : ExecTimes::read(request_->exec_time_in);
     costing_.predicted.resize(entrants_->size());
     if (const auto error = why_uncuttable(*setup_)) {
       if (!request_->exec_time_out.empty()) throw error->with_context("--write-exec-time");
       costing_.why_no_split = error->message();
-      if (!options_.empty() && options_.front().runs_whole) start_meter(Placement::whole(options_.front().backend));
+      if (!options_.empty() && options_.front().runs_whole)
+        start_meter(Placement::whole(options_.front().backend));
     } else {
       find_splits(imported);
     }
@@ -50,7 +60,8 @@ class CostFinder {
       const Result& result = (*entrants_)[i].result;
       if (result.error) continue;
       able.push_back(i);
-      wholes.emplace_back(Placement::whole(result.backend.spec)).streams = result.way.streams.value_or(1);
+      wholes.emplace_back(Placement::whole(result.backend.spec)).streams =
+          result.way.streams.value_or(1);
     }
     const auto costs = meter_->measure(wholes, Budget::kProbing);
     for (std::size_t i = 0; i < able.size(); ++i) {
@@ -68,15 +79,18 @@ class CostFinder {
     Survey survey(pieces, options_, *meter_);
     const std::size_t cpus = setup_->runner->device().cpus.size();
     if (pieces.size() > 1) {
-      survey.probe(imported, cpus);
+      survey.probe(imported, cpus, !request_->exec_time_out.empty());
       costing_.finalists = find_finalists(survey, options_, request_->goal, static_cast<int>(cpus));
     }
     if (costing_.finalists.empty()) {
-      costing_.why_no_split = meter_->counts().skipped > 0 ? "the budget ran out before the costs were measured"
-                                                           : "it has no cut that could gain anything among these backends";
+      costing_.why_no_split = meter_->counts().skipped > 0
+                                  ? "the budget ran out before the costs were measured"
+                                  : "it has no cut that could gain anything among these backends";
     }
     if (request_->exec_time_out.empty()) return;
-    ExecTimes times = std::filesystem::exists(request_->exec_time_out) ? ExecTimes::read(request_->exec_time_out) : ExecTimes();
+    ExecTimes times = std::filesystem::exists(request_->exec_time_out)
+                          ? ExecTimes::read(request_->exec_time_out)
+                          : ExecTimes();
     times.merge(time_each_operator(survey, options_, *meter_));
     times.write(request_->exec_time_out);
   }
@@ -94,7 +108,8 @@ class CostFinder {
 
 }  // namespace
 
-Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request, const Budget& budget, Notices& notices) {
+Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request,
+                      const Budget& budget, Notices& notices) {
   return CostFinder(entrants, request, budget, notices).find();
 }
 

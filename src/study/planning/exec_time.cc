@@ -16,40 +16,65 @@ constexpr double kMicrosecond = 1000;
 
 // onert's names, where they are not .tflite's in camel case.
 constexpr auto kOnertNames = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"AVERAGE_POOL_2D", "AvgPool2D"}, {"CONCATENATION", "Concat"}, {"MEAN", "ReduceMean"}, {"SUM", "ReduceSUM"}, {"RELU", "ReLU"},
-     {"RELU6", "ReLU"}, {"RELU_N1_TO_1", "ReLU"}, {"LEAKY_RELU", "LeakyRelu"}, {"PRELU", "PReLU"}, {"ELU", "ELU"}, {"GELU", "GELU"},
-     {"MAXIMUM", "Max"}, {"MINIMUM", "Min"}, {"PADV2", "Pad"}, {"RSQRT", "RSqrt"}, {"BATCH_MATMUL", "BatchMatMul"}, {"ARG_MAX", "ArgMinMax"},
-     {"ARG_MIN", "ArgMinMax"}, {"TFLite_Detection_PostProcess", "DetectionPostProcess"}});
+    {{"AVERAGE_POOL_2D", "AvgPool2D"},
+     {"CONCATENATION", "Concat"},
+     {"MEAN", "ReduceMean"},
+     {"SUM", "ReduceSUM"},
+     {"RELU", "ReLU"},
+     {"RELU6", "ReLU"},
+     {"RELU_N1_TO_1", "ReLU"},
+     {"LEAKY_RELU", "LeakyRelu"},
+     {"PRELU", "PReLU"},
+     {"ELU", "ELU"},
+     {"GELU", "GELU"},
+     {"MAXIMUM", "Max"},
+     {"MINIMUM", "Min"},
+     {"PADV2", "Pad"},
+     {"RSQRT", "RSqrt"},
+     {"BATCH_MATMUL", "BatchMatMul"},
+     {"ARG_MAX", "ArgMinMax"},
+     {"ARG_MIN", "ArgMinMax"},
+     {"TFLite_Detection_PostProcess", "DetectionPostProcess"}});
 
 std::string operation_name(const std::string& type) {
-  const auto* const known = std::ranges::find(kOnertNames, type, &decltype(kOnertNames)::value_type::first);
+  const auto* const known =
+      std::ranges::find(kOnertNames, type, &decltype(kOnertNames)::value_type::first);
   if (known != kOnertNames.end()) return std::string(known->second);
-  if (std::ranges::any_of(type, [](unsigned char letter) { return std::islower(letter) != 0; })) return type;
+  if (std::ranges::any_of(type, [](unsigned char letter) { return std::islower(letter) != 0; }))
+    return type;
   std::string name;
   for (const std::string_view word : tokens(type, "_"))
-    name += word == "2D" || word == "3D" || word == "ND" ? std::string(word) : word.front() + lowercase(word.substr(1));
+    name += word == "2D" || word == "3D" || word == "ND" ? std::string(word)
+                                                         : word.front() + lowercase(word.substr(1));
   return name;
 }
 
-std::uint32_t clamped_size(double bytes) { return static_cast<std::uint32_t>(std::min<double>(bytes, std::numeric_limits<std::uint32_t>::max())); }
+std::uint32_t clamped_size(double bytes) {
+  return static_cast<std::uint32_t>(
+      std::min<double>(bytes, std::numeric_limits<std::uint32_t>::max()));
+}
 
 // Of all its inputs and outputs, weights too.
 std::uint32_t operand_bytes(const Operator& op, std::span<const TensorSpec> values) {
   double bytes = 0;
   for (const auto* ids : {&op.inputs, &op.outputs}) {
     for (const ValueId id : *ids) {
-      if (id != kNoValue && values[id].has_fixed_shape()) bytes += static_cast<double>(element_count(*values[id].shape) * size_of(values[id].type));
+      if (id != kNoValue && values[id].has_fixed_shape())
+        bytes += static_cast<double>(element_count(*values[id].shape) * size_of(values[id].type));
     }
   }
   return clamped_size(bytes);
 }
 
-double mean_of(const std::vector<double>& times) { return std::reduce(times.begin(), times.end()) / static_cast<double>(times.size()); }
+double mean_of(const std::vector<double>& times) {
+  return std::reduce(times.begin(), times.end()) / static_cast<double>(times.size());
+}
 
 template <typename Visit>
 void for_each_member(const Json& object, const Visit& visit) {
   if (!object.is_object()) throw usage_error("an object is expected, not {}", object.type_name());
-  for (const auto& member : object.items()) in_context(fmt::format("'{}'", member.key()), [&] { visit(member.key(), member.value()); });
+  for (const auto& member : object.items())
+    in_context(fmt::format("'{}'", member.key()), [&] { visit(member.key(), member.value()); });
 }
 
 }  // namespace
@@ -66,7 +91,8 @@ ExecTimes ExecTimes::read(const std::filesystem::path& path) {
     for_each_member(read_file(path), [&](const std::string& backend, const Json& operations) {
       for_each_member(operations, [&](const std::string& operation, const Json& kinds) {
         for_each_member(kinds, [&](const std::string& quantized, const Json& list) {
-          if (quantized != "0" && quantized != "1") throw usage_error("the key must be \"0\" or \"1\"");
+          if (quantized != "0" && quantized != "1")
+            throw usage_error("the key must be \"0\" or \"1\"");
           read_records({backend, operation, quantized == "1"}, list);
         });
       });
@@ -79,7 +105,8 @@ void ExecTimes::write(const std::filesystem::path& path) const {
   Json json = Json::object();
   for (const auto& [key, records] : records_) {
     Json& list = json[key.backend][key.operation][key.quantized ? "1" : "0"];
-    for (const auto& [size, times] : records) list.push_back({size, std::llround(std::clamp(mean_of(times), 1.0, kUnsupportedMark))});
+    for (const auto& [size, times] : records)
+      list.push_back({size, std::llround(std::clamp(mean_of(times), 1.0, kUnsupportedMark))});
   }
   replace_file(path, to_text(json, -1));
 }
@@ -88,16 +115,22 @@ std::string ExecTimes::id_of(const BackendSpec& backend) {
   return backend == BackendSpec{"onert", backend.variant, 1} ? backend.variant : backend.text();
 }
 
-ExecTimes::Key ExecTimes::key_of(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values) {
-  const bool quantized = std::ranges::any_of(op.inputs, [&](ValueId id) { return id != kNoValue && values[id].type == ElementType::kU8 && values[id].quantization; });
+ExecTimes::Key ExecTimes::key_of(const BackendSpec& backend, const Operator& op,
+                                 std::span<const TensorSpec> values) {
+  const bool quantized = std::ranges::any_of(op.inputs, [&](ValueId id) {
+    return id != kNoValue && values[id].type == ElementType::kU8 && values[id].quantization;
+  });
   return {id_of(backend), operation_name(op.type), quantized};
 }
 
-std::optional<double> ExecTimes::time_of(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values) const {
+std::optional<double> ExecTimes::time_of(const BackendSpec& backend, const Operator& op,
+                                         std::span<const TensorSpec> values) const {
   const auto found = records_.find(key_of(backend, op, values));
   if (found == records_.end()) return std::nullopt;
   const Records& records = found->second;
-  if (std::ranges::any_of(records, [](const auto& record) { return mean_of(record.second) >= kUnsupportedMark; })) return kUnsupported;
+  if (std::ranges::any_of(
+          records, [](const auto& record) { return mean_of(record.second) >= kUnsupportedMark; }))
+    return kUnsupported;
   if (records.size() == 1) return mean_of(records.begin()->second) * kMicrosecond;
 
   const std::uint32_t size = operand_bytes(op, values);
@@ -110,11 +143,14 @@ std::optional<double> ExecTimes::time_of(const BackendSpec& backend, const Opera
   return std::max(time < 0 && share > 1 ? mean_of(lower->second) : time, 1.0) * kMicrosecond;
 }
 
-void ExecTimes::record(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values, double nanoseconds) {
-  records_[key_of(backend, op, values)][operand_bytes(op, values)].push_back(nanoseconds / kMicrosecond);
+void ExecTimes::record(const BackendSpec& backend, const Operator& op,
+                       std::span<const TensorSpec> values, double nanoseconds) {
+  records_[key_of(backend, op, values)][operand_bytes(op, values)].push_back(nanoseconds /
+                                                                             kMicrosecond);
 }
 
-void ExecTimes::record_transfer(const BackendSpec& from, const BackendSpec& to, double bytes, double nanoseconds) {
+void ExecTimes::record_transfer(const BackendSpec& from, const BackendSpec& to, double bytes,
+                                double nanoseconds) {
   records_[{id_of(from), id_of(to)}][clamped_size(2 * bytes)].push_back(nanoseconds / kMicrosecond);
 }
 

@@ -19,11 +19,14 @@ class ExecTimes {
 
   // Nanoseconds, interpolated as onert does. Infinite if the operator is marked as unsupported, and
   // nothing if there is no record of its kind.
-  std::optional<double> time_of(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values) const;
+  std::optional<double> time_of(const BackendSpec& backend, const Operator& op,
+                                std::span<const TensorSpec> values) const;
 
   // An infinite time marks it as unsupported. Operators of one kind and size get their mean.
-  void record(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values, double nanoseconds);
-  void record_transfer(const BackendSpec& from, const BackendSpec& to, double bytes, double nanoseconds);
+  void record(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values,
+              double nanoseconds);
+  void record_transfer(const BackendSpec& from, const BackendSpec& to, double bytes,
+                       double nanoseconds);
 
   // The newer records take the place of any for the same backend, kind and size.
   void merge(const ExecTimes& newer);
@@ -38,7 +41,8 @@ class ExecTimes {
   };
   using Records = std::map<std::uint32_t, std::vector<double>>;  // Microseconds, by size.
 
-  static Key key_of(const BackendSpec& backend, const Operator& op, std::span<const TensorSpec> values);
+  static Key key_of(const BackendSpec& backend, const Operator& op,
+                    std::span<const TensorSpec> values);
 
   std::map<Key, Records> records_;
 };

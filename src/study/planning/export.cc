@@ -18,7 +18,8 @@ void copy_model_file(const fs::path& from, const fs::path& to) {
   replace_file(to, as_text(MappedFile(from).bytes()));
 }
 
-std::string write_segment(const fs::path& folder, const Workload& workload, const Segment& segment, std::size_t index) {
+std::string write_segment(const fs::path& folder, const Workload& workload, const Segment& segment,
+                          std::size_t index) {
   const std::string name = fmt::format("{}{}.{}", kSegmentFileStem, index, segment.format);
   if (segment.cut) {
     replace_file(folder / name, standalone_file(workload.parts.front().model, segment));
@@ -27,13 +28,19 @@ std::string write_segment(const fs::path& folder, const Workload& workload, cons
   } else {
     copy_model_file(segment.path, folder / name);
     const Model& model = workload.parts.front().model;
-    for (const MappedFile& weights : segment.format == "onnx" ? model.weight_files : std::vector<MappedFile>())
-      copy_model_file(weights.path(), folder / fs::absolute(weights.path()).lexically_relative(fs::absolute(model.file.path()).parent_path()));
+    for (const MappedFile& weights :
+         segment.format == "onnx" ? model.weight_files : std::vector<MappedFile>())
+      copy_model_file(
+          weights.path(),
+          folder / fs::absolute(weights.path())
+                       .lexically_relative(fs::absolute(model.file.path()).parent_path()));
   }
   return name;
 }
 
-Json port_json(Port port, const char* side) { return {{"segment", port.segment}, {side, port.index}}; }
+Json port_json(Port port, const char* side) {
+  return {{"segment", port.segment}, {side, port.index}};
+}
 
 Json ports_json(std::span<const TensorSpec> specs) {
   Json ports = Json::array();
@@ -44,10 +51,18 @@ Json ports_json(std::span<const TensorSpec> specs) {
   return ports;
 }
 
-Json exported_segment_json(const Segment& segment, const SegmentRecord& record, const std::string& file) {
-  Json json{{"file", file}, {"engine", segment.backend.engine}, {"variant", segment.backend.variant}, {"version", record.engine.version}, {"settings", record.settings->native}};
+Json exported_segment_json(const Segment& segment, const SegmentRecord& record,
+                           const std::string& file) {
+  Json json{{"file", file},
+            {"engine", segment.backend.engine},
+            {"variant", segment.backend.variant},
+            {"version", record.engine.version},
+            {"settings", record.settings->native}};
   if (!segment.signature.empty()) json["signature"] = segment.signature;
-  json.update({{"worker", segment.worker}, {"alone", segment.alone}, {"inputs", ports_json(segment.inputs)}, {"outputs", ports_json(segment.outputs)}});
+  json.update({{"worker", segment.worker},
+               {"alone", segment.alone},
+               {"inputs", ports_json(segment.inputs)},
+               {"outputs", ports_json(segment.outputs)}});
   return json;
 }
 
@@ -59,38 +74,58 @@ void require_exportable(const fs::path& folder) {
     require_writable(folder.has_filename() ? folder : folder.parent_path());
   } else if (!is_directory(folder)) {
     throw usage_error("{} is not a folder", folder.string());
-  } else if (!fs::is_empty(folder) && !contains(read_optional_text(folder / kSettingsFile).value_or(""), "\"nnlap_export\"")) {
-    throw usage_error("{} has other files in it", folder.string()).with_hint("name a new or empty folder");
+  } else if (!fs::is_empty(folder) &&
+             !contains(read_optional_text(folder / kSettingsFile).value_or(""),
+                       "\"nnlap_export\"")) {
+    throw usage_error("{} has other files in it", folder.string())
+        .with_hint("name a new or empty folder");
   }
 }
 
-void export_plan(const fs::path& folder, const Workload& workload, const Plan& plan, const Result& result) {
+void export_plan(const fs::path& folder, const Workload& workload, const Plan& plan,
+                 const Result& result) {
   create_directories(folder);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const bool is_source = std::ranges::any_of(workload.parts, [&](const Part& part) { return fs::equivalent(part.model.file.path(), entry); });
-    if (is_source) throw usage_error("{} holds the model itself", folder.string()).with_hint("export to another folder");
+    const bool is_source = std::ranges::any_of(workload.parts, [&](const Part& part) {
+      return fs::equivalent(part.model.file.path(), entry);
+    });
+    if (is_source)
+      throw usage_error("{} holds the model itself", folder.string())
+          .with_hint("export to another folder");
   }
-  for (const fs::directory_entry& entry : std::vector<fs::directory_entry>(fs::directory_iterator(folder), {})) {
+  for (const fs::directory_entry& entry :
+       std::vector<fs::directory_entry>(fs::directory_iterator(folder), {})) {
     if (entry.path().filename().string().starts_with(kSegmentFileStem)) remove_all(entry.path());
   }
 
   const SegmentRecord whole{.engine = result.backend.engine, .settings = result.backend.settings};
-  Json json{{"nnlap_export", 1}, {"executor", name_of(plan.executor)}, {"streams", result.way.streams.value_or(1)},
-            {"segments", Json::array()}, {"inputs", Json::array()}, {"outputs", Json::array()}};
+  Json json{{"nnlap_export", 1},
+            {"executor", name_of(plan.executor)},
+            {"streams", result.way.streams.value_or(1)},
+            {"segments", Json::array()},
+            {"inputs", Json::array()},
+            {"outputs", Json::array()}};
   for (std::size_t i = 0; i < plan.segments.size(); ++i) {
     SegmentRecord record = result.backend.plan ? result.backend.plan->segments[i] : whole;
-    if (!record.settings->segments.empty()) record.settings = EffectiveSettings(record.settings->segments[i]);
-    json["segments"].push_back(exported_segment_json(plan.segments[i], record, write_segment(folder, workload, plan.segments[i], i)));
+    if (!record.settings->segments.empty())
+      record.settings = EffectiveSettings(record.settings->segments[i]);
+    json["segments"].push_back(exported_segment_json(
+        plan.segments[i], record, write_segment(folder, workload, plan.segments[i], i)));
   }
-  const auto set_source = [&](Port to, Json source) { json["segments"][to.segment]["inputs"][to.index]["from"] = std::move(source); };
+  const auto set_source = [&](Port to, Json source) {
+    json["segments"][to.segment]["inputs"][to.index]["from"] = std::move(source);
+  };
   for (std::size_t i = 0; i < plan.wiring.inputs.size(); ++i) {
-    json["inputs"].push_back({{"name", result.inputs[i].name}, {"type", name_of(result.inputs[i].type)}, {"shape", result.inputs[i].shape}});
+    json["inputs"].push_back({{"name", result.inputs[i].name},
+                              {"type", name_of(result.inputs[i].type)},
+                              {"shape", result.inputs[i].shape}});
     set_source(plan.wiring.inputs[i], {{"input", i}});
   }
   for (const Fork& fork : plan.wiring.forks) set_source(fork.to, {{"input", fork.input}});
   for (const Link& link : plan.wiring.links) set_source(link.to, port_json(link.from, "output"));
   for (std::size_t i = 0; i < plan.wiring.outputs.size(); ++i)
-    json["outputs"].push_back({{"name", result.outputs[i].name}, {"from", port_json(plan.wiring.outputs[i], "output")}});
+    json["outputs"].push_back(
+        {{"name", result.outputs[i].name}, {"from", port_json(plan.wiring.outputs[i], "output")}});
   replace_file(folder / kSettingsFile, json_fields::to_text(json));
 }
 

@@ -13,6 +13,7 @@ void require_exportable(const std::filesystem::path& folder);
 
 // Writes what it takes to run `plan` without nnlap: a model file for each segment, and
 // settings.json, which has each engine's own settings and how the files join.
-void export_plan(const std::filesystem::path& folder, const Workload& workload, const Plan& plan, const Result& result);
+void export_plan(const std::filesystem::path& folder, const Workload& workload, const Plan& plan,
+                 const Result& result);
 
 }  // namespace nnlap

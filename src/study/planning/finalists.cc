@@ -20,13 +20,16 @@ struct Candidate {
 
 class FinalistSearch {
  public:
-  FinalistSearch(Survey& survey, std::span<const Option> options, Goal goal, int cpus) : survey_(&survey), goal_(goal), cpus_(cpus) {
+  FinalistSearch(Survey& survey, std::span<const Option> options, Goal goal, int cpus)
+      : survey_(&survey), goal_(goal), cpus_(cpus) {
     std::set<int> thread_counts;
     for (const Option& option : options) thread_counts.insert(option.backend.thread_count());
     const int most = *thread_counts.rbegin();
     for (const int threads : thread_counts) {
       if (threads == most || goal == Goal::kThroughput) crewings_.push_back({threads});
-      if (2 * threads <= cpus) crewings_.push_back({most, static_cast<std::size_t>(std::min(cpus / threads, kMostSideBySide)), threads});
+      if (2 * threads <= cpus)
+        crewings_.push_back(
+            {most, static_cast<std::size_t>(std::min(cpus / threads, kMostSideBySide)), threads});
     }
   }
 
@@ -56,7 +59,8 @@ class FinalistSearch {
     std::vector<Placement> placements;
     for (const Crewing& crewing : crewings_) {
       PricedProcessors priced = table_for(crewing);
-      auto schedule = find_schedule(priced.table, crewing.workers > 1 ? Wanted::kSeveralWorkers : Wanted::kOneWorkerSplit);
+      auto schedule = find_schedule(
+          priced.table, crewing.workers > 1 ? Wanted::kSeveralWorkers : Wanted::kOneWorkerSplit);
       if (!schedule) continue;
       Candidate candidate{crewing, *std::move(schedule), std::move(priced.backends)};
       Placement placement = finalist_of(candidate).placement;
@@ -73,7 +77,9 @@ class FinalistSearch {
 
   static std::string outline_of(const Placement& placement) {
     std::string outline;
-    for (const PlacedSegment& segment : placement.segments) outline += fmt::format("{} {} {};", format_ranges(segment.operators), segment.backend.text(), segment.worker);
+    for (const PlacedSegment& segment : placement.segments)
+      outline += fmt::format("{} {} {};", format_ranges(segment.operators), segment.backend.text(),
+                             segment.worker);
     return outline;
   }
 
@@ -91,16 +97,20 @@ class FinalistSearch {
       overlap += side_by_side * side_by_side;
     }
     PricedProcessors priced = survey_->table_for(crewing);
-    priced.table.crowding = overlap > 0 ? std::clamp(1 + (excess / overlap), 1.0, 2.0) : survey_->crowding();
+    priced.table.crowding =
+        overlap > 0 ? std::clamp(1 + (excess / overlap), 1.0, 2.0) : survey_->crowding();
     return priced;
   }
 
   Finalist finalist_of(const Candidate& candidate) const {
     const CostTable table = table_for(candidate.crewing).table;
-    Finalist finalist{survey_->pieces().place(candidate.is_parallel() ? Executor::kParallel : Executor::kLinear, table, candidate.schedule, candidate.backends)};
+    Finalist finalist{
+        survey_->pieces().place(candidate.is_parallel() ? Executor::kParallel : Executor::kLinear,
+                                table, candidate.schedule, candidate.backends)};
     Placement& placement = finalist.placement;
     Forecast& forecast = finalist.forecast;
-    for (std::size_t task = 0; task < table.graph.size(); ++task) forecast.work += table.processors[candidate.schedule.processor[task]].prices.task[task];
+    for (std::size_t task = 0; task < table.graph.size(); ++task)
+      forecast.work += table.processors[candidate.schedule.processor[task]].prices.task[task];
     forecast.cuts = -forecast.work;
     for (const PlacedSegment& segment : placement.segments) forecast.cuts += *segment.predicted;
     forecast.overlap = forecast.work + forecast.cuts - *placement.predicted;
@@ -120,7 +130,8 @@ class FinalistSearch {
 
 }  // namespace
 
-std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal, int cpus) {
+std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
+                                     int cpus) {
   return FinalistSearch(survey, options, goal, cpus).run();
 }
 

@@ -12,9 +12,12 @@ struct Finalist {
 
 // The best split that was found under each executor. It searches, measures what it finds, and
 // searches again with what that taught, until nothing new turns up or the time is spent.
-std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal, int cpus);
+std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
+                                     int cpus);
 
 // As many as the CPUs hold if the goal is throughput.
-inline int streams_for(Goal goal, int threads, int cpus) { return goal == Goal::kThroughput ? std::max(1, cpus / threads) : 1; }
+inline int streams_for(Goal goal, int threads, int cpus) {
+  return goal == Goal::kThroughput ? std::max(1, cpus / threads) : 1;
+}
 
 }  // namespace nnlap

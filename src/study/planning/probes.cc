@@ -2,22 +2,27 @@
 
 namespace nnlap {
 
-bool Probes::runs(std::size_t option, std::size_t task) const { return !options_[option].refuses[pieces_->units_of({&task, 1}).front()]; }
+bool Probes::runs(std::size_t option, std::size_t task) const {
+  return !options_[option].refuses[pieces_->units_of({&task, 1}).front()];
+}
 
 Placement Probes::in_runs(std::size_t option, std::size_t length, std::size_t first) const {
-  return place(Executor::kLinear, [&](std::size_t task) { return Turn{option, (task + length - first) / length}; });
+  return place(Executor::kLinear,
+               [&](std::size_t task) { return Turn{option, (task + length - first) / length}; });
 }
 
 Placement Probes::alternating(std::size_t one, std::size_t other, Executor executor) const {
-  constexpr std::size_t kMostTurns = 12;
+  constexpr std::size_t kMostTurns = 8;
   const std::size_t length = 1 + (pieces_->size() / kMostTurns);
   return place(executor, [&](std::size_t task) {
     const std::size_t number = task / length;
-    return Turn{number % 2 == 0 ? one : other, number, executor == Executor::kParallel ? number % 2 : 0};
+    return Turn{number % 2 == 0 ? one : other, number,
+                executor == Executor::kParallel ? number % 2 : 0};
   });
 }
 
-Placement Probes::place(Executor executor, const std::function<Turn(std::size_t task)>& turn_of) const {
+Placement Probes::place(Executor executor,
+                        const std::function<Turn(std::size_t task)>& turn_of) const {
   std::vector<PlacedSegment> segments;
   std::vector<std::vector<std::size_t>> tasks;
   std::optional<Turn> previous;

@@ -11,7 +11,8 @@ namespace nnlap {
 class Probes {
  public:
   // Both must outlive this object.
-  Probes(const Pieces& pieces, std::span<const Option> options) : pieces_(&pieces), options_(options) {}
+  Probes(const Pieces& pieces, std::span<const Option> options)
+      : pieces_(&pieces), options_(options) {}
 
   bool runs(std::size_t option, std::size_t task) const;
 

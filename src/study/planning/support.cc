@@ -13,10 +13,13 @@ constexpr std::size_t kMostRefusals = 8;
 
 }  // namespace
 
-void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options, CostCache& cache, BackendKeys& keys, const Budget& budget) {
+void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
+                  CostCache& cache, BackendKeys& keys, const Budget& budget) {
   std::vector<std::size_t> all(graph.units().size());
   std::iota(all.begin(), all.end(), 0);
-  std::erase_if(options, [&](const Option& option) { return !option.runs_whole && !loads(*setup.runner, option.backend); });
+  std::erase_if(options, [&](const Option& option) {
+    return !option.runs_whole && !loads(*setup.runner, option.backend);
+  });
   for (Option& option : options) {
     option.refuses.assign(all.size(), false);
     if (option.runs_whole) continue;
@@ -26,20 +29,28 @@ void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>
     if (cache.refusals_of(key) == nullptr) {
       budget.report("finding what " + backend.name() + " can run");
       std::vector<std::size_t> operators;
-      for (const Refusal& refusal : find_refusals(setup, graph, all, backend, kMostRefusals + 1)) operators.push_back(graph.units()[refusal.unit].operators.front());
+      for (const Refusal& refusal : find_refusals(setup, graph, all, backend, kMostRefusals + 1))
+        operators.push_back(graph.units()[refusal.unit].operators.front());
       cache.set_refusals(key, std::move(operators));
     }
     const std::vector<std::size_t>& refused = *cache.refusals_of(key);
     for (const std::size_t unit : all)
-      option.refuses[unit] = refused.size() > kMostRefusals || std::ranges::count(refused, graph.units()[unit].operators.front()) != 0;
+      option.refuses[unit] =
+          refused.size() > kMostRefusals ||
+          std::ranges::count(refused, graph.units()[unit].operators.front()) != 0;
   }
   for (const std::size_t unit : all) {
-    if (options.empty() || !std::ranges::all_of(options, [&](const Option& option) { return option.refuses[unit]; })) continue;
+    if (options.empty() ||
+        !std::ranges::all_of(options, [&](const Option& option) { return option.refuses[unit]; }))
+      continue;
     const auto refusals = find_refusals(setup, graph, {&unit, 1}, options.front().backend, 1);
     if (refusals.empty()) throw engine_error("no backend can run enough of the model");
-    throw name_refusal(graph, options.front().backend, refusals.front()).with_context("no backend can run the model").with_hint("name a build that can, with -b ENGINE,lib=PATH");
+    throw name_refusal(graph, options.front().backend, refusals.front())
+        .with_context("no backend can run the model")
+        .with_hint("name a build that can, with -b ENGINE,lib=PATH");
   }
-  std::erase_if(options, [](const Option& option) { return std::ranges::count(option.refuses, false) == 0; });
+  std::erase_if(
+      options, [](const Option& option) { return std::ranges::count(option.refuses, false) == 0; });
 }
 
 std::vector<std::size_t> kinds_of_units(std::span<const Option> options) {

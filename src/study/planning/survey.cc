@@ -9,28 +9,35 @@ namespace nnlap {
 namespace {
 
 // An option this much slower than the best of its threads, on the whole model, is not cut up.
-constexpr double kHopeless = 6;
+constexpr double kHopeless = 4;
 
 // An option is worth closer study if the others would lose this share of the time without it.
-constexpr double kWorthwhileShare = 0.01;
+constexpr double kWorthwhileShare = 0.02;
+constexpr std::size_t kMostStudied = 4;
 
 }  // namespace
 
 Survey::Survey(const Pieces& pieces, std::span<const Option> options, CostMeter& meter)
     : pieces_(&pieces), options_(options), meter_(&meter), probes_(pieces, options) {}
 
-void Survey::probe(const ExecTimes& imported, std::size_t cpus) {
+void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_option) {
   std::vector<std::size_t> order(options_.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<Placement> placements;
-  for (const std::size_t option : order) placements.push_back(probes_.in_runs(option, pieces_->size()));
+  for (const std::size_t option : order)
+    placements.push_back(probes_.in_runs(option, pieces_->size()));
   const auto uncut = measure(placements, Budget::kProbing);
   std::erase_if(order, [&](std::size_t option) { return !uncut[option]; });
   std::ranges::stable_sort(order, {}, [&](std::size_t option) { return uncut[option]->time; });
-  const std::vector<std::size_t> by_speed = order;
+  std::map<int, double> best_whole;  // By threads.
+  for (const std::size_t option : order) {
+    if (options_[option].runs_whole)
+      best_whole.emplace(options_[option].backend.thread_count(), uncut[option]->time);
+  }
   std::erase_if(order, [&](std::size_t option) {
-    const auto peer = std::ranges::find(by_speed, options_[option].backend.threads, [&](std::size_t other) { return options_[other].backend.threads; });
-    return import(imported, option) || uncut[option]->time > kHopeless * uncut[*peer]->time;
+    const auto best = best_whole.find(options_[option].backend.thread_count());
+    return import(imported, option) || (!every_option && best != best_whole.end() &&
+                                        uncut[option]->time > kHopeless * best->second);
   });
 
   placements.clear();
@@ -41,14 +48,19 @@ void Survey::probe(const ExecTimes& imported, std::size_t cpus) {
   }
 
   const std::vector<std::size_t> studied = promising(order);
-  const auto narrow = std::ranges::find_if(studied, [&](std::size_t option) { return 2 * static_cast<std::size_t>(options_[option].backend.thread_count()) <= cpus; });
+  const auto narrow = std::ranges::find_if(studied, [&](std::size_t option) {
+    return 2 * static_cast<std::size_t>(options_[option].backend.thread_count()) <= cpus;
+  });
   if (narrow != studied.end()) probe_side_by_side(*narrow);
   placements.clear();
+  for (std::size_t later = 1; later < studied.size(); ++later) {
+    for (std::size_t earlier = 0; earlier < later; ++earlier)
+      placements.push_back(
+          probes_.alternating(studied[earlier], studied[later], Executor::kLinear));
+  }
   for (const std::size_t first : {0, 1}) {
-    for (const std::size_t option : studied) placements.push_back(probes_.in_runs(option, 2, first));
-    for (std::size_t later = 1; first == 0 && later < studied.size(); ++later) {
-      for (std::size_t earlier = 0; earlier < later; ++earlier) placements.push_back(probes_.alternating(studied[earlier], studied[later], Executor::kLinear));
-    }
+    for (const std::size_t option : studied)
+      placements.push_back(probes_.in_runs(option, 2, first));
   }
   measure(placements, Budget::kProbing);
 }
@@ -60,7 +72,8 @@ std::vector<std::size_t> Survey::promising(std::span<const std::size_t> options)
     for (std::size_t task = 0; task < pieces_->size(); ++task) {
       double best = kUnsupported;
       for (const std::size_t other : priced_) {
-        if (other != without && options_[other].backend.thread_count() <= most_threads) best = std::min(best, fitted_.prices[other].task[task]);
+        if (other != without && options_[other].backend.thread_count() <= most_threads)
+          best = std::min(best, fitted_.prices[other].task[task]);
       }
       sum += best;
     }
@@ -72,7 +85,9 @@ std::vector<std::size_t> Survey::promising(std::span<const std::size_t> options)
     if (!priced_.contains(option)) continue;
     const int threads = options_[option].backend.thread_count();
     const bool is_fastest_whole = thread_counts.insert(threads).second;
-    if (is_fastest_whole || total(option, threads) > (1 + kWorthwhileShare) * total({}, threads)) found.push_back(option);
+    const bool worthwhile = found.size() < kMostStudied &&
+                            total(option, threads) > (1 + kWorthwhileShare) * total({}, threads);
+    if (is_fastest_whole || worthwhile) found.push_back(option);
   }
   return found;
 }
@@ -82,11 +97,13 @@ void Survey::probe_side_by_side(std::size_t option) {
   Placement twice = alone;
   twice.streams = 2;
   const auto costs = meter_->measure(std::array{alone, twice}, Budget::kProbing);
-  if (costs[0] && costs[1]) crowding_ = std::max(1.0, twice.streams * costs[1]->time / costs[0]->time);
+  if (costs[0] && costs[1])
+    crowding_ = std::max(1.0, twice.streams * costs[1]->time / costs[0]->time);
   measure(std::array{probes_.alternating(option, option, Executor::kParallel)}, Budget::kProbing);
 }
 
-std::vector<std::optional<Cost>> Survey::measure(std::span<const Placement> placements, double until) {
+std::vector<std::optional<Cost>> Survey::measure(std::span<const Placement> placements,
+                                                 double until) {
   std::vector<std::optional<Cost>> costs = meter_->measure(placements, until);
   for (std::size_t i = 0; i < costs.size(); ++i) {
     if (!costs[i] || placements[i].streams > 1) continue;
@@ -100,15 +117,20 @@ std::vector<std::optional<Cost>> Survey::measure(std::span<const Placement> plac
   return costs;
 }
 
-std::size_t Survey::option_of(const BackendSpec& backend) const { return std::ranges::find(options_, backend, &Option::backend) - options_.begin(); }
+std::size_t Survey::option_of(const BackendSpec& backend) const {
+  return std::ranges::find(options_, backend, &Option::backend) - options_.begin();
+}
 
 void Survey::observe(const Placement& placement, const Cost& cost) {
   std::optional<std::size_t> previous;
   const auto units = units_by_segment(pieces_->cut_graph(), placement);
   for (std::size_t segment = 0; segment < units.size(); ++segment) {
     const std::size_t option = option_of(placement.segments[segment].backend);
-    const double time = placement.is_whole() ? cost.time : cost.segments[segment].transfer + cost.segments[segment].time;
-    observations_.push_back({option, pieces_->tasks_of(units[segment]), std::exchange(previous, option), time});
+    const double time = placement.is_whole()
+                            ? cost.time
+                            : cost.segments[segment].transfer + cost.segments[segment].time;
+    observations_.push_back(
+        {option, pieces_->tasks_of(units[segment]), std::exchange(previous, option), time});
   }
 }
 
@@ -129,7 +151,8 @@ bool Survey::import(const ExecTimes& imported, std::size_t option) {
     double sum = 0;
     for (const std::size_t unit : pieces_->units_of({&task, 1})) {
       for (const std::size_t op : graph.units()[unit].operators) {
-        const auto time = imported.time_of(options_[option].backend, graph.graph().operators[op], graph.values());
+        const auto time =
+            imported.time_of(options_[option].backend, graph.graph().operators[op], graph.values());
         if (!time || *time == kUnsupported) return false;
         sum += *time;
       }
@@ -150,21 +173,25 @@ PricedProcessors Survey::table_for(const Crewing& crewing) const {
       if (worker == 0 ? threads > crewing.most_threads : threads != crewing.threads_each) continue;
       options.push_back(option);
       priced.backends.push_back(options_[option].backend);
-      priced.table.processors.push_back({fitted_.prices[option], worker, crewing.workers > 1 && threads > crewing.threads_each});
+      priced.table.processors.push_back(
+          {fitted_.prices[option], worker, crewing.workers > 1 && threads > crewing.threads_each});
     }
   }
   const double hand_over = hand_overs_.empty() ? 0 : median_of(hand_overs_);
   const double waking = wakings_.empty() ? hand_over : median_of(wakings_);
   for (std::size_t from = 0; from < options.size(); ++from) {
     std::vector<Passage>& row = priced.table.passages.emplace_back();
-    for (const std::size_t to : options) row.push_back({fitted_.turns[options[from]][to], priced.table.processors[from].alone ? waking : hand_over});
+    for (const std::size_t to : options)
+      row.push_back({fitted_.turns[options[from]][to],
+                     priced.table.processors[from].alone ? waking : hand_over});
   }
   return priced;
 }
 
 std::optional<double> Survey::cut_cost(std::size_t from, std::size_t to, std::size_t tensor) const {
   if (!priced_.contains(from) || !priced_.contains(to)) return std::nullopt;
-  return fitted_.prices[from].give[tensor] + fitted_.turns[from][to] + fitted_.prices[to].take[tensor];
+  return fitted_.prices[from].give[tensor] + fitted_.turns[from][to] +
+         fitted_.prices[to].take[tensor];
 }
 
 }  // namespace nnlap

@@ -27,8 +27,9 @@ class Survey {
   // All must outlive this object.
   Survey(const Pieces& pieces, std::span<const Option> options, CostMeter& meter);
 
-  // An option for whose every operator `imported` has a time is not probed.
-  void probe(const ExecTimes& imported, std::size_t cpus);
+  // An option for whose every operator `imported` has a time is not probed. Nor is a very slow
+  // one, unless `every_option`.
+  void probe(const ExecTimes& imported, std::size_t cpus, bool every_option);
 
   // Measures placements of these pieces, and learns from them.
   std::vector<std::optional<Cost>> measure(std::span<const Placement> placements, double until);
