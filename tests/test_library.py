@@ -166,3 +166,11 @@ def test_a_plan_needs_trust_for_settings_and_warns_of_another_device(client):
     assert client.open_plan(model) == BAD_INPUT
     assert client.open_plan(model, flags=1) == OK
     assert b"the plan was made for" in client.api.nnlap_warning(client.session)
+
+
+def test_a_plans_shapes_must_suit_the_model(client):
+    run(scaling(), "--save-plan", "plan.json")
+    plan = json.loads(Path("plan.json").read_text())
+    plan["model"]["inputs"][0]["shape"] = []
+    Path("plan.json").write_text(json.dumps(plan))
+    assert client.open_plan("model.tflite") == BAD_INPUT

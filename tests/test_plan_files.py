@@ -88,6 +88,7 @@ def test_an_edit_that_cannot_run_is_explained(plan, ranges, words):
     [
         ({"nnlap_plan": 2}, "format 2"),
         ({"segments": []}, "no segments"),
+        ({"segments": [{"backend": "ort", "operators": "0-1"}]}, 'must be "all"'),
         ({"executor": None}, "'executor' is missing"),
         ({"executer": "linear"}, "'executer' is not a key"),
         ({"streams": 1.5}, "not a whole number"),
@@ -112,7 +113,7 @@ def test_other_files_are_not_taken_for_plans(plan):
 def test_a_wrong_shape_in_a_plan_is_an_error_and_no_timing(plan):
     plan["tensors"][0]["shape"] = [2]
     store(plan)
-    assert nnlap("run", *PLANNED, status=3).stdout == ""
+    assert "makes f32 3, not f32 2" in refusal(*PLANNED)
 
 
 @pytest.mark.parametrize("option", ["lib=./evil.so", "set.CACHE_DIR=written"])

@@ -85,6 +85,11 @@ def test_a_model_that_no_backend_runs_whole_is_shared_among_them():
     assert operators_by_segment(run("model.onnx", "--plan", "plan.json", *values))[-1] == "2"
 
 
+def test_such_a_model_gets_a_plan_on_the_shortest_budget():
+    nnlap("plan", model_for_two_engines(), "--budget", "1ms", "-o", "plan.json")
+    assert run("model.onnx", "--plan", "plan.json")["plan"]["segments"] == 2
+
+
 def test_a_fast_backend_gets_all_but_the_operator_that_it_lacks():
     writer = TfliteWriter()
     y = x = writer.tensor([64, 256], name="x")
@@ -132,7 +137,7 @@ def test_costs_are_kept_for_the_same_model_and_shapes_only():
 
     first = trials()
     assert (first["measured"] > 0, first["cached"]) == (True, 0)
-    assert trials() == {"measured": 0, "cached": first["measured"], "skipped": 0}
+    assert trials() == {"measured": 0, "cached": first["measured"], "skipped": 0, "failed": 0}
     assert trials("--dim", "n=2")["cached"] == 0
     assert trials("--remeasure")["cached"] == 0
     for file in Path("cache/costs").iterdir():
@@ -214,7 +219,9 @@ def test_an_export_runs_on_the_engines_alone():
     plan(model_for_two_engines(), "-b", "ort", "-b", "openvino", "--export", "shipped")
     np.testing.assert_allclose(run_export(Path("shipped"), x)[0], 5.985164, rtol=1e-5)
 
+    Path("shipped/segment_notes.txt").write_text("mine")
     plan(identity(), "-b", "ort,threads=2", "--export", "shipped")
+    Path("shipped/segment_notes.txt").unlink()
     assert sorted(path.name for path in Path("shipped").iterdir()) == [
         "segment_0.onnx",
         "settings.json",

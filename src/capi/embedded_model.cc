@@ -66,8 +66,13 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
   inputs_ = signature.inputs;
   outputs_ = signature.outputs;
   std::vector<Shape> shapes;
-  for (TensorSpec& input : inputs_)
-    input.shape = shapes.emplace_back(actual.inputs[shapes.size()].second);
+  for (TensorSpec& input : inputs_) {
+    const Shape& shape = shapes.emplace_back(actual.inputs[shapes.size()].second);
+    if (!input.admits(shape))
+      throw usage_error("the plan gives input '{}' shape {}, but it takes {}", input.name,
+                        format_shape(shape), input.shape_text());
+    input.shape = shape;
+  }
 
   const Placement& placement = file.placement;
   Plan plan =
@@ -108,12 +113,8 @@ const TensorSpec& EmbeddedModel::input(std::size_t index) const {
 
 void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
   const TensorSpec& spec = input(index);
-  const auto fits = [](std::int64_t wanted, std::int64_t given) {
-    return given >= 0 && (wanted == given || wanted == kFreeDimension);
-  };
-  if (tensor.type != spec.type ||
-      !std::ranges::equal(spec.shape.value_or(Shape(tensor.shape.size(), kFreeDimension)),
-                          tensor.shape, fits)) {
+  if (tensor.type != spec.type || !spec.admits(tensor.shape) ||
+      std::ranges::any_of(tensor.shape, [](std::int64_t size) { return size < 0; })) {
     throw usage_error("input '{}' takes {} {}, not {} {}", spec.name, name_of(spec.type),
                       spec.shape_text(), name_of(tensor.type), format_shape(tensor.shape));
   }

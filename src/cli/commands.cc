@@ -35,11 +35,12 @@ int exit_status_of(const Result& result) {
 // A backend's failure does not count if `enough` others were measured. That of a plan does.
 int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
   // The planner tries much that may fail or be wrong. Only its choice counts.
-  if (findings.planning && findings.winner) return 0;
+  if (findings.planning && findings.winner)
+    return exit_status_of(findings.results[*findings.winner]);
   const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
   int status = findings.gate && !findings.gate->too_slow.empty() ? kCheckFailed : 0;
   for (const Result& result : findings.results) {
-    if (!result.error || !excused || result.backend.plan)
+    if (!result.error || !excused || result.backend.spec.engine == kPlanEngine)
       status = std::max(status, exit_status_of(result));
   }
   return findings.planning ? std::max(status, kCheckFailed) : status;

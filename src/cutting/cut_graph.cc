@@ -60,6 +60,11 @@ void CutGraph::learn(std::span<const LearnedTensor> learned) {
         operators[op].outputs[output] == kNoValue)
       throw usage_error("the model has no output {} of operator {}", output, op);
     TensorSpec& spec = values_[operators[op].outputs[output]];
+    if ((spec.type != ElementType::kOther && spec.type != type) ||
+        (spec.has_fixed_shape() && spec.shape != shape)) {
+      throw usage_error("{} makes {} {}, not {} {}", describe(op), name_of(spec.type),
+                        spec.shape_text(), name_of(type), format_shape(shape));
+    }
     spec.type = type;
     spec.shape = shape;
   }
@@ -152,6 +157,13 @@ std::vector<ValueId> CutGraph::unknown_values() const {
     }
   }
   return {unknown.begin(), unknown.end()};
+}
+
+LearnedTensor CutGraph::as_learned(ValueId id, ElementType type, Shape shape) const {
+  const std::size_t op = *dataflow_.producer(id);
+  const std::vector<ValueId>& outputs = graph().operators[op].outputs;
+  return {op, static_cast<std::size_t>(std::ranges::find(outputs, id) - outputs.begin()), type,
+          std::move(shape)};
 }
 
 std::vector<std::size_t> CutGraph::operators_of(std::span<const std::size_t> units) const {

@@ -40,6 +40,9 @@ class CutGraph {
   // Those that could cross a cut if a run told their types and shapes.
   std::vector<ValueId> unknown_values() const;
 
+  // Of a value that an operator makes.
+  LearnedTensor as_learned(ValueId id, ElementType type, Shape shape) const;
+
   // The units' operators and the followers that they need, ascending.
   std::vector<std::size_t> operators_of(std::span<const std::size_t> units) const;
 

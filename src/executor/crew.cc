@@ -26,11 +26,18 @@ Crew::Crew(const Roster& roster, std::function<void(std::size_t)> run_segment)
       run_segment_(std::move(run_segment)),
       progress_(roster.workers.size()),
       may_spin_(!roster.workers.front().cpus.empty()) {
-  for (std::size_t worker = 1; worker < roster.workers.size(); ++worker)
-    threads_.emplace_back([this, worker] { serve(worker); });
+  try {
+    for (std::size_t worker = 1; worker < roster.workers.size(); ++worker)
+      threads_.emplace_back([this, worker] { serve(worker); });
+  } catch (const std::system_error&) {
+    dismiss();
+    throw;
+  }
 }
 
-Crew::~Crew() {
+Crew::~Crew() { dismiss(); }
+
+void Crew::dismiss() {
   closing_ = true;
   advance(0, std::numeric_limits<std::uint64_t>::max());
 }

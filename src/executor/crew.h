@@ -38,6 +38,7 @@ class Crew {
   std::uint64_t steps_after(std::size_t worker, std::uint64_t run, std::size_t segments) const;
   void advance(std::size_t worker, std::uint64_t steps);
   void await(std::size_t worker, std::uint64_t steps);
+  void dismiss();
   void serve(std::size_t worker);
   void work_through_queue(std::size_t worker, std::uint64_t run);
 

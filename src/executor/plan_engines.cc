@@ -7,12 +7,9 @@
 namespace nnlap {
 
 PlanEngines::PlanEngines(Plan plan) : plan_(std::move(plan)) {
-  const std::ptrdiff_t cpus = std::ssize(allowed_cpus());
   for (std::size_t i = 0; i < plan_.segments.size(); ++i) {
     Segment& segment = plan_.segments[i];
     segment.has_neighbours = plan_.segments.size() > 1;
-    segment.fills_device = segment.has_neighbours && segment.backend.thread_count() == cpus &&
-                           (plan_.executor != Executor::kParallel || segment.alone);
     if (find(segment.backend) != nullptr) continue;
     in_segment(plan_, i,
                [&] { engines_.emplace_back(segment.backend, open_engine(segment.backend)); });
@@ -30,7 +27,10 @@ std::vector<EngineIdentity> PlanEngines::identities() const {
 std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
   std::optional<Model> model;
   std::vector<std::unique_ptr<Session>> sessions;
-  for (const Segment& segment : plan_.segments) {
+  for (Segment segment : plan_.segments) {
+    segment.fills_device =
+        segment.has_neighbours && segment.backend.thread_count() == std::ssize(cpus) &&
+        cpus == allowed_cpus() && (plan_.executor != Executor::kParallel || segment.alone);
     if (segment.cut && (!model || model->file.path() != segment.path))
       model = read_model(segment.path);
     Engine& engine = *find(segment.backend);

@@ -182,7 +182,10 @@ class PlanSession final : public Session {
   void prove(Port port) const {
     const TensorSpec& spec = plan_.segments[port.segment].outputs[port.index];
     const TensorView actual = session_of(port).output(port.index);
-    if (actual.type == spec.type && actual.count() == element_count(*spec.shape)) return;
+    // Engines differ on whether a lone number has a rank.
+    if (actual.type == spec.type &&
+        (actual.shape == spec.shape || (actual.count() == 1 && element_count(*spec.shape) == 1)))
+      return;
     throw engine_error("it made '{}' as {} {}, where the next segment expects {} {}", spec.name,
                        name_of(actual.type), format_shape(actual.shape), name_of(spec.type),
                        spec.shape_text())

@@ -106,6 +106,8 @@ PlanFile read_plan(const Json& json) {
        std::max(1, static_cast<int>(optional_field(json, "streams", read_small_count).value_or(1))),
        optional_field(json, "predicted_ms", read_prediction)}};
   if (plan.placement.segments.empty()) throw usage_error("it has no segments");
+  if (plan.placement.is_whole() && !plan.placement.segments.front().operators.empty())
+    throw usage_error("its one segment runs the whole model, so its 'operators' must be \"all\"");
   return plan;
 }
 

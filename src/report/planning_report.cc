@@ -10,8 +10,7 @@
 namespace nnlap {
 namespace {
 
-// Past this, the race met a machine of another speed than the costs did.
-constexpr double kNotableChangeOfSpeed = 0.1;
+constexpr double kNotableMiss = 0.1;
 
 double measured_time(const Timing& timing) {
   return timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median;
@@ -48,7 +47,7 @@ class PlanningWriter {
  private:
   void write_table() {
     const bool streams = planning_->goal == Goal::kThroughput;
-    std::vector<Page::Row> rows{{"", planning_->forecasts.empty() ? "" : "Segments",
+    std::vector<Page::Row> rows{{"", planning_->why_no_split.empty() ? "Segments" : "",
                                  streams ? "Streams" : "", "Predicted", "Measured",
                                  streams ? "A second" : "", "Time ratio", "Verdict", "Precision"}};
     for (const std::size_t i : findings_->ranking(base_)) {
@@ -82,6 +81,13 @@ class PlanningWriter {
       page_->field("Chosen",
                    fmt::format("do not split: run it whole on {}{}", chosen.label, streams),
                    Tone::kGood);
+      if (const auto& rematch = planning_->rematch) {
+        const bool held = rematch->a == base_;
+        page_->field(
+            "", fmt::format("in fresh rounds, {} took {} of its time",
+                            results_[held ? rematch->b : rematch->a].label,
+                            describe(held ? rematch->estimate : rematch->estimate.inverted())));
+      }
       return;
     }
     page_->field("Chosen", describe(chosen.backend) + streams, Tone::kGood);
@@ -96,8 +102,8 @@ class PlanningWriter {
     if (!planning_->best_single) {
       page_->field("Why", "no single backend runs the whole model correctly");
     } else if (!planning_->best_split) {
-      page_->field(
-          "Why", planning_->forecasts.empty() ? planning_->why_no_split : "no split ran correctly");
+      page_->field("Why", planning_->why_no_split.empty() ? "no split ran correctly"
+                                                          : planning_->why_no_split);
     } else if (findings_->winner == planning_->best_split) {
       page_->field("Why", describe_forecast());
     } else {
@@ -133,25 +139,52 @@ class PlanningWriter {
                               format_time(std::abs(forecast.overlap)));
   }
 
+  // The single backends' own times have no model in them, so they show the machine's part in a
+  // miss.
+  void write_misses() {
+    const auto miss = [&](std::optional<std::size_t> i) {
+      return i && planning_->predicted[*i]
+                 ? measured_time(*results_[*i].timing) / *planning_->predicted[*i]
+                 : 1;
+    };
+    const double machine = miss(planning_->best_single);
+    if (std::abs(machine - 1) > kNotableMiss) {
+      page_->field("",
+                   fmt::format("the best single backend took {:.2f}× its earlier time, so the "
+                               "machine's speed varies; go by the ratios",
+                               machine),
+                   Tone::kCaution);
+    }
+    if (!planning_->best_single || !planning_->best_split) return;
+    const auto ratio = findings_->ratio(*planning_->best_single, *planning_->best_split);
+    const auto single = planning_->predicted[*planning_->best_single];
+    const auto split = planning_->predicted[*planning_->best_split];
+    if (ratio && single && split &&
+        std::abs((ratio->ratio / (*split / *single)) - 1) > kNotableMiss)
+      page_->field("",
+                   fmt::format("the forecast missed: it gave the best split {:.2f}× that backend's "
+                               "time, and the race {:.2f}×",
+                               *split / *single, ratio->ratio),
+                   Tone::kCaution);
+  }
+
   void write_method() {
-    const auto& [measured, cached, skipped] = planning_->trials;
+    const auto& [measured, cached, skipped, failed] = planning_->trials;
     page_->field("Method",
                  fmt::format("{} timed for their costs{}, then a race; {} in all",
                              count_of(measured, "placement"),
                              cached == 0 ? "" : fmt::format(" and {} taken from the cache", cached),
                              format_time(planning_->elapsed)));
+    if (failed > 0) page_->field("", fmt::format("{} more failed to run", failed), Tone::kCaution);
+    if (planning_->elapsed > planning_->budget)
+      page_->field("", "the budget was too short for the checks and the least rounds of a race",
+                   Tone::kCaution);
     if (skipped > 0)
       page_->field("",
                    fmt::format("the budget left {} untimed; plan again to go on, or raise --budget",
                                skipped),
                    Tone::kCaution);
-    const auto predicted = planning_->predicted[base_];
-    if (predicted &&
-        std::abs((measured_time(*results_[base_].timing) / *predicted) - 1) > kNotableChangeOfSpeed)
-      page_->field("",
-                   "predictions are for the machine's speed when costs were first measured; go by "
-                   "the ratios",
-                   Tone::kCaution);
+    write_misses();
     page_->field("Check", describe(results_[base_].check));
     page_->field("Device", describe(results_[base_].device));
   }

@@ -8,13 +8,6 @@
 
 namespace nnlap {
 
-// b's time over a's. Both index the results.
-struct Comparison {
-  std::size_t a = 0;
-  std::size_t b = 0;
-  RatioEstimate estimate;  // With no rounds if the two were timed apart.
-};
-
 // The first result is the baseline.
 struct Gate {
   double percent = 0;

@@ -8,6 +8,13 @@
 
 namespace nnlap {
 
+// b's time over a's. Both index the results.
+struct Comparison {
+  std::size_t a = 0;
+  std::size_t b = 0;
+  RatioEstimate estimate;  // With no rounds if the two were timed apart.
+};
+
 // What `nnlap plan` adds to a comparison. Times are in nanoseconds; indices are of the results.
 
 enum class Goal : std::uint8_t { kLatency, kThroughput };
@@ -28,6 +35,7 @@ struct TrialCounts {
   std::int64_t measured = 0;
   std::int64_t cached = 0;
   std::int64_t skipped = 0;  // For want of time.
+  std::int64_t failed = 0;
 };
 
 struct Planning {
@@ -37,9 +45,11 @@ struct Planning {
   std::optional<std::size_t> best_single;
   std::optional<std::size_t> best_split;
   std::optional<RatioEstimate>
-      confirmation;  // The best split over the best single, in fresh rounds.
+      confirmation;                   // The best split over the best single, in fresh rounds.
+  std::optional<Comparison> rematch;  // Of two singles that the race could not tell apart.
   std::string why_no_split;
   TrialCounts trials;
+  Nanoseconds budget = 0;
   Nanoseconds elapsed = 0;
 };
 

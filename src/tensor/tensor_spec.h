@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -26,6 +27,12 @@ struct TensorSpec {
   std::optional<Quantization> quantization;
 
   bool has_fixed_shape() const { return shape && is_fixed(*shape); }
+  bool admits(const Shape& actual) const {
+    const auto fits = [](std::int64_t wanted, std::int64_t given) {
+      return wanted == given || wanted == kFreeDimension;
+    };
+    return is_fixed(actual) && (!shape || std::ranges::equal(*shape, actual, fits));
+  }
   std::string shape_text() const {
     return shape ? format_shape(*shape, dimension_names) : "unknown shape";
   }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/handle.h"
@@ -35,18 +36,40 @@ std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
   return variables;
 }
 
-// The environment outranks a package's configuration, so these hold whatever it says.
-void export_settings(const BackendSpec& spec) {
-  // A placement left in the user's environment would run on backends that the result does not name.
-  std::vector<std::string> inherited;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view name(*entry, std::string_view(*entry).find('='));
-    if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER")
-      inherited.emplace_back(name);
+// onert reads its settings from the environment, which outranks a package's configuration. This
+// holds them there for as long as it lives, for one session at a time.
+class ExportedSettings {
+ public:
+  explicit ExportedSettings(const Segment& segment) {
+    // A placement left in the user's environment would run on backends that the result does not
+    // name.
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string name(*entry, std::string_view(*entry).find('='));
+      if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER")
+        swapped_[name];
+    }
+    for (const auto& [name, value] : environment_of(segment.backend)) swapped_[name] = value;
+    if (!segment.profile_folder.empty()) swapped_["TRACING_MODE"] = "1";
+    swap();
   }
-  for (const std::string& name : inherited) unsetenv(name.c_str());
-  for (const auto& [key, value] : environment_of(spec)) setenv(key.c_str(), value.c_str(), 1);
-}
+  ExportedSettings(const ExportedSettings&) = delete;
+  ExportedSettings& operator=(const ExportedSettings&) = delete;
+  ~ExportedSettings() { swap(); }
+
+ private:
+  void swap() {
+    for (auto& [name, value] : swapped_) {
+      const char* const current = std::getenv(name.c_str());
+      const auto wanted = std::exchange(
+          value, current != nullptr ? std::optional<std::string>(current) : std::nullopt);
+      wanted ? setenv(name.c_str(), wanted->c_str(), 1) : unsetenv(name.c_str());
+    }
+  }
+
+  static inline std::mutex mutex;
+  std::scoped_lock<std::mutex> lock_{mutex};
+  std::map<std::string, std::optional<std::string>> swapped_;
+};
 
 class OnertSession final : public Session {
  public:
@@ -60,9 +83,8 @@ class OnertSession final : public Session {
       throw engine_error("onert runs only a model's first graph, not signature '{}'",
                          segment_.signature);
     }
-    export_settings(segment_.backend);
+    const ExportedSettings settings(segment_);
     const bool profiled = !segment_.profile_folder.empty();
-    if (profiled) setenv("TRACING_MODE", "1", 1);
     session_ = Handle<RuntimeSession>::make(
         api.nnfw_close_session, [&](auto out) { check(api.nnfw_create_session(out), "start"); });
     if (profiled) {
@@ -75,7 +97,7 @@ class OnertSession final : public Session {
   }
 
   void prepare(const InputShapes& shapes) override {
-    export_settings(segment_.backend);  // Another segment may have changed them.
+    const ExportedSettings settings(segment_);
     for (Api::Index i = 0; i < shapes.size(); ++i) {
       if (const auto& shape = shapes[i]) resize(i, *shape);
     }
@@ -107,7 +129,9 @@ class OnertSession final : public Session {
   }
 
   void run() override {
-    ++runs_;
+    // Some kernels read them only as they first run.
+    std::optional<ExportedSettings> settings;
+    if (runs_++ == 0) settings.emplace(segment_);
     Status status = api_->nnfw_run(session_.get());
     if (status == kOutputTooSmall) {
       reserve_outputs(kMostDynamicOutputBytes);
@@ -233,7 +257,6 @@ class OnertEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
-  export_settings(spec);
   auto engine = std::make_unique<OnertEngine>(file);
   require_backend(file, spec.variant);
   return engine;

@@ -1,5 +1,6 @@
 #include "study/placing/arrange.h"
 
+#include "base/text.h"
 #include "cutting/assemble.h"
 #include "study/backend_choice.h"
 #include "study/placing/by_hand.h"
@@ -17,6 +18,12 @@ Placement placement_from_file(const Setup& setup, const NamedPlan& named, Result
     result.notices.warn(WarningCode::kOtherDevice, std::move(mismatch),
                         "it runs, but another plan may be faster; make one here with `nnlap plan`");
   Placement placement = named.file.placement;
+  if (placement.streams != result.way.streams.value_or(1)) {
+    result.notices.note(fmt::format("{} was made for {}, and ran in {}", named.path,
+                                    count_of(placement.streams, "stream"),
+                                    result.way.streams.value_or(1)));
+    placement.predicted.reset();
+  }
   for (PlacedSegment& segment : placement.segments)
     segment.backend =
         choose_backend(*setup.runner, segment.backend, *setup.workload, result.notices);
@@ -66,18 +73,20 @@ PlanRecord record_of(Placement placement, const Plan& plan) {
 
 Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, Result& result) {
   Placement placement = placement_of(setup, contender, result);
+  const BackendSpec as_plan{.engine = std::string(kPlanEngine),
+                            .variant = std::string(name_of(placement.executor))};
   Plan plan;
   if (placement.is_whole()) {
     result.backend.spec = placement.segments.front().backend;
     plan = model.plan_for(result);
     plan.executor = placement.executor;
   } else {
+    result.backend.spec = as_plan;
     LoadedPlan loaded = load_placement(setup, placement, model.request().progress, result.notices);
     record_compilation(loaded.compilation, result);
     plan = std::move(loaded.plan);
   }
-  result.backend.spec = {.engine = std::string(kPlanEngine),
-                         .variant = std::string(name_of(placement.executor))};
+  result.backend.spec = as_plan;
   result.backend.plan = record_of(std::move(placement), plan);
   return plan;
 }

@@ -69,14 +69,9 @@ Placement Pieces::place(Executor executor, std::vector<PlacedSegment> segments,
     }
   }
   // All are written down, so that a plan does not depend on what its reader can infer.
-  for (const ValueId id : crossing) {
-    const std::size_t op = *graph_->dataflow().producer(id);
-    const std::vector<ValueId>& outputs = graph_->graph().operators[op].outputs;
-    const TensorSpec& spec = graph_->values()[id];
+  for (const ValueId id : crossing)
     placement.tensors.push_back(
-        {op, static_cast<std::size_t>(std::ranges::find(outputs, id) - outputs.begin()), spec.type,
-         *spec.shape});
-  }
+        graph_->as_learned(id, graph_->values()[id].type, *graph_->values()[id].shape));
   return placement;
 }
 

@@ -46,11 +46,8 @@ std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
   std::vector<LearnedTensor> learned;
   for (std::size_t port = 0; port < outputs.size(); ++port) {
     const ValueId id = segment.cut->outputs[port];
-    if (!std::ranges::binary_search(unknown, id)) continue;
-    const std::size_t op = *graph.dataflow().producer(id);
-    const std::vector<ValueId>& made = graph.graph().operators[op].outputs;
-    learned.push_back({op, static_cast<std::size_t>(std::ranges::find(made, id) - made.begin()),
-                       outputs[port]->type, outputs[port]->shape});
+    if (std::ranges::binary_search(unknown, id))
+      learned.push_back(graph.as_learned(id, outputs[port]->type, outputs[port]->shape));
   }
   return learned;
 }

@@ -77,24 +77,30 @@ std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> p
                                                     double until) {
   std::vector<const Placement*> missing;
   for (const Placement& placement : placements) {
-    if (!asked_for_.insert(keys_->key_of(placement)).second) continue;
-    if (recall(placement)) {
-      ++counts_.cached;
-    } else {
-      missing.push_back(&placement);
-    }
+    const Fate fate = fates_
+                          .try_emplace(keys_->key_of(placement),
+                                       recall(placement) ? Fate::kCached : Fate::kSkipped)
+                          .first->second;
+    if (fate == Fate::kSkipped) missing.push_back(&placement);
   }
-  std::span rest(missing);
-  while (!rest.empty() && !budget_->has_spent(until)) {
-    const std::size_t count = std::min(rest.size(), kMostTogether);
-    measure_together(rest.first(count));
-    rest = rest.subspan(count);
+  for (std::span rest(missing); !rest.empty() && !budget_->has_spent(until);) {
+    const auto batch = rest.first(std::min(rest.size(), kMostTogether));
+    measure_together(batch);
+    for (const Placement* placement : batch)
+      fates_[keys_->key_of(*placement)] = recall(*placement) ? Fate::kMeasured : Fate::kFailed;
+    rest = rest.subspan(batch.size());
   }
-  counts_.skipped += std::ssize(rest);
-  for (const Placement* placement : rest) asked_for_.erase(keys_->key_of(*placement));
   std::vector<std::optional<Cost>> costs;
   for (const Placement& placement : placements) costs.push_back(recall(placement));
   return costs;
+}
+
+TrialCounts CostMeter::counts() const {
+  const auto count = [&](Fate fate) {
+    return std::ranges::count(fates_, fate, &decltype(fates_)::value_type::second);
+  };
+  return {count(Fate::kMeasured), count(Fate::kCached), count(Fate::kSkipped),
+          count(Fate::kFailed)};
 }
 
 std::optional<Cost> CostMeter::recall(const Placement& placement) {
@@ -180,7 +186,7 @@ void CostMeter::measure_together(std::span<const Placement* const> placements) {
              timed.spans, timed.spans.empty() ? 0 : timed.placement->segments.size()))
       record.segments.push_back(scaled(times, yardstick / kSecond));
   }
-  counts_.measured += std::ssize(records);
+
   cache_->add(std::move(records));
 }
 

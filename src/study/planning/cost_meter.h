@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "result/planning.h"
 #include "study/planning/budget.h"
 #include "study/planning/cost_cache.h"
@@ -40,10 +38,11 @@ class CostMeter {
   // the share `until` of the budget is spent.
   std::vector<std::optional<Cost>> measure(std::span<const Placement> placements, double until);
 
-  const TrialCounts& counts() const { return counts_; }
+  TrialCounts counts() const;
 
  private:
   struct Timed;
+  enum class Fate : std::uint8_t { kMeasured, kCached, kSkipped, kFailed };
 
   std::optional<Cost> recall(const Placement& placement);
   Trial open(const Placement& placement) const;
@@ -57,8 +56,7 @@ class CostMeter {
   const Budget* budget_;
   std::optional<Trial> yardstick_trial_;
   std::optional<int> last_cpu_;
-  TrialCounts counts_;
-  std::set<std::string> asked_for_;
+  std::map<std::string, Fate> fates_;  // By placement.
 };
 
 }  // namespace nnlap

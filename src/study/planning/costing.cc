@@ -23,6 +23,13 @@ std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
   return options;
 }
 
+std::string why_none(const TrialCounts& trials) {
+  if (trials.skipped > 0) return "the budget ran out before the costs were measured";
+  if (trials.failed > 0)
+    return "the backends failed on the cuts that were tried; --place shows why";
+  return "it is one piece, or there is only one way to run its pieces";
+}
+
 class CostFinder {
  public:
   CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, const Budget& budget,
@@ -72,9 +79,13 @@ class CostFinder {
   void find_splits(const ExecTimes& imported) {
     const CutGraph graph = learn_cut_graph(*setup_);
     find_support(*setup_, graph, options_, cache_, keys_, *budget_);
-    if (options_.empty()) return;
+    if (options_.empty()) {
+      costing_.why_no_split = "no backend that gives right outputs is left to take a part";
+      return;
+    }
     const Pieces pieces = coarsen(graph, kinds_of_units(options_), kMostPieces);
-    start_meter(Probes(pieces, options_).in_runs(0, pieces.size()));
+    const Placement yardstick = Probes(pieces, options_).in_runs(0, pieces.size());
+    start_meter(yardstick);
 
     Survey survey(pieces, options_, *meter_);
     const std::size_t cpus = setup_->runner->device().cpus.size();
@@ -82,11 +93,11 @@ class CostFinder {
       survey.probe(imported, cpus, !request_->exec_time_out.empty());
       costing_.finalists = find_finalists(survey, options_, request_->goal, static_cast<int>(cpus));
     }
-    if (costing_.finalists.empty()) {
-      costing_.why_no_split = meter_->counts().skipped > 0
-                                  ? "the budget ran out before the costs were measured"
-                                  : "it has no cut that could gain anything among these backends";
-    }
+    // Where no backend runs the whole model, a split that runs is an answer, however short the
+    // budget.
+    if (costing_.finalists.empty() && !yardstick.is_whole())
+      costing_.finalists.push_back({yardstick});
+    if (costing_.finalists.empty()) costing_.why_no_split = why_none(meter_->counts());
     if (request_->exec_time_out.empty()) return;
     ExecTimes times = std::filesystem::exists(request_->exec_time_out)
                           ? ExecTimes::read(request_->exec_time_out)

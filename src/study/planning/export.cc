@@ -13,6 +13,23 @@ using json_fields::Json;
 constexpr const char* kSettingsFile = "settings.json";
 constexpr std::string_view kSegmentFileStem = "segment_";
 
+std::vector<std::string> files_of_earlier_export(const fs::path& folder) {
+  using namespace json_fields;  // NOLINT(google-build-using-namespace)
+  try {
+    const Json json = read_file(folder / kSettingsFile);
+    field(json, "nnlap_export", count_in);
+    auto files =
+        field(json, "segments",
+              list_of([](const Json& segment) { return field(segment, "file", text_of); }));
+    std::erase_if(files, [](const std::string& file) {
+      return !file.starts_with(kSegmentFileStem) || contains(file, "/");
+    });
+    return files;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 void copy_model_file(const fs::path& from, const fs::path& to) {
   create_directories(to.parent_path());
   replace_file(to, as_text(MappedFile(from).bytes()));
@@ -68,35 +85,26 @@ Json exported_segment_json(const Segment& segment, const SegmentRecord& record,
 
 }  // namespace
 
-void require_exportable(const fs::path& folder) {
+void require_exportable(const fs::path& folder, const std::string& model) {
   std::error_code failure;
   if (!exists(folder, failure)) {
     require_writable(folder.has_filename() ? folder : folder.parent_path());
-  } else if (!is_directory(folder)) {
-    throw usage_error("{} is not a folder", folder.string());
-  } else if (!fs::is_empty(folder) &&
-             !contains(read_optional_text(folder / kSettingsFile).value_or(""),
-                       "\"nnlap_export\"")) {
+    return;
+  }
+  if (!is_directory(folder)) throw usage_error("{} is not a folder", folder.string());
+  const std::vector<std::string> earlier = files_of_earlier_export(folder);
+  if (earlier.empty() && !fs::is_empty(folder))
     throw usage_error("{} has other files in it", folder.string())
         .with_hint("name a new or empty folder");
-  }
+  if (fs::equivalent(fs::weakly_canonical(model, failure).parent_path(), folder, failure))
+    throw usage_error("{} holds the model itself", folder.string())
+        .with_hint("export to another folder");
 }
 
 void export_plan(const fs::path& folder, const Workload& workload, const Plan& plan,
                  const Result& result) {
   create_directories(folder);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const bool is_source = std::ranges::any_of(workload.parts, [&](const Part& part) {
-      return fs::equivalent(part.model.file.path(), entry);
-    });
-    if (is_source)
-      throw usage_error("{} holds the model itself", folder.string())
-          .with_hint("export to another folder");
-  }
-  for (const fs::directory_entry& entry :
-       std::vector<fs::directory_entry>(fs::directory_iterator(folder), {})) {
-    if (entry.path().filename().string().starts_with(kSegmentFileStem)) remove_all(entry.path());
-  }
+  for (const std::string& file : files_of_earlier_export(folder)) remove_all(folder / file);
 
   const SegmentRecord whole{.engine = result.backend.engine, .settings = result.backend.settings};
   Json json{{"nnlap_export", 1},

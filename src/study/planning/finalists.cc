@@ -108,7 +108,7 @@ class FinalistSearch {
         survey_->pieces().place(candidate.is_parallel() ? Executor::kParallel : Executor::kLinear,
                                 table, candidate.schedule, candidate.backends)};
     Placement& placement = finalist.placement;
-    Forecast& forecast = finalist.forecast;
+    Forecast& forecast = finalist.forecast.emplace();
     for (std::size_t task = 0; task < table.graph.size(); ++task)
       forecast.work += table.processors[candidate.schedule.processor[task]].prices.task[task];
     forecast.cuts = -forecast.work;

@@ -7,7 +7,7 @@ namespace nnlap {
 
 struct Finalist {
   Placement placement;  // With its predicted time, and the streams that the goal asks for.
-  Forecast forecast;
+  std::optional<Forecast> forecast;
 };
 
 // The best split that was found under each executor. It searches, measures what it finds, and

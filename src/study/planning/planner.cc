@@ -15,13 +15,14 @@ constexpr double kConfirmedBy = 0.95;
 // One process can be lucky for its whole life, so these are run even past the budget.
 constexpr std::int64_t kLeastHeatsToConfirm = 4;
 
+bool is_lower_precision(const BackendSpec& backend) {
+  return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
+}
+
 bool lowers_precision(const Result& result) {
-  const auto is_lower = [](const BackendSpec& backend) {
-    return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
-  };
-  return is_lower(result.backend.spec) ||
-         (result.backend.plan &&
-          std::ranges::any_of(result.backend.plan->segments, is_lower, &SegmentRecord::backend));
+  return is_lower_precision(result.backend.spec) ||
+         (result.backend.plan && std::ranges::any_of(result.backend.plan->segments,
+                                                     is_lower_precision, &SegmentRecord::backend));
 }
 
 // The usual check allows for the precision in use. This one is the user's own limit.
@@ -48,23 +49,22 @@ class Planner {
         contest_(reporting_to_budget(request.contest)),
         field_(contest_, Field::Purpose::kPlan) {
     planning_.goal = request.goal;
+    planning_.budget = request.budget;
   }
 
   Findings plan() {
+    std::optional<std::size_t> chosen;
     bool interrupted = false;
     try {
       if (entrants().front().course->setup) race_the_best();
+      chosen = choose();
     } catch (const Interrupted&) {
       interrupted = true;
     }
-    Findings findings{field_.results(interrupted),
-                      race_ ? race_->comparisons() : std::vector<Comparison>()};
+    if (chosen && !request_->export_folder.empty()) export_entrant(entrants()[*chosen]);
+    Findings findings = standings(interrupted);
+    findings.winner = chosen;
     planning_.predicted.resize(findings.results.size());
-    if (!interrupted) choose(findings);
-    if (findings.winner && !request_->export_folder.empty()) {
-      const Entrant& chosen = entrants()[*findings.winner];
-      export_plan(request_->export_folder, *chosen.setup().workload, chosen.plan, chosen.result);
-    }
     planning_.elapsed = budget_.spent();
     findings.planning = std::move(planning_);
     return findings;
@@ -117,7 +117,7 @@ class Planner {
     planning_.trials = costing.trials;
     for (const auto& [placement, forecast] : costing.finalists) {
       planning_.predicted.push_back(placement.predicted);
-      planning_.forecasts[entrants().size()] = forecast;
+      if (forecast) planning_.forecasts[entrants().size()] = *forecast;
       Entrant& entrant = field_.enter_late({.placement = placement});
       entrant.result.label = fmt::format("split, {}", name_of(placement.executor));
       qualify(entrant, placement.streams);
@@ -127,38 +127,70 @@ class Planner {
     race_.emplace(entrants(), contest_).run();
   }
 
-  void choose(Findings& findings) {
-    planning_.best_single = findings.fastest(
-        [](const Result& result) { return !result.backend.plan && !result.has_wrong_outputs(); });
-    planning_.best_split = findings.fastest(
-        [](const Result& result) { return result.backend.plan && !result.has_wrong_outputs(); });
-    findings.winner = planning_.best_single ? planning_.best_single : planning_.best_split;
-    if (!planning_.best_single || !planning_.best_split) return;
-    if (findings.ratio(*planning_.best_single, *planning_.best_split)
-            .value_or(RatioEstimate{})
-            .ratio >= 1)
-      return;
-    planning_.confirmation =
-        race_again(entrants()[*planning_.best_single], entrants()[*planning_.best_split]);
-    if (planning_.confirmation && planning_.confirmation->verdict() == Verdict::kFaster)
-      findings.winner = planning_.best_split;
+  Findings standings(bool interrupted = false) const {
+    return {field_.results(interrupted), race_ ? race_->comparisons() : std::vector<Comparison>()};
   }
 
-  // The fastest of many is partly the luckiest, so its gain is taken from rounds that did not pick
-  // it.
-  std::optional<RatioEstimate> race_again(const Entrant& single, const Entrant& split) {
+  // Whoever fails in a second race is out, and the choice is made again.
+  std::optional<std::size_t> choose() {
+    const Findings findings = standings();
+    const auto is_single = [](const Result& result) {
+      return !result.backend.plan && !result.has_wrong_outputs();
+    };
+    std::optional<std::size_t>& single = planning_.best_single = findings.fastest(is_single);
+    const auto split = planning_.best_split = findings.fastest(
+        [](const Result& result) { return result.backend.plan && !result.has_wrong_outputs(); });
+    if (!single) return split;
+
+    if (split && findings.ratio(*single, *split).value_or(RatioEstimate{}).ratio < 1) {
+      planning_.confirmation = race_again(*single, *split);
+      if (!planning_.confirmation) return choose();
+      return planning_.confirmation->verdict() == Verdict::kFaster ? split : single;
+    }
+    const auto rival = findings.fastest([&](const Result& result) {
+      return is_single(result) && &result != &findings.results[*single];
+    });
+    if (!rival ||
+        findings.ratio(*single, *rival).value_or(RatioEstimate{}).verdict() != Verdict::kUndecided)
+      return single;
+    const auto rematch = race_again(*single, *rival);
+    if (!rematch) return choose();
+    planning_.rematch = {*single, *rival, *rematch};
+    if (rematch->ratio < 1) single = rival;
+    return single;
+  }
+
+  // The fastest of many is partly the luckiest, so a close call is settled by rounds that did not
+  // pick it. Nothing if either fails.
+  std::optional<RatioEstimate> race_again(std::size_t first, std::size_t second) {
     std::deque<Entrant> pair;
-    for (const Entrant* entrant : {&single, &split}) {
+    for (const std::size_t index : {first, second}) {
+      const Entrant& entrant = entrants()[index];
       Entrant& again =
-          pair.emplace_back(entrant->course, entrant->result, entrant->contender, entrant->plan);
+          pair.emplace_back(entrant.course, entrant.result, entrant.contender, entrant.plan);
       again.lane.emplace(again.setup(), again.plan, again.course->model.request(), again.result);
     }
     contest_.most_time = budget_.left_until(kConfirmedBy);
     contest_.least_heats = kLeastHeatsToConfirm;
     Race race(pair, contest_);
     race.run();
+    for (const Entrant& again : pair) {
+      if (again.has_failed())
+        entrants()[&again == &pair.front() ? first : second].result.fail(*again.result.error);
+    }
     const std::vector<Comparison> comparisons = race.comparisons();
     return comparisons.empty() ? std::nullopt : std::optional(comparisons.front().estimate);
+  }
+
+  // The plan is good whatever becomes of these files.
+  void export_entrant(Entrant& chosen) const {
+    try {
+      export_plan(request_->export_folder, *chosen.setup().workload, chosen.plan, chosen.result);
+    } catch (const std::exception&) {
+      chosen.result.notices.warn(WarningCode::kDumpFailed,
+                                 "the export was not written: " + current_error().message(),
+                                 "mend that, and plan again; the costs are cached");
+    }
   }
 
   const PlanRequest* request_;
@@ -173,15 +205,18 @@ class Planner {
 
 Findings plan_study(const PlanRequest& request) {
   for (const BackendSpec& backend : request.contest.backends) {
-    if (request.tolerance || backend.precision.value_or(ElementType::kF32) == ElementType::kF32)
-      continue;
+    if (request.tolerance || !is_lower_precision(backend)) continue;
     throw usage_error("{} lowers the precision, which a plan does only under --tolerance",
                       backend.text())
         .with_hint("as in --tolerance 0.01");
   }
-  if (!request.exec_time_out.empty()) require_writable(request.exec_time_out);
+  if (!request.exec_time_out.empty()) {
+    require_writable(request.exec_time_out);
+    if (std::filesystem::exists(request.exec_time_out)) ExecTimes::read(request.exec_time_out);
+  }
   if (!request.export_folder.empty())
-    in_context("--export", [&] { require_exportable(request.export_folder); });
+    in_context("--export",
+               [&] { require_exportable(request.export_folder, request.contest.models.front()); });
   return Planner(request).plan();
 }
 

@@ -26,14 +26,20 @@ void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>
     BackendSpec backend = option.backend;
     backend.threads = 1;
     const std::string key = keys.key_of(backend);
-    if (cache.refusals_of(key) == nullptr) {
+    std::vector<std::size_t> refused;
+    if (const auto* const known = cache.refusals_of(key)) {
+      refused = *known;
+    } else {
       budget.report("finding what " + backend.name() + " can run");
-      std::vector<std::size_t> operators;
-      for (const Refusal& refusal : find_refusals(setup, graph, all, backend, kMostRefusals + 1))
-        operators.push_back(graph.units()[refusal.unit].operators.front());
-      cache.set_refusals(key, std::move(operators));
+      const std::vector<Refusal> refusals =
+          find_refusals(setup, graph, all, backend, kMostRefusals + 1);
+      for (const Refusal& refusal : refusals)
+        refused.push_back(graph.units()[refusal.unit].operators.front());
+      // A hang or a lack of memory comes with a hint, and may not happen again.
+      if (std::ranges::all_of(refusals,
+                              [](const Refusal& refusal) { return refusal.error.hint().empty(); }))
+        cache.set_refusals(key, refused);
     }
-    const std::vector<std::size_t>& refused = *cache.refusals_of(key);
     for (const std::size_t unit : all)
       option.refuses[unit] =
           refused.size() > kMostRefusals ||
