@@ -36,7 +36,12 @@ include(cmake/Engines.cmake)
 include(cmake/Module.cmake)
 
 add_subdirectory(src)
-install(TARGETS nnlap nnlap-runner DESTINATION "$<IF:$<BOOL:${SKBUILD}>,${SKBUILD_SCRIPTS_DIR},bin>")
+set(programs "$<IF:$<BOOL:${SKBUILD}>,${SKBUILD_SCRIPTS_DIR},bin>")
+install(TARGETS nnlap-runner DESTINATION "${programs}")
+
+if(TARGET nnlap)
+  install(TARGETS nnlap DESTINATION "${programs}")
+endif()
 
 if(NNLAP_BUILD_TESTS)
   add_subdirectory(tests)

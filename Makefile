@@ -3,7 +3,7 @@
 PYTHON := .venv/bin/python
 MODELS := build/models
 
-.PHONY: all demo test lint format bench clean
+.PHONY: all demo test lint format bench kit clean
 
 all: build/build.ninja
 	cmake --build --preset default
@@ -26,6 +26,9 @@ format: .venv/installed
 
 bench: all $(MODELS)/branchy.tflite
 	$(PYTHON) -m bench $(ONLY)
+
+kit: .venv/installed
+	$(PYTHON) tools/make_kit.py $(PLATFORM) $(ENGINES)
 
 clean:
 	rm -rf build dist

@@ -16,8 +16,8 @@ if(NOT NNLAP_SITE_FOLDER)
   message(WARNING "Python has no openvino package, so this build will have no openvino backend")
 endif()
 
-# A wheel finds its engines in its own environment.
-if(NNLAP_SITE_FOLDER AND NOT SKBUILD)
+# A wheel finds its engines in its own environment, and a kit gets its platform's.
+if(NNLAP_SITE_FOLDER AND NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/nnlap")
   file(CREATE_LINK "${NNLAP_SITE_FOLDER}" "${PROJECT_BINARY_DIR}/lib/nnlap/engines" SYMBOLIC)
 

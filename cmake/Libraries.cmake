@@ -1,5 +1,21 @@
 # Debian's packages for all of these are listed in tools/debian-packages.txt.
 
+# A device needs only header-only libraries. A cross compiler is shown those of this machine's
+# headers, and none of the others.
+if(CMAKE_CROSSCOMPILING)
+  set(headers "${PROJECT_BINARY_DIR}/headers")
+  file(MAKE_DIRECTORY "${headers}")
+  foreach(name fmt nlohmann flatbuffers protozero xxhash.h)
+    find_file(HOST_${name} ${name} PATHS /usr/local/include /usr/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+    file(CREATE_LINK "${HOST_${name}}" "${headers}/${name}" SYMBOLIC)
+  endforeach()
+  include_directories(SYSTEM "${headers}")
+  add_library(nlohmann_json::nlohmann_json INTERFACE IMPORTED)
+  add_library(fmt::fmt-header-only INTERFACE IMPORTED)
+  target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY)
+  return()
+endif()
+
 find_package(PkgConfig REQUIRED)
 
 # Header-only, so that the runner needs nothing on a device but the C library.

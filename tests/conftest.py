@@ -1,6 +1,7 @@
 import pytest
 
 from examples.__main__ import write_all
+from tests.devices import Phone, adb_server, ssh_server
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +15,29 @@ def examples(tmp_path_factory):
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NNLAP_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def phone(tmp_path):
+    return Phone(tmp_path / "phone")
+
+
+@pytest.fixture
+def adb(tmp_path, monkeypatch):
+    with adb_server(tmp_path) as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.delenv("ANDROID_SERIAL", raising=False)
+        yield server
+
+
+@pytest.fixture
+def plugged_in(adb, phone):
+    return adb.plug_in(phone)
+
+
+@pytest.fixture
+def board(tmp_path, monkeypatch):
+    with ssh_server(tmp_path / "ssh") as environment:
+        monkeypatch.setenv("PATH", environment["PATH"])
+        yield

@@ -44,9 +44,8 @@ def test_a_wheel_built_from_git(tmp_path, examples):
 
     prefix = tmp_path / "environment"
     call(sys.executable, "-m", "venv", prefix)
-    # With the checkout's own folder name and flags, ccache has most of the objects already.
-    like_checkout = ["build-dir=build", "cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON"]
-    settings = [f"--config-settings={setting}" for setting in like_checkout]
+    # The packaging is under test, and without optimising it builds much sooner.
+    settings = ["--config-settings=cmake.build-type=None"]
     call(prefix / "bin/pip", "wheel", "--quiet", "--no-deps", *settings, f"git+file://{clone}")
     (wheel,) = tmp_path.glob("nnlap-*.whl")
     call(prefix / "bin/pip", "install", "--quiet", "--no-compile", wheel)

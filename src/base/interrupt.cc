@@ -31,10 +31,12 @@ void catch_interrupts() {
 
 int interrupting_signal() { return caught_signal; }
 
-void wait_until_readable(int descriptor) {
+bool wait_until_readable(int descriptor, std::optional<Nanoseconds> patience) {
+  const timespec limit{patience.value_or(0) / kSecond, patience.value_or(0) % kSecond};
   std::array<pollfd, 2> waits{{{descriptor, POLLIN, 0}, {wake_descriptor, POLLIN, 0}}};
   while (caught_signal == 0) {
-    if (poll(waits.data(), waits.size(), -1) > 0 && waits[0].revents != 0) return;
+    const int ready = ppoll(waits.data(), waits.size(), patience ? &limit : nullptr, nullptr);
+    if (ready == 0 || waits[0].revents != 0) return ready != 0;
   }
   throw Interrupted();
 }

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <exception>
+#include <optional>
+
+#include "base/clock.h"
 
 namespace nnlap {
 
@@ -17,7 +20,8 @@ void catch_interrupts();
 // The signal that was caught, or 0.
 int interrupting_signal();
 
-// Waits until `descriptor` can be read, or throws Interrupted.
-void wait_until_readable(int descriptor);
+// Waits until `descriptor` can be read, or throws Interrupted. False if `patience` ran out first,
+// as it always does for -1.
+bool wait_until_readable(int descriptor, std::optional<Nanoseconds> patience = std::nullopt);
 
 }  // namespace nnlap

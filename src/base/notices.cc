@@ -25,6 +25,8 @@ std::string_view name_of(WarningCode code) {
                                                            "cut_short",
                                                            "profiler_overhead",
                                                            "other_device",
+                                                           "hot",
+                                                           "throttled",
                                                            "dump_failed"});
   static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kDumpFailed) + 1);
   return kNames.at(static_cast<std::size_t>(code));

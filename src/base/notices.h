@@ -28,6 +28,8 @@ enum class WarningCode : std::uint8_t {
   kCutShort,
   kProfilerOverhead,
   kOtherDevice,
+  kHot,
+  kThrottled,
   kDumpFailed,
 };
 

@@ -14,8 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Unlike glob(3), this takes `root` literally, whatever characters it has.
-std::vector<fs::path> expand(const fs::path& root, const fs::path& pattern) {
+std::vector<fs::path> folders_in(const char* list) {
+  const auto folders = tokens(list != nullptr ? list : "", ":");
+  return {folders.begin(), folders.end()};
+}
+
+}  // namespace
+
+std::vector<fs::path> find_matches(const fs::path& root, const fs::path& pattern) {
   std::vector<fs::path> matches{root};
   for (const fs::path& step : pattern) {
     std::vector<fs::path> deeper;
@@ -30,25 +36,18 @@ std::vector<fs::path> expand(const fs::path& root, const fs::path& pattern) {
   return matches;
 }
 
-std::vector<fs::path> folders_in(const char* list) {
-  const auto folders = tokens(list != nullptr ? list : "", ":");
-  return {folders.begin(), folders.end()};
-}
-
 std::vector<fs::path> package_folders() {
   if (const char* const chosen = std::getenv("NNLAP_ENGINE_PATH")) return folders_in(chosen);
   const fs::path prefix = program_folder().parent_path();
-  std::vector<fs::path> folders = expand(prefix, "lib*/python3*/*-packages");
+  std::vector<fs::path> folders = find_matches(prefix, "lib*/python3*/*-packages");
   folders.insert(folders.begin(), prefix / "lib/nnlap/engines");
   folders.push_back(prefix);  // Where `pip install --target` puts them.
   return folders;
 }
 
-}  // namespace
-
 std::optional<fs::path> find_in_packages(std::string_view pattern) {
   for (const fs::path& folder : package_folders()) {
-    const auto matches = expand(folder, pattern);
+    const auto matches = find_matches(folder, pattern);
     if (!matches.empty()) return fs::weakly_canonical(matches.front());
   }
   return std::nullopt;
@@ -59,7 +58,7 @@ std::optional<std::string> distribution_version(const fs::path& file,
   constexpr int kMostDepth = 3;  // Of a library below site-packages.
   fs::path folder = file.parent_path();
   for (int depth = 0; depth < kMostDepth; ++depth, folder = folder.parent_path()) {
-    const auto records = expand(folder, fmt::format("{}-*.dist-info", distribution));
+    const auto records = find_matches(folder, fmt::format("{}-*.dist-info", distribution));
     if (!records.empty()) return records.front().stem().string().substr(distribution.size() + 1);
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/text.h"
 
 namespace nnlap {
 
@@ -39,9 +41,8 @@ ChildProcess ChildProcess::fork(const std::function<int()>& body) {
 
 ChildProcess ChildProcess::spawn(const std::vector<std::string>& command, int input, int output,
                                  int errors) {
-  if (access(command.front().c_str(), X_OK) != 0) {
-    throw errno_error(Fault::kEngine, fmt::format("cannot start {}", command.front()));
-  }
+  const auto program = find_program(command.front());
+  if (!program) throw errno_error(Fault::kEngine, fmt::format("cannot start {}", command.front()));
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
@@ -50,7 +51,10 @@ ChildProcess ChildProcess::spawn(const std::vector<std::string>& command, int in
     dup2(input, STDIN_FILENO);
     dup2(output, STDOUT_FILENO);
     dup2(errors, STDERR_FILENO);
-    execv(arguments.front(), arguments.data());
+    // What we ignore, the program must not.
+    for (const int signal : {SIGPIPE, SIGHUP}) std::signal(signal, SIG_DFL);
+    execv(program->c_str(), arguments.data());
+    std::perror(program->c_str());
     return 127;  // As a shell says it.
   });
 }
@@ -67,6 +71,11 @@ void ChildProcess::pause() const {
 
 void ChildProcess::resume() const {
   if (id_ != 0) ::kill(id_, SIGCONT);
+}
+
+bool ChildProcess::has_ended() const {
+  siginfo_t state{};
+  return waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid != 0;
 }
 
 ExitStatus ChildProcess::wait() {
@@ -90,6 +99,25 @@ std::pair<FileDescriptor, FileDescriptor> make_socket_pair() {
     throw errno_error(Fault::kEngine, "cannot create a socket pair");
   }
   return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+}
+
+std::pair<FileDescriptor, FileDescriptor> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw errno_error(Fault::kEngine, "cannot create a pipe");
+  return {FileDescriptor(ends[0]), FileDescriptor(ends[1])};
+}
+
+std::optional<std::string> find_program(const std::string& name) {
+  if (contains(name, "/"))
+    return access(name.c_str(), X_OK) == 0 ? std::optional(name) : std::nullopt;
+  const char* const path = std::getenv("PATH");
+  for (const std::string_view folder : tokens(path != nullptr ? path : "/usr/bin:/bin", ":")) {
+    if (std::string program = fmt::format("{}/{}", folder, name);
+        access(program.c_str(), X_OK) == 0)
+      return program;
+  }
+  errno = ENOENT;
+  return std::nullopt;
 }
 
 CommandResult run_command(const std::vector<std::string>& command) {

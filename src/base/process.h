@@ -29,7 +29,8 @@ class ChildProcess {
   // status.
   static ChildProcess fork(const std::function<int()>& body);
 
-  // Runs a program with `input` and `output` as its stdin and stdout, and `errors` as its stderr.
+  // Runs a program, found on the PATH if its name has no slash, with `input` and `output` as its
+  // stdin and stdout, and `errors` as its stderr.
   static ChildProcess spawn(const std::vector<std::string>& command, int input, int output,
                             int errors);
 
@@ -43,6 +44,8 @@ class ChildProcess {
   void pause() const;
   void resume() const;
 
+  bool has_ended() const;
+
   // Each of these may be called once.
   ExitStatus wait();
   ExitStatus kill();
@@ -55,6 +58,11 @@ class ChildProcess {
 
 // The two ends of a two-way byte stream.
 std::pair<FileDescriptor, FileDescriptor> make_socket_pair();
+
+// Its end for reading, and then that for writing.
+std::pair<FileDescriptor, FileDescriptor> make_pipe();
+
+std::optional<std::string> find_program(const std::string& name);
 
 struct CommandResult {
   ExitStatus status;

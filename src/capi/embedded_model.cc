@@ -21,7 +21,7 @@ BackendSpec home_backend(std::span<const EngineFacts> engines, const Model& mode
 void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const Model& model,
                    const Signature& signature) {
   const EngineFacts& engine = find_engine(engines, segment.backend.engine);
-  segment.backend = with_defaults(segment.backend, engine, allowed_cpus().size());
+  segment.backend = with_defaults(segment.backend, engine, clusters_of(allowed_cpus()));
   const std::string format = format_for(engine, model, signature);
   if (!engine.opens(format)) {
     throw usage_error("{} does not open a model in {} format", engine.name, format)

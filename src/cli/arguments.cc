@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/device_arguments.h"
 #include "cli/options.h"
 #include "cli/values.h"
 
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage";
 constexpr const char* kBackendHelp =
-    "ENGINE[:VARIANT][,threads=N|all][,precision=P][,lib=PATH][,set.KEY=VALUE]";
+    "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
 
 CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
                   PlanArguments& plans) {
@@ -30,7 +31,7 @@ CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& mode
       throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
     run.backend = sweep.front();
   });
-  add_device_options(command, request.runner);
+  add_condition_options(command, request);
   add_placing_options(command, request.placing, plans);
   command.get_option("--plan")->excludes("--backend", "--place");
   Group(command, "Several backends")
@@ -58,7 +59,7 @@ void add_models_and_backends(CLI::App& command, ContestRequest& request, std::st
       .value("-b,--backend", "SPEC",
              fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
       ->take_all();
-  add_device_options(command, request.common.runner);
+  add_condition_options(command, request.common);
 }
 
 void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
@@ -216,6 +217,9 @@ Arguments parse_arguments(int count, const char* const* values) {
   ProfileCommand profile;
   PlanCommand plan;
   InspectCommand inspect;
+  BackendsCommand backends;
+  DevicesCommand devices;
+  ExecCommand exec;
   const CLI::App& run_command = add_run(app, run, models, plans);
   const CLI::App& compare_command = add_compare(app, compare, plans);
   const CLI::App& profile_command = add_profile(app, profile, plans);
@@ -223,14 +227,23 @@ Arguments parse_arguments(int count, const char* const* values) {
   CLI::App& inspect_command = *app.add_subcommand("inspect", "Show what is in a model");
   inspect_command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
   add_model_options(inspect_command, inspect.model);
-  const CLI::App& backends_command =
+  CLI::App& backends_command =
       *app.add_subcommand("backends", "List the backends, and how to get any that is missing");
+  add_device_options(backends_command, backends.runner);
+  const CLI::App& devices_command = add_devices(app, devices);
   for (CLI::App* command : app.get_subcommands({})) {
     Group(*command, "Output")
         .text("--json", "FILE", "Write the result as JSON; - puts it alone on stdout",
               arguments.json);
   }
 
+  const CLI::App& exec_command = add_exec(app, exec.request);
+  // CLI11 would take a word in brackets for a list.
+  if (count > 1 && std::string_view(values[1]) == "exec") {
+    const auto* const dashes = std::find(values, values + count, std::string_view("--"));
+    exec.request.command.assign(std::min(dashes + 1, values + count), values + count);
+    count = static_cast<int>(dashes - values);
+  }
   try {
     app.parse(count, values);
   } catch (const CLI::CallForVersion& version) {
@@ -277,7 +290,14 @@ Arguments parse_arguments(int count, const char* const* values) {
     inspect.model.path = models.front();
     arguments.command = std::move(inspect);
   } else if (backends_command) {
-    arguments.command = BackendsCommand{};
+    arguments.command = std::move(backends);
+  } else if (devices_command) {
+    arguments.command = std::move(devices);
+  } else if (exec_command) {
+    if (exec.request.command.empty())
+      throw usage_error("no program is named")
+          .with_hint("as in `nnlap exec -d adb -- ./program ARGS`");
+    arguments.command = std::move(exec);
   } else {
     throw usage_error("no command is given")
         .with_hint("try `nnlap run MODEL`, or see `nnlap --help`");

@@ -3,6 +3,7 @@
 #include <string>
 #include <variant>
 
+#include "study/exec.h"
 #include "study/request.h"
 
 namespace nnlap {
@@ -46,7 +47,19 @@ struct InspectCommand {
   ModelRequest model;
 };
 
-struct BackendsCommand {};
+struct BackendsCommand {
+  RunnerOptions runner;
+};
+
+struct DevicesCommand {
+  std::vector<Device> devices;
+  RunnerOptions runner;
+  bool clear = false;
+};
+
+struct ExecCommand {
+  ExecRequest request;
+};
 
 // --help or --version.
 struct PrintCommand {
@@ -55,7 +68,7 @@ struct PrintCommand {
 
 struct Arguments {
   std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
-               InspectCommand, BackendsCommand>
+               InspectCommand, BackendsCommand, DevicesCommand, ExecCommand>
       command;
   std::string json;  // A path, "-" or nothing.
 };

@@ -34,6 +34,7 @@ int exit_status_of(const Result& result) {
 
 // A backend's failure does not count if `enough` others were measured. That of a plan does.
 int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
+  if (findings.loss) return static_cast<int>(findings.loss->fault());
   // The planner tries much that may fail or be wrong. Only its choice counts.
   if (findings.planning && findings.winner)
     return exit_status_of(findings.results[*findings.winner]);
@@ -52,7 +53,10 @@ int measure_and_report(RunRequest& request, const Records& records, Outlet& outl
                        std::ptrdiff_t enough, const std::function<Findings()>& study,
                        const std::function<void(const Findings&)>& report) {
   Recorder recorder(records, request);
-  const Findings findings = study();
+  std::optional<Error> loss;
+  request.runner.on_lost = [&](const Error& error) { loss = error; };
+  Findings findings = study();
+  findings.loss = loss;
   recorder.end_study(outlet.messages());
   if (records.verbose)
     write_samples(outlet.json_has_stdout() ? outlet.messages() : outlet.report(), findings.results);
@@ -111,8 +115,41 @@ int execute(const InspectCommand& command, Outlet& outlet) {
   return 0;
 }
 
-int execute(const BackendsCommand& /*command*/, Outlet& outlet) {
-  const std::vector<BackendStatus> backends = list_backends();
+int execute(DevicesCommand command, Outlet& outlet) {
+  for (const Device& device : command.clear ? command.devices : std::vector<Device>()) {
+    command.runner.device = device;
+    if (!device.is_local()) clear_device(command.runner);
+    write_note(outlet.messages(), fmt::format("nothing is staged on {} now", device.text()));
+  }
+  // Listing a device would stage the runner on it again.
+  const std::vector<DeviceStatus> devices =
+      command.clear ? std::vector<DeviceStatus>() : list_devices(command.devices, command.runner);
+  if (!devices.empty()) write_devices(outlet.report(), devices);
+  outlet.deliver([&] { return to_json(devices); });
+  const bool one_is_missing =
+      !command.devices.empty() && std::ranges::any_of(devices, [](const DeviceStatus& status) {
+        return status.unavailable.has_value();
+      });
+  return one_is_missing ? static_cast<int>(Fault::kEngine) : 0;
+}
+
+int execute(ExecCommand command, Outlet& outlet) {
+  RunRequest& common = command.request.common;
+  std::optional<ProgressBar> bar(std::in_place);
+  show_progress_on(*bar, common);
+  common.runner.on_print = [](const protocol::Printed& printed) {
+    printed.to_stderr ? write_to_stderr(printed.text) : write_to_stdout(printed.text);
+  };
+  Notices notices;
+  return exec_on_device(command.request, notices, [&] {
+    bar.reset();
+    write_notices(outlet.messages(), notices);
+    outlet.deliver({});
+  });
+}
+
+int execute(const BackendsCommand& command, Outlet& outlet) {
+  const std::vector<BackendStatus> backends = list_backends(command.runner);
   write_backends(outlet.report(), backends);
   outlet.deliver([&] { return to_json(backends); });
   return 0;
@@ -127,6 +164,9 @@ int run_command_line(int count, const char* const* values) {
     in_context("--json", [&] { outlet.send_json_to(arguments.json); });
     return std::visit([&](const auto& command) { return execute(command, outlet); },
                       arguments.command);
+  } catch (const DeviceLost& lost) {
+    outlet.refuse(lost.cause());
+    return static_cast<int>(lost.cause().fault());
   } catch (const Interrupted&) {
     outlet.refuse(engine_error("interrupted before anything was measured"));
     return interrupted_status();

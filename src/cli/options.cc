@@ -50,9 +50,26 @@ void add_model_options(CLI::App& command, ModelRequest& model) {
 }
 
 void add_device_options(CLI::App& command, RunnerOptions& runner) {
-  const Group group(command, "Backend");
-  group.value("-d,--device", "DEVICE", "Where to measure: local", read_device);
-  group.text("--cpus", "CPUS", "Pin to 4-7, 0xf0, big or little", runner.cpus);
+  const Group group(command, "Device");
+  group.value("-d,--device", "DEVICE", "local (default), adb[:SERIAL], ssh:HOST or cmd:COMMAND",
+              [&](const auto& text) { runner.device = parse_device(text); });
+  group.text("--device-folder", "FOLDER", "Where on the device to stage files",
+             runner.device_folder);
+}
+
+void add_condition_options(CLI::App& command, RunRequest& request) {
+  add_device_options(command, request.runner);
+  const Group group(command, "Device");
+  group.text("--cpus", "CPUS", "Pin to 4-7, 0xf0, big or little", request.runner.cpus);
+  group.value("--cool-down", "DEGREES|off",
+              "Wait until it is this cool (45 °C on Android, else 70)", [&](const auto& text) {
+                request.cooling.on = lowercase(text) != "off";
+                if (request.cooling.on) request.cooling.celsius = read_degrees(text);
+              });
+  group.value("--cool-down-limit", "SECONDS", "The longest to wait (default 120)",
+              [&](const auto& text) { request.cooling.limit = read_seconds(text); });
+  group.flag("--fixed-performance", "Hold Android's clocks at a fixed level meanwhile",
+             request.runner.fixed_performance);
 }
 
 void add_input_options(CLI::App& command, RunRequest& request) {

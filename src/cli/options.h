@@ -35,6 +35,7 @@ class Group {
 
 void add_model_options(CLI::App& command, ModelRequest& model);
 void add_device_options(CLI::App& command, RunnerOptions& runner);
+void add_condition_options(CLI::App& command, RunRequest& request);  // Includes the device's.
 void add_input_options(CLI::App& command, RunRequest& request);
 void add_timing_options(CLI::App& command, RunRequest& request);
 void add_timeout_option(CLI::App& command, RunnerOptions& runner);

@@ -17,10 +17,9 @@ bool write_text(int descriptor, std::string_view text) {
   return write_all(descriptor, std::as_bytes(std::span(text)));
 }
 
-// There is nowhere to report that this failed.
-void write_to_stderr(std::string_view text) { std::ignore = write_text(STDERR_FILENO, text); }
-
 }  // namespace
+
+void write_to_stderr(std::string_view text) { std::ignore = write_text(STDERR_FILENO, text); }
 
 void write_to_stdout(std::string_view text) {
   // A reader such as `head` may leave once it has enough.

@@ -11,6 +11,9 @@ namespace nnlap {
 
 void write_to_stdout(std::string_view text);
 
+// There is nowhere to report that this failed.
+void write_to_stderr(std::string_view text);
+
 // Where a command's output goes: the report to stdout, messages to stderr, and JSON where --json
 // says, which may be stdout in place of the report.
 class Outlet {

@@ -7,8 +7,15 @@
 
 namespace nnlap {
 
+void show_progress_on(ProgressBar& bar, RunRequest& request) {
+  request.progress = std::bind_front(&ProgressBar::show, &bar);
+  request.runner.on_staging = [&bar](std::string_view what, double done) {
+    bar.show(Page(false).add("staging ").add(what).text(), done);
+  };
+}
+
 Recorder::Recorder(Records records, RunRequest& request) : records_(std::move(records)) {
-  request.progress = std::bind_front(&ProgressBar::show, &*bar_);
+  show_progress_on(*bar_, request);
   if (!records_.log.empty()) {
     in_context("--log", [&] { require_writable(records_.log); });
     request.runner.on_log = [this](std::string_view text) { log_ += text; };

@@ -10,6 +10,8 @@
 
 namespace nnlap {
 
+void show_progress_on(ProgressBar& bar, RunRequest& request);
+
 // Keeps a measuring command's log, trace, drawing and plan, and shows its progress.
 class Recorder {
  public:

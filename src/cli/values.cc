@@ -86,9 +86,18 @@ Goal read_goal(std::string_view text) {
   throw usage_error("'{}' is neither latency nor throughput", text);
 }
 
-void read_device(std::string_view text) {
-  if (text != "local")
-    throw usage_error("'{}' is not a device: this version measures only on 'local'", text);
+double read_degrees(std::string_view text) {
+  std::string_view number = trim(text);
+  for (const std::string_view unit : {"C", "°"})
+    number.remove_suffix(number.ends_with(unit) ? unit.size() : 0);
+  return read_real(number);
+}
+
+std::pair<std::string, std::string> read_assignment(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string_view::npos)
+    throw usage_error("'{}' is not KEY=VALUE", text);
+  return {std::string(text.substr(0, equals)), std::string(text.substr(equals + 1))};
 }
 
 std::vector<double> read_reals(std::string_view text) {

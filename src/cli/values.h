@@ -28,7 +28,10 @@ double read_percent(std::string_view text);
 double read_tolerance(std::string_view text);
 ImageLayout read_layout(std::string_view text);
 Goal read_goal(std::string_view text);
-void read_device(std::string_view text);
+double read_degrees(std::string_view text);
+
+// KEY=VALUE.
+std::pair<std::string, std::string> read_assignment(std::string_view text);
 
 // Numbers or fractions, between commas.
 std::vector<double> read_reals(std::string_view text);

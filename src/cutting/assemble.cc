@@ -34,12 +34,20 @@ std::size_t output_for(const CutGraph& graph, ValueId id, Segment& segment) {
   return port_for(id, spec, segment.cut->outputs, segment.outputs);
 }
 
+std::vector<std::string> side_files_of(const Model& model) {
+  std::vector<std::string> paths;
+  for (const MappedFile& file : model.weight_files)
+    paths.push_back(std::filesystem::absolute(file.path()));
+  return paths;
+}
+
 Segment without_ports(const Model& model, const Signature& signature, const BackendSpec& backend,
                       std::vector<std::size_t> operators) {
   return {.path = std::filesystem::absolute(model.file.path()),
           .format = std::string(name_of(model.format)),
           .backend = backend,
           .operator_count = operators.size(),
+          .side_files = side_files_of(model),
           .cut = Cut{signature.subgraph, std::move(operators)}};
 }
 
@@ -132,7 +140,8 @@ Segment whole_segment(const Model& model, const Signature& signature, const Back
           .outputs = signature.outputs,
           .backend = backend,
           .operator_count =
-              model.subgraphs.empty() ? 0 : model.subgraphs[signature.subgraph].operators.size()};
+              model.subgraphs.empty() ? 0 : model.subgraphs[signature.subgraph].operators.size(),
+          .side_files = side_files_of(model)};
 }
 
 Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,

@@ -15,8 +15,13 @@ namespace {
 
 struct Row {
   EngineFacts facts;
-  std::string_view installed_file;  // A pattern under site-packages.
+
   std::unique_ptr<Engine> (*open)(const BackendSpec&, const std::string& file);
+  std::string_view package;  // Where an engine that has no library is found.
+
+  std::string_view installed_file() const {
+    return facts.files.empty() ? package : facts.files.front();
+  }
 };
 
 std::vector<Row> rows() {
@@ -27,31 +32,35 @@ std::vector<Row> rows() {
         .home_formats = {"tflite"},
         .plainest = "litert:builtin",
         .how_to_get = "pip install ai-edge-litert",
-        .single_threaded = {"reference"}},
-       "ai_edge_litert/libLiteRt.so",
+        .single_threaded = {"reference"},
+        .files = {"ai_edge_litert/libLiteRt.so", "ai_edge_litert-*.dist-info/METADATA"}},
        litert::open},
       {{.name = "ort",
         .variants = {"cpu"},
         .formats = {"onnx"},
         .home_formats = {"onnx"},
         .plainest = "ort:cpu,set.optimization=none",
-        .how_to_get = "pip install onnxruntime"},
-       "onnxruntime/capi/libonnxruntime.so*",
+        .how_to_get = "pip install onnxruntime",
+        .files = {"onnxruntime/capi/libonnxruntime.so*",
+                  "onnxruntime/capi/libonnxruntime_providers_shared.so"}},
        ort::open},
       {{.name = "openvino",
         .variants = {"cpu"},
         .formats = {"tflite", "onnx"},
         .plainest = "openvino:cpu",
-        .how_to_get = "pip install openvino"},
-       "openvino/libs/libopenvino_c.so*",
+        .how_to_get = "pip install openvino",
+        .files = {"openvino/libs/libopenvino_c.so*", "openvino/libs/libopenvino.so*",
+                  "openvino/libs/*_cpu_plugin.so", "openvino/libs/*_onnx_frontend.so*",
+                  "openvino/libs/*_lite_frontend.so*", "openvino/libs/libtbb*",
+                  "openvino/libs/libhwloc*"}},
        openvino::open},
       {{.name = "onert",
         .variants = {"cpu", "ruy", "acl_cl", "acl_neon"},
         .formats = {"tflite", "circle", "nnpackage"},
         .home_formats = {"circle", "nnpackage"},
         .plainest = "onert:cpu",
-        .how_to_get = "pip install onert"},
-       "onert/native/libonert.so",
+        .how_to_get = "pip install onert",
+        .files = {"onert/native/libonert.so", "onert/native/nnfw"}},
        onert::open},
       {{.name = "iree",
         .variants = {"local-sync", "local-task"},
@@ -60,8 +69,8 @@ std::vector<Row> rows() {
         .plainest = "iree:local-sync",
         .how_to_get = "pip install iree-base-runtime",
         .single_threaded = {"local-sync"}},
-       "iree/runtime",
-       iree::open},
+       iree::open,
+       "iree/runtime"},
   };
 }
 
@@ -70,7 +79,7 @@ std::vector<Row> rows() {
 std::vector<EngineFacts> describe_engines() {
   std::vector<EngineFacts> engines;
   for (Row& row : rows()) {
-    row.facts.installed = find_in_packages(row.installed_file).has_value();
+    row.facts.installed = find_in_packages(row.installed_file()).has_value();
     engines.push_back(std::move(row.facts));
   }
   return engines;
@@ -82,7 +91,7 @@ std::unique_ptr<Engine> open_engine(const BackendSpec& spec) {
   if (row == table.end()) throw usage_error("there is no engine named '{}'", spec.engine);
   if (!spec.library.empty()) return row->open(spec, spec.library);
 
-  const auto file = find_in_packages(row->installed_file);
+  const auto file = find_in_packages(row->installed_file());
   if (!file) {
     throw engine_error("the engine is not installed")
         .with_hint(fmt::format("`{}` in nnlap's environment, or name a build with lib=PATH",

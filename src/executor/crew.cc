@@ -1,7 +1,5 @@
 #include "executor/crew.h"
 
-#include <sched.h>
-
 #include <algorithm>
 
 namespace nnlap {
@@ -25,7 +23,7 @@ Crew::Crew(const Roster& roster, std::function<void(std::size_t)> run_segment)
     : roster_(&roster),
       run_segment_(std::move(run_segment)),
       progress_(roster.workers.size()),
-      may_spin_(!roster.workers.front().cpus.empty()) {
+      may_spin_(roster.may_spin) {
   try {
     for (std::size_t worker = 1; worker < roster.workers.size(); ++worker)
       threads_.emplace_back([this, worker] { serve(worker); });
@@ -43,10 +41,6 @@ void Crew::dismiss() {
 }
 
 void Crew::run() {
-  // The caller's thread is not ours to pin, but it must not sit on another worker's CPU.
-  const CpuSet& home = roster_->workers.front().cpus;
-  if (!home.empty() && !std::ranges::binary_search(home, sched_getcpu())) move_to(home);
-
   const std::uint64_t run = runs_++;
   advance(0, steps_after(0, run, 0));
   work_through_queue(0, run);
@@ -97,7 +91,6 @@ void Crew::serve(std::size_t worker) {
 }
 
 void Crew::work_through_queue(std::size_t worker, std::uint64_t run) {
-  const bool pinned = !roster_->workers[worker].cpus.empty();
   for (const std::size_t segment : roster_->workers[worker].queue) {
     const Roster::Duty& duty = roster_->duties[segment];
     for (std::size_t other = 0; other < progress_.size(); ++other) {
@@ -110,7 +103,7 @@ void Crew::work_through_queue(std::size_t worker, std::uint64_t run) {
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
     }
-    if (duty.alone) may_spin_ = pinned;
+    if (duty.alone) may_spin_ = roster_->may_spin;
     advance(worker, steps_after(worker, run, duty.turn + 1));
   }
 }

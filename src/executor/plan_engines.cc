@@ -40,7 +40,9 @@ std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
   }
   const Segment& first = plan_.segments.front();
   const Wiring straight = Wiring::straight(first.inputs.size(), first.outputs.size());
-  if (sessions.size() == 1 && plan_.wiring.inputs == straight.inputs &&
+  const bool is_in_place =
+      first.backend.cpus.empty() || select_cpus(first.backend.cpus) == allowed_cpus();
+  if (sessions.size() == 1 && is_in_place && plan_.wiring.inputs == straight.inputs &&
       plan_.wiring.outputs == straight.outputs)
     return std::move(sessions.front());
   return make_plan_session(plan_, std::move(sessions), cpus);

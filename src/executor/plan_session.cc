@@ -1,5 +1,7 @@
 #include "executor/plan_session.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <future>
 #include <numeric>
@@ -70,7 +72,7 @@ class PlanSession final : public Session {
       const Roster::Duty& duty = roster_.duties[segment];
       for (const auto& [index, tensor] : stages_[segment].copies)
         part.copied_inputs.push_back(index);
-      if (!duty.alone) part.cpus = roster_.workers[duty.worker].cpus;
+      part.cpus = duty.cpus;
       int& most = duty.alone ? whole.threads : threads[duty.worker];
       most = std::max(most, part.threads);
       add_to(whole, part);
@@ -134,12 +136,11 @@ class PlanSession final : public Session {
 
   // An engine's own threads keep the CPUs of the thread that prepared it.
   void prepare_segment(std::size_t segment, const InputShapes& shapes) {
-    const Roster::Duty& duty = roster_.duties[segment];
-    const CpuSet& cpus = roster_.workers[duty.worker].cpus;
+    const CpuSet& cpus = roster_.duties[segment].cpus;
     const auto prepare = [&] {
       in_segment(plan_, segment, [&] { stages_[segment].session->prepare(shapes); });
     };
-    if (duty.alone || cpus.empty()) {
+    if (cpus.empty()) {
       prepare();
       return;
     }
@@ -168,6 +169,11 @@ class PlanSession final : public Session {
 
   void run_segment(std::size_t segment) {
     Stage& stage = stages_[segment];
+    // Cores of another kind would change the time. Among like ones it is enough to begin in place.
+    const CpuSet& cpus = roster_.duties[segment].cpus;
+    std::optional<PinScope> held;
+    if (!plan_.segments[segment].backend.cpus.empty()) held.emplace(cpus);
+    if (!cpus.empty() && !std::ranges::binary_search(cpus, sched_getcpu())) move_to(cpus);
     in_segment(plan_, segment, [&] {
       for (const auto& [index, tensor] : stage.copies) stage.session->set_input(index, *tensor);
       if (timing_) stage.start = now();

@@ -29,6 +29,16 @@ std::vector<std::size_t> order_of(const Plan& plan) {
   return plan.wiring.run_order(plan.segments.size(), ranks);
 }
 
+bool have_disjoint_cpus(std::span<const Roster::Duty> duties) {
+  std::map<int, std::size_t> owners;
+  return std::ranges::all_of(duties, [&](const Roster::Duty& duty) {
+    const auto is_its_workers = [&](int cpu) {
+      return owners.try_emplace(cpu, duty.worker).first->second == duty.worker;
+    };
+    return duty.alone || (!duty.cpus.empty() && std::ranges::all_of(duty.cpus, is_its_workers));
+  });
+}
+
 void share_out(const CpuSet& cpus, std::vector<Roster::Worker>& workers) {
   std::ptrdiff_t wanted = 0;
   for (const Roster::Worker& worker : workers) wanted += worker.threads;
@@ -80,7 +90,15 @@ Roster::Roster(const Plan& plan, const CpuSet& cpus)
       own.threads = std::max(own.threads, plan.segments[segment].backend.thread_count());
     }
   }
-  share_out(cpus, workers);
+  const auto has_own_cpus = [](const Segment& segment) { return !segment.backend.cpus.empty(); };
+  if (std::ranges::none_of(plan.segments, has_own_cpus)) share_out(cpus, workers);
+  for (const std::size_t segment : order) {
+    Duty& duty = duties[segment];
+    if (!duty.alone) duty.cpus = workers[duty.worker].cpus;
+    if (has_own_cpus(plan.segments[segment]))
+      duty.cpus = select_cpus(plan.segments[segment].backend.cpus);
+  }
+  may_spin = !workers.front().cpus.empty() || have_disjoint_cpus(duties);
 }
 
 }  // namespace nnlap

@@ -12,13 +12,14 @@ struct Roster {
     std::size_t worker = 0;
     std::size_t turn = 0;  // In its worker's queue.
     bool alone = false;
+    CpuSet cpus;  // Its backend's own, or else its worker's unless it is alone. Empty for any.
     // By worker: how many of its segments are sure to be finished before this one begins.
     std::vector<std::size_t> finished_before;
   };
   struct Worker {
     std::vector<std::size_t> queue;
     int threads = 1;  // The most that a segment of its takes, of those that are not alone.
-    CpuSet cpus;      // Empty unless there are enough for every worker to have its own.
+    CpuSet cpus;  // Empty if there are too few for each to have its own, or backends name theirs.
   };
 
   Roster(const Plan& plan, const CpuSet& cpus);
@@ -31,6 +32,7 @@ struct Roster {
   std::vector<std::size_t> order;  // Of all segments. Each queue is in this order.
   std::vector<Duty> duties;        // By segment.
   std::vector<Worker> workers;
+  bool may_spin = false;  // No two workers share a CPU.
 };
 
 }  // namespace nnlap

@@ -41,12 +41,47 @@ Command run_module(const Tool& tool, std::string module) {
   return {*python, "-I", "-m", std::move(module)};
 }
 
-Command compiler_flags(const BackendSpec& backend) {
+bool is_this_machines_cpu(const DeviceInfo& device) {
+  if (device.name == "local") return true;
+  const DeviceInfo own = describe_device({});
+  return device.architecture == own.architecture && device.cpu_features == own.cpu_features;
+}
+
+// LLVM's names for those of the kernel's features that matter to IREE's kernels.
+std::string llvm_features(const DeviceInfo& device) {
+  constexpr auto kFeatures = std::to_array<std::pair<std::string_view, std::string_view>>(
+      {{"asimddp", "+dotprod"},
+       {"asimdhp", "+fullfp16"},
+       {"i8mm", "+i8mm"},
+       {"bf16", "+bf16"},
+       {"avx2", "+avx2"},
+       {"fma", "+fma"},
+       {"f16c", "+f16c"},
+       {"avx512f", "+avx512f"},
+       {"avx512bw", "+avx512bw"},
+       {"avx512cd", "+avx512cd"},
+       {"avx512dq", "+avx512dq"},
+       {"avx512vl", "+avx512vl"},
+       {"avx512_vnni", "+avx512vnni"}});
+  std::vector<std::string> features;
+  for (const auto& [kernels, llvms] : kFeatures) {
+    if (std::ranges::count(tokens(device.cpu_features), kernels) != 0) features.emplace_back(llvms);
+  }
+  return join(features, ",");
+}
+
+Command compiler_flags(const BackendSpec& backend, const DeviceInfo& device) {
   std::map<std::string, std::string> flags{{"iree-hal-target-device", "local"},
                                            {"iree-hal-local-target-device-backends", "llvm-cpu"},
                                            {"iree-llvmcpu-target-cpu", "host"},
                                            {"iree-opt-level", "O2"},
                                            {"iree-opt-data-tiling", "true"}};
+  if (!is_this_machines_cpu(device)) {
+    flags["iree-llvmcpu-target-cpu"] = "generic";
+    flags["iree-llvmcpu-target-cpu-features"] = llvm_features(device);
+    flags["iree-llvmcpu-target-triple"] =
+        device.architecture + (device.android.empty() ? "-linux-gnu" : "-linux-android");
+  }
   for (const auto& [key, value] : backend.settings) {
     if (key.starts_with("iree-")) flags[key] = value;
   }
@@ -82,7 +117,7 @@ struct Source {
 Compilation compile(const Source& source, const CompileTarget& target) {
   const Nanoseconds start = now();
   const Tool compiler = require_tool("iree/compiler/_mlir_libs/iree-compile", "iree_base_compiler");
-  Command command = compiler_flags(target.backend);
+  Command command = compiler_flags(target.backend, target.device);
   const std::string recipe =
       join(Command{source.hash, source.importer_version, compiler.version, join(command),
                    target.device.cpu, target.device.cpu_features});

@@ -25,7 +25,7 @@ struct Compilation {
   std::string compiler_version;
 };
 
-// These compile for this machine's own CPU, with IREE's tools from nnlap's Python environment.
+// These compile for the target device's CPU, with IREE's tools from nnlap's Python environment.
 // Modules are cached by the source's content, the flags, the tools' versions and the CPU.
 Compilation compile_mlir(const std::filesystem::path& source, const CompileTarget& target);
 Compilation compile_model(const Model& model, const CompileTarget& target);

@@ -65,6 +65,7 @@ Compilation compile_segment(const Model& model, const CompileTarget& target, Seg
   segment.format = "vmfb";
   segment.signature = function->name;
   segment.cut.reset();
+  segment.side_files.clear();
   return compilation;
 }
 

@@ -38,21 +38,26 @@ void apply_option(BackendSpec& spec, std::string_view key, std::string_view valu
     spec.threads = parse_threads(value);
   } else if (key == "precision") {
     spec.precision = parse_precision(value);
+  } else if (key == "cpus") {
+    spec.cpus = value;
   } else if (key == "lib") {
     spec.library = value;
   } else if (key.starts_with(kSettingPrefix) && key != kSettingPrefix) {
     spec.settings.emplace(key.substr(kSettingPrefix.size()), value);
   } else {
     throw usage_error("'{}' is not an option", key)
-        .with_hint("the options are threads, precision, lib, and set.KEY for the engine's own");
+        .with_hint(
+            "the options are threads, cpus, precision, lib, and set.KEY for the engine's own");
   }
 }
 
-// An engine's own value may be a list, so a piece without '=' continues a setting.
+// An engine's own value, and cpus, may be a list, so a piece without '=' continues those.
 std::vector<std::string> split_options(std::string_view text) {
   std::vector<std::string> pieces;
   for (const std::string_view piece : split(text, ',')) {
-    if (pieces.size() > 1 && pieces.back().starts_with(kSettingPrefix) && !contains(piece, "=")) {
+    if (pieces.size() > 1 &&
+        (pieces.back().starts_with(kSettingPrefix) || pieces.back().starts_with("cpus=")) &&
+        !contains(piece, "=")) {
       pieces.back() += fmt::format(",{}", piece);
     } else {
       pieces.emplace_back(trim(piece));
@@ -108,6 +113,7 @@ std::string BackendSpec::name() const { return variant.empty() ? engine : engine
 std::string BackendSpec::text() const {
   std::string out = name();
   if (threads) out += ",threads=" + (*threads == kAllThreads ? "all" : std::to_string(*threads));
+  if (!cpus.empty()) out += ",cpus=" + cpus;
   if (precision) out += fmt::format(",precision={}", name_of(*precision));
   if (!library.empty()) out += ",lib=" + library;
   for (const auto& [key, value] : settings) {

@@ -21,6 +21,7 @@ struct BackendSpec {
   std::optional<ElementType> precision;
   std::string library;                          // Another build of the engine.
   std::map<std::string, std::string> settings;  // The engine's own, from set.KEY=VALUE.
+  std::string cpus;                             // As for --cpus; empty for all that are allowed.
 
   int thread_count() const { return threads.value_or(1); }
 

@@ -14,11 +14,19 @@ const EngineFacts& find_engine(std::span<const EngineFacts> engines, const std::
       .with_hint("the engines are " + join(names));
 }
 
-BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine, std::size_t cpus) {
+BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine,
+                          std::span<const Cluster> clusters) {
   if (spec.variant.empty()) spec.variant = engine.variants.front();
   if (std::ranges::count(engine.variants, spec.variant) == 0) {
     throw usage_error("{} has no variant named '{}'", spec.engine, spec.variant)
         .with_hint("it has " + join(engine.variants));
+  }
+  std::size_t cpus = 0;
+  for (const Cluster& cluster : clusters) cpus += cluster.cpus.size();
+  if (!spec.cpus.empty()) {
+    const CpuSet chosen = in_context(spec.text(), [&] { return select_cpus(spec.cpus, clusters); });
+    spec.cpus = format_cpus(chosen);
+    cpus = chosen.size();
   }
   spec.threads = spec.threads == kAllThreads ? static_cast<int>(cpus) : spec.thread_count();
   return spec;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "plan/backend_spec.h"
+#include "system/cpu_set.h"
 #include "tensor/element_type.h"
 
 // What engines say of themselves, in a form that needs no engine to read.
@@ -21,6 +22,9 @@ struct EngineFacts {
   std::string plainest;                   // The backend spec that changes a model least.
   std::string how_to_get;
   std::vector<std::string> single_threaded;  // The variants that have no use for more threads.
+  // Patterns for what a device needs of it from site-packages, its library first. None if it needs
+  // more than files.
+  std::vector<std::string> files;
   bool installed = false;
 
   bool opens(std::string_view format) const { return std::ranges::count(formats, format) != 0; }
@@ -29,8 +33,10 @@ struct EngineFacts {
 // Refuses an unknown name.
 const EngineFacts& find_engine(std::span<const EngineFacts> engines, const std::string& name);
 
-// With the variant and the number of threads filled in. Refuses an unknown variant.
-BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine, std::size_t cpus);
+// With the variant and the number of threads filled in, and any CPUs as a list. Refuses an unknown
+// variant.
+BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine,
+                          std::span<const Cluster> clusters);
 
 struct EngineIdentity {
   std::string version;

@@ -37,6 +37,7 @@ struct Segment {
   std::string profile_folder;
   std::size_t operator_count = 0;  // Of the entry point's own graph.
 
+  std::vector<std::string> side_files;  // Those that the file names, in or below its folder.
   std::optional<Cut> cut;
   std::size_t worker = 0;  // This and the next are for the parallel executor.
   bool alone = false;      // It has every core, and nothing runs beside it.

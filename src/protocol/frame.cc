@@ -19,6 +19,8 @@ struct Header {
   std::uint32_t size;
 };
 
+}  // namespace
+
 bool read_exactly(int descriptor, std::span<std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t count = read(descriptor, bytes.data(), bytes.size());
@@ -27,8 +29,6 @@ bool read_exactly(int descriptor, std::span<std::byte> bytes) {
   }
   return true;
 }
-
-}  // namespace
 
 bool write_frame(int descriptor, const Frame& frame) {
   // One write, so that the reader wakes once.

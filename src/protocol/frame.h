@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace nnlap::protocol {
@@ -20,5 +21,8 @@ struct Frame {
 
 // Nothing if the other end has gone.
 std::optional<Frame> read_frame(int descriptor);
+
+// False if the stream ends first.
+[[nodiscard]] bool read_exactly(int descriptor, std::span<std::byte> bytes);
 
 }  // namespace nnlap::protocol

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/version.h"
+
 template <typename T>
 struct nlohmann::adl_serializer<std::optional<T>> {
   static void to_json(json& out, const std::optional<T>& value) {
@@ -19,7 +21,7 @@ namespace nnlap {
 FIELDS(Quantization, scale, zero_point, channels)
 FIELDS(TensorSpec, name, type, shape, dimension_names, quantization)
 FIELDS(TensorLocation, type, shape, path, offset, size)
-FIELDS(BackendSpec, engine, variant, threads, precision, library, settings)
+FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus)
 FIELDS(Cut, graph, operators, inputs, outputs)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
        profile_folder, operator_count, cut, worker, alone, weight)
@@ -31,12 +33,17 @@ FIELDS(Plan, segments, wiring, executor)
 FIELDS(SegmentSpan, ready, start, end, worker)
 FIELDS(Feed, output, input)
 FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get, single_threaded,
-       installed)
+       files, installed)
 FIELDS(EngineIdentity, version, library)
 FIELDS(Delegation, operators, delegated, partitions, delegate)
 FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details, native,
        segments, cpus, copied_inputs)
-FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors)
+namespace android {
+FIELDS(Battery, percent, powered)
+}
+FIELDS(Cluster, cpus, megahertz)
+FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors, clusters,
+       model, soc, android, build, fixed_performance, celsius, battery)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)
@@ -67,8 +74,20 @@ namespace protocol {
 
 FIELDS(Failure, fault, message, hint)
 FIELDS(Log, text)
-FIELDS(Hello, version, cpus, timeout, tracing)
-FIELDS(Welcome, device, engines)
+FIELDS(Hello, version, cpus, timeout, tracing, fixed_performance, folder)
+FIELDS(Welcome, device, engines, scratch)
+FIELDS(Clock, time)
+FIELDS(Temperature, celsius)
+FIELDS(StagedFile, path, size)
+FIELDS(Missing, files)
+FIELDS(FindMissing, files)
+FIELDS(AdoptFile, draft, file)
+FIELDS(PutFile, draft, file)
+FIELDS(FileFollows, size)
+FIELDS(GetFile, path)
+FIELDS(Printed, to_stderr, text)
+FIELDS(Exited, code, signal, folder)
+FIELDS(Execute, command, environment, links)
 FIELDS(EndWorker, worker)
 FIELDS(Identify, backend)
 FIELDS(Identified, engine)
@@ -79,8 +98,8 @@ FIELDS(SetInputs, samples, feeds, steps)
 FIELDS(Pace, period, delay)
 FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors, stage, pace,
        start_on_cpu, time_segments)
-FIELDS(Block, times, cpu_time, core_shared, throughput, end, lateness, starts, sensors, cpu,
-       segments)
+FIELDS(Block, times, cpu_time, core_shared, throttled, throughput, end, lateness, starts, sensors,
+       cpu, segments)
 FIELDS(Outputs, tensors)
 FIELDS(State, memory, activity, settings)
 
@@ -105,6 +124,8 @@ Message alternative(std::size_t index, const json& body) {
 
 }  // namespace
 
+std::string fingerprint() { return fmt::format("{} ({})", kVersion, NNLAP_PROTOCOL_HASH); }
+
 std::vector<std::uint8_t> encode(const Message& message) {
   json pair = json::array({message.index(), nullptr});
   std::visit(
@@ -120,7 +141,8 @@ Message decode(std::span<const std::uint8_t> payload) {
     const json pair = json::from_msgpack(payload.begin(), payload.end());
     return alternative(pair.at(0).get<std::size_t>(), pair.at(1));
   } catch (const json::exception& error) {
-    throw engine_error("a message between nnlap and its runner is damaged: {}", error.what());
+    throw engine_error("a message between nnlap and its runner is damaged: {}", error.what())
+        .with_hint("if the runner is a kit's, make the kit again");
   }
 }
 

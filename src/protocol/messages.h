@@ -17,8 +17,8 @@
 #include "trace/event.h"
 
 // What `nnlap` and a runner say to each other. Every request gets one reply, its `Reply` type or a
-// Failure, perhaps after a Log and a TraceChunk. The two programs come from one build, so this is
-// not a stable format.
+// Failure, perhaps after a Log and a TraceChunk. This is not a stable format: the two programs
+// must have one fingerprint.
 namespace nnlap::protocol {
 
 struct Done {};
@@ -39,6 +39,7 @@ struct Log {
 struct Welcome {
   DeviceInfo device;
   std::vector<EngineFacts> engines;
+  std::string scratch;  // In Hello's folder. It goes when the runner does.
 };
 struct Hello {
   using Reply = Welcome;
@@ -46,6 +47,75 @@ struct Hello {
   std::string cpus;         // As the user wrote it; empty for all.
   Nanoseconds timeout = 0;  // For a worker's reply to any one request.
   bool tracing = false;
+  bool fixed_performance = false;
+  std::string folder;  // Where files are staged, unless the runner is on nnlap's machine.
+};
+
+struct Clock {
+  Nanoseconds time = 0;
+};
+struct ReadClock {
+  using Reply = Clock;
+};
+
+struct Temperature {
+  std::optional<double> celsius;
+};
+struct ReadTemperature {
+  using Reply = Temperature;
+};
+
+struct StagedFile {
+  std::string path;
+  std::uint64_t size = 0;
+};
+struct Missing {
+  std::vector<std::size_t> files;
+};
+struct FindMissing {
+  using Reply = Missing;
+  std::vector<StagedFile> files;
+};
+
+// Gives a file that has arrived as `draft` its name.
+struct AdoptFile {
+  using Reply = Done;
+  std::string draft;
+  StagedFile file;
+};
+
+// The same, for a file whose bytes follow this message's frame.
+struct PutFile {
+  using Reply = Done;
+  std::string draft;
+  StagedFile file;
+};
+
+// Its bytes follow this message's frame.
+struct FileFollows {
+  std::uint64_t size = 0;
+};
+struct GetFile {
+  using Reply = FileFollows;
+  std::string path;
+};
+
+struct Printed {
+  bool to_stderr = false;
+  std::string text;
+};
+struct Exited {
+  int code = 0;
+  int signal = 0;
+  std::string folder;
+};
+
+// Runs a program in a new folder. Any number of Printed come before the reply.
+struct Execute {
+  using Reply = Exited;
+  std::vector<std::string> command;
+  std::map<std::string, std::string> environment;
+  std::map<std::string, std::string> links;  // From names in that folder to staged files.
 };
 
 struct EndWorker {
@@ -99,6 +169,7 @@ struct Block {
   std::vector<Nanoseconds> times;
   Nanoseconds cpu_time = 0;  // Of all the runs, on all threads.
   bool core_shared = false;  // As probed just before and just after.
+  bool throttled = false;    // By the kernel's word, just before or just after.
   double throughput = 0;     // Runs a second of wall time, on all streams.
   Nanoseconds end = 0;
   std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.
@@ -153,7 +224,12 @@ struct FetchState {
 using Message =
     std::variant<Done, Failure, Log, Hello, Welcome, EndWorker, Identify, Identified, Open, Opened,
                  SetInputs, Phase, TraceChunk, FinishProfile, KernelProfile, RunBlock, Block,
-                 FetchOutputs, Outputs, FetchState, State>;
+                 FetchOutputs, Outputs, FetchState, State, ReadClock, Clock, ReadTemperature,
+                 Temperature, FindMissing, Missing, AdoptFile, PutFile, GetFile, FileFollows,
+                 Execute, Printed, Exited>;
+
+// The version, and a hash of this protocol's source.
+std::string fingerprint();
 
 std::vector<std::uint8_t> encode(const Message& message);
 Message decode(std::span<const std::uint8_t> payload);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "report/phrases.h"
 #include "report/units.h"
 
 namespace nnlap {
@@ -64,6 +65,11 @@ void write_census(Page& page, const SignatureSummary& signature, const Census& c
   page.table(rows, "lrrr");
 }
 
+std::string with_hint(const Error& error) {
+  return fmt::format("{}{}", split(error.message(), '\n').front(),
+                     error.hint().empty() ? "" : "; " + error.hint());
+}
+
 }  // namespace
 
 void write_model(Page& page, const ModelSummary& model) {
@@ -87,15 +93,35 @@ void write_backends(Page& page, std::span<const BackendStatus> backends) {
   std::vector<Page::Row> rows{{"Backend", "Version", "Opens"}};
   for (const BackendStatus& backend : backends) {
     if (const auto& error = backend.unavailable) {
-      const std::string cause(split(error->message(), '\n').front());
-      rows.push_back(
-          {backend.name,
-           fmt::format("missing: {}{}", cause, error->hint().empty() ? "" : "; " + error->hint())});
+      rows.push_back({backend.name, "missing: " + with_hint(*error)});
     } else {
       rows.push_back({backend.name, backend.engine.version, join(backend.formats)});
     }
   }
   page.table(rows, "lll");
+}
+
+void write_devices(Page& page, std::span<const DeviceStatus> devices) {
+  std::vector<Page::Row> rows{
+      {"Device", "Model", "Processor", "Cores", "Governor", "Temperature", "Battery"}};
+  for (const auto& [device, unavailable] : devices) {
+    if (unavailable) {
+      rows.push_back({device.name, with_hint(*unavailable)});
+      continue;
+    }
+    std::vector<std::string> clusters;
+    for (const auto& [cpus, megahertz] : device.clusters)
+      clusters.push_back(format_cpus(cpus) +
+                         (megahertz ? fmt::format(" at {:.2f} GHz", *megahertz / 1000) : ""));
+    rows.push_back({device.name,
+                    device.model + (device.android.empty() ? "" : ", Android " + device.android),
+                    describe_processor(device), join(clusters, "; "), join(device.governors),
+                    device.celsius ? fmt::format("{:.0f} °C", *device.celsius) : "",
+                    device.battery ? fmt::format("{:.0f}%{}", device.battery->percent,
+                                                 device.battery->powered ? ", plugged in" : "")
+                                   : ""});
+  }
+  page.table(rows, "lllllll");
 }
 
 }  // namespace nnlap

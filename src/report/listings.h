@@ -10,4 +10,6 @@ namespace nnlap {
 void write_model(Page& page, const ModelSummary& model);
 void write_backends(Page& page, std::span<const BackendStatus> backends);
 
+void write_devices(Page& page, std::span<const DeviceStatus> devices);
+
 }  // namespace nnlap

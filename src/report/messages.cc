@@ -96,12 +96,19 @@ void write_note(Page& page, std::string_view text) {
   write_message(page, "note", Tone::kFaint, text, "");
 }
 
+void write_notices(Page& page, const Notices& notices) {
+  for (const std::string& note : notices.notes) write_note(page, note);
+  for (const Warning& warning : notices.warnings)
+    write_message(page, "warning", Tone::kCaution, warning.message, warning.remedy);
+}
+
 void write_messages(Page& page, const Findings& findings) {
   Messenger messenger(page, findings.results);
   for (const Result& result : findings.results) {
     // What the planner tried and could not run is in its table, and is no error of the command's.
     if (!result.error || !findings.planning || !findings.winner) messenger.write(result);
   }
+  if (findings.loss) write_error(page, *findings.loss);
   if (findings.gate) write_gate(page, findings, *findings.gate);
 }
 

@@ -109,8 +109,17 @@ std::string row_label(const Result& result, std::span<const Result> sweep) {
 }
 
 std::string describe(const DeviceInfo& device) {
-  return fmt::format("{}, {} {}", device.cpu.empty() ? device.architecture : device.cpu,
-                     device.cpus.size() == 1 ? "CPU" : "CPUs", format_cpus(device.cpus));
+  std::vector<std::string> parts{
+      device.name == "local" ? "" : device.name, device.model, describe_processor(device),
+      fmt::format("{} {}", device.cpus.size() == 1 ? "CPU" : "CPUs", format_cpus(device.cpus)),
+      device.fixed_performance ? "fixed performance" : ""};
+  std::erase(parts, "");
+  return join(parts);
+}
+
+std::string describe_processor(const DeviceInfo& device) {
+  if (!device.soc.empty()) return device.soc;
+  return device.cpu.empty() ? device.architecture : device.cpu;
 }
 
 std::string describe(const RatioEstimate& estimate) {

@@ -18,6 +18,7 @@ std::string describe(const OutputExpectation& output, std::size_t samples);
 std::string describe_shapes(std::span<const TensorRecord> tensors);
 
 std::string describe(const DeviceInfo& device);
+std::string describe_processor(const DeviceInfo& device);
 
 // "1.31× (1.29 to 1.33)".
 std::string describe(const RatioEstimate& estimate);

@@ -46,6 +46,7 @@ inline void add_ratio(Json& object, const RatioEstimate& estimate) {
   if (estimate.interval) object["ratio_ci95"] = {estimate.interval->low, estimate.interval->high};
 }
 
+Json device_json(const DeviceInfo& device);
 Json result_json(const Result& result);
 Json plan_json(const PlanRecord& plan);
 void add_planning(Json& document, const Findings& findings);

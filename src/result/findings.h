@@ -21,6 +21,7 @@ struct Findings {
   std::vector<Comparison> comparisons;  // Of every two that were timed.
   std::optional<std::size_t> winner;    // The fastest whose outputs are not wrong.
   std::optional<Gate> gate;
+  std::optional<Error> loss;         // Of the device, which interrupted the command.
   std::optional<Planning> planning;  // With this, the winner is the one that was chosen.
 
   // b over a, whichever way it is stored.

@@ -20,6 +20,7 @@ std::string to_json(const Findings& findings) {
   document::Json json{{"results", document::array_of(findings.results, document::result_json)}};
   if (!findings.comparisons.empty())
     json["comparisons"] = document::array_of(findings.comparisons, comparison_json);
+  if (findings.loss) document::add_error(json, *findings.loss);
   if (findings.winner) json["winner"] = *findings.winner;
   if (const Result* const result = findings.principal(); result != nullptr && result->backend.plan)
     json["plan"] = document::plan_json(*result->backend.plan);

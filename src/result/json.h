@@ -13,6 +13,8 @@ std::string to_json(const Findings& findings);
 std::string to_json(const ModelSummary& model);
 std::string to_json(std::span<const BackendStatus> backends);
 
+std::string to_json(std::span<const DeviceStatus> devices);
+
 // For a command that was refused before it had anything to report.
 std::string to_json(const Error& error);
 

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "model/census.h"
 #include "plan/engine_facts.h"
+#include "system/device_info.h"
 
 // What the commands that measure nothing find.
 namespace nnlap {
@@ -30,6 +31,11 @@ struct ModelSummary {
   std::uint64_t bytes = 0;  // With any weight files.
   std::vector<SignatureSummary> signatures;
   std::vector<std::string> connections;  // Between a package's models.
+};
+
+struct DeviceStatus {
+  DeviceInfo device;  // Only its name, if it is unavailable.
+  std::optional<Error> unavailable;
 };
 
 struct BackendStatus {

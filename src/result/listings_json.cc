@@ -68,4 +68,15 @@ std::string to_json(std::span<const BackendStatus> backends) {
   return document::finish({{"backends", array_of(backends, status_json)}});
 }
 
+std::string to_json(std::span<const DeviceStatus> devices) {
+  const auto device_status_json = [](const DeviceStatus& status) {
+    Json json = status.unavailable ? Json{{"name", status.device.name}}
+                                   : document::device_json(status.device);
+    json["available"] = !status.unavailable;
+    if (status.unavailable) document::add_error(json, *status.unavailable);
+    return json;
+  };
+  return document::finish({{"devices", array_of(devices, device_status_json)}});
+}
+
 }  // namespace nnlap

@@ -110,6 +110,8 @@ struct Timing {
   std::optional<Deadlines> deadlines;
   std::optional<Throughput> throughput;
   std::vector<Window> windows;
+  std::vector<std::pair<std::int64_t, std::int64_t>>
+      throttled;  // The first and last of each stretch of `samples`.
 
   // Runs during which another hardware thread was seen using the core.
   double shared_core_fraction = 0;  // Of `samples`.

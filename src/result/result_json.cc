@@ -25,16 +25,6 @@ Json tensor_json(const TensorRecord& tensor) {
   return json;
 }
 
-Json device_json(const DeviceInfo& device) {
-  return {{"name", "local"},
-          {"cpu", device.cpu},
-          {"architecture", device.architecture},
-          {"kernel", device.kernel},
-          {"memory_kb", device.memory_kb},
-          {"cpus", device.cpus},
-          {"governors", device.governors}};
-}
-
 Json backend_json(const BackendRecord& backend) {
   Json json{{"spec", backend.spec.text()},
             {"engine", backend.spec.engine},
@@ -117,6 +107,7 @@ void add_timing(Json& json, const Timing& timing) {
   json["latency_ms"] = latency_json(timing);
   add_way_figures(json, timing);
   json["cpu_ms"] = to_milliseconds(timing.cpu_time);
+  if (!timing.throttled.empty()) json["throttled_samples"] = timing.throttled;
   json["warmup_runs"] = timing.warmup_runs;
   json["stopped_by"] = name_of(timing.stop_reason);
   if (const auto& sequence = timing.sequence) {
@@ -210,6 +201,30 @@ Json divergence_json(const Divergence& divergence) {
 }
 
 }  // namespace
+
+Json document::device_json(const DeviceInfo& device) {
+  Json json{{"name", device.name},
+            {"cpu", device.cpu},
+            {"architecture", device.architecture},
+            {"kernel", device.kernel},
+            {"memory_kb", device.memory_kb},
+            {"cpus", device.cpus},
+            {"governors", device.governors}};
+  json["clusters"] = array_of(device.clusters, [](const Cluster& cluster) {
+    Json entry{{"cpus", cluster.cpus}};
+    add_number(entry, "max_mhz", cluster.megahertz);
+    return entry;
+  });
+  add_text(json, "model", device.model);
+  add_text(json, "soc", device.soc);
+  add_text(json, "android", device.android);
+  add_text(json, "build", device.build);
+  add_number(json, "celsius", device.celsius);
+  if (device.battery)
+    json["battery"] = {{"percent", device.battery->percent}, {"powered", device.battery->powered}};
+  if (device.fixed_performance) json["fixed_performance"] = true;
+  return json;
+}
 
 Json document::result_json(const Result& result) {
   Json json{{"status", name_of(result.status)}};

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <initializer_list>
 
 #include "runner/supervisor.h"
 
@@ -12,7 +13,8 @@ int main(int argc, char** /*argv*/) {
                stderr);
     return 2;
   }
-  std::signal(SIGPIPE, SIG_IGN);
+  // When the connection is lost, the end of stdin tells us so, and we tidy up.
+  for (const int signal : {SIGPIPE, SIGHUP}) std::signal(signal, SIG_IGN);
   try {
     nnlap::supervise(STDIN_FILENO, STDOUT_FILENO);
     return 0;

@@ -2,9 +2,11 @@
 
 #include <map>
 
-#include "base/version.h"
+#include "base/folders.h"
 #include "engine/table.h"
 #include "protocol/messages.h"
+#include "runner/device_files.h"
+#include "runner/execution.h"
 #include "runner/worker_process.h"
 
 namespace nnlap {
@@ -26,31 +28,82 @@ class Supervisor {
     } catch (const std::exception&) {
       reply = {request.worker, encode(current_failure())};
     }
-    return reply && forward_records(request.worker) && write_frame(output_, *reply);
+    return reply && forward_records(request.worker) && write_frame(output_, *reply) &&
+           write_all(output_, std::exchange(following_, {}).bytes());
   }
 
  private:
   Message answer(const Message& message) {
-    if (const auto* const ending = std::get_if<EndWorker>(&message)) {
-      workers_.erase(ending->worker);
-      return Done{};
-    }
-    const auto& hello = std::get<Hello>(message);
-    if (hello.version != kVersion) {
-      throw engine_error("nnlap-runner is version {}, but nnlap is {}", kVersion, hello.version)
-          .with_hint("install the two together");
+    return std::visit(
+        [this](const auto& request) -> Message {
+          if constexpr (requires { this->handle(request); }) {
+            return this->handle(request);
+          } else {
+            throw engine_error("the supervisor was sent a message that is not for it");
+          }
+        },
+        message);
+  }
+
+  Welcome handle(const Hello& hello) {
+    if (hello.version != fingerprint()) {
+      throw engine_error("nnlap-runner is version {}, but nnlap is {}", fingerprint(),
+                         hello.version)
+          .with_hint(hello.folder.empty() ? "install the two together"
+                                          : "make the kit again, from this nnlap's source");
     }
     timeout_ = hello.timeout;
     tracing_ = hello.tracing;
-    if (!hello.cpus.empty()) pin_to(select_cpus(hello.cpus, allowed_cpus()));
-    return Welcome{describe_device(allowed_cpus()), describe_engines()};
+    if (!hello.cpus.empty()) pin_to(select_cpus(hello.cpus));
+
+    Welcome welcome{describe_device(allowed_cpus()), describe_engines()};
+    if (hello.fixed_performance) fixed_performance_.emplace();
+    throttling_ = ThrottleWatch(allowed_cpus(), !hello.fixed_performance);
+    welcome.device.fixed_performance = hello.fixed_performance;
+    if (hello.folder.empty()) return welcome;
+
+    // Android has no /tmp, and here what a killed worker leaves is removed too.
+    const std::filesystem::path parent = std::filesystem::path(hello.folder) / "nnlap-scratch";
+    create_directories(parent);
+    setenv("TMPDIR", parent.c_str(), 1);
+    welcome.scratch = scratch_.path();
+    setenv("TMPDIR", welcome.scratch.c_str(), 1);
+    return welcome;
+  }
+
+  Done handle(const EndWorker& request) {
+    workers_.erase(request.worker);
+    return {};
+  }
+
+  static Clock handle(const ReadClock& /*request*/) { return {now()}; }
+  static Temperature handle(const ReadTemperature& /*request*/) { return {read_temperature()}; }
+  static Missing handle(const FindMissing& request) { return find_missing(request); }
+
+  static Done handle(const AdoptFile& request) {
+    adopt_file(request);
+    return {};
+  }
+
+  Done handle(const PutFile& request) const {
+    receive_file(request, input_);
+    return {};
+  }
+
+  FileFollows handle(const GetFile& request) {
+    following_ = MappedFile(request.path);
+    return {following_.bytes().size()};
+  }
+
+  Exited handle(const Execute& request) {
+    return execute(request, scratch_.path() / "work", input_, output_);
   }
 
   WorkerProcess& give_turn_to(std::uint32_t id) {
     const auto previous = workers_.find(std::exchange(running_, id));
     if (previous != workers_.end() && previous->first == id) return previous->second;
     if (previous != workers_.end()) previous->second.pause();
-    WorkerProcess& worker = workers_.try_emplace(id, tracing_).first->second;
+    WorkerProcess& worker = workers_.try_emplace(id, tracing_, throttling_).first->second;
     worker.resume();
     return worker;
   }
@@ -68,6 +121,10 @@ class Supervisor {
   int output_;
   Nanoseconds timeout_ = 0;
   bool tracing_ = false;
+  ThrottleWatch throttling_;
+  TemporaryFolder scratch_;
+  std::optional<android::FixedPerformance> fixed_performance_;
+  MappedFile following_;  // What goes out after the next reply.
   std::uint32_t running_ = kSupervisor;
   std::map<std::uint32_t, WorkerProcess> workers_;
 };

@@ -24,7 +24,8 @@ CpuSet share_of(const CpuSet& cpus, int stream, int streams) {
 
 class Worker {
  public:
-  explicit Worker(TraceBuffer& trace) : trace_(&trace) {}
+  Worker(TraceBuffer& trace, ThrottleWatch throttling)
+      : trace_(&trace), throttling_(std::move(throttling)) {}
 
   Message answer(const Frame& frame) {
     const auto handle_any = [this](const auto& request) -> Message {
@@ -47,6 +48,17 @@ class Worker {
   }
 
   Opened handle(const Open& request) {
+    const std::string& cpus = request.plan.segments.front().backend.cpus;
+    if (!cpus.empty() && std::ranges::all_of(request.plan.segments, [&](const Segment& segment) {
+          return segment.backend.cpus == cpus;
+        })) {
+      cpus_ = select_cpus(cpus);
+      pin_to(cpus_);
+    }
+    for (const Segment& segment : request.plan.segments) {
+      if (!segment.profile_folder.empty())
+        std::filesystem::create_directories(segment.profile_folder);
+    }
     Opened opened{.runner_memory = read_memory_use()};
     opened.engine_load = measure_phase(
         Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
@@ -78,7 +90,11 @@ class Worker {
   Block handle(const RunBlock& request) {
     const bool profiling = request.stage == Mark::kProfile;
     if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
-    if (request.start_on_cpu) move_to({*request.start_on_cpu});
+    if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
+      move_to({*request.start_on_cpu});
+    const bool timed = request.stage == Mark::kTimed;
+    const bool was_held_back = timed && throttling_.is_held_back(cpus_);
+    const std::int64_t events = timed ? throttling_.count_events(cpus_) : 0;
     Block block = [&] {
       const StageScope scope(*trace_, request.stage);
       const bool all_streams =
@@ -88,6 +104,8 @@ class Worker {
     for (std::size_t i = 0; i < block.starts.size(); ++i)
       profiled_runs_.push_back({block.starts[i], block.times[i]});
     block.cpu = sched_getcpu();
+    block.throttled = timed && (was_held_back || throttling_.is_held_back(cpus_) ||
+                                throttling_.count_events(cpus_) > events);
     if (request.read_sensors) block.sensors = read_sensors();
     record_counters();
     return block;
@@ -156,6 +174,7 @@ class Worker {
   }
 
   TraceBuffer* trace_;
+  ThrottleWatch throttling_;
   CpuSet cpus_ = allowed_cpus();  // Before an engine can change them.
   std::unique_ptr<PlanEngines> engines_;
   std::vector<std::unique_ptr<Session>> sessions_;
@@ -168,8 +187,8 @@ class Worker {
 
 }  // namespace
 
-void serve_as_worker(int descriptor, TraceBuffer& trace) {
-  Worker worker(trace);
+void serve_as_worker(int descriptor, TraceBuffer& trace, const ThrottleWatch& throttling) {
+  Worker worker(trace, throttling);
   while (const auto frame = read_frame(descriptor)) {
     const Message reply = worker.answer(*frame);
     std::fflush(nullptr);  // What the engine printed reaches the log before the reply.

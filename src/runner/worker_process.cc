@@ -22,7 +22,7 @@ constexpr off_t kMostLogBytes = 16 << 20;
 // Several times what the longest block of runs records.
 constexpr std::size_t kMostTraceEvents = 1 << 16;
 
-int become_worker(int socket, int log, TraceBuffer& trace) {
+int become_worker(int socket, int log, TraceBuffer& trace, const ThrottleWatch& throttling) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
@@ -31,7 +31,7 @@ int become_worker(int socket, int log, TraceBuffer& trace) {
   setrlimit(RLIMIT_CORE, &no_core);
   // When memory runs out, the kernel should take the engine and not the user's other work.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
-  serve_as_worker(socket, trace);
+  serve_as_worker(socket, trace, throttling);
   return 0;
 }
 
@@ -48,14 +48,17 @@ Error death(ExitStatus status, bool killed_for_memory) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(bool tracing) : WorkerProcess(tracing, make_socket_pair()) {}
+WorkerProcess::WorkerProcess(bool tracing, const ThrottleWatch& throttling)
+    : WorkerProcess(tracing, throttling, make_socket_pair()) {}
 
-WorkerProcess::WorkerProcess(bool tracing, std::pair<FileDescriptor, FileDescriptor> sockets)
+WorkerProcess::WorkerProcess(bool tracing, const ThrottleWatch& throttling,
+                             std::pair<FileDescriptor, FileDescriptor> sockets)
     : trace_(tracing ? kMostTraceEvents : 0),
       socket_(std::move(sockets.first)),
       earlier_memory_kills_(count_out_of_memory_kills()),
-      process_(ChildProcess::fork(
-          [&] { return become_worker(sockets.second.get(), log_.descriptor(), trace_); })) {
+      process_(ChildProcess::fork([&] {
+        return become_worker(sockets.second.get(), log_.descriptor(), trace_, throttling);
+      })) {
   fcntl(log_.descriptor(), F_SETFL, O_APPEND);  // So that emptying it leaves no hole.
 }
 

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "protocol/frame.h"
+#include "system/throttling.h"
 #include "trace/buffer.h"
 
 namespace nnlap {
@@ -13,7 +14,7 @@ namespace nnlap {
 // The supervisor's hold on one worker, which is killed with this object.
 class WorkerProcess {
  public:
-  explicit WorkerProcess(bool tracing);
+  WorkerProcess(bool tracing, const ThrottleWatch& throttling);
 
   void pause() const { process_.pause(); }
   void resume() const { process_.resume(); }
@@ -28,7 +29,8 @@ class WorkerProcess {
   std::string take_log();
 
  private:
-  WorkerProcess(bool tracing, std::pair<FileDescriptor, FileDescriptor> sockets);
+  WorkerProcess(bool tracing, const ThrottleWatch& throttling,
+                std::pair<FileDescriptor, FileDescriptor> sockets);
 
   MemoryFile log_{"nnlap-log"};
   TraceBuffer trace_;

@@ -1,6 +1,7 @@
 #include "study/backend_choice.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 #include "loader/make_plan.h"
@@ -95,7 +96,7 @@ const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
 }
 
 void validate_backend(const Runner& runner, const BackendSpec& spec) {
-  with_defaults(spec, find_engine(runner, spec.engine), 1);
+  with_defaults(spec, find_engine(runner, spec.engine), runner.device().clusters);
 }
 
 bool loads(Runner& runner, const BackendSpec& spec) {
@@ -128,7 +129,7 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
   if (workload.package && spec.engine == kPackageEngine) {
     apply_package_config(runner, *workload.package, spec, notices);
   }
-  return with_defaults(spec, engine, runner.device().cpus.size());
+  return with_defaults(spec, engine, runner.device().clusters);
 }
 
 std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
@@ -144,13 +145,15 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
     for (const std::string& variant : engine.variants) {
       const BackendSpec spec{.engine = engine.name, .variant = variant};
       if (!loads(runner, spec)) continue;
-      ready.emplace_back(spec).threads = 1;
-      const int cpus = lists(engine.single_threaded, variant)
-                           ? 1
-                           : static_cast<int>(runner.device().cpus.size());
-      for (int threads = 2; powers_of_two && threads < cpus; threads *= 2)
-        ready.emplace_back(spec).threads = threads;
-      if (cpus > 1) ready.emplace_back(spec).threads = kAllThreads;
+      for (const Cluster& cluster : std::views::reverse(runner.device().clusters)) {
+        BackendSpec on_cluster = spec;
+        if (runner.device().clusters.size() > 1) on_cluster.cpus = format_cpus(cluster.cpus);
+        const int most =
+            lists(engine.single_threaded, variant) ? 1 : static_cast<int>(cluster.cpus.size());
+        for (int threads = 1; threads < most; threads = powers_of_two ? 2 * threads : most)
+          ready.emplace_back(on_cluster).threads = threads;
+        ready.emplace_back(on_cluster).threads = most;
+      }
     }
   }
   return ready;

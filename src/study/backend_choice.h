@@ -25,7 +25,8 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
                            const Workload& workload, Notices& notices);
 
 // Every backend that loads and opens the workload with no compiling, with one thread and with all;
-// with `powers_of_two`, also with those in between.
+// with `powers_of_two`, also with those in between. Where cores differ, each is tried on each
+// cluster.
 std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
                                         bool powers_of_two, Notices& notices);
 

@@ -61,6 +61,17 @@ void diagnose_shared_core(double fraction, Notices& notices) {
   }
 }
 
+void diagnose_throttling(const Timing& timing, Notices& notices) {
+  std::int64_t runs = 0;
+  for (const auto& [first, last] : timing.throttled) runs += last - first + 1;
+  if (runs == 0) return;
+  notices.warn(
+      WarningCode::kThrottled,
+      fmt::format("the kernel was holding the CPU back for heat during {} of {}", runs,
+                  count_of(timing.summary.n, "run")),
+      "for the cool device's time, lower --cool-down, or measure for less long or with --delay");
+}
+
 void diagnose_profile(const Profile& profile, Notices& notices) {
   const RatioEstimate overhead = profile.overhead.value_or(RatioEstimate{});
   if (overhead.ratio < kHeavyOverhead || overhead.verdict() != Verdict::kSlower) return;

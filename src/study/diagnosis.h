@@ -12,6 +12,8 @@ void diagnose_timing(const Timing& timing, Notices& notices);
 // The part of that which bears on a race too.
 void diagnose_shared_core(double fraction, Notices& notices);
 
+void diagnose_throttling(const Timing& timing, Notices& notices);
+
 void diagnose_profile(const Profile& profile, Notices& notices);
 
 void diagnose_deadlines(const Timing& timing, const Way& way, Notices& notices);

@@ -125,6 +125,7 @@ Timing& Lane::conclude(std::span<const protocol::Block> blocks, StopReason reaso
         "slow the runs down with --rate, or give a larger input");
   }
   diagnose_deadlines(timing, way, result_->notices);
+  diagnose_throttling(timing, result_->notices);
   return timing;
 }
 

@@ -16,6 +16,7 @@ class Lane {
   // Takes a fresh worker as far as the end of its first run.
   void start();
   void stop() { trial_.reset(); }
+  const Setup& setup() const { return *setup_; }
   Trial& trial() { return *trial_; }
 
   // Where the user has not said how long, `briefly` makes it one block.

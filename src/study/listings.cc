@@ -4,6 +4,7 @@
 
 #include "study/backend_choice.h"
 #include "study/subject.h"
+#include "transport/adb.h"
 
 namespace nnlap {
 namespace {
@@ -72,8 +73,8 @@ ModelSummary inspect_model(const ModelRequest& request, const Progress& progress
   return summary;
 }
 
-std::vector<BackendStatus> list_backends() {
-  Runner runner({});
+std::vector<BackendStatus> list_backends(const RunnerOptions& options) {
+  Runner runner(options);
   std::vector<BackendStatus> backends;
   for (const EngineFacts& engine : runner.engines()) {
     for (const std::string& variant : engine.variants) {
@@ -87,6 +88,24 @@ std::vector<BackendStatus> list_backends() {
     }
   }
   return backends;
+}
+
+std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options) {
+  if (devices.empty()) {
+    devices.emplace_back();
+    for (const adb::Attached& attached : adb::list_attached())
+      devices.push_back({Device::Kind::kAdb, attached.serial});
+  }
+  std::vector<DeviceStatus> listed;
+  for (const Device& device : devices) {
+    options.device = device;
+    try {
+      listed.push_back({Runner(options).device()});
+    } catch (const Error& error) {
+      listed.push_back({{.name = device.text()}, error});
+    }
+  }
+  return listed;
 }
 
 }  // namespace nnlap

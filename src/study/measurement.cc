@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "study/check.h"
+#include "study/cooling.h"
 #include "study/diagnosis.h"
 #include "study/failure.h"
 #include "study/verification.h"
@@ -27,6 +28,7 @@ Tensors time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& 
 }  // namespace
 
 void time_alone(Lane& lane, const RunRequest& request, Result& result) {
+  cool_down(*lane.setup().runner, request, result.notices);
   request.progress("preparing", std::nullopt);
   lane.start();
   lane.warm_up();
@@ -41,7 +43,7 @@ void time_alone(Lane& lane, const RunRequest& request, Result& result) {
                   result.notices);
   if (timed.stop_reason == StopReason::kInterrupt) throw Interrupted();
   CpuActivity activity = lane.end_timing(timed.elapsed);
-  activity.own += host_time;
+  if (lane.setup().runner->address().is_local()) activity.own += host_time;
   diagnose_load(activity, result.device, result.notices);
   lane.time_segments(timed.elapsed / kTimeOverSegmentPass);
 }

@@ -68,6 +68,13 @@ struct PlacingRequest {
   std::vector<NamedPlan> plans;
 };
 
+struct Cooling {
+  bool on = true;
+  std::optional<double> celsius;  // By default, one that suits the kind of device.
+  Nanoseconds limit = 120 * kSecond;
+  std::function<void(Nanoseconds)> on_wait = [](Nanoseconds) {};
+};
+
 // Told what is under way and, where that is known, how much of it is done, from 0 to 1.
 using Progress = std::function<void(std::string_view stage, std::optional<double> done)>;
 
@@ -88,6 +95,7 @@ struct RunRequest {
   bool draw = false;
   OutputRequest outputs;
   RunnerOptions runner;
+  Cooling cooling;
   Progress progress = [](std::string_view, std::optional<double>) {};
   Tracer* tracer = nullptr;  // For what workers do not record themselves.
 };

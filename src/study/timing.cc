@@ -27,6 +27,7 @@ constexpr double kRerunAllowance = 0.02;
 struct Runs {
   std::vector<double> times;
   Nanoseconds cpu_time = 0;
+  std::vector<std::pair<std::int64_t, std::int64_t>> throttled;
 
   double total() const { return std::reduce(times.begin(), times.end()); }
   std::vector<Nanoseconds> whole_times() const { return {times.begin(), times.end()}; }
@@ -40,7 +41,13 @@ Runs gather(Blocks blocks, std::optional<bool> core_shared = std::nullopt) {
   Runs runs;
   for (const protocol::Block& block : blocks) {
     if (block.core_shared != core_shared.value_or(block.core_shared)) continue;
+    const std::int64_t first = std::ssize(runs.times);
     runs.times.insert(runs.times.end(), block.times.begin(), block.times.end());
+    if (block.throttled) {
+      if (runs.throttled.empty() || runs.throttled.back().second + 1 != first)
+        runs.throttled.emplace_back(first, first);
+      runs.throttled.back().second = std::ssize(runs.times) - 1;
+    }
     runs.cpu_time += block.cpu_time;
   }
   return runs;
@@ -98,6 +105,7 @@ Timing summarize_blocks(Blocks blocks, const TimingOptions& options) {
   }
 
   timing.samples = kept.whole_times();
+  timing.throttled = kept.throttled;
   timing.summary = summarize(kept.times);
   timing.cpu_time = static_cast<double>(kept.cpu_time) / static_cast<double>(kept.times.size());
   timing.within_run_interval = series_median_interval(kept.times);

@@ -40,21 +40,6 @@ std::optional<CpuSet> parse_list(std::string_view list) {
   return CpuSet(cpus.begin(), cpus.end());
 }
 
-// Cores of one kind, the weakest kind first.
-std::vector<CpuSet> clusters_of(const CpuSet& cpus) {
-  std::map<std::pair<std::int64_t, std::int64_t>, CpuSet> by_strength;
-  for (const int cpu : cpus) {
-    const auto number = [cpu](std::string_view name) {
-      return parse_integer(read_cpu_attribute(cpu, name).value_or("")).value_or(0);
-    };
-    by_strength[{number("cpu_capacity"), number("cpufreq/cpuinfo_max_freq")}].push_back(cpu);
-  }
-  std::vector<CpuSet> clusters;
-  clusters.reserve(by_strength.size());
-  for (auto& [strength, cluster] : by_strength) clusters.push_back(std::move(cluster));
-  return clusters;
-}
-
 }  // namespace
 
 CpuSet allowed_cpus() {
@@ -81,22 +66,58 @@ bool try_to_pin(const CpuSet& cpus) {
   return sched_setaffinity(0, sizeof set, &set) == 0;
 }
 
-void move_to(const CpuSet& cpus) {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 && try_to_pin(cpus))
-    sched_setaffinity(0, sizeof allowed, &allowed);
+void move_to(const CpuSet& cpus) { const PinScope briefly(cpus); }
+
+PinScope::PinScope(const CpuSet& cpus)
+    : pinned_(sched_getaffinity(0, sizeof earlier_, &earlier_) == 0 && try_to_pin(cpus)) {}
+
+PinScope::~PinScope() {
+  if (pinned_) sched_setaffinity(0, sizeof earlier_, &earlier_);
 }
 
-CpuSet select_cpus(std::string_view request, const CpuSet& available) {
+std::vector<Cluster> clusters_of(const CpuSet& cpus) {
+  // The favoured cores of a PC's processor clock a few percent higher, but are of the same kind.
+  constexpr double kAlike = 1.1;
+  std::map<std::pair<double, double>, CpuSet> by_strength;
+  for (const int cpu : cpus) {
+    const auto number = [cpu](std::string_view name) {
+      return parse_real(read_cpu_attribute(cpu, name).value_or("")).value_or(0);
+    };
+    by_strength[{number("cpu_capacity"), number("cpufreq/cpuinfo_max_freq")}].push_back(cpu);
+  }
+  std::vector<Cluster> clusters;
+  std::pair<double, double> weakest;
+  for (const auto& [strength, members] : by_strength) {
+    if (clusters.empty() || strength.first > kAlike * weakest.first ||
+        strength.second > kAlike * weakest.second) {
+      clusters.emplace_back();
+      weakest = strength;
+    }
+    Cluster& cluster = clusters.back();
+    cluster.cpus.insert(cluster.cpus.end(), members.begin(), members.end());
+    std::ranges::sort(cluster.cpus);
+    if (strength.second > 0) cluster.megahertz = strength.second / 1000;
+  }
+  return clusters;
+}
+
+CpuSet select_cpus(std::string_view request) {
+  return select_cpus(request, clusters_of(allowed_cpus()));
+}
+
+CpuSet select_cpus(std::string_view request, std::span<const Cluster> clusters) {
+  CpuSet available;
+  for (const Cluster& cluster : clusters)
+    available.insert(available.end(), cluster.cpus.begin(), cluster.cpus.end());
+  std::ranges::sort(available);
   const std::string text = lowercase(trim(request));
   if (text == "big" || text == "little") {
-    const auto clusters = clusters_of(available);
     if (clusters.size() < 2) {
       throw usage_error("--cpus {}: the cores of this device ({}) are all of one kind", text,
                         format_cpus(available))
           .with_hint("name cores by number, or leave --cpus out");
     }
-    return text == "big" ? clusters.back() : clusters.front();
+    return text == "big" ? clusters.back().cpus : clusters.front().cpus;
   }
 
   const auto usable = [&](const std::optional<CpuSet>& cpus) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sched.h>
+
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,8 +23,32 @@ void pin_to(const CpuSet& cpus);
 // Moves this thread to one of them if it may, but does not hold it there.
 void move_to(const CpuSet& cpus);
 
-// Resolves "4-7", "0,2", "0xf0", "big" or "little" among `available`.
-CpuSet select_cpus(std::string_view request, const CpuSet& available);
+// Holds this thread to some CPUs for as long as it lives, if it may. It allocates nothing.
+class PinScope {
+ public:
+  explicit PinScope(const CpuSet& cpus);
+  PinScope(const PinScope&) = delete;
+  PinScope& operator=(const PinScope&) = delete;
+  ~PinScope();
+
+ private:
+  cpu_set_t earlier_{};
+  bool pinned_;
+};
+
+struct Cluster {
+  CpuSet cpus;
+  std::optional<double> megahertz;  // At most.
+};
+
+// Cores of one kind, the weakest kind first.
+std::vector<Cluster> clusters_of(const CpuSet& cpus);
+
+// Resolves "4-7", "0,2", "0xf0", "big" or "little" among the clusters' CPUs.
+CpuSet select_cpus(std::string_view request, std::span<const Cluster> clusters);
+
+// The same among those that this thread may use.
+CpuSet select_cpus(std::string_view request);
 
 // "0-3,6".
 std::string format_cpus(std::span<const int> cpus);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "system/android.h"
 #include "system/cpu_set.h"
 
 namespace nnlap {
@@ -17,8 +18,23 @@ struct DeviceInfo {
   std::uint64_t memory_kb = 0;
   CpuSet cpus;                         // Those that the measurement may use.
   std::vector<std::string> governors;  // The distinct frequency governors of those.
+  std::vector<Cluster> clusters;       // Of those.
+
+  std::string name = "local";  // As -d has it.
+  std::string model;
+  std::string soc;
+  std::string android;  // Its release.
+  std::string build;    // Android's fingerprint.
+  bool fixed_performance = false;
+
+  // When the runner started.
+  std::optional<double> celsius;
+  std::optional<android::Battery> battery;
 };
 
 DeviceInfo describe_device(const CpuSet& cpus);
+
+// Of the hottest sensor. It may run a program, so it is not for a worker.
+std::optional<double> read_temperature();
 
 }  // namespace nnlap

@@ -1,47 +1,90 @@
 #pragma once
 
 #include <functional>
-#include <string>
 
-#include "base/process.h"
-#include "protocol/messages.h"
+#include "base/interrupt.h"
+#include "protocol/frame.h"
+#include "transport/stager.h"
 
 namespace nnlap {
 
 struct RunnerOptions {
+  Device device;
+  std::string device_folder;  // For staged files; empty for the usual one.
   std::string cpus;
+  bool fixed_performance = false;
   Nanoseconds timeout = 600 * kSecond;
+  StagingProgress on_staging = [](std::string_view, double) {};
   std::function<void(std::string_view)> on_log;  // Gets what engines print.
+  std::function<void(const protocol::Printed&)>
+      on_print;  // Gets what a program under Execute does.
+  std::function<void(const Error&)> on_lost;
+
   // If set, workers record a trace. It gets each piece, with its worker's label.
   std::function<void(const std::string& label, const TraceChunk&)> on_trace;
 };
 
-// An nnlap-runner on this machine. It and its workers are gone when this object is.
+// Like Ctrl-C, losing a device ends the work and keeps what was measured.
+class DeviceLost : public Interrupted {
+ public:
+  explicit DeviceLost(Error cause) : cause_(std::move(cause)) {}
+  const Error& cause() const { return cause_; }
+
+ private:
+  Error cause_;
+};
+
+// An nnlap-runner on a device. Requests name this machine's files, and replies are in this
+// machine's time, wherever it is. It and its workers are gone when this object is.
 class Runner {
  public:
   explicit Runner(RunnerOptions options);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  ~Runner();
 
+  const Device& address() const { return options_.device; }
   const DeviceInfo& device() const { return welcome_.device; }
   const std::vector<EngineFacts>& engines() const { return welcome_.engines; }
+
+  // For the supervisor. Throws its Error, or Interrupted.
+  template <typename Request>
+  Request::Reply ask(Request request) {
+    return std::get<typename Request::Reply>(exchange(protocol::kSupervisor, std::move(request)));
+  }
+
+  // The path by which the device knows a file of this machine's.
+  std::string stage(const std::filesystem::path& file);
+
+  // A copy of one of the device's.
+  void fetch(const std::string& path, int destination);
 
  private:
   friend class Worker;
 
-  Runner(RunnerOptions options, std::pair<FileDescriptor, FileDescriptor> sockets);
-  protocol::Message exchange(std::uint32_t worker, const protocol::Message& request,
+  void connect();
+  void put(const std::filesystem::path& source, const protocol::StagedFile& file);
+  protocol::Message exchange(std::uint32_t worker, protocol::Message request,
                              const std::string& label = {});
+  void send(std::uint32_t worker, const protocol::Message& request);
+  protocol::Message receive(const std::string& label = {});
+  void bring_home(protocol::Message& reply);
   void end_worker(std::uint32_t worker) noexcept;
+  [[noreturn]] void lose_connection();
 
   RunnerOptions options_;
-  FileDescriptor socket_;
-  ChildProcess process_;
+  std::optional<Connection> connection_;
+  std::optional<Stager> stager_;  // Unless the device is this machine.
   protocol::Welcome welcome_;
+  Nanoseconds clock_offset_ = 0;  // Ours, less the device's.
+  std::optional<MemoryFile> outputs_;
   std::uint32_t last_worker_ = 0;
+  bool welcomed_ = false;
   bool awaiting_reply_ = false;  // Still true after an interrupt, when the link is of no more use.
+  std::optional<Error> loss_;
 };
+
+// Removes from a device all that was ever staged on it.
+void clear_device(const RunnerOptions& options);
 
 // A process of the runner's for one session, ended with this object.
 class Worker {

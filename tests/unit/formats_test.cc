@@ -76,7 +76,7 @@ TEST(Formats, BackendSpecsReadBackWhatWasWritten) {
 }
 
 TEST(Formats, CpuListsAndMasks) {
-  const CpuSet eight{0, 1, 2, 3, 4, 5, 6, 7};
+  const std::array eight{Cluster{{0, 1, 2, 3, 4, 5, 6, 7}}};
   EXPECT_EQ(format_cpus(select_cpus("0xf1", eight)), "0,4-7");
   EXPECT_EQ(select_cpus("6,1-2", eight), (CpuSet{1, 2, 6}));
   try {

@@ -19,6 +19,7 @@ std::size_t samples_to_judge(const InputSet& inputs) {
 
 bool is_reference_itself(const Entrant& entrant, const Reference& reference) {
   BackendSpec spec = entrant.result.backend.sole_spec();
+  spec.cpus = reference.backend.cpus;
   if (!reference.backend.threads && spec.thread_count() == 1) spec.threads.reset();
   return reference.setup == &entrant.setup() && spec == reference.backend;
 }

@@ -89,7 +89,6 @@ class ProfiledPair {
   Plan with_profiler(Plan plan) {
     for (Segment& segment : plan.segments) {
       segment.profile_folder = folder_.path() / std::to_string(&segment - plan.segments.data());
-      std::filesystem::create_directory(segment.profile_folder);
     }
     return plan;
   }

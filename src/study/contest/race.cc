@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/interrupt.h"
+#include "study/cooling.h"
 #include "study/diagnosis.h"
 
 namespace nnlap {
@@ -47,6 +48,12 @@ Race::Race(std::deque<Entrant>& entrants, const ContestRequest& request) : reque
 void Race::run() {
   const TimingRequest& timing = request_->common.timing;
   std::optional<StopReason> stop;
+  if (racers_.empty()) return;
+  Notices waiting;
+  if (const Entrant& first = *racers_.front().entrant; !first.result.notices.has(WarningCode::kHot))
+    cool_down(*first.setup().runner, request_->common, waiting);
+  for (const Racer& racer : racers_) racer.entrant->result.notices.add(waiting);
+  started_ = now();
   try {
     while (!stop && !still_racing().empty()) {
       run_heat();
@@ -118,7 +125,8 @@ void Race::run_heat() {
 
   // The last to warm up saw the rounds and nothing else.
   CpuActivity seen;
-  Nanoseconds own = process_cpu_time() - host_time_before;
+  Nanoseconds own =
+      request_->common.runner.device.is_local() ? process_cpu_time() - host_time_before : 0;
   each_lane([&](Racer& racer, Lane& lane) {
     seen = lane.end_timing(std::exchange(racer.time_in_heat, 0));
     own += seen.own;

@@ -46,7 +46,7 @@ class Race {
   std::vector<Racer> racers_;
   double risk_;
   std::mt19937_64 order_{std::random_device()()};
-  Nanoseconds started_ = now();
+  Nanoseconds started_ = 0;
   Nanoseconds opening_ = 0;  // Of the latest heat.
   std::int64_t heats_ = 0;
   std::int64_t rounds_ = 0;

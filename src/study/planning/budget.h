@@ -13,6 +13,7 @@ class Budget {
 
   Nanoseconds spent() const { return now() - start_; }
 
+  void leave_out(Nanoseconds pause) { start_ += pause; }
   bool has_spent(double share) const {
     return static_cast<double>(spent()) >= share * static_cast<double>(total_);
   }

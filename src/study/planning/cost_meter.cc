@@ -69,6 +69,7 @@ CostMeter::CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, 
                      const Budget& budget)
     : setup_(&setup),
       yardstick_(std::move(yardstick)),
+      first_yardstick_(keys.key_of(yardstick_)),
       cache_(&cache),
       keys_(&keys),
       budget_(&budget) {}
@@ -95,6 +96,12 @@ std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> p
   return costs;
 }
 
+void CostMeter::change_yardstick(Placement yardstick) {
+  yardstick_cost_ = recall(yardstick)->time;
+  yardstick_ = std::move(yardstick);
+  yardstick_trial_.reset();
+}
+
 TrialCounts CostMeter::counts() const {
   const auto count = [&](Fate fate) {
     return std::ranges::count(fates_, fate, &decltype(fates_)::value_type::second);
@@ -104,12 +111,15 @@ TrialCounts CostMeter::counts() const {
 }
 
 std::optional<Cost> CostMeter::recall(const Placement& placement) {
-  const std::string yardstick = keys_->key_of(yardstick_);
-  const CostRecord* const record = cache_->find(keys_->key_of(placement), yardstick);
+  const std::string key = keys_->key_of(placement);
+  const CostRecord* record = cache_->find(key, first_yardstick_);
+  const auto yardstick_cost =
+      record != nullptr ? cache_->first_time_of(first_yardstick_) : yardstick_cost_;
+  if (record == nullptr) record = cache_->find(key, keys_->key_of(yardstick_));
   const bool has_segments = !placement.is_whole() && placement.streams == 1;
   if (record == nullptr || (has_segments && record->segments.size() != placement.segments.size()))
     return std::nullopt;
-  const double factor = *cache_->first_time_of(yardstick) / record->yardstick_time;
+  const double factor = *yardstick_cost / record->yardstick_time;
   Cost cost{record->time * factor};
   for (const SegmentTimes& times : record->segments) cost.segments.push_back(scaled(times, factor));
   return cost;

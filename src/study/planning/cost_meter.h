@@ -38,6 +38,10 @@ class CostMeter {
   // the share `until` of the budget is spent.
   std::vector<std::optional<Cost>> measure(std::span<const Placement> placements, double until);
 
+  // Other work on a machine slows each backend in its own way, so what matters most, the fastest
+  // backend, makes the best yardstick. Its cost must be known. Earlier costs keep their meaning.
+  void change_yardstick(Placement yardstick);
+
   TrialCounts counts() const;
 
  private:
@@ -51,6 +55,8 @@ class CostMeter {
 
   const Setup* setup_;
   Placement yardstick_;
+  std::string first_yardstick_;
+  std::optional<double> yardstick_cost_;  // Once it has been changed.
   CostCache* cache_;
   BackendKeys* keys_;
   const Budget* budget_;

@@ -91,7 +91,8 @@ class CostFinder {
     const std::size_t cpus = setup_->runner->device().cpus.size();
     if (pieces.size() > 1) {
       survey.probe(imported, cpus, !request_->exec_time_out.empty());
-      costing_.finalists = find_finalists(survey, options_, request_->goal, static_cast<int>(cpus));
+      costing_.finalists =
+          find_finalists(survey, options_, request_->goal, setup_->runner->device());
     }
     // Where no backend runs the whole model, a split that runs is an answer, however short the
     // budget.

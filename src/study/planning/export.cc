@@ -44,13 +44,9 @@ std::string write_segment(const fs::path& folder, const Workload& workload, cons
     copy(segment.path, folder / name, fs::copy_options::recursive);
   } else {
     copy_model_file(segment.path, folder / name);
-    const Model& model = workload.parts.front().model;
-    for (const MappedFile& weights :
-         segment.format == "onnx" ? model.weight_files : std::vector<MappedFile>())
+    for (const std::string& side : segment.side_files)
       copy_model_file(
-          weights.path(),
-          folder / fs::absolute(weights.path())
-                       .lexically_relative(fs::absolute(model.file.path()).parent_path()));
+          side, folder / fs::path(side).lexically_relative(fs::path(segment.path).parent_path()));
   }
   return name;
 }

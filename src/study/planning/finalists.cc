@@ -20,17 +20,25 @@ struct Candidate {
 
 class FinalistSearch {
  public:
-  FinalistSearch(Survey& survey, std::span<const Option> options, Goal goal, int cpus)
-      : survey_(&survey), goal_(goal), cpus_(cpus) {
+  FinalistSearch(Survey& survey, std::span<const Option> options, Goal goal,
+                 const DeviceInfo& device)
+      : survey_(&survey), goal_(goal), device_(&device) {
+    const int cpus = static_cast<int>(device.cpus.size());
     std::set<int> thread_counts;
-    for (const Option& option : options) thread_counts.insert(option.backend.thread_count());
+    std::vector<std::string> clusters;
+    for (const Option& option : options) {
+      thread_counts.insert(option.backend.thread_count());
+      if (!option.backend.cpus.empty() && std::ranges::count(clusters, option.backend.cpus) == 0)
+        clusters.push_back(option.backend.cpus);
+    }
     const int most = *thread_counts.rbegin();
     for (const int threads : thread_counts) {
       if (threads == most || goal == Goal::kThroughput) crewings_.push_back({threads});
-      if (2 * threads <= cpus)
+      if (2 * threads <= cpus && clusters.size() < 2)
         crewings_.push_back(
             {most, static_cast<std::size_t>(std::min(cpus / threads, kMostSideBySide)), threads});
     }
+    if (clusters.size() > 1) crewings_.push_back({most, clusters.size(), most, clusters});
   }
 
   std::vector<Finalist> run() {
@@ -43,6 +51,7 @@ class FinalistSearch {
         Finalist finalist = finalist_of(candidate);
         // A time that was measured is worth more than one that was only forecast.
         const double time = candidate.measured.value_or(2 * *finalist.placement.predicted);
+        if (candidate.measured) finalist.placement.predicted = time;
         if (!best || time < best->first) best = {time, std::move(finalist)};
       }
       if (!best) continue;
@@ -115,14 +124,14 @@ class FinalistSearch {
     for (const PlacedSegment& segment : placement.segments) forecast.cuts += *segment.predicted;
     forecast.overlap = forecast.work + forecast.cuts - *placement.predicted;
 
-    placement.streams = streams_for(goal_, placement.threads(), cpus_);
+    placement.streams = streams_for(goal_, placement, device_->clusters);
     if (placement.streams > 1) *placement.predicted *= survey_->crowding() / placement.streams;
     return finalist;
   }
 
   Survey* survey_;
   Goal goal_;
-  int cpus_;
+  const DeviceInfo* device_;
   std::vector<Crewing> crewings_;
   std::vector<Candidate> candidates_;
   std::set<std::string> seen_;
@@ -131,8 +140,21 @@ class FinalistSearch {
 }  // namespace
 
 std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
-                                     int cpus) {
-  return FinalistSearch(survey, options, goal, cpus).run();
+                                     const DeviceInfo& device) {
+  return FinalistSearch(survey, options, goal, device).run();
+}
+
+int streams_for(Goal goal, const Placement& placement, std::span<const Cluster> clusters) {
+  if (goal == Goal::kLatency) return 1;
+  std::set<int> cpus;
+  for (const PlacedSegment& segment : placement.segments) {
+    if (!segment.backend.cpus.empty())
+      std::ranges::copy(select_cpus(segment.backend.cpus, clusters),
+                        std::inserter(cpus, cpus.end()));
+    for (const Cluster& cluster : segment.backend.cpus.empty() ? clusters : clusters.first(0))
+      cpus.insert(cluster.cpus.begin(), cluster.cpus.end());
+  }
+  return std::max(1, static_cast<int>(cpus.size()) / placement.threads());
 }
 
 }  // namespace nnlap

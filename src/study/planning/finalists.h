@@ -13,11 +13,9 @@ struct Finalist {
 // The best split that was found under each executor. It searches, measures what it finds, and
 // searches again with what that taught, until nothing new turns up or the time is spent.
 std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
-                                     int cpus);
+                                     const DeviceInfo& device);
 
-// As many as the CPUs hold if the goal is throughput.
-inline int streams_for(Goal goal, int threads, int cpus) {
-  return goal == Goal::kThroughput ? std::max(1, cpus / threads) : 1;
-}
+// As many as its CPUs hold if the goal is throughput.
+int streams_for(Goal goal, const Placement& placement, std::span<const Cluster> clusters);
 
 }  // namespace nnlap

@@ -3,6 +3,7 @@
 #include "base/atomic_file.h"
 #include "base/interrupt.h"
 #include "study/contest/race.h"
+#include "study/cooling.h"
 #include "study/planning/costing.h"
 #include "study/planning/export.h"
 
@@ -73,7 +74,8 @@ class Planner {
  private:
   std::deque<Entrant>& entrants() { return field_.entrants(); }
 
-  ContestRequest reporting_to_budget(ContestRequest contest) const {
+  ContestRequest reporting_to_budget(ContestRequest contest) {
+    contest.common.cooling.on_wait = [this](Nanoseconds pause) { budget_.leave_out(pause); };
     contest.common.progress = [this](std::string_view stage, std::optional<double>) {
       budget_.report(stage);
     };
@@ -89,8 +91,8 @@ class Planner {
 
   void qualify_singles() {
     const auto qualify_single = [&](Entrant& entrant) {
-      qualify(entrant, streams_for(request_->goal, entrant.result.backend.spec.thread_count(),
-                                   static_cast<int>(entrant.result.device.cpus.size())));
+      qualify(entrant, streams_for(request_->goal, Placement::whole(entrant.result.backend.spec),
+                                   entrant.result.device.clusters));
     };
     std::ranges::for_each(entrants(), qualify_single);
     if (!request_->tolerance || !contest_.backends.empty()) return;
@@ -110,6 +112,7 @@ class Planner {
   void race_the_best() {
     qualify_singles();
     Notices notices;
+    cool_down(*entrants().front().setup().runner, contest_.common, notices);
     Costing costing = measure_costs(entrants(), *request_, budget_, notices);
     for (Entrant& entrant : entrants()) entrant.result.notices.add(notices);
     planning_.predicted = std::move(costing.predicted);

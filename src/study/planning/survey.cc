@@ -15,6 +15,12 @@ constexpr double kHopeless = 4;
 constexpr double kWorthwhileShare = 0.02;
 constexpr std::size_t kMostStudied = 4;
 
+// Options are set against those with the same threads on the same CPUs.
+using Means = std::pair<int, std::string>;
+Means means_of(const Option& option) {
+  return {option.backend.thread_count(), option.backend.cpus};
+}
+
 }  // namespace
 
 Survey::Survey(const Pieces& pieces, std::span<const Option> options, CostMeter& meter)
@@ -29,13 +35,14 @@ void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_optio
   const auto uncut = measure(placements, Budget::kProbing);
   std::erase_if(order, [&](std::size_t option) { return !uncut[option]; });
   std::ranges::stable_sort(order, {}, [&](std::size_t option) { return uncut[option]->time; });
-  std::map<int, double> best_whole;  // By threads.
+  if (!order.empty()) meter_->change_yardstick(placements[order.front()]);
+  std::map<Means, double> best_whole;
   for (const std::size_t option : order) {
     if (options_[option].runs_whole)
-      best_whole.emplace(options_[option].backend.thread_count(), uncut[option]->time);
+      best_whole.emplace(means_of(options_[option]), uncut[option]->time);
   }
   std::erase_if(order, [&](std::size_t option) {
-    const auto best = best_whole.find(options_[option].backend.thread_count());
+    const auto best = best_whole.find(means_of(options_[option]));
     return import(imported, option) || (!every_option && best != best_whole.end() &&
                                         uncut[option]->time > kHopeless * best->second);
   });
@@ -80,11 +87,11 @@ std::vector<std::size_t> Survey::promising(std::span<const std::size_t> options)
     return sum;
   };
   std::vector<std::size_t> found;
-  std::set<int> thread_counts;
+  std::set<Means> seen;
   for (const std::size_t option : options) {
     if (!priced_.contains(option)) continue;
     const int threads = options_[option].backend.thread_count();
-    const bool is_fastest_whole = thread_counts.insert(threads).second;
+    const bool is_fastest_whole = seen.insert(means_of(options_[option])).second;
     const bool worthwhile = found.size() < kMostStudied &&
                             total(option, threads) > (1 + kWorthwhileShare) * total({}, threads);
     if (is_fastest_whole || worthwhile) found.push_back(option);
@@ -170,7 +177,10 @@ PricedProcessors Survey::table_for(const Crewing& crewing) const {
   for (std::size_t worker = 0; worker < crewing.workers; ++worker) {
     for (const std::size_t option : priced_) {
       const int threads = options_[option].backend.thread_count();
-      if (worker == 0 ? threads > crewing.most_threads : threads != crewing.threads_each) continue;
+      const bool suits =
+          worker == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
+      if (crewing.cpus.empty() ? !suits : options_[option].backend.cpus != crewing.cpus[worker])
+        continue;
       options.push_back(option);
       priced.backends.push_back(options_[option].backend);
       priced.table.processors.push_back(

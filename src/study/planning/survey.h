@@ -14,6 +14,7 @@ struct Crewing {
   int most_threads = 1;
   std::size_t workers = 1;
   int threads_each = 1;
+  std::vector<std::string> cpus;  // If there are any: by worker, the cluster that it keeps to.
 };
 
 struct PricedProcessors {
