@@ -32,7 +32,7 @@ def two_halves() -> bytes:
         for _ in range(count):
             weights = seeded_weights(random, 1, 1, channels, channels).transpose(3, 2, 0, 1)
             x = layers.node("Conv", [x, layers.constant(weights * np.float32(0.7))])
-            x = layers.node(activation, [x], **attributes)
+            x = layers.node(activation, [x], "", **attributes)
     shape = [1, channels, 64, 64]
     return finish(layers, shape, shape)
 

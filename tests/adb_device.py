@@ -1,4 +1,4 @@
-"""The device's end of adb's wire protocol, on loopback. Commands run here, in a given environment."""
+"""The device's end of adb's wire protocol, on loopback. Commands run on this machine."""
 
 import contextlib
 import os

@@ -76,7 +76,8 @@ def test_onnx_quantisation_stays_around_its_operator():
 
 def test_a_region_of_data_dependent_shapes_stays_whole():
     model = onnx_model(
-        """(float[4] x) => (float[] y) { a = Relu(x) b = NonZero(a) c = Cast<to=1>(b) y = Neg(c) }"""
+        """(float[4] x) => (float[] y) {
+        a = Relu(x) b = NonZero(a) c = Cast<to=1>(b) y = Neg(c) }"""
     )
     values = ["-i", "4xf32=1 -1 2 0", "--expect", "1x2xf32=0 -2"]
     result = run(model, "--place", "Cast=openvino", *values)

@@ -16,7 +16,8 @@ SITE = ROOT / "build/lib/nnlap/engines"
 
 @pytest.mark.parametrize("device", ["local", "adb", "ssh:board"])
 def test_a_program_is_staged_pinned_and_given_its_words_as_they_are(plugged_in, board, device):
-    body = 'grep Cpus_allowed_list /proc/self/status; cat "my data"/*; printf "[%s]" "$@" "$KEY"; echo oops >&2; echo made >result'
+    body = """grep Cpus_allowed_list /proc/self/status; cat "my data"/*
+    printf "[%s]" "$@" "$KEY"; echo oops >&2; echo made >result; echo spoiled >>'my data/a $b'"""
     write_script(Path("tool's.sh"), body)
     Path("my data").mkdir()
     Path("my data/a $b").write_text("pushed\n")
@@ -37,6 +38,7 @@ def test_a_program_is_staged_pinned_and_given_its_words_as_they_are(plugged_in, 
     echoed = "".join(f"[{word}]" for word in [*words, "$x y"])
     assert outcome.stdout == f"Cpus_allowed_list:\t{BIG}\npushed\n{echoed}"
     assert (outcome.stderr, Path("result").read_text()) == ("oops\n", "made\n")
+    assert Path("my data/a $b").read_text() == "pushed\n"
 
 
 def test_the_programs_status_is_passed_on(plugged_in):

@@ -20,7 +20,8 @@ from tests.product import (
 )
 
 FORK = """(float[2] x) => (float[2] y) {
-    stem = Neg(x) left = Abs(stem) right = Exp(stem) further = Sqrt(right) y = Add(left, further) }"""
+    stem = Neg(x) left = Abs(stem) right = Exp(stem) further = Sqrt(right)
+    y = Add(left, further) }"""
 
 
 @pytest.mark.parametrize(

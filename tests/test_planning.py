@@ -57,7 +57,7 @@ def test_it_races_each_executor_against_each_backend_and_hands_over_a_plan_that_
     for result in document["results"]:
         assert result["predicted_ms"] > 0
         assert result["latency_ms"]["n"] > 0
-        assert not result["check"]["status"] == "differs"
+        assert result["check"]["status"] != "differs"
     assert document["plan"]["speedup_over_best_single"] >= 1
     if document["plan"]["segments"] > 1:
         assert document["planning"]["confirmation"]["verdict"] == "faster"

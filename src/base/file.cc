@@ -73,8 +73,8 @@ std::filesystem::path program_folder() {
   Dl_info own{};
   Dl_info program{};
   dladdr(reinterpret_cast<void*>(&program_folder), &own);
-  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)),
-         &program);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
+  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);
   // For the program itself, the loader knows only the name that it was called by.
   return std::filesystem::canonical(own.dli_fbase == program.dli_fbase ? "/proc/self/exe"
                                                                        : own.dli_fname)

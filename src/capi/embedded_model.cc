@@ -128,7 +128,7 @@ void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
 }
 
 void EmbeddedModel::run() {
-  if (const auto unset = std::find(is_set_.begin(), is_set_.end(), false); unset != is_set_.end())
+  if (const auto unset = std::ranges::find(is_set_, false); unset != is_set_.end())
     throw usage_error("input '{}' has not been set", inputs_[unset - is_set_.begin()].name);
   std::ranges::fill(fetched_, std::nullopt);
   ask_engine([&] { session_->run(); });

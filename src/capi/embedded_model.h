@@ -10,8 +10,9 @@ namespace nnlap {
 class EmbeddedModel {
  public:
   // An empty `backend` stands for the format's home engine.
-  EmbeddedModel(const std::string& path, const std::string& signature, const std::string& backend);
-  EmbeddedModel(const std::string& path, const PlanFile& plan);
+  EmbeddedModel(const std::string& path, const std::string& signature_name,
+                const std::string& backend);
+  EmbeddedModel(const std::string& path, const PlanFile& file);
 
   const std::vector<TensorSpec>& inputs() const { return inputs_; }
   const TensorSpec& input(std::size_t index) const;

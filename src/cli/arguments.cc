@@ -201,6 +201,20 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
   }
 }
 
+void settle_plan(PlanCommand& plan, const std::string& json) {
+  ContestRequest& contest = plan.request.contest;
+  settle("plan", contest.common, contest.models, {}, plan.records, json);
+  if (contest.models.size() > 1) throw usage_error("plan takes one model");
+  refuse_overwriting(contest.models, "the model", {plan.request.exec_time_out});
+  for (const std::string& written :
+       {json, plan.records.plan, plan.records.log, plan.records.trace, plan.records.dot}) {
+    if (!written.empty() && written == plan.request.exec_time_out)
+      throw usage_error("--write-exec-time needs a file of its own");
+    refuse_overwriting(std::array{plan.request.exec_time_in, plan.request.exec_time_out},
+                       "an exec_time file", {written});
+  }
+}
+
 }  // namespace
 
 Arguments parse_arguments(int count, const char* const* values) {
@@ -273,17 +287,7 @@ Arguments parse_arguments(int count, const char* const* values) {
            arguments.json);
     arguments.command = std::move(profile);
   } else if (plan_command) {
-    ContestRequest& contest = plan.request.contest;
-    settle("plan", contest.common, contest.models, plans, plan.records, arguments.json);
-    if (contest.models.size() > 1) throw usage_error("plan takes one model");
-    refuse_overwriting(contest.models, "the model", {plan.request.exec_time_out});
-    for (const std::string& written : {arguments.json, plan.records.plan, plan.records.log,
-                                       plan.records.trace, plan.records.dot}) {
-      if (!written.empty() && written == plan.request.exec_time_out)
-        throw usage_error("--write-exec-time needs a file of its own");
-      refuse_overwriting(std::array{plan.request.exec_time_in, plan.request.exec_time_out},
-                         "an exec_time file", {written});
-    }
+    settle_plan(plan, arguments.json);
     arguments.command = std::move(plan);
   } else if (inspect_command) {
     check_paths("inspect", models, {arguments.json});

@@ -17,7 +17,7 @@ std::vector<std::vector<std::size_t>> producers_of(const Plan& plan) {
 // A segment's rank is the weight of the heaviest path from it to the end. With one thread, the
 // ready queue gives the same order in every run, so it is played through once.
 std::vector<std::size_t> order_of(const Plan& plan) {
-  const std::vector<std::size_t> as_listed = plan.wiring.run_order(plan.segments.size());
+  std::vector<std::size_t> as_listed = plan.wiring.run_order(plan.segments.size());
   if (plan.executor != Executor::kDataflow) return as_listed;
   const auto producers = producers_of(plan);
   std::vector<double> ranks(plan.segments.size());

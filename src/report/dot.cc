@@ -92,10 +92,10 @@ class DotWriter {
       return;
     }
     const auto row = times_.find({node.part, node.index});
-    const std::string time =
-        row == times_.end()
-            ? ""
-            : (row->second->mapping == Mapping::kGuess ? "~" : "") + format_time(row->second->time);
+    const std::string time = row == times_.end()
+                                 ? ""
+                                 : (row->second->mapping == Mapping::kGuess ? "~" : "") +
+                                       format_time(row->second->time) + " profiled";
     add("    n{} [{}];\n", index,
         dot_label({fmt::format("{} {}", node.index, node.type), name, time}));
   }

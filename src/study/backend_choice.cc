@@ -81,6 +81,17 @@ void apply_package_config(Runner& runner, const Manifest& package, BackendSpec& 
   }
 }
 
+void add_on_each_cluster(BackendSpec spec, std::span<const Cluster> clusters, bool single_threaded,
+                         bool powers_of_two, std::vector<BackendSpec>& ready) {
+  for (const Cluster& cluster : std::views::reverse(clusters)) {
+    if (clusters.size() > 1) spec.cpus = format_cpus(cluster.cpus);
+    const int most = single_threaded ? 1 : static_cast<int>(cluster.cpus.size());
+    for (int threads = 1; threads < most; threads = powers_of_two ? 2 * threads : most)
+      ready.emplace_back(spec).threads = threads;
+    ready.emplace_back(spec).threads = most;
+  }
+}
+
 // Whether two backends would run the same code on a model, so that agreement would prove nothing.
 bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
   return reference.name() == measured.name() && reference.library == measured.library &&
@@ -145,15 +156,8 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
     for (const std::string& variant : engine.variants) {
       const BackendSpec spec{.engine = engine.name, .variant = variant};
       if (!loads(runner, spec)) continue;
-      for (const Cluster& cluster : std::views::reverse(runner.device().clusters)) {
-        BackendSpec on_cluster = spec;
-        if (runner.device().clusters.size() > 1) on_cluster.cpus = format_cpus(cluster.cpus);
-        const int most =
-            lists(engine.single_threaded, variant) ? 1 : static_cast<int>(cluster.cpus.size());
-        for (int threads = 1; threads < most; threads = powers_of_two ? 2 * threads : most)
-          ready.emplace_back(on_cluster).threads = threads;
-        ready.emplace_back(on_cluster).threads = most;
-      }
+      add_on_each_cluster(spec, runner.device().clusters, lists(engine.single_threaded, variant),
+                          powers_of_two, ready);
     }
   }
   return ready;

@@ -27,11 +27,11 @@ struct RunnerOptions {
 // Like Ctrl-C, losing a device ends the work and keeps what was measured.
 class DeviceLost : public Interrupted {
  public:
-  explicit DeviceLost(Error cause) : cause_(std::move(cause)) {}
-  const Error& cause() const { return cause_; }
+  explicit DeviceLost(const Error& cause) : cause_(std::make_shared<Error>(cause)) {}
+  const Error& cause() const { return *cause_; }
 
  private:
-  Error cause_;
+  std::shared_ptr<const Error> cause_;
 };
 
 // An nnlap-runner on a device. Requests name this machine's files, and replies are in this

@@ -89,8 +89,9 @@ RC_GTEST_PROP(Executors, NothingRunsBesideASegmentThatIsAlone, ()) {
   PlanBuilder builder = any_plan();
   std::atomic<int> running = 0;
   std::atomic<bool> was_crowded = false;
-  for (std::size_t i = 0; i < builder.behaviours.size(); ++i) {
-    builder.behaviours[i].work = [&, alone = builder.plan.segments[i].alone] {
+  auto segment = builder.plan.segments.begin();
+  for (Behaviour& behaviour : builder.behaviours) {
+    behaviour.work = [&, alone = segment++->alone] {
       const int before = running++;
       std::this_thread::sleep_for(std::chrono::microseconds(50));
       if (--running + before > 0 && alone) was_crowded = true;

@@ -9,11 +9,8 @@
 namespace nnlap::random_tables {
 
 // Each task uses one or two of the `reach` before it.
-inline CostTable make_table(std::mt19937_64& random, std::size_t tasks, std::size_t processors,
-                            std::size_t reach, bool priced_cuts) {
-  const auto uniform = [&](double low, double high) {
-    return std::uniform_real_distribution(low, high)(random);
-  };
+inline std::vector<std::vector<std::size_t>> make_consumers(std::mt19937_64& random,
+                                                            std::size_t tasks, std::size_t reach) {
   std::vector<std::vector<std::size_t>> consumers(tasks);
   for (std::size_t task = 1; task < tasks; ++task) {
     for (std::size_t count = 1 + (random() % 2); count > 0; --count) {
@@ -21,6 +18,15 @@ inline CostTable make_table(std::mt19937_64& random, std::size_t tasks, std::siz
       if (list.empty() || list.back() != task) list.push_back(task);
     }
   }
+  return consumers;
+}
+
+inline CostTable make_table(std::mt19937_64& random, std::size_t tasks, std::size_t processors,
+                            std::size_t reach, bool priced_cuts) {
+  const auto uniform = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  const auto consumers = make_consumers(random, tasks, reach);
   CostTable table{TaskGraph(tasks)};
   std::vector<double> work;
   for (std::size_t task = 0; task < tasks; ++task) {

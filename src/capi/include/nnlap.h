@@ -13,6 +13,8 @@
 extern "C" {
 #endif
 
+/* NOLINTBEGIN(modernize-use-using, performance-enum-size): this is C. */
+
 #define NNLAP_API __attribute__((visibility("default")))
 
 /* The values are those of nnlap's exit statuses. */
@@ -50,6 +52,8 @@ typedef struct nnlap_tensor {
 } nnlap_tensor;
 
 typedef struct nnlap_session nnlap_session;
+
+/* NOLINTEND(modernize-use-using, performance-enum-size) */
 
 /* Lets a plan's backends have lib= and set.KEY=, which can load code and write files. */
 #define NNLAP_TRUST_PLAN 1U

@@ -79,9 +79,9 @@ std::vector<const BackendSpec*> backends_by_operator(const CutGraph& graph,
   return backends;
 }
 
-const BackendSpec& backend_of_unit(const CutGraph& graph, const CutGraph::Unit& unit,
-                                   std::span<const BackendSpec* const> by_operator,
-                                   const BackendSpec& rest, std::int64_t& dragged) {
+BackendSpec backend_of_unit(const CutGraph& graph, const CutGraph::Unit& unit,
+                            std::span<const BackendSpec* const> by_operator,
+                            const BackendSpec& rest, std::int64_t& dragged) {
   std::optional<std::size_t> named;
   for (const std::size_t op : unit.operators) {
     if (by_operator[op] == nullptr) continue;
@@ -113,7 +113,7 @@ Placement place_by_hand(const CutGraph& graph, std::span<const PlaceRule> rules,
   std::vector<std::size_t> processor_of;
   std::int64_t dragged = 0;
   for (const CutGraph::Unit& unit : graph.units()) {
-    const BackendSpec& backend = backend_of_unit(graph, unit, by_operator, rest, dragged);
+    const BackendSpec backend = backend_of_unit(graph, unit, by_operator, rest, dragged);
     const std::size_t processor = std::ranges::find(backends, backend) - backends.begin();
     if (processor == backends.size()) {
       backends.push_back(backend);

@@ -92,6 +92,22 @@ class Timeline {
   double total_ = 0;
 };
 
+// By piece, whether it joins the one before. `joins` has the price of each that may.
+std::vector<bool> choose_joins(std::vector<std::pair<double, std::size_t>> joins, std::size_t count,
+                               std::size_t most) {
+  std::ranges::sort(joins);
+  const bool has_free_joins = !joins.empty() && joins.front().first == 0;
+  const double highest_price = count > most ? kUnsupported : kUsualShare;
+  std::size_t paid_joins = has_free_joins ? 0 : 1 + (count / kPiecesForEachJoin);
+
+  std::vector<bool> joined(count + 1);
+  for (const auto& [price, piece] : joins) {
+    if (price > highest_price || (price > 0 && paid_joins-- == 0)) break;
+    joined[piece] = !joined[piece - 1] && !joined[piece + 1];
+  }
+  return joined;
+}
+
 }  // namespace
 
 Pieces coarsen(const CutGraph& graph, std::span<const std::size_t> kinds, std::size_t most) {
@@ -105,16 +121,7 @@ Pieces coarsen(const CutGraph& graph, std::span<const std::size_t> kinds, std::s
       if (kinds[starts[piece]] == kinds[starts[piece - 1]])
         joins.emplace_back(timeline.price_of_joining(piece), piece);
     }
-    std::ranges::sort(joins);
-    const bool has_free_joins = !joins.empty() && joins.front().first == 0;
-    const double highest_price = starts.size() > most ? kUnsupported : kUsualShare;
-    std::size_t paid_joins = has_free_joins ? 0 : 1 + (starts.size() / kPiecesForEachJoin);
-
-    std::vector<bool> joined(starts.size() + 1);
-    for (const auto& [price, piece] : joins) {
-      if (price > highest_price || (price > 0 && paid_joins-- == 0)) break;
-      joined[piece] = !joined[piece - 1] && !joined[piece + 1];
-    }
+    const std::vector<bool> joined = choose_joins(std::move(joins), starts.size(), most);
     std::vector<std::size_t> fewer;
     for (std::size_t piece = 0; piece < starts.size(); ++piece) {
       if (!joined[piece]) fewer.push_back(starts[piece]);

@@ -91,8 +91,7 @@ ExecTimes ExecTimes::read(const std::filesystem::path& path) {
     for_each_member(read_file(path), [&](const std::string& backend, const Json& operations) {
       for_each_member(operations, [&](const std::string& operation, const Json& kinds) {
         for_each_member(kinds, [&](const std::string& quantized, const Json& list) {
-          if (quantized != "0" && quantized != "1")
-            throw usage_error("the key must be \"0\" or \"1\"");
+          if (quantized != "0" && quantized != "1") throw usage_error("the key must be 0 or 1");
           read_records({backend, operation, quantized == "1"}, list);
         });
       });
