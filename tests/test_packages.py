@@ -97,7 +97,7 @@ def test_a_manifest_from_notepad_reads_the_same(backend):
     manifest = Path(package(**chain), "metadata/MANIFEST")
     manifest.write_bytes(b"\xef\xbb\xbf" + manifest.read_bytes().replace(b"\n", b"\r\n"))
     result = run("package", "-b", backend, "-i", "1 2", "--expect", "6 12")
-    assert any("copying" in note for note in result["notes"]) == (backend != "onert")
+    assert any("handing" in note for note in result["notes"]) == (backend != "onert")
 
 
 @pytest.mark.parametrize(
