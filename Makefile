@@ -11,7 +11,7 @@ all: build/build.ninja
 demo: all $(MODELS)/branchy.tflite
 	build/bin/nnlap run $(MODELS)/branchy.tflite
 
-test: all .venv/tracy/installed
+test: all .venv/tracy/installed .venv/mesa/installed
 	build/bin/nnlap-unit-tests --gtest_brief=1
 	build/bin/nnlap-executor-tests --gtest_brief=1
 	$(PYTHON) -m pytest
@@ -42,8 +42,13 @@ build/packages-installed: tools/debian-packages.txt
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-.venv/tracy/installed: tools/install_tracy_client.py .venv/installed
-	$(PYTHON) $< $(@D)
+.venv/tracy/installed: tools/install_from_conda_forge.py .venv/installed
+	$(PYTHON) $< $(@D) "tracy-profiler-client ==0.13.1"
+	touch $@
+
+# WebGPU refuses Debian 12's own software Vulkan.
+.venv/mesa/installed: tools/install_from_conda_forge.py .venv/installed
+	$(PYTHON) $< $(@D) "mesa-lavapipe ==26.2.3"
 	touch $@
 
 build/build.ninja: .venv/installed CMakePresets.json | build/packages-installed

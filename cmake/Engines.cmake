@@ -25,6 +25,7 @@ if(NNLAP_SITE_FOLDER AND NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)
   file(GLOB engine_files RELATIVE "${NNLAP_SITE_FOLDER}"
     "${NNLAP_SITE_FOLDER}/ai_edge_litert/libLiteRt*.so"
     "${NNLAP_SITE_FOLDER}/onnxruntime/capi/libonnxruntime*"
+    "${NNLAP_SITE_FOLDER}/onnxruntime_ep_*/*.so"
     "${NNLAP_SITE_FOLDER}/onnxruntime/LICENSE"
     "${NNLAP_SITE_FOLDER}/openvino/libs"
     "${NNLAP_SITE_FOLDER}/onert/native"

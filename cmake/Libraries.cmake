@@ -30,6 +30,9 @@ endforeach()
 
 # For the host side only.
 
+find_path(FOLDER_OF_TOML toml++/toml.h REQUIRED)
+include_directories(SYSTEM "${FOLDER_OF_TOML}")
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)

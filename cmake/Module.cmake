@@ -12,11 +12,13 @@ function(nnlap_module folder)
   target_link_libraries(nnlap_${folder} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()
 
-# nnlap_embed_text(FOLDER FILE): lets a source of FOLDER write `#include "FILE.inc"` where it wants
-# FILE's text as a string literal.
+# nnlap_embed_text(FOLDER FILE [NAME]): lets a source of FOLDER write `#include "FILE.inc"`, or
+# "NAME.inc", where it wants FILE's text as a string literal.
 function(nnlap_embed_text folder file)
+  set(name ${file} ${ARGN})
+  list(GET name -1 name)
   file(READ "${file}" text)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  file(CONFIGURE OUTPUT "embedded/${file}.inc" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  file(CONFIGURE OUTPUT "embedded/${name}.inc" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
   target_include_directories(nnlap_${folder} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 endfunction()

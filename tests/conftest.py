@@ -15,6 +15,7 @@ def examples(tmp_path_factory):
 def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NNLAP_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NNLAP_LOCK", str(tmp_path.parent / "lock"))
 
 
 @pytest.fixture

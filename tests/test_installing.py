@@ -56,5 +56,5 @@ def test_a_wheel_built_from_git(tmp_path, examples):
 def test_users_get_the_versions_that_are_tested():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    pinned = {*project["dependencies"], *extras["iree"], *extras["onert"]}
-    assert pinned <= set((ROOT / "tools/requirements.txt").read_text().splitlines())
+    pinned = {*project["dependencies"], *extras["iree"], *extras["onert"], *extras["webgpu"]}
+    assert pinned - {"numpy"} <= set((ROOT / "tools/requirements.txt").read_text().splitlines())

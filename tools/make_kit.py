@@ -18,6 +18,7 @@ WHEELS = {"litert": "ai-edge-litert", "ort": "onnxruntime", "openvino": "openvin
 WHEEL_FILES = [
     "ai_edge_litert/libLiteRt*.so",
     "onnxruntime/capi/libonnxruntime*",
+    "onnxruntime_*/*.so*",
     "openvino/libs/*",
     "onert/native/*",
     "*.dist-info/METADATA",

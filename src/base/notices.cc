@@ -27,6 +27,7 @@ std::string_view name_of(WarningCode code) {
                                                            "other_device",
                                                            "hot",
                                                            "throttled",
+                                                           "software_adapter",
                                                            "dump_failed"});
   static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kDumpFailed) + 1);
   return kNames.at(static_cast<std::size_t>(code));

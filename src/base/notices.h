@@ -30,6 +30,7 @@ enum class WarningCode : std::uint8_t {
   kOtherDevice,
   kHot,
   kThrottled,
+  kSoftwareAdapter,
   kDumpFailed,
 };
 

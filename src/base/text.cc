@@ -34,6 +34,13 @@ std::string lowercase(std::string_view text) {
   return lowered;
 }
 
+std::string uppercase(std::string_view text) {
+  std::string upper(text);
+  std::ranges::transform(upper, upper.begin(),
+                         [](unsigned char letter) { return std::toupper(letter); });
+  return upper;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   for (std::size_t start = 0; start <= text.size();) {

@@ -14,6 +14,7 @@ inline constexpr std::string_view kWhitespace = " \t\r\n";
 
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
+std::string uppercase(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;

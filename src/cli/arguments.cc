@@ -1,312 +1,134 @@
 #include "cli/arguments.h"
 
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+#include <memory>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/device_arguments.h"
-#include "cli/options.h"
-#include "cli/values.h"
+#include "cli/history_arguments.h"
+#include "cli/measuring_arguments.h"
+#include "compat/tools.h"
 
 namespace nnlap {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage";
-constexpr const char* kBackendHelp =
-    "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
-
-CLI::App& add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
-                  PlanArguments& plans) {
-  CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
-  RunRequest& request = run.request;
-  command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
-  add_model_options(command, request.model);
-  Group(command, "Backend").value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
-    const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
-    if (sweep.size() > 1)
-      throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
-    run.backend = sweep.front();
-  });
-  add_condition_options(command, request);
-  add_placing_options(command, request.placing, plans);
-  command.get_option("--plan")->excludes("--backend", "--place");
-  Group(command, "Several backends")
-      .text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
-  add_input_options(command, request);
-  add_timing_options(command, request);
-  add_way_options(command, request.way);
-  add_check_options(command, request.outputs);
-  const Group output(command, "Output");
-  output.list("--dump", "[OUTPUT=]FILE",
-              "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps);
-  output.list("--dump-inputs", "[INPUT=]FILE", "Save the inputs; FOLDER/ saves every sample",
-              request.input_dumps);
-  add_record_options(command, run.records);
-  return command;
+// Through a link of its name, or after `compat`. Its arguments are its own to read.
+std::optional<CompatCommand> as_another_tool(const std::vector<std::string>& words) {
+  if (words.empty()) return std::nullopt;
+  if (const std::string name = std::filesystem::path(words.front()).filename();
+      std::ranges::count(compat::tool_names(), name) != 0)
+    return CompatCommand{name, {words.begin() + 1, words.end()}};
+  if (words.size() < 3 || words[1] != "compat" || words[2].starts_with('-')) return std::nullopt;
+  return CompatCommand{words[2], {words.begin() + 3, words.end()}};
 }
 
-void add_models_and_backends(CLI::App& command, ContestRequest& request, std::string_view help) {
-  command.add_option("MODEL", request.models, kModelHelp)->type_name("");
-  add_model_options(command, request.common.model);
-  const auto add_backends = [&](const std::string& text) {
-    std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
-  };
-  Group(command, "Backend")
-      .value("-b,--backend", "SPEC",
-             fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
-      ->take_all();
-  add_condition_options(command, request.common);
+void add_compat(CLI::App& app, CompatCommand& compat) {
+  CLI::App& command =
+      *app.add_subcommand("compat", "Take another tool's flags, and print its output");
+  command.footer("Or: nnlap compat TOOL ARGS, where TOOL is one of " + join(compat::tool_names()));
+  Group(command, "Options")
+      .text("--link", "FOLDER", "Make a link to nnlap there under each tool's name",
+            compat.link_folder)
+      ->required();
 }
 
-void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
-  add_models_and_backends(command, request, kBackendHelp);
-  add_placing_options(command, request.common.placing, plans);
-  add_input_options(command, request.common);
-  add_timing_options(command, request.common);
-}
-
-CLI::App& add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
-  CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
-  ContestRequest& request = compare.request;
-  add_contest_options(command, request, plans);
-  add_way_options(command, request.common.way);
-  add_check_options(command, request.common.outputs);
-  const Group checks(command, "Checks");
-  checks.value("--fail-if-slower", "PERCENT",
-               "Exit with 1 if any is this much slower than the first",
-               [&](const auto& text) { request.fail_if_slower = read_percent(text); });
-  checks
-      .flag("--locate", "Where outputs differ, find the first operator that does", request.locate)
-      ->excludes("--no-check");
-  add_record_options(command, compare.records);
-  return command;
-}
-
-CLI::App& add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
-  CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
-  add_contest_options(command, profile.request, plans);
-  add_check_options(command, profile.request.common.outputs);
-  Group(command, "Output")
-      .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
-        profile.top = lowercase(text) == "all" ? kMostRuns : read_count(text, 1, kMostRuns);
-      });
-  add_record_options(command, profile.records);
-  return command;
-}
-
-CLI::App& add_plan(CLI::App& app, PlanCommand& plan) {
-  CLI::App& command = *app.add_subcommand("plan", "Find the fastest correct way to run a model");
-  PlanRequest& request = plan.request;
-  RunRequest& common = request.contest.common;
-  add_models_and_backends(command, request.contest, "Use only these backends");
-  const Group group(command, "Planning");
-  group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
-  group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
-              [&](const auto& text) { request.goal = read_goal(text); });
-  group.value("--budget", "SECONDS", "Time to plan for (default 60)",
-              [&](const auto& text) { request.budget = read_seconds(text); });
-  group.value(
-      "--tolerance", "X", "Try lower precision, up to this relative error, as in 0.01 or 1%",
-      [&](const auto& text) {
-        request.tolerance = text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
-      });
-  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings",
-             request.export_folder);
-  group.flag("--remeasure", "Discard the cached costs", request.remeasure);
-  group.text("--read-exec-time", "FILE", "Take operators' costs from onert's exec_time.json",
-             request.exec_time_in);
-  group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file",
-             request.exec_time_out);
-  add_input_options(command, common);
-  add_timeout_option(command, common.runner);
-  add_check_options(command, common.outputs);
-  command.remove_option(command.get_option("--no-check"));
-  add_record_options(command, plan.records);
-  return command;
-}
-
-// --reshape takes a value only if one follows, so it may have taken a model's path.
-void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
-  std::vector<std::string>& shapes = request.later_shapes;
-
-  std::erase(shapes, "");
-  const auto path = std::ranges::find_if_not(shapes, looks_like_shapes);
-  if (path == shapes.end() || !(models.empty() || fs::exists(*path))) return;
-  models.insert(models.begin(), *path);
-  shapes.erase(path);
-}
-
-// A slip such as `--json model.onnx` must not cost the user their model.
-void refuse_overwriting(std::span<const std::string> read, std::string_view what,
-                        std::vector<std::string> written) {
-  for (std::string& path : written) {
-    path.erase(0, path.find_last_of("=@") + 1);
-    std::error_code absent;
-    if (std::ranges::any_of(
-            read, [&](const std::string& input) { return fs::equivalent(path, input, absent); }))
-      throw usage_error("{} is {}, and would be overwritten", path, what);
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", fmt::format("nnlap {}", kVersion));
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->column_width(34);
+    add_device_options(
+        *app_.add_subcommand("backends", "List the backends, and how to get any that is missing"),
+        backends_.runner);
+    add_devices(app_, devices_);
+    add_diff(app_, diff_);
+    for (CLI::App* command : app_.get_subcommands({}))
+      Group(*command, "Output")
+          .text("--json", "FILE", "Write the result as JSON; - puts it alone on stdout", json_);
+    add_suite(app_, suite_);
+    add_report(app_, report_);
+    add_exec(app_, exec_.request);
+    add_compat(app_, compat_);
   }
-}
 
-void check_paths(std::string_view command, std::span<const std::string> models,
-                 std::vector<std::string> written) {
-  if (models.empty())
-    throw usage_error("no model is named")
-        .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
-  refuse_overwriting(models, "the model", std::move(written));
-}
-
-void read_plans(const PlanArguments& arguments, RunRequest& request) {
-  for (const std::string& path : arguments.paths)
-    request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
-  if (request.model.signature.empty() && !arguments.paths.empty())
-    request.model.signature = request.placing.plans.front().file.subject.signature;
-}
-
-void settle_run(RunRequest& request) {
-  const PlacingRequest& placing = request.placing;
-  if (placing.plans.size() > 1 || placing.executors.size() > 1)
-    throw usage_error("run takes one plan and one executor")
-        .with_hint("`nnlap compare` takes several");
-  const int streams = placing.plans.empty() ? 1 : placing.plans.front().file.placement.streams;
-  if (streams > 1 && request.way.is_plain()) request.way.streams = streams;
-}
-
-void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
-            const PlanArguments& plans, const Records& records, const std::string& json) {
-  request.draw = !records.dot.empty();
-  settle_reshape(request, models);
-  std::vector<std::string> written{json, records.log, records.trace, records.dot, records.plan};
-  for (const auto* dumps : {&request.input_dumps, &request.outputs.dumps})
-    written.insert(written.end(), dumps->begin(), dumps->end());
-  check_paths(command, models, written);
-  refuse_overwriting(plans.paths, "a plan to run", written);
-  read_plans(plans, request);
-  if (!records.trace.empty() &&
-      (records.trace == "-" || records.trace == json || records.trace == records.log)) {
-    throw usage_error("--trace needs a file of its own");
+  bool takes(const std::string& command, const std::string& option) const {
+    return app_.get_subcommand(command)->get_option_no_throw("--" + option) != nullptr;
   }
-  for (const std::string& path : {records.dot, records.plan}) {
-    if (!path.empty() && (path == "-" || std::ranges::count(written, path) > 1))
-      throw usage_error("'{}' cannot take a drawing or a plan, which needs a file of its own",
-                        path);
-  }
-  if (2 * std::max(request.way.period(), request.way.delay.value_or(0)) >= request.runner.timeout) {
-    throw usage_error("the pause between runs would pass for a hung engine")
-        .with_hint("raise --timeout");
-  }
-}
 
-void settle_plan(PlanCommand& plan, const std::string& json) {
-  ContestRequest& contest = plan.request.contest;
-  settle("plan", contest.common, contest.models, {}, plan.records, json);
-  if (contest.models.size() > 1) throw usage_error("plan takes one model");
-  refuse_overwriting(contest.models, "the model", {plan.request.exec_time_out});
-  for (const std::string& written :
-       {json, plan.records.plan, plan.records.log, plan.records.trace, plan.records.dot}) {
-    if (!written.empty() && written == plan.request.exec_time_out)
-      throw usage_error("--write-exec-time needs a file of its own");
-    refuse_overwriting(std::array{plan.request.exec_time_in, plan.request.exec_time_out},
-                       "an exec_time file", {written});
+  Arguments parse(const std::vector<std::string>& words) && {
+    std::vector<std::string> own(words.begin() + (words.empty() ? 0 : 1), words.end());
+    // CLI11 would take a word in brackets for a list.
+    if (!own.empty() && (own.front() == "exec" || own.front() == "suite")) {
+      const auto dashes = std::ranges::find(own, "--");
+      exec_.request.command =
+          suite_.cell_options = {dashes + (dashes == own.end() ? 0 : 1), own.end()};
+      own.erase(dashes, own.end());
+    }
+    try {
+      app_.parse(std::vector(own.rbegin(), own.rend()));
+    } catch (const CLI::CallForVersion& version) {
+      return {PrintCommand{fmt::format("{}\n", version.what())}};
+    } catch (const CLI::Success&) {
+      return {PrintCommand{app_.help()}};
+    } catch (const CLI::ParseError& error) {
+      throw usage_error("{}", error.what())
+          .with_hint(fmt::format("see `nnlap {}--help`", chosen().empty() ? "" : chosen() + " "));
+    }
+    return {take_command(words), json_};
   }
-}
+
+ private:
+  std::string chosen() const {
+    return app_.get_subcommands().empty() ? "" : app_.get_subcommands().front()->get_name();
+  }
+
+  Command take_command(const std::vector<std::string>& words) {
+    const std::string name = chosen();
+    if (name.empty())
+      throw usage_error("no command is given")
+          .with_hint("try `nnlap run MODEL`, or see `nnlap --help`");
+    if (name == "backends") return std::move(backends_);
+    if (name == "devices") return std::move(devices_);
+    if (name == "suite") return std::move(suite_);
+    if (name == "diff") return std::move(diff_);
+    if (name == "report") return std::move(report_);
+    if (name == "compat") return std::move(compat_);
+    if (name != "exec") return measuring_.take(name, json_, words);
+    if (exec_.request.command.empty())
+      throw usage_error("no program is named")
+          .with_hint("as in `nnlap exec -d adb -- ./program ARGS`");
+    return std::move(exec_);
+  }
+
+  CLI::App app_{"How fast a neural network runs, on the engines that people ship.", "nnlap"};
+  MeasuringArguments measuring_{app_};
+  BackendsCommand backends_;
+  DevicesCommand devices_;
+  SuiteCommand suite_;
+  DiffCommand diff_;
+  ReportCommand report_;
+  ExecCommand exec_;
+  CompatCommand compat_;
+  std::string json_;
+};
 
 }  // namespace
 
-Arguments parse_arguments(int count, const char* const* values) {
-  CLI::App app("How fast a neural network runs, on the engines that people ship.", "nnlap");
-  app.set_version_flag("--version", fmt::format("nnlap {}", kVersion));
-  app.require_subcommand(0, 1);
-  app.get_formatter()->column_width(34);
+Arguments parse_arguments(const std::vector<std::string>& words) {
+  if (auto tool = as_another_tool(words)) return {*std::move(tool)};
+  return Parser().parse(words);
+}
 
-  Arguments arguments;
-  std::vector<std::string> models;
-  PlanArguments plans;
-  RunCommand run;
-  CompareCommand compare;
-  ProfileCommand profile;
-  PlanCommand plan;
-  InspectCommand inspect;
-  BackendsCommand backends;
-  DevicesCommand devices;
-  ExecCommand exec;
-  const CLI::App& run_command = add_run(app, run, models, plans);
-  const CLI::App& compare_command = add_compare(app, compare, plans);
-  const CLI::App& profile_command = add_profile(app, profile, plans);
-  const CLI::App& plan_command = add_plan(app, plan);
-  CLI::App& inspect_command = *app.add_subcommand("inspect", "Show what is in a model");
-  inspect_command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
-  add_model_options(inspect_command, inspect.model);
-  CLI::App& backends_command =
-      *app.add_subcommand("backends", "List the backends, and how to get any that is missing");
-  add_device_options(backends_command, backends.runner);
-  const CLI::App& devices_command = add_devices(app, devices);
-  for (CLI::App* command : app.get_subcommands({})) {
-    Group(*command, "Output")
-        .text("--json", "FILE", "Write the result as JSON; - puts it alone on stdout",
-              arguments.json);
-  }
-
-  const CLI::App& exec_command = add_exec(app, exec.request);
-  // CLI11 would take a word in brackets for a list.
-  if (count > 1 && std::string_view(values[1]) == "exec") {
-    const auto* const dashes = std::find(values, values + count, std::string_view("--"));
-    exec.request.command.assign(std::min(dashes + 1, values + count), values + count);
-    count = static_cast<int>(dashes - values);
-  }
-  try {
-    app.parse(count, values);
-  } catch (const CLI::CallForVersion& version) {
-    return {PrintCommand{fmt::format("{}\n", version.what())}};
-  } catch (const CLI::Success&) {
-    return {PrintCommand{app.help()}};
-  } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    throw usage_error("{}", error.what())
-        .with_hint(fmt::format("see `nnlap {}--help`",
-                               chosen.empty() ? "" : chosen.front()->get_name() + " "));
-  }
-
-  if (run_command) {
-    settle("run", run.request, models, plans, run.records, arguments.json);
-    settle_run(run.request);
-    if (models.size() > 1)
-      throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
-    run.request.model.path = models.front();
-    arguments.command = std::move(run);
-  } else if (compare_command) {
-    settle("compare", compare.request.common, compare.request.models, plans, compare.records,
-           arguments.json);
-    arguments.command = std::move(compare);
-  } else if (profile_command) {
-    settle("profile", profile.request.common, profile.request.models, plans, profile.records,
-           arguments.json);
-    arguments.command = std::move(profile);
-  } else if (plan_command) {
-    settle_plan(plan, arguments.json);
-    arguments.command = std::move(plan);
-  } else if (inspect_command) {
-    check_paths("inspect", models, {arguments.json});
-    inspect.model.path = models.front();
-    arguments.command = std::move(inspect);
-  } else if (backends_command) {
-    arguments.command = std::move(backends);
-  } else if (devices_command) {
-    arguments.command = std::move(devices);
-  } else if (exec_command) {
-    if (exec.request.command.empty())
-      throw usage_error("no program is named")
-          .with_hint("as in `nnlap exec -d adb -- ./program ARGS`");
-    arguments.command = std::move(exec);
-  } else {
-    throw usage_error("no command is given")
-        .with_hint("try `nnlap run MODEL`, or see `nnlap --help`");
-  }
-  return arguments;
+CommandSyntax command_syntax() {
+  return {std::bind_front(&Parser::takes, std::make_shared<Parser>()),
+          [](std::vector<std::string> command) {
+            command.insert(command.begin(), "nnlap");
+            Parser().parse(command);
+          }};
 }
 
 }  // namespace nnlap

@@ -3,10 +3,18 @@
 #include <string>
 #include <variant>
 
+#include "history/diff.h"
 #include "study/exec.h"
 #include "study/request.h"
+#include "suite/suite.h"
 
 namespace nnlap {
+
+struct ReportFiles {
+  std::string html;
+  std::string csv;
+  std::string markdown;
+};
 
 // What a measuring command keeps besides its result.
 struct Records {
@@ -19,6 +27,8 @@ struct Records {
   std::string tracy_library = "libTracyClient.so";
   Nanoseconds tracy_wait = 30 * kSecond;
   bool verbose = false;
+  ReportFiles reports;
+  std::vector<std::string> command_line;
 };
 
 struct RunCommand {
@@ -61,18 +71,54 @@ struct ExecCommand {
   ExecRequest request;
 };
 
+struct SuiteCommand {
+  std::string path;
+  std::string output;
+  std::vector<std::string> backends;
+  std::vector<std::string> devices;
+  std::vector<std::string> cell_options;
+  std::size_t jobs = 1;
+  bool fresh = false;
+  bool dry_run = false;
+  ReportFiles reports;
+};
+
+struct DiffCommand {
+  std::string before;
+  std::string after;
+  DiffRules rules;
+  std::string markdown;
+  std::string junit;
+};
+
+struct ReportCommand {
+  std::vector<std::string> paths;
+  ReportFiles reports;
+};
+
+struct CompatCommand {
+  std::string tool;
+  std::vector<std::string> arguments;
+  std::string link_folder;
+};
+
 // --help or --version.
 struct PrintCommand {
   std::string text;
 };
 
+using Command = std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
+                             InspectCommand, BackendsCommand, DevicesCommand, ExecCommand,
+                             SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
+
 struct Arguments {
-  std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
-               InspectCommand, BackendsCommand, DevicesCommand, ExecCommand>
-      command;
+  Command command;
   std::string json;  // A path, "-" or nothing.
 };
 
-Arguments parse_arguments(int count, const char* const* values);
+// The first word is the program's name.
+Arguments parse_arguments(const std::vector<std::string>& words);
+
+CommandSyntax command_syntax();
 
 }  // namespace nnlap

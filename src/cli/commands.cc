@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "base/interrupt.h"
+#include "cli/history_commands.h"
 #include "cli/outlet.h"
 #include "cli/recorder.h"
+#include "compat/tools.h"
 #include "report/compare_report.h"
+#include "report/console.h"
 #include "report/listings.h"
 #include "report/messages.h"
 #include "report/planning_report.h"
@@ -52,11 +55,13 @@ constexpr std::ptrdiff_t kEveryOne = std::numeric_limits<std::ptrdiff_t>::max();
 int measure_and_report(RunRequest& request, const Records& records, Outlet& outlet,
                        std::ptrdiff_t enough, const std::function<Findings()>& study,
                        const std::function<void(const Findings&)>& report) {
+  Invocation invocation = describe_invocation(records.command_line);
   Recorder recorder(records, request);
   std::optional<Error> loss;
   request.runner.on_lost = [&](const Error& error) { loss = error; };
   Findings findings = study();
   findings.loss = loss;
+  findings.invocation = std::move(invocation);
   recorder.end_study(outlet.messages());
   if (records.verbose)
     write_samples(outlet.json_has_stdout() ? outlet.messages() : outlet.report(), findings.results);
@@ -148,6 +153,12 @@ int execute(ExecCommand command, Outlet& outlet) {
   });
 }
 
+int execute(const CompatCommand& command, Outlet& /*outlet*/) {
+  if (command.link_folder.empty()) return compat::run_tool(command.tool, command.arguments);
+  compat::make_links(command.link_folder);
+  return 0;
+}
+
 int execute(const BackendsCommand& command, Outlet& outlet) {
   const std::vector<BackendStatus> backends = list_backends(command.runner);
   write_backends(outlet.report(), backends);
@@ -160,7 +171,7 @@ int execute(const BackendsCommand& command, Outlet& outlet) {
 int run_command_line(int count, const char* const* values) {
   Outlet outlet;
   try {
-    const Arguments arguments = parse_arguments(count, values);
+    const Arguments arguments = parse_arguments({values, values + count});
     in_context("--json", [&] { outlet.send_json_to(arguments.json); });
     return std::visit([&](const auto& command) { return execute(command, outlet); },
                       arguments.command);

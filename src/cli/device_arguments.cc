@@ -5,7 +5,7 @@
 
 namespace nnlap {
 
-CLI::App& add_devices(CLI::App& app, DevicesCommand& devices) {
+void add_devices(CLI::App& app, DevicesCommand& devices) {
   CLI::App& command =
       *app.add_subcommand("devices", "List this machine and what adb sees, or the devices named");
   const Group group(command, "Device");
@@ -17,10 +17,9 @@ CLI::App& add_devices(CLI::App& app, DevicesCommand& devices) {
   group.text("--device-folder", "FOLDER", "Where on the device files are staged",
              devices.runner.device_folder);
   group.flag("--clear", "Remove all that was staged on them", devices.clear)->needs("--device");
-  return command;
 }
 
-CLI::App& add_exec(CLI::App& app, ExecRequest& request) {
+void add_exec(CLI::App& app, ExecRequest& request) {
   constexpr std::int64_t kHighestPort = 65'535;
   CLI::App& command = *app.add_subcommand("exec", "Stage, pin and run another program on a device");
   command.footer(
@@ -65,7 +64,6 @@ CLI::App& add_exec(CLI::App& app, ExecRequest& request) {
       .text("--capture-tool", "PATH", "By default IREE's for its programs, else tracy-capture",
             request.capture_tool)
       ->needs("--capture");
-  return command;
 }
 
 }  // namespace nnlap

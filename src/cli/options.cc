@@ -43,6 +43,8 @@ CLI::Option* Group::flag(const std::string& names, const std::string& help, bool
 void add_model_options(CLI::App& command, ModelRequest& model) {
   const Group group(command, "Model");
   group.text("--signature", "NAME", "The entry point or function", model.signature);
+  group.text("--name", "NAME", "What diff and report call it (default: its file's name)",
+             model.name);
   group.list("--shape", "[INPUT=]SHAPE", "An input's shape, as in 0=1x3x224x224; A/B sweeps",
              model.shapes);
   group.list("--dim", "NAME=SIZE", "A named free dimension, as in batch=4; 1/2/4 sweeps",
@@ -150,7 +152,15 @@ void add_check_options(CLI::App& command, OutputRequest& outputs) {
               false);
 }
 
+void add_report_options(CLI::App& command, ReportFiles& reports) {
+  const Group group(command, "Output");
+  group.text("--html", "FILE", "Write a page with charts, which works offline", reports.html);
+  group.text("--csv", "FILE", "Write a row for each result", reports.csv);
+  group.text("--markdown", "FILE", "Write the conclusion and a table", reports.markdown);
+}
+
 void add_record_options(CLI::App& command, Records& records) {
+  add_report_options(command, records.reports);
   const Group group(command, "Output");
   group.text("--log", "FILE", "Keep what the engines printed", records.log);
   group.text("--dot", "FILE", "Draw the graph, coloured by backend, for Graphviz", records.dot);

@@ -41,6 +41,7 @@ void add_timing_options(CLI::App& command, RunRequest& request);
 void add_timeout_option(CLI::App& command, RunnerOptions& runner);
 void add_way_options(CLI::App& command, Way& way);  // After the timing's.
 void add_check_options(CLI::App& command, OutputRequest& outputs);
+void add_report_options(CLI::App& command, ReportFiles& reports);
 void add_record_options(CLI::App& command, Records& records);
 
 // What --plan names is read once all the options are known.

@@ -7,26 +7,11 @@
 
 #include "base/atomic_file.h"
 #include "base/file.h"
+#include "report/console.h"
 #include "report/messages.h"
 #include "result/json.h"
 
 namespace nnlap {
-namespace {
-
-bool write_text(int descriptor, std::string_view text) {
-  return write_all(descriptor, std::as_bytes(std::span(text)));
-}
-
-}  // namespace
-
-void write_to_stderr(std::string_view text) { std::ignore = write_text(STDERR_FILENO, text); }
-
-void write_to_stdout(std::string_view text) {
-  // A reader such as `head` may leave once it has enough.
-  if (!write_text(STDOUT_FILENO, text) && errno != EPIPE)
-    throw errno_error(Fault::kUsage, "cannot write to stdout");
-}
-
 Outlet::Outlet() : report_(takes_colour(STDOUT_FILENO)), messages_(takes_colour(STDERR_FILENO)) {}
 
 void Outlet::send_json_to(std::string path) {
@@ -54,10 +39,9 @@ void Outlet::deliver(const std::function<std::string()>& make_json) {
 }
 
 void Outlet::refuse(const Error& error) const {
-  if (json_has_stdout() && !delivered_) std::ignore = write_text(STDOUT_FILENO, to_json(error));
-  Page page(takes_colour(STDERR_FILENO));
-  write_error(page, error);
-  write_to_stderr(page.text());
+  tell([&](Page& page) { write_error(page, error); });
+  if (json_has_stdout() && !delivered_)
+    std::ignore = write_all(STDOUT_FILENO, std::as_bytes(std::span<const char>(to_json(error))));
 }
 
 }  // namespace nnlap

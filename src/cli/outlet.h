@@ -9,11 +9,6 @@
 
 namespace nnlap {
 
-void write_to_stdout(std::string_view text);
-
-// There is nowhere to report that this failed.
-void write_to_stderr(std::string_view text);
-
 // Where a command's output goes: the report to stdout, messages to stderr, and JSON where --json
 // says, which may be stdout in place of the report.
 class Outlet {
@@ -24,6 +19,7 @@ class Outlet {
   void send_json_to(std::string path);
   bool json_has_stdout() const { return json_path_ == "-"; }
 
+  const std::string& json_path() const { return json_path_; }
   Page& report() { return report_; }
   Page& messages() { return messages_; }
 

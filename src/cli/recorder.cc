@@ -2,15 +2,22 @@
 
 #include "base/atomic_file.h"
 #include "base/text.h"
+#include "cli/history_commands.h"
+#include "report/console.h"
 #include "report/dot.h"
+#include "report/escapes.h"
 #include "report/messages.h"
+#include "result/json.h"
 
 namespace nnlap {
 
 void show_progress_on(ProgressBar& bar, RunRequest& request) {
   request.progress = std::bind_front(&ProgressBar::show, &bar);
+  request.runner.on_queued = [](std::string_view text) {
+    tell([&](Page& page) { write_note(page, text); });
+  };
   request.runner.on_staging = [&bar](std::string_view what, double done) {
-    bar.show(Page(false).add("staging ").add(what).text(), done);
+    bar.show("staging " + printable(what), done);
   };
 }
 
@@ -23,6 +30,7 @@ Recorder::Recorder(Records records, RunRequest& request) : records_(std::move(re
   for (const std::string& path : {records_.dot, records_.plan}) {
     if (!path.empty()) require_writable(path);
   }
+  require_writable(records_.reports);
   std::vector<TraceSink*> sinks;
   if (!records_.trace.empty())
     in_context("--trace", [&] { sinks.push_back(&file_.emplace(records_.trace)); });
@@ -53,6 +61,9 @@ void Recorder::finish(const Findings& findings) {
     if (!records_.dot.empty() && result->drawing) replace_file(records_.dot, to_dot(*result));
   }
   if (!records_.log.empty()) replace_file(records_.log, log_);
+  if (const ReportFiles& files = records_.reports;
+      !(files.html + files.csv + files.markdown).empty())
+    write_reports(files, std::array{read_document(to_json(findings), "")});
   if (file_ && file_->failure()) throw file_->failure()->with_context("--trace");
 }
 

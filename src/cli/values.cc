@@ -53,6 +53,18 @@ Nanoseconds read_seconds(std::string_view text) {
   return std::max<Nanoseconds>(1, std::llround(*seconds * kSecond));
 }
 
+double read_kilobytes(std::string_view text) {
+  constexpr std::string_view kPrefixes = "kmg";
+  const std::string typed = lowercase(trim(text));
+  const std::size_t at = std::min(typed.find_first_of(kPrefixes), typed.size());
+  const std::string unit = typed.substr(std::min(at + 1, typed.size()));
+  const double size = parse_real(trim(typed.substr(0, at))).value_or(0);
+  if (at == typed.size() || !std::isnormal(size) || size < 0 ||
+      !(unit.empty() || unit == "b" || unit == "ib"))
+    throw usage_error("'{}' is not a size in kB, MB or GB", text);
+  return size * std::pow(1024, kPrefixes.find(typed[at]));
+}
+
 double read_rate(std::string_view text) {
   constexpr double kHighestRate = 1e6;
   const double rate = read_real(text);

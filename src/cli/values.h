@@ -23,6 +23,9 @@ std::uint64_t read_seed(std::string_view text);
 // In seconds, unless it ends in us, ms, m or min.
 Nanoseconds read_seconds(std::string_view text);
 
+// A size such as 64MB, where a kB is 1024 bytes.
+double read_kilobytes(std::string_view text);
+
 double read_rate(std::string_view text);
 double read_percent(std::string_view text);
 double read_tolerance(std::string_view text);

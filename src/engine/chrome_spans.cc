@@ -59,12 +59,17 @@ std::vector<ChromeSpan> read_chrome_spans(std::string_view text,
 KernelProfile gather_runs(std::span<const ChromeSpan> spans, const SpanDialect& dialect,
                           std::size_t warmup_runs, std::size_t most_runs) {
   std::vector<Nanoseconds> starts;
+  std::vector<Nanoseconds> durations;
   for (const ChromeSpan& span : spans) {
-    if (dialect.is_run(span)) starts.push_back(span.start);
+    if (!dialect.is_run(span)) continue;
+    starts.push_back(span.start);
+    durations.push_back(span.duration);
   }
   KernelProfile profile;
   KernelTable kernels(profile);
   profile.runs.resize(std::min(most_runs, starts.size() - std::min(warmup_runs, starts.size())));
+  for (std::size_t i = 0; i < profile.runs.size(); ++i)
+    profile.runs[i].duration = durations[warmup_runs + i];
   for (const ChromeSpan& span : spans) {
     const std::size_t begun = std::ranges::upper_bound(starts, span.start) - starts.begin();
     const std::string key = dialect.kernel_key(span);

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "base/folders.h"
+#include "base/text.h"
 #include "cutting/sub_model.h"
 
 namespace nnlap {
@@ -14,6 +15,14 @@ std::unique_ptr<Session> Engine::load_cut(const Segment& segment, const Model& m
   if (!(std::ofstream(in_file.path) << standalone_file(model, segment) << std::flush))
     throw errno_error(Fault::kEngine, "cannot write " + in_file.path);
   return load(in_file);
+}
+
+void require_work_taken(const Delegation& delegation) {
+  if (delegation.delegated > 0 || delegation.operators == 0) return;
+  throw engine_error(
+      "{} took none of the model's operators{}", delegation.delegate,
+      delegation.causes.empty() ? "" : ": it refused " + join(delegation.causes, "; "))
+      .with_hint("the time would have been the CPU's; choose a backend for that with -b");
 }
 
 }  // namespace nnlap

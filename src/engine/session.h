@@ -11,6 +11,20 @@ namespace nnlap {
 
 struct Model;
 
+// The parts of an accelerator's latest run, to be repeated one at a time. Only a download is sure
+// to have finished when it returns, and with it all that went before.
+class Legs {
+ public:
+  Legs() = default;
+  Legs(const Legs&) = delete;
+  Legs& operator=(const Legs&) = delete;
+  virtual ~Legs() = default;
+
+  virtual void upload() = 0;
+  virtual void compute() = 0;
+  virtual void download() = 0;
+};
+
 // Something that runs: one model on one engine, or a plan over several. Inputs and outputs are
 // numbered as in its segment or wiring. One thread at a time uses it, and none after an error.
 class Session {
@@ -32,7 +46,8 @@ class Session {
   virtual bool bind_input(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
   virtual bool bind_output(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
 
-  // Returns when the outputs are ready. This is what gets timed, so once shapes have settled it
+  // Returns when the outputs are ready in ordinary memory, so on an accelerator it uploads and
+  // downloads too. This is what gets timed, so once shapes have settled it
   // does nothing but call the engine.
   virtual void run() = 0;
 
@@ -50,6 +65,9 @@ class Session {
   // While this is on, a plan reads the clock around each segment, and can tell of its latest run.
   virtual void time_segments(bool /*on*/) {}
   virtual std::span<const SegmentSpan> segment_spans() { return {}; }
+
+  // By segment, null where a run has no parts. Call after a run; they are valid until the next.
+  virtual std::vector<Legs*> legs() { return {nullptr}; }
 };
 
 // A loaded library, set up for one backend. It must outlive its sessions.
@@ -61,10 +79,17 @@ class Engine {
   virtual ~Engine() = default;
 
   virtual EngineIdentity identity() const = 0;
+
+  // Of an engine whose variants are not known beforehand: those that it has here.
+  virtual std::vector<std::string> variants() const { return {}; }
+
   virtual std::unique_ptr<Session> load(const Segment& segment) = 0;
 
   // For a segment with a cut. By default the cut passes through a temporary file.
   virtual std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model);
 };
+
+// So that the CPU's time never stands under an accelerator's name.
+void require_work_taken(const Delegation& delegation);
 
 }  // namespace nnlap

@@ -47,6 +47,12 @@ KernelProfile join_profiles(std::vector<KernelProfile> parts,
   whole.runs.resize(starts.size());
   for (std::size_t segment = 0; segment < parts.size(); ++segment) {
     const KernelProfile& part = parts[segment];
+    if (part.source == kOwnPass) {
+      throw engine_error(
+          "LiteRT's GPU profiler repeats each kernel, which would distort the plan's run")
+          .with_hint("profile the model whole on that backend; `nnlap run` times each segment");
+    }
+    if (!part.caveat.empty()) whole.caveat = part.caveat;
     if (part.runs.size() != starts.size()) {
       throw engine_error("the engine's profiler kept {} of {} runs", part.runs.size(),
                          starts.size())

@@ -6,6 +6,7 @@
 #include <future>
 #include <numeric>
 
+#include "base/text.h"
 #include "executor/buffers.h"
 #include "executor/crew.h"
 #include "executor/joined_profile.h"
@@ -92,6 +93,12 @@ class PlanSession final : public Session {
     return join_profiles(std::move(parts), std::move(profiled_starts_));
   }
 
+  std::vector<Legs*> legs() override {
+    std::vector<Legs*> all;
+    for (const Stage& stage : stages_) all.push_back(stage.session->legs().front());
+    return all;
+  }
+
   void time_segments(bool on) override { timing_ = on || profiling_; }
 
   std::span<const SegmentSpan> segment_spans() override {
@@ -128,10 +135,18 @@ class PlanSession final : public Session {
         (!whole.float_type || epsilon_of(*part.float_type) > epsilon_of(*whole.float_type)))
       whole.float_type = part.float_type;
     if (!part.delegation) return;
-    const Delegation sum = whole.delegation.value_or(Delegation{});
-    whole.delegation = {sum.operators + part.delegation->operators,
-                        sum.delegated + part.delegation->delegated,
-                        sum.partitions + part.delegation->partitions, part.delegation->delegate};
+    if (!whole.delegation) {
+      whole.delegation = part.delegation;
+      return;
+    }
+    Delegation& sum = *whole.delegation;
+    const auto& [operators, delegated, partitions, delegate, causes] = *part.delegation;
+    sum.operators += operators;
+    sum.delegated += delegated;
+    sum.partitions =
+        sum.partitions && partitions ? std::optional(*sum.partitions + *partitions) : std::nullopt;
+    if (!contains(sum.delegate, delegate)) sum.delegate += " or " + delegate;
+    sum.causes.insert(sum.causes.end(), causes.begin(), causes.end());
   }
 
   // An engine's own threads keep the CPUs of the thread that prepared it.

@@ -46,6 +46,7 @@ InputSource::InputSource(const Interface& interface, const InputRequest& request
     : interface_(&interface),
       setting_(std::move(setting)),
       seed_(request.seed),
+      one_sample_(request.one_sample),
       given_(read_given(request.values, {Side::kInput, narrow(interface.inputs, setting_)},
                         request.image, notices)),
       feeds_(parse_feeds(request.feeds, interface.output_ports(), interface.input_ports())) {
@@ -133,7 +134,7 @@ std::size_t InputSource::variety() const {
   for (std::size_t i = 0; i < first_.shapes.size(); ++i) {
     bytes += byte_size(interface_->inputs[i].type, first_.shapes[i]);
   }
-  if (bytes > kMostRotatedBytes) return 1;
+  if (one_sample_ || bytes > kMostRotatedBytes) return 1;
   return std::clamp<std::size_t>(kGeneratedBytes / bytes, 2, kMostGeneratedSamples);
 }
 

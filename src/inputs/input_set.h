@@ -18,6 +18,7 @@ struct InputRequest {
   std::optional<std::int64_t> steps;
   ImageOptions image;
   std::uint64_t seed = 0;
+  bool one_sample = false;  // Generate no more, however small it is.
 };
 
 // A model's edges, which is all that making inputs for it needs.
@@ -77,6 +78,7 @@ class InputSource {
   const Interface* interface_;
   ShapeSetting setting_;
   std::uint64_t seed_;
+  bool one_sample_;
   Given given_;
   std::vector<Feed> feeds_;
   std::int64_t steps_ = 0;

@@ -70,17 +70,39 @@ std::string llvm_features(const DeviceInfo& device) {
   return join(features, ",");
 }
 
-Command compiler_flags(const BackendSpec& backend, const DeviceInfo& device) {
-  std::map<std::string, std::string> flags{{"iree-hal-target-device", "local"},
-                                           {"iree-hal-local-target-device-backends", "llvm-cpu"},
-                                           {"iree-llvmcpu-target-cpu", "host"},
-                                           {"iree-opt-level", "O2"},
-                                           {"iree-opt-data-tiling", "true"}};
+using Flags = std::map<std::string, std::string>;
+
+Flags cpu_flags(const DeviceInfo& device) {
+  Flags flags{{"iree-hal-target-device", "local"},
+              {"iree-hal-local-target-device-backends", "llvm-cpu"},
+              {"iree-llvmcpu-target-cpu", "host"},
+              {"iree-opt-level", "O2"},
+              {"iree-opt-data-tiling", "true"}};
   if (!is_this_machines_cpu(device)) {
     flags["iree-llvmcpu-target-cpu"] = "generic";
     flags["iree-llvmcpu-target-cpu-features"] = llvm_features(device);
     flags["iree-llvmcpu-target-triple"] =
         device.architecture + (device.android.empty() ? "-linux-gnu" : "-linux-android");
+  }
+  return flags;
+}
+
+// The newest that IREE knows, and that the GPU can run.
+std::string cuda_target(std::string_view architecture) {
+  const auto own = parse_integer(architecture.substr(architecture.find('_') + 1)).value_or(0);
+  int target = 60;
+  for (const int known : {70, 75, 80, 86, 89, 120}) target = known <= own ? known : target;
+  return fmt::format("sm_{}", target);
+}
+
+Command compiler_flags(const CompileTarget& target) {
+  const BackendSpec& backend = target.backend;
+  Flags flags{{"iree-hal-target-device", backend.variant}, {"iree-opt-level", "O2"}};
+  if (backend.variant == "cuda") {
+    if (!backend.settings.contains("iree-cuda-target"))
+      flags["iree-cuda-target"] = cuda_target(target.gpu_architecture(backend));
+  } else if (backend.variant != "vulkan") {
+    flags = cpu_flags(target.device);
   }
   for (const auto& [key, value] : backend.settings) {
     if (key.starts_with("iree-")) flags[key] = value;
@@ -117,7 +139,7 @@ struct Source {
 Compilation compile(const Source& source, const CompileTarget& target) {
   const Nanoseconds start = now();
   const Tool compiler = require_tool("iree/compiler/_mlir_libs/iree-compile", "iree_base_compiler");
-  Command command = compiler_flags(target.backend, target.device);
+  Command command = compiler_flags(target);
   const std::string recipe =
       join(Command{source.hash, source.importer_version, compiler.version, join(command),
                    target.device.cpu, target.device.cpu_features});

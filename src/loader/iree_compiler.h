@@ -16,6 +16,7 @@ struct CompileTarget {
   DeviceInfo device;
   BackendSpec backend;             // Its set.iree-* settings are the compiler's flags.
   std::function<void()> on_start;  // Called if there is work to do.
+  std::function<std::string(const BackendSpec&)> gpu_architecture;
 };
 
 struct Compilation {
@@ -25,8 +26,9 @@ struct Compilation {
   std::string compiler_version;
 };
 
-// These compile for the target device's CPU, with IREE's tools from nnlap's Python environment.
-// Modules are cached by the source's content, the flags, the tools' versions and the CPU.
+// These compile for the target device's CPU or GPU, with IREE's tools from nnlap's Python
+// environment. Modules are cached by the source's content, the flags, the tools' versions and the
+// CPU.
 Compilation compile_mlir(const std::filesystem::path& source, const CompileTarget& target);
 Compilation compile_model(const Model& model, const CompileTarget& target);
 

@@ -17,9 +17,11 @@ const EngineFacts& find_engine(std::span<const EngineFacts> engines, const std::
 BackendSpec with_defaults(BackendSpec spec, const EngineFacts& engine,
                           std::span<const Cluster> clusters) {
   if (spec.variant.empty()) spec.variant = engine.variants.front();
-  if (std::ranges::count(engine.variants, spec.variant) == 0) {
+  std::vector<std::string> known = engine.variants;
+  known.insert(known.end(), engine.accelerators.begin(), engine.accelerators.end());
+  if (!engine.has_more_variants && std::ranges::count(known, spec.variant) == 0) {
     throw usage_error("{} has no variant named '{}'", spec.engine, spec.variant)
-        .with_hint("it has " + join(engine.variants));
+        .with_hint("it has " + join(known));
   }
   std::size_t cpus = 0;
   for (const Cluster& cluster : clusters) cpus += cluster.cpus.size();

@@ -33,8 +33,8 @@ inline std::string text_of(const Json& value) {
 }
 
 inline double number_of(const Json& value) {
-  const auto number =
-      parse_real(value.is_string() ? std::string(trim(text_of(value))) : value.dump());
+  const auto number = value.is_number() ? value.get<double>()
+                                        : parse_real(value.is_string() ? trim(text_of(value)) : "");
   if (!number || !std::isfinite(*number) || *number < 0)
     throw usage_error("{} is not a number from 0 up", value.dump());
   return *number;

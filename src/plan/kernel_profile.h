@@ -45,12 +45,14 @@ struct KernelProfile {
   enum class Source : std::uint8_t {
     kEachRun,    // A session gives the calls; the runs' own times are the measuring loop's.
     kMeans,      // As above, but one run stands for all, with the mean of each time.
+    kOwnPass,    // The engine timed each kernel apart, and a run is their sum.
     kOwnProgram  // Another program made runs of its own, and timed them.
   };
 
   Source source = Source::kEachRun;
   std::vector<Kernel> kernels;
   std::vector<ProfiledRun> runs;
+  std::string caveat;  // For the user.
 };
 
 }  // namespace nnlap

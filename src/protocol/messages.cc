@@ -32,18 +32,20 @@ FIELDS(Wiring, inputs, outputs, links, forks)
 FIELDS(Plan, segments, wiring, executor)
 FIELDS(SegmentSpan, ready, start, end, worker)
 FIELDS(Feed, output, input)
-FIELDS(EngineFacts, name, variants, formats, home_formats, plainest, how_to_get, single_threaded,
-       files, installed)
-FIELDS(EngineIdentity, version, library)
-FIELDS(Delegation, operators, delegated, partitions, delegate)
-FIELDS(EffectiveSettings, threads, float_type, delegation, loads_in_prepare, details, native,
-       segments, cpus, copied_inputs)
+FIELDS(EngineFacts, name, variants, accelerators, has_more_variants, accelerator_files, formats,
+       home_formats, plainest, how_to_get, single_threaded, files, installed)
+FIELDS(Adapter, name, software, architecture)
+FIELDS(EngineIdentity, version, library, adapter)
+FIELDS(LegTimes, upload, compute, download)
+FIELDS(Delegation, operators, delegated, partitions, delegate, causes)
+FIELDS(EffectiveSettings, threads, float_type, emulates_integers, delegation, loads_in_prepare,
+       details, native, segments, cpus, copied_inputs)
 namespace android {
 FIELDS(Battery, percent, powered)
 }
 FIELDS(Cluster, cpus, megahertz)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors, clusters,
-       model, soc, android, build, fixed_performance, celsius, battery)
+       model, soc, android, build, fixed_performance, has_accelerator, celsius, battery)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)
@@ -68,7 +70,7 @@ FIELDS(TraceChunk, events, dropped, taken_at)
 FIELDS(Kernel, name, type, implementation, segment, graph, node, inserted, fallback, output_shape,
        multiply_accumulates, unnamed_node, absorbed_name, serial)
 FIELDS(ProfiledRun, start, duration, calls)
-FIELDS(KernelProfile, source, kernels, runs)
+FIELDS(KernelProfile, source, kernels, runs, caveat)
 
 namespace protocol {
 
@@ -76,6 +78,7 @@ FIELDS(Failure, fault, message, hint)
 FIELDS(Log, text)
 FIELDS(Hello, version, cpus, timeout, tracing, fixed_performance, folder)
 FIELDS(Welcome, device, engines, scratch)
+FIELDS(Turn, granted)
 FIELDS(Clock, time)
 FIELDS(Temperature, celsius)
 FIELDS(StagedFile, path, size)
@@ -89,8 +92,10 @@ FIELDS(Printed, to_stderr, text)
 FIELDS(Exited, code, signal, folder)
 FIELDS(Execute, command, environment, links)
 FIELDS(EndWorker, worker)
-FIELDS(Identify, backend)
-FIELDS(Identified, engine)
+FIELDS(Identify, backend, list_variants)
+FIELDS(Identified, engine, variants)
+FIELDS(SurveyAccelerators, duration)
+FIELDS(AcceleratorSurvey, legs, memory_kb)
 FIELDS(Phase, time, cpu_time, memory)
 FIELDS(Open, plan, shapes, streams)
 FIELDS(Opened, engines, runner_memory, engine_load, load, prepare)

@@ -51,6 +51,15 @@ struct Hello {
   std::string folder;  // Where files are staged, unless the runner is on nnlap's machine.
 };
 
+struct Turn {
+  bool granted = false;
+};
+
+// For the sole use of the device, until the runner ends.
+struct AskForTurn {
+  using Reply = Turn;
+};
+
 struct Clock {
   Nanoseconds time = 0;
 };
@@ -128,10 +137,12 @@ struct EndWorker {
 
 struct Identified {
   EngineIdentity engine;
+  std::vector<std::string> variants;
 };
 struct Identify {
   using Reply = Identified;
   BackendSpec backend;
+  bool list_variants = false;
 };
 
 struct Phase {
@@ -205,6 +216,17 @@ struct FinishProfile {
   using Reply = KernelProfile;
 };
 
+struct AcceleratorSurvey {
+  std::vector<std::optional<LegTimes>> legs;  // By segment.
+  std::optional<std::int64_t> memory_kb;
+};
+
+// It makes runs of its own, and loads libraries, so it follows the timing and the memory.
+struct SurveyAccelerators {
+  using Reply = AcceleratorSurvey;
+  Nanoseconds duration = 0;
+};
+
 struct Outputs {
   std::vector<TensorLocation> tensors;  // To be mapped before the next request.
 };
@@ -226,7 +248,7 @@ using Message =
                  SetInputs, Phase, TraceChunk, FinishProfile, KernelProfile, RunBlock, Block,
                  FetchOutputs, Outputs, FetchState, State, ReadClock, Clock, ReadTemperature,
                  Temperature, FindMissing, Missing, AdoptFile, PutFile, GetFile, FileFollows,
-                 Execute, Printed, Exited>;
+                 Execute, Printed, Exited, SurveyAccelerators, AcceleratorSurvey, AskForTurn, Turn>;
 
 // The version, and a hash of this protocol's source.
 std::string fingerprint();

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "report/accelerator_report.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -102,6 +103,7 @@ class ComparisonWriter {
     std::string verdict = estimate ? in_words(*estimate) : "";
     if (i == base_) verdict = findings_->gate || !findings_->winner ? "baseline" : "fastest";
     if (result.timing->stop_reason == StopReason::kDropped) verdict += ", dropped";
+    if (result.notices.has(WarningCode::kSoftwareAdapter)) verdict += ", SOFTWARE";
     if (result.has_wrong_outputs()) verdict += ", DIFFERS";
     return verdict;
   }
@@ -205,7 +207,7 @@ class ComparisonWriter {
         references.push_back(text);
     }
     page_->fields("Reference", references, results_.size());
-    page_->field("Device", describe(first_->device));
+    write_hardware(*page_, results_);
   }
 
   void write_details(const Result& result) {

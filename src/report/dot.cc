@@ -1,6 +1,7 @@
 #include "report/dot.h"
 
 #include "base/text.h"
+#include "report/escapes.h"
 #include "report/page.h"
 #include "report/phrases.h"
 #include "report/units.h"
@@ -20,7 +21,7 @@ std::string dot_label(std::initializer_list<std::string> lines) {
   for (const std::string& line : lines) {
     if (line.empty()) continue;
     if (!label.empty()) label += "\\n";
-    for (Page shown(false); const char character : shown.add(line).text()) {
+    for (const char character : printable(line)) {
       if (character == '"' || character == '\\') label += '\\';
       label += character == '&' ? "&amp;" : std::string(1, character);
     }

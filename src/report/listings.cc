@@ -90,15 +90,18 @@ void write_model(Page& page, const ModelSummary& model) {
 }
 
 void write_backends(Page& page, std::span<const BackendStatus> backends) {
-  std::vector<Page::Row> rows{{"Backend", "Version", "Opens"}};
+  std::vector<Page::Row> rows{{"Backend", "Version", "Opens", ""}};
   for (const BackendStatus& backend : backends) {
     if (const auto& error = backend.unavailable) {
       rows.push_back({backend.name, "missing: " + with_hint(*error)});
     } else {
-      rows.push_back({backend.name, backend.engine.version, join(backend.formats)});
+      const auto& adapter = backend.engine.adapter;
+      rows.push_back({backend.name, backend.engine.version, join(backend.formats),
+                      adapter ? describe(*adapter) : ""});
+      if (adapter) rows.front().back() = "Adapter";
     }
   }
-  page.table(rows, "lll");
+  page.table(rows, "llll");
 }
 
 void write_devices(Page& page, std::span<const DeviceStatus> devices) {

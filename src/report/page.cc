@@ -7,23 +7,12 @@
 #include <array>
 #include <cstdlib>
 
+#include "report/escapes.h"
+
 namespace nnlap {
 namespace {
 
 constexpr int kLabelWidth = 11;
-
-// fmt's debug form escapes control characters and broken UTF-8. It also escapes the two printable
-// characters that it quotes with, so it is given only the text between those.
-std::string printable(std::string_view text) {
-  std::string shown;
-  while (!text.empty()) {
-    const std::size_t length = std::min(text.find_first_of("\"\\"), text.size());
-    const std::string quoted = fmt::format("{:?}", text.substr(0, length));
-    shown.append(quoted, 1, quoted.size() - 2).append(text.substr(length, 1));
-    text.remove_prefix(std::min(length + 1, text.size()));
-  }
-  return shown;
-}
 
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(printable(text),

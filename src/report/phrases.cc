@@ -54,6 +54,10 @@ std::string describe(const BackendRecord& backend) {
   return text;
 }
 
+std::string describe(const Adapter& adapter) {
+  return adapter.name + (adapter.software ? " (SOFTWARE)" : "");
+}
+
 std::string describe(const Check& check) {
   if (check.is_reference) return "it is the reference";
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
@@ -135,6 +139,8 @@ std::string describe(const RatioEstimate& estimate) {
 
 std::string describe_assumptions(const Result& result) {
   std::string text;
+  if (result.notices.has(WarningCode::kSoftwareAdapter))
+    text += " (on a SOFTWARE adapter, not a GPU)";
   if (result.notices.has(WarningCode::kMixedShapes)) text += " (among other shapes)";
   if (result.notices.has(WarningCode::kAssumedDimension))
     text += " (free dimensions assumed to be 1)";

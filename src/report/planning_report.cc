@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "report/accelerator_report.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -186,7 +187,7 @@ class PlanningWriter {
                    Tone::kCaution);
     write_misses();
     page_->field("Check", describe(results_[base_].check));
-    page_->field("Device", describe(results_[base_].device));
+    write_hardware(*page_, results_);
   }
 
   Page* page_;

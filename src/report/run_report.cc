@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "report/accelerator_report.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -191,7 +192,7 @@ void write_screen(Page& page, const Result& result, const Timing& timing) {
     page.field("", fmt::format("{} samples, taken in turn", result.sample_count));
   page.fields("Outputs", tensor_lines(result.outputs), kMostTensorLines);
   write_verdicts(page, result);
-  page.field("Device", describe(result.device));
+  write_hardware(page, {&result, 1});
   write_segments(page, result);
 }
 
@@ -233,7 +234,7 @@ void write_results(Page& page, std::span<const Result> results) {
   for (const Result& result : results) rows.push_back(sweep_row(result, results));
   page.table(rows, "lrrrrrrrrl");
   page.line();
-  page.field("Device", describe(timed->device));
+  write_hardware(page, results);
 }
 
 void write_samples(Page& page, std::span<const Result> results) {

@@ -6,13 +6,14 @@
 
 #include "base/error.h"
 #include "base/version.h"
+#include "plan/json_fields.h"
 #include "result/findings.h"
 #include "result/result.h"
 
 // What the JSON writers share.
 namespace nnlap::document {
 
-using Json = nlohmann::ordered_json;
+using json_fields::Json;
 
 inline constexpr int kSchema = 1;
 
@@ -46,21 +47,20 @@ inline void add_ratio(Json& object, const RatioEstimate& estimate) {
   if (estimate.interval) object["ratio_ci95"] = {estimate.interval->low, estimate.interval->high};
 }
 
+// Whatever of these an accelerator has.
+void add_accelerator(Json& object, const std::optional<Adapter>& adapter,
+                     const std::optional<LegTimes>& legs);
+
 Json device_json(const DeviceInfo& device);
 Json result_json(const Result& result);
 Json plan_json(const PlanRecord& plan);
 void add_planning(Json& document, const Findings& findings);
 void add_profile(Json& result, const Profile& profile);
 
-// Names in a model, and paths, need not be UTF-8; JSON must be.
-inline std::string dump(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace);
-}
-
 inline std::string finish(const Json& body) {
   Json document{{"schema", kSchema}, {"nnlap", kVersion}};
   document.update(body);
-  return dump(document) + "\n";
+  return json_fields::to_text(document);
 }
 
 }  // namespace nnlap::document

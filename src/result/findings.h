@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "result/invocation.h"
 #include "result/planning.h"
 #include "result/result.h"
 #include "stats/paired.h"
@@ -21,7 +22,8 @@ struct Findings {
   std::vector<Comparison> comparisons;  // Of every two that were timed.
   std::optional<std::size_t> winner;    // The fastest whose outputs are not wrong.
   std::optional<Gate> gate;
-  std::optional<Error> loss;         // Of the device, which interrupted the command.
+  std::optional<Error> loss;  // Of the device, which interrupted the command.
+  std::optional<Invocation> invocation;
   std::optional<Planning> planning;  // With this, the winner is the one that was chosen.
 
   // b over a, whichever way it is stored.

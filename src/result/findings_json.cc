@@ -29,6 +29,12 @@ std::string to_json(const Findings& findings) {
     json["gate"] = {
         {"percent", gate->percent}, {"too_slow", gate->too_slow}, {"in_doubt", gate->in_doubt}};
   }
+  if (const auto& invocation = findings.invocation) {
+    json["invocation"] = {{"command", invocation->command},
+                          {"folder", invocation->folder},
+                          {"environment", invocation->environment},
+                          {"date", invocation->date}};
+  }
   return document::finish(json);
 }
 
@@ -38,6 +44,8 @@ std::string to_json(const Error& error) {
   return document::finish({{"results", document::Json::array({refusal})}});
 }
 
-std::string json_string(std::string_view text) { return document::dump(text); }
+std::string json_string(std::string_view text) {
+  return std::string(trim(json_fields::to_text(text)));
+}
 
 }  // namespace nnlap

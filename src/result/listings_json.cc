@@ -49,6 +49,7 @@ Json status_json(const BackendStatus& backend) {
       {"name", backend.name}, {"available", !backend.unavailable}, {"formats", backend.formats}};
   add_text(json, "version", backend.engine.version);
   add_text(json, "library", backend.engine.library);
+  document::add_accelerator(json, backend.engine.adapter, {});
   if (backend.unavailable) document::add_error(json, *backend.unavailable);
   return json;
 }

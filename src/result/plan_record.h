@@ -23,6 +23,7 @@ struct SegmentRecord {
   std::optional<EffectiveSettings> settings;
   std::string precision;
   std::optional<SegmentTimes> times;
+  std::optional<LegTimes> legs;
 };
 
 // A tensor that goes from one segment to another.

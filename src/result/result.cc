@@ -5,6 +5,18 @@
 
 namespace nnlap {
 
+std::vector<Adapter> BackendRecord::adapters() const {
+  std::vector<Adapter> found;
+  const auto add = [&](const std::optional<Adapter>& adapter) {
+    if (adapter && std::ranges::count(found, adapter->name, &Adapter::name) == 0)
+      found.push_back(*adapter);
+  };
+  add(engine.adapter);
+  for (std::size_t i = 0; plan && i < plan->segments.size(); ++i)
+    add(plan->segments[i].engine.adapter);
+  return found;
+}
+
 const PhaseRecord* Result::find(Phase phase) const {
   const auto found = std::ranges::find(phases, phase, &PhaseRecord::phase);
   return found == phases.end() ? nullptr : &*found;
@@ -48,8 +60,12 @@ void Result::fail(Error cause) {
   expectation.reset();
   profile.reset();
   if (backend.plan) {
-    for (SegmentRecord& segment : backend.plan->segments) segment.times.reset();
+    for (SegmentRecord& segment : backend.plan->segments) {
+      segment.times.reset();
+      segment.legs.reset();
+    }
   }
+  backend.legs.reset();
   check = {};
   // These may explain the failure; the others are about figures that are gone.
   std::erase_if(notices.warnings, [](const Warning& warning) {
@@ -59,7 +75,7 @@ void Result::fail(Error cause) {
 }
 
 PlanFile plan_file_of(const Result& result) {
-  const auto& [path, hash, format, signature] = result.model;
+  const auto& [path, hash, format, signature, name] = result.model;
   PlanFile plan{
       {std::filesystem::path(path).filename(), hash, signature},
       {result.device.cpu, result.device.architecture, result.device.cpus.size()},

@@ -32,6 +32,7 @@ struct ModelRecord {
   std::string hash;
   std::string format;
   std::string signature;
+  std::string name;  // From --name.
 };
 
 struct TensorRecord {
@@ -57,6 +58,9 @@ struct BackendRecord {
   std::optional<EffectiveSettings> settings;  // Known after the first run, as is the precision.
   std::string precision;
   std::optional<PlanRecord> plan;
+  std::optional<LegTimes> legs;  // A plan's are the sums of its segments'.
+
+  std::vector<Adapter> adapters() const;
 
   // `spec`, unless that stands for a plan of one segment.
   const BackendSpec& sole_spec() const {
@@ -134,6 +138,7 @@ struct Result {
   BackendRecord backend;
   std::vector<PhaseRecord> phases;
   RunnerShare runner_share;
+  std::optional<std::int64_t> gpu_memory_kb;
   std::optional<Timing> timing;
   Check check;
   std::optional<Expectation> expectation;

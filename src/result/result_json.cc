@@ -15,6 +15,7 @@ Json milliseconds_of(Interval interval) {
 Json model_json(const ModelRecord& model) {
   Json json{{"path", model.path}, {"hash", model.hash}, {"format", model.format}};
   add_text(json, "signature", model.signature);
+  add_text(json, "name", model.name);
   return json;
 }
 
@@ -35,13 +36,17 @@ Json backend_json(const BackendRecord& backend) {
     json["compiler"] = {{"version", backend.compiler->version},
                         {"cached", backend.compiler->cached}};
   }
+  const std::vector<Adapter> adapters = backend.adapters();
+  document::add_accelerator(json, adapters.empty() ? std::nullopt : std::optional(adapters.front()),
+                            backend.legs);
   if (!backend.settings) return json;
   json["threads"] = backend.settings->threads;
   json["precision"] = backend.precision;
   if (const auto& delegation = backend.settings->delegation) {
     json["delegation"] = {{"operators", delegation->operators},
-                          {"delegated", delegation->delegated},
-                          {"partitions", delegation->partitions}};
+                          {"delegated", delegation->delegated}};
+    if (delegation->partitions) json["delegation"]["partitions"] = *delegation->partitions;
+    if (!delegation->causes.empty()) json["delegation"]["causes"] = delegation->causes;
   }
   json["load_in_prepare"] = backend.settings->loads_in_prepare;
   if (!backend.settings->details.empty()) json["settings"] = backend.settings->details;
@@ -139,6 +144,7 @@ void add_memory(Json& json, const Result& result, const MemoryUse& last) {
                        {"runner", result.runner_share.at_start.rss_kb},
                        {"runner_inputs", result.runner_share.inputs_kb},
                        {"by_phase", std::move(memory_by_phase)}};
+  if (result.gpu_memory_kb) json["memory_kb"]["gpu"] = *result.gpu_memory_kb;
   json["page_faults"] = std::move(faults_by_phase);
 }
 
@@ -201,6 +207,15 @@ Json divergence_json(const Divergence& divergence) {
 }
 
 }  // namespace
+
+void document::add_accelerator(Json& object, const std::optional<Adapter>& adapter,
+                               const std::optional<LegTimes>& legs) {
+  if (adapter) object["adapter"] = {{"name", adapter->name}, {"software", adapter->software}};
+  if (!legs) return;
+  object["legs_ms"] = {{"upload", to_milliseconds(legs->upload)},
+                       {"compute", to_milliseconds(legs->compute)},
+                       {"download", to_milliseconds(legs->download)}};
+}
 
 Json document::device_json(const DeviceInfo& device) {
   Json json{{"name", device.name},

@@ -17,6 +17,7 @@ void enter_folder(const protocol::Execute& request, const std::filesystem::path&
     copy_file(target, folder / name);  // The program may write to it.
   }
   current_path(folder);
+  setenv("NNLAP_LOCK", (folder / "nnlap.lock").c_str(), 1);  // The program may be an nnlap.
   for (const auto& [name, value] : request.environment) setenv(name.c_str(), value.c_str(), 1);
   const char* const others = std::getenv("LD_LIBRARY_PATH");
   setenv("LD_LIBRARY_PATH",

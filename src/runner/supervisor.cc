@@ -6,8 +6,10 @@
 #include "engine/table.h"
 #include "protocol/messages.h"
 #include "runner/device_files.h"
+#include "runner/device_lock.h"
 #include "runner/execution.h"
 #include "runner/worker_process.h"
+#include "system/adapters.h"
 
 namespace nnlap {
 namespace {
@@ -60,6 +62,7 @@ class Supervisor {
     if (hello.fixed_performance) fixed_performance_.emplace();
     throttling_ = ThrottleWatch(allowed_cpus(), !hello.fixed_performance);
     welcome.device.fixed_performance = hello.fixed_performance;
+    welcome.device.has_accelerator = has_accelerator();
     if (hello.folder.empty()) return welcome;
 
     // Android has no /tmp, and here what a killed worker leaves is removed too.
@@ -75,6 +78,8 @@ class Supervisor {
     workers_.erase(request.worker);
     return {};
   }
+
+  Turn handle(const AskForTurn& /*request*/) { return {lock_.try_to_take()}; }
 
   static Clock handle(const ReadClock& /*request*/) { return {now()}; }
   static Temperature handle(const ReadTemperature& /*request*/) { return {read_temperature()}; }
@@ -119,6 +124,7 @@ class Supervisor {
 
   int input_;
   int output_;
+  DeviceLock lock_;  // It outlasts the workers and the settings.
   Nanoseconds timeout_ = 0;
   bool tracing_ = false;
   ThrottleWatch throttling_;

@@ -9,6 +9,7 @@
 #include "engine/table.h"
 #include "executor/plan_engines.h"
 #include "protocol/frame.h"
+#include "runner/legs.h"
 #include "runner/streams.h"
 #include "system/cpu_set.h"
 
@@ -44,7 +45,9 @@ class Worker {
 
  private:
   static Identified handle(const Identify& request) {
-    return {open_engine(request.backend)->identity()};
+    const auto engine = open_engine(request.backend);
+    return {engine->identity(),
+            request.list_variants ? engine->variants() : std::vector<std::string>()};
   }
 
   Opened handle(const Open& request) {
@@ -62,7 +65,7 @@ class Worker {
     Opened opened{.runner_memory = read_memory_use()};
     opened.engine_load = measure_phase(
         Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
-    opened.engines = engines_->identities();
+
     opened.load = measure_phase(Mark::kLoad, [&] {
       for (int i = 0; i < request.streams; ++i)
         sessions_.push_back(engines_->load(share_of(cpus_, i, request.streams)));
@@ -70,6 +73,8 @@ class Worker {
     opened.prepare = measure_phase(Mark::kPrepare, [&] {
       for (const auto& session : sessions_) session->prepare(request.shapes);
     });
+    // Only now, since asking for an adapter's name starts its driver.
+    opened.engines = engines_->identities();
     output_count_ = request.plan.wiring.outputs.size();
     return opened;
   }
@@ -126,9 +131,14 @@ class Worker {
     }
     for (std::size_t i = 0; i < profile.runs.size(); ++i) {
       profile.runs[i].start = profiled_runs_[i].start;
-      profile.runs[i].duration = profiled_runs_[i].duration;
+      if (profile.source != KernelProfile::Source::kOwnPass)
+        profile.runs[i].duration = profiled_runs_[i].duration;
     }
     return profile;
+  }
+
+  AcceleratorSurvey handle(const SurveyAccelerators& request) {
+    return survey_accelerators(*sessions_.front(), request);
   }
 
   Outputs handle(const FetchOutputs& /*request*/) {

@@ -92,6 +92,15 @@ void add_on_each_cluster(BackendSpec spec, std::span<const Cluster> clusters, bo
   }
 }
 
+void add_accelerators(Runner& runner, const EngineFacts& engine, std::vector<BackendSpec>& ready) {
+  for (const std::string& variant : variants_of(runner, engine)) {
+    const BackendSpec spec{engine.name, variant, 1};
+    if (engine.is_for_cpu(variant) || !loads(runner, spec)) continue;
+    if (const auto adapter = identify(runner, spec).adapter; adapter && !adapter->software)
+      ready.push_back(spec);
+  }
+}
+
 // Whether two backends would run the same code on a model, so that agreement would prove nothing.
 bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
   return reference.name() == measured.name() && reference.library == measured.library &&
@@ -106,8 +115,36 @@ const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
   return find_engine(runner.engines(), name);
 }
 
-void validate_backend(const Runner& runner, const BackendSpec& spec) {
-  with_defaults(spec, find_engine(runner, spec.engine), runner.device().clusters);
+void validate_backend(Runner& runner, const BackendSpec& spec) {
+  const EngineFacts& engine = find_engine(runner, spec.engine);
+  const BackendSpec complete = with_defaults(spec, engine, runner.device().clusters);
+  if (engine.is_for_cpu(complete.variant) || lists(engine.accelerators, complete.variant)) return;
+  try {
+    identify(runner, complete);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kUsage) throw;
+  }
+}
+
+std::vector<std::string> variants_of(Runner& runner, const EngineFacts& engine) {
+  std::vector<std::string> variants = engine.variants;
+  variants.insert(variants.end(), engine.accelerators.begin(), engine.accelerators.end());
+  if (!engine.has_more_variants || !engine.installed) return variants;
+  try {
+    const protocol::Identify request{{engine.name, variants.front()}, true};
+    std::ranges::copy_if(Worker(runner).ask(request).variants, std::back_inserter(variants),
+                         [&](const std::string& variant) { return !lists(variants, variant); });
+  } catch (const Error&) {
+    return variants;  // Each of these will tell why it does not load.
+  }
+  return variants;
+}
+
+CompileTarget compile_target(Runner& runner, BackendSpec backend, std::function<void()> on_start) {
+  return {runner.device(), std::move(backend), std::move(on_start),
+          [&runner](const BackendSpec& spec) {
+            return identify(runner, spec).adapter.value_or(Adapter{}).architecture;
+          }};
 }
 
 bool loads(Runner& runner, const BackendSpec& spec) {
@@ -159,6 +196,7 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
       add_on_each_cluster(spec, runner.device().clusters, lists(engine.single_threaded, variant),
                           powers_of_two, ready);
     }
+    if (runner.device().has_accelerator) add_accelerators(runner, engine, ready);
   }
   return ready;
 }

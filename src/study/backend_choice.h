@@ -12,12 +12,18 @@ namespace nnlap {
 const EngineFacts& find_engine(const Runner& runner, const std::string& name);
 
 // Refuses an unknown engine or variant.
-void validate_backend(const Runner& runner, const BackendSpec& spec);
+void validate_backend(Runner& runner, const BackendSpec& spec);
 
 // Loads the backend in a worker of its own, and throws if it cannot.
 EngineIdentity identify(Runner& runner, const BackendSpec& spec);
 
 bool loads(Runner& runner, const BackendSpec& spec);
+
+// Those that nnlap knows, and then any more that the engine says it has.
+std::vector<std::string> variants_of(Runner& runner, const EngineFacts& engine);
+
+CompileTarget compile_target(Runner& runner, BackendSpec backend,
+                             std::function<void()> on_start = {});
 
 // What was asked for, or the format's home engine, with the variant and the threads filled in.
 // On onert, a package's configuration supplies what the user left out.
@@ -26,7 +32,7 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
 
 // Every backend that loads and opens the workload with no compiling, with one thread and with all;
 // with `powers_of_two`, also with those in between. Where cores differ, each is tried on each
-// cluster.
+// cluster. A real accelerator is tried with one thread.
 std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
                                         bool powers_of_two, Notices& notices);
 

@@ -85,7 +85,7 @@ Reference run_reference_on(const Setup& setup, const BackendSpec& backend, std::
   Notices unheard;
   const EngineFacts& engine = find_engine(*setup.runner, backend.engine);
   const LoadedPlan loaded =
-      make_plan(*setup.workload, engine, {setup.runner->device(), backend, [] {}}, unheard);
+      make_plan(*setup.workload, engine, compile_target(*setup.runner, backend), unheard);
   Reference reference{&setup, backend, backend.text()};
   Trial trial = setup.open(loaded.plan, "reference: " + reference.name);
   while (reference.samples.size() < samples) reference.samples.push_back(trial.next_outputs());

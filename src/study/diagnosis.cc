@@ -134,17 +134,30 @@ void diagnose_settings(const EffectiveSettings& effective, int streams, const De
   }
   if (const auto& delegation = effective.delegation;
       delegation && delegation->delegated < delegation->operators) {
-    notices.warn(WarningCode::kFallback,
-                 fmt::format("{} of {} fell back from {} to the engine's built-in kernels",
-                             delegation->operators - delegation->delegated,
-                             count_of(delegation->operators, "operator"), delegation->delegate),
-                 "none is needed if the application runs it the same way");
+    notices.warn(
+        WarningCode::kFallback,
+        fmt::format(
+            "{} of {} fell back from {} to the engine's own CPU kernels{}",
+            delegation->operators - delegation->delegated,
+            count_of(delegation->operators, "operator"), delegation->delegate,
+            delegation->causes.empty() ? "" : ", because of " + join(delegation->causes, "; ")),
+        "none is needed if the application runs it the same way");
   }
   for (const std::string& governor : device.governors) {
     if (governor == "performance" || governor == "userspace") continue;
     notices.warn(WarningCode::kGovernor,
                  fmt::format("the '{}' governor may hold the CPU below its full speed", governor),
                  "for the best case, run `sudo cpupower frequency-set -g performance`");
+  }
+}
+
+void diagnose_adapters(std::span<const Adapter> adapters, Notices& notices) {
+  for (const Adapter& adapter : adapters) {
+    if (!adapter.software) continue;
+    notices.warn(
+        WarningCode::kSoftwareAdapter,
+        fmt::format("{} is a software adapter, so this is the CPU imitating a GPU", adapter.name),
+        "the time says nothing of any GPU; measure on one, with its driver installed");
   }
 }
 

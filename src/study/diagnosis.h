@@ -27,4 +27,6 @@ void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effecti
 void diagnose_settings(const EffectiveSettings& effective, int streams, const DeviceInfo& device,
                        Notices& notices);
 
+void diagnose_adapters(std::span<const Adapter> adapters, Notices& notices);
+
 }  // namespace nnlap

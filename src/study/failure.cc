@@ -83,6 +83,8 @@ std::string likely_cause(std::string_view message, const Setup& setup, bool whil
                                  "supports only", "crashed",     "load the model"};
   const std::string lower = lowercase(message);
   if (contains(lower, "memory")) return {};
+  if (contains(lower, "adapter"))
+    return "WebGPU accepts no adapter here; install or update your GPU's Vulkan driver";
   if (std::ranges::any_of(kRefusals, [&](const char* words) { return contains(lower, words); })) {
     return std::string(kAnotherBackend);
   }

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/text.h"
 #include "study/diagnosis.h"
 #include "study/segment_times.h"
 #include "study/subject.h"
@@ -71,7 +72,8 @@ protocol::Block Lane::run(protocol::RunBlock request) {
 RunPattern Lane::pattern() const {
   const Way& way = result_->way;
   // The probe sees only the calling thread's core, and would keep a paced one awake.
-  const bool probe_core = way.is_plain() && result_->backend.settings->threads == 1;
+  const bool probe_core = way.is_plain() && result_->backend.settings->threads == 1 &&
+                          result_->backend.adapters().empty();
   return {std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core, way.is_paced(),
           way.streams.has_value()};
 }
@@ -94,13 +96,34 @@ CpuActivity Lane::end_timing(Nanoseconds elapsed) {
   return state.activity - *after_warmup_;
 }
 
+void Lane::time_parts(Nanoseconds duration) {
+  if (!trial_) return;
+  time_segments(std::min(duration, kSecond));
+  if (!result_->backend.adapters().empty()) survey_accelerators(std::min(duration, kSecond));
+}
+
+void Lane::survey_accelerators(Nanoseconds duration) {
+  const protocol::AcceleratorSurvey survey = trial_->survey_accelerators(duration);
+  BackendRecord& backend = result_->backend;
+  result_->gpu_memory_kb = survey.memory_kb;
+  backend.legs.reset();
+  for (std::size_t i = 0; i < survey.legs.size(); ++i) {
+    const std::optional<LegTimes>& legs = survey.legs[i];
+    if (backend.plan) backend.plan->segments[i].legs = legs;
+    if (!legs) continue;
+    const LegTimes sum = backend.legs.value_or(LegTimes{});
+    backend.legs = {sum.upload + legs->upload, sum.compute + legs->compute,
+                    sum.download + legs->download};
+  }
+}
+
 void Lane::time_segments(Nanoseconds duration) {
   constexpr std::int64_t kMostSpans = 20'000;
   std::optional<PlanRecord>& plan = result_->backend.plan;
-  if (!trial_ || !plan || plan->segments.size() == 1) return;
+  if (!plan || plan->segments.size() == 1) return;
   const protocol::Block block =
       trial_->run({.most_runs = 1 + (kMostSpans / std::ssize(plan->segments)),
-                   .duration = std::min(duration, kSecond),
+                   .duration = duration,
                    .lead_in = true,
                    .time_segments = true});
   spans_.insert(spans_.end(), block.segments.begin(), block.segments.end());
@@ -145,7 +168,11 @@ std::string Lane::precision_of(const BackendSpec& asked, const EffectiveSettings
                        name_of(*asked.precision), name_of(*used))
         .with_hint("leave precision out, or choose a backend and a CPU that have it");
   }
-  return is_opaque(*setup_->workload) ? "as compiled" : behaviour.precision(settings.float_type);
+  if (is_opaque(*setup_->workload)) return "as compiled";
+  if (!settings.emulates_integers || behaviour.integer_types.empty())
+    return behaviour.precision(settings.float_type);
+  return fmt::format("{} in {}", join(behaviour.integer_types, "+"),
+                     name_of(settings.float_type.value_or(ElementType::kF32)));
 }
 
 void Lane::accept_settings(const EffectiveSettings& settings) {
@@ -160,6 +187,7 @@ void Lane::accept_settings(const EffectiveSettings& settings) {
   }
   if (!backend.plan) diagnose_threads(backend.spec, settings, result_->notices);
   backend.settings = settings;
+  diagnose_adapters(backend.adapters(), result_->notices);
   diagnose_settings(settings, result_->way.streams.value_or(1), result_->device, result_->notices);
 }
 

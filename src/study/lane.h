@@ -31,13 +31,17 @@ class Lane {
   // After the timed blocks of one worker. Returns what the CPUs did since the warm-up.
   CpuActivity end_timing(Nanoseconds elapsed);
 
-  // Gives a plan's segments their times, from runs that are not otherwise counted.
-  void time_segments(Nanoseconds duration);
+  // Gives a plan's segments, and an accelerator's legs, their times, from runs that are not
+  // otherwise
+  // counted.
+  void time_parts(Nanoseconds duration);
 
   // Gives the result its timing.
   Timing& conclude(std::span<const protocol::Block> blocks, StopReason reason, bool may_set_aside);
 
  private:
+  void time_segments(Nanoseconds duration);
+  void survey_accelerators(Nanoseconds duration);
   void record(Phase phase, Nanoseconds time, std::optional<MemoryUse> memory);
   std::string precision_of(const BackendSpec& asked, const EffectiveSettings& settings) const;
   void accept_settings(const EffectiveSettings& settings);

@@ -73,11 +73,12 @@ ModelSummary inspect_model(const ModelRequest& request, const Progress& progress
   return summary;
 }
 
-std::vector<BackendStatus> list_backends(const RunnerOptions& options) {
-  Runner runner(options);
+std::vector<BackendStatus> list_backends(RunnerOptions options) {
+  options.exclusive = false;
+  Runner runner(std::move(options));
   std::vector<BackendStatus> backends;
   for (const EngineFacts& engine : runner.engines()) {
-    for (const std::string& variant : engine.variants) {
+    for (const std::string& variant : variants_of(runner, engine)) {
       const BackendSpec spec{.engine = engine.name, .variant = variant};
       BackendStatus& status = backends.emplace_back(BackendStatus{spec.name(), engine.formats});
       try {
@@ -96,6 +97,7 @@ std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOption
     for (const adb::Attached& attached : adb::list_attached())
       devices.push_back({Device::Kind::kAdb, attached.serial});
   }
+  options.exclusive = false;
   std::vector<DeviceStatus> listed;
   for (const Device& device : devices) {
     options.device = device;

@@ -11,7 +11,7 @@ namespace nnlap {
 ModelSummary inspect_model(const ModelRequest& request, const Progress& progress);
 
 // Loads each backend in a worker, so that one that is listed as available really is.
-std::vector<BackendStatus> list_backends(const RunnerOptions& options);
+std::vector<BackendStatus> list_backends(RunnerOptions options);
 
 // Those named, or else this machine and all that adb sees.
 std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options);

@@ -45,7 +45,7 @@ void time_alone(Lane& lane, const RunRequest& request, Result& result) {
   CpuActivity activity = lane.end_timing(timed.elapsed);
   if (lane.setup().runner->address().is_local()) activity.own += host_time;
   diagnose_load(activity, result.device, result.notices);
-  lane.time_segments(timed.elapsed / kTimeOverSegmentPass);
+  lane.time_parts(timed.elapsed / kTimeOverSegmentPass);
 }
 
 void measure(const Setup& setup, const Plan& plan, const RunRequest& request, OutputUses& uses,

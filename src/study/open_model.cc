@@ -47,7 +47,7 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
   blank_.model = {workload_.path, workload_.hash(), workload_.format,
-                  workload_.parts.front().signature.name};
+                  workload_.parts.front().signature.name, request_.model.name};
   read_shape_settings();
   blank_.way = request_.way;
   blank_.seed = request_.inputs.seed;
@@ -100,8 +100,8 @@ Setup OpenModel::set_up(InputSet inputs) const {
 }
 
 CompileTarget OpenModel::compile_target(BackendSpec backend) const {
-  return {runner_->device(), std::move(backend),
-          [this] { request_.progress("compiling", std::nullopt); }};
+  return nnlap::compile_target(*runner_, std::move(backend),
+                               [this] { request_.progress("compiling", std::nullopt); });
 }
 
 void OpenModel::read_shape_settings() {

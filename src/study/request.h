@@ -23,6 +23,7 @@ struct ModelRequest {
   std::string signature;
   std::vector<std::string> shapes;
   std::vector<std::string> dimensions;
+  std::string name;
 };
 
 // What is absent is decided while measuring.
@@ -30,6 +31,8 @@ struct TimingRequest {
   std::optional<std::int64_t> runs;
   std::optional<std::int64_t> warmup;
   std::optional<Nanoseconds> time;
+  std::optional<Nanoseconds> warmup_time;
+  std::function<bool(Nanoseconds)> is_last;  // Sees each timed run in turn. A few more may follow.
 };
 
 struct OutputRequest {
@@ -93,6 +96,7 @@ struct RunRequest {
   Way way;
   PlacingRequest placing;
   bool draw = false;
+  bool profile_stepwise = false;  // From the second run on, with the counters read after each.
   OutputRequest outputs;
   RunnerOptions runner;
   Cooling cooling;
@@ -116,7 +120,9 @@ struct PlanRequest {
   Goal goal = Goal::kLatency;
   Nanoseconds budget = 60 * kSecond;
   std::optional<double> tolerance;  // The relative error within which precision may be lowered.
+  bool side_by_side = true;         // Whether branches may run so.
   bool remeasure = false;
+  std::string cost_folder;  // In place of the cache's.
   std::string export_folder;
   std::string exec_time_in;
   std::string exec_time_out;

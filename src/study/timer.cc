@@ -35,7 +35,7 @@ double ratio(std::int64_t part, std::int64_t whole) {
 
 Timer::Timer(BlockSource source, TimingRequest request, RunPattern pattern, Progress progress)
     : source_(std::move(source)),
-      request_(request),
+      request_(std::move(request)),
       pattern_(pattern),
       progress_(std::move(progress)) {}
 
@@ -46,6 +46,11 @@ std::int64_t Timer::warm_up(Nanoseconds first_run, bool briefly) {
       progress_("warming up", ratio(runs, *wanted));
       runs += std::ssize(run_block(*wanted - runs, runs == 0, false).times);
     }
+    return runs;
+  }
+  if (const auto wanted = request_.warmup_time) {
+    for (const Nanoseconds end = source_.clock() + *wanted; source_.clock() < end;)
+      runs += std::ssize(run_block(kUnlimited, runs == 0, false).times);
     return runs;
   }
   if (first_run > kMostWarmupTime) return 0;
@@ -84,6 +89,9 @@ TimedBlocks Timer::measure() {
     runs += std::ssize(timed.blocks.back().times);
     timed.elapsed = source_.clock() - start;
     stop = fixed_stop(runs, timed.elapsed);
+    if (request_.is_last &&
+        std::ranges::any_of(timed.blocks.back().times, std::ref(request_.is_last)))
+      stop = StopReason::kRuns;
     if (automatic() && (stop || timed.elapsed >= next_look)) {
       if (is_steady(timed.blocks)) stop = StopReason::kSteady;
       next_look = timed.elapsed + kBetweenLooks;

@@ -52,7 +52,7 @@ class Timer {
   TimedBlocks measure();
 
   // Whether the user left the choice of runs to nnlap, which may then also leave some out.
-  bool automatic() const { return !request_.runs && !request_.time; }
+  bool automatic() const { return !request_.runs && !request_.time && !request_.is_last; }
 
  private:
   protocol::Block run_block(std::int64_t most_runs, bool restart, bool timed);

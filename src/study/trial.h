@@ -35,6 +35,9 @@ class Trial {
   protocol::Block run(const protocol::RunBlock& block) { return worker_.ask(block); }
   protocol::State state() { return worker_.ask(protocol::FetchState{}); }
 
+  protocol::AcceleratorSurvey survey_accelerators(Nanoseconds duration) {
+    return worker_.ask(protocol::SurveyAccelerators{duration});
+  }
   KernelProfile finish_profile() { return worker_.ask(protocol::FinishProfile{}); }
 
   // Of the latest run.

@@ -26,6 +26,7 @@ struct DeviceInfo {
   std::string android;  // Its release.
   std::string build;    // Android's fingerprint.
   bool fixed_performance = false;
+  bool has_accelerator = false;
 
   // When the runner started.
   std::optional<double> celsius;

@@ -42,6 +42,8 @@ void Runner::connect() {
     shell.become_runner(kit.emplace(find_kit(shell.platform())), options_.on_staging);
     hello.folder = shell.folder();
   }
+  // Before Hello, which changes the device's settings and reads its temperature.
+  if (options_.exclusive) wait_for_turn();
   welcome_ = ask(hello);
   welcomed_ = true;
   if (!kit) return;
@@ -54,8 +56,20 @@ void Runner::connect() {
   stager_.emplace(*std::move(kit), hello.folder, welcome_.scratch, link).complete(welcome_.engines);
 }
 
+void Runner::wait_for_turn() {
+  constexpr Nanoseconds kBetweenAsks = 200 * kMillisecond;
+  if (ask(protocol::AskForTurn{}).granted) return;
+  options_.on_queued(
+      fmt::format("waiting for {}, where another nnlap is measuring", address().text()));
+  options_.on_waited(time_of([&] {
+    do {
+      wait_until_readable(-1, kBetweenAsks);
+    } while (!ask(protocol::AskForTurn{}).granted);
+  }));
+}
+
 std::string Runner::stage(const std::filesystem::path& file) {
-  return stager_ ? stager_->stage({{file.filename(), file}}) / file.filename() : absolute(file);
+  return stager_ ? stager_->stage_file(file, file.filename()) : absolute(file).string();
 }
 
 void Runner::put(const std::filesystem::path& source, const protocol::StagedFile& file) {

@@ -13,6 +13,9 @@ struct RunnerOptions {
   std::string device_folder;  // For staged files; empty for the usual one.
   std::string cpus;
   bool fixed_performance = false;
+  bool exclusive = true;  // Wait until no other runner is measuring, and keep others waiting.
+  std::function<void(std::string_view)> on_queued = [](std::string_view) {};
+  std::function<void(Nanoseconds)> on_waited = [](Nanoseconds) {};
   Nanoseconds timeout = 600 * kSecond;
   StagingProgress on_staging = [](std::string_view, double) {};
   std::function<void(std::string_view)> on_log;  // Gets what engines print.
@@ -62,6 +65,7 @@ class Runner {
   friend class Worker;
 
   void connect();
+  void wait_for_turn();
   void put(const std::filesystem::path& source, const protocol::StagedFile& file);
   protocol::Message exchange(std::uint32_t worker, protocol::Message request,
                              const std::string& label = {});

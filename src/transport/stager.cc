@@ -23,10 +23,14 @@ void add_to_bundle(Bundle& bundle, const fs::path& name, const fs::path& source)
 void Stager::complete(std::vector<EngineFacts>& engines) {
   for (EngineFacts& engine : engines) {
     if (engine.files.empty()) hosted_.insert(engine.name);
-    for (std::size_t i = 1; i < engine.files.size(); ++i)
-      companions_[engine.name].push_back(
-          fs::path(engine.files[i])
-              .lexically_relative(fs::path(engine.files.front()).parent_path()));
+    cpu_variants_[engine.name] = engine.variants;
+    for (const auto* patterns : {&engine.files, &engine.accelerator_files}) {
+      for (const std::string& pattern : *patterns) {
+        if (&pattern == engine.files.data()) continue;
+        companions_[engine.name].push_back(
+            fs::path(pattern).lexically_relative(fs::path(engine.files.front()).parent_path()));
+      }
+    }
     for (const fs::path& folder : kit_.engine_folders) {
       const auto libraries = engine.files.empty() ? std::vector<fs::path>()
                                                   : find_matches(folder, engine.files.front());
@@ -35,6 +39,11 @@ void Stager::complete(std::vector<EngineFacts>& engines) {
       for (const std::string& pattern : engine.files) {
         for (const fs::path& match : find_matches(folder, pattern))
           add_to_bundle(found.files, match.lexically_relative(folder), match);
+      }
+      KitEngine& accelerated = accelerated_engines_[engine.name] = found;
+      for (const std::string& pattern : engine.accelerator_files) {
+        for (const fs::path& match : find_matches(folder, pattern))
+          add_to_bundle(accelerated.files, match.lexically_relative(folder), match);
       }
       engine.installed = true;
     }
@@ -59,8 +68,21 @@ void Stager::translate(protocol::Message& request) {
 
 void Stager::translate(BackendSpec& backend) {
   std::error_code absent;
+  for (auto& [key, value] : backend.settings) {
+    if (key == "plugin" && fs::is_regular_file(value, absent))
+      value = stage_file(value, fs::path(value).filename());
+    if ((key == "dispatch_dir" || key == "compiler_plugin_dir") &&
+        fs::is_directory(value, absent)) {
+      Bundle bundle;
+      add_to_bundle(bundle, "libraries", value);
+      value = stage(bundle) + "/libraries";
+    }
+  }
   if (backend.library.empty()) {
-    if (const auto found = engines_.find(backend.engine); found != engines_.end())
+    const auto& engines = std::ranges::count(cpu_variants_[backend.engine], backend.variant) != 0
+                              ? engines_
+                              : accelerated_engines_;
+    if (const auto found = engines.find(backend.engine); found != engines.end())
       backend.library = stage(found->second.files) + "/" + found->second.library;
     else if (lacking_.contains(backend.engine))
       throw engine_error("neither the device nor its kit has {}", backend.engine)

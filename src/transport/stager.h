@@ -37,11 +37,12 @@ class Stager {
 
   // Returns its folder on the device.
   std::string stage(const Bundle& bundle);
+  std::string stage_file(const std::filesystem::path& file, const std::string& name);
 
  private:
   void translate(BackendSpec& backend);
   void translate(Segment& segment);
-  std::string stage_file(const std::filesystem::path& file, const std::string& name);
+
   const std::string& hash_of(const std::filesystem::path& file);
 
   struct KitEngine {
@@ -54,6 +55,8 @@ class Stager {
   std::string scratch_;
   StagingLink link_;
   std::map<std::string, KitEngine> engines_;
+  std::map<std::string, KitEngine> accelerated_engines_;  // With their plug-ins.
+  std::map<std::string, std::vector<std::string>> cpu_variants_;
   std::map<std::string, std::vector<std::filesystem::path>>
       companions_;  // Patterns, from a library's folder.
   std::set<std::string> lacking_;

@@ -23,25 +23,39 @@ constexpr const char* kProfileSource =
 
 bool has_thread_pool(const BackendSpec& spec) { return spec.variant == "local-task"; }
 
+bool is_on_cpu(const BackendSpec& spec) { return spec.variant.starts_with("local"); }
+
+// Which of the driver's devices.
+std::ptrdiff_t device_index(const BackendSpec& spec) {
+  const auto given = spec.settings.find("device");
+  const auto index = parse_unsigned(given == spec.settings.end() ? "0" : given->second);
+  if (!index) throw usage_error("set.device must be a number from 0 up, not '{}'", given->second);
+  return static_cast<std::ptrdiff_t>(*index);
+}
+
 std::vector<std::string> runtime_flags(const BackendSpec& spec) {
   std::vector<std::string> flags;
   if (has_thread_pool(spec))
     flags.push_back(fmt::format("--task_topology_group_count={}", spec.thread_count()));
   for (const auto& [key, value] : spec.settings) {
-    if (!key.starts_with("iree-"))
+    if (!key.starts_with("iree-") && key != "device")
       flags.push_back(fmt::format("--{}={}", key, value));  // Those are the compiler's.
   }
   return flags;
 }
 
-class IreeSession final : public Session {
+class IreeSession final : public Session, Legs {
  public:
   IreeSession(const Python& python, const Object& module, Segment segment)
       : python_(&python),
         segment_(std::move(segment)),
-        session_(python.call(module, "Session", "ssn", segment_.backend.variant.c_str(),
-                             segment_.path.c_str(), std::ssize(segment_.inputs))),
+        session_(python.call(module, "open_session", "snsn", segment_.backend.variant.c_str(),
+                             device_index(segment_.backend), segment_.path.c_str(),
+                             std::ssize(segment_.inputs))),
         run_(python.attribute(session_, "run")),
+        device_uri_(
+            python.text_of(python.call(module, "device_uri", "sn", segment_.backend.variant.c_str(),
+                                       device_index(segment_.backend)))),
         outputs_(segment_.outputs.size()),
         input_flags_(segment_.inputs.size()) {}
   IreeSession(const IreeSession&) = delete;
@@ -105,9 +119,13 @@ class IreeSession final : public Session {
   }
 
   EffectiveSettings settings() override {
-    return {.threads = has_thread_pool(segment_.backend) ? segment_.backend.thread_count() : 1,
-            .native = {{"device", segment_.backend.variant},
-                       {"flags", join(runtime_flags(segment_.backend), " ")}}};
+    return {
+        .threads = has_thread_pool(segment_.backend) ? segment_.backend.thread_count() : 1,
+        .native = {{"device", device_uri_}, {"flags", join(runtime_flags(segment_.backend), " ")}}};
+  }
+
+  std::vector<Legs*> legs() override {
+    return {is_on_cpu(segment_.backend) ? nullptr : static_cast<Legs*>(this)};
   }
 
   void start_profile() override { runs_ = 0; }
@@ -116,7 +134,7 @@ class IreeSession final : public Session {
   KernelProfile finish_profile() override {
     std::vector<std::string> flags = runtime_flags(segment_.backend);
     flags.insert(flags.end(), {"--module=" + segment_.path, "--function=" + segment_.signature,
-                               "--device=" + segment_.backend.variant});
+                               "--device=" + device_uri_});
     flags.insert(flags.end(), input_flags_.begin(), input_flags_.end());
     const Python::Turn turn(*python_);
     const Object profiler = python_->run_module("nnlap_iree_profile", kProfileSource);
@@ -126,10 +144,20 @@ class IreeSession final : public Session {
   }
 
  private:
+  void upload() override { take_leg("upload"); }
+  void compute() override { take_leg("compute"); }
+  void download() override { take_leg("download"); }
+
+  void take_leg(const char* method) {
+    const Python::Turn turn(*python_);
+    python_->call(session_, method, "");
+  }
+
   const Python* python_;
   Segment segment_;
   Object session_;
   Object run_;
+  std::string device_uri_;
   std::vector<Object> outputs_;
   std::vector<std::string> input_flags_;
   std::size_t runs_ = 0;
@@ -138,7 +166,7 @@ class IreeSession final : public Session {
 class IreeEngine final : public Engine {
  public:
   IreeEngine(const BackendSpec& spec, std::string interpreter)
-      : interpreter_(std::move(interpreter)), python_(interpreter_) {
+      : spec_(spec), interpreter_(std::move(interpreter)), python_(interpreter_) {
     const Python::Turn turn(python_);
     Object module = python_.run_module("nnlap_iree", kSessionSource);
     for (const std::string& flag : runtime_flags(spec))
@@ -151,7 +179,7 @@ class IreeEngine final : public Engine {
 
   EngineIdentity identity() const override {
     const Python::Turn turn(python_);
-    return {python_.text_of(python_.call(module_, "version", "")), interpreter_};
+    return {python_.text_of(python_.call(module_, "version", "")), interpreter_, adapter()};
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
@@ -160,6 +188,22 @@ class IreeEngine final : public Engine {
   }
 
  private:
+  std::optional<Adapter> adapter() const {
+    if (is_on_cpu(spec_)) return std::nullopt;
+    const std::ptrdiff_t index = device_index(spec_);
+    const std::vector<Adapter> known =
+        spec_.variant == "vulkan" ? vulkan_adapters() : std::vector<Adapter>();
+    const std::string name =
+        python_.text_of(python_.call(module_, "adapter_name", "sn", spec_.variant.c_str(), index));
+    for (const Adapter& adapter : known) {
+      if (name.starts_with(adapter.name)) return adapter;
+    }
+    if (spec_.variant != "cuda") return Adapter{name};
+    return Adapter{name, false,
+                   python_.text_of(python_.call(module_, "cuda_architecture", "n", index))};
+  }
+
+  BackendSpec spec_;
   std::string interpreter_;
   Python python_;
   Object module_;
@@ -169,6 +213,7 @@ class IreeEngine final : public Engine {
 
 std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
   setenv("OPENBLAS_NUM_THREADS", "1", 1);  // Or NumPy starts threads that spin beside IREE's.
+  if (spec.variant == "vulkan") hide_software_vulkan();
   if (!spec.library.empty()) return std::make_unique<IreeEngine>(spec, file);
   const auto interpreter = python_for(file);
   if (!interpreter) {

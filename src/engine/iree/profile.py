@@ -5,6 +5,7 @@ IREE's Python bindings have no profiler, so this runs the benchmark program from
 
 import json
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 import iree._runtime_libs
@@ -20,27 +21,31 @@ def run_tool(name: str, *arguments: str) -> str:
     return done.stdout
 
 
+def dispatches_in(exported: str) -> Iterator[tuple[int, int, str]]:
+    for record in map(json.loads, exported.splitlines()):
+        if record["record_type"] == "host_execution_event" and record["op"] == "dispatch":
+            yield record["start_host_time_ns"], record["duration_ns"], record["key"]
+        elif record["record_type"] == "dispatch_event" and record["derived_time_available"]:
+            yield record["start_driver_host_cpu_time_ns"], record["duration_ns"], record["key"]
+
+
 def profile(folder: str, runs: int, arguments: str) -> str:
     """A line "run START DURATION" for each run, then "NAME START DURATION" for each dispatch."""
     bundle = Path(folder) / "dispatches.ireeprof"
     # A run lasts until the next begins, so there is one more.
     made = UNCOUNTED_RUNS + runs + 1
+    kind = "host-execution" if "--device=local" in arguments else "dispatch-events"
     run_tool(
         "iree-benchmark-module",
         *arguments.splitlines(),
         f"--benchmark_min_time={made}x",
-        "--device_profiling_mode=host-execution,executable-metadata",
+        f"--device_profiling_mode={kind},executable-metadata",
         f"--device_profiling_output={bundle}",
     )
     exported = run_tool(
         "iree-profile", "export", "--format=ireeperf-jsonl", "--output=-", str(bundle)
     )
-    events = sorted(
-        (record["start_host_time_ns"], record["duration_ns"], record["op"], record["key"])
-        for record in map(json.loads, exported.splitlines())
-        if record["record_type"] == "host_execution_event"
-    )
-    dispatches = [(start, time, name) for start, time, kind, name in events if kind == "dispatch"]
+    dispatches = sorted(dispatches_in(exported))
     if not dispatches or len(dispatches) % made != 0:
         raise RuntimeError(f"its {len(dispatches)} dispatches cannot be divided among {made} runs")
     each = len(dispatches) // made

@@ -1,5 +1,6 @@
 """The Python half of the IREE engine. It is compiled into nnlap-runner as text."""
 
+import ctypes
 import importlib.metadata
 import re
 from typing import Any
@@ -40,10 +41,42 @@ def plain_scalar_arguments(function: Any) -> set[int]:
     return {index for index, name in enumerate(types) if name != "tensor"}
 
 
+def find_adapter(driver: str, index: int) -> Any:
+    adapters = runtime.get_driver(driver).query_available_devices()
+    if index >= len(adapters):
+        raise RuntimeError(f"{driver} has {len(adapters)} devices, so none is number {index}")
+    return adapters[index]
+
+
+def adapter_name(driver: str, index: int) -> str:
+    return str(find_adapter(driver, index)["name"])
+
+
+def device_uri(driver: str, index: int) -> str:
+    if driver.startswith("local"):
+        return driver
+    return f"{driver}://{find_adapter(driver, index)['path']}"
+
+
+def cuda_architecture(index: int) -> str:
+    cuda = ctypes.CDLL("libcuda.so.1")
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    cuda.cuDeviceGetAttribute(ctypes.byref(major), 75, index)
+    cuda.cuDeviceGetAttribute(ctypes.byref(minor), 76, index)
+    return f"sm_{major.value}{minor.value}"
+
+
+def open_session(driver: str, index: int, path: str, input_count: int) -> "Session":
+    if driver.startswith("local"):
+        return Session(runtime.get_device(driver, cache=False), path, input_count)
+    device = runtime.get_driver(driver).create_device(find_adapter(driver, index))
+    return DeviceSession(device, path, input_count)
+
+
 class Session:
-    def __init__(self, driver: str, path: str, input_count: int) -> None:
+    def __init__(self, device: Any, path: str, input_count: int) -> None:
         self.instance = runtime.VmInstance()
-        self.device = runtime.get_device(driver, cache=False)
+        self.device = device
         self.module = runtime.VmModule.mmap(self.instance, path)
         self.values: list[Any] = [None] * input_count
 
@@ -95,7 +128,70 @@ class Session:
         view = self.results.get_as_object(index, runtime.HalBufferView)
         if view.byte_length == 0:
             return b""
+        return self.bytes_of(index, view)
+
+    def bytes_of(self, index: int, view: Any) -> bytes:
         return bytes(view.map().asarray([view.byte_length], np.dtype("u1")))
 
     def is_scalar(self, index: int) -> bool:
         return isinstance(self.results.get_variant(index), int | float)
+
+
+class DeviceSession(Session):
+    """Its tensors pass through buffers that both the host and the device can reach."""
+
+    def __init__(self, device: Any, path: str, input_count: int) -> None:
+        super().__init__(device, path, input_count)
+        self.staged: dict[int, tuple[Any, Any]] = {}  # By input: from where, and to where.
+        self.landed: dict[int, Any] = {}  # By output.
+        self.semaphore = device.create_semaphore(0)
+        self.copies = 0
+
+    def set_input(self, index: int, type_name: str, shape: str, data: memoryview) -> None:
+        self.staged.pop(index, None)
+        super().set_input(index, type_name, shape, data)
+        if index not in self.scalars and len(data) > 0:
+            source = self.device.allocator.allocate_host_staging_buffer_copy(self.device, data)
+            self.staged[index] = (source, self.values[index].get_buffer())
+
+    def run(self) -> None:
+        self.upload()
+        self.compute()
+        self.download()
+
+    def upload(self) -> None:
+        self.copy(list(self.staged.values()))
+
+    def compute(self) -> None:
+        super().run()
+
+    def download(self) -> None:
+        copies = []
+        for index in range(len(self.results)):
+            if self.is_scalar(index):
+                continue
+            source = self.results.get_as_object(index, runtime.HalBufferView).get_buffer()
+            if size := source.byte_length():
+                copies.append((source, self.landing(index, size)))
+        self.copy(copies)
+
+    def landing(self, index: int, size: int) -> Any:
+        if index not in self.landed or self.landed[index].byte_length() < size:
+            self.landed[index] = self.device.allocator.allocate_buffer(
+                memory_type=int(runtime.MemoryType.HOST_LOCAL | runtime.MemoryType.DEVICE_VISIBLE),
+                allowed_usage=int(
+                    runtime.BufferUsage.TRANSFER_TARGET | runtime.BufferUsage.MAPPING_SCOPED
+                ),
+                allocation_size=size,
+            )
+        return self.landed[index]
+
+    def copy(self, pairs: list[tuple[Any, Any]]) -> None:
+        for source, target in pairs:
+            earlier = [(self.semaphore, self.copies)]
+            self.copies += 1
+            self.device.queue_copy(source, target, earlier, [(self.semaphore, self.copies)])
+        self.semaphore.wait(self.copies)
+
+    def bytes_of(self, index: int, view: Any) -> bytes:
+        return bytes(self.landed[index].map().asarray([view.byte_length], np.dtype("u1")))

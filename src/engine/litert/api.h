@@ -16,21 +16,36 @@ struct Options;
 struct OpaqueOptions;
 struct CompiledModel;
 struct TensorBuffer;
+struct Requirements;
+struct Accelerator;
 struct Metrics;
 struct AcceleratorMetrics;
 
 using Status = int;
 
 inline constexpr int kCpuAccelerator = 1;
+inline constexpr int kGpuAccelerator = 2;
+inline constexpr int kNpuAccelerator = 4;
 inline constexpr std::size_t kMostRank = 8;
 
 struct EnvironmentOption {
-  enum Tag : int { kAccelerators = 24, kLogLevel = 25 };  // NOLINT(performance-enum-size)
+  enum Tag : int {  // NOLINT(performance-enum-size)
+    kCompilerPluginFolder = 0,
+    kDispatchLibraryFolder = 1,
+    kRuntimeFolder = 22,
+    kAccelerators = 24,
+    kLogLevel = 25
+  };
   static constexpr int kInteger = 2;
+  static constexpr int kString = 8;
+
+  EnvironmentOption(Tag name, std::int64_t number) : tag(name), type(kInteger), value(number) {}
+  EnvironmentOption(Tag name, const char* text)
+      : tag(name), type(kString), value(reinterpret_cast<std::intptr_t>(text)) {}
 
   Tag tag;
-  alignas(8) int type = kInteger;
-  std::int64_t value = 0;
+  alignas(8) int type;
+  std::int64_t value;
 };
 static_assert(sizeof(EnvironmentOption) == 24);
 
@@ -86,6 +101,23 @@ struct Api {
   NNLAP_IMPORT(LiteRtCreateTensorBufferFromHostMemory,
                Status(const TensorType*, void*, size_t, void (*)(void*), TensorBuffer**));
   NNLAP_IMPORT(LiteRtDestroyTensorBuffer, void(TensorBuffer*));
+
+  NNLAP_IMPORT(LiteRtGetNumAccelerators, Status(Environment*, size_t*));
+  NNLAP_IMPORT(LiteRtGetAccelerator, Status(Environment*, size_t, Accelerator**));
+  NNLAP_IMPORT(LiteRtGetAcceleratorName, Status(Accelerator*, const char**));
+  NNLAP_IMPORT(LiteRtGetAcceleratorHardwareSupport, Status(Accelerator*, int*));
+
+  NNLAP_IMPORT(LiteRtGetCompiledModelInputBufferRequirements,
+               Status(CompiledModel*, size_t, size_t, Requirements**));
+  NNLAP_IMPORT(LiteRtGetCompiledModelOutputBufferRequirements,
+               Status(CompiledModel*, size_t, size_t, Requirements**));
+  NNLAP_IMPORT(LiteRtGetTensorBufferRequirementsSupportedTensorBufferType,
+               Status(Requirements*, int, int*));
+  NNLAP_IMPORT(LiteRtCreateManagedTensorBufferFromRequirements,
+               Status(Environment*, const TensorType*, Requirements*, TensorBuffer**));
+  NNLAP_IMPORT(LiteRtGetTensorBufferPackedSize, Status(TensorBuffer*, size_t*));
+  NNLAP_IMPORT(LiteRtLockTensorBuffer, Status(TensorBuffer*, void**, int));
+  NNLAP_IMPORT(LiteRtUnlockTensorBuffer, Status(TensorBuffer*));
 };
 
 // Throws unless `status` is success. LiteRT gives the details only on stderr.

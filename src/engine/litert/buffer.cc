@@ -61,10 +61,10 @@ Buffer::Buffer(const Api& api, ElementType type, const Shape& shape, std::span<s
 void Buffer::wrap(const Api& api, ElementType type, const Shape& shape) {
   const auto code = code_of_type(kTypes, type);
   if (!code) throw engine_error("nnlap cannot exchange {} tensors with LiteRT", name_of(type));
-  const TensorType described{*code, layout_of(shape)};
+  type_ = {*code, layout_of(shape)};
   handle_ = Handle<TensorBuffer>::make(api.LiteRtDestroyTensorBuffer, [&](auto out) {
-    check(api.LiteRtCreateTensorBufferFromHostMemory(&described, bytes_.data(), bytes_.size(),
-                                                     nullptr, out),
+    check(api.LiteRtCreateTensorBufferFromHostMemory(&type_, bytes_.data(), bytes_.size(), nullptr,
+                                                     out),
           "wrap a tensor");
   });
 }

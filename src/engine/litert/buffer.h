@@ -21,12 +21,14 @@ class Buffer {
 
   TensorBuffer* get() const { return handle_.get(); }
   std::span<std::byte> bytes() const { return bytes_; }
+  const TensorType& type() const { return type_; }
 
  private:
   void wrap(const Api& api, ElementType type, const Shape& shape);
 
   AlignedBuffer memory_;
   std::span<std::byte> bytes_;
+  TensorType type_;
   Handle<TensorBuffer> handle_;
 };
 

@@ -1,6 +1,7 @@
 #include "engine/litert/engine.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -8,39 +9,15 @@
 #include "cutting/sub_model.h"
 #include "engine/dynamic_outputs.h"
 #include "engine/litert/buffer.h"
+#include "engine/litert/delegation.h"
+#include "engine/litert/device_buffers.h"
+#include "engine/litert/environment.h"
 #include "engine/litert/options.h"
 #include "engine/litert/profiler.h"
 #include "engine/port_order.h"
 
 namespace nnlap::litert {
 namespace {
-
-// Nothing from a release that does not tell.
-std::optional<Delegation> read_delegation(const SharedLibrary& library, CompiledModel* compiled) {
-  auto* const get =
-      library.find<Status(CompiledModel*, Metrics**)>("LiteRtCompiledModelGetDelegationMetrics");
-  Metrics* metrics = nullptr;
-  if (get == nullptr || get(compiled, &metrics) != 0) return std::nullopt;
-
-  const auto ask = [&]<typename... Args>(const char* name, Args... args) {
-    check(library.require<Status(Args...)>(name)(args...), "report its delegation");
-  };
-  Delegation delegation;
-  std::size_t accelerators = 0;
-  ask("LiteRtGetDelegationMetricsTotalNodeCount", metrics, &delegation.operators);
-  ask("LiteRtGetNumDelegationMetricsAccelerators", metrics, &accelerators);
-  for (std::size_t i = 0; i < accelerators; ++i) {
-    AcceleratorMetrics* accelerator = nullptr;
-    int nodes = 0;
-    int partitions = 0;
-    ask("LiteRtGetDelegationMetricsAccelerator", metrics, i, &accelerator);
-    ask("LiteRtGetAcceleratorDelegationMetricsDelegatedNodeCount", accelerator, &nodes);
-    ask("LiteRtGetAcceleratorDelegationMetricsPartitionCount", accelerator, &partitions);
-    delegation.delegated += nodes;
-    delegation.partitions += partitions;
-  }
-  return delegation;
-}
 
 class LiteRtSession final : public Session {
  public:
@@ -69,11 +46,11 @@ class LiteRtSession final : public Session {
   }
 
   void prepare(const InputShapes& shapes) override {
-    options_ = make_options(*api_, segment_);
-    compiled_ = Handle<CompiledModel>::make(api_->LiteRtDestroyCompiledModel, [&](auto out) {
-      check(api_->LiteRtCreateCompiledModel(environment_, model_.get(), options_.get(), out),
-            "prepare the model");
-    });
+    if (is_accelerated()) {
+      compile_for_accelerator();
+    } else {
+      check(compile(false), "prepare the model");
+    }
     for (std::size_t i = 0; i < shapes.size(); ++i) {
       if (shapes[i]) inputs_[i].shape = shapes[i];
     }
@@ -91,6 +68,7 @@ class LiteRtSession final : public Session {
     if (reshaped || input.buffer.get() == nullptr || input.buffer.bytes().size() != bytes.size()) {
       input.buffer = Buffer(*api_, tensor.type, tensor.shape, bytes.size());
       input_buffers_[input_slots_[index]] = input.buffer.get();
+      device_buffers_.reset();
       input.shape = tensor.shape;
       planned_ &= !reshaped;
     }
@@ -101,6 +79,7 @@ class LiteRtSession final : public Session {
     const TensorSpec& spec = segment_.inputs[index];
     inputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
     input_buffers_[input_slots_[index]] = inputs_[index].buffer.get();
+    device_buffers_.reset();
     return true;
   }
 
@@ -108,6 +87,7 @@ class LiteRtSession final : public Session {
     const TensorSpec& spec = segment_.outputs[index];
     outputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
     output_buffers_[output_slots_[index]] = outputs_[index].buffer.get();
+    device_buffers_.reset();
     return true;
   }
 
@@ -115,6 +95,8 @@ class LiteRtSession final : public Session {
     if (!planned_) plan();
     Status status = invoke();
     while (status != 0 && grow_outputs()) status = invoke();
+    if (status != 0 && is_accelerated())
+      std::fputs(read_reports(api_->library, compiled_.get()).c_str(), stderr);
     check(status, "run the model");
   }
 
@@ -133,11 +115,16 @@ class LiteRtSession final : public Session {
 
   EffectiveSettings settings() override {
     const BackendSpec& backend = segment_.backend;
-    EffectiveSettings settings{.native = cpu_options(backend)};
+    EffectiveSettings settings{.native = native_options(backend)};
     settings.threads = backend.variant == "reference" ? 1 : backend.thread_count();
-    if (forces_half_precision(backend)) settings.float_type = ElementType::kF16;
-
-    const auto delegation = read_delegation(api_->library, compiled_.get());
+    if (asks_for_half_precision(backend)) settings.float_type = ElementType::kF16;
+    if (is_accelerated()) {
+      settings.emulates_integers =
+          backend.variant == "gpu" && !backend.settings.contains("allow_src_quantized_fc_conv_ops");
+      settings.delegation = delegation_;
+      return settings;
+    }
+    const auto delegation = read_delegation(api_->library, compiled_.get(), kCpuAccelerator);
     if (backend.variant == "xnnpack") {
       settings.delegation = delegation;
       if (delegation) settings.delegation->delegate = backend.variant;
@@ -147,10 +134,14 @@ class LiteRtSession final : public Session {
     return settings;
   }
 
+  std::vector<Legs*> legs() override {
+    return {device_buffers_ && device_buffers_->has_legs() ? device_buffers_.get() : nullptr};
+  }
+
   void start_profile() override { start_profiler(api_->library, compiled_.get()); }
 
   KernelProfile finish_profile() override {
-    return read_profiler(api_->library, compiled_.get(), segment_.backend.variant == "xnnpack");
+    return read_profiler(api_->library, compiled_.get(), segment_.backend.variant);
   }
 
  private:
@@ -163,6 +154,39 @@ class LiteRtSession final : public Session {
     Buffer buffer;
     std::optional<Tensor> strings;
   };
+
+  bool is_accelerated() const { return hardware_ != kCpuAccelerator; }
+
+  Status compile(bool keep_reports) {
+    options_ = make_options(*api_, segment_, keep_reports);
+    Status status = 0;
+    compiled_ = Handle<CompiledModel>::make(api_->LiteRtDestroyCompiledModel, [&](auto out) {
+      status = api_->LiteRtCreateCompiledModel(environment_, model_.get(), options_.get(), out);
+    });
+    return status;
+  }
+
+  void compile_for_accelerator() {
+    // Kept reports are lost with a model that fails, so it fails again aloud.
+    if (compile(true) != 0) check(compile(false), "prepare the model");
+    delegation_ = read_delegation(api_->library, compiled_.get(), hardware_);
+    if (!delegation_) throw engine_error("this LiteRT does not tell what its accelerator took");
+    delegation_->delegate = segment_.backend.name();
+    delegation_->causes = refusals_in(read_reports(api_->library, compiled_.get()));
+    require_work_taken(*delegation_);
+  }
+
+  DeviceBuffers& device_buffers() {
+    if (device_buffers_) return *device_buffers_;
+    std::vector<const Buffer*> inputs(inputs_.size());
+    std::vector<const Buffer*> outputs(outputs_.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) inputs[input_slots_[i]] = &inputs_[i].buffer;
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      outputs[output_slots_[i]] = &outputs_[i].buffer;
+    device_buffers_ = std::make_unique<DeviceBuffers>(*api_, environment_, compiled_.get(),
+                                                      signature_, inputs, outputs);
+    return *device_buffers_;
+  }
 
   Signature* find_signature() {
     std::size_t count = 0;
@@ -211,6 +235,7 @@ class LiteRtSession final : public Session {
     if (buffer.get() != nullptr && size <= buffer.bytes().size()) return;
     buffer = Buffer(*api_, type, shape, size);
     output_buffers_[output_slots_[index]] = buffer.get();
+    device_buffers_.reset();
   }
 
   void plan() {
@@ -242,6 +267,7 @@ class LiteRtSession final : public Session {
   }
 
   Status invoke() {
+    if (is_accelerated()) return device_buffers().run();
     return api_->LiteRtRunCompiledModel(compiled_.get(), signature_, input_buffers_.size(),
                                         input_buffers_.data(), output_buffers_.size(),
                                         output_buffers_.data());
@@ -251,6 +277,7 @@ class LiteRtSession final : public Session {
   Environment* environment_;
   Segment segment_;
   MappedFile bytes_;
+  int hardware_ = hardware_of(segment_.backend);
   std::size_t signature_ = 0;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;
@@ -262,27 +289,23 @@ class LiteRtSession final : public Session {
   Handle<Model> model_;
   Handle<Options> options_;
   Handle<CompiledModel> compiled_;
+  std::unique_ptr<DeviceBuffers> device_buffers_;
+  std::optional<Delegation> delegation_;
   bool planned_ = false;
 };
 
 class LiteRtEngine final : public Engine {
  public:
-  explicit LiteRtEngine(const std::string& file) : api_{SharedLibrary(file)} {
-    constexpr std::int64_t kWarnings = 2;
-    // Naming the CPU alone stops LiteRT from loading its GPU plug-in.
-    const std::array<EnvironmentOption, 2> options{{
-        {.tag = EnvironmentOption::kAccelerators, .value = kCpuAccelerator},
-        {.tag = EnvironmentOption::kLogLevel, .value = kWarnings},
-    }};
-    environment_ = Handle<Environment>::make(api_.LiteRtDestroyEnvironment, [&](auto out) {
-      check(api_.LiteRtCreateEnvironment(options.size(), options.data(), out), "start");
-    });
-  }
+  LiteRtEngine(BackendSpec spec, const std::string& file)
+      : spec_(std::move(spec)),
+        api_{SharedLibrary(file)},
+        environment_(make_environment(api_, spec_)) {}
 
   // The library does not know its release.
   EngineIdentity identity() const override {
     const std::string& path = api_.library.path();
-    return {distribution_version(path, "ai_edge_litert").value_or("unknown"), path};
+    return {distribution_version(path, "ai_edge_litert").value_or("unknown"), path,
+            adapter_of(api_, environment_.get(), spec_)};
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
@@ -296,14 +319,15 @@ class LiteRtEngine final : public Engine {
   }
 
  private:
+  BackendSpec spec_;
   Api api_;
   Handle<Environment> environment_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> open(const BackendSpec& /*spec*/, const std::string& file) {
-  return std::make_unique<LiteRtEngine>(file);
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
+  return std::make_unique<LiteRtEngine>(spec, file);
 }
 
 }  // namespace nnlap::litert

@@ -32,34 +32,63 @@ std::string entry(std::string_view key, std::string_view value) {
   return fmt::format("{} = {:?}\n", key, value);
 }
 
-std::string cpu_payload(const BackendSpec& spec) {
-  std::string payload;
-  for (const auto& [key, value] : cpu_options(spec)) payload += entry(key, value);
-  return payload;
+using Entries = std::map<std::string, std::string>;
+
+constexpr const char* kCpuGroup = "";
+constexpr const char* kGpuGroup = "gpu_options";
+
+// By the name that LiteRT knows each group of options by.
+std::map<std::string, Entries> option_groups(const BackendSpec& spec) {
+  const int hardware = hardware_of(spec);
+  std::map<std::string, Entries> groups;
+  groups[kCpuGroup] = {{"kernel_mode", hardware == kCpuAccelerator ? spec.variant : "xnnpack"},
+                       {"num_threads", std::to_string(spec.thread_count())}};
+  if (hardware == kCpuAccelerator && flags_of(spec) != kDefaultFlags)
+    groups[kCpuGroup]["flags"] = std::to_string(flags_of(spec));
+  // Left alone, the GPU computes in f16 where it can.
+  if (hardware == kGpuAccelerator)
+    groups[kGpuGroup]["precision"] = spec.precision == ElementType::kF16 ? "1" : "2";
+
+  for (const auto& [key, value] : spec.settings) {
+    if (key == "flags" || key == kDispatchFolder || key == kCompilerFolder) continue;
+    const std::size_t dot = key.find('.');
+    const std::string own_group = hardware == kGpuAccelerator ? kGpuGroup : kCpuGroup;
+    Entries& group = groups[dot == std::string::npos ? own_group : key.substr(0, dot)];
+    if (!group.emplace(key.substr(dot + 1), value).second)
+      throw usage_error("set.{} would contradict the variant, threads= or precision=; use those",
+                        key);
+  }
+  return groups;
 }
 
 }  // namespace
 
-std::map<std::string, std::string> cpu_options(const BackendSpec& spec) {
-  std::map<std::string, std::string> options{{"kernel_mode", spec.variant},
-                                             {"num_threads", std::to_string(spec.thread_count())}};
-  if (flags_of(spec) != kDefaultFlags) options["flags"] = std::to_string(flags_of(spec));
-  for (const auto& [key, value] : spec.settings) {
-    if (key != "flags" && !options.emplace(key, value).second)
-      throw usage_error("set.{} would contradict the variant or threads=; use those", key);
+int hardware_of(const BackendSpec& spec) {
+  if (spec.variant == "npu") return kNpuAccelerator;
+  return spec.variant == "gpu" ? kGpuAccelerator : kCpuAccelerator;
+}
+
+std::map<std::string, std::string> native_options(const BackendSpec& spec) {
+  Entries options;
+  for (const auto& [group, entries] : option_groups(spec)) {
+    for (const auto& [key, value] : entries)
+      options[group.empty() ? key : fmt::format("{}.{}", group, key)] = value;
   }
   return options;
 }
 
-bool forces_half_precision(const BackendSpec& spec) {
+bool asks_for_half_precision(const BackendSpec& spec) {
+  if (spec.variant == "gpu") return spec.precision == ElementType::kF16;
   return spec.variant == "xnnpack" && (flags_of(spec) & kForceHalfFlag) != 0;
 }
 
-Handle<Options> make_options(const Api& api, const Segment& segment) {
+Handle<Options> make_options(const Api& api, const Segment& segment, bool keep_reports) {
   auto options = Handle<Options>::make(api.LiteRtDestroyOptions, [&](auto out) {
     check(api.LiteRtCreateOptions(out), "create options");
   });
-  check(api.LiteRtSetOptionsHardwareAccelerators(options.get(), kCpuAccelerator), "choose the CPU");
+  check(api.LiteRtSetOptionsHardwareAccelerators(options.get(),
+                                                 kCpuAccelerator | hardware_of(segment.backend)),
+        "choose its hardware");
 
   const auto add = [&](const char* identifier, const std::string& payload) {
     OpaqueOptions* opaque = nullptr;
@@ -67,9 +96,18 @@ Handle<Options> make_options(const Api& api, const Segment& segment) {
           "create options");
     check(api.LiteRtAddOpaqueOptions(options.get(), opaque), "take options");
   };
-  for (const char* identifier : kCpuIdentifiers) add(identifier, cpu_payload(segment.backend));
+  std::map<std::string, Entries> groups = option_groups(segment.backend);
   if (!segment.profile_folder.empty())
-    add("runtime_options_string", entry("enable_profiling", "true"));
+    groups["runtime_options_string"]["enable_profiling"] = "true";
+  if (keep_reports) groups["runtime_options_string"]["error_reporter_mode"] = "2";
+  for (const char* identifier : kCpuIdentifiers)
+    groups[identifier].insert(groups[kCpuGroup].begin(), groups[kCpuGroup].end());
+  groups.erase(kCpuGroup);
+  for (const auto& [identifier, entries] : groups) {
+    std::string payload;
+    for (const auto& [key, value] : entries) payload += entry(key, value);
+    add(identifier.c_str(), payload);
+  }
   return options;
 }
 

@@ -1,18 +1,29 @@
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "base/handle.h"
 #include "engine/litert/api.h"
 #include "plan/plan.h"
 
 namespace nnlap::litert {
 
-// The options with which to compile a segment.
-Handle<Options> make_options(const Api& api, const Segment& segment);
+// The settings that are the environment's.
+inline constexpr const char* kDispatchFolder = "dispatch_dir";
+inline constexpr const char* kCompilerFolder = "compiler_plugin_dir";
 
-// The CPU's, by LiteRT's names.
-std::map<std::string, std::string> cpu_options(const BackendSpec& spec);
+// One of LiteRT's accelerator bits.
+int hardware_of(const BackendSpec& spec);
 
-// Whether the spec makes XNNPACK compute floats in 16 bits.
-bool forces_half_precision(const BackendSpec& spec);
+// The options with which to compile a segment. With `keep_reports`, what the interpreter has to say
+// goes to read_reports instead of stderr.
+Handle<Options> make_options(const Api& api, const Segment& segment, bool keep_reports);
+
+// By LiteRT's names. The CPU's stand alone, and any other's follow their group's name and a dot.
+std::map<std::string, std::string> native_options(const BackendSpec& spec);
+
+// Whether the spec asks for floats to be computed in 16 bits.
+bool asks_for_half_precision(const BackendSpec& spec);
 
 }  // namespace nnlap::litert

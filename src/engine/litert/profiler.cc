@@ -1,8 +1,10 @@
 #include "engine/litert/profiler.h"
 
+#include <cctype>
 #include <map>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "engine/kernel_table.h"
 
 namespace nnlap::litert {
@@ -45,6 +47,35 @@ struct Cursor {
       last_operator;  // It tells one of the delegate's partitions from another.
 };
 
+Kernel kernel_of(const ProfilerEvent& event, const std::string& tag, std::string_view variant) {
+  const bool accelerated = variant == "gpu" || variant == "npu";
+  if (event.type == ProfilerEvent::kOperator) {
+    if (variant == "npu" && lowercase(tag).starts_with("dispatch"))
+      return {"", tag, "NPU", 0, event.graph};
+    return {"",          tag,        "builtin", 0,
+            event.graph, event.node, false,     accelerated || variant == "xnnpack"};
+  }
+  // XNNPACK's names begin with a capital, and the GPU's do not.
+  const bool on_gpu = variant == "gpu" && std::islower(static_cast<unsigned char>(tag[0])) != 0;
+  return {.type = tag.substr(0, tag.find(" (")),
+          .implementation = (on_gpu ? "GPU " : "XNNPACK ") + tag,
+          .graph = event.graph,
+          .fallback = accelerated && !on_gpu};
+}
+
+void lay_end_to_end(KernelProfile& profile) {
+  profile.source = KernelProfile::Source::kOwnPass;
+  profile.caveat =
+      "LiteRT times each GPU kernel apart, so the profiled run is their sum, without transfers or "
+      "queueing";
+  for (ProfiledRun& run : profile.runs) {
+    for (KernelCall& call : run.calls) {
+      call = {call.kernel, run.duration, call.duration, false};
+      run.duration += call.duration;
+    }
+  }
+}
+
 }  // namespace
 
 void start_profiler(const SharedLibrary& library, CompiledModel* compiled) {
@@ -52,7 +83,7 @@ void start_profiler(const SharedLibrary& library, CompiledModel* compiled) {
 }
 
 KernelProfile read_profiler(const SharedLibrary& library, CompiledModel* compiled,
-                            bool delegating) {
+                            std::string_view variant) {
   Profiler* const profiler = profiler_of(library, compiled);
   int count = 0;
   call_profiler(library, "LiteRtGetNumProfilerEvents", profiler, &count);
@@ -77,15 +108,16 @@ KernelProfile read_profiler(const SharedLibrary& library, CompiledModel* compile
     if (!own && event.type != ProfilerEvent::kInsideDelegate) continue;
 
     if (own) cursor = {start, event.node};
+    // The GPU's whole partition, with all the repeats that its profiler makes.
+    if (own && variant == "gpu" && tag.starts_with("LITERT_")) continue;
     const std::string key =
         fmt::format("{} {} {} {}", event.graph, cursor.last_operator.value_or(-1), event.node, tag);
-    const std::size_t kernel = kernels.index_of(key, [&]() -> Kernel {
-      if (own) return {"", tag, "builtin", 0, event.graph, event.node, false, delegating};
-      return {"", tag.substr(0, tag.find(" (")), "XNNPACK " + tag, 0, event.graph};
-    });
+    const std::size_t kernel =
+        kernels.index_of(key, [&] { return kernel_of(event, tag, variant); });
     profile.runs.back().calls.push_back({kernel, cursor.time, event.microseconds * 1000, own});
     cursor.time += event.microseconds * 1000;
   }
+  if (variant == "gpu") lay_end_to_end(profile);
   return profile;
 }
 

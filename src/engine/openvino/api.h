@@ -19,6 +19,10 @@ struct Api {
   NNLAP_OPENVINO(ov_free);
   NNLAP_OPENVINO(ov_core_create);
   NNLAP_OPENVINO(ov_core_free);
+  NNLAP_OPENVINO(ov_core_get_available_devices);
+  NNLAP_OPENVINO(ov_available_devices_free);
+  NNLAP_OPENVINO(ov_core_get_property);
+  NNLAP_OPENVINO(ov_core_set_property);
   NNLAP_OPENVINO(ov_core_read_model);
   NNLAP_OPENVINO(ov_core_compile_model_props);
   NNLAP_OPENVINO(ov_model_free);

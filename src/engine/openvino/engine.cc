@@ -34,16 +34,34 @@ constexpr auto kTypes = std::to_array<TypeCode>({
 constexpr const char* kThreads = "INFERENCE_NUM_THREADS";
 constexpr const char* kPrecision = "INFERENCE_PRECISION_HINT";
 
-// Left alone, OpenVINO computes f32 as bf16 where it can, pins its threads, and uses only one
-// thread of each core. No other engine does, so all three are turned off.
-std::map<std::string, std::string> properties_of(const Segment& segment) {
+using Properties = std::map<std::string, std::string>;
+
+// Left alone, OpenVINO computes f32 as bf16 or f16 where it can, pins its threads, and uses only
+// one thread of each core. No other engine does, so all three are turned off.
+Properties cpu_properties(const BackendSpec& backend) {
+  return {{kThreads, std::to_string(backend.thread_count())},
+          {kPrecision, std::string(name_of(backend.precision.value_or(kF32)))},
+          {"ENABLE_CPU_PINNING", "NO"},
+          {"ENABLE_HYPER_THREADING", "YES"}};
+}
+
+// These pass the work on to other devices.
+bool is_virtual(const BackendSpec& backend) {
+  return backend.variant == "auto" || backend.variant == "hetero" || backend.variant == "multi";
+}
+
+Properties properties_of(const Segment& segment) {
   const BackendSpec& backend = segment.backend;
-  std::map<std::string, std::string> properties = backend.settings;
-  properties.emplace(kThreads, std::to_string(backend.thread_count()));
-  properties.emplace(kPrecision, name_of(backend.precision.value_or(kF32)));
+  Properties properties = backend.settings;
   properties.emplace("PERFORMANCE_HINT", "LATENCY");
-  properties.emplace("ENABLE_CPU_PINNING", "NO");
-  properties.emplace("ENABLE_HYPER_THREADING", "YES");
+  if (backend.variant.starts_with("gpu"))
+    properties.emplace(kPrecision, name_of(backend.precision.value_or(kF32)));
+  if (is_virtual(backend) && !backend.precision)
+    properties.emplace("EXECUTION_MODE_HINT", "ACCURACY");
+  // Otherwise the CPU makes the first runs, while the device that was chosen still compiles.
+  if (backend.variant == "auto") properties.emplace("ENABLE_STARTUP_FALLBACK", "NO");
+  if (backend.variant != "cpu") return properties;
+  properties.merge(cpu_properties(backend));
   // Its threads come late to one model's arena from another's. This gives all one arena, of every
   // CPU.
   if (segment.fills_device && backend.thread_count() > 1)
@@ -80,7 +98,8 @@ class OpenVinoSession final : public Session {
     properties.reserve(values.size());
     for (const auto& [key, value] : values) properties.push_back({key.c_str(), value.c_str()});
     compiled_ = api_->make(api_->ov_compiled_model_free, api_->ov_core_compile_model_props, core_,
-                           model_.get(), "CPU", properties.size(), properties.data());
+                           model_.get(), uppercase(segment_.backend.variant).c_str(),
+                           properties.size(), properties.data());
     model_ = {};  // An application would not keep it either.
     request_ = api_->make(api_->ov_infer_request_free, api_->ov_compiled_model_create_infer_request,
                           compiled_.get());
@@ -140,7 +159,17 @@ class OpenVinoSession final : public Session {
   }
 
   EffectiveSettings settings() override {
-    EffectiveSettings settings{.native = properties_of(segment_)};
+    const BackendSpec& backend = segment_.backend;
+    EffectiveSettings settings{.threads = backend.thread_count(),
+                               .native = properties_of(segment_)};
+    if (backend.variant != "cpu") {
+      settings.details["EXECUTION_DEVICES"] = property("EXECUTION_DEVICES");
+      settings.float_type =
+          is_virtual(backend) ? backend.precision : element_type_named(property(kPrecision));
+      if (is_virtual(backend) && settings.details["EXECUTION_DEVICES"] != "CPU")
+        settings.float_type.reset();
+      return settings;
+    }
     settings.threads = static_cast<int>(parse_integer(property(kThreads)).value_or(0));
     settings.float_type = element_type_named(property(kPrecision));
     for (const char* key : {"NUM_STREAMS", "PERFORMANCE_HINT", "ENABLE_CPU_PINNING"}) {
@@ -226,15 +255,33 @@ class OpenVinoSession final : public Session {
 
 class OpenVinoEngine final : public Engine {
  public:
-  explicit OpenVinoEngine(const std::string& file)
-      : api_{SharedLibrary(file)}, core_(api_.make(api_.ov_core_free, api_.ov_core_create)) {}
+  OpenVinoEngine(BackendSpec spec, const std::string& file)
+      : spec_(std::move(spec)),
+        api_{SharedLibrary(file)},
+        core_(api_.make(api_.ov_core_free, api_.ov_core_create)) {
+    if (is_virtual(spec_)) {
+      for (const auto& [key, value] : cpu_properties(spec_))
+        api_.check(api_.ov_core_set_property(core_.get(), "CPU", key.c_str(), value.c_str()));
+    } else if (spec_.variant != "cpu") {
+      find_adapter();
+    }
+  }
+
+  std::vector<std::string> variants() const override {
+    ov_available_devices_t devices{};
+    api_.check(api_.ov_core_get_available_devices(core_.get(), &devices));
+    std::vector<std::string> names(devices.size);
+    std::ranges::transform(std::span(devices.devices, devices.size), names.begin(), lowercase);
+    api_.ov_available_devices_free(&devices);
+    return names;
+  }
 
   EngineIdentity identity() const override {
     ov_version_t version{};
     api_.check(api_.ov_get_openvino_version(&version));
     const std::string build = version.buildNumber;  // The release, then a dash and its commit.
     api_.ov_version_free(&version);
-    return {build.substr(0, build.find('-')), api_.library.path()};
+    return {build.substr(0, build.find('-')), api_.library.path(), adapter_};
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
@@ -242,14 +289,26 @@ class OpenVinoEngine final : public Engine {
   }
 
  private:
+  void find_adapter() {
+    char* name = nullptr;
+    if (api_.ov_core_get_property(core_.get(), uppercase(spec_.variant).c_str(), "FULL_DEVICE_NAME",
+                                  &name) != OK) {
+      throw usage_error("openvino has no variant named '{}'", spec_.variant)
+          .with_hint(fmt::format("here it has {}, auto and hetero", join(variants())));
+    }
+    adapter_ = {api_.take(name)};
+  }
+
+  BackendSpec spec_;
   Api api_;
   Handle<ov_core_t> core_;
+  std::optional<Adapter> adapter_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> open(const BackendSpec& /*spec*/, const std::string& file) {
-  return std::make_unique<OpenVinoEngine>(file);
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
+  return std::make_unique<OpenVinoEngine>(spec, file);
 }
 
 }  // namespace nnlap::openvino

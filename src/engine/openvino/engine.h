@@ -4,7 +4,7 @@
 
 namespace nnlap::openvino {
 
-// OpenVINO's CPU plug-in through its C API.
+// OpenVINO, on any of its devices, through its C API.
 std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file);
 
 }  // namespace nnlap::openvino

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "base/handle.h"
 #include "base/shared_library.h"
+#include "tensor/shape.h"
 
 // The calls of ONNX Runtime that nnlap uses. The wheel has no headers. The library hands out a
 // table of functions that only ever grows, so a call is known by its slot.
@@ -18,14 +20,19 @@ struct InferenceSession;
 struct MemoryInfo;
 struct Value;
 struct TypeAndShape;
+struct Allocator;
+struct ProviderDevice;
+struct Hardware;
+struct KeyValuePairs;
+struct AssignedGraph;
+struct AssignedNode;
 
-class Api {
+class CallTable {
+ protected:
   using size_t = std::size_t;
   using Name = const char*;
 
-  // Stands first, because the members below are read from it.
-  void* const* table_;
-  std::string version_;
+  CallTable(const SharedLibrary& library, std::uint32_t version);
 
   template <typename... Args>
   using Call = Status* (*)(Args...);
@@ -43,10 +50,14 @@ class Api {
   };
   Slot slot(size_t index) const { return {table_[index]}; }
 
+ private:
+  void* const* table_;
+};
+
+// What every session needs.
+class Api : CallTable {
  public:
   explicit Api(const SharedLibrary& library);
-
-  const std::string& version() const { return version_; }
 
   // Throws if `status` is an error, in ONNX Runtime's own words.
   void check(Status* status) const {
@@ -90,6 +101,8 @@ class Api {
   Release<SessionOptions> ReleaseSessionOptions = slot(100);
   Call<InferenceSession*, void*, char**> SessionEndProfiling = slot(110);
   Call<SessionOptions*, Name, std::int64_t> AddFreeDimensionOverrideByName = slot(124);
+  Call<char***, int*> GetAvailableProviders = slot(125);
+  Call<char**, int> ReleaseAvailableProviders = slot(126);
   Call<SessionOptions*, Name, Name> AddSessionConfigEntry = slot(130);
 
   // Calls `create` with the arguments and a place for its result, and takes that.
@@ -101,5 +114,45 @@ class Api {
  private:
   [[noreturn]] void fail(Status* status) const;
 };
+
+// What other execution providers need, which only release 1.24 and later have.
+class ProviderApi : CallTable {
+ public:
+  explicit ProviderApi(const SharedLibrary& library) : CallTable(library, 24) {}
+
+  Call<const InferenceSession*, const MemoryInfo*, Allocator**> CreateAllocator = slot(131);
+  Release<Allocator> ReleaseAllocator = slot(132);
+  Call<SessionOptions*, Name, const Name*, const Name*, size_t>
+      SessionOptionsAppendExecutionProvider = slot(216);
+  void (*MemoryInfoGetDeviceType)(const MemoryInfo*, int*) = slot(225);
+  Name (*GetKeyValue)(const KeyValuePairs*, Name) = slot(297);
+  Call<Environment*, Name, Name> RegisterExecutionProviderLibrary = slot(301);
+  Call<const Environment*, const ProviderDevice* const**, size_t*> GetEpDevices = slot(303);
+  Call<SessionOptions*, Environment*, const ProviderDevice* const*, size_t, const Name*,
+       const Name*, size_t>
+      SessionOptionsAppendExecutionProvider_V2 = slot(304);
+  int (*HardwareDevice_Type)(const Hardware*) = slot(307);
+  Name (*HardwareDevice_Vendor)(const Hardware*) = slot(309);
+  const KeyValuePairs* (*HardwareDevice_Metadata)(const Hardware*) = slot(311);
+  Name (*EpDevice_EpName)(const ProviderDevice*) = slot(312);
+  const Hardware* (*EpDevice_Device)(const ProviderDevice*) = slot(316);
+  Call<const InferenceSession*, const MemoryInfo**, size_t> SessionGetMemoryInfoForInputs =
+      slot(380);
+  Call<const InferenceSession*, const MemoryInfo**, size_t> SessionGetMemoryInfoForOutputs =
+      slot(381);
+  Call<const Environment*, const Value* const*, Value* const*, void*, size_t> CopyTensors =
+      slot(386);
+  Call<const InferenceSession*, const AssignedGraph* const**, size_t*>
+      Session_GetEpGraphAssignmentInfo = slot(407);
+  Call<const AssignedGraph*, Name*> EpAssignedSubgraph_GetEpName = slot(408);
+  Call<const AssignedGraph*, const AssignedNode* const**, size_t*> EpAssignedSubgraph_GetNodes =
+      slot(409);
+  Call<const AssignedNode*, Name*> EpAssignedNode_GetOperatorType = slot(412);
+};
+
+std::string version_of(const SharedLibrary& library);
+
+// A tensor's, with the type as ONNX numbers it.
+std::pair<int, Shape> type_and_shape(const Api& api, const Value* value);
 
 }  // namespace nnlap::ort

@@ -7,7 +7,9 @@
 #include "base/error.h"
 #include "cutting/sub_model.h"
 #include "engine/ort/api.h"
+#include "engine/ort/device_run.h"
 #include "engine/ort/profile.h"
+#include "engine/ort/providers.h"
 #include "model/onnx/tensor_proto.h"
 
 namespace nnlap::ort {
@@ -44,6 +46,8 @@ std::map<std::string, std::int64_t> settled_dimensions(std::span<const TensorSpe
 
 std::map<std::string, std::string> entries_of(const Segment& segment) {
   std::map<std::string, std::string> entries = segment.backend.settings;
+  std::erase_if(
+      entries, [&](const auto& entry) { return is_provider_option(segment.backend, entry.first); });
   // Otherwise its pool spins for tens of milliseconds after each run.
   if (segment.has_neighbours) entries.emplace("session.force_spinning_stop", "1");
   return entries;
@@ -52,9 +56,11 @@ std::map<std::string, std::string> entries_of(const Segment& segment) {
 class OrtSession final : public Session {
  public:
   // From `bytes` if there are any, and otherwise from the segment's path.
-  OrtSession(const Api& api, Environment* environment, Segment segment, std::string bytes = {})
+  OrtSession(const Api& api, Environment* environment, const Provider* provider, Segment segment,
+             std::string bytes = {})
       : api_(&api),
         environment_(environment),
+        provider_(provider),
         segment_(std::move(segment)),
         bytes_(std::move(bytes)) {
     for (const TensorSpec& spec : segment_.inputs) input_names_.push_back(spec.name.c_str());
@@ -89,17 +95,9 @@ class OrtSession final : public Session {
         api.check(api.AddFreeDimensionOverrideByName(options.get(), name.c_str(), size));
       }
     }
-    if (bytes_.empty()) {
-      session_ = api.make(api.ReleaseSession, api.CreateSession, environment_,
-                          segment_.path.c_str(), options.get());
-      return;
-    }
-    const std::string bytes = std::move(bytes_);
-    api.check(api.AddSessionConfigEntry(
-        options.get(), "session.model_external_initializers_file_folder_path",
-        std::filesystem::path(segment_.path).parent_path().c_str()));
-    session_ = api.make(api.ReleaseSession, api.CreateSessionFromArray, environment_, bytes.data(),
-                        bytes.size(), options.get());
+    if (provider_ != nullptr) provider_->add_to(options.get());
+    create_session(options.get());
+    if (provider_ != nullptr) require_work_taken(provider_->delegation(session_.get()));
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
@@ -143,14 +141,7 @@ class OrtSession final : public Session {
     if (kind_of(segment_.outputs[index].type) == ElementKind::kOpaque) return {.shape = {0}};
     const Api& api = *api_;
     Value* const value = output_values_[index];
-    const auto info = api.make(api.ReleaseTensorTypeAndShapeInfo, api.GetTensorTypeAndShape, value);
-    int code = 0;
-    std::size_t rank = 0;
-    api.check(api.GetTensorElementType(info.get(), &code));
-    api.check(api.GetDimensionsCount(info.get(), &rank));
-    Shape shape(rank);
-    api.check(api.GetDimensions(info.get(), shape.data(), rank));
-
+    const auto [code, shape] = type_and_shape(api, value);
     const ElementType type = type_of_code(onnx::type_codes(), code);
     if (type == ElementType::kString) {
       return output_strings_[index].emplace(read_strings(value, shape)).view();
@@ -168,7 +159,20 @@ class OrtSession final : public Session {
     const auto level = native.extract(std::string(kOptimization));
     native["graph_optimization_level"] =
         std::to_string(optimization_level(level ? level.mapped() : "all"));
-    return {.threads = threads, .loads_in_prepare = true, .native = std::move(native)};
+    EffectiveSettings settings{
+        .threads = threads, .loads_in_prepare = true, .native = std::move(native)};
+    if (provider_ == nullptr) return settings;
+    settings.delegation = provider_->delegation(session_.get());
+    for (const auto& [key, value] : provider_->options())
+      settings.native["provider." + key] = value;
+    return settings;
+  }
+
+  std::vector<Legs*> legs() override {
+    if (provider_ == nullptr) return {nullptr};
+    device_run_ = make_device_run(*api_, provider_->calls(), environment_, session_.get(),
+                                  {input_names_, input_values_, output_names_, output_values_});
+    return {device_run_.get()};
   }
 
   // Its profiler runs from the start.
@@ -181,7 +185,10 @@ class OrtSession final : public Session {
     api_->check(api_->SessionEndProfiling(session_.get(), allocator, &file));
     const std::string path = file;
     api_->check(api_->AllocatorFree(allocator, file));
-    return read_profile(path, warmup_runs_);
+    KernelProfile profile = read_profile(path, warmup_runs_);
+    if (provider_ != nullptr && provider_->adapter())
+      merge_accelerated(profile, segment_.backend.variant);
+    return profile;
   }
 
  private:
@@ -189,6 +196,21 @@ class OrtSession final : public Session {
     std::optional<Tensor> tensor;
     Handle<Value> value;
   };
+
+  void create_session(SessionOptions* options) {
+    const Api& api = *api_;
+    if (bytes_.empty()) {
+      session_ = api.make(api.ReleaseSession, api.CreateSession, environment_,
+                          segment_.path.c_str(), options);
+      return;
+    }
+    const std::string bytes = std::move(bytes_);
+    api.check(
+        api.AddSessionConfigEntry(options, "session.model_external_initializers_file_folder_path",
+                                  std::filesystem::path(segment_.path).parent_path().c_str()));
+    session_ = api.make(api.ReleaseSession, api.CreateSessionFromArray, environment_, bytes.data(),
+                        bytes.size(), options);
+  }
 
   static int code_of(ElementType type) {
     return code_of_type(onnx::type_codes(), type).value_or(0);
@@ -238,6 +260,7 @@ class OrtSession final : public Session {
 
   const Api* api_;
   Environment* environment_;
+  const Provider* provider_;  // Null for the CPU's.
   Segment segment_;
   std::string bytes_;  // Until it is prepared.
   Handle<MemoryInfo> memory_;
@@ -250,26 +273,34 @@ class OrtSession final : public Session {
   // The arrays that Run takes.
   std::vector<const char*> input_names_;
   std::vector<const char*> output_names_;
-  std::vector<const Value*> input_values_;
+  std::vector<Value*> input_values_;
   std::vector<Value*> output_values_;
+
+  std::unique_ptr<Legs> device_run_;
 };
 
 class OrtEngine final : public Engine {
  public:
-  explicit OrtEngine(const std::string& file) : library_(file), api_(library_) {
+  OrtEngine(const BackendSpec& spec, const std::string& file) : library_(file), api_(library_) {
     constexpr int kWarnings = 2;
     environment_ = api_.make(api_.ReleaseEnv, api_.CreateEnv, kWarnings, "nnlap");
     api_.check(api_.DisableTelemetryEvents(environment_.get()));
+    if (spec.variant != "cpu")
+      provider_ = std::make_unique<Provider>(library_, api_, environment_.get(), spec);
   }
 
-  EngineIdentity identity() const override { return {api_.version(), library_.path()}; }
+  EngineIdentity identity() const override {
+    return {version_of(library_), library_.path(), provider_ ? provider_->adapter() : std::nullopt};
+  }
+
+  std::vector<std::string> variants() const override { return offered_providers(library_); }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), segment);
+    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), segment);
   }
 
   std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), segment,
+    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), segment,
                                         onnx_in_place(model, segment));
   }
 
@@ -277,13 +308,14 @@ class OrtEngine final : public Engine {
   SharedLibrary library_;
   Api api_;
   Handle<Environment> environment_;
+  std::unique_ptr<Provider> provider_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> open(const BackendSpec& /*spec*/, const std::string& file) {
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
   setenv("ORT_DISABLE_TELEMETRY", "1", 1);  // Read as the library loads.
-  return std::make_unique<OrtEngine>(file);
+  return std::make_unique<OrtEngine>(spec, file);
 }
 
 }  // namespace nnlap::ort

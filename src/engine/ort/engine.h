@@ -4,7 +4,7 @@
 
 namespace nnlap::ort {
 
-// ONNX Runtime's CPU provider through its C API.
+// ONNX Runtime, with any of its execution providers, through its C API.
 std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file);
 
 }  // namespace nnlap::ort

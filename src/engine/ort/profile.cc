@@ -59,4 +59,31 @@ KernelProfile read_profile(const std::string& path, std::size_t warmup_runs) {
   return gather_runs(spans, {is_run, key_of, kernel_of}, warmup_runs);
 }
 
+void merge_accelerated(KernelProfile& profile, const std::string& provider) {
+  constexpr std::size_t kMerged = 0;
+  std::vector<Kernel> kernels{{.name = "all that " + provider + " took",
+                               .type = provider,
+                               .implementation = "with its transfers"}};
+  std::vector<std::size_t> renumbered;
+  for (const Kernel& kernel : profile.kernels) {
+    const bool on_cpu =
+        kernel.implementation.starts_with("CPU ") && !kernel.type.starts_with("Memcpy");
+    renumbered.push_back(on_cpu ? kernels.size() : kMerged);
+    if (on_cpu) kernels.emplace_back(kernel).fallback = true;
+  }
+  for (ProfiledRun& run : profile.runs) {
+    std::vector<KernelCall> calls;
+    Nanoseconds on_cpu = 0;
+    for (const KernelCall& call : run.calls) {
+      if (renumbered[call.kernel] == kMerged) continue;
+      calls.push_back({renumbered[call.kernel], on_cpu, call.duration, false});
+      on_cpu += call.duration;
+    }
+    calls.push_back({kMerged, on_cpu, std::max<Nanoseconds>(run.duration - on_cpu, 0), false});
+    run.calls = std::move(calls);
+  }
+  profile.kernels = std::move(kernels);
+  profile.caveat = "ONNX Runtime does not time an accelerator's operators, so they share one row";
+}
+
 }  // namespace nnlap::ort

@@ -34,17 +34,20 @@ std::int64_t runs_to_profile(const Entrant& entrant, const TimingRequest& timing
 // One entrant's two workers.
 class ProfiledPair {
  public:
-  ProfiledPair(Entrant& entrant, const TimingRequest& timing)
+  ProfiledPair(Entrant& entrant, const RunRequest& request)
       : entrant_(&entrant),
+        stepwise_(request.profile_stepwise),
         steps_(std::max<std::int64_t>(entrant.setup().inputs.steps, 1)),
-        runs_left_(runs_to_profile(entrant, timing)),
-        turn_(std::max(kLeastProfiledRuns, (runs_left_ + kMostTurns - 1) / kMostTurns)),
+        runs_left_(runs_to_profile(entrant, request.timing)),
+        turn_(stepwise_ ? 1
+                        : std::max(kLeastProfiledRuns, (runs_left_ + kMostTurns - 1) / kMostTurns)),
         plain_(entrant.setup().open(entrant.plan, entrant.result.label)),
         profiled_(entrant.setup().open(with_profiler(entrant.plan), label())) {
     // OpenVINO's means are rounded, so the warm-up can be taken out of them only if it is short.
     for (Trial* trial : {&plain_, &profiled_}) {
       trial->run({.stage = Mark::kFirstRun});
-      run(*trial, std::max<std::int64_t>(2, runs_left_ / kMostTurns), Mark::kWarmup);
+      if (!stepwise_)
+        run(*trial, std::max<std::int64_t>(2, runs_left_ / kMostTurns), Mark::kWarmup);
     }
   }
 
@@ -53,7 +56,7 @@ class ProfiledPair {
   void take_turn() {
     if (runs_left_ <= 0) return;
     const std::int64_t runs = std::min(turn_, runs_left_);
-    plain_times_.push_back(median_time(run(plain_, runs, Mark::kCheck)));
+    if (!stepwise_) plain_times_.push_back(median_time(run(plain_, runs, Mark::kCheck)));
     const protocol::Block block = run(profiled_, runs, Mark::kProfile);
     profiled_times_.push_back(median_time(block));
     runs_left_ -= std::ssize(block.times);
@@ -69,7 +72,10 @@ class ProfiledPair {
     Result& result = entrant_->result;
     Profile& profile = result.profile.emplace(std::move(attribution.profile));
     profile.runs = runs_;
-    if (kernels.source == KernelProfile::Source::kOwnProgram) {
+    if (!kernels.caveat.empty()) result.notices.note(kernels.caveat);
+    if (stepwise_ || kernels.source == KernelProfile::Source::kOwnPass) {
+      profile.overhead.reset();
+    } else if (kernels.source == KernelProfile::Source::kOwnProgram) {
       profile.overhead =
           estimate_unpaired_ratio(median_of(plain_times_), {}, profile.run_time, {}, 1);
     } else {
@@ -163,6 +169,7 @@ class ProfiledPair {
   }
 
   Entrant* entrant_;
+  bool stepwise_;
   std::int64_t steps_;
   std::int64_t runs_left_;
   std::int64_t turn_;
@@ -180,8 +187,7 @@ class ProfiledPair {
 void run_profile_pass(std::deque<Entrant>& entrants, const RunRequest& request) {
   std::deque<ProfiledPair> pairs;
   request.progress("profiling", std::nullopt);
-  for (Entrant& entrant : entrants)
-    entrant.attempt([&] { pairs.emplace_back(entrant, request.timing); });
+  for (Entrant& entrant : entrants) entrant.attempt([&] { pairs.emplace_back(entrant, request); });
   for (std::int64_t turn = 0; turn < kMostTurns; ++turn) {
     request.progress("profiling", static_cast<double>(turn) / kMostTurns);
     for (ProfiledPair& pair : pairs) pair.entrant().attempt([&] { pair.take_turn(); });

@@ -134,7 +134,7 @@ void Race::run_heat() {
   activity_ = {activity_.total + seen.total, activity_.busy + seen.busy,
                activity_.stolen + seen.stolen, activity_.own + own};
   each_lane([](Racer&, Lane& lane) {
-    lane.time_segments(2 * kRoundTime);
+    lane.time_parts(2 * kRoundTime);
     lane.stop();
   });
 }

@@ -107,9 +107,9 @@ Plan arrange(OpenModel& model, const Setup& setup, const Contender& contender, R
 
 LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress,
                           Notices& notices) {
-  const Runner& runner = *setup.runner;
-  const CompileTarget target{runner.device(), placement.segments.front().backend,
-                             [&] { progress("compiling", std::nullopt); }};
+  Runner& runner = *setup.runner;
+  const CompileTarget target = compile_target(runner, placement.segments.front().backend,
+                                              [&] { progress("compiling", std::nullopt); });
   if (placement.is_whole())
     return make_plan(*setup.workload, find_engine(runner, target.backend.engine), target, notices);
   if (const auto error = why_uncuttable(setup)) throw Error(*error);

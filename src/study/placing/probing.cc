@@ -30,7 +30,7 @@ Tensors run_cut(const Setup& setup, Segment segment, const std::string& label) {
   Notices unheard;
   const LoadedPlan loaded =
       fit_cuts(Plan::of_one(std::move(segment)), *setup.workload, setup.runner->engines(),
-               {setup.runner->device(), {}, [] {}}, unheard);
+               compile_target(*setup.runner, {}), unheard);
   const SharedInputs shared(inputs);
   return Trial(Worker(*setup.runner, label), {loaded.plan, {shapes.begin(), shapes.end()}}, shared)
       .first_outputs();

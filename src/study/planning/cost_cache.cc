@@ -38,9 +38,9 @@ CostRecord read_record(const Json& json) {
 
 }  // namespace
 
-CostCache::CostCache(const Result& subject, bool start_afresh, Notices& notices)
+CostCache::CostCache(const Result& subject, const std::filesystem::path& folder, bool start_afresh,
+                     Notices& notices)
     : subject_(subject_of(subject)) {
-  const std::filesystem::path folder = cache_folder() / "costs";
   create_directories(folder);
   path_ = folder / (content_hash(std::array{std::as_bytes(std::span(subject_))}) + ".json");
   if (start_afresh || !exists(path_)) return;

@@ -21,7 +21,8 @@ class CostCache {
  public:
   // `subject` need only describe the model, its inputs and the device. A file that cannot be read
   // is noted, and replaced.
-  CostCache(const Result& subject, bool start_afresh, Notices& notices);
+  CostCache(const Result& subject, const std::filesystem::path& folder, bool start_afresh,
+            Notices& notices);
 
   const CostRecord* find(const std::string& placement, const std::string& yardstick) const;
 

@@ -32,8 +32,11 @@ SegmentTimes scaled(const SegmentTimes& times, double factor) {
 }  // namespace
 
 std::string BackendKeys::key_of(const BackendSpec& backend) {
-  const auto [entry, added] = versions_.try_emplace(backend.engine + " " + backend.library);
-  if (added) entry->second = identify(*runner_, backend).version;
+  const auto [entry, added] = versions_.try_emplace(backend.name() + " " + backend.library);
+  if (added) {
+    const EngineIdentity engine = identify(*runner_, backend);
+    entry->second = engine.version + (engine.adapter ? " on " + engine.adapter->name : "");
+  }
   return fmt::format("{} {}", backend.text(), entry->second);
 }
 

@@ -1,5 +1,7 @@
 #include "study/planning/costing.h"
 
+#include "base/folders.h"
+#include "study/backend_choice.h"
 #include "study/placing/probing.h"
 #include "study/planning/coarsening.h"
 #include "study/planning/operator_times.h"
@@ -9,6 +11,14 @@ namespace {
 
 constexpr std::size_t kMostPieces = 40;
 
+bool has_adapter(const Entrant& entrant) {
+  const BackendRecord& backend = entrant.result.backend;
+  if (!entrant.has_failed()) return backend.engine.adapter.has_value();
+  Runner& runner = *entrant.setup().runner;
+  return !find_engine(runner, backend.spec.engine).is_for_cpu(backend.spec.variant) &&
+         loads(runner, backend.spec) && identify(runner, backend.spec).adapter;
+}
+
 // One whose outputs are wrong gets no part; one that fails may still run some.
 std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
   std::vector<Option> options;
@@ -17,7 +27,7 @@ std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
     const bool may_run_part =
         result.error && result.error->fault() == Fault::kEngine && !result.backend.spec.precision;
     if (may_run_part || (!result.error && !result.has_wrong_outputs()))
-      options.push_back({result.backend.spec, !result.error});
+      options.push_back({result.backend.spec, !result.error, has_adapter(entrant)});
   }
   std::ranges::stable_partition(options, &Option::runs_whole);
   return options;
@@ -38,7 +48,10 @@ class CostFinder {
         request_(&request),
         budget_(&budget),
         setup_(&entrants.front().setup()),
-        cache_(entrants.front().result, request.remeasure, notices),
+        cache_(entrants.front().result,
+               request.cost_folder.empty() ? cache_folder() / "costs"
+                                           : std::filesystem::path(request.cost_folder),
+               request.remeasure, notices),
         keys_(*setup_->runner),
         options_(options_among(entrants)) {}
 

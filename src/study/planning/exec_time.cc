@@ -36,19 +36,6 @@ constexpr auto kOnertNames = std::to_array<std::pair<std::string_view, std::stri
      {"ARG_MIN", "ArgMinMax"},
      {"TFLite_Detection_PostProcess", "DetectionPostProcess"}});
 
-std::string operation_name(const std::string& type) {
-  const auto* const known =
-      std::ranges::find(kOnertNames, type, &decltype(kOnertNames)::value_type::first);
-  if (known != kOnertNames.end()) return std::string(known->second);
-  if (std::ranges::any_of(type, [](unsigned char letter) { return std::islower(letter) != 0; }))
-    return type;
-  std::string name;
-  for (const std::string_view word : tokens(type, "_"))
-    name += word == "2D" || word == "3D" || word == "ND" ? std::string(word)
-                                                         : word.front() + lowercase(word.substr(1));
-  return name;
-}
-
 std::uint32_t clamped_size(double bytes) {
   return static_cast<std::uint32_t>(
       std::min<double>(bytes, std::numeric_limits<std::uint32_t>::max()));
@@ -78,6 +65,19 @@ void for_each_member(const Json& object, const Visit& visit) {
 }
 
 }  // namespace
+
+std::string onert_operation_name(const std::string& type) {
+  const auto* const known =
+      std::ranges::find(kOnertNames, type, &decltype(kOnertNames)::value_type::first);
+  if (known != kOnertNames.end()) return std::string(known->second);
+  if (std::ranges::any_of(type, [](unsigned char letter) { return std::islower(letter) != 0; }))
+    return type;
+  std::string name;
+  for (const std::string_view word : tokens(type, "_"))
+    name += word == "2D" || word == "3D" || word == "ND" ? std::string(word)
+                                                         : word.front() + lowercase(word.substr(1));
+  return name;
+}
 
 ExecTimes ExecTimes::read(const std::filesystem::path& path) {
   ExecTimes times;
@@ -114,12 +114,17 @@ std::string ExecTimes::id_of(const BackendSpec& backend) {
   return backend == BackendSpec{"onert", backend.variant, 1} ? backend.variant : backend.text();
 }
 
+bool ExecTimes::has(const BackendSpec& backend) const {
+  return std::ranges::any_of(
+      records_, [&](const auto& entry) { return entry.first.backend == id_of(backend); });
+}
+
 ExecTimes::Key ExecTimes::key_of(const BackendSpec& backend, const Operator& op,
                                  std::span<const TensorSpec> values) {
   const bool quantized = std::ranges::any_of(op.inputs, [&](ValueId id) {
     return id != kNoValue && values[id].type == ElementType::kU8 && values[id].quantization;
   });
-  return {id_of(backend), operation_name(op.type), quantized};
+  return {id_of(backend), onert_operation_name(op.type), quantized};
 }
 
 std::optional<double> ExecTimes::time_of(const BackendSpec& backend, const Operator& op,

@@ -8,6 +8,9 @@
 
 namespace nnlap {
 
+// onert's name for a kind of operator.
+std::string onert_operation_name(const std::string& type);
+
 // onert's exec_time.json: by backend, kind of operator and size, a time in whole microseconds.
 class ExecTimes {
  public:
@@ -16,6 +19,8 @@ class ExecTimes {
 
   // onert's own name for its backends on one thread, and our spec for any other.
   static std::string id_of(const BackendSpec& backend);
+
+  bool has(const BackendSpec& backend) const;
 
   // Nanoseconds, interpolated as onert does. Infinite if the operator is marked as unsupported, and
   // nothing if there is no record of its kind.

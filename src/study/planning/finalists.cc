@@ -39,6 +39,12 @@ class FinalistSearch {
             {most, static_cast<std::size_t>(std::min(cpus / threads, kMostSideBySide)), threads});
     }
     if (clusters.size() > 1) crewings_.push_back({most, clusters.size(), most, clusters});
+    if (std::ranges::any_of(options, &Option::accelerator)) {
+      // The thread that drives it needs a CPU too.
+      const int beside =
+          *std::prev(thread_counts.upper_bound(std::max(*thread_counts.begin(), cpus - 1)));
+      crewings_.push_back({most, 2, beside, {}, true});
+    }
   }
 
   std::vector<Finalist> run() {
@@ -97,7 +103,9 @@ class FinalistSearch {
     double excess = 0;
     double overlap = 0;
     for (const Candidate& candidate : candidates_) {
-      if (!candidate.is_parallel() || !candidate.measured) continue;
+      if (!candidate.is_parallel() || !candidate.measured ||
+          candidate.crewing.drives_accelerator != crewing.drives_accelerator)
+        continue;
       CostTable table = survey_->table_for(candidate.crewing).table;
       const double uncrowded = Forecaster(table).play(candidate.schedule);
       table.crowding = 2;
@@ -106,8 +114,9 @@ class FinalistSearch {
       overlap += side_by_side * side_by_side;
     }
     PricedProcessors priced = survey_->table_for(crewing);
+    const double crowding_alone = crewing.drives_accelerator ? 1 : survey_->crowding();
     priced.table.crowding =
-        overlap > 0 ? std::clamp(1 + (excess / overlap), 1.0, 2.0) : survey_->crowding();
+        overlap > 0 ? std::clamp(1 + (excess / overlap), 1.0, 2.0) : crowding_alone;
     return priced;
   }
 
@@ -148,11 +157,12 @@ int streams_for(Goal goal, const Placement& placement, std::span<const Cluster> 
   if (goal == Goal::kLatency) return 1;
   std::set<int> cpus;
   for (const PlacedSegment& segment : placement.segments) {
-    if (!segment.backend.cpus.empty())
+    if (segment.backend.cpus.empty()) {
+      for (const Cluster& cluster : clusters) cpus.insert(cluster.cpus.begin(), cluster.cpus.end());
+    } else {
       std::ranges::copy(select_cpus(segment.backend.cpus, clusters),
                         std::inserter(cpus, cpus.end()));
-    for (const Cluster& cluster : segment.backend.cpus.empty() ? clusters : clusters.first(0))
-      cpus.insert(cluster.cpus.begin(), cluster.cpus.end());
+    }
   }
   return std::max(1, static_cast<int>(cpus.size()) / placement.threads());
 }

@@ -76,6 +76,7 @@ class Planner {
 
   ContestRequest reporting_to_budget(ContestRequest contest) {
     contest.common.cooling.on_wait = [this](Nanoseconds pause) { budget_.leave_out(pause); };
+    contest.common.runner.on_waited = contest.common.cooling.on_wait;
     contest.common.progress = [this](std::string_view stage, std::optional<double>) {
       budget_.report(stage);
     };
@@ -119,6 +120,7 @@ class Planner {
     planning_.why_no_split = costing.why_no_split;
     planning_.trials = costing.trials;
     for (const auto& [placement, forecast] : costing.finalists) {
+      if (!request_->side_by_side && placement.executor == Executor::kParallel) continue;
       planning_.predicted.push_back(placement.predicted);
       if (forecast) planning_.forecasts[entrants().size()] = *forecast;
       Entrant& entrant = field_.enter_late({.placement = placement});

@@ -9,6 +9,7 @@ namespace nnlap {
 struct Option {
   BackendSpec backend;
   bool runs_whole = true;
+  bool accelerator = false;
   std::vector<bool> refuses;  // By unit.
 };
 

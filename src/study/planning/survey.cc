@@ -15,10 +15,19 @@ constexpr double kHopeless = 4;
 constexpr double kWorthwhileShare = 0.02;
 constexpr std::size_t kMostStudied = 4;
 
-// Options are set against those with the same threads on the same CPUs.
-using Means = std::pair<int, std::string>;
+// Options are set against those of their own kind, with the same threads on the same CPUs.
+using Means = std::tuple<int, std::string, bool>;
 Means means_of(const Option& option) {
-  return {option.backend.thread_count(), option.backend.cpus};
+  return {option.backend.thread_count(), option.backend.cpus, option.accelerator};
+}
+
+// An accelerator does one thing at a time, so only one worker has any.
+bool may_have(const Crewing& crewing, std::size_t worker, const Option& option) {
+  if (crewing.drives_accelerator && worker + 1 == crewing.workers) return option.accelerator;
+  if (option.accelerator) return crewing.workers == 1;
+  if (!crewing.cpus.empty()) return option.backend.cpus == crewing.cpus[worker];
+  const int threads = option.backend.thread_count();
+  return worker == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
 }
 
 }  // namespace
@@ -56,7 +65,8 @@ void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_optio
 
   const std::vector<std::size_t> studied = promising(order);
   const auto narrow = std::ranges::find_if(studied, [&](std::size_t option) {
-    return 2 * static_cast<std::size_t>(options_[option].backend.thread_count()) <= cpus;
+    return !options_[option].accelerator &&
+           2 * static_cast<std::size_t>(options_[option].backend.thread_count()) <= cpus;
   });
   if (narrow != studied.end()) probe_side_by_side(*narrow);
   placements.clear();
@@ -177,10 +187,7 @@ PricedProcessors Survey::table_for(const Crewing& crewing) const {
   for (std::size_t worker = 0; worker < crewing.workers; ++worker) {
     for (const std::size_t option : priced_) {
       const int threads = options_[option].backend.thread_count();
-      const bool suits =
-          worker == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
-      if (crewing.cpus.empty() ? !suits : options_[option].backend.cpus != crewing.cpus[worker])
-        continue;
+      if (!may_have(crewing, worker, options_[option])) continue;
       options.push_back(option);
       priced.backends.push_back(options_[option].backend);
       priced.table.processors.push_back(

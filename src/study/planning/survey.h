@@ -14,7 +14,8 @@ struct Crewing {
   int most_threads = 1;
   std::size_t workers = 1;
   int threads_each = 1;
-  std::vector<std::string> cpus;  // If there are any: by worker, the cluster that it keeps to.
+  std::vector<std::string> cpus;    // If there are any: by worker, the cluster that it keeps to.
+  bool drives_accelerator = false;  // The last worker has the accelerators, and nothing else.
 };
 
 struct PricedProcessors {

@@ -1,0 +1,28 @@
+import os
+import shutil
+import subprocess
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnlap._errors import Error
+
+
+def find_program() -> str:
+    """NNLAP_PROGRAM, or the one installed with this package, or one on the PATH."""
+    folders = [sysconfig.get_path("scripts"), str(Path(__file__).parents[1] / "bin")]
+    search = os.pathsep.join([*folders, os.environ.get("PATH", "")])
+    program = os.environ.get("NNLAP_PROGRAM") or shutil.which("nnlap", path=search)
+    if program is None:
+        raise Error("the nnlap program is not installed; name it in NNLAP_PROGRAM")
+    return program
+
+
+def call(arguments: Sequence[str]) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [find_program(), *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )

@@ -1,0 +1,265 @@
+#include "cli/measuring_arguments.h"
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "cli/values.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage";
+constexpr const char* kBackendHelp =
+    "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
+
+void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
+             PlanArguments& plans) {
+  CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
+  RunRequest& request = run.request;
+  command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
+  add_model_options(command, request.model);
+  Group(command, "Backend").value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
+    const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
+    if (sweep.size() > 1)
+      throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
+    run.backend = sweep.front();
+  });
+  add_condition_options(command, request);
+  add_placing_options(command, request.placing, plans);
+  command.get_option("--plan")->excludes("--backend", "--place");
+  Group(command, "Several backends")
+      .text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
+  add_input_options(command, request);
+  add_timing_options(command, request);
+  add_way_options(command, request.way);
+  add_check_options(command, request.outputs);
+  const Group output(command, "Output");
+  output.list("--dump", "[OUTPUT=]FILE",
+              "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps);
+  output.list("--dump-inputs", "[INPUT=]FILE", "Save the inputs; FOLDER/ saves every sample",
+              request.input_dumps);
+  add_record_options(command, run.records);
+}
+
+void add_models_and_backends(CLI::App& command, ContestRequest& request, std::string_view help) {
+  command.add_option("MODEL", request.models, kModelHelp)->type_name("");
+  add_model_options(command, request.common.model);
+  const auto add_backends = [&](const std::string& text) {
+    std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
+  };
+  Group(command, "Backend")
+      .value("-b,--backend", "SPEC",
+             fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
+      ->take_all();
+  add_condition_options(command, request.common);
+}
+
+void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
+  add_models_and_backends(command, request, kBackendHelp);
+  add_placing_options(command, request.common.placing, plans);
+  add_input_options(command, request.common);
+  add_timing_options(command, request.common);
+}
+
+void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
+  CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
+  ContestRequest& request = compare.request;
+  add_contest_options(command, request, plans);
+  add_way_options(command, request.common.way);
+  add_check_options(command, request.common.outputs);
+  const Group checks(command, "Checks");
+  checks.value("--fail-if-slower", "PERCENT",
+               "Exit with 1 if any is this much slower than the first",
+               [&](const auto& text) { request.fail_if_slower = read_percent(text); });
+  checks
+      .flag("--locate", "Where outputs differ, find the first operator that does", request.locate)
+      ->excludes("--no-check");
+  add_record_options(command, compare.records);
+}
+
+void add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
+  CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
+  add_contest_options(command, profile.request, plans);
+  add_check_options(command, profile.request.common.outputs);
+  Group(command, "Output")
+      .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
+        profile.top = lowercase(text) == "all" ? kMostRuns : read_count(text, 1, kMostRuns);
+      });
+  add_record_options(command, profile.records);
+}
+
+void add_plan(CLI::App& app, PlanCommand& plan) {
+  CLI::App& command = *app.add_subcommand("plan", "Find the fastest correct way to run a model");
+  PlanRequest& request = plan.request;
+  RunRequest& common = request.contest.common;
+  add_models_and_backends(command, request.contest, "Use only these backends");
+  const Group group(command, "Planning");
+  group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
+  group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
+              [&](const auto& text) { request.goal = read_goal(text); });
+  group.value("--budget", "SECONDS", "Time to plan for (default 60)",
+              [&](const auto& text) { request.budget = read_seconds(text); });
+  group.value(
+      "--tolerance", "X", "Try lower precision, up to this relative error, as in 0.01 or 1%",
+      [&](const auto& text) {
+        request.tolerance = text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
+      });
+  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings",
+             request.export_folder);
+  group.text("--costs", "FOLDER", "Keep the costs there, and not in the cache",
+             request.cost_folder);
+  group.flag("--remeasure", "Discard the cached costs", request.remeasure);
+  group.text("--read-exec-time", "FILE", "Take operators' costs from onert's exec_time.json",
+             request.exec_time_in);
+  group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file",
+             request.exec_time_out);
+  add_input_options(command, common);
+  add_timeout_option(command, common.runner);
+  add_check_options(command, common.outputs);
+  command.remove_option(command.get_option("--no-check"));
+  add_record_options(command, plan.records);
+}
+
+// --reshape takes a value only if one follows, so it may have taken a model's path.
+void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
+  std::vector<std::string>& shapes = request.later_shapes;
+
+  std::erase(shapes, "");
+  const auto path = std::ranges::find_if_not(shapes, looks_like_shapes);
+  if (path == shapes.end() || !(models.empty() || fs::exists(*path))) return;
+  models.insert(models.begin(), *path);
+  shapes.erase(path);
+}
+
+// A slip such as `--json model.onnx` must not cost the user their model.
+void refuse_overwriting(std::span<const std::string> read, std::string_view what,
+                        std::vector<std::string> written) {
+  for (std::string& path : written) {
+    path.erase(0, path.find_last_of("=@") + 1);
+    std::error_code absent;
+    if (std::ranges::any_of(
+            read, [&](const std::string& input) { return fs::equivalent(path, input, absent); }))
+      throw usage_error("{} is {}, and would be overwritten", path, what);
+  }
+}
+
+void check_paths(std::string_view command, std::span<const std::string> models,
+                 std::vector<std::string> written) {
+  if (models.empty())
+    throw usage_error("no model is named")
+        .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
+  refuse_overwriting(models, "the model", std::move(written));
+}
+
+void read_plans(const PlanArguments& arguments, RunRequest& request) {
+  for (const std::string& path : arguments.paths)
+    request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
+  if (request.model.signature.empty() && !arguments.paths.empty())
+    request.model.signature = request.placing.plans.front().file.subject.signature;
+}
+
+void settle_run(RunRequest& request) {
+  const PlacingRequest& placing = request.placing;
+  if (placing.plans.size() > 1 || placing.executors.size() > 1)
+    throw usage_error("run takes one plan and one executor")
+        .with_hint("`nnlap compare` takes several");
+  const int streams = placing.plans.empty() ? 1 : placing.plans.front().file.placement.streams;
+  if (streams > 1 && request.way.is_plain()) request.way.streams = streams;
+}
+
+void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
+            const PlanArguments& plans, const Records& records, const std::string& json) {
+  request.draw = !records.dot.empty();
+  settle_reshape(request, models);
+  std::vector<std::string> written{
+      json,         records.log,          records.trace,       records.dot,
+      records.plan, records.reports.html, records.reports.csv, records.reports.markdown};
+  for (const auto* dumps : {&request.input_dumps, &request.outputs.dumps})
+    written.insert(written.end(), dumps->begin(), dumps->end());
+  check_paths(command, models, written);
+  refuse_overwriting(plans.paths, "a plan to run", written);
+  read_plans(plans, request);
+  if (!records.trace.empty() &&
+      (records.trace == "-" || records.trace == json || records.trace == records.log)) {
+    throw usage_error("--trace needs a file of its own");
+  }
+  if (!request.model.name.empty() && models.size() > 1)
+    throw usage_error("--name is for one model");
+  for (const std::string& path :
+       {records.reports.html, records.reports.csv, records.reports.markdown}) {
+    if (!path.empty() && std::ranges::count(written, path) > 1)
+      throw usage_error("{} would be written twice", path);
+  }
+  for (const std::string& path : {records.dot, records.plan}) {
+    if (!path.empty() && (path == "-" || std::ranges::count(written, path) > 1))
+      throw usage_error("'{}' cannot take a drawing or a plan, which needs a file of its own",
+                        path);
+  }
+  if (2 * std::max(request.way.period(), request.way.delay.value_or(0)) >= request.runner.timeout) {
+    throw usage_error("the pause between runs would pass for a hung engine")
+        .with_hint("raise --timeout");
+  }
+}
+
+void settle_plan(PlanCommand& plan, const std::string& json) {
+  ContestRequest& contest = plan.request.contest;
+  settle("plan", contest.common, contest.models, {}, plan.records, json);
+  if (contest.models.size() > 1) throw usage_error("plan takes one model");
+  refuse_overwriting(contest.models, "the model", {plan.request.exec_time_out});
+  for (const std::string& written :
+       {json, plan.records.plan, plan.records.log, plan.records.trace, plan.records.dot}) {
+    if (!written.empty() && written == plan.request.exec_time_out)
+      throw usage_error("--write-exec-time needs a file of its own");
+    refuse_overwriting(std::array{plan.request.exec_time_in, plan.request.exec_time_out},
+                       "an exec_time file", {written});
+  }
+}
+
+}  // namespace
+
+MeasuringArguments::MeasuringArguments(CLI::App& app) {
+  add_run(app, run_, models_, plans_);
+  add_compare(app, compare_, plans_);
+  add_profile(app, profile_, plans_);
+  add_plan(app, plan_);
+  CLI::App& inspect = *app.add_subcommand("inspect", "Show what is in a model");
+  inspect.add_option("MODEL", models_, kModelHelp)->type_name("")->expected(1);
+  add_model_options(inspect, inspect_.model);
+  inspect.remove_option(inspect.get_option("--name"));
+}
+
+Command MeasuringArguments::take(const std::string& name, const std::string& json,
+                                 const std::vector<std::string>& command_line) {
+  for (Records* records : {&run_.records, &compare_.records, &profile_.records, &plan_.records})
+    records->command_line = command_line;
+  if (name == "run") {
+    settle(name, run_.request, models_, plans_, run_.records, json);
+    settle_run(run_.request);
+    if (models_.size() > 1)
+      throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
+    run_.request.model.path = models_.front();
+    return std::move(run_);
+  }
+  if (name == "compare") {
+    settle(name, compare_.request.common, compare_.request.models, plans_, compare_.records, json);
+    return std::move(compare_);
+  }
+  if (name == "profile") {
+    settle(name, profile_.request.common, profile_.request.models, plans_, profile_.records, json);
+    return std::move(profile_);
+  }
+  if (name == "plan") {
+    settle_plan(plan_, json);
+    return std::move(plan_);
+  }
+  check_paths(name, models_, {json});
+  inspect_.model.path = models_.front();
+  return std::move(inspect_);
+}
+
+}  // namespace nnlap

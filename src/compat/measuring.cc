@@ -1,0 +1,111 @@
+#include "compat/measuring.h"
+
+#include <map>
+
+#include "base/atomic_file.h"
+#include "base/file.h"
+#include "base/mapped_file.h"
+#include "base/text.h"
+#include "compat/flags.h"
+#include "report/console.h"
+#include "report/messages.h"
+#include "study/contest/contest.h"
+#include "study/run.h"
+#include "study/tracer.h"
+
+namespace nnlap::compat {
+namespace {
+
+constexpr std::int64_t kMostTracedEvents = 1'000'000;
+
+Result sole_result(Findings findings) {
+  Result& result = findings.results.front();
+  if (result.error) throw Error(*result.error);
+  if (result.status == Status::kInterrupted) throw Interrupted();
+  // How many runs there are is the script's choice, which our flags cannot change.
+  std::erase_if(result.notices.warnings,
+                [](const Warning& warning) { return warning.code == WarningCode::kFewSamples; });
+  tell([&](Page& page) { write_messages(page, findings); });
+  if (result.notices.has(WarningCode::kDumpFailed)) throw usage_error("the outputs were not saved");
+  return std::move(result);
+}
+
+}  // namespace
+
+RunRequest make_request(const std::string& model) {
+  RunRequest request{.model = {model}, .cooling = {.on = false}};
+  if (const auto device = read_variable("NNLAP_DEVICE"))
+    request.runner.device = in_context("NNLAP_DEVICE", [&] { return parse_device(*device); });
+  request.runner.on_queued = note;
+
+  return request;
+}
+
+Workload open_model(const RunRequest& request) {
+  return open_workload(request.model.path, request.model.signature,
+                       {describe_device(allowed_cpus())});
+}
+
+Result measure(RunRequest request, const std::optional<BackendSpec>& backend) {
+  std::optional<Error> loss;
+  request.runner.on_lost = [&](const Error& error) { loss = error; };
+  Findings findings = run_study(request, backend);
+  if (loss) throw DeviceLost(*loss);
+  return sole_result(std::move(findings));
+}
+
+Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink) {
+  std::optional<Error> loss;
+  request.runner.on_lost = [&](const Error& error) { loss = error; };
+  Tracer tracer({sink}, kMostTracedEvents);
+  if (sink != nullptr) {
+    request.tracer = &tracer;
+    request.runner.on_trace = std::bind_front(&Tracer::add_chunk, &tracer);
+  }
+  request.outputs.dumps.clear();
+  request.input_dumps.clear();
+  ContestRequest contest{request, {request.model.path}};
+  if (backend && request.placing.plans.empty()) contest.backends = {*backend};
+  Findings findings = profile_study(contest);
+  if (loss) throw DeviceLost(*loss);
+  return sole_result(std::move(findings));
+}
+
+std::vector<Nanoseconds> every_run(const Result& result) {
+  std::vector<Nanoseconds> times{result.find(Phase::kFirstRun)->time};
+  times.insert(times.end(), result.timing->samples.begin(), result.timing->samples.end());
+  return times;
+}
+
+std::string StandIns::for_reading(const std::string& path, std::string_view extension) {
+  if (extension_of(path) == extension) return path;
+  if (!std::filesystem::exists(path)) throw usage_error("there is no file {}", path);
+  const std::filesystem::path link =
+      folder_.path() /
+      fmt::format("{}-{}{}", count_++, std::filesystem::path(path).filename().string(), extension);
+  create_symlink(std::filesystem::absolute(path), link);
+  return link;
+}
+
+std::string StandIns::for_writing(const std::string& path, std::string_view extension) {
+  require_writable(path);
+  return written_.emplace_back(path, folder_.path() / fmt::format("{}{}", count_++, extension))
+      .second;
+}
+
+void StandIns::deliver() const {
+  std::map<std::string, std::string> contents;
+  for (const auto& [path, stand_in] : written_)
+    contents[path] += as_text(MappedFile(stand_in).bytes());
+  for (const auto& [path, bytes] : contents) replace_file(path, bytes);
+}
+
+void note(std::string_view text) {
+  tell([&](Page& page) { write_note(page, text); });
+}
+
+void warn(std::string_view text) {
+  tell([&](Page& page) { page.add("warning: ", Tone::kCaution).line(text); });
+}
+
+}  // namespace nnlap::compat

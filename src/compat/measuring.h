@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "loader/workload.h"
+#include "result/result.h"
+#include "study/request.h"
+#include "trace/sink.h"
+
+namespace nnlap::compat {
+
+// On the device of NNLAP_DEVICE. The tools do not wait for a device to cool, so neither does this.
+RunRequest make_request(const std::string& model);
+
+// A look at the model, before anything is measured.
+Workload open_model(const RunRequest& request);
+
+// Each writes its notes and warnings to stderr, and throws unless it measured all that was asked.
+Result measure(RunRequest request, const std::optional<BackendSpec>& backend);
+Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink);
+
+// The tools count a session's very first run among their warm-up, or else among their timed runs.
+// With no warm-up of our own, this is every run in order.
+std::vector<Nanoseconds> every_run(const Result& result);
+
+// Where a raw or HDF5 file has a name that does not tell its format, a stand-in that does.
+class StandIns {
+ public:
+  std::string for_reading(const std::string& path, std::string_view extension);
+  std::string for_writing(const std::string& path, std::string_view extension);
+
+  // Gives each file that was written its real name. Those for one name are laid end to end.
+  void deliver() const;
+
+ private:
+  TemporaryFolder folder_;
+  std::size_t count_ = 0;
+  std::vector<std::pair<std::string, std::string>> written_;
+};
+
+void note(std::string_view text);
+void warn(std::string_view text);
+
+}  // namespace nnlap::compat

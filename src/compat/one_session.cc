@@ -1,0 +1,140 @@
+#include "compat/one_session.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/atomic_file.h"
+#include "base/text.h"
+#include "compat/flags.h"
+#include "compat/measuring.h"
+#include "compat/one_backends.h"
+#include "report/chrome_trace.h"
+#include "report/console.h"
+#include "report/dot.h"
+#include "report/phrases.h"
+#include "report/run_report.h"
+#include "study/planning/exec_time.h"
+#include "study/planning/planner.h"
+
+namespace nnlap::compat {
+namespace {
+
+constexpr const char* kExecTimeFile = "exec_time.json";
+constexpr const char* kGraphFile = "after_lower_subg-0.dot";
+
+bool logs(const OneSettings& settings) {
+  return settings.is_on("ONERT_LOG_ENABLE") || settings.is_on("ENABLE_LOG");
+}
+
+std::optional<std::string> trace_file(const OneSettings& settings) {
+  if (auto path = settings.find("TRACE_FILEPATH")) return path;
+  if (!settings.is_on("TRACING_MODE")) return std::nullopt;
+  return settings.find("WORKSPACE_DIR").value_or(".") + "/trace.chrome.json";
+}
+
+Findings plan_or_throw(const PlanRequest& request) {
+  Findings findings = plan_study(request);
+  if (findings.winner) return findings;
+  for (const Result& result : findings.results) {
+    if (result.status == Status::kInterrupted) throw Interrupted();
+    if (result.error) throw Error(*result.error);
+  }
+  throw engine_error("no backend gave the right outputs")
+      .with_hint("`nnlap compare` shows how they differ");
+}
+
+}  // namespace
+
+OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings settings,
+                       const std::string& default_backend)
+    : request_(std::move(request)), settings_(std::move(settings)) {
+  if (settings_.is_on("MINMAX_DUMP")) throw usage_error("nnlap cannot honour MINMAX_DUMP");
+  for (const char* key : {"CPU_MEMORY_PLANNER", "USE_MMAPED_DATA", "INTERNAL_OUTPUT_ALLOC"}) {
+    if (settings_.find(key))
+      warn(fmt::format("{} is about onert's own memory, and is not applied", key));
+  }
+  const Executor executor = in_context(
+      "EXECUTOR", [&] { return parse_executor(settings_.find("EXECUTOR").value_or("linear")); });
+  const bool profiling = settings_.is_on("PROFILING_MODE");
+  if (profiling && !(settings_.is_on("USE_SCHEDULER") && executor == Executor::kDataflow))
+    throw usage_error("PROFILING_MODE needs USE_SCHEDULER=1 and EXECUTOR=Dataflow");
+  if (const auto path = trace_file(settings_)) require_writable(*path);
+  request_.draw = settings_.find_number("GRAPH_DOT_DUMP").value_or(0) > 0;
+  if (logs(settings_)) request_.runner.on_log = write_to_stderr;
+
+  const OneBackends backends = choose_one_backends(settings_, request_, workload, default_backend);
+  names_ = backends.names;
+  backend_ = backends.usual;
+  if (profiling) {
+    profile_next(backends.listed);
+  } else if (settings_.is_on("USE_SCHEDULER")) {
+    schedule(backends.listed, executor);
+  } else if (!backends.rules.empty()) {
+    request_.placing = {backends.rules, {executor}};
+  }
+}
+
+PlanRequest OneSession::planning(std::vector<BackendSpec> backends) const {
+  const std::string budget = read_variable("NNLAP_BUDGET").value_or("10");
+  const double seconds = parse_real(budget).value_or(0);
+  if (!(seconds > 0 && seconds < 1e6))
+    throw usage_error("NNLAP_BUDGET must be a number of seconds, not '{}'",
+                      budget);  // NOLINT(readability-simplify-boolean-expr): NaN.
+  PlanRequest plan{{request_, {request_.model.path}, std::move(backends)}};
+  plan.budget = static_cast<Nanoseconds>(seconds * kSecond);
+  RunRequest& common = plan.contest.common;
+  common.timing = {};
+  common.way = {};
+  common.draw = false;
+  // FP16_ENABLE is the user's consent to f16, within the usual check.
+  if (settings_.is_on("FP16_ENABLE")) plan.tolerance = 1;
+  return plan;
+}
+
+// Like onert's, each run adds a backend that has no times yet, and the run after the last adds the
+// transfers between them.
+void OneSession::profile_next(const std::vector<BackendSpec>& backends) {
+  const ExecTimes known =
+      std::filesystem::exists(kExecTimeFile) ? ExecTimes::read(kExecTimeFile) : ExecTimes();
+  const auto next = std::ranges::find_if(
+      backends, [&](const BackendSpec& backend) { return !known.has(backend); });
+  PlanRequest plan = planning(next != backends.end() ? std::vector{*next} : backends);
+  plan.exec_time_out = kExecTimeFile;
+  plan.remeasure = true;
+  const Findings findings = plan_or_throw(plan);
+  backend_ = findings.results[findings.planning->best_single.value_or(0)].backend.spec;
+  note(fmt::format(
+      "{} now has {}; the times below are of {}", kExecTimeFile,
+      next != backends.end() ? next->text() : "every backend, and the transfers between them",
+      backend_->text()));
+}
+
+void OneSession::schedule(const std::vector<BackendSpec>& backends, Executor executor) {
+  PlanRequest plan = planning(backends);
+  if (std::filesystem::exists(kExecTimeFile)) plan.exec_time_in = kExecTimeFile;
+  plan.side_by_side = executor == Executor::kParallel;
+  const Findings findings = plan_or_throw(plan);
+  const Result& chosen = findings.results[*findings.winner];
+  note("the scheduler chose " + describe(chosen.backend));
+  if (chosen.backend.plan) {
+    request_.placing.plans = {{"the schedule", plan_file_of(chosen)}};
+  } else {
+    backend_ = chosen.backend.spec;
+  }
+}
+
+Result OneSession::measure() const {
+  Result result = compat::measure(request_, backend_);
+  if (logs(settings_)) tell([&](Page& page) { write_results(page, {&result, 1}); });
+  if (request_.draw) replace_file(kGraphFile, to_dot(result));
+  if (const auto path = trace_file(settings_)) {
+    ChromeTrace trace(*path);
+    RunRequest traced = request_;
+    traced.outputs.check = false;
+    profile(traced, backend_, &trace);
+    if (trace.failure()) throw Error(*trace.failure());
+  }
+  return result;
+}
+
+}  // namespace nnlap::compat

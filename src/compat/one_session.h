@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "compat/one_settings.h"
+#include "result/result.h"
+#include "study/request.h"
+
+namespace nnlap::compat {
+
+// A request, placed as onert's settings would place it.
+class OneSession {
+ public:
+  // This may measure: the scheduler's costs, and its finalists.
+  OneSession(RunRequest request, const Workload& workload, OneSettings settings,
+             const std::string& default_backend);
+
+  const RunRequest& request() const { return request_; }
+  const std::optional<BackendSpec>& backend() const { return backend_; }
+
+  // BACKENDS, without what was dropped.
+  const std::string& backend_names() const { return names_; }
+
+  // Also writes the graph and the trace, if the settings ask for them.
+  Result measure() const;
+
+ private:
+  PlanRequest planning(std::vector<BackendSpec> backends) const;
+  void profile_next(const std::vector<BackendSpec>& backends);
+  void schedule(const std::vector<BackendSpec>& backends, Executor executor);
+
+  RunRequest request_;
+  OneSettings settings_;
+  std::optional<BackendSpec> backend_;
+  std::string names_;
+};
+
+}  // namespace nnlap::compat

@@ -1,0 +1,303 @@
+#include "history/diff.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "result/document.h"
+
+namespace nnlap {
+namespace {
+
+// With too few runs for an interval, this stands for what differs between processes.
+constexpr double kLeastReach = 0.02;
+// The allocator and the kernel's counters move a peak by up to this much between reruns.
+constexpr double kMemoryNoiseKb = 1024;
+constexpr std::size_t kMostBlamedOperators = 5;
+constexpr double kLeastBlamedShare = 0.05;
+
+using Cells = std::map<CellName, StoredResult>;
+
+// A failure, or wrong outputs, in any one stands for all.
+StoredResult merge_reruns(std::span<const StoredResult* const> reruns) {
+  const auto badness = [](const StoredResult* result) {
+    return std::tuple(result->status == Status::kFailed, result->has_wrong_outputs(),
+                      result->latency.has_value());
+  };
+  StoredResult merged = **std::ranges::max_element(reruns, {}, badness);
+  if (!merged.latency) return merged;
+  const auto median = [&](const auto& figure) -> std::optional<double> {
+    std::vector<double> values;
+    for (const StoredResult* rerun : reruns) {
+      if (const std::optional<double> value =
+              rerun->latency ? figure(*rerun) : std::optional<double>())
+        values.push_back(*value);
+    }
+    return values.empty() ? std::nullopt : std::optional(median_of(values));
+  };
+  const auto span_of = [](const StoredLatency& latency) {
+    return latency.interval.value_or(
+        Interval{latency.min * (1 - kLeastReach), latency.max * (1 + kLeastReach)});
+  };
+  using Figure = std::optional<double>;
+  merged.latency->median =
+      *median([](const StoredResult& r) -> Figure { return r.latency->median; });
+  merged.latency->p10 = *median([](const StoredResult& r) -> Figure { return r.latency->p10; });
+  merged.latency->interval = {
+      *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).low; }),
+      *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).high; })};
+  merged.peak_kb = median([](const StoredResult& r) { return r.peak_kb; });
+  merged.gpu_kb = median([](const StoredResult& r) { return r.gpu_kb; });
+  if (const auto rate = median([](const StoredResult& r) {
+        return r.latency->throughput ? Figure(r.latency->throughput->per_second) : Figure();
+      });
+      merged.latency->throughput)
+    merged.latency->throughput->per_second = *rate;
+  for (const StoredResult* rerun : reruns) {
+    if (merged.operators.empty()) merged.operators = rerun->operators;
+  }
+  return merged;
+}
+
+Cells merge_cells(std::span<const StoredResult> results) {
+  std::map<CellName, std::vector<const StoredResult*>> reruns;
+  for (const StoredResult& result : results) reruns[result.cell].push_back(&result);
+  Cells cells;
+  for (const auto& [cell, list] : reruns) cells.emplace(cell, merge_reruns(list));
+  return cells;
+}
+
+bool has_one_model(const Cells& cells) {
+  return cells.begin()->first.model == cells.rbegin()->first.model;
+}
+
+// Pairs the cells that have one key on each side, and takes them out.
+void pair_off(Cells& before, Cells& after,
+              const std::function<CellName(const StoredResult&)>& key_of, bool only_untimed,
+              std::vector<CellDiff>& pairs) {
+  std::map<CellName, std::array<std::vector<CellName>, 2>> groups;
+  for (const auto& [cell, result] : before) groups[key_of(result)][0].push_back(cell);
+  for (const auto& [cell, result] : after) groups[key_of(result)][1].push_back(cell);
+  for (const auto& [key, sides] : groups) {
+    if (sides[0].size() != 1 || sides[1].size() != 1) continue;
+    if (only_untimed && before[sides[0][0]].latency && after[sides[1][0]].latency) continue;
+    pairs.push_back({sides[1][0], std::move(before.extract(sides[0][0]).mapped()),
+                     std::move(after.extract(sides[1][0]).mapped())});
+  }
+}
+
+std::vector<CellDiff> match_cells(Cells before, Cells after) {
+  const bool any_name = has_one_model(before) && has_one_model(after);
+  const auto exactly = [&](const StoredResult& result) {
+    CellName key = result.cell;
+    if (any_name) key.model.clear();
+    return key;
+  };
+  const auto whatever_the_options = [&](const StoredResult& result) {
+    CellName key = exactly(result);
+    key.backend = result.variant;
+    return key;
+  };
+  // One that failed early knows no shapes.
+  const auto whatever_the_shapes = [&](const StoredResult& result) {
+    CellName key = exactly(result);
+    key.shapes.clear();
+    return key;
+  };
+  std::vector<CellDiff> pairs;
+  pair_off(before, after, exactly, false, pairs);
+  pair_off(before, after, whatever_the_options, false, pairs);
+  pair_off(before, after, whatever_the_shapes, true, pairs);
+  for (auto& [cell, result] : before) pairs.push_back({cell, std::move(result)});
+  for (auto& [cell, result] : after) pairs.push_back({cell, std::nullopt, std::move(result)});
+  return pairs;
+}
+
+// The time that an inference takes of the device.
+std::pair<double, Interval> cost_of(const StoredLatency& latency) {
+  if (!latency.throughput) return {latency.median, *latency.interval};
+  const double cost = kSecond / latency.throughput->per_second;
+  const double reach = std::max(kLeastReach, latency.throughput->interval.value_or(Interval{})
+                                                 .relative_reach(latency.throughput->per_second));
+  return {cost, {cost * (1 - reach), cost * (1 + reach)}};
+}
+
+void judge_time(CellDiff& diff, double threshold) {
+  const StoredLatency& before = *diff.before->latency;
+  const StoredLatency& after = *diff.after->latency;
+  const auto [old_cost, old_span] = cost_of(before);
+  const auto [new_cost, new_span] = cost_of(after);
+  const double ratio = new_cost / old_cost;
+  // Each end comes from the ends that could bring it about, since intervals are often lopsided.
+  const Interval interval{ratio / std::exp(std::hypot(std::log(new_cost / new_span.low),
+                                                      std::log(old_span.high / old_cost))),
+                          ratio * std::exp(std::hypot(std::log(new_span.high / new_cost),
+                                                      std::log(old_cost / old_span.low)))};
+  diff.time_ratio = {ratio, interval};
+  if (ratio <= 1 + threshold && ratio >= 1 / (1 + threshold)) return;
+
+  // Other work only ever adds time, and seldom to every run. A real change moves the quick ones
+  // too.
+  const double quick_ratio = after.throughput ? ratio : after.p10 / before.p10;
+  diff.time = Trend::kUnclear;
+  if (interval.low > 1 && quick_ratio > 1 + threshold) diff.time = Trend::kWorse;
+  if (interval.high < 1 && quick_ratio < 1 / (1 + threshold)) diff.time = Trend::kBetter;
+}
+
+std::vector<OperatorChange> blame_operators(const StoredResult& before, const StoredResult& after) {
+  if (before.operators.empty() || after.operators.empty()) return {};
+  std::map<std::pair<std::string, std::string>, double> increases;
+  for (const StoredOperator& op : after.operators) increases[{op.name, op.type}] += op.time;
+  for (const StoredOperator& op : before.operators) increases[{op.name, op.type}] -= op.time;
+  double added = 0;
+  for (const auto& [key, increase] : increases) added += std::max(increase, 0.0);
+
+  std::vector<OperatorChange> blamed;
+  for (const auto& [key, increase] : increases) {
+    if (increase > 0 && increase >= kLeastBlamedShare * added)
+      blamed.push_back({{key.first, key.second}, increase, increase / added});
+  }
+  std::ranges::stable_sort(blamed, std::greater(), &OperatorChange::increase);
+  blamed.resize(std::min(blamed.size(), kMostBlamedOperators));
+  return blamed;
+}
+
+void judge_pair(CellDiff& diff, double threshold) {
+  const StoredResult& before = *diff.before;
+  const StoredResult& after = *diff.after;
+  if (after.has_wrong_outputs() && !before.has_wrong_outputs())
+    diff.regressions.push_back(Regression::kOutputs);
+  judge_time(diff, threshold);
+  if (diff.time == Trend::kWorse) {
+    diff.regressions.push_back(Regression::kLatency);
+    diff.operators = blame_operators(before, after);
+  }
+  const auto grew = [&](std::optional<double> from, std::optional<double> to) {
+    return from && to && *to > *from * (1 + threshold) && *to > *from + kMemoryNoiseKb;
+  };
+  if (grew(before.peak_kb, after.peak_kb) || grew(before.gpu_kb, after.gpu_kb))
+    diff.regressions.push_back(Regression::kMemory);
+
+  auto earlier = before.circumstances;
+  auto later = after.circumstances;
+  earlier.insert({{"check", before.check}, {"expected outputs", before.expect}, {"clocks", ""}});
+  later.insert({{"check", after.check}, {"expected outputs", after.expect}, {"clocks", ""}});
+  for (const auto& [what, value] : earlier) {
+    if (value != later[what]) diff.changes.push_back({what, value, later[what]});
+  }
+}
+
+void judge(CellDiff& diff, double threshold) {
+  const bool was_timed = diff.before && diff.before->latency;
+  const bool is_timed = diff.after && diff.after->latency;
+  if (was_timed && is_timed) {
+    judge_pair(diff, threshold);
+  } else if (was_timed || !diff.after) {
+    diff.regressions.push_back(diff.after && diff.after->status == Status::kFailed
+                                   ? Regression::kFailed
+                                   : Regression::kMissing);
+  }
+}
+
+void apply_budgets(std::span<const CellBudget> budgets, std::optional<double> CellDiff::* limit,
+                   std::vector<CellDiff>& cells) {
+  for (const auto& [pattern, most] : budgets) {
+    bool matched = false;
+    for (CellDiff& diff : cells) {
+      if (diff.cell.model != pattern && fnmatch(pattern.c_str(), diff.cell.model.c_str(), 0) != 0)
+        continue;
+      diff.*limit = std::min(most, (diff.*limit).value_or(most));
+      matched = true;
+    }
+    if (!matched) throw usage_error("the budget for '{}' matches no model", pattern);
+  }
+}
+
+}  // namespace
+
+std::int64_t Diff::count_regressed() const {
+  return std::ranges::count_if(cells,
+                               [](const CellDiff& cell) { return !cell.regressions.empty(); });
+}
+
+Diff diff_results(std::span<const StoredResult> before, std::span<const StoredResult> after,
+                  const DiffRules& rules) {
+  if (std::ranges::none_of(before,
+                           [](const StoredResult& result) { return result.latency.has_value(); }))
+    throw usage_error("the old results have no timing, so nothing could regress");
+  if (after.empty()) throw usage_error("there are no new results");
+  Diff diff{rules.threshold, match_cells(merge_cells(before), merge_cells(after))};
+  apply_budgets(rules.latency_budgets, &CellDiff::latency_budget, diff.cells);
+  apply_budgets(rules.memory_budgets, &CellDiff::memory_budget, diff.cells);
+  for (CellDiff& cell : diff.cells) {
+    judge(cell, rules.threshold);
+    if (!cell.after) continue;
+    // What did not run has not kept to its budget.
+    const auto& latency = cell.after->latency;
+    if (cell.latency_budget &&
+        (latency ? latency->median > *cell.latency_budget : cell.regressions.empty()))
+      cell.regressions.push_back(Regression::kLatencyBudget);
+    if (cell.memory_budget &&
+        (cell.after->peak_kb ? cell.after->peak_kb > cell.memory_budget : cell.regressions.empty()))
+      cell.regressions.push_back(Regression::kMemoryBudget);
+  }
+  std::ranges::sort(diff.cells, {}, [](const CellDiff& cell) {
+    return std::pair(cell.regressions.empty(), cell.cell);
+  });
+  return diff;
+}
+
+std::string to_json(const Diff& diff) {
+  using namespace document;  // NOLINT(google-build-using-namespace)
+  const auto side_json = [](const StoredResult& result) {
+    Json json{{"status", name_of(result.status)}};
+    if (result.latency) add_milliseconds(json, "median_ms", result.latency->median);
+    add_number(json, "peak_rss_kb", result.peak_kb);
+    return json;
+  };
+  const auto cell_json = [&](const CellDiff& cell) {
+    Json json{{"model", cell.cell.model},
+              {"shapes", cell.cell.shapes},
+              {"backend", cell.cell.backend},
+              {"device", cell.cell.device},
+              {"way", cell.cell.way}};
+    json["regressions"] = array_of(cell.regressions, [](Regression kind) { return name_of(kind); });
+    if (cell.before) json["old"] = side_json(*cell.before);
+    if (cell.after) json["new"] = side_json(*cell.after);
+    if (cell.time_ratio) {
+      add_ratio(json, *cell.time_ratio);
+      json["verdict"] = name_of(cell.time);
+    }
+    json["changes"] = array_of(cell.changes, [](const Change& change) {
+      return Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};
+    });
+    json["operators"] = array_of(cell.operators, [](const OperatorChange& blamed) {
+      return Json{{"name", blamed.op.name},
+                  {"type", blamed.op.type},
+                  {"added_ms", to_milliseconds(blamed.increase)},
+                  {"share", blamed.share}};
+    });
+    return json;
+  };
+  return finish({{"diff",
+                  {{"threshold", diff.threshold},
+                   {"regressed", diff.count_regressed()},
+                   {"cells", array_of(diff.cells, cell_json)}}}});
+}
+
+std::string_view name_of(Trend trend) {
+  constexpr std::array kNames{"same", "faster", "slower", "undecided"};
+  return kNames.at(static_cast<std::size_t>(trend));
+}
+
+std::string_view name_of(Regression regression) {
+  constexpr std::array kNames{"missing", "failed",         "outputs",      "latency",
+                              "memory",  "latency_budget", "memory_budget"};
+  return kNames.at(static_cast<std::size_t>(regression));
+}
+
+}  // namespace nnlap

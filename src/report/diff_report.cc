@@ -1,0 +1,171 @@
+#include "report/diff_report.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "report/digest.h"
+#include "report/escapes.h"
+#include "report/phrases.h"
+#include "report/units.h"
+
+namespace nnlap {
+namespace {
+
+std::string diff_headline(const Diff& diff) {
+  const std::string cells = count_of(std::ssize(diff.cells), "cell");
+  const auto unclear = std::ranges::count_if(diff.cells, [](const CellDiff& cell) {
+    return cell.time == Trend::kUnclear && cell.time_ratio->ratio > 1;
+  });
+  const std::string doubt =
+      unclear == 0 ? "" : fmt::format("; {} may be slower, but not beyond the noise", unclear);
+  if (diff.count_regressed() == 0)
+    return fmt::format("No regression past {:g}% in {}{}", 100 * diff.threshold, cells, doubt);
+  return fmt::format("{} of {} regressed{}", diff.count_regressed(), cells, doubt);
+}
+
+std::string time_of_side(const std::optional<StoredResult>& side) {
+  if (!side) return "none";
+  if (!side->latency) return std::string(name_of(side->status));
+  return side->latency->throughput ? format_number(side->latency->throughput->per_second) + "/s"
+                                   : format_time(side->latency->median);
+}
+
+std::string memory_text(const CellDiff& cell, std::optional<double> StoredResult::* figure) {
+  if (!cell.before || !cell.after || !(*cell.before.*figure) || !(*cell.after.*figure)) return "";
+  return fmt::format("{} → {}", format_kilobytes(*(*cell.before.*figure)),
+                     format_kilobytes(*(*cell.after.*figure)));
+}
+
+std::string explain(const CellDiff& cell, Regression regression) {
+  const bool timed = cell.after && cell.after->latency;
+  switch (regression) {
+    case Regression::kMissing:
+      return "it is missing from the new results";
+    case Regression::kFailed:
+      return fmt::format("it failed: {}", split(cell.after->error, '\n').front());
+    case Regression::kOutputs:
+      return cell.after->expect == "mismatch" ? "its outputs are no longer those expected"
+                                              : "its outputs now differ from the reference's";
+    case Regression::kLatency:
+      return fmt::format("it takes {} the time", describe(*cell.time_ratio));
+    case Regression::kMemory: {
+      const std::string gpu = memory_text(cell, &StoredResult::gpu_kb);
+      return "its peak memory grew: " + memory_text(cell, &StoredResult::peak_kb) +
+             (gpu.empty() ? "" : "; on the GPU " + gpu);
+    }
+    case Regression::kLatencyBudget:
+      return fmt::format(
+          "its budget is {}, and it {}", format_time(*cell.latency_budget),
+          timed ? "takes " + format_time(cell.after->latency->median) : "did not run");
+    case Regression::kMemoryBudget:
+      return fmt::format(
+          "its budget is {}, and it {}", format_kilobytes(*cell.memory_budget),
+          cell.after->peak_kb ? "takes " + format_kilobytes(*cell.after->peak_kb) : "did not run");
+  }
+  return {};
+}
+
+std::vector<std::string> findings_of(const CellDiff& cell) {
+  std::vector<std::string> lines;
+  for (const Regression regression : cell.regressions) lines.push_back(explain(cell, regression));
+  for (const auto& [op, increase, share] : cell.operators)
+    lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", op.name,
+                                op.type, format_time(increase), 100 * share));
+  return lines;
+}
+
+std::string change_text(const Change& change) {
+  const auto or_none = [](const std::string& value) { return value.empty() ? "none" : value; };
+  return fmt::format("{}: {} → {}", change.what, or_none(change.before), or_none(change.after));
+}
+
+// Each once, with where it holds.
+std::vector<std::string> other_changes(const Diff& diff) {
+  std::map<std::string, std::vector<const CellDiff*>> places;
+  for (const CellDiff& cell : diff.cells) {
+    for (const Change& change : cell.changes) places[change_text(change)].push_back(&cell);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [text, cells] : places) {
+    const std::string where =
+        cells.size() == 1 ? cells.front()->cell.text() : count_of(std::ssize(cells), "cell");
+    lines.push_back(diff.cells.size() == 1 ? text : fmt::format("{} ({})", text, where));
+  }
+  return lines;
+}
+
+Table diff_table(const Diff& diff) {
+  Table table{{{"Cell", "Old", "New", "Time ratio", "Peak memory", "Verdict"}}, "lrrrrl"};
+  for (const CellDiff& cell : diff.cells) {
+    std::vector<std::string> kinds;
+    for (const Regression regression : cell.regressions) kinds.emplace_back(name_of(regression));
+    std::string verdict(cell.time_ratio ? name_of(cell.time) : "new");
+    if (!cell.time_ratio && cell.before)
+      verdict = cell.after && cell.after->latency ? "runs now" : "still fails";
+    if (cell.after && cell.after->has_wrong_outputs()) verdict += ", wrong outputs";
+    table.rows.push_back({cell.cell.text(), time_of_side(cell.before), time_of_side(cell.after),
+                          cell.time_ratio ? describe(*cell.time_ratio) : "",
+                          memory_text(cell, &StoredResult::peak_kb),
+                          kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
+  }
+  return table;
+}
+
+}  // namespace
+
+void write_diff(Page& page, const Diff& diff) {
+  constexpr std::size_t kMostChanges = 20;
+  page.line(diff_headline(diff), diff.count_regressed() == 0 ? Tone::kGood : Tone::kBad);
+  page.line();
+  const Table table = diff_table(diff);
+  page.table(table.rows, table.alignment);
+  for (const CellDiff& cell : diff.cells) {
+    if (cell.regressions.empty()) continue;
+    page.line();
+    page.add("  ").line(cell.cell.text(), Tone::kStrong);
+    for (const std::string& line : findings_of(cell)) page.add("    ").line(line);
+  }
+  const std::vector<std::string> changes = other_changes(diff);
+  if (!changes.empty()) page.line();
+  page.fields("Changed", changes, kMostChanges);
+}
+
+std::string to_markdown(const Diff& diff) {
+  std::string text = fmt::format("**{}**\n\n", as_markdown(diff_headline(diff)));
+  for (const CellDiff& cell : diff.cells) {
+    if (cell.regressions.empty()) continue;
+    text += fmt::format("- {}\n", as_markdown(trim(cell.cell.text())));
+    for (const std::string& line : findings_of(cell))
+      text += fmt::format("  - {}\n", as_markdown(trim(line)));
+  }
+  text += (diff.count_regressed() == 0 ? "" : "\n") + to_markdown(diff_table(diff));
+  const std::vector<std::string> changes = other_changes(diff);
+  if (!changes.empty()) text += "\nWhat else changed:\n\n";
+  for (const std::string& line : changes) text += fmt::format("- {}\n", as_markdown(line));
+  return text;
+}
+
+std::string to_junit(const Diff& diff) {
+  std::string text = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"nnlap diff\" "
+      "tests=\"{}\" failures=\"{}\">\n",
+      diff.cells.size(), diff.count_regressed());
+  for (const CellDiff& cell : diff.cells) {
+    text += fmt::format("<testcase classname=\"{}\" name=\"{}\">\n", as_markup(cell.cell.model),
+                        as_markup(cell.cell.text()));
+    if (!cell.regressions.empty()) {
+      text += fmt::format("<failure type=\"{}\" message=\"{}\">", name_of(cell.regressions.front()),
+                          as_markup(explain(cell, cell.regressions.front())));
+      for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
+      text += "</failure>\n";
+    }
+    text +=
+        fmt::format("<system-out>{} → {}\n", time_of_side(cell.before), time_of_side(cell.after));
+    for (const Change& change : cell.changes) text += as_markup(change_text(change)) + "\n";
+    text += "</system-out>\n</testcase>\n";
+  }
+  return text + "</testsuite>\n</testsuites>\n";
+}
+
+}  // namespace nnlap

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "history/stored.h"
+#include "report/page.h"
+
+namespace nnlap {
+
+// As Page::table takes it.
+struct Table {
+  std::vector<Page::Row> rows;
+  std::string alignment;
+};
+
+// What stored results come to, in words and tables that suit any medium.
+struct Digest {
+  std::vector<std::string> conclusions;
+  std::vector<std::string> cautions;
+  Table matrix;  // Models by backends. Empty unless there are several cells from several documents.
+  Table results;  // A row for each, in order.
+};
+
+Digest make_digest(std::span<const StoredDocument> documents);
+
+void write_digest(Page& page, const Digest& digest);
+
+std::string to_markdown(const Table& table);
+std::string to_markdown(const Digest& digest);
+
+// A row for each result, with plain numbers.
+std::string to_csv(std::span<const StoredDocument> documents);
+
+}  // namespace nnlap

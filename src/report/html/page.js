@@ -1,0 +1,169 @@
+
+// Shows one result's details. Whatever comes from a result enters the page as text, never as markup.
+
+const UNITS = { ns: 1e-6, "µs": 1e-3, ms: 1, s: 1e3, B: 1 / 1024, kB: 1, MB: 1024, GB: 1024 ** 2 };
+const details = document.getElementById("details");
+const resultRows = [...document.querySelectorAll("#results tbody tr")];
+const sources = [...document.querySelectorAll("script[data-results]")].flatMap((script) =>
+  Array.from({ length: Number(script.dataset.results) }, (_, index) => ({ script, index })),
+);
+let charts = [];
+let shown = 0;
+
+function add(parent, tag, text = "", className = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
+}
+
+function addChart(parent, title, chart, height = 240) {
+  const box = add(parent, "div");
+  add(box, "h3", title);
+  const frame = add(box, "div", "", "chart");
+  frame.style.height = `${height}px`;
+  const canvas = Object.assign(add(frame, "canvas"), { role: "img", ariaLabel: title });
+  charts.push(new Chart(canvas, chart));
+}
+
+function sortKey(cell) {
+  if (!cell.classList.contains("number")) return cell.textContent;
+  const words = cell.textContent.split(" ");
+  const value = parseFloat(words[0]) * (UNITS[words.find((word) => word in UNITS)] ?? 1);
+  return Number.isNaN(value) ? Infinity : value;
+}
+
+function makeSortable(table) {
+  const headings = [...table.tHead.rows[0].cells];
+  headings.forEach((heading, column) => {
+    heading.onclick = () => {
+      const direction = heading.ariaSort === "ascending" ? -1 : 1;
+      for (const other of headings) other.ariaSort = null;
+      heading.ariaSort = direction > 0 ? "ascending" : "descending";
+      const keyed = [...table.tBodies[0].rows].map((row) => [sortKey(row.cells[column]), row]);
+      // What has no figure stays last.
+      keyed.sort(([a], [b]) => (a === Infinity) - (b === Infinity) || direction * ((a > b) - (a < b)));
+      table.tBodies[0].append(...keyed.map(([, row]) => row));
+    };
+  });
+}
+
+// Each column has a heading, a function from an item to its text, and whether it is a number.
+function addTable(title, id, columns, items) {
+  add(details, "h3", title);
+  const table = Object.assign(add(add(details, "div", "", "scroll"), "table"), { id });
+  const used = columns.filter(([, text]) => items.some((item) => (text(item) ?? "") !== ""));
+  const headings = table.createTHead().insertRow();
+  for (const [heading, , isNumber] of used) add(headings, "th", heading, isNumber ? "number" : "");
+  const body = table.createTBody();
+  for (const item of items) {
+    const row = body.insertRow();
+    for (const [, text, isNumber] of used) add(row, "td", text(item), isNumber ? "number" : "").title = text(item) ?? "";
+  }
+  makeSortable(table);
+}
+
+function showRatios(stored) {
+  const base = stored.winner ?? stored.comparisons[0].a;
+  const row = (index, ratio, interval) => ({ label: stored.results[index].label, ratio, interval });
+  const others = stored.comparisons
+    .filter((pair) => pair.a === base || pair.b === base)
+    .map(({ a, b, ratio, ratio_ci95: [low, high] = [ratio, ratio] }) => (a === base ? row(b, ratio, [low, high]) : row(a, 1 / ratio, [1 / high, 1 / low])));
+  others.sort((a, b) => a.ratio - b.ratio);
+  addChart(details, "Time ratios", ratios([row(base, 1, [1, 1]), ...others]), 110 + 26 * others.length);
+}
+
+function showFacts({ backend = {}, device = {}, latency_ms: latency, check, error, hint, warnings = [], notes = [] }) {
+  const adapter = backend.adapter && backend.adapter.name + (backend.adapter.software ? " (SOFTWARE)" : "");
+  const legs = Object.entries(backend.legs_ms ?? {}).map(([leg, ms]) => `${leg} ${time(ms)}`);
+  const facts = [
+    latency && `${latency.n} runs, from ${time(latency.min)} to ${time(latency.max)}`,
+    backend.version && `${backend.engine} ${backend.version}`,
+    [device.model, device.soc ?? device.cpu].filter(Boolean).join(", "),
+    adapter,
+    legs.join(", "),
+    check?.against && `checked against ${check.against}`,
+  ];
+  add(details, "p", facts.filter(Boolean).join(" · "), "faint");
+  if (error) add(details, "p", hint ? `${error}\n${hint}` : error, "caution");
+  for (const warning of warnings) add(details, "p", `${warning.message}; ${warning.remedy}`, "caution");
+  for (const note of notes) add(details, "p", note, "faint");
+}
+
+function showPlan(result) {
+  const { placement, executor } = result.plan;
+  const workers = new Set(placement.map((segment) => segment.worker)).size;
+  if ("time_ms" in placement[0]) addChart(details, `One run under the ${executor} executor`, timeline(result), 100 + 40 * workers);
+  const columns = [
+    ["Segment", (segment) => placement.indexOf(segment), true],
+    ["Operators", (segment) => segment.operators],
+    ["Backend", (segment) => segment.backend],
+    ["Worker", (segment) => segment.worker, true],
+    ["Precision", (segment) => segment.precision],
+    ["Transfer", (segment) => time(segment.transfer_ms), true],
+    ["Time", (segment) => time(segment.time_ms), true],
+    ["Predicted", (segment) => time(segment.predicted_ms), true],
+  ];
+  addTable("Placement", "placement", columns, placement);
+}
+
+function showOperators({ operators }) {
+  const columns = [
+    ["#", (op) => op.index, true],
+    ["Operator", (op) => op.name],
+    ["Type", (op) => [op.type, ...op.fused].join("+") + (op.fallback ? " (fallback)" : "")],
+    ["Time", (op) => time(op.time_ms), true],
+    ["Share", (op) => `${(100 * op.share).toFixed(1)}%`, true],
+    ["GFLOP/s", (op) => op.gflops && figure(op.gflops), true],
+    ["Mapping", (op) => op.mapping],
+    ["Kernel", (op) => op.kernels.join(", ")],
+  ];
+  addTable("Operators", "operators", columns, operators.toSorted((a, b) => b.time_ms - a.time_ms));
+}
+
+function showInvocation({ command, folder, environment, date }, version) {
+  const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const variables = Object.entries(environment).filter(([name]) => /^\w+$/.test(name));
+  const words = [...variables.map(([name, value]) => `${name}=${quoted(value)}`), ...command.map(quoted)];
+  add(details, "h3", "To reproduce it");
+  add(details, "pre", `cd ${quoted(folder)}\n${words.join(" ")}`);
+  add(details, "p", `Measured on ${date} by nnlap ${version}.`, "faint");
+}
+
+function show(row) {
+  shown = row;
+  for (const chart of charts) chart.destroy();
+  charts = [];
+  details.replaceChildren();
+  Chart.defaults.color = colour("faint");
+  Chart.defaults.borderColor = colour("rule");
+  resultRows.forEach((tr, index) => tr.classList.toggle("chosen", index === row));
+
+  const stored = JSON.parse(sources[row].script.textContent);
+  const result = stored.results[sources[row].index];
+  if (stored.comparisons?.length) showRatios(stored);
+  const [model, , backend] = resultRows[row].cells;
+  add(details, "h2", `${model.textContent} on ${backend.textContent}`);
+  showFacts(result);
+  const grid = add(details, "div", "", "charts");
+  if (result.latency_ms?.histogram) addChart(grid, "Latency", distribution(result));
+  if (result.series?.runs_each) addChart(grid, "Run by run", runByRun(result));
+  if (result.memory_kb?.by_phase) addChart(grid, "Memory after each phase", memoryByPhase(result));
+  if (result.windows) addChart(details, "Under sustained load", overTime(result));
+  if (result.plan?.placement && result.latency_ms) showPlan(result);
+  if (result.operators) showOperators(result);
+  if (stored.invocation) showInvocation(stored.invocation, stored.nnlap);
+}
+
+for (const table of document.querySelectorAll("table")) makeSortable(table);
+resultRows.forEach((tr, row) => {
+  tr.tabIndex = 0;
+  tr.onclick = () => show(row);
+  tr.onkeydown = (event) => event.key === "Enter" && show(row);
+});
+Object.assign(document.getElementById("theme"), {
+  hidden: false,
+  onclick() {
+    document.documentElement.classList.toggle("flipped");
+    show(shown);
+  },
+});
+matchMedia("(prefers-color-scheme: dark)").onchange = () => show(shown);
+if (sources.length > 0) show(JSON.parse(sources[0].script.textContent).winner ?? 0);

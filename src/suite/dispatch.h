@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "suite/cell_store.h"
+
+namespace nnlap {
+
+// Runs the cells in order on each device, and the devices side by side. A `cmd:` device, behind
+// which may be a cluster, gets up to `jobs` at once. `on_end` gets each cell's exit status. Ctrl-C
+// ends those that are running, and throws.
+void dispatch_cells(std::span<const Cell* const> cells, const CellStore& store, std::size_t jobs,
+                    const std::function<void(const Cell&, int status)>& on_end);
+
+}  // namespace nnlap
