@@ -50,6 +50,8 @@ def test_a_wheel_built_from_git(tmp_path, examples):
     (wheel,) = tmp_path.glob("nnlap-*.whl")
     call(prefix / "bin/pip", "install", "--quiet", "--no-compile", wheel)
     shutil.rmtree(clone)
+    script = f"import nnlap; print(nnlap.run('{examples}/small.onnx', runs=12)[0].check)"
+    assert call(prefix / "bin/python", "-c", script) == "pass\n"
     assert_works(prefix, examples)
 
 

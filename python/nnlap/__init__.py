@@ -1,7 +1,7 @@
 """How fast a neural network runs, on the engines that people ship.
 
 Each function runs the `nnlap` program, and takes any of that command's options as a keyword:
-`runs=50`, `no_check=True`, `dim={"batch": 4}`.
+`runs=50`, `check=False`, `dim={"batch": 4}`.
 """
 
 from nnlap._commands import compare, plan, profile, run

@@ -19,6 +19,8 @@ Tensors = Tensor | Sequence[Tensor] | Mapping[str, Tensor]
 Names = str | Sequence[str]
 
 ERRORS = {1: CheckError, 2: UsageError}
+OPPOSITES = {"check": "--no-check", "cool_down": "--cool-down=off"}
+COMMA_LISTS = ("cpus", "image_mean", "image_scale")
 TENSOR_OPTIONS = {"inputs": "input", "expect": "expect"}
 
 
@@ -116,12 +118,18 @@ def shape_text(shape: Any) -> str:
     return ("x".join(map(str, shape)) or "scalar") if is_shape(shape) else str(shape)
 
 
-def arguments_for(key: str, value: object, folder: Path) -> Iterator[str]:
+def arguments_for(command: str, key: str, value: object, folder: Path) -> Iterator[str]:
     flag = "--" + TENSOR_OPTIONS.get(key, key).replace("_", "-")
-    if value is None or value is False:
+    if value is None or (value is True and key in OPPOSITES):
         return
-    if value is True:
-        yield flag
+    if value is False and key in OPPOSITES:
+        yield OPPOSITES[key]
+    elif isinstance(value, bool):
+        if not value and flag not in call([command, "--help"]).stdout.replace(",", " ").split():
+            raise UsageError(f"{key} is not an option of {command}")
+        yield from [flag] if value else []
+    elif key in COMMA_LISTS:
+        yield f"{flag}={','.join(map(str, listed(value)))}"
     elif key in TENSOR_OPTIONS:
         yield from (f"{flag}={name}@{tensor_file(t, folder)}" for name, t in named_values(value))
     elif key in ("shape", "reshape"):
@@ -133,7 +141,9 @@ def arguments_for(key: str, value: object, folder: Path) -> Iterator[str]:
 
 def measure(command: str, models: Sequence[File], **options: object) -> Results:
     with tempfile.TemporaryDirectory() as folder:
-        flags = [a for key, v in options.items() for a in arguments_for(key, v, Path(folder))]
+        flags = [
+            a for key, v in options.items() for a in arguments_for(command, key, v, Path(folder))
+        ]
         done = call([command, "--json=-", *flags, "--", *map(os.fspath, models)])
     document = json.loads(done.stdout) if done.stdout else {"results": [{}]}
     results = Results(document) if "model" in document["results"][0] else None

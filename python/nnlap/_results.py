@@ -50,6 +50,10 @@ class Operator:
     mapping: str
 
 
+def model_of(result: dict[str, Any]) -> str:
+    return str(result["model"].get("name", result["model"]["path"]))
+
+
 def backend_of(result: dict[str, Any]) -> str:
     return str(result["label"] if "plan" in result else result["backend"]["spec"])
 
@@ -58,7 +62,7 @@ def record_of(result: dict[str, Any]) -> Record:
     latency = result.get("latency_ms", {})
     low, high = latency.get("median_ci95", (None, None))
     return Record(
-        model=result["model"]["path"],
+        model=model_of(result),
         shapes=", ".join("x".join(map(str, i["shape"])) or "scalar" for i in result["inputs"]),
         backend=backend_of(result),
         device=result["device"]["name"],
@@ -101,7 +105,7 @@ class Results(list[Record]):
     def operators(self) -> list[Operator]:
         return [
             Operator(
-                result["model"]["path"],
+                model_of(result),
                 backend_of(result),
                 *map(row.get, ("index", "name", "type", "time_ms", "share", "mapping")),
             )

@@ -64,4 +64,13 @@ void require_writable(const fs::path& path) {
   if (access(needed.c_str(), W_OK) != 0) throw cannot_write(path);
 }
 
+void refuse_overwriting(std::span<const std::string> read, std::string_view what,
+                        const std::string& written) {
+  std::error_code absent;
+  for (const std::string& path : read) {
+    if (std::filesystem::equivalent(written, path, absent))
+      throw usage_error("{} is {}, and would be overwritten", written, what);
+  }
+}
+
 }  // namespace nnlap

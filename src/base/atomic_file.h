@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace nnlap {
@@ -15,5 +17,9 @@ void replace_file(const std::filesystem::path& path, std::string_view contents);
 
 // Refuses a path that replace_file could not write, so that no measurement is made for nothing.
 void require_writable(const std::filesystem::path& path);
+
+// A slip such as `--json model.onnx` must not cost the user their model.
+void refuse_overwriting(std::span<const std::string> read, std::string_view what,
+                        const std::string& written);
 
 }  // namespace nnlap

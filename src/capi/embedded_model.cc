@@ -85,6 +85,10 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
   const DeviceInfo device = describe_device(allowed_cpus());
   warning_ = device_mismatch(file.device, {device.cpu, device.architecture, device.cpus.size()});
   start(std::move(plan));
+  for (const EngineIdentity& engine : engines_->identities()) {
+    if (engine.adapter && engine.adapter->software)
+      warning_ = engine.adapter->name + " is a software adapter, not a GPU";
+  }
 }
 
 void EmbeddedModel::start(Plan plan) {

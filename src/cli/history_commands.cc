@@ -27,6 +27,33 @@ void require_distinct_and_writable(std::vector<std::string> paths) {
   }
 }
 
+// `report -o old.json new.json` is an easy slip.
+void require_report_name(const std::string& path) {
+  if (std::ranges::count(tokens(".json .toml .tflite .onnx .circle .vmfb .mlir"),
+                         extension_of(path)) != 0)
+    throw usage_error("{} is no name for a report, and a file of yours might be lost", path);
+}
+
+// The suite's own paths start at its folder, but those typed beside it start here.
+std::string anchored(std::string text) {
+  for (const std::string_view mark :
+       {"@", "--plan=", "--read-exec-time=", "lib=", "plugin=", "_dir=", "cmd:"}) {
+    const std::size_t at = text.find(mark);
+    if (at == std::string::npos) continue;
+    const std::string rest = text.substr(at + mark.size());
+    const std::string path =
+        mark == "@" || mark.starts_with('-') ? rest : rest.substr(0, rest.find_first_of(", "));
+    std::error_code absent;
+    if (!fs::path(path).is_relative() || !fs::exists(path, absent) ||
+        (mark == "cmd:" && !contains(path, "/")))
+      continue;
+    text.insert(at + mark.size(), (mark == "cmd:" ? shell_quoted(fs::current_path().string())
+                                                  : fs::current_path().string()) +
+                                      "/");
+  }
+  return text;
+}
+
 void refuse_losing(std::span<const StoredDocument> documents,
                    const std::vector<std::string>& written) {
   for (const std::string& path : written) {
@@ -47,7 +74,8 @@ std::vector<SuiteOption> options_in(std::span<const std::string> words) {
       options.push_back({{std::string(split(word.substr(2), '=').front())}});
     if (options.empty())
       throw usage_error("after --, write options by their long names, not '{}'", word);
-    options.back().arguments.push_back(word);
+    std::vector<std::string>& arguments = options.back().arguments;
+    arguments = {anchored(arguments.empty() ? word : arguments.front() + "=" + word)};
   }
   return options;
 }
@@ -56,12 +84,26 @@ Suite suite_of(const SuiteCommand& command) {
   Suite suite = read_suite(command.path);
   const auto replace = [](std::vector<Written>& list, std::span<const std::string> given) {
     if (!given.empty()) list.clear();
-    for (const std::string& text : given) list.push_back({text});
+    for (const std::string& text : given) list.push_back({anchored(text)});
   };
-  const std::vector<SuiteOption> options = options_in(command.cell_options);
+  std::vector<SuiteOption> options = options_in(command.cell_options);
+  const auto take_settings = [&](std::string_view name) {
+    std::vector<Written> setting;
+    for (const SuiteOption& option : options) {
+      if (option.name.text == name)
+        setting.push_back(
+            {option.arguments.front().substr(option.arguments.front().find('=') + 1)});
+    }
+    std::erase_if(options, [&](const SuiteOption& option) { return option.name.text == name; });
+    return setting;
+  };
+  const std::vector<Written> shapes = take_settings("shape");
+  const std::vector<Written> dimensions = take_settings("dim");
   for (SuiteGroup& group : suite.groups) {
     replace(group.backends, command.backends);
     replace(group.devices, command.devices);
+    if (!shapes.empty()) group.shapes = {shapes};
+    if (!dimensions.empty()) group.dimensions = {dimensions};
     for (const SuiteOption& option : options)
       std::erase_if(group.options,
                     [&](const SuiteOption& own) { return own.name.text == option.name.text; });
@@ -72,7 +114,8 @@ Suite suite_of(const SuiteCommand& command) {
 
 fs::path output_of(const SuiteCommand& command) {
   if (!command.output.empty()) return fs::absolute(command.output);
-  return fs::absolute(fs::canonical(command.path).stem().string() + "-results");
+  const fs::path path = fs::canonical(command.path);
+  return fs::absolute((is_directory(path) ? path.filename() : path.stem()).string() + "-results");
 }
 
 std::string outcome_in_brief(const StoredDocument& stored) {
@@ -128,8 +171,8 @@ int execute(const SuiteCommand& command, Outlet& outlet) {
     return 0;
   }
 
-  store.open(cells);
-  for (const Cell* cell : waiting) store.forget(*cell);
+  store.open(suite, cells, !command.output.empty());
+  for (const Cell* cell : waiting) store.forget(*cell, command.fresh);
   try {
     dispatch_cells(waiting, store, command.jobs, [&](const Cell& cell, int cell_status) {
       status = std::max(status, cell_status);
@@ -158,7 +201,9 @@ int execute(const SuiteCommand& command, Outlet& outlet) {
 }
 
 int execute(const DiffCommand& command, Outlet& outlet) {
-  require_distinct_and_writable({command.markdown, command.junit});
+  require_distinct_and_writable(
+      {command.markdown, command.junit, outlet.json_has_stdout() ? "" : outlet.json_path()});
+  for (const std::string& path : {command.markdown, command.junit}) require_report_name(path);
   const std::vector<StoredDocument> before = read_documents({&command.before, 1});
   const std::vector<StoredDocument> after = read_documents({&command.after, 1});
   for (const auto* side : {&before, &after})
@@ -185,6 +230,7 @@ int execute(const ReportCommand& command, Outlet& outlet) {
 
 void require_writable(const ReportFiles& files) {
   require_distinct_and_writable({files.html, files.csv, files.markdown});
+  for (const std::string& path : {files.html, files.csv, files.markdown}) require_report_name(path);
 }
 
 void write_reports(const ReportFiles& files, std::span<const StoredDocument> documents) {

@@ -3,6 +3,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/atomic_file.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/options.h"
@@ -136,16 +137,11 @@ void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
   shapes.erase(path);
 }
 
-// A slip such as `--json model.onnx` must not cost the user their model.
-void refuse_overwriting(std::span<const std::string> read, std::string_view what,
-                        std::vector<std::string> written) {
-  for (std::string& path : written) {
-    path.erase(0, path.find_last_of("=@") + 1);
-    std::error_code absent;
-    if (std::ranges::any_of(
-            read, [&](const std::string& input) { return fs::equivalent(path, input, absent); }))
-      throw usage_error("{} is {}, and would be overwritten", path, what);
-  }
+// A dump's path may follow a name and a sign.
+void spare(std::span<const std::string> read, std::string_view what,
+           std::vector<std::string> written) {
+  for (std::string& path : written)
+    refuse_overwriting(read, what, path.erase(0, path.find_last_of("=@") + 1));
 }
 
 void check_paths(std::string_view command, std::span<const std::string> models,
@@ -153,7 +149,7 @@ void check_paths(std::string_view command, std::span<const std::string> models,
   if (models.empty())
     throw usage_error("no model is named")
         .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
-  refuse_overwriting(models, "the model", std::move(written));
+  spare(models, "the model", std::move(written));
 }
 
 void read_plans(const PlanArguments& arguments, RunRequest& request) {
@@ -182,7 +178,7 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
   for (const auto* dumps : {&request.input_dumps, &request.outputs.dumps})
     written.insert(written.end(), dumps->begin(), dumps->end());
   check_paths(command, models, written);
-  refuse_overwriting(plans.paths, "a plan to run", written);
+  spare(plans.paths, "a plan to run", written);
   read_plans(plans, request);
   if (!records.trace.empty() &&
       (records.trace == "-" || records.trace == json || records.trace == records.log)) {
@@ -210,13 +206,13 @@ void settle_plan(PlanCommand& plan, const std::string& json) {
   ContestRequest& contest = plan.request.contest;
   settle("plan", contest.common, contest.models, {}, plan.records, json);
   if (contest.models.size() > 1) throw usage_error("plan takes one model");
-  refuse_overwriting(contest.models, "the model", {plan.request.exec_time_out});
+  spare(contest.models, "the model", {plan.request.exec_time_out});
   for (const std::string& written :
        {json, plan.records.plan, plan.records.log, plan.records.trace, plan.records.dot}) {
     if (!written.empty() && written == plan.request.exec_time_out)
       throw usage_error("--write-exec-time needs a file of its own");
-    refuse_overwriting(std::array{plan.request.exec_time_in, plan.request.exec_time_out},
-                       "an exec_time file", {written});
+    spare(std::array{plan.request.exec_time_in, plan.request.exec_time_out}, "an exec_time file",
+          {written});
   }
 }
 

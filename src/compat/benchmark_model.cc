@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "compat/measuring.h"
 #include "compat/tflite_report.h"
+#include "inputs/ports.h"
 #include "report/console.h"
 
 namespace nnlap::compat {
@@ -17,9 +18,9 @@ class Stints {
  public:
   Stints(Flags& flags, const Way& way)
       : way_(way),
-        warmup_{flags.take_integer("warmup_runs", 0).value_or(1),
+        warmup_{flags.take_integer("warmup_runs", -1).value_or(1),
                 flags.take_real("warmup_min_secs", -1).value_or(0.5)},
-        timed_{flags.take_integer("num_runs", 1).value_or(50),
+        timed_{flags.take_integer("num_runs", -1).value_or(50),
                flags.take_real("min_secs", -1).value_or(1)},
         most_seconds_(flags.take_real("max_secs", 0).value_or(150)) {}
 
@@ -97,11 +98,12 @@ void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
     const std::vector<ValueId>& inputs = model.subgraphs[signature.subgraph].inputs;
     const auto found = std::ranges::find(
         inputs, name, [&](ValueId id) { return std::string_view(model.values[id].spec.name); });
-    return found == inputs.end() ? std::string(name)
-                                 : signature.inputs[found - inputs.begin()].name;
+    return found == inputs.end() ? Ports{Side::kInput, signature.inputs}.require(name)
+                                 : static_cast<std::size_t>(found - inputs.begin());
   };
   for (std::size_t i = 0; i < names.size(); ++i)
-    request.model.shapes.push_back(fmt::format("{}={}", port_of(trim(names[i])), sizes[i]));
+    set_shape(request, workload, port_of(trim(names[i])), parse_shape(sizes[i]),
+              request.model.shapes);
 
   const std::string files = flags.take({"input_layer_value_files"}).value_or("");
   for (const std::string_view entry : tokens(files, ",")) {
@@ -116,7 +118,7 @@ void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
   }
   const auto dump = flags.take({"output_filepath"});
   for (std::size_t i = 0; dump && i < workload.wiring.outputs.size(); ++i)
-    request.outputs.dumps.push_back(stand_ins.for_writing(*dump, ".bin"));
+    request.outputs.dumps.push_back(stand_ins.for_writing(request, *dump, ".bin"));
 }
 
 Result measure_allowing_precision(const RunRequest& request, BackendSpec& backend) {
@@ -163,6 +165,7 @@ void run_benchmark_model(const Call& call) {
   const bool peak = flags.take_switch("report_peak_memory_footprint").value_or(false);
   const bool profiles = flags.take_switch("enable_op_profiling").value_or(false);
   const auto profile_file = flags.take({"op_profiling_output_file"});
+  if (profile_file) require_output(request, *profile_file);
   flags.allow_only("op_profiling_output_mode", {"stdout"});
   // Our peak is the kernel's own, and our profile keeps every event.
   flags.take(

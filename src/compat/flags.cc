@@ -42,7 +42,17 @@ Flags Flags::of_gnu_style(std::span<const std::string> arguments, std::span<cons
   options.emplace_back();
 
   std::vector<std::string> words{""};
-  words.insert(words.end(), arguments.begin(), arguments.end());
+  for (std::string word : arguments) {
+    // getopt would take the rest of -mp for the value of -m.
+    const auto is_switch = [&](char letter) {
+      return std::ranges::any_of(
+          known, [&](const Known& flag) { return flag.letter == letter && flag.is_switch; });
+    };
+    for (; word.size() > 2 && word[0] == '-' && is_switch(word[1]) && !parse_truth(word.substr(2));
+         word.erase(1, 1))
+      words.push_back(word.substr(0, 2));
+    words.push_back(word);
+  }
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   const int count = static_cast<int>(pointers.size());

@@ -17,8 +17,10 @@ namespace {
 std::string take_choice(Flags& flags, Flags::Names names, Flags::Names choices) {
   std::string choice = flags.take(names).value_or(std::string(*choices.begin()));
   if (std::ranges::count(choices, choice) == 0)
-    throw BadFlag(usage_error("--{} must be one of {}, not '{}'", *names.begin(),
-                              fmt::join(choices, ", "), choice));
+    throw BadFlag(usage_error(
+        "--{} must be one of {}, not '{}'", *names.begin(),
+        fmt::join(choices.begin() + (choices.begin()->empty() ? 1 : 0), choices.end(), ", "),
+        choice));
   return choice;
 }
 
@@ -64,7 +66,7 @@ GoogleBenchmark::GoogleBenchmark(Flags& flags)
       format_(take_choice(flags, {"benchmark_format"}, {"console", "json", "csv"})),
       out_(flags.take({"benchmark_out"})),
       out_format_(take_choice(flags, {"benchmark_out_format"}, {"json", "console", "csv"})),
-      unit_(take_choice(flags, {"time_unit", "benchmark_time_unit"}, {"ms", "us", "ns", "s"})),
+      unit_(take_choice(flags, {"time_unit", "benchmark_time_unit"}, {"", "ms", "us", "ns", "s"})),
       only_lists_(flags.take_switch("benchmark_list_tests").value_or(false)),
       reports_aggregates_only_(
           flags.take_switch("benchmark_report_aggregates_only").value_or(false)),
@@ -88,7 +90,6 @@ GoogleBenchmark::GoogleBenchmark(Flags& flags)
   flags.allow_only("benchmark_color", {"auto", "false", "no", "0"});
   flags.allow_only("benchmark_counters_tabular", {"false", "0"});
   flags.allow_only("benchmark_enable_random_interleaving", {"false", "0"});
-  if (out_) require_writable(*out_);
 }
 
 bool GoogleBenchmark::selects(const std::string& name) const {
@@ -102,8 +103,10 @@ bool GoogleBenchmark::selects(const std::string& name) const {
   return matches != negative;
 }
 
-void GoogleBenchmark::report(std::span<const Family> families, std::int64_t batch) const {
-  GoogleReport all{families.front().repetitions.front().device, context_, unit_, repetitions_};
+void GoogleBenchmark::report(std::span<const Family> families, std::int64_t batch,
+                             const std::string& usual_unit) const {
+  GoogleReport all{families.front().repetitions.front().device, context_,
+                   unit_.empty() ? usual_unit : unit_, repetitions_};
   for (const Family& family : families) {
     const std::size_t first = all.rows.size();
     for (const Result& result : family.repetitions) {

@@ -22,10 +22,12 @@ class GoogleBenchmark {
   bool only_lists() const { return only_lists_; }
   bool selects(const std::string& name) const;
   const TimingRequest& timing() const { return timing_; }
+  const std::optional<std::string>& out() const { return out_; }
   std::int64_t repetitions() const { return repetitions_; }
 
   // Each run counts as `batch` iterations.
-  void report(std::span<const Family> families, std::int64_t batch) const;
+  void report(std::span<const Family> families, std::int64_t batch,
+              const std::string& usual_unit) const;
 
  private:
   TimingRequest timing_;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "compat/google_benchmark.h"
 #include "compat/measuring.h"
+#include "model/vmfb/reader.h"
 #include "report/console.h"
 #include "report/escapes.h"
 
@@ -17,7 +18,9 @@ namespace nnlap::compat {
 namespace {
 
 BackendSpec read_iree_backend(Flags& flags) {
-  const std::string uri = flags.take({"device", "driver"}).value_or("local-task");
+  const std::vector<std::string> devices = flags.take_all({"device", "driver"});
+  if (devices.size() > 1) throw BadFlag(usage_error("nnlap cannot honour a second --device"));
+  const std::string uri = devices.empty() ? "local-task" : devices.front();
   const std::size_t scheme = uri.find("://");
   BackendSpec backend{.engine = "iree", .variant = uri.substr(0, scheme)};
   if (scheme != std::string::npos && scheme + 3 < uri.size())
@@ -30,7 +33,11 @@ BackendSpec read_iree_backend(Flags& flags) {
     note(fmt::format("driver {} runs as {}", uri, backend.variant));
   }
   for (const char* prefix : {"task_", "cuda_", "vulkan_"}) {
-    for (const auto& [key, value] : flags.take_starting_with(prefix)) backend.settings[key] = value;
+    for (const auto& [key, value] : flags.take_starting_with(prefix)) {
+      if (key == "task_topology_cpu_ids" && backend.settings.contains(key))
+        throw BadFlag(usage_error("nnlap cannot honour a second --{}", key));
+      backend.settings[key] = value;
+    }
   }
   if (backend.variant != "local-task") return backend;
   // With a count of 0, IREE chooses its workers as it does for its own tool.
@@ -66,29 +73,52 @@ std::string read_module(Flags& flags, TemporaryFolder& folder) {
   return path;
 }
 
-// By the name in its row, and by the one that nnlap knows it by.
-std::vector<std::pair<std::string, std::string>> functions_to_run(
-    const Workload& workload, const std::optional<std::string>& named, bool has_inputs) {
-  const Model& model = workload.parts.front().model;
+bool is_dispatch(const Signature& function) {
+  return function.inputs.size() == 1 && function.inputs.front().name == vmfb::kDispatchCount;
+}
+
+std::vector<Signature> functions_to_run(const Model& model, const std::optional<std::string>& named,
+                                        std::size_t inputs) {
   if (model.format != ModelFormat::kVmfb) {
     if (named.value_or("main") != "main")
       throw usage_error("this model's one entry point is 'main', not '{}'", *named);
-    return {{"main", ""}};
+    return {{}};
   }
-  if (named) return {{*named, *named}};
-  if (has_inputs)
+  if (named) {
+    const Signature& function = model.signature(*named);
+    if (inputs != function.inputs.size() && !is_dispatch(function))
+      throw usage_error("{} takes {}, but {} given", *named,
+                        count_of(std::ssize(function.inputs), "input"),
+                        inputs == 1 ? "1 is" : fmt::format("{} are", inputs));
+    return {function};
+  }
+  if (inputs > 0)
     throw BadFlag(
         usage_error("inputs are given, but no function").with_hint("name it with --function"));
-  std::vector<std::pair<std::string, std::string>> functions;
-  std::vector<std::string> others;
+  std::vector<Signature> functions;
+  std::vector<std::string> names;
   for (const Signature& function : model.signatures) {
-    if (function.inputs.empty()) functions.emplace_back(function.name, function.name);
-    others.push_back(function.name);
+    if (function.inputs.empty() || is_dispatch(function)) functions.push_back(function);
+    names.push_back(function.name);
   }
   if (functions.empty())
     throw usage_error("nothing was measured, since every function takes arguments")
-        .with_hint("with --function, name one of " + join(others));
+        .with_hint("with --function, name one of " + join(names));
   return functions;
+}
+
+std::vector<Result> repeat(RunRequest request, const BackendSpec& backend,
+                           const GoogleBenchmark& benchmark, std::int64_t batch) {
+  request.timing = benchmark.timing();
+  if (auto& runs = request.timing.runs) runs = (*runs + batch - 1) / batch;
+  std::vector<Result> repetitions;
+  while (std::ssize(repetitions) < benchmark.repetitions()) {
+    request.outputs.check = repetitions.empty();
+    // As there, the first repetition settles how many iterations all make.
+    request.timing.runs = repetitions.emplace_back(measure(request, backend)).timing->summary.n;
+    request.timing.time.reset();
+  }
+  return repetitions;
 }
 
 }  // namespace
@@ -113,32 +143,32 @@ void run_iree_benchmark(const Call& call) {
   TemporaryFolder folder;
   RunRequest request = make_request(read_module(flags, folder));
   flags.finish();
-  request.inputs.values = inputs;
+
   request.inputs.one_sample = true;
 
+  if (benchmark.out()) require_output(request, *benchmark.out());
+  const Workload workload = open_model(request);
+  const Model& model = workload.parts.front().model;
+  if (batch > 1 && workload.format != "vmfb")
+    throw BadFlag(usage_error("--batch_size is for a module that was compiled to repeat its work"));
+
+  const std::vector<Signature> functions = functions_to_run(model, named, inputs.size());
   std::vector<GoogleBenchmark::Family> families;
-  for (const auto& [name, signature] :
-       functions_to_run(open_model(request), named, !inputs.empty())) {
-    const std::string row = fmt::format("BM_{}/process_time/real_time", name);
+  for (const Signature& function : functions) {
+    const std::string row =
+        fmt::format("BM_{}/process_time/real_time", function.name.empty() ? "main" : function.name);
     if (!benchmark.selects(row)) continue;
-    GoogleBenchmark::Family& family = families.emplace_back(row);
-    if (benchmark.only_lists()) {
-      write_to_stdout(printable(row) + "\n");
-      continue;
-    }
-    request.model.signature = signature;
-    request.timing = benchmark.timing();
-    for (std::int64_t i = 0; i < benchmark.repetitions(); ++i) {
-      request.outputs.check = i == 0;
-      // As there, the first repetition settles how many iterations all make.
-      request.timing.runs =
-          family.repetitions.emplace_back(measure(request, backend)).timing->summary.n;
-      request.timing.time.reset();
-    }
+    if (benchmark.only_lists()) write_to_stdout(printable(row) + "\n");
+    request.model.signature = function.name;
+    request.inputs.values =
+        is_dispatch(function) && inputs.empty() ? std::vector{std::to_string(batch)} : inputs;
+    families.push_back({row, benchmark.only_lists() ? std::vector<Result>()
+                                                    : repeat(request, backend, benchmark, batch)});
   }
   if (families.empty())
     throw usage_error("nothing was measured, since --benchmark_filter matches no function");
-  if (!benchmark.only_lists()) benchmark.report(families, batch);
+  if (!benchmark.only_lists())
+    benchmark.report(families, batch, std::ranges::all_of(functions, is_dispatch) ? "us" : "ms");
 }
 
 }  // namespace nnlap::compat

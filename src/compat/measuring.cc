@@ -18,13 +18,25 @@ namespace {
 
 constexpr std::int64_t kMostTracedEvents = 1'000'000;
 
-Result sole_result(Findings findings) {
+// Our flags are not the tool's.
+bool names_a_flag(std::string_view advice) {
+  return contains(advice, "--") || contains(advice, " -b");
+}
+
+Result sole_result(Findings findings, const TimingRequest& timing) {
   Result& result = findings.results.front();
-  if (result.error) throw Error(*result.error);
+  if (result.error)
+    throw names_a_flag(result.error->hint()) ? result.error->with_hint("") : *result.error;
   if (result.status == Status::kInterrupted) throw Interrupted();
-  // How many runs there are is the script's choice, which our flags cannot change.
-  std::erase_if(result.notices.warnings,
-                [](const Warning& warning) { return warning.code == WarningCode::kFewSamples; });
+  // How many runs there are is the script's choice, and they may include its warm-up.
+  std::erase_if(result.notices.warnings, [&](const Warning& warning) {
+    const bool is_of_trend =
+        warning.code == WarningCode::kDrift || warning.code == WarningCode::kNoisy;
+    return warning.code == WarningCode::kFewSamples || (is_of_trend && timing.warmup == 0);
+  });
+  for (Warning& warning : result.notices.warnings) {
+    if (names_a_flag(warning.remedy)) warning.remedy.clear();
+  }
   tell([&](Page& page) { write_messages(page, findings); });
   if (result.notices.has(WarningCode::kDumpFailed)) throw usage_error("the outputs were not saved");
   return std::move(result);
@@ -46,12 +58,27 @@ Workload open_model(const RunRequest& request) {
                        {describe_device(allowed_cpus())});
 }
 
+void require_output(const RunRequest& request, const std::string& path) {
+  refuse_overwriting({&request.model.path, 1}, "the model", path);
+  require_writable(path);
+}
+
+void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
+               std::vector<std::string>& shapes) {
+  const std::vector<TensorSpec> inputs = workload.inputs();
+  if (input >= inputs.size()) throw usage_error("the model has no input {}", input);
+  if (!inputs[input].admits(shape) && workload.parts.size() == 1 &&
+      workload.parts.front().model.format == ModelFormat::kTflite)
+    request.model.freed_inputs.push_back(input);
+  shapes.push_back(fmt::format("{}={}", input, format_shape(shape)));
+}
+
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend) {
   std::optional<Error> loss;
   request.runner.on_lost = [&](const Error& error) { loss = error; };
   Findings findings = run_study(request, backend);
   if (loss) throw DeviceLost(*loss);
-  return sole_result(std::move(findings));
+  return sole_result(std::move(findings), request.timing);
 }
 
 Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink) {
@@ -68,7 +95,7 @@ Result profile(RunRequest request, const std::optional<BackendSpec>& backend, Tr
   if (backend && request.placing.plans.empty()) contest.backends = {*backend};
   Findings findings = profile_study(contest);
   if (loss) throw DeviceLost(*loss);
-  return sole_result(std::move(findings));
+  return sole_result(std::move(findings), request.timing);
 }
 
 std::vector<Nanoseconds> every_run(const Result& result) {
@@ -78,6 +105,7 @@ std::vector<Nanoseconds> every_run(const Result& result) {
 }
 
 std::string StandIns::for_reading(const std::string& path, std::string_view extension) {
+  read_.push_back(path);
   if (extension_of(path) == extension) return path;
   if (!std::filesystem::exists(path)) throw usage_error("there is no file {}", path);
   const std::filesystem::path link =
@@ -87,8 +115,10 @@ std::string StandIns::for_reading(const std::string& path, std::string_view exte
   return link;
 }
 
-std::string StandIns::for_writing(const std::string& path, std::string_view extension) {
-  require_writable(path);
+std::string StandIns::for_writing(const RunRequest& request, const std::string& path,
+                                  std::string_view extension) {
+  require_output(request, path);
+  refuse_overwriting(read_, "an input", path);
   return written_.emplace_back(path, folder_.path() / fmt::format("{}{}", count_++, extension))
       .second;
 }

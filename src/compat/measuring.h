@@ -17,6 +17,13 @@ RunRequest make_request(const std::string& model);
 // A look at the model, before anything is measured.
 Workload open_model(const RunRequest& request);
 
+// Refuses a file that cannot be written, or that is the model.
+void require_output(const RunRequest& request, const std::string& path);
+
+// The tools resize any input of a .tflite model, where nnlap would keep to its free dimensions.
+void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
+               std::vector<std::string>& shapes);
+
 // Each writes its notes and warnings to stderr, and throws unless it measured all that was asked.
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend);
 Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink);
@@ -29,7 +36,9 @@ std::vector<Nanoseconds> every_run(const Result& result);
 class StandIns {
  public:
   std::string for_reading(const std::string& path, std::string_view extension);
-  std::string for_writing(const std::string& path, std::string_view extension);
+  // After all those for reading.
+  std::string for_writing(const RunRequest& request, const std::string& path,
+                          std::string_view extension);
 
   // Gives each file that was written its real name. Those for one name are laid end to end.
   void deliver() const;
@@ -37,6 +46,7 @@ class StandIns {
  private:
   TemporaryFolder folder_;
   std::size_t count_ = 0;
+  std::vector<std::string> read_;
   std::vector<std::pair<std::string, std::string>> written_;
 };
 

@@ -39,6 +39,14 @@ constexpr auto kOperationGroups = std::to_array<Pair>(
       "Abs Cast Cos Dequantize Exp Floor Log LogicalNot Neg Quantize Round RSqrt Sin Sqrt Square "
       "ZerosLike"}});
 
+bool is_for_gpu(const std::string& name) { return name == "acl_cl" || name == "gpu_cl"; }
+
+// Of ONE's names, those that could not be taken for an accelerator's.
+bool is_for_cpu(const std::string& name) {
+  return name != "trix" && !is_for_gpu(name) &&
+         std::ranges::count(kOneBackends, name, &Pair::first) != 0;
+}
+
 class Namer {
  public:
   Namer(const OneSettings& settings, RunnerOptions options)
@@ -54,7 +62,18 @@ class Namer {
                          spec.name());
     if (spec.name() != name && spec.text() != name)
       note(fmt::format("backend {} runs as {}", name, spec.text()));
+    if (adapter) accelerated_.insert(name);
     return known_[name] = spec;
+  }
+
+  // The name under which a report may show what ran.
+  std::string true_name(const std::string& name) const {
+    return is_for_gpu(name) && !accelerated_.contains(name) ? known_.at(name).name() : name;
+  }
+
+  std::string home_of(const Workload& workload) {
+    Notices unheard;
+    return choose_backend(runner_, std::nullopt, workload, unheard).name();
   }
 
  private:
@@ -83,6 +102,7 @@ class Namer {
   const OneSettings* settings_;
   Runner runner_;
   std::map<std::string, BackendSpec> known_;
+  std::set<std::string> accelerated_;
 };
 
 // The model's own types that onert's `operation` stands for.
@@ -130,7 +150,8 @@ OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& r
                                 const Workload& workload, const std::string& otherwise) {
   Namer namer(settings, request.runner);
   OneBackends chosen;
-  const std::string list = settings.find("BACKENDS").value_or(otherwise);
+  const std::string list =
+      settings.find("BACKENDS").value_or(otherwise.empty() ? namer.home_of(workload) : otherwise);
   std::vector<std::string> kept;
   for (const std::string_view entry : tokens(list, ";")) {
     const std::string name(trim(entry));
@@ -138,16 +159,22 @@ OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& r
       if (const BackendSpec& backend = namer.demand(name);
           std::ranges::count(chosen.listed, backend) == 0)
         chosen.listed.push_back(backend);
-      kept.push_back(name);
+      kept.push_back(namer.true_name(name));
     } catch (const Error& error) {
+      if (is_for_cpu(name)) kept.push_back(name);
       warn(fmt::format("backend {} is dropped: {}", name, split(error.message(), '\n').front()));
     }
   }
-  if (kept.empty() && !list.empty())
+  if (chosen.listed.empty())
     throw engine_error("none of BACKENDS={} is there", list)
         .with_hint("`nnlap backends` lists those that are");
   chosen.names = join(kept, ";");
-  if (!kept.empty()) chosen.usual = chosen.listed.front();
+  chosen.usual = chosen.listed.front();
+  if (settings.is_on("USE_SCHEDULER")) {
+    if (!settings.starting_with("OP_BACKEND_").empty())
+      note("the scheduler takes the place of OP_BACKEND_*");
+    return chosen;
+  }
   if (const auto all = settings.find("OP_BACKEND_ALLOPS")) {
     chosen.usual = in_context("OP_BACKEND_ALLOPS=" + *all, [&] { return namer.demand(*all); });
   }

@@ -14,7 +14,7 @@ struct OneBackends {
   std::vector<BackendSpec> listed;   // Those that are there.
   std::optional<BackendSpec> usual;  // For the operators that no rule places.
   std::vector<PlaceRule> rules;
-  std::string names;  // BACKENDS, without what was dropped.
+  std::string names;  // BACKENDS, but with no accelerator's name for what ran on the CPU.
 };
 
 // With no BACKENDS, it takes the one named `otherwise`, or the model's home if that is empty.

@@ -76,14 +76,13 @@ auto read_indexed(std::string_view flag, const std::string& text, const Read& re
 }
 
 // "h5" takes the shapes from the loaded file, as nnlap does anyway.
-std::vector<std::string> read_shapes(std::string_view flag,
-                                     const std::optional<std::string>& text) {
-  std::vector<std::string> shapes;
-  if (!text || lowercase(*text) == "h5") return shapes;
-  for (const auto& [index, sizes] :
-       read_indexed(flag, *text, json_fields::list_of(json_fields::count_in)))
-    shapes.push_back(fmt::format("{}={}", index, format_shape(Shape(sizes.begin(), sizes.end()))));
-  return shapes;
+std::map<std::size_t, Shape> read_shapes(std::string_view flag,
+                                         const std::optional<std::string>& text) {
+  if (!text || lowercase(*text) == "h5") return {};
+  return read_indexed(flag, *text, [](const json_fields::Json& array) {
+    const std::vector<std::size_t> sizes = json_fields::list_of(json_fields::count_in)(array);
+    return Shape(sizes.begin(), sizes.end());
+  });
 }
 
 class OneRunner {
@@ -128,10 +127,10 @@ class OneRunner {
 
   void read_tensors() {
     request_.model.signature = flags_.take({"signature"}).value_or("");
-    request_.model.shapes = read_shapes("shape_prepare", flags_.take({"shape_prepare"}));
+    first_shapes_ = read_shapes("shape_prepare", flags_.take({"shape_prepare"}));
     const auto later = flags_.take({"shape_run"});
     request_.reshape = later.has_value();
-    request_.later_shapes = read_shapes("shape_run", later);
+    later_shapes_ = read_shapes("shape_run", later);
     if (const auto sizes = flags_.take({"output_sizes"}))
       output_sizes_ = read_indexed("output_sizes", *sizes, json_fields::count_in);
     // Only the later runner draws new inputs for each run.
@@ -146,7 +145,13 @@ class OneRunner {
     flags_.allow_only("minmax_runs", {"0"});
     flags_.finish();
     const Workload workload = open_model(request_);
+    for (const auto& [input, shape] : first_shapes_)
+      set_shape(request_, workload, input, shape, request_.model.shapes);
+    for (const auto& [input, shape] : later_shapes_)
+      set_shape(request_, workload, input, shape, request_.later_shapes);
     name_files(workload);
+    if (!with_settings && OneSettings(workload).has_any())
+      warn("without USE_NNAPI=1, BACKENDS and onert's other settings do not apply");
     const bool is_ones =
         workload.format != "onnx" && workload.parts.front().model.format != ModelFormat::kVmfb;
     const OneSession session(request_, workload,
@@ -158,9 +163,7 @@ class OneRunner {
     stand_ins_.deliver();
     for (const std::string& path : raw_dumps_)
       write_to_stderr(printable(path) + " is generated.\n");
-    if (writes_csv_)
-      write_csv(report, session.backend_names().empty() ? result.backend.spec.name()
-                                                        : session.backend_names());
+    if (writes_csv_) write_csv(report, session.backend_names());
     if (tool_ == "onert_run")
       write_to_stdout(fmt::format("{} Filename {}\n", workload.package ? "Package" : "Model",
                                   printable(workload.path)));
@@ -179,12 +182,12 @@ class OneRunner {
       values.push_back("@" + stand_ins_.for_reading(files_["load"], ".h5"));
     }
     if (files_.contains("dump"))
-      request_.outputs.dumps.push_back(stand_ins_.for_writing(files_["dump"], ".h5"));
+      request_.outputs.dumps.push_back(stand_ins_.for_writing(request_, files_["dump"], ".h5"));
     const auto dump_raw = [&](const char* flag, std::size_t count,
                               std::vector<std::string>& dumps) {
       for (std::size_t i = 0; i < count && files_.contains(flag); ++i)
         dumps.push_back(stand_ins_.for_writing(
-            raw_dumps_.emplace_back(fmt::format("{}.{}", files_[flag], i)), ".bin"));
+            request_, raw_dumps_.emplace_back(fmt::format("{}.{}", files_[flag], i)), ".bin"));
     };
     dump_raw("dump_input:raw", inputs, request_.input_dumps);
     dump_raw("dump:raw", workload.wiring.outputs.size(), request_.outputs.dumps);
@@ -206,6 +209,8 @@ class OneRunner {
     std::string name = fmt::format("{}-{}-{}.csv", tool_, model, backend);
     std::ranges::replace(name, '/', '_');
     replace_file(name, report.csv(model, backend));
+    if (backend != read_variable("BACKENDS").value_or(backend))
+      note(fmt::format("the report is {}, after the backends that ran", name));
   }
 
   std::string tool_;
@@ -217,6 +222,8 @@ class OneRunner {
   bool with_gpu_memory_ = false;
   bool writes_csv_ = false;
   bool verbose_ = false;
+  std::map<std::size_t, Shape> first_shapes_;
+  std::map<std::size_t, Shape> later_shapes_;
   std::map<std::size_t, std::size_t> output_sizes_;
   std::map<std::string, std::string> files_;  // By flag.
   std::vector<std::string> raw_dumps_;
@@ -240,10 +247,10 @@ void run_tflite_runner(const Call& call) {
   if (parse_integer(count).value_or(0) < 1)
     throw BadFlag(usage_error("COUNT must be a whole number from 1 up, not '{}'", count));
   runner.read_runs(*parse_integer(count));
-  const bool uses_backends = read_variable("USE_NNAPI").value_or("0") != "0";
-  if (!uses_backends && read_variable("BACKENDS"))
-    warn("without USE_NNAPI=1, BACKENDS and onert's other settings do not apply");
-  runner.run(uses_backends);
+  const std::string nnapi = read_variable("USE_NNAPI").value_or("0");
+  if (nnapi != "0" && nnapi != "1")
+    throw BadFlag(usage_error("USE_NNAPI must be 0 or 1, not '{}'", nnapi));
+  runner.run(nnapi == "1");
 }
 
 }  // namespace nnlap::compat

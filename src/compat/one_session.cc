@@ -58,7 +58,7 @@ OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings
   const bool profiling = settings_.is_on("PROFILING_MODE");
   if (profiling && !(settings_.is_on("USE_SCHEDULER") && executor == Executor::kDataflow))
     throw usage_error("PROFILING_MODE needs USE_SCHEDULER=1 and EXECUTOR=Dataflow");
-  if (const auto path = trace_file(settings_)) require_writable(*path);
+  if (const auto path = trace_file(settings_)) require_output(request_, *path);
   request_.draw = settings_.find_number("GRAPH_DOT_DUMP").value_or(0) > 0;
   if (logs(settings_)) request_.runner.on_log = write_to_stderr;
 

@@ -19,7 +19,7 @@ class OneSession {
   const RunRequest& request() const { return request_; }
   const std::optional<BackendSpec>& backend() const { return backend_; }
 
-  // BACKENDS, without what was dropped.
+  // BACKENDS, but with no accelerator's name for what ran on the CPU.
   const std::string& backend_names() const { return names_; }
 
   // Also writes the graph and the trace, if the settings ask for them.

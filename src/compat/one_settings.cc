@@ -7,8 +7,18 @@
 
 #include "base/text.h"
 #include "compat/flags.h"
+#include "compat/measuring.h"
 
 namespace nnlap::compat {
+
+namespace {
+
+bool chooses_backends(const std::string& key) {
+  return key == "BACKENDS" || key == "EXECUTOR" || key == "NUM_THREADS" || key == "FP16_ENABLE" ||
+         key.starts_with("OP_BACKEND_");
+}
+
+}  // namespace
 
 OneSettings::OneSettings(const Workload& workload) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -18,10 +28,19 @@ OneSettings::OneSettings(const Workload& workload) {
   if (!workload.package) return;
   // A package is someone else's file, so it may neither write files nor name a library.
   for (const auto& [key, value] : workload.package->config) {
-    const bool chooses = key == "BACKENDS" || key == "EXECUTOR" || key == "NUM_THREADS" ||
-                         key.starts_with("OP_BACKEND_");
-    if (chooses && !value.empty() && !contains(value, ",")) values_.emplace(key, value);
+    if (value.empty() || values_.contains(key)) continue;
+    if (chooses_backends(key) && !contains(value, ",")) {
+      values_[key] = value;
+    } else {
+      warn(fmt::format("the package's setting {} is not applied; the environment's would be", key));
+    }
   }
+}
+
+bool OneSettings::has_any() const {
+  return values_.contains("USE_SCHEDULER") || std::ranges::any_of(values_, [](const auto& entry) {
+           return chooses_backends(entry.first);
+         });
 }
 
 std::optional<std::string> OneSettings::find(const std::string& key) const {

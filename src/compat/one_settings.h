@@ -15,6 +15,7 @@ class OneSettings {
   explicit OneSettings(const Workload& workload);
 
   std::optional<std::string> find(const std::string& key) const;
+  bool has_any() const;  // That chooses how to compute.
   bool is_on(const std::string& key) const;
   std::optional<int> find_number(const std::string& key) const;
 

@@ -1,6 +1,7 @@
 #include "compat/tflite_report.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/escapes.h"
 #include "report/phrases.h"
@@ -11,7 +12,7 @@ namespace {
 std::int64_t whole_microseconds(double nanoseconds) { return std::llround(nanoseconds / 1000); }
 
 double mean_microseconds(std::span<const double> times) {
-  return times.empty() ? 0 : summarize(times).mean / 1000;
+  return times.empty() ? std::nan("") : summarize(times).mean / 1000;
 }
 
 std::string stint_line(std::span<const double> times) {

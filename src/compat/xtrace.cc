@@ -125,15 +125,17 @@ void run_xtrace(const Call& call) {
   const std::vector<std::string> models = flags.take_words();
   if (!out || models.size() != 1)
     throw BadFlag(usage_error("the form is `xtrace --out FILE MODEL`"));
-  if (std::error_code absent; std::filesystem::equivalent(*out, models.front(), absent))
-    throw BadFlag(usage_error("{} is the model, and would be overwritten", *out));
-  require_writable(*out);
-
   RunRequest request = make_request(models.front());
+  require_output(request, *out);
   request.timing = {.runs = kIterations, .warmup = 0};
   request.profile_stepwise = true;
   const Workload workload = open_model(request);
-  const OneSession session(request, workload, OneSettings(workload), "");
+  const OneSettings settings(workload);
+  for (const char* key : {"GRAPH_DOT_DUMP", "TRACE_FILEPATH", "TRACING_MODE"}) {
+    if (settings.find(key).value_or("0") != "0")
+      warn(fmt::format("xtrace writes only its own trace, so {} is not applied", key));
+  }
+  const OneSession session(request, workload, settings, "");
   XtraceRecording recording;
   profile(session.request(), session.backend(), &recording);
   replace_file(*out, recording.trace());

@@ -6,7 +6,6 @@
 #include <future>
 #include <numeric>
 
-#include "base/text.h"
 #include "executor/buffers.h"
 #include "executor/crew.h"
 #include "executor/joined_profile.h"
@@ -145,7 +144,7 @@ class PlanSession final : public Session {
     sum.delegated += delegated;
     sum.partitions =
         sum.partitions && partitions ? std::optional(*sum.partitions + *partitions) : std::nullopt;
-    if (!contains(sum.delegate, delegate)) sum.delegate += " or " + delegate;
+
     sum.causes.insert(sum.causes.end(), causes.begin(), causes.end());
   }
 

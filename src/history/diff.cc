@@ -17,6 +17,8 @@ namespace {
 constexpr double kLeastReach = 0.02;
 // The allocator and the kernel's counters move a peak by up to this much between reruns.
 constexpr double kMemoryNoiseKb = 1024;
+// Past this, a change counts however wide the intervals are.
+constexpr double kBeyondAnyNoise = 2;
 constexpr std::size_t kMostBlamedOperators = 5;
 constexpr double kLeastBlamedShare = 0.05;
 
@@ -50,7 +52,10 @@ StoredResult merge_reruns(std::span<const StoredResult* const> reruns) {
   merged.latency->interval = {
       *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).low; }),
       *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).high; })};
-  merged.peak_kb = median([](const StoredResult& r) { return r.peak_kb; });
+  merged.peak_varies = std::ranges::all_of(reruns, &StoredResult::peak_varies);
+  merged.peak_kb = median([&](const StoredResult& r) {
+    return r.peak_varies == merged.peak_varies ? r.peak_kb : Figure();
+  });
   merged.gpu_kb = median([](const StoredResult& r) { return r.gpu_kb; });
   if (const auto rate = median([](const StoredResult& r) {
         return r.latency->throughput ? Figure(r.latency->throughput->per_second) : Figure();
@@ -112,7 +117,15 @@ std::vector<CellDiff> match_cells(Cells before, Cells after) {
   pair_off(before, after, exactly, false, pairs);
   pair_off(before, after, whatever_the_options, false, pairs);
   pair_off(before, after, whatever_the_shapes, true, pairs);
-  for (auto& [cell, result] : before) pairs.push_back({cell, std::move(result)});
+  for (auto& [cell, result] : before) {
+    const CellName key = exactly(result);
+    CellDiff& missing = pairs.emplace_back(cell, std::move(result));
+    for (const auto& [other, unmatched] : after) {
+      CellName moved = exactly(unmatched);
+      if (moved.device = key.device; moved == key)
+        missing.changes = {{"device", key.device, other.device}};
+    }
+  }
   for (auto& [cell, result] : after) pairs.push_back({cell, std::nullopt, std::move(result)});
   return pairs;
 }
@@ -121,9 +134,11 @@ std::vector<CellDiff> match_cells(Cells before, Cells after) {
 std::pair<double, Interval> cost_of(const StoredLatency& latency) {
   if (!latency.throughput) return {latency.median, *latency.interval};
   const double cost = kSecond / latency.throughput->per_second;
-  const double reach = std::max(kLeastReach, latency.throughput->interval.value_or(Interval{})
-                                                 .relative_reach(latency.throughput->per_second));
-  return {cost, {cost * (1 - reach), cost * (1 + reach)}};
+  const auto& [rate, interval] = *latency.throughput;
+  const double reach =
+      std::max(kLeastReach, interval ? interval->relative_reach(rate)
+                                     : latency.interval->relative_reach(latency.median));
+  return {cost, {cost / (1 + reach), cost * (1 + reach)}};
 }
 
 void judge_time(CellDiff& diff, double threshold) {
@@ -144,7 +159,9 @@ void judge_time(CellDiff& diff, double threshold) {
   // too.
   const double quick_ratio = after.throughput ? ratio : after.p10 / before.p10;
   diff.time = Trend::kUnclear;
-  if (interval.low > 1 && quick_ratio > 1 + threshold) diff.time = Trend::kWorse;
+  if ((interval.low > 1 || std::min(ratio, quick_ratio) > kBeyondAnyNoise) &&
+      quick_ratio > 1 + threshold)
+    diff.time = Trend::kWorse;
   if (interval.high < 1 && quick_ratio < 1 / (1 + threshold)) diff.time = Trend::kBetter;
 }
 
@@ -169,7 +186,8 @@ std::vector<OperatorChange> blame_operators(const StoredResult& before, const St
 void judge_pair(CellDiff& diff, double threshold) {
   const StoredResult& before = *diff.before;
   const StoredResult& after = *diff.after;
-  if (after.has_wrong_outputs() && !before.has_wrong_outputs())
+  if ((after.check == "differs" && before.check != "differs") ||
+      (after.expect == "mismatch" && before.expect != "mismatch"))
     diff.regressions.push_back(Regression::kOutputs);
   judge_time(diff, threshold);
   if (diff.time == Trend::kWorse) {
@@ -179,7 +197,8 @@ void judge_pair(CellDiff& diff, double threshold) {
   const auto grew = [&](std::optional<double> from, std::optional<double> to) {
     return from && to && *to > *from * (1 + threshold) && *to > *from + kMemoryNoiseKb;
   };
-  if (grew(before.peak_kb, after.peak_kb) || grew(before.gpu_kb, after.gpu_kb))
+  const bool peaks_compare = !before.peak_varies && !after.peak_varies;
+  if ((peaks_compare && grew(before.peak_kb, after.peak_kb)) || grew(before.gpu_kb, after.gpu_kb))
     diff.regressions.push_back(Regression::kMemory);
 
   auto earlier = before.circumstances;
@@ -193,10 +212,10 @@ void judge_pair(CellDiff& diff, double threshold) {
 
 void judge(CellDiff& diff, double threshold) {
   const bool was_timed = diff.before && diff.before->latency;
-  const bool is_timed = diff.after && diff.after->latency;
+  const bool is_timed = diff.after && diff.after->latency && diff.after->status == Status::kOk;
   if (was_timed && is_timed) {
     judge_pair(diff, threshold);
-  } else if (was_timed || !diff.after) {
+  } else if (was_timed) {
     diff.regressions.push_back(diff.after && diff.after->status == Status::kFailed
                                    ? Regression::kFailed
                                    : Regression::kMissing);

@@ -1,6 +1,7 @@
 #include "history/stored.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/folders.h"
 #include "base/text.h"
@@ -25,6 +26,17 @@ const Json& member(const Json& object, const char* key) {
 
 std::string text_in(const Json& object, const char* key) {
   return optional_field(object, key, text_of).value_or("");
+}
+
+// Some tools write 1 as 1.0, or as "1".
+std::string plain_text(const Json& value) {
+  const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+  const auto number = parse_real(text);
+  return number ? fmt::to_string(*number) : text;
+}
+
+std::string number_in(const Json& object, const char* key) {
+  return optional_field(object, key, plain_text).value_or("");
 }
 
 double nanoseconds_of(const Json& milliseconds) { return number_of(milliseconds) * kMillisecond; }
@@ -70,11 +82,8 @@ StoredLatency read_latency(const Json& result, std::vector<double> samples) {
 // By key, since some tools reorder them.
 std::string pairs_text(const Json& object) {
   std::vector<std::string> pairs;
-  for (const auto& [key, value] : object.items()) {
-    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    const auto number = parse_real(text);
-    pairs.push_back(number ? fmt::format("{}={}", key, *number) : fmt::format("{}={}", key, text));
-  }
+  for (const auto& [key, value] : object.items())
+    pairs.push_back(fmt::format("{}={}", key, plain_text(value)));
   std::ranges::sort(pairs);
   return join(pairs);
 }
@@ -106,7 +115,8 @@ std::map<std::string, std::string> read_circumstances(const Json& result) {
   const Json& device = member(result, "device");
   const Json& backend = member(result, "backend");
   const auto list_in = [](const Json& object, const char* key) {
-    return join(optional_field(object, key, list_of(text_of)).value_or(std::vector<std::string>()));
+    return join(
+        optional_field(object, key, list_of(plain_text)).value_or(std::vector<std::string>()));
   };
   std::map<std::string, std::string> found{
       {"model's hash", text_in(member(result, "model"), "hash").substr(0, 8)},
@@ -118,11 +128,11 @@ std::map<std::string, std::string> read_circumstances(const Json& result) {
       {"backend", text_in(backend, "spec")},
       {"engine version", text_in(backend, "version")},
       {"adapter", text_in(member(backend, "adapter"), "name")},
-      {"threads", text_in(backend, "threads")},
+      {"threads", number_in(backend, "threads")},
       {"precision", text_in(backend, "precision")},
       {"engine's settings", pairs_text(member(backend, "settings"))},
-      {"delegated operators", text_in(member(backend, "delegation"), "delegated")},
-      {"seed", text_in(result, "seed")}};
+      {"delegated operators", number_in(member(backend, "delegation"), "delegated")},
+      {"seed", number_in(result, "seed")}};
   if (member(device, "fixed_performance") == true) found["clocks"] = "fixed";
   return found;
 }
@@ -137,6 +147,7 @@ StoredResult take_result(Json& json) {
 
   const Json& backend = member(json, "backend");
   StoredResult result{.cell = read_cell_name(json),
+                      .path = text_in(member(json, "model"), "path"),
                       .label = text_in(json, "label"),
                       .variant = text_in(backend, "engine") + ":" + text_in(backend, "variant"),
                       .status = *known,
@@ -201,8 +212,42 @@ StoredDocument take_document(Json json, std::string path) {
   stored.is_planning = json.contains("planning");
   stored.planned_speedup =
       optional_field(member(json, "plan"), "speedup_over_best_single", number_of);
+  const auto command = optional_field(member(json, "invocation"), "command", list_of(text_of));
+  const bool traced = command && std::ranges::any_of(*command, [](const std::string& word) {
+                        return word.starts_with("--trac");
+                      });
+  for (StoredResult& result : stored.results) result.peak_varies = traced || stored.is_planning;
   stored.outline = to_text(json, -1);
   return stored;
+}
+
+StoredDocument unfinished_cell(const fs::path& file) {
+  const Json result{{"status", name_of(Status::kInterrupted)},
+                    {"model", {{"name", file.parent_path().filename().string()}}}};
+  return take_document({{"schema", document::kSchema}, {"results", Json::array({result})}}, file);
+}
+
+// Models that differ but have one name, such as */model.onnx, go by their paths.
+void tell_models_apart(std::span<StoredDocument> documents) {
+  struct Seen {
+    std::set<std::string> paths;
+    std::set<std::string> hashes;
+  };
+  std::map<std::string, Seen> seen;
+  for (const StoredDocument& stored : documents) {
+    for (const StoredResult& result : stored.results) {
+      seen[result.cell.model].paths.insert(result.path);
+      seen[result.cell.model].hashes.insert(result.circumstances.at("model's hash"));
+    }
+  }
+  for (StoredDocument& stored : documents) {
+    for (StoredResult& result : stored.results) {
+      const std::string file = fs::path(result.path).filename();
+      const auto& [paths, hashes] = seen[result.cell.model];
+      if (paths.size() > 1 && hashes.size() > 1 && result.cell.model.starts_with(file))
+        result.cell.model.replace(0, file.size(), result.path);
+    }
+  }
 }
 
 std::vector<fs::path> files_in(const fs::path& folder) {
@@ -210,8 +255,7 @@ std::vector<fs::path> files_in(const fs::path& folder) {
   if (const fs::path index = folder / kSuiteIndex; exists(index)) {
     for (const std::string& cell : in_context(
              index.string(), [&] { return field(read_file(index), "cells", list_of(text_of)); })) {
-      if (stays_inside(cell) && exists(folder / cell / kCellResult))
-        files.push_back(folder / cell / kCellResult);
+      if (stays_inside(cell)) files.push_back(folder / cell / kCellResult);
     }
     return files;
   }
@@ -241,7 +285,9 @@ bool StoredResult::has_warning(WarningCode code) const {
 }
 
 StoredDocument read_document(std::string_view json, std::string path) {
-  return take_document(Json::parse(json), std::move(path));
+  StoredDocument stored = take_document(Json::parse(json), std::move(path));
+  tell_models_apart({&stored, 1});
+  return stored;
 }
 
 std::vector<StoredDocument> read_documents(std::span<const std::string> paths) {
@@ -251,6 +297,7 @@ std::vector<StoredDocument> read_documents(std::span<const std::string> paths) {
     const bool is_folder = fs::is_directory(path);
     for (const fs::path& file : is_folder ? files_in(path) : std::vector<fs::path>{path}) {
       in_context(file.string(), [&] {
+        if (is_folder && !exists(file)) return documents.push_back(unfinished_cell(file));
         // Plans and traces may lie among the results.
         if (Json json = read_file(file); !is_folder || is_result_document(json))
           documents.push_back(take_document(std::move(json), file));
@@ -258,6 +305,7 @@ std::vector<StoredDocument> read_documents(std::span<const std::string> paths) {
     }
     if (documents.size() == before) throw usage_error("{} holds no results", path);
   }
+  tell_models_apart(documents);
   return documents;
 }
 

@@ -46,6 +46,7 @@ struct CellName {
 
 struct StoredResult {
   CellName cell;
+  std::string path;  // The model's.
   std::string label;
   std::string variant;  // "litert:xnnpack", with none of its options.
   Status status = Status::kOk;
@@ -53,6 +54,7 @@ struct StoredResult {
   std::optional<StoredLatency> latency;
   std::optional<double> peak_kb;
   std::optional<double> gpu_kb;
+  bool peak_varies = false;  // A trace, or a planner's rounds, added to it.
   std::string precision;
   std::string check;                  // "pass", "differs" or "unchecked"; empty if it failed.
   std::string expect;                 // "pass" or "mismatch"; empty if nothing was expected.

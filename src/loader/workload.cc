@@ -151,4 +151,18 @@ Workload open_workload(const std::string& path, const std::string& signature,
   return workload;
 }
 
+Workload with_free_inputs(Workload workload, std::span<const std::size_t> inputs) {
+  if (inputs.empty()) return workload;
+  auto& [model, signature] = workload.parts.front();
+  const auto set_free = [](TensorSpec& spec) {
+    if (spec.shape) std::ranges::fill(*spec.shape, kFreeDimension);
+  };
+  for (const std::size_t input : inputs) set_free(signature.inputs[input]);
+  std::ranges::for_each(signature.outputs, set_free);
+  for (Value& value : model.values) {
+    if (!value.constant) set_free(value.spec);
+  }
+  return workload;
+}
+
 }  // namespace nnlap

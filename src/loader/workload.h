@@ -35,6 +35,9 @@ struct Workload {
   std::string hash() const;
 };
 
+// Lets these inputs of its one model take any shape. Nothing is then known of any inner tensor's.
+Workload with_free_inputs(Workload workload, std::span<const std::size_t> inputs);
+
 // Opens a model file, or an nnpackage as a folder or a zip. Only MLIR needs `target`: it is opened
 // by compiling it. An empty `signature` stands for the first. Errors name the path.
 Workload open_workload(const std::string& path, const std::string& signature,

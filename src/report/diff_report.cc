@@ -12,13 +12,26 @@
 namespace nnlap {
 namespace {
 
+bool may_be_slower(const CellDiff& cell) {
+  return cell.time == Trend::kUnclear && cell.time_ratio->ratio > 1;
+}
+
 std::string diff_headline(const Diff& diff) {
   const std::string cells = count_of(std::ssize(diff.cells), "cell");
-  const auto unclear = std::ranges::count_if(diff.cells, [](const CellDiff& cell) {
-    return cell.time == Trend::kUnclear && cell.time_ratio->ratio > 1;
+  std::string doubt;
+  const auto mention = [&](std::string_view what, const auto& applies) {
+    const auto count = std::ranges::count_if(diff.cells, [&](const CellDiff& cell) {
+      return cell.regressions.empty() && applies(cell);
+    });
+    if (count > 0) doubt += fmt::format("; {} {}", count, what);
+  };
+  mention("may be slower, but not beyond the noise", may_be_slower);
+  mention("with wrong outputs",
+          [](const CellDiff& cell) { return cell.after && cell.after->has_wrong_outputs(); });
+  mention("no longer checked", [](const CellDiff& cell) {
+    return cell.time_ratio && cell.before->check == "pass" && cell.after->check != "pass";
   });
-  const std::string doubt =
-      unclear == 0 ? "" : fmt::format("; {} may be slower, but not beyond the noise", unclear);
+  mention("with no timing on one side", [](const CellDiff& cell) { return !cell.time_ratio; });
   if (diff.count_regressed() == 0)
     return fmt::format("No regression past {:g}% in {}{}", 100 * diff.threshold, cells, doubt);
   return fmt::format("{} of {} regressed{}", diff.count_regressed(), cells, doubt);
@@ -41,7 +54,10 @@ std::string explain(const CellDiff& cell, Regression regression) {
   const bool timed = cell.after && cell.after->latency;
   switch (regression) {
     case Regression::kMissing:
-      return "it is missing from the new results";
+      if (cell.after) return "its new measurement was interrupted";
+      return cell.changes.empty()
+                 ? "it is missing from the new results"
+                 : "the new results have it only on another device, " + cell.changes.front().after;
     case Regression::kFailed:
       return fmt::format("it failed: {}", split(cell.after->error, '\n').front());
     case Regression::kOutputs:
@@ -102,7 +118,7 @@ Table diff_table(const Diff& diff) {
     for (const Regression regression : cell.regressions) kinds.emplace_back(name_of(regression));
     std::string verdict(cell.time_ratio ? name_of(cell.time) : "new");
     if (!cell.time_ratio && cell.before)
-      verdict = cell.after && cell.after->latency ? "runs now" : "still fails";
+      verdict = cell.after && cell.after->latency ? "runs now" : "not timed";
     if (cell.after && cell.after->has_wrong_outputs()) verdict += ", wrong outputs";
     table.rows.push_back({cell.cell.text(), time_of_side(cell.before), time_of_side(cell.after),
                           cell.time_ratio ? describe(*cell.time_ratio) : "",
@@ -159,6 +175,8 @@ std::string to_junit(const Diff& diff) {
                           as_markup(explain(cell, cell.regressions.front())));
       for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
       text += "</failure>\n";
+    } else if (may_be_slower(cell)) {
+      text += fmt::format("<skipped message=\"undecided: {}\"/>\n", describe(*cell.time_ratio));
     }
     text +=
         fmt::format("<system-out>{} → {}\n", time_of_side(cell.before), time_of_side(cell.after));

@@ -114,7 +114,7 @@ std::vector<std::string> find_cautions(std::span<const StoredResult> cells) {
   using enum WarningCode;
   add("Failed", [](const StoredResult& cell) { return cell.status == Status::kFailed; });
   add("Wrong outputs", &StoredResult::has_wrong_outputs);
-  add("Interrupted", [](const StoredResult& cell) { return cell.status == Status::kInterrupted; });
+  add("Not finished", [](const StoredResult& cell) { return cell.status == Status::kInterrupted; });
   add("On a software adapter, not a GPU", warned_of(kSoftwareAdapter));
   add("Hot or throttled", warned_of(kHot, kThrottled));
   add("Disturbed, or too few runs", warned_of(kNoisy, kDrift, kBusy, kSharedCore, kFewSamples));

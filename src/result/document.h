@@ -51,6 +51,8 @@ inline void add_ratio(Json& object, const RatioEstimate& estimate) {
 void add_accelerator(Json& object, const std::optional<Adapter>& adapter,
                      const std::optional<LegTimes>& legs);
 
+void add_delegation(Json& object, const std::optional<Delegation>& delegation);
+
 Json device_json(const DeviceInfo& device);
 Json result_json(const Result& result);
 Json plan_json(const PlanRecord& plan);

@@ -9,6 +9,7 @@ Json segment_record_json(const SegmentRecord& segment) {
             {"worker", segment.worker}};
   add_text(json, "version", segment.engine.version);
   add_text(json, "precision", segment.precision);
+  if (segment.settings) add_delegation(json, segment.settings->delegation);
   add_accelerator(json, segment.engine.adapter, segment.legs);
   if (segment.settings) json["threads"] = segment.settings->threads;
   if (segment.settings && !segment.settings->cpus.empty()) json["cpus"] = segment.settings->cpus;

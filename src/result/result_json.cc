@@ -42,12 +42,7 @@ Json backend_json(const BackendRecord& backend) {
   if (!backend.settings) return json;
   json["threads"] = backend.settings->threads;
   json["precision"] = backend.precision;
-  if (const auto& delegation = backend.settings->delegation) {
-    json["delegation"] = {{"operators", delegation->operators},
-                          {"delegated", delegation->delegated}};
-    if (delegation->partitions) json["delegation"]["partitions"] = *delegation->partitions;
-    if (!delegation->causes.empty()) json["delegation"]["causes"] = delegation->causes;
-  }
+  document::add_delegation(json, backend.settings->delegation);
   json["load_in_prepare"] = backend.settings->loads_in_prepare;
   if (!backend.settings->details.empty()) json["settings"] = backend.settings->details;
   return json;
@@ -215,6 +210,14 @@ void document::add_accelerator(Json& object, const std::optional<Adapter>& adapt
   object["legs_ms"] = {{"upload", to_milliseconds(legs->upload)},
                        {"compute", to_milliseconds(legs->compute)},
                        {"download", to_milliseconds(legs->download)}};
+}
+
+void document::add_delegation(Json& object, const std::optional<Delegation>& delegation) {
+  if (!delegation) return;
+  Json& json = object["delegation"] = {{"operators", delegation->operators},
+                                       {"delegated", delegation->delegated}};
+  if (delegation->partitions) json["partitions"] = *delegation->partitions;
+  if (!delegation->causes.empty()) json["causes"] = delegation->causes;
 }
 
 Json document::device_json(const DeviceInfo& device) {

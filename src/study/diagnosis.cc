@@ -132,17 +132,6 @@ void diagnose_settings(const EffectiveSettings& effective, int streams, const De
                  streams > 1 ? "use fewer streams or threads, or allow more CPUs"
                              : "use threads=all, or allow more CPUs");
   }
-  if (const auto& delegation = effective.delegation;
-      delegation && delegation->delegated < delegation->operators) {
-    notices.warn(
-        WarningCode::kFallback,
-        fmt::format(
-            "{} of {} fell back from {} to the engine's own CPU kernels{}",
-            delegation->operators - delegation->delegated,
-            count_of(delegation->operators, "operator"), delegation->delegate,
-            delegation->causes.empty() ? "" : ", because of " + join(delegation->causes, "; ")),
-        "none is needed if the application runs it the same way");
-  }
   for (const std::string& governor : device.governors) {
     if (governor == "performance" || governor == "userspace") continue;
     notices.warn(WarningCode::kGovernor,
@@ -159,6 +148,20 @@ void diagnose_adapters(std::span<const Adapter> adapters, Notices& notices) {
         fmt::format("{} is a software adapter, so this is the CPU imitating a GPU", adapter.name),
         "the time says nothing of any GPU; measure on one, with its driver installed");
   }
+}
+
+void diagnose_fallback(const EffectiveSettings& effective, std::string_view where,
+                       Notices& notices) {
+  const auto& delegation = effective.delegation;
+  if (!delegation || delegation->delegated == delegation->operators) return;
+  notices.warn(
+      WarningCode::kFallback,
+      fmt::format(
+          "{}{} of {} fell back from {} to the engine's own CPU kernels{}", where,
+          delegation->operators - delegation->delegated,
+          count_of(delegation->operators, "operator"), delegation->delegate,
+          delegation->causes.empty() ? "" : ", because of " + join(delegation->causes, "; ")),
+      "none is needed if the application runs it the same way");
 }
 
 }  // namespace nnlap

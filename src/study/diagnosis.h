@@ -29,4 +29,7 @@ void diagnose_settings(const EffectiveSettings& effective, int streams, const De
 
 void diagnose_adapters(std::span<const Adapter> adapters, Notices& notices);
 
+void diagnose_fallback(const EffectiveSettings& effective, std::string_view where,
+                       Notices& notices);
+
 }  // namespace nnlap

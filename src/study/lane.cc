@@ -107,14 +107,21 @@ void Lane::survey_accelerators(Nanoseconds duration) {
   BackendRecord& backend = result_->backend;
   result_->gpu_memory_kb = survey.memory_kb;
   backend.legs.reset();
+  bool complete = true;
   for (std::size_t i = 0; i < survey.legs.size(); ++i) {
     const std::optional<LegTimes>& legs = survey.legs[i];
     if (backend.plan) backend.plan->segments[i].legs = legs;
+    complete &= legs || (backend.plan && !backend.plan->segments[i].engine.adapter);
     if (!legs) continue;
     const LegTimes sum = backend.legs.value_or(LegTimes{});
     backend.legs = {sum.upload + legs->upload, sum.compute + legs->compute,
                     sum.download + legs->download};
   }
+  if (complete) return;
+  backend.legs.reset();
+  result_->notices.note(
+      "the engine makes some of its transfers within the run, so upload, compute and download are "
+      "not timed apart");
 }
 
 void Lane::time_segments(Nanoseconds duration) {
@@ -182,10 +189,18 @@ void Lane::accept_settings(const EffectiveSettings& settings) {
     SegmentRecord& segment = backend.plan->segments[i];
     segment.settings = settings.segments.empty() ? settings : settings.segments[i];
     segment.precision = precision_of(segment.backend, *segment.settings);
+    if (segment.settings->emulates_integers && !contains(backend.precision, segment.precision))
+      backend.precision = backend.plan->segments.size() == 1
+                              ? segment.precision
+                              : fmt::format("{}, partly {}", backend.precision, segment.precision);
+    diagnose_fallback(*segment.settings, fmt::format("in segment {}, ", i), result_->notices);
     if (!result_->notices.has(WarningCode::kThreads))
       diagnose_threads(segment.backend, *segment.settings, result_->notices);
   }
-  if (!backend.plan) diagnose_threads(backend.spec, settings, result_->notices);
+  if (!backend.plan) {
+    diagnose_threads(backend.spec, settings, result_->notices);
+    diagnose_fallback(settings, "", result_->notices);
+  }
   backend.settings = settings;
   diagnose_adapters(backend.adapters(), result_->notices);
   diagnose_settings(settings, result_->way.streams.value_or(1), result_->device, result_->notices);

@@ -40,8 +40,9 @@ void report_other_signatures(const Workload& workload, Notices& notices) {
 OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<BackendSpec>& backend)
     : runner_(&runner),
       request_(std::move(request)),
-      workload_(open_workload(request_.model.path, request_.model.signature,
-                              compile_target(backend.value_or(BackendSpec{})))),
+      workload_(with_free_inputs(open_workload(request_.model.path, request_.model.signature,
+                                               compile_target(backend.value_or(BackendSpec{}))),
+                                 request_.model.freed_inputs)),
       interface_(interface_of(workload_)) {
   trace_compilation(workload_.compilation);
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);

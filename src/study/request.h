@@ -24,6 +24,7 @@ struct ModelRequest {
   std::vector<std::string> shapes;
   std::vector<std::string> dimensions;
   std::string name;
+  std::vector<std::size_t> freed_inputs;  // These take any shape, whatever the model declares.
 };
 
 // What is absent is decided while measuring.

@@ -37,6 +37,9 @@ std::vector<std::string> CellStore::command_for(const Cell& cell) const {
   if (cell.task == "run") return command;
   keep("trace", "trace.json");
   keep("dot", "graph.dot");
+  if (std::ranges::none_of(
+          command, [](const std::string& word) { return word.starts_with("--trace-limit"); }))
+    command.emplace_back("--trace-limit=50000");
   if (cell.task == "profile") return command;
   keep("output", "plan.json");
   keep("costs", "costs");
@@ -55,7 +58,7 @@ std::optional<int> CellStore::finished(const Cell& cell) const {
   }
 }
 
-void CellStore::open(std::span<const Cell> cells) {
+void CellStore::open(const Suite& suite, std::span<const Cell> cells, bool may_replace) {
   std::error_code failure;
   create_directories(folder_, failure);
   if (failure) throw usage_error("cannot create {}: {}", folder_.string(), failure.message());
@@ -70,7 +73,18 @@ void CellStore::open(std::span<const Cell> cells) {
     throw usage_error("{} has other files in it", folder_.string())
         .with_hint("name a new or empty folder with -o");
 
-  json_fields::Json index{{"nnlap_suite", 1}, {"cells", json_fields::Json::array()}};
+  if (!may_replace && exists(folder_ / kSuiteIndex)) {
+    const std::string earlier = in_context((folder_ / kSuiteIndex).string(), [&] {
+      return json_fields::field(json_fields::read_file(folder_ / kSuiteIndex), "suite",
+                                json_fields::text_of);
+    });
+    if (earlier != suite.path)
+      throw usage_error("{} holds the results of {}", folder_.string(), earlier)
+          .with_hint("name a folder with -o");
+  }
+
+  json_fields::Json index{
+      {"nnlap_suite", 1}, {"suite", suite.path.string()}, {"cells", json_fields::Json::array()}};
   for (const Cell& cell : cells) index["cells"].push_back(cell.folder);
   replace_file(folder_ / kSuiteIndex, json_fields::to_text(index));
 }
@@ -80,7 +94,11 @@ void CellStore::begin(const Cell& cell) const {
   replace_file(folder_ / cell.folder / kStampFile, stamp_of(cell));
 }
 
-void CellStore::forget(const Cell& cell) const { remove(folder_ / cell.folder / kCellResult); }
+void CellStore::forget(const Cell& cell, bool with_costs) const {
+  for (const char* file : {kCellResult, "plan.json", "trace.json", "graph.dot"})
+    remove(folder_ / cell.folder / file);
+  if (with_costs) remove_all(folder_ / cell.folder / "costs");
+}
 
 void CellStore::end(const Cell& cell, std::string_view printed,
                     const std::string& how_it_ended) const {
@@ -100,8 +118,7 @@ StoredDocument CellStore::read(const Cell& cell) const {
 }
 
 std::string CellStore::stamp_of(const Cell& cell) {
-  return fmt::format("nnlap {}\nmodel {}\n{}\n", kVersion, cell.model_hash,
-                     join(cell.arguments, "\n"));
+  return fmt::format("nnlap {}\n{}\n\n{}", kVersion, join(cell.arguments, "\n"), cell.sources);
 }
 
 }  // namespace nnlap

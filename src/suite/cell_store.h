@@ -27,10 +27,11 @@ class CellStore {
 
   // Takes the folder for these cells. Refuses one that another suite is using, or that has other
   // files.
-  void open(std::span<const Cell> cells);
+  // Unless `may_replace`, it also refuses one that was made for another suite file.
+  void open(const Suite& suite, std::span<const Cell> cells, bool may_replace);
 
   void begin(const Cell& cell) const;
-  void forget(const Cell& cell) const;
+  void forget(const Cell& cell, bool with_costs) const;
 
   // Keeps what its command printed. If that left no result, this becomes its error.
   void end(const Cell& cell, std::string_view printed, const std::string& how_it_ended) const;

@@ -64,6 +64,38 @@ Words find_models(const std::string& entry) {
   return names;
 }
 
+// The sizes and times of a file, or of those in a folder. Empty if there is none.
+std::string state_of(const fs::path& path) {
+  std::error_code absent;
+  if (is_regular_file(path, absent))
+    return fmt::format("{} {} {}\n", path.string(), file_size(path),
+                       last_write_time(path).time_since_epoch().count());
+  Words states;
+  for (const fs::path& entry : fs::directory_iterator(path, absent))
+    states.push_back(is_symlink(entry) && is_directory(entry) ? "" : state_of(entry));
+  std::ranges::sort(states);
+  return join(states, "");
+}
+
+std::string state_of_named_files(const Words& arguments) {
+  std::string state;
+  for (const std::string& argument : arguments) {
+    for (const std::string_view mark : {"@", "--plan=", "lib=", "plugin=", "--read-exec-time="}) {
+      const std::size_t at = argument.find(mark);
+      if (at == std::string::npos) continue;
+      const std::string rest = argument.substr(at + mark.size());
+      state +=
+          state_of(mark.starts_with('-') || mark == "@" ? rest : rest.substr(0, rest.find(',')));
+    }
+  }
+  return state;
+}
+
+void check_shape(std::string_view text) {
+  for (const std::string_view shape : split(text.substr(text.rfind('=') + 1), '/'))
+    parse_shape(shape);
+}
+
 std::string folder_name(const Cell& cell) {
   constexpr std::size_t kLongestName = 100;
   const CellName& name = cell.name;
@@ -79,8 +111,13 @@ std::string folder_name(const Cell& cell) {
 
 class CellLister {
  public:
-  CellLister(const CommandSyntax& syntax, Notices& notices)
-      : syntax_(&syntax), notices_(&notices) {}
+  CellLister(const CommandSyntax& syntax, Notices& notices) : syntax_(&syntax), notices_(&notices) {
+    for (const EngineFacts& engine : runner_.engines()) {
+      if (const auto library =
+              engine.files.empty() ? std::nullopt : find_in_packages(engine.files.front()))
+        engines_state_ += state_of(*library);
+    }
+  }
 
   void add(SuiteGroup group) {
     if (group.models.empty()) throw usage_error("a suite, or each of its groups, needs `models`");
@@ -90,8 +127,13 @@ class CellLister {
       if (std::ranges::count(kTasks, task.text) == 0)
         throw usage_error("{}: '{}' is not run, profile or plan", task.place, task.text);
     }
-    for (const SuiteOption& option : group.options)
+    for (const SuiteOption& option : group.options) {
       at_place(option.name, [&] { check_option(option); });
+      unused_options_.emplace(option.name.text, option.name);
+    }
+    for (const std::vector<Written>& setting : group.shapes) {
+      for (const Written& shape : setting) at_place(shape, [&] { check_shape(shape.text); });
+    }
     for (Written& device : group.devices)
       device.text = at_place(device, [&] { return parse_device(device.text).text(); });
     checked_tasks_.clear();
@@ -108,6 +150,12 @@ class CellLister {
 
   std::vector<Cell> cells() && {
     if (cells_.empty()) throw usage_error("none of the backends can open any of the models");
+    for (const auto& [name, written] : unused_options_) {
+      if (!used_options_.contains(name))
+        at_place(written, [&written = written] {
+          throw usage_error("none of the suite's tasks takes '{}'", written.text);
+        });
+    }
     return std::move(cells_);
   }
 
@@ -159,9 +207,9 @@ class CellLister {
     if (named_any && backends.empty()) return;
 
     Cell cell{{group.name.empty() ? model : fmt::format("{}: {}", group.name, model)}, "", model};
-    if (workload) cell.model_hash = workload->hash();
+    if (workload) cell.sources = workload->hash();
     if (!workload && fs::is_regular_file(model))
-      cell.model_hash = content_hash(std::array{MappedFile(model).bytes()});
+      cell.sources = content_hash(std::array{MappedFile(model).bytes()});
     for (const Words& shapes : settings_of(group.shapes, "--shape=")) {
       for (const Words& dimensions : settings_of(group.dimensions, "--dim=")) {
         cell.arguments = shapes;
@@ -189,9 +237,10 @@ class CellLister {
                 std::span<const BackendSpec> backends) {
     cell.task = task;
     for (const SuiteOption& option : group.options) {
-      if (syntax_->takes(task, option.name.text))
-        cell.arguments.insert(cell.arguments.end(), option.arguments.begin(),
-                              option.arguments.end());
+      if (!syntax_->takes(task, option.name.text)) continue;
+      used_options_.insert(option.name.text);
+
+      cell.arguments.insert(cell.arguments.end(), option.arguments.begin(), option.arguments.end());
     }
     // The planner chooses among them all.
     if (task == "plan" || backends.empty()) {
@@ -219,6 +268,8 @@ class CellLister {
       cell.arguments.insert(cell.arguments.begin(), {cell.task, path, "--name=" + cell.name.model,
                                                      "--device=" + device.text});
       if (checked_tasks_.insert(cell.task).second) syntax_->check(cell.arguments);
+      cell.sources += "\n" + (device.text == "local" ? engines_state_ : "") +
+                      state_of_named_files(cell.arguments);
       cell.folder = folder_name(cell);
       if (!folders_.insert(cell.folder).second)
         throw usage_error("{} is listed twice", cell.name.text())
@@ -229,6 +280,9 @@ class CellLister {
   const CommandSyntax* syntax_;
   Notices* notices_;
   Runner runner_{{.exclusive = false}};  // Only for what it knows of the engines.
+  std::string engines_state_;
+  std::map<std::string, Written> unused_options_;
+  std::set<std::string> used_options_;
   std::vector<Cell> cells_;
   std::set<std::string> folders_;
   std::set<std::string> checked_tasks_;  // Of this group, for options that exclude each other.

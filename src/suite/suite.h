@@ -36,6 +36,7 @@ struct SuiteGroup {
 };
 
 struct Suite {
+  std::filesystem::path path;
   std::filesystem::path folder;  // Where its paths start.
   std::vector<SuiteGroup> groups;
 };
@@ -46,8 +47,8 @@ Suite read_suite(const std::filesystem::path& path);
 struct Cell {
   CellName name;  // Its shapes are as they were asked for.
   std::string task;
-  std::string model;                   // Its path.
-  std::string model_hash;              // Empty if it cannot be opened.
+  std::string model;    // Its path.
+  std::string sources;  // Changes with the model, the engines, and any file that an option names.
   std::vector<std::string> arguments;  // Without those that name its files.
   std::string folder;                  // Within the suite's output.
 };

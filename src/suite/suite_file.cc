@@ -64,6 +64,20 @@ class SuiteReader {
     return read_each(node, [this](const toml::node& element) { return read_value(element); });
   }
 
+  // Whole numbers are one shape; any other list has a value for each of several inputs.
+  std::vector<std::vector<Written>> read_settings(const toml::node& node) const {
+    const auto read_setting = [this](const toml::node& setting) {
+      std::vector<Written> values = read_list(setting);
+      if (!setting.is_array() || !setting.is_homogeneous(toml::node_type::integer)) return values;
+      for (const Written& size : std::span(values).subspan(1))
+        values.front().text += "x" + size.text;
+      return std::vector{values.front()};
+    };
+    if (node.is_array() && node.is_homogeneous(toml::node_type::integer))
+      return {read_setting(node)};
+    return read_each(node, read_setting);
+  }
+
   SuiteOption read_option(std::string name, const toml::node& node) const {
     std::ranges::replace(name, '_', '-');
     SuiteOption option{{name, place_of(node)}};
@@ -85,8 +99,7 @@ class SuiteReader {
       if (const auto list = lists.find(key.str()); list != lists.end()) {
         *list->second = read_list(node);
       } else if (key == "shapes" || key == "dims") {
-        (key == "shapes" ? group.shapes : group.dimensions) =
-            read_each(node, [this](const toml::node& setting) { return read_list(setting); });
+        (key == "shapes" ? group.shapes : group.dimensions) = read_settings(node);
       } else if (key == "name") {
         group.name = read_value(node).text;
       } else if (key != "group" || !is_root) {
@@ -109,8 +122,8 @@ class SuiteReader {
 }  // namespace
 
 Suite read_suite(const std::filesystem::path& path) {
-  if (is_directory(path)) return {absolute(path), {{.models = {{"."}}}}};
-  return {absolute(path).parent_path(), SuiteReader(path).read()};
+  if (is_directory(path)) return {canonical(path), canonical(path), {{.models = {{"."}}}}};
+  return {weakly_canonical(absolute(path)), absolute(path).parent_path(), SuiteReader(path).read()};
 }
 
 }  // namespace nnlap

@@ -36,6 +36,8 @@ def set_flag(flag: str) -> None:
 
 def plain_scalar_arguments(function: Any) -> set[int]:
     """The arguments that are numbers rather than tensors of rank 0."""
+    if function.reflection.get("iree.benchmark") == "dispatch":
+        return {0}
     declaration = function.reflection.get("iree.abi.declaration", "")
     types = re.findall(r"%[^:]+: (\w+)", declaration.partition("->")[0])
     return {index for index, name in enumerate(types) if name != "tensor"}

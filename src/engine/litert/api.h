@@ -91,7 +91,7 @@ struct Api {
 
   NNLAP_IMPORT(LiteRtCreateCompiledModel, Status(Environment*, Model*, Options*, CompiledModel**));
   NNLAP_IMPORT(LiteRtDestroyCompiledModel, void(CompiledModel*));
-  NNLAP_IMPORT(LiteRtCompiledModelResizeInputTensor,
+  NNLAP_IMPORT(LiteRtCompiledModelResizeInputTensorNonStrict,
                Status(CompiledModel*, size_t, size_t, const int*, size_t));
   NNLAP_IMPORT(LiteRtGetCompiledModelOutputTensorLayouts,
                Status(CompiledModel*, size_t, size_t, Layout*, bool));

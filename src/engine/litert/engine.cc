@@ -119,8 +119,7 @@ class LiteRtSession final : public Session {
     settings.threads = backend.variant == "reference" ? 1 : backend.thread_count();
     if (asks_for_half_precision(backend)) settings.float_type = ElementType::kF16;
     if (is_accelerated()) {
-      settings.emulates_integers =
-          backend.variant == "gpu" && !backend.settings.contains("allow_src_quantized_fc_conv_ops");
+      settings.emulates_integers = backend.variant == "gpu";
       settings.delegation = delegation_;
       return settings;
     }
@@ -243,9 +242,10 @@ class LiteRtSession final : public Session {
       Input& input = inputs_[i];
       if (!input.shape || input.shape == input.planned_shape) continue;
       const Layout layout = layout_of(*input.shape);
-      check(api_->LiteRtCompiledModelResizeInputTensor(compiled_.get(), signature_, input_slots_[i],
-                                                       layout.dimensions.data(), layout.rank),
-            "resize an input");
+      check(
+          api_->LiteRtCompiledModelResizeInputTensorNonStrict(
+              compiled_.get(), signature_, input_slots_[i], layout.dimensions.data(), layout.rank),
+          "resize an input");
       input.planned_shape = input.shape;
     }
     const std::vector<Layout> layouts = output_layouts(true);

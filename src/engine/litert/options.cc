@@ -1,5 +1,6 @@
 #include "engine/litert/options.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
@@ -50,10 +51,16 @@ std::map<std::string, Entries> option_groups(const BackendSpec& spec) {
     groups[kGpuGroup]["precision"] = spec.precision == ElementType::kF16 ? "1" : "2";
 
   for (const auto& [key, value] : spec.settings) {
-    if (key == "flags" || key == kDispatchFolder || key == kCompilerFolder) continue;
+    if (key == kDispatchFolder || key == kCompilerFolder ||
+        (key == "flags" && hardware == kCpuAccelerator))
+      continue;
     const std::size_t dot = key.find('.');
-    const std::string own_group = hardware == kGpuAccelerator ? kGpuGroup : kCpuGroup;
-    Entries& group = groups[dot == std::string::npos ? own_group : key.substr(0, dot)];
+    std::string name = hardware == kGpuAccelerator ? kGpuGroup : kCpuGroup;
+    if (dot != std::string::npos) name = key.substr(0, dot);
+    if (std::ranges::count(kCpuIdentifiers, name) != 0) name = kCpuGroup;
+    if (key.substr(dot + 1) == "flags")
+      throw usage_error("XNNPACK's flags are given as set.flags, to litert:xnnpack");
+    Entries& group = groups[name];
     if (!group.emplace(key.substr(dot + 1), value).second)
       throw usage_error("set.{} would contradict the variant, threads= or precision=; use those",
                         key);

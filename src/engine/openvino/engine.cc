@@ -5,6 +5,7 @@
 #if __has_include(<openvino/c/openvino.h>)
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 #include "engine/openvino/api.h"
@@ -56,8 +57,7 @@ Properties properties_of(const Segment& segment) {
   properties.emplace("PERFORMANCE_HINT", "LATENCY");
   if (backend.variant.starts_with("gpu"))
     properties.emplace(kPrecision, name_of(backend.precision.value_or(kF32)));
-  if (is_virtual(backend) && !backend.precision)
-    properties.emplace("EXECUTION_MODE_HINT", "ACCURACY");
+  if (is_virtual(backend)) properties.emplace("EXECUTION_MODE_HINT", "ACCURACY");
   // Otherwise the CPU makes the first runs, while the device that was chosen still compiles.
   if (backend.variant == "auto") properties.emplace("ENABLE_STARTUP_FALLBACK", "NO");
   if (backend.variant != "cpu") return properties;
@@ -76,8 +76,14 @@ ov_shape_t borrow(const Shape& shape) {
 
 class OpenVinoSession final : public Session {
  public:
-  OpenVinoSession(const Api& api, const ov_core_t* core, Segment segment)
-      : api_(&api), core_(core), segment_(std::move(segment)), inputs_(segment_.inputs.size()) {
+  // `on_compiled` gets the devices that it was compiled for.
+  OpenVinoSession(const Api& api, const ov_core_t* core, Segment segment,
+                  std::function<void(std::string_view)> on_compiled)
+      : api_(&api),
+        core_(core),
+        on_compiled_(std::move(on_compiled)),
+        segment_(std::move(segment)),
+        inputs_(segment_.inputs.size()) {
     if (!segment_.first_graph) {
       throw engine_error("OpenVINO runs only a model's first graph, not signature '{}'",
                          segment_.signature);
@@ -100,6 +106,7 @@ class OpenVinoSession final : public Session {
     compiled_ = api_->make(api_->ov_compiled_model_free, api_->ov_core_compile_model_props, core_,
                            model_.get(), uppercase(segment_.backend.variant).c_str(),
                            properties.size(), properties.data());
+    if (is_virtual(segment_.backend)) on_compiled_(property("EXECUTION_DEVICES"));
     model_ = {};  // An application would not keep it either.
     request_ = api_->make(api_->ov_infer_request_free, api_->ov_compiled_model_create_infer_request,
                           compiled_.get());
@@ -164,10 +171,7 @@ class OpenVinoSession final : public Session {
                                .native = properties_of(segment_)};
     if (backend.variant != "cpu") {
       settings.details["EXECUTION_DEVICES"] = property("EXECUTION_DEVICES");
-      settings.float_type =
-          is_virtual(backend) ? backend.precision : element_type_named(property(kPrecision));
-      if (is_virtual(backend) && settings.details["EXECUTION_DEVICES"] != "CPU")
-        settings.float_type.reset();
+      if (!is_virtual(backend)) settings.float_type = element_type_named(property(kPrecision));
       return settings;
     }
     settings.threads = static_cast<int>(parse_integer(property(kThreads)).value_or(0));
@@ -242,6 +246,7 @@ class OpenVinoSession final : public Session {
 
   const Api* api_;
   const ov_core_t* core_;
+  std::function<void(std::string_view)> on_compiled_;
   Segment segment_;
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<std::size_t> input_slots_;  // OpenVINO's position for each of our ports.
@@ -260,10 +265,17 @@ class OpenVinoEngine final : public Engine {
         api_{SharedLibrary(file)},
         core_(api_.make(api_.ov_core_free, api_.ov_core_create)) {
     if (is_virtual(spec_)) {
+      if (spec_.precision.value_or(kF32) != kF32 || spec_.settings.contains(kPrecision) ||
+          spec_.settings.contains("EXECUTION_MODE_HINT")) {
+        throw engine_error(
+            "{} does not tell the precision that it ends up with, so it keeps the model's own",
+            spec_.name())
+            .with_hint("name the device itself, as in openvino:gpu");
+      }
       for (const auto& [key, value] : cpu_properties(spec_))
         api_.check(api_.ov_core_set_property(core_.get(), "CPU", key.c_str(), value.c_str()));
     } else if (spec_.variant != "cpu") {
-      find_adapter();
+      find_adapter(uppercase(spec_.variant));
     }
   }
 
@@ -285,14 +297,18 @@ class OpenVinoEngine final : public Engine {
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
-    return std::make_unique<OpenVinoSession>(api_, core_.get(), segment);
+    return std::make_unique<OpenVinoSession>(
+        api_, core_.get(), segment, [this](std::string_view devices) {
+          for (const std::string_view device : tokens(devices, " ,()")) {
+            if (device != "CPU") find_adapter(std::string(device));
+          }
+        });
   }
 
  private:
-  void find_adapter() {
+  void find_adapter(const std::string& device) {
     char* name = nullptr;
-    if (api_.ov_core_get_property(core_.get(), uppercase(spec_.variant).c_str(), "FULL_DEVICE_NAME",
-                                  &name) != OK) {
+    if (api_.ov_core_get_property(core_.get(), device.c_str(), "FULL_DEVICE_NAME", &name) != OK) {
       throw usage_error("openvino has no variant named '{}'", spec_.variant)
           .with_hint(fmt::format("here it has {}, auto and hetero", join(variants())));
     }

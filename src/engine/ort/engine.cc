@@ -75,9 +75,15 @@ class OrtSession final : public Session {
 
   OrtSession(const OrtSession&) = delete;
   OrtSession& operator=(const OrtSession&) = delete;
-  ~OrtSession() override { release_outputs(); }
+  ~OrtSession() override {
+    const auto turn = take_turn();
+    device_run_.reset();
+    release_outputs();
+    session_ = {};
+  }
 
   void prepare(const InputShapes& shapes) override {
+    const auto turn = take_turn();
     const Api& api = *api_;
     const auto options = api.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
     api.check(api.SetIntraOpNumThreads(options.get(), segment_.backend.thread_count()));
@@ -129,6 +135,7 @@ class OrtSession final : public Session {
   // Outputs that are not bound come from the session's arena, which hands the same memory out
   // again.
   void run() override {
+    const auto turn = take_turn();
     ++runs_;
     release_outputs();
     api_->check(api_->Run(session_.get(), nullptr, input_names_.data(), input_values_.data(),
@@ -196,6 +203,10 @@ class OrtSession final : public Session {
     std::optional<Tensor> tensor;
     Handle<Value> value;
   };
+
+  std::unique_lock<std::mutex> take_turn() const {
+    return provider_ != nullptr ? provider_->take_turn() : std::unique_lock<std::mutex>();
+  }
 
   void create_session(SessionOptions* options) {
     const Api& api = *api_;

@@ -1,6 +1,7 @@
 #include "engine/ort/providers.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <span>
@@ -34,7 +35,7 @@ std::map<std::string, std::filesystem::path> find_plugins(const SharedLibrary& l
 
   std::map<std::string, std::filesystem::path> plugins;
   for (const std::filesystem::path& path : files)
-    plugins.emplace(path.stem().string().substr(kLibraryStem.size()), path);
+    plugins.emplace(path.stem().string().substr(kLibraryStem.size()), weakly_canonical(path));
   plugins.erase("shared");
   return plugins;
 }
@@ -71,14 +72,17 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
       calls_(library),
       environment_(environment),
       spec_(std::move(spec)) {
-  hide_software_vulkan();
-  // It looks for GPUs in /sys, which containers hide. What it then gets is reported by Vulkan's
-  // word.
-  setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1", 0);
+  if (spec_.variant == "webgpu") {
+    hide_software_vulkan();
+    // It looks for GPUs in /sys, which containers hide. What it then gets is reported by Vulkan's
+    // word.
+    setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1", 0);
+  }
 
   std::string plugin = find_plugins(library)[spec_.variant];
+  const bool is_named = spec_.settings.contains(kPluginKey);
   if (const auto given = spec_.settings.extract(kPluginKey))
-    plugin = absolute(std::filesystem::path(given.mapped()));
+    plugin = weakly_canonical(std::filesystem::absolute(given.mapped()));
   const ProviderDevice* const* devices = nullptr;
   std::size_t count = 0;
   const auto find_device = [&] {
@@ -92,7 +96,12 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
     return device_ != nullptr;
   };
   // The environment is the process's, so another backend may have registered the plug-in.
-  if (!find_device() && !plugin.empty()) {
+  static std::map<std::string, std::string> registered;
+  if (find_device() && is_named && registered[spec_.variant] != plugin)
+    throw engine_error("this process already has another provider named '{}' than {}",
+                       spec_.variant, plugin);
+  if (device_ == nullptr && !plugin.empty()) {
+    registered[spec_.variant] = plugin;
     api.check(calls_.RegisterExecutionProviderLibrary(environment, spec_.variant.c_str(),
                                                       plugin.c_str()));
     if (!find_device())
@@ -110,6 +119,11 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
   throw usage_error("ort has no variant named '{}'", spec_.variant)
       .with_hint(fmt::format("it has {}; name another build with lib=, or a plug-in with set.{}=",
                              join(offered_providers(library)), kPluginKey));
+}
+
+std::unique_lock<std::mutex> Provider::take_turn() const {
+  static std::mutex context;
+  return spec_.variant == "webgpu" ? std::unique_lock(context) : std::unique_lock<std::mutex>();
 }
 
 std::map<std::string, std::string> Provider::options() const {
@@ -151,7 +165,15 @@ void Provider::add_to(SessionOptions* session_options) const {
 
 std::optional<Adapter> Provider::adapter() const {
   if (spec_.variant == "webgpu") return webgpu_adapter(spec_.settings.contains("powerPreference"));
-  if (device_ == nullptr) return std::nullopt;
+  constexpr auto kOnCpu = std::to_array<std::string_view>({"xnnpack", "dnnl", "acl", "azure"});
+  if (std::ranges::count(kOnCpu, spec_.variant) != 0) return std::nullopt;
+  // The provider's own options may choose another device than the one that it was given.
+  for (const char* key : {"backend_type", "backend_path", "device_type", "device_id"}) {
+    if (const auto chosen = spec_.settings.find(key); chosen != spec_.settings.end())
+      return Adapter{fmt::format("{}, {} {}", name_, key, chosen->second),
+                     contains(lowercase(chosen->second), "cpu")};
+  }
+  if (device_ == nullptr) return Adapter{name_};
   const Hardware* const hardware = calls_.EpDevice_Device(device_);
   const int kind = calls_.HardwareDevice_Type(hardware);
   if (kind == kCpuHardware) return std::nullopt;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,10 +26,14 @@ class Provider {
            BackendSpec spec);
 
   const ProviderApi& calls() const { return calls_; }
+
+  // Hold it to make, run or end a session. WebGPU's sessions share one context, with no lock.
+  std::unique_lock<std::mutex> take_turn() const;
+
   std::map<std::string, std::string> options() const;
   void add_to(SessionOptions* session_options) const;
 
-  // Nothing for one that computes on the CPU, or does not tell.
+  // Nothing for one that computes on the CPU.
   std::optional<Adapter> adapter() const;
   Delegation delegation(const InferenceSession* session) const;
 

@@ -39,6 +39,9 @@ std::vector<TensorSpec> untyped_ports(std::string_view letters, std::string_view
 
 Signature read_function(const FlatTable& table) {
   for (const FlatTable& attribute : table.tables(FunctionSignatureSlot::kAttributes)) {
+    if (attribute.string(AttributeSlot::kKey) == "iree.benchmark" &&
+        attribute.string(AttributeSlot::kValue) == "dispatch")
+      return {.inputs = {{kDispatchCount, ElementType::kI32, Shape()}}};
     if (attribute.string(AttributeSlot::kKey) == "iree.abi.declaration") {
       return parse_declaration(attribute.string(AttributeSlot::kValue));
     }

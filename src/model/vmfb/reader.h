@@ -7,6 +7,9 @@
 
 namespace nnlap::vmfb {
 
+// The one input of a function that the compiler made to benchmark a dispatch.
+inline constexpr const char* kDispatchCount = "dispatch_count";
+
 // The FlatBuffer of a compiled IREE module, if that is what these bytes are.
 std::optional<std::span<const std::byte>> find_module(std::span<const std::byte> bytes);
 

@@ -12,7 +12,8 @@ namespace nnlap {
 namespace {
 
 // Runs one cut once, on the model's own inputs and zeros for the others.
-Tensors run_cut(const Setup& setup, Segment segment, const std::string& label) {
+Tensors run_cut(const Setup& setup, Segment segment, const std::string& label,
+                Fallback fallback = Fallback::kRuns) {
   const Part& part = setup.workload->parts.front();
   const std::vector<ValueId>& model_inputs = part.model.subgraphs[part.signature.subgraph].inputs;
   InputSet inputs{.samples = {{}}};
@@ -32,8 +33,13 @@ Tensors run_cut(const Setup& setup, Segment segment, const std::string& label) {
       fit_cuts(Plan::of_one(std::move(segment)), *setup.workload, setup.runner->engines(),
                compile_target(*setup.runner, {}), unheard);
   const SharedInputs shared(inputs);
-  return Trial(Worker(*setup.runner, label), {loaded.plan, {shapes.begin(), shapes.end()}}, shared)
-      .first_outputs();
+  Trial trial(Worker(*setup.runner, label), {loaded.plan, {shapes.begin(), shapes.end()}}, shared);
+  Tensors outputs = trial.first_outputs();
+  if (fallback == Fallback::kRuns) return outputs;
+  if (const auto taken = trial.state().settings.delegation;
+      taken && taken->delegated < taken->operators)
+    throw engine_error("it leaves that to the CPU");
+  return outputs;
 }
 
 std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
@@ -86,19 +92,19 @@ CutGraph learn_cut_graph(const Setup& setup) {
 
 std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph,
                                    std::span<const std::size_t> units, const BackendSpec& backend,
-                                   std::size_t most) {
+                                   std::size_t most, Fallback fallback) {
   if (most == 0 || units.empty()) return {};
   try {
-    run_cut(setup, cut_segment(graph, units, backend), "trying " + backend.name());
+    run_cut(setup, cut_segment(graph, units, backend), "trying " + backend.name(), fallback);
     return {};
   } catch (const Error& error) {
     if (units.size() == 1) return {{units.front(), error}};
   }
   std::vector<Refusal> refusals =
-      find_refusals(setup, graph, units.first(units.size() / 2), backend, most);
-  std::ranges::move(
-      find_refusals(setup, graph, units.subspan(units.size() / 2), backend, most - refusals.size()),
-      std::back_inserter(refusals));
+      find_refusals(setup, graph, units.first(units.size() / 2), backend, most, fallback);
+  std::ranges::move(find_refusals(setup, graph, units.subspan(units.size() / 2), backend,
+                                  most - refusals.size(), fallback),
+                    std::back_inserter(refusals));
   return refusals;
 }
 

@@ -14,6 +14,9 @@ std::optional<Error> why_uncuttable(const Setup& setup);
 // that run, what lies between such tensors stays whole.
 CutGraph learn_cut_graph(const Setup& setup);
 
+// How it counts that an accelerator leaves an operator to the CPU.
+enum class Fallback : bool { kRuns, kRefuses };
+
 struct Refusal {
   std::size_t unit = 0;
   Error error;
@@ -22,7 +25,7 @@ struct Refusal {
 // Those of `units` that the backend cannot run even alone, found by halving. It stops at `most`.
 std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph,
                                    std::span<const std::size_t> units, const BackendSpec& backend,
-                                   std::size_t most);
+                                   std::size_t most, Fallback fallback = Fallback::kRuns);
 
 // "openvino:cpu cannot run operator 7 (...)", and the engine's own words.
 Error name_refusal(const CutGraph& graph, const BackendSpec& backend, const Refusal& refusal);

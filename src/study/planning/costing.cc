@@ -1,5 +1,7 @@
 #include "study/planning/costing.h"
 
+#include <set>
+
 #include "base/folders.h"
 #include "study/backend_choice.h"
 #include "study/placing/probing.h"
@@ -22,12 +24,20 @@ bool has_adapter(const Entrant& entrant) {
 // One whose outputs are wrong gets no part; one that fails may still run some.
 std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
   std::vector<Option> options;
+  std::set<std::string> falls_back;
   for (const Entrant& entrant : entrants) {
     const Result& result = entrant.result;
+    if (result.notices.has(WarningCode::kFallback)) falls_back.insert(result.backend.spec.text());
     const bool may_run_part =
         result.error && result.error->fault() == Fault::kEngine && !result.backend.spec.precision;
     if (may_run_part || (!result.error && !result.has_wrong_outputs()))
       options.push_back({result.backend.spec, !result.error, has_adapter(entrant)});
+  }
+  // A piece that an accelerator only hands back to the CPU is better given to a backend for that.
+  if (std::ranges::any_of(
+          options, [](const Option& option) { return option.runs_whole && !option.accelerator; })) {
+    for (Option& option : options)
+      option.runs_whole &= !(option.accelerator && falls_back.contains(option.backend.text()));
   }
   std::ranges::stable_partition(options, &Option::runs_whole);
   return options;

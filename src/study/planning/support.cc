@@ -32,7 +32,8 @@ void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>
     } else {
       budget.report("finding what " + backend.name() + " can run");
       const std::vector<Refusal> refusals =
-          find_refusals(setup, graph, all, backend, kMostRefusals + 1);
+          find_refusals(setup, graph, all, backend, kMostRefusals + 1,
+                        option.accelerator ? Fallback::kRefuses : Fallback::kRuns);
       for (const Refusal& refusal : refusals)
         refused.push_back(graph.units()[refusal.unit].operators.front());
       // A hang or a lack of memory comes with a hint, and may not happen again.
