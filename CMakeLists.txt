@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9.]+" version "${version_line}")
 project(nnlap VERSION ${version} LANGUAGES C CXX)
 
 option(NNLAP_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(NNLAP_FUZZING "Instrument the parsers for libFuzzer, which needs Clang" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

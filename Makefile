@@ -3,7 +3,7 @@
 PYTHON := .venv/bin/python
 MODELS := build/models
 
-.PHONY: all demo test lint format bench kit clean
+.PHONY: all demo sanitized test fuzz lint format bench kit clean
 
 all: build/build.ninja
 	cmake --build --preset default
@@ -11,10 +11,16 @@ all: build/build.ninja
 demo: all $(MODELS)/branchy.tflite
 	build/bin/nnlap run $(MODELS)/branchy.tflite
 
-test: all .venv/tracy/installed .venv/mesa/installed
-	build/bin/nnlap-unit-tests --gtest_brief=1
+sanitized: build/sanitized/build.ninja
+	cmake --build --preset sanitized
+
+test: all sanitized .venv/tracy/installed .venv/mesa/installed
+	build/sanitized/bin/nnlap-unit-tests --gtest_brief=1
 	build/bin/nnlap-executor-tests --gtest_brief=1
 	$(PYTHON) -m pytest
+
+fuzz: sanitized
+	$(PYTHON) -m tests.fuzzing $(ONLY)
 
 lint: all
 	tools/lint
@@ -53,6 +59,9 @@ build/packages-installed: tools/debian-packages.txt
 
 build/build.ninja: .venv/installed CMakePresets.json | build/packages-installed
 	cmake --preset default
+
+build/sanitized/build.ninja: .venv/installed CMakePresets.json | build/packages-installed
+	cmake --preset sanitized
 
 $(MODELS)/branchy.tflite: $(wildcard examples/*.py) .venv/installed
 	$(PYTHON) -m examples $(MODELS)

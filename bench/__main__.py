@@ -9,12 +9,14 @@ from bench import (
     cuts,
     devices,
     gpus,
+    history,
     insight,
     interval,
     iree,
     large_input,
     own_cost,
     planning,
+    scale,
     verdicts,
 )
 from bench.harness import Finding
@@ -39,6 +41,10 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "scheduler": planning.simulated,
     "plans": planning.generated_models,
     "published-plans": planning.published_models,
+    "drop-in": iree.as_a_stand_in,
+    "gate": history.gate,
+    "suite": history.suite_and_report,
+    "scale": scale.tenfold,
 }
 
 

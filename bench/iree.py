@@ -5,11 +5,12 @@ import os
 import statistics
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from bench.harness import CPU, MODELS, TOOLS, Finding, Ratio, alternate, measure, pinned
+from bench.harness import CPU, MODELS, PROGRAMS, TOOLS, Finding, Ratio, alternate, measure, pinned
 from bench.peers import Subject
 
 ROUNDS = 11
@@ -61,3 +62,24 @@ def against_its_own_tool() -> Iterator[Finding]:
         a - b for a, b in zip(medians["ours"], medians["theirs"], strict=True)
     )
     yield Finding("what calling through Python adds to a run", f"{1000 * added:.1f} µs")
+
+
+def as_a_stand_in() -> Iterator[Finding]:
+    """The same command line, given to each."""
+
+    def real_time(*command: object) -> float:
+        return float(json.loads(pinned(*command))["benchmarks"][0]["real_time"])
+
+    for size in (32, 224):
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["NNLAP_CACHE"] = cache
+            measure(Subject("ort", size).path, "-b", "iree", "--runs", 1)
+            (module,) = Path(cache).glob("*.vmfb")
+            flags = [f"--module={module}", "--function=main", f"--input=1x{size}x{size}x3xf32=0.5"]
+            flags += ["--device=local-sync", "--benchmark_format=json"]
+            ours = partial(real_time, PROGRAMS / "nnlap", "compat", "iree-benchmark-module", *flags)
+            theirs = partial(real_time, TOOLS / "iree-benchmark-module", *flags)
+            times = alternate(ROUNDS, {"ours": ours, "theirs": theirs})
+        ratio = Ratio.of(times["ours"], times["theirs"])
+        subject = f"{statistics.median(times['ours']):.2f} ms: over the real one"
+        yield Finding(subject, str(ratio), "0.97 to 1.03", abs(ratio.median - 1) <= 0.03)

@@ -2,8 +2,20 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cc)
-add_executable(nnlap-unit-tests ${unit_tests})
-target_link_libraries(nnlap-unit-tests PRIVATE nnlap_cli GTest::gmock_main rapidcheck)
+
+# These two are built by the preset "sanitized". Others have them only for the linter's sake.
+add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
+target_link_libraries(nnlap-unit-tests PRIVATE nnlap_report nnlap_study GTest::gmock_main rapidcheck)
+add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc
+  "${PROJECT_SOURCE_DIR}/src/study/planning/exec_time.cc")
+target_link_libraries(nnlap-fuzzer PRIVATE nnlap_history nnlap_loader nnlap_protocol nnlap_tensor_files)
+if(NNLAP_FUZZING)
+  foreach(target nnlap-fuzzer nnlap_cutting nnlap_history nnlap_loader nnlap_model nnlap_plan
+      nnlap_protocol nnlap_tensor nnlap_tensor_files)
+    target_compile_options(${target} PRIVATE -O1 -fsanitize=fuzzer-no-link)
+  endforeach()
+  target_link_options(nnlap-fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
 
 # The real LiteRT, with one call that can be made to go wrong.
 add_library(faulty-litert MODULE faulty_litert.c)

@@ -1,7 +1,10 @@
+import uuid
+
 import pytest
 
 from examples.__main__ import write_all
-from tests.devices import Phone, adb_server, ssh_server
+from tests.devices import Phone, adb_server, ssh_server, wait_for
+from tests.processes import marked_processes
 
 
 @pytest.fixture(scope="session")
@@ -16,6 +19,15 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NNLAP_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("NNLAP_LOCK", str(tmp_path.parent / "lock"))
+
+
+@pytest.fixture
+def mark(monkeypatch):
+    """Every process that the test starts inherits this, and none may outlive it."""
+    value = uuid.uuid4().hex
+    monkeypatch.setenv("TEST_MARK", value)
+    yield value
+    wait_for(lambda: not marked_processes(value))
 
 
 @pytest.fixture

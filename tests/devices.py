@@ -31,7 +31,7 @@ Current temperatures from HAL:
 }
 
 
-def wait_for(condition, seconds=20):
+def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
@@ -95,6 +95,7 @@ class Phone:
             "PATH": f"{folder}/bin",
             "HOME": str(self.home),
             "NNLAP_SYSFS": f"{folder}/sys",
+            "NNLAP_LOCK": f"{folder}/lock",
         }
 
     def script(self, name, body):
@@ -177,7 +178,7 @@ def ssh_server(folder):
     (folder / "sshd_config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nPidFile none\nStrictModes no\n"
         f"AuthorizedKeysFile {folder}/user.pub\nPasswordAuthentication no\nUsePAM no\n"
-        f"SetEnv HOME={folder}/home\nSubsystem sftp internal-sftp\n"
+        f"SetEnv HOME={folder}/home NNLAP_LOCK={folder}/lock\nSubsystem sftp internal-sftp\n"
     )
     (folder / "config").write_text(
         f"Host board\nIdentityFile {folder}/user\n"

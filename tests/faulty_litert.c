@@ -1,5 +1,5 @@
 // Stands in front of the real libLiteRt.so. From run number FAULT_FROM on, each does what FAULT
-// says.
+// says. FAULT_IN moves that to an earlier phase.
 
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
@@ -9,11 +9,42 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef int Run(void*, size_t, size_t, void**, size_t, void**);
+static int is_set(const char* variable, const char* value) {
+  const char* const actual = getenv(variable);
+  return actual != NULL && strcmp(actual, value) == 0;
+}
 
-static int is_fault(const char* name) {
-  const char* const fault = getenv("FAULT");
-  return fault != NULL && strcmp(fault, name) == 0;
+static int is_fault(const char* name) { return is_set("FAULT", name); }
+
+static void go_wrong(long runs) {
+  if (is_fault("crash")) raise(SIGSEGV);
+  if (is_fault("killed")) raise(SIGKILL);
+  if (is_fault("runner killed")) kill(getppid(), SIGKILL);
+  if (is_fault("exit")) exit(0);
+  if (is_fault("hang") || is_fault("runner killed")) pause();
+  if (is_fault("slow")) usleep(20000);
+  if (is_fault("slowing")) usleep(1000 + (runs * 20));
+  if (is_fault("chatter")) printf("run %ld says hello\n", runs);
+}
+
+#define CALL_REAL(function, ...)                \
+  __typeof__(function)* real = NULL;            \
+  *(void**)&real = dlsym(RTLD_NEXT, #function); \
+  return real(__VA_ARGS__)
+
+int LiteRtCreateEnvironment(int count, void* options, void* environment) {
+  if (is_set("FAULT_IN", "start")) go_wrong(0);
+  CALL_REAL(LiteRtCreateEnvironment, count, options, environment);
+}
+
+int LiteRtCreateModelFromFile(void* environment, const char* path, void* model) {
+  if (is_set("FAULT_IN", "load")) go_wrong(0);
+  CALL_REAL(LiteRtCreateModelFromFile, environment, path, model);
+}
+
+int LiteRtCreateCompiledModel(void* environment, void* model, void* options, void* compiled) {
+  if (is_set("FAULT_IN", "prepare")) go_wrong(0);
+  CALL_REAL(LiteRtCreateCompiledModel, environment, model, options, compiled);
 }
 
 int LiteRtRunCompiledModel(void* model, size_t signature, size_t input_count, void** inputs,
@@ -21,16 +52,8 @@ int LiteRtRunCompiledModel(void* model, size_t signature, size_t input_count, vo
   static long runs = 0;
   const char* const from = getenv("FAULT_FROM");
   if (++runs > (from != NULL ? strtol(from, NULL, 10) : 0)) {
-    if (is_fault("crash")) raise(SIGSEGV);
-    if (is_fault("killed")) raise(SIGKILL);
-    if (is_fault("exit")) exit(0);
-    if (is_fault("hang")) pause();
-    if (is_fault("slow")) usleep(20000);
-    if (is_fault("slowing")) usleep(1000 + (runs * 20));
-    if (is_fault("chatter")) printf("run %ld says hello\n", runs);
+    go_wrong(runs);
     if (is_fault("idle")) return 0;
   }
-  Run* real = NULL;
-  *(void**)&real = dlsym(RTLD_NEXT, "LiteRtRunCompiledModel");
-  return real(model, signature, input_count, inputs, output_count, outputs);
+  CALL_REAL(LiteRtRunCompiledModel, model, signature, input_count, inputs, output_count, outputs);
 }

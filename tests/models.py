@@ -1,5 +1,6 @@
 """Tiny models that each show one thing. They are written to the current folder."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -75,3 +76,29 @@ def one_operator(operator, name="model.tflite"):
     x = writer.tensor([1, 2], name="x")
     writer.end_graph([x], [writer.operator(operator, [x], writer.tensor([1, 2], name="y"))])
     return save(writer, name)
+
+
+# (2x - x) * 3, with the models listed out of running order.
+CONNECTED = {
+    "models": ["triple.tflite", "subtract.tflite", "double.circle"],
+    "model-types": ["tflite", "tflite", "circle"],
+    "pkg-inputs": ["2:0:0", "1:0:1"],
+    "pkg-outputs": ["0:0:0"],
+    "model-connect": [{"from": "2:0:0", "to": ["1:0:0"]}, {"from": "1:0:0", "to": ["0:0:0"]}],
+}
+
+
+def package(minor=3, config=None, **fields):
+    scaling(3, name="package/triple.tflite")
+    scaling(2, name="package/double.circle")
+    subtraction("package/subtract.tflite")
+    manifest = {"major-version": "1", "minor-version": str(minor), "patch-version": "0"}
+    manifest |= (
+        CONNECTED if minor == 3 else {"models": ["triple.tflite"], "model-types": ["tflite"]}
+    )
+    Path("package/metadata/tc").mkdir(parents=True, exist_ok=True)
+    if config is not None:
+        manifest["configs"] = ["config.cfg"]
+        Path("package/metadata/config.cfg").write_bytes(config)
+    Path("package/metadata/MANIFEST").write_text(json.dumps(manifest | fields, indent=1))
+    return "package"

@@ -1,10 +1,11 @@
 """Runs the built program as a user would."""
 
-import json
 import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+from tests.schemas import validated
 
 ROOT = Path(__file__).parents[1]
 NNLAP = ROOT / "build/bin/nnlap"
@@ -21,7 +22,7 @@ class Outcome:
 
     @property
     def document(self):
-        return json.loads(self.stdout)
+        return validated("result", self.stdout)
 
     @property
     def result(self):

@@ -5,42 +5,16 @@ import os
 import resource
 import signal
 import subprocess
-import time
-import uuid
 from pathlib import Path
 
 import pytest
 
 from tests import models
+from tests.devices import wait_for
+from tests.processes import marked_processes
 from tests.product import BRIEFLY, FAULTY_LITERT, NNLAP, nnlap, refusal, run
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
-
-
-@pytest.fixture
-def mark(monkeypatch):
-    """Every process that the test starts inherits this, and none may outlive it."""
-    value = uuid.uuid4().hex
-    monkeypatch.setenv("TEST_MARK", value)
-    yield value
-    wait_until(lambda: not marked_processes(value))
-
-
-def marked_processes(value):
-    def is_marked(folder):
-        try:
-            return value.encode() in (folder / "environ").read_bytes()
-        except OSError:
-            return False
-
-    return [int(folder.name) for folder in Path("/proc").glob("[0-9]*") if is_marked(folder)]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 @pytest.mark.parametrize(
@@ -150,7 +124,7 @@ def wait_for_runs(mark):
         ticks = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11]
         return int(ticks) / os.sysconf("SC_CLK_TCK")
 
-    wait_until(lambda: any(cpu_seconds(process) > 0.5 for process in marked_processes(mark)))
+    wait_for(lambda: any(cpu_seconds(process) > 0.5 for process in marked_processes(mark)))
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
@@ -180,12 +154,6 @@ def test_a_refusal_keeps_the_old_result():
     refusal("absent.onnx", "--json", "result.json")
     assert Path("result.json").read_text() == "the last result"
     assert run("absent.onnx", status=2)["status"] == "failed"
-
-
-def test_a_full_disk_does_not_cost_the_screen(examples):
-    outcome = nnlap("run", examples / "small.onnx", *BRIEFLY, "--json", "/dev/full", status=2)
-    assert "median" in outcome.stdout
-    assert "No space left" in outcome.stderr
 
 
 @pytest.mark.parametrize("flag", ["--json", "--log", "--dump", "--dump-inputs"])

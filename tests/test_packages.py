@@ -1,6 +1,5 @@
 """nnpackage and circle."""
 
-import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -10,32 +9,8 @@ import numpy as np
 import pytest
 
 from tests import models
+from tests.models import CONNECTED, package
 from tests.product import nnlap, refusal, run
-
-# (2x - x) * 3, with the models listed out of running order.
-CONNECTED = {
-    "models": ["triple.tflite", "subtract.tflite", "double.circle"],
-    "model-types": ["tflite", "tflite", "circle"],
-    "pkg-inputs": ["2:0:0", "1:0:1"],
-    "pkg-outputs": ["0:0:0"],
-    "model-connect": [{"from": "2:0:0", "to": ["1:0:0"]}, {"from": "1:0:0", "to": ["0:0:0"]}],
-}
-
-
-def package(minor=3, config=None, **fields):
-    models.scaling(3, name="package/triple.tflite")
-    models.scaling(2, name="package/double.circle")
-    models.subtraction("package/subtract.tflite")
-    manifest = {"major-version": "1", "minor-version": str(minor), "patch-version": "0"}
-    manifest |= (
-        CONNECTED if minor == 3 else {"models": ["triple.tflite"], "model-types": ["tflite"]}
-    )
-    Path("package/metadata/tc").mkdir(parents=True, exist_ok=True)
-    if config is not None:
-        manifest["configs"] = ["config.cfg"]
-        Path("package/metadata/config.cfg").write_bytes(config)
-    Path("package/metadata/MANIFEST").write_text(json.dumps(manifest | fields, indent=1))
-    return "package"
 
 
 @pytest.mark.parametrize("minor", [0, 1, 2])

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/folders.h"
+#include "base/limits.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
 
@@ -37,11 +38,15 @@ ZipReader::ZipReader(const fs::path& path) {
   if (MappedFile(path).bytes().empty()) throw usage_error("the file is empty");
   archive_ = open_archive(path, ZIP_RDONLY);
   const auto count = static_cast<std::uint64_t>(zip_get_num_entries(archive_.get(), 0));
+  limits::kArchiveEntries.require(count);
+  std::uint64_t unpacked = 0;
   for (std::uint64_t index = 0; index < count; ++index) {
     zip_stat_t status;
     if (zip_stat_index(archive_.get(), index, 0, &status) != 0) {
       throw usage_error("the archive is damaged: {}", zip_strerror(archive_.get()));
     }
+    limits::kUnpackedBytes.require(status.size);
+    limits::kUnpackedBytes.require(unpacked += status.size);
     std::string name = status.name;
     std::ranges::replace(name, '\\', '/');
     if (name.ends_with('/') || name.starts_with("__MACOSX/")) continue;

@@ -159,7 +159,9 @@ Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledMode
   // A segment's kernels stand together.
   for (std::span rest(kernels.kernels); !rest.empty();) {
     const std::size_t segment = rest.front().segment;
-    const auto own = rest.first(std::ranges::count(rest, segment, &Kernel::segment));
+    const std::span own(rest.begin(), std::ranges::find_if(rest, [&](const Kernel& kernel) {
+                          return kernel.segment != segment;
+                        }));
     SegmentView(segments[segment], segment, own)
         .add_rows(own, std::span(times).last(rest.size()), whole);
     rest = rest.subspan(own.size());

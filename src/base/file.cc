@@ -9,6 +9,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
@@ -36,10 +37,11 @@ std::optional<std::string> read_optional_text(const std::filesystem::path& path)
   return std::move(text).str();
 }
 
-std::string read_text(const std::filesystem::path& path) {
+std::string read_text(const std::filesystem::path& path, limits::Limit size) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   const MappedFile file(path);
   std::string_view text = as_text(file.bytes());
+  size.require(text.size());
   if (text.find('\0') != std::string_view::npos) {
     throw usage_error("this is not UTF-8 text; it may be UTF-16").with_hint("save it as UTF-8");
   }
@@ -56,7 +58,7 @@ MemoryFile::MemoryFile(const char* label) : file_(memfd_create(label, MFD_CLOEXE
 }
 
 std::size_t MemoryFile::append(std::span<const std::byte> bytes, std::size_t alignment) {
-  const std::size_t offset = (size_ + alignment - 1) / alignment * alignment;
+  const std::size_t offset = round_up(size_, alignment);
   if (lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) < 0 ||
       !write_all(file_.get(), bytes)) {
     throw errno_error(Fault::kEngine, "cannot write to a file in memory");

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/limits.h"
+
 namespace nnlap {
 
 // Sole owner of a file descriptor.
@@ -39,7 +41,8 @@ class FileDescriptor {
 std::optional<std::string> read_optional_text(const std::filesystem::path& path);
 
 // The text of a user's UTF-8 file, without its byte-order mark. Errors do not name the path.
-std::string read_text(const std::filesystem::path& path);
+std::string read_text(const std::filesystem::path& path,
+                      limits::Limit size = limits::kSettingsBytes);
 
 // The extension in lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);

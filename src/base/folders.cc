@@ -57,4 +57,9 @@ bool stays_inside(const fs::path& relative) {
   return !normal.empty() && normal.is_relative() && *normal.begin() != "..";
 }
 
+bool lies_in(const fs::path& path, const fs::path& folder) {
+  std::error_code unusable;
+  return stays_inside(weakly_canonical(path, unusable).lexically_relative(canonical(folder)));
+}
+
 }  // namespace nnlap

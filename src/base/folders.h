@@ -25,4 +25,7 @@ std::filesystem::path cache_folder();
 // Whether a relative path stays within the folder that it starts from, links aside.
 bool stays_inside(const std::filesystem::path& relative);
 
+// The same, once links are followed. The folder must exist.
+bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
+
 }  // namespace nnlap

@@ -6,6 +6,7 @@
 #include "cli/history_commands.h"
 #include "cli/outlet.h"
 #include "cli/recorder.h"
+#include "cli/suite_command.h"
 #include "compat/tools.h"
 #include "report/compare_report.h"
 #include "report/console.h"

@@ -2,7 +2,8 @@
 
 #include "base/atomic_file.h"
 #include "base/text.h"
-#include "cli/history_commands.h"
+#include "cli/report_files.h"
+#include "history/documents.h"
 #include "report/console.h"
 #include "report/dot.h"
 #include "report/escapes.h"

@@ -58,7 +58,7 @@ std::vector<std::string> read_iree_inputs(Flags& flags) {
   for (const std::string& list : flags.take_all({"inputs", "function_inputs"}))
     add_each(list, ",;\n");
   if (const auto file = flags.take({"inputs_file", "function_inputs_file"}))
-    add_each(in_context(*file, [&] { return read_text(*file); }), ";\r\n");
+    add_each(in_context(*file, [&] { return read_text(*file, limits::kDataBytes); }), ";\r\n");
   return inputs;
 }
 

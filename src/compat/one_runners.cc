@@ -63,7 +63,7 @@ template <typename Read>
 auto read_indexed(std::string_view flag, const std::string& text, const Read& read) {
   using json_fields::Json;
   try {
-    const Json array = Json::parse(text, nullptr, false);
+    const Json array = json_fields::parse(text);
     if (!array.is_array() || array.size() % 2 != 0)
       throw usage_error("it must be a JSON array of indices, each followed by its value");
     std::map<std::size_t, decltype(read(array))> values;

@@ -30,8 +30,20 @@ std::size_t input_for(const CutGraph& graph, ValueId id, Segment& segment) {
 }
 
 std::size_t output_for(const CutGraph& graph, ValueId id, Segment& segment) {
-  const TensorSpec& spec = graph.can_cross(id) ? graph.values()[id] : graph.model().values[id].spec;
+  TensorSpec spec = graph.can_cross(id) ? graph.values()[id] : graph.model().values[id].spec;
+  spec.data_shaped = !spec.has_fixed_shape() && graph.dataflow().is_data_shaped(id);
   return port_for(id, spec, segment.cut->outputs, segment.outputs);
+}
+
+std::vector<TensorSpec> outputs_of(const Model& model, const Signature& signature) {
+  std::vector<TensorSpec> specs = signature.outputs;
+  if (model.subgraphs.empty() || std::ranges::all_of(specs, &TensorSpec::has_fixed_shape))
+    return specs;
+  const Dataflow dataflow(model, signature.subgraph);
+  for (std::size_t i = 0; i < specs.size(); ++i)
+    specs[i].data_shaped = !specs[i].has_fixed_shape() &&
+                           dataflow.is_data_shaped(model.subgraphs[signature.subgraph].outputs[i]);
+  return specs;
 }
 
 std::vector<std::string> side_files_of(const Model& model) {
@@ -137,7 +149,7 @@ Segment whole_segment(const Model& model, const Signature& signature, const Back
           .signature = signature.name,
           .first_graph = signature.subgraph == 0,
           .inputs = signature.inputs,
-          .outputs = signature.outputs,
+          .outputs = outputs_of(model, signature),
           .backend = backend,
           .operator_count =
               model.subgraphs.empty() ? 0 : model.subgraphs[signature.subgraph].operators.size(),

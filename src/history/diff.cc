@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <map>
 #include <set>
 
-#include "result/document.h"
+#include "base/clock.h"
+#include "base/error.h"
 
 namespace nnlap {
 namespace {
@@ -268,44 +270,6 @@ Diff diff_results(std::span<const StoredResult> before, std::span<const StoredRe
     return std::pair(cell.regressions.empty(), cell.cell);
   });
   return diff;
-}
-
-std::string to_json(const Diff& diff) {
-  using namespace document;  // NOLINT(google-build-using-namespace)
-  const auto side_json = [](const StoredResult& result) {
-    Json json{{"status", name_of(result.status)}};
-    if (result.latency) add_milliseconds(json, "median_ms", result.latency->median);
-    add_number(json, "peak_rss_kb", result.peak_kb);
-    return json;
-  };
-  const auto cell_json = [&](const CellDiff& cell) {
-    Json json{{"model", cell.cell.model},
-              {"shapes", cell.cell.shapes},
-              {"backend", cell.cell.backend},
-              {"device", cell.cell.device},
-              {"way", cell.cell.way}};
-    json["regressions"] = array_of(cell.regressions, [](Regression kind) { return name_of(kind); });
-    if (cell.before) json["old"] = side_json(*cell.before);
-    if (cell.after) json["new"] = side_json(*cell.after);
-    if (cell.time_ratio) {
-      add_ratio(json, *cell.time_ratio);
-      json["verdict"] = name_of(cell.time);
-    }
-    json["changes"] = array_of(cell.changes, [](const Change& change) {
-      return Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};
-    });
-    json["operators"] = array_of(cell.operators, [](const OperatorChange& blamed) {
-      return Json{{"name", blamed.op.name},
-                  {"type", blamed.op.type},
-                  {"added_ms", to_milliseconds(blamed.increase)},
-                  {"share", blamed.share}};
-    });
-    return json;
-  };
-  return finish({{"diff",
-                  {{"threshold", diff.threshold},
-                   {"regressed", diff.count_regressed()},
-                   {"cells", array_of(diff.cells, cell_json)}}}});
 }
 
 std::string_view name_of(Trend trend) {

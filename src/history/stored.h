@@ -83,17 +83,7 @@ struct StoredDocument {
   std::string outline;  // Its JSON, with each result's samples thinned to a `series`.
 };
 
-StoredDocument read_document(std::string_view json, std::string path);
-
-// Each path is a file, a suite's folder, or a folder to search for result files. Throws if one
-// holds none.
-std::vector<StoredDocument> read_documents(std::span<const std::string> paths);
-
 // The results that stand for cells. Of a planner's, that is its choice, under the backend "plan".
 std::vector<StoredResult> cells_of(std::span<const StoredDocument> documents);
-
-// A suite's folder lists its cells in this file, so that those of an earlier suite do not count.
-inline constexpr const char* kSuiteIndex = "suite.json";
-inline constexpr const char* kCellResult = "result.json";
 
 }  // namespace nnlap

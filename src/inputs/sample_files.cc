@@ -46,7 +46,7 @@ FileKind kind_of_file(const fs::path& path) {
 }
 
 TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_port) {
-  const std::string text = read_text(path);
+  const std::string text = read_text(path, limits::kDataBytes);
   TensorList tensors;
   std::size_t number = 0;
   for (const std::string_view raw_line : split(text, '\n')) {

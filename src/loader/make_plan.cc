@@ -91,10 +91,12 @@ class PlanMaker {
     }
     for (const Part& part : workload.parts) loaded_.plan.segments.push_back(adapt(part));
     loaded_.plan.wiring = workload.wiring;
-    for (Link& link : loaded_.plan.wiring.links) link.fixed = has_fixed_shapes(workload);
-    if (!workload.wiring.links.empty())
-      notices_->note(
-          "the time includes handing each tensor from one of the package's models to the next");
+    if (workload.wiring.links.empty()) return std::move(loaded_);
+    const bool fixed = has_fixed_shapes(workload);
+    for (Link& link : loaded_.plan.wiring.links) link.fixed = fixed;
+
+    notices_->note(
+        "the time includes handing each tensor from one of the package's models to the next");
     return std::move(loaded_);
   }
 

@@ -1,33 +1,31 @@
 #include "loader/manifest.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
 #include "base/file.h"
 #include "base/folders.h"
 #include "base/text.h"
+#include "plan/json_fields.h"
 
 namespace nnlap {
 namespace {
 
 namespace fs = std::filesystem;
-using nlohmann::json;
+using json_fields::Json;
 
 // Nothing if there is no such file.
 std::optional<fs::path> find_member(const fs::path& root, std::string relative) {
   std::ranges::replace(relative, '\\', '/');
   const fs::path path = root / relative;
-  if (!stays_inside(relative) ||
-      !stays_inside(weakly_canonical(path).lexically_relative(canonical(root)))) {
+  if (!stays_inside(relative) || !lies_in(path, root)) {
     throw usage_error("the path '{}' leads out of the package", relative);
   }
   return exists(path) ? std::optional(path.lexically_normal()) : std::nullopt;
 }
 
-std::vector<std::string> strings_at(const json& object, const char* key) {
-  const json value = object.value(key, json::array());
-  const json list = value.is_array() ? value : json::array({value});
-  if (!std::ranges::all_of(list, &json::is_string))
+std::vector<std::string> strings_at(const Json& object, const char* key) {
+  const Json value = object.value(key, Json::array());
+  const Json list = value.is_array() ? value : Json::array({value});
+  if (!std::ranges::all_of(list, &Json::is_string))
     throw usage_error("'{}' must be a list of strings", key);
   return list;
 }
@@ -49,8 +47,8 @@ Port parse_port(const std::string& text, std::size_t model_count) {
   return {numbers[0], numbers[2]};
 }
 
-Wiring parse_wiring(const json& manifest, std::size_t model_count) {
-  const auto ports_at = [&](const json& object, const char* key) {
+Wiring parse_wiring(const Json& manifest, std::size_t model_count) {
+  const auto ports_at = [&](const Json& object, const char* key) {
     std::vector<Port> ports;
     for (const std::string& text : strings_at(object, key)) {
       ports.push_back(in_context(key, [&] { return parse_port(text, model_count); }));
@@ -58,7 +56,7 @@ Wiring parse_wiring(const json& manifest, std::size_t model_count) {
     return ports;
   };
   Wiring wiring{ports_at(manifest, "pkg-inputs"), ports_at(manifest, "pkg-outputs"), {}};
-  for (const json& connection : manifest.value("model-connect", json::array())) {
+  for (const Json& connection : manifest.value("model-connect", Json::array())) {
     const auto sources =
         connection.is_object() ? ports_at(connection, "from") : std::vector<Port>();
     if (sources.size() != 1) throw usage_error("each entry of 'model-connect' needs one 'from'");
@@ -84,18 +82,7 @@ std::map<std::string, std::string> parse_config(std::string_view text) {
   return config;
 }
 
-json parse_json(const std::string& text) {
-  try {
-    json parsed = json::parse(text, nullptr, true, /*ignore_comments=*/true);
-    if (!parsed.is_object()) throw usage_error("it is not a JSON object");
-    return parsed;
-  } catch (const json::exception& error) {
-    const std::string_view what = error.what();  // It starts with the library's code in brackets.
-    throw usage_error("it is not valid JSON: {}", what.substr(what.find(' ') + 1));
-  }
-}
-
-void read_models(const json& document, Manifest& manifest) {
+void read_models(const Json& document, Manifest& manifest) {
   const std::vector<std::string> names = strings_at(document, "models");
   if (names.empty()) throw usage_error("it lists no 'models'");
   if (std::ranges::count(strings_at(document, "model-types"), "tvn") != 0) {
@@ -119,7 +106,8 @@ Manifest read_manifest(const fs::path& root) {
   Manifest manifest{.root = root};
   std::vector<std::string> configs;
   in_context("metadata/MANIFEST", [&] {
-    const json document = parse_json(read_text(*path));
+    const Json document = json_fields::read_file(*path);
+    if (!document.is_object()) throw usage_error("it is not a JSON object");
     read_models(document, manifest);
     Wiring wiring = parse_wiring(document, manifest.models.size());
     if (!wiring.inputs.empty() || !wiring.outputs.empty() || !wiring.links.empty()) {

@@ -99,7 +99,11 @@ void load_package(Workload& workload, const fs::path& root, const std::string& s
   // Before version 1.3, only the first model runs.
   for (const fs::path& model :
        std::span(manifest.models).first(manifest.wiring ? manifest.models.size() : 1)) {
-    workload.parts.push_back(read_part(model, signature));
+    if (workload.parts.emplace_back(read_part(model, signature)).model.format ==
+        ModelFormat::kVmfb) {
+      throw usage_error("{} is an IREE module, which holds machine code", model.filename().string())
+          .with_hint("if you trust it, name that file itself");
+    }
   }
   if (!manifest.wiring) return;
   workload.wiring = *manifest.wiring;

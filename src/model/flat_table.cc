@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "tensor/elements.h"
 
@@ -74,6 +75,7 @@ std::vector<FlatTable> FlatTable::tables(int slot) const {
       pointer<flatbuffers::Vector<flatbuffers::Offset<flatbuffers::Table>>>(slot);
   if (vector == nullptr) return {};
   FlatBuffer::require(buffer_->verifier_.VerifyVector(vector));
+  limits::kTensors.require(vector->size());
   std::vector<FlatTable> children;
   children.reserve(vector->size());
   for (const flatbuffers::Table* child : *vector) children.emplace_back(*buffer_, child);

@@ -11,20 +11,16 @@ namespace nnlap::json_fields {
 
 using Json = nlohmann::ordered_json;
 
-inline Json read_file(const std::filesystem::path& path) {
-  const std::string text = read_text(path);
-  try {
-    return Json::parse(text, nullptr, true, true);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw usage_error("it is not valid JSON: {}", message.substr(message.find("] ") + 2));
-  }
+// Comments are allowed.
+Json parse(std::string_view text);
+
+inline Json read_file(const std::filesystem::path& path,
+                      limits::Limit size = limits::kSettingsBytes) {
+  return parse(read_text(path, size));
 }
 
 // Names in a model need not be UTF-8; JSON must be.
-inline std::string to_text(const Json& json, int indent = 2) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
-}
+std::string to_text(const Json& json, int indent = 2);
 
 inline std::string text_of(const Json& value) {
   if (value.is_string()) return value.get<std::string>();

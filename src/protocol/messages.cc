@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/version.h"
+#include "plan/bounded_json.h"
 
 template <typename T>
 struct nlohmann::adl_serializer<std::optional<T>> {
@@ -19,7 +20,7 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 namespace nnlap {
 
 FIELDS(Quantization, scale, zero_point, channels)
-FIELDS(TensorSpec, name, type, shape, dimension_names, quantization)
+FIELDS(TensorSpec, name, type, shape, dimension_names, quantization, data_shaped)
 FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus)
 FIELDS(Cut, graph, operators, inputs, outputs)
@@ -143,7 +144,9 @@ std::vector<std::uint8_t> encode(const Message& message) {
 
 Message decode(std::span<const std::uint8_t> payload) {
   try {
-    const json pair = json::from_msgpack(payload.begin(), payload.end());
+    json pair;
+    BoundedJsonBuilder<json> builder(pair);
+    json::sax_parse(payload.begin(), payload.end(), &builder, json::input_format_t::msgpack);
     return alternative(pair.at(0).get<std::size_t>(), pair.at(1));
   } catch (const json::exception& error) {
     throw engine_error("a message between nnlap and its runner is damaged: {}", error.what())

@@ -38,11 +38,17 @@ std::string conclude_race(const StoredDocument& stored) {
   const std::string speed = speed_in_words(*winner.latency);
   if (stored.is_planning) {
     const double gain = stored.planned_speedup.value_or(1);
+    const auto is_ahead = [&](const StoredResult& other) {
+      return other.latency && !other.latency->throughput && !other.has_wrong_outputs() &&
+             other.latency->median < winner.latency->median;
+    };
+    const char* const otherwise = std::ranges::any_of(stored.results, is_ahead)
+                                      ? " None with a lower median proved clearly faster."
+                                      : "";
     return fmt::format(
-        "The fastest correct way found to run {} is {}: {}.{}", winner.cell.model, winner.label,
-        speed,
+        "For {}, the planner chose {}: {}.{}", winner.cell.model, winner.label, speed,
         gain > 1 ? fmt::format(" That is {:.2f} times the speed of the best single backend.", gain)
-                 : "");
+                 : otherwise);
   }
   std::vector<std::string> level;
   std::optional<std::pair<double, std::string>> next;
@@ -75,8 +81,8 @@ std::string conclude_one(const StoredResult& result) {
   if (result.operators.empty()) return text;
   const StoredOperator& slowest =
       *std::ranges::max_element(result.operators, {}, &StoredOperator::time);
-  return text + fmt::format(" Its slowest operator is {} ({}), at {}.", slowest.name, slowest.type,
-                            format_time(slowest.time));
+  return text + fmt::format(" The slowest operator in its profile is {} ({}), at {}.", slowest.name,
+                            slowest.type, format_time(slowest.time));
 }
 
 std::vector<std::string> conclude(std::span<const StoredDocument> documents,
@@ -171,36 +177,6 @@ Page::Row result_row(const StoredResult& result) {
           outcome_of(result)};
 }
 
-std::string csv_row(const StoredResult& result) {
-  const auto milliseconds = [](std::optional<double> time) {
-    return time ? fmt::format("{:.9g}", to_milliseconds(*time)) : "";
-  };
-  const auto number = [](std::optional<double> value) {
-    return value ? fmt::format("{:.9g}", *value) : "";
-  };
-  const CellName& cell = result.cell;
-  std::vector<std::string> fields;
-  for (const std::string& text : {cell.model, cell.shapes, cell.backend, cell.device, cell.way,
-                                  std::string(name_of(result.status)), result.precision})
-    fields.push_back(as_csv(text));
-  const std::size_t first_figure = fields.size();
-  if (const auto& latency = result.latency) {
-    const auto& interval = latency->interval;
-    fields.insert(
-        fields.end(),
-        {std::to_string(latency->runs), milliseconds(latency->median),
-         interval ? milliseconds(interval->low) : "", interval ? milliseconds(interval->high) : "",
-         milliseconds(latency->mean), milliseconds(latency->min), milliseconds(latency->max),
-         milliseconds(latency->p90), milliseconds(latency->p99),
-         latency->throughput ? number(latency->throughput->per_second) : ""});
-  }
-  fields.resize(first_figure + 10);
-  fields.insert(fields.end(),
-                {number(result.peak_kb), number(result.gpu_kb), as_csv(result.check),
-                 as_csv(result.expect), as_csv(join(result.warnings, " ")), as_csv(result.error)});
-  return join(fields, ",") + "\n";
-}
-
 }  // namespace
 
 Digest make_digest(std::span<const StoredDocument> documents) {
@@ -244,17 +220,6 @@ std::string to_markdown(const Digest& digest) {
   if (!digest.cautions.empty()) text += "\n";
   if (!digest.matrix.rows.empty()) text += to_markdown(digest.matrix) + "\n";
   return text + to_markdown(digest.results);
-}
-
-std::string to_csv(std::span<const StoredDocument> documents) {
-  std::string text =
-      "model,shapes,backend,device,way,status,precision,runs,median_ms,median_low_ms,median_high_"
-      "ms,mean_ms,min_ms,max_ms,p90_ms,p99_ms,"
-      "streams_per_second,peak_rss_kb,gpu_kb,check,expect,warnings,error\n";
-  for (const StoredDocument& stored : documents) {
-    for (const StoredResult& result : stored.results) text += csv_row(result);
-  }
-  return text;
 }
 
 }  // namespace nnlap

@@ -30,7 +30,4 @@ void write_digest(Page& page, const Digest& digest);
 std::string to_markdown(const Table& table);
 std::string to_markdown(const Digest& digest);
 
-// A row for each result, with plain numbers.
-std::string to_csv(std::span<const StoredDocument> documents);
-
 }  // namespace nnlap

@@ -35,6 +35,9 @@ class DotWriter {
       : result_(&result),
         drawing_(&*result.drawing),
         plan_(result.backend.plan ? &*result.backend.plan : nullptr) {
+    for (const TransferRecord& record :
+         plan_ != nullptr ? plan_->transfers : std::span<const TransferRecord>())
+      transfers_[{record.link.from.segment, record.link.to.segment, record.tensor}] = &record;
     if (!result.profile) return;
     for (const OperatorTime& row : result.profile->operators) {
       if (row.place) times_[{row.place->part, row.place->index}] = &row;
@@ -106,11 +109,10 @@ class DotWriter {
     const auto to = drawing_->nodes[edge.to].segment;
     const bool crosses = from && to && from != to;
     std::string transfer;
-    for (const TransferRecord& record :
-         crosses&& plan_ != nullptr ? plan_->transfers : std::span<const TransferRecord>()) {
-      if (record.link.from.segment != from || record.link.to.segment != to ||
-          record.tensor != edge.tensor.name)
-        continue;
+    if (const auto found =
+            crosses ? transfers_.find({*from, *to, edge.tensor.name}) : transfers_.end();
+        found != transfers_.end()) {
+      const TransferRecord& record = *found->second;
       const std::string size =
           record.bytes ? format_kilobytes(static_cast<double>(*record.bytes) / 1024) + ", " : "";
       transfer = size + (plan_->is_copied(record).value_or(true) ? "copied" : "no copy");
@@ -123,6 +125,7 @@ class DotWriter {
   const Result* result_;
   const Drawing* drawing_;
   const PlanRecord* plan_;
+  std::map<std::tuple<std::size_t, std::size_t, std::string>, const TransferRecord*> transfers_;
   std::map<std::pair<std::size_t, std::size_t>, const OperatorTime*> times_;
   std::map<std::string, std::size_t> colours_;
   std::string text_;

@@ -59,9 +59,18 @@ Json plan_json(const PlanRecord& plan);
 void add_planning(Json& document, const Findings& findings);
 void add_profile(Json& result, const Profile& profile);
 
-inline std::string finish(const Json& body) {
-  Json document{{"schema", kSchema}, {"nnlap", kVersion}};
-  document.update(body);
+// An ordered object copies its values whenever it grows, and a result may have millions of samples.
+inline Json roomy_object() {
+  constexpr std::size_t kMostKeys = 16;
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(kMostKeys);
+  return object;
+}
+
+inline std::string finish(Json body) {
+  Json document = roomy_object();
+  document.update({{"schema", kSchema}, {"nnlap", kVersion}});
+  for (auto& [key, value] : body.get_ref<Json::object_t&>()) document[key] = std::move(value);
   return json_fields::to_text(document);
 }
 

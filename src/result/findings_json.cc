@@ -17,7 +17,8 @@ document::Json comparison_json(const Comparison& comparison) {
 }  // namespace
 
 std::string to_json(const Findings& findings) {
-  document::Json json{{"results", document::array_of(findings.results, document::result_json)}};
+  document::Json json = document::roomy_object();
+  json["results"] = document::array_of(findings.results, document::result_json);
   if (!findings.comparisons.empty())
     json["comparisons"] = document::array_of(findings.comparisons, comparison_json);
   if (findings.loss) document::add_error(json, *findings.loss);
@@ -35,7 +36,7 @@ std::string to_json(const Findings& findings) {
                           {"environment", invocation->environment},
                           {"date", invocation->date}};
   }
-  return document::finish(json);
+  return document::finish(std::move(json));
 }
 
 std::string to_json(const Error& error) {

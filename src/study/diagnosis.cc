@@ -119,7 +119,7 @@ void diagnose_threads(const BackendSpec& asked, const EffectiveSettings& effecti
     notices.warn(WarningCode::kThreads,
                  fmt::format("{} used {}, not the {} asked for", asked.name(),
                              count_of(effective.threads, "thread"), asked.thread_count()),
-                 "read the time as that of the threads used");
+                 "read the time as that of the threads used, or hold it to fewer CPUs with cpus=");
   }
 }
 

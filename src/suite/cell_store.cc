@@ -8,6 +8,7 @@
 #include "base/atomic_file.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "history/documents.h"
 #include "plan/json_fields.h"
 #include "result/json.h"
 

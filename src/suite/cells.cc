@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "loader/make_plan.h"
 #include "study/backend_choice.h"
+#include "suite/sources.h"
 #include "suite/suite.h"
 
 namespace nnlap {
@@ -27,68 +28,6 @@ constexpr auto kSuitesOwnOptions = std::to_array<std::string_view>(
 template <typename Body>
 decltype(auto) at_place(const Written& written, const Body& body) {
   return written.place.empty() ? body() : in_context(written.place, body);
-}
-
-bool is_package(const fs::path& path) { return exists(path / "metadata/MANIFEST"); }
-
-void add_models_under(const fs::path& folder, std::vector<fs::path>& models) {
-  constexpr auto kExtensions =
-      std::to_array<std::string_view>({".tflite", ".onnx", ".circle", ".vmfb"});
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().filename().string().starts_with('.')) continue;
-    if (entry.is_directory() ? is_package(entry)
-                             : std::ranges::count(kExtensions, extension_of(entry)) != 0) {
-      models.push_back(entry);
-    } else if (entry.is_directory() && !entry.is_symlink()) {
-      add_models_under(entry, models);
-    }
-  }
-}
-
-Words find_models(const std::string& entry) {
-  const fs::path path = entry;
-  std::vector<fs::path> models;
-  if (is_directory(path) && !is_package(path)) {
-    add_models_under(path, models);
-  } else if (exists(path)) {
-    models = {path};
-  } else {
-    // A pattern cannot match "..", so its plain start is taken as it is.
-    const std::size_t plain = entry.rfind('/', entry.find_first_of("*?[")) + 1;
-    models = find_matches(plain == 0 ? "." : entry.substr(0, plain), entry.substr(plain));
-  }
-  if (models.empty()) throw usage_error("there is no model at '{}'", entry);
-  Words names;
-  for (const fs::path& model : models) names.push_back(model.lexically_normal());
-  std::ranges::sort(names, naturally_before);
-  return names;
-}
-
-// The sizes and times of a file, or of those in a folder. Empty if there is none.
-std::string state_of(const fs::path& path) {
-  std::error_code absent;
-  if (is_regular_file(path, absent))
-    return fmt::format("{} {} {}\n", path.string(), file_size(path),
-                       last_write_time(path).time_since_epoch().count());
-  Words states;
-  for (const fs::path& entry : fs::directory_iterator(path, absent))
-    states.push_back(is_symlink(entry) && is_directory(entry) ? "" : state_of(entry));
-  std::ranges::sort(states);
-  return join(states, "");
-}
-
-std::string state_of_named_files(const Words& arguments) {
-  std::string state;
-  for (const std::string& argument : arguments) {
-    for (const std::string_view mark : {"@", "--plan=", "lib=", "plugin=", "--read-exec-time="}) {
-      const std::size_t at = argument.find(mark);
-      if (at == std::string::npos) continue;
-      const std::string rest = argument.substr(at + mark.size());
-      state +=
-          state_of(mark.starts_with('-') || mark == "@" ? rest : rest.substr(0, rest.find(',')));
-    }
-  }
-  return state;
 }
 
 void check_shape(std::string_view text) {
@@ -129,7 +68,7 @@ class CellLister {
     }
     for (const SuiteOption& option : group.options) {
       at_place(option.name, [&] { check_option(option); });
-      unused_options_.emplace(option.name.text, option.name);
+      options_.emplace(option.name.text, option.name);
     }
     for (const std::vector<Written>& setting : group.shapes) {
       for (const Written& shape : setting) at_place(shape, [&] { check_shape(shape.text); });
@@ -150,7 +89,7 @@ class CellLister {
 
   std::vector<Cell> cells() && {
     if (cells_.empty()) throw usage_error("none of the backends can open any of the models");
-    for (const auto& [name, written] : unused_options_) {
+    for (const auto& [name, written] : options_) {
       if (!used_options_.contains(name))
         at_place(written, [&written = written] {
           throw usage_error("none of the suite's tasks takes '{}'", written.text);
@@ -281,7 +220,7 @@ class CellLister {
   Notices* notices_;
   Runner runner_{{.exclusive = false}};  // Only for what it knows of the engines.
   std::string engines_state_;
-  std::map<std::string, Written> unused_options_;
+  std::map<std::string, Written> options_;
   std::set<std::string> used_options_;
   std::vector<Cell> cells_;
   std::set<std::string> folders_;

@@ -59,11 +59,11 @@ void pin_to(const CpuSet& cpus) {
     throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
 }
 
-bool try_to_pin(const CpuSet& cpus) {
+bool try_to_pin(const CpuSet& cpus, int thread) {
   cpu_set_t set;
   CPU_ZERO(&set);
   for (const int cpu : cpus) CPU_SET(cpu, &set);
-  return sched_setaffinity(0, sizeof set, &set) == 0;
+  return sched_setaffinity(thread, sizeof set, &set) == 0;
 }
 
 void move_to(const CpuSet& cpus) { const PinScope briefly(cpus); }

@@ -18,7 +18,7 @@ CpuSet allowed_cpus();
 
 // Pins this thread, and every thread that it starts afterwards.
 void pin_to(const CpuSet& cpus);
-[[nodiscard]] bool try_to_pin(const CpuSet& cpus);
+[[nodiscard]] bool try_to_pin(const CpuSet& cpus, int thread = 0);  // 0 is this one.
 
 // Moves this thread to one of them if it may, but does not hold it there.
 void move_to(const CpuSet& cpus);

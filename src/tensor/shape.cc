@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace nnlap {
@@ -26,6 +27,7 @@ bool is_fixed(std::span<const std::int64_t> shape) {
 }
 
 std::int64_t element_count(std::span<const std::int64_t> shape) {
+  limits::kRank.require(shape.size());
   std::int64_t count = 1;
   for (const std::int64_t size : shape) {
     if (size < 0) throw usage_error("shape {} is not fixed", format_shape(shape));

@@ -25,6 +25,7 @@ struct TensorSpec {
   std::optional<Shape> shape;                // Absent if even the rank is unknown.
   std::vector<std::string> dimension_names;  // Empty, or an entry (perhaps empty) an axis.
   std::optional<Quantization> quantization;
+  bool data_shaped = false;  // Of a segment's output: its shape is free, and only a run tells it.
 
   bool has_fixed_shape() const { return shape && is_fixed(*shape); }
   bool admits(const Shape& actual) const {

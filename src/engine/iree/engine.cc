@@ -3,12 +3,16 @@
 #include <fmt/ranges.h>
 
 #include <filesystem>
+#include <mutex>
+#include <thread>
 
 #include "base/error.h"
 #include "base/packages.h"
 #include "base/text.h"
 #include "engine/iree/dispatches.h"
 #include "engine/iree/python.h"
+#include "system/cpu_set.h"
+#include "system/threads.h"
 
 namespace nnlap::iree {
 namespace {
@@ -44,9 +48,29 @@ std::vector<std::string> runtime_flags(const BackendSpec& spec) {
   return flags;
 }
 
+bool has_own_topology(const BackendSpec& spec) {
+  return std::ranges::any_of(
+      spec.settings, [](const auto& entry) { return entry.first.starts_with("task_topology"); });
+}
+
+// They are the process's, and none can be taken back. Only the number of workers is read anew for
+// each session.
+void set_flags_once(const Python& python, const Object& module, BackendSpec spec) {
+  static std::optional<std::vector<std::string>> earlier;
+  spec.variant.clear();
+  const std::vector<std::string> flags = runtime_flags(spec);
+  if (earlier) {
+    if (earlier != flags)
+      throw engine_error("IREE's runtime flags must be the same throughout a process");
+    return;
+  }
+  for (const std::string& flag : flags) python.call(module, "set_flag", "s", flag.c_str());
+  earlier = flags;
+}
+
 class IreeSession final : public Session, Legs {
  public:
-  IreeSession(const Python& python, const Object& module, Segment segment)
+  IreeSession(const Python& python, const Object& module, Segment segment, const ThreadWatch& watch)
       : python_(&python),
         segment_(std::move(segment)),
         session_(python.call(module, "open_session", "snsn", segment_.backend.variant.c_str(),
@@ -57,7 +81,10 @@ class IreeSession final : public Session, Legs {
             python.text_of(python.call(module, "device_uri", "sn", segment_.backend.variant.c_str(),
                                        device_index(segment_.backend)))),
         outputs_(segment_.outputs.size()),
-        input_flags_(segment_.inputs.size()) {}
+        input_flags_(segment_.inputs.size()) {
+    if (has_thread_pool(segment_.backend) && !has_own_topology(segment_.backend))
+      workers_ = watch.started();
+  }
   IreeSession(const IreeSession&) = delete;
   IreeSession& operator=(const IreeSession&) = delete;
   ~IreeSession() override {
@@ -72,6 +99,8 @@ class IreeSession final : public Session, Legs {
     const Python::Turn turn(*python_);
 
     python_->call(session_, "prepare", "s", segment_.signature.c_str());
+    cpus_ = allowed_cpus();
+    hold_workers();
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
@@ -119,6 +148,7 @@ class IreeSession final : public Session, Legs {
   }
 
   EffectiveSettings settings() override {
+    hold_workers();
     return {
         .threads = has_thread_pool(segment_.backend) ? segment_.backend.thread_count() : 1,
         .native = {{"device", device_uri_}, {"flags", join(runtime_flags(segment_.backend), " ")}}};
@@ -133,6 +163,12 @@ class IreeSession final : public Session, Legs {
   // As many runs again, on the first sample.
   KernelProfile finish_profile() override {
     std::vector<std::string> flags = runtime_flags(segment_.backend);
+    if (!workers_.empty() && cpus_.size() < std::thread::hardware_concurrency()) {
+      CpuSet places;
+      for (int i = 0; i < segment_.backend.thread_count(); ++i)
+        places.push_back(cpus_[i % cpus_.size()]);
+      flags.front() = fmt::format("--task_topology_cpu_ids={}", fmt::join(places, ","));
+    }
     flags.insert(flags.end(), {"--module=" + segment_.path, "--function=" + segment_.signature,
                                "--device=" + device_uri_});
     flags.insert(flags.end(), input_flags_.begin(), input_flags_.end());
@@ -144,6 +180,11 @@ class IreeSession final : public Session, Legs {
   }
 
  private:
+  // Each lets itself onto every CPU as it starts, which may be as late as the first run.
+  void hold_workers() const {
+    for (const int worker : workers_) std::ignore = try_to_pin(cpus_, worker);
+  }
+
   void upload() override { take_leg("upload"); }
   void compute() override { take_leg("compute"); }
   void download() override { take_leg("download"); }
@@ -160,6 +201,8 @@ class IreeSession final : public Session, Legs {
   std::string device_uri_;
   std::vector<Object> outputs_;
   std::vector<std::string> input_flags_;
+  std::vector<int> workers_;
+  CpuSet cpus_;
   std::size_t runs_ = 0;
 };
 
@@ -169,8 +212,7 @@ class IreeEngine final : public Engine {
       : spec_(spec), interpreter_(std::move(interpreter)), python_(interpreter_) {
     const Python::Turn turn(python_);
     Object module = python_.run_module("nnlap_iree", kSessionSource);
-    for (const std::string& flag : runtime_flags(spec))
-      python_.call(module, "set_flag", "s", flag.c_str());
+    set_flags_once(python_, module, spec);
     module_ = std::move(module);
   }
   IreeEngine(const IreeEngine&) = delete;
@@ -184,7 +226,9 @@ class IreeEngine final : public Engine {
 
   std::unique_ptr<Session> load(const Segment& segment) override {
     const Python::Turn turn(python_);
-    return std::make_unique<IreeSession>(python_, module_, segment);
+    if (has_thread_pool(spec_) && !spec_.settings.contains("task_topology_group_count"))
+      python_.call(module_, "set_flag", "s", runtime_flags(spec_).front().c_str());
+    return std::make_unique<IreeSession>(python_, module_, segment, ThreadWatch());
   }
 
  private:

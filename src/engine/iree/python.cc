@@ -1,6 +1,7 @@
 #include "engine/iree/python.h"
 
 #include <cstdlib>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/process.h"
@@ -35,6 +36,9 @@ SharedLibrary load_library_of(const std::string& interpreter) {
 }  // namespace
 
 Python::Python(const std::string& interpreter) : api_{load_library_of(interpreter)} {
+  static std::mutex starting;
+  const std::scoped_lock lock(starting);
+  if (api_.Py_IsInitialized() != 0) return;
   api_.Py_InitializeEx(/*install signal handlers*/ 0);
   api_.PyEval_SaveThread();
 }

@@ -53,6 +53,7 @@ class Python {
 
     SharedLibrary library;
 
+    NNLAP_IMPORT(Py_IsInitialized, int());
     NNLAP_IMPORT(Py_InitializeEx, void(int));
     NNLAP_IMPORT(PyGILState_Ensure, int());
     NNLAP_IMPORT(PyEval_SaveThread, void*());

@@ -2,13 +2,18 @@
 
 import ctypes
 import importlib.metadata
+import mmap
 import re
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from iree import runtime
+from iree.runtime._binding import create_hal_driver
 
 Hal = runtime.HalElementType
+HOST_MEMORY = int(runtime.MemoryType.HOST_LOCAL | runtime.MemoryType.DEVICE_VISIBLE)
+FOR_COPIES = int(runtime.BufferUsage.TRANSFER | runtime.BufferUsage.MAPPING_SCOPED)
 
 # nnlap's name for a type: what to tell IREE, and NumPy's code for a scalar argument.
 TYPES = {
@@ -70,16 +75,20 @@ def cuda_architecture(index: int) -> str:
 
 def open_session(driver: str, index: int, path: str, input_count: int) -> "Session":
     if driver.startswith("local"):
-        return Session(runtime.get_device(driver, cache=False), path, input_count)
+        # The driver owns the workers, so a cached one would share them between sessions.
+        return Session(create_hal_driver(driver).create_default_device(), path, input_count)
     device = runtime.get_driver(driver).create_device(find_adapter(driver, index))
-    return DeviceSession(device, path, input_count)
+    return DeviceSession(device, path, input_count, driver)
 
 
 class Session:
     def __init__(self, device: Any, path: str, input_count: int) -> None:
         self.instance = runtime.VmInstance()
         self.device = device
-        self.module = runtime.VmModule.mmap(self.instance, path)
+        # VmModule.mmap would need leave to write to it.
+        with Path(path).open("rb") as file:
+            pages = mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ)
+        self.module = runtime.VmModule.wrap_buffer(self.instance, pages)
         self.values: list[Any] = [None] * input_count
 
     def prepare(self, name: str) -> None:
@@ -142,8 +151,10 @@ class Session:
 class DeviceSession(Session):
     """Its tensors pass through buffers that both the host and the device can reach."""
 
-    def __init__(self, device: Any, path: str, input_count: int) -> None:
+    def __init__(self, device: Any, path: str, input_count: int, driver: str) -> None:
         super().__init__(device, path, input_count)
+        # CUDA would otherwise give write-combined memory, which is slow to read.
+        self.landing_memory = HOST_MEMORY | int(runtime.MemoryType.HOST_CACHED) * (driver == "cuda")
         self.staged: dict[int, tuple[Any, Any]] = {}  # By input: from where, and to where.
         self.landed: dict[int, Any] = {}  # By output.
         self.semaphore = device.create_semaphore(0)
@@ -153,7 +164,10 @@ class DeviceSession(Session):
         self.staged.pop(index, None)
         super().set_input(index, type_name, shape, data)
         if index not in self.scalars and len(data) > 0:
-            source = self.device.allocator.allocate_host_staging_buffer_copy(self.device, data)
+            # Despite its name, allocate_host_staging_buffer_copy gives the device's own memory.
+            source = self.device.allocator.allocate_buffer_copy(
+                HOST_MEMORY, FOR_COPIES, self.device, data
+            )
             self.staged[index] = (source, self.values[index].get_buffer())
 
     def run(self) -> None:
@@ -180,11 +194,7 @@ class DeviceSession(Session):
     def landing(self, index: int, size: int) -> Any:
         if index not in self.landed or self.landed[index].byte_length() < size:
             self.landed[index] = self.device.allocator.allocate_buffer(
-                memory_type=int(runtime.MemoryType.HOST_LOCAL | runtime.MemoryType.DEVICE_VISIBLE),
-                allowed_usage=int(
-                    runtime.BufferUsage.TRANSFER_TARGET | runtime.BufferUsage.MAPPING_SCOPED
-                ),
-                allocation_size=size,
+                self.landing_memory, FOR_COPIES, size
             )
         return self.landed[index]
 

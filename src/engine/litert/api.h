@@ -81,6 +81,8 @@ struct Api {
   NNLAP_IMPORT(LiteRtGetSignatureKey, Status(Signature*, const char**));
   NNLAP_IMPORT(LiteRtGetSignatureInputName, Status(Signature*, size_t, const char**));
   NNLAP_IMPORT(LiteRtGetSignatureOutputName, Status(Signature*, size_t, const char**));
+  NNLAP_IMPORT(LiteRtGetSignatureInputTensorByIndex, Status(Signature*, size_t, void**));
+  NNLAP_IMPORT(LiteRtGetSignatureOutputTensorByIndex, Status(Signature*, size_t, void**));
 
   NNLAP_IMPORT(LiteRtCreateOptions, Status(Options**));
   NNLAP_IMPORT(LiteRtDestroyOptions, void(Options*));

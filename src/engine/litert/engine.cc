@@ -2,17 +2,18 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/packages.h"
 #include "cutting/sub_model.h"
-#include "engine/dynamic_outputs.h"
 #include "engine/litert/buffer.h"
 #include "engine/litert/delegation.h"
 #include "engine/litert/device_buffers.h"
 #include "engine/litert/environment.h"
 #include "engine/litert/options.h"
+#include "engine/litert/output_buffer.h"
 #include "engine/litert/profiler.h"
 #include "engine/port_order.h"
 
@@ -40,9 +41,8 @@ class LiteRtSession final : public Session {
     for (const TensorSpec& spec : segment_.inputs) {
       inputs_.push_back({.shape = spec.shape, .planned_shape = spec.shape});
     }
-    input_buffers_.resize(inputs_.size());
-    outputs_.resize(segment_.outputs.size());
-    output_buffers_.resize(outputs_.size());
+    for (const TensorSpec& spec : segment_.outputs) outputs_.emplace_back(api, spec);
+    find_sources(signature);
   }
 
   void prepare(const InputShapes& shapes) override {
@@ -67,8 +67,7 @@ class LiteRtSession final : public Session {
     const bool reshaped = input.shape != tensor.shape;
     if (reshaped || input.buffer.get() == nullptr || input.buffer.bytes().size() != bytes.size()) {
       input.buffer = Buffer(*api_, tensor.type, tensor.shape, bytes.size());
-      input_buffers_[input_slots_[index]] = input.buffer.get();
-      device_buffers_.reset();
+      list_buffers();
       input.shape = tensor.shape;
       planned_ &= !reshaped;
     }
@@ -76,18 +75,17 @@ class LiteRtSession final : public Session {
   }
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    if (shares_tensors_) return false;
     const TensorSpec& spec = segment_.inputs[index];
     inputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
-    input_buffers_[input_slots_[index]] = inputs_[index].buffer.get();
-    device_buffers_.reset();
+    list_buffers();
     return true;
   }
 
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
-    const TensorSpec& spec = segment_.outputs[index];
-    outputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
-    output_buffers_[output_slots_[index]] = outputs_[index].buffer.get();
-    device_buffers_.reset();
+    if (shares_tensors_) return false;
+    outputs_[index].bind(memory);
+    list_buffers();
     return true;
   }
 
@@ -101,16 +99,8 @@ class LiteRtSession final : public Session {
   }
 
   TensorView output(std::size_t index) override {
-    const ElementType type = segment_.outputs[index].type;
-    Output& output = outputs_[index];
-    const Shape shape = shape_of(output_layouts(false)[output_slots_[index]]);
-    if (type == ElementType::kString) {
-      return output.strings.emplace(unpack_strings(shape, output.buffer.bytes())).view();
-    }
-    if (byte_size(type, shape) > output.buffer.bytes().size()) {
-      throw engine_error("output '{}' outgrew its buffer", segment_.outputs[index].name);
-    }
-    return {type, shape, output.buffer.bytes().first(byte_size(type, shape))};
+    return outputs_[index].read(shape_of(output_layouts(false)[output_slots_[index]]),
+                                sources_[index]->bytes());
   }
 
   EffectiveSettings settings() override {
@@ -149,15 +139,10 @@ class LiteRtSession final : public Session {
     std::optional<Shape> planned_shape;
     Buffer buffer;
   };
-  struct Output {
-    Buffer buffer;
-    std::optional<Tensor> strings;
-  };
-
   bool is_accelerated() const { return hardware_ != kCpuAccelerator; }
 
   Status compile(bool keep_reports) {
-    options_ = make_options(*api_, segment_, keep_reports);
+    options_ = make_options(*api_, segment_, signature_count_ > 1, keep_reports);
     Status status = 0;
     compiled_ = Handle<CompiledModel>::make(api_->LiteRtDestroyCompiledModel, [&](auto out) {
       status = api_->LiteRtCreateCompiledModel(environment_, model_.get(), options_.get(), out);
@@ -180,17 +165,16 @@ class LiteRtSession final : public Session {
     std::vector<const Buffer*> inputs(inputs_.size());
     std::vector<const Buffer*> outputs(outputs_.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[input_slots_[i]] = &inputs_[i].buffer;
-    for (std::size_t i = 0; i < outputs.size(); ++i)
-      outputs[output_slots_[i]] = &outputs_[i].buffer;
+    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[output_slots_[i]] = sources_[i];
     device_buffers_ = std::make_unique<DeviceBuffers>(*api_, environment_, compiled_.get(),
                                                       signature_, inputs, outputs);
     return *device_buffers_;
   }
 
   Signature* find_signature() {
-    std::size_t count = 0;
-    check(api_->LiteRtGetNumModelSignatures(model_.get(), &count), "list the signatures");
-    for (signature_ = 0; signature_ < count; ++signature_) {
+    check(api_->LiteRtGetNumModelSignatures(model_.get(), &signature_count_),
+          "list the signatures");
+    for (signature_ = 0; signature_ < signature_count_; ++signature_) {
       Signature* signature = nullptr;
       const char* key = nullptr;
       check(api_->LiteRtGetModelSignature(model_.get(), signature_, &signature),
@@ -220,20 +204,37 @@ class LiteRtSession final : public Session {
     return layouts;
   }
 
-  bool is_dynamic(std::size_t output) const {
-    const TensorSpec& spec = segment_.outputs[output];
-    return !spec.has_fixed_shape() || spec.type == ElementType::kString;
+  // LiteRT keeps one buffer for a tensor, so an output that is an input, or an earlier output, must
+  // be given that port's.
+  void find_sources(Signature* signature) {
+    const auto tensor_at = [&](const auto& get, std::size_t slot) {
+      void* tensor = nullptr;
+      check(get(signature, slot, &tensor), "find a tensor");
+      return tensor;
+    };
+    std::map<void*, const Buffer*> buffers;
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      buffers[tensor_at(api_->LiteRtGetSignatureInputTensorByIndex, input_slots_[i])] =
+          &inputs_[i].buffer;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const auto [entry, is_new] =
+          buffers.emplace(tensor_at(api_->LiteRtGetSignatureOutputTensorByIndex, output_slots_[i]),
+                          &outputs_[i].buffer());
+      sources_.push_back(entry->second);
+      shares_tensors_ |= !is_new;
+    }
+    if (shares_tensors_ && is_accelerated())
+      throw engine_error(
+          "on an accelerator, LiteRT cannot give an output that is an input or is listed twice");
   }
 
-  void reserve_output(std::size_t index, const Layout& layout, std::size_t spare) {
-    const ElementType type = segment_.outputs[index].type;
-    Shape shape = shape_of(layout);
-    std::ranges::replace(shape, kFreeDimension, 1);
-    const std::size_t size = std::max(byte_size(type, shape), is_dynamic(index) ? spare : 0);
-    Buffer& buffer = outputs_[index].buffer;
-    if (buffer.get() != nullptr && size <= buffer.bytes().size()) return;
-    buffer = Buffer(*api_, type, shape, size);
-    output_buffers_[output_slots_[index]] = buffer.get();
+  void list_buffers() {
+    input_buffers_.resize(inputs_.size());
+    output_buffers_.resize(outputs_.size());
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      input_buffers_[input_slots_[i]] = inputs_[i].buffer.get();
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      output_buffers_[output_slots_[i]] = sources_[i]->get();
     device_buffers_.reset();
   }
 
@@ -249,20 +250,18 @@ class LiteRtSession final : public Session {
       input.planned_shape = input.shape;
     }
     const std::vector<Layout> layouts = output_layouts(true);
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      reserve_output(i, layouts[output_slots_[i]], kDynamicOutputBytes);
-    }
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      outputs_[i].fit(shape_of(layouts[output_slots_[i]]));
+    list_buffers();
     planned_ = true;
   }
 
-  // After a failed run, which LiteRT does not explain: true if there is more room to try with.
   bool grow_outputs() {
     bool grown = false;
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      if (!is_dynamic(i) || outputs_[i].buffer.bytes().size() >= kMostDynamicOutputBytes) continue;
-      reserve_output(i, output_layouts(false)[output_slots_[i]], kMostDynamicOutputBytes);
-      grown = true;
-    }
+    const std::vector<Layout> layouts = output_layouts(false);
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      grown |= outputs_[i].grow(shape_of(layouts[output_slots_[i]]));
+    list_buffers();
     return grown;
   }
 
@@ -279,8 +278,11 @@ class LiteRtSession final : public Session {
   MappedFile bytes_;
   int hardware_ = hardware_of(segment_.backend);
   std::size_t signature_ = 0;
+  std::size_t signature_count_ = 0;
   std::vector<Input> inputs_;
-  std::vector<Output> outputs_;
+  std::vector<OutputBuffer> outputs_;
+  std::vector<const Buffer*> sources_;  // By output.
+  bool shares_tensors_ = false;
   // LiteRT's position for each of our ports, and the buffers in that order.
   std::vector<std::size_t> input_slots_;
   std::vector<std::size_t> output_slots_;

@@ -26,9 +26,12 @@ std::int64_t flags_of(const BackendSpec& spec) {
   return *flags | half;
 }
 
+constexpr const char* kSignaturesKey = "selected_signature_keys";
+
 // One line of TOML.
 std::string entry(std::string_view key, std::string_view value) {
-  const bool bare = value == "true" || value == "false" || parse_real(value);
+  const bool bare =
+      key == kSignaturesKey || value == "true" || value == "false" || parse_real(value);
   if (bare) return fmt::format("{} = {}\n", key, value);
   return fmt::format("{} = {:?}\n", key, value);
 }
@@ -89,7 +92,8 @@ bool asks_for_half_precision(const BackendSpec& spec) {
   return spec.variant == "xnnpack" && (flags_of(spec) & kForceHalfFlag) != 0;
 }
 
-Handle<Options> make_options(const Api& api, const Segment& segment, bool keep_reports) {
+Handle<Options> make_options(const Api& api, const Segment& segment, bool has_other_signatures,
+                             bool keep_reports) {
   auto options = Handle<Options>::make(api.LiteRtDestroyOptions, [&](auto out) {
     check(api.LiteRtCreateOptions(out), "create options");
   });
@@ -106,6 +110,9 @@ Handle<Options> make_options(const Api& api, const Segment& segment, bool keep_r
   std::map<std::string, Entries> groups = option_groups(segment.backend);
   if (!segment.profile_folder.empty())
     groups["runtime_options_string"]["enable_profiling"] = "true";
+  // Or what it took of another signature would be counted as this one's.
+  if (hardware_of(segment.backend) != kCpuAccelerator && has_other_signatures)
+    groups["runtime_options_string"][kSignaturesKey] = fmt::format("[{:?}]", segment.signature);
   if (keep_reports) groups["runtime_options_string"]["error_reporter_mode"] = "2";
   for (const char* identifier : kCpuIdentifiers)
     groups[identifier].insert(groups[kCpuGroup].begin(), groups[kCpuGroup].end());

@@ -18,7 +18,8 @@ int hardware_of(const BackendSpec& spec);
 
 // The options with which to compile a segment. With `keep_reports`, what the interpreter has to say
 // goes to read_reports instead of stderr.
-Handle<Options> make_options(const Api& api, const Segment& segment, bool keep_reports);
+Handle<Options> make_options(const Api& api, const Segment& segment, bool has_other_signatures,
+                             bool keep_reports);
 
 // By LiteRT's names. The CPU's stand alone, and any other's follow their group's name and a dot.
 std::map<std::string, std::string> native_options(const BackendSpec& spec);

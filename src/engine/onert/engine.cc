@@ -7,12 +7,15 @@
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
+#include <thread>
 
 #include "base/error.h"
 #include "base/handle.h"
 #include "engine/dynamic_outputs.h"
 #include "engine/onert/api.h"
 #include "engine/onert/profile.h"
+#include "system/cpu_set.h"
+#include "system/threads.h"
 
 namespace nnlap::onert {
 namespace {
@@ -41,11 +44,12 @@ std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
 class ExportedSettings {
  public:
   explicit ExportedSettings(const Segment& segment) {
-    // A placement left in the user's environment would run on backends that the result does not
-    // name.
+    // These, left in the user's environment, would change what runs without the result's saying so.
+    constexpr auto kUnwanted = std::to_array<std::string_view>(
+        {"EXECUTOR", "USE_SCHEDULER", "PROFILING_MODE", "TRACING_MODE", "MINMAX_DUMP"});
     for (char** entry = environ; *entry != nullptr; ++entry) {
       const std::string name(*entry, std::string_view(*entry).find('='));
-      if (name.starts_with("OP_BACKEND_") || name == "EXECUTOR" || name == "USE_SCHEDULER")
+      if (name.starts_with("OP_BACKEND_") || std::ranges::count(kUnwanted, name) != 0)
         swapped_[name];
     }
     for (const auto& [name, value] : environment_of(segment.backend)) swapped_[name] = value;
@@ -101,7 +105,9 @@ class OnertSession final : public Session {
     for (Api::Index i = 0; i < shapes.size(); ++i) {
       if (const auto& shape = shapes[i]) resize(i, *shape);
     }
+    const ThreadWatch watch;
     check(api_->nnfw_prepare(session_.get()), "prepare the model");
+    note_threads(watch);
     reserve_outputs(kDynamicOutputBytes);
   }
 
@@ -131,8 +137,13 @@ class OnertSession final : public Session {
   void run() override {
     // Some kernels read them only as they first run.
     std::optional<ExportedSettings> settings;
-    if (runs_++ == 0) settings.emplace(segment_);
+    std::optional<ThreadWatch> watch;
+    if (runs_++ == 0) {
+      settings.emplace(segment_);
+      watch.emplace();
+    }
     Status status = api_->nnfw_run(session_.get());
+    if (watch) note_threads(*watch);
     if (status == kOutputTooSmall) {
       reserve_outputs(kMostDynamicOutputBytes);
       ++runs_;
@@ -150,7 +161,8 @@ class OnertSession final : public Session {
   EffectiveSettings settings() override {
     const auto variables = environment_of(segment_.backend);
     const bool halved = segment_.backend.variant == "acl_cl" && variables.at("FP16_ENABLE") != "0";
-    return {.threads = segment_.backend.thread_count(),
+    return {.threads = has_eigen_pool ? std::max(segment_.backend.thread_count(), cpu_count_)
+                                      : segment_.backend.thread_count(),
             .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt,
             .native = variables};
   }
@@ -173,6 +185,13 @@ class OnertSession final : public Session {
   }
 
  private:
+  // Float convolutions, among others, ignore NUM_THREADS. They start a pool for the whole process,
+  // with a thread for each of the machine's CPUs.
+  void note_threads(const ThreadWatch& watch) {
+    cpu_count_ = static_cast<int>(allowed_cpus().size());
+    if (watch.started().size() >= std::thread::hardware_concurrency()) has_eigen_pool = true;
+  }
+
   // Returns onert's code for the input's type.
   int resize(Api::Index index, const Shape& shape) {
     TensorInfo info;
@@ -215,6 +234,8 @@ class OnertSession final : public Session {
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<AlignedBuffer> outputs_;
   std::vector<std::span<std::byte>> bound_outputs_;
+  static inline std::atomic_bool has_eigen_pool = false;
+  int cpu_count_ = 1;
   std::size_t runs_ = 0;
   std::size_t warmup_runs_ = 0;
   Handle<RuntimeSession> session_;

@@ -5,7 +5,9 @@
 #include <unordered_map>
 
 #include "base/folders.h"
+#include "base/limits.h"
 #include "base/text.h"
+#include "model/allowance.h"
 #include "model/onnx/fields.h"
 #include "model/onnx/protobuf.h"
 #include "model/onnx/tensor_proto.h"
@@ -13,8 +15,6 @@
 
 namespace nnlap::onnx {
 namespace {
-
-constexpr std::size_t kMostNesting = 100;
 
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -31,6 +31,7 @@ void read_type(std::string_view value_info, TensorSpec& spec) {
   for_each_field(shape_field.bytes, [&](const Field& dimension) {
     const Field size = find_field(dimension.bytes, DimensionField::kSize);
     shape.push_back(size.is_varint ? std::max(size.integer(), kFreeDimension) : kFreeDimension);
+    limits::kRank.require(shape.size());
     spec.dimension_names.emplace_back(find_field(dimension.bytes, DimensionField::kName).bytes);
   });
   spec.shape = std::move(shape);
@@ -90,10 +91,7 @@ class Reader {
     model_.producer = trim(fmt::format("{} {}", find_field(message, ModelField::kProducer).bytes,
                                        find_field(message, ModelField::kProducerVersion).bytes));
 
-    const Subgraph& main = model_.subgraphs[read_graph(graph)];
-    Signature& signature = model_.signatures.emplace_back();
-    for (const ValueId id : main.inputs) signature.inputs.push_back(model_.values[id].spec);
-    for (const ValueId id : main.outputs) signature.outputs.push_back(model_.values[id].spec);
+    model_.signatures.push_back(signature_of(model_, read_graph(graph), allowance_));
     return std::move(model_);
   }
 
@@ -103,7 +101,10 @@ class Reader {
   ValueId define(std::string_view name) {
     if (name.empty()) return kNoValue;
     const auto [entry, added] = scopes_.back().emplace(name, model_.values.size());
-    if (added) model_.values.emplace_back().spec.name = name;
+    if (!added) return entry->second;
+    allowance_.count_tensor();
+    allowance_.count_bytes(name.size());
+    model_.values.emplace_back().spec.name = name;
     return entry->second;
   }
 
@@ -122,6 +123,16 @@ class Reader {
     return model_.values[id];
   }
 
+  // A download cache keeps both as links into one other folder.
+  void require_beside_model(const std::filesystem::path& weights) const {
+    const std::filesystem::path model = std::filesystem::absolute(model_.file.path());
+    if (lies_in(weights, model.parent_path()) || lies_in(weights, canonical(model).parent_path()))
+      return;
+    throw usage_error("its weights file {} is a link that leads out of the model's folder",
+                      weights.string())
+        .with_hint("put the file itself there");
+  }
+
   void map_weights(const TensorProto& tensor, const ExternalData& external) {
     const auto relative = std::filesystem::path(external.location).lexically_normal();
     if (!stays_inside(relative)) {
@@ -137,6 +148,7 @@ class Reader {
         throw error.with_context(fmt::format("its weights file {}", path))
             .with_hint("keep the external data beside the model, under its original name");
       }
+      require_beside_model(path);
     }
     const std::size_t size = model_.weight_files[entry->second].bytes().size();
     const std::uint64_t length = external.length.value_or(byte_size(tensor.type(), tensor.shape()));
@@ -194,6 +206,8 @@ class Reader {
       }
     });
     if (is_constant) read_plain_constant(attribute, value_at(op.outputs.front()));
+    allowance_.count_bytes(sizeof attribute + attribute.name.size() + attribute.text.size() +
+                           (sizeof(double) * (attribute.integers.size() + attribute.reals.size())));
     op.attributes.push_back(std::move(attribute));
   }
 
@@ -212,20 +226,23 @@ class Reader {
     op.custom = !is_standard(domain);
     if (op.custom) op.type = fmt::format("{}:{}", domain, op.type);
     for (const std::string_view attribute : attributes) read_attribute(attribute, op);
+    allowance_.count_operator(op);
     return op;
   }
 
   ValueId read_value_info(std::string_view message, bool defines) {
     const std::string_view name = find_field(message, ValueInfoField::kName).bytes;
     const ValueId id = defines ? define(name) : look_up(name);
-    if (Value& value = value_at(id); !value.constant) read_type(message, value.spec);
+    if (Value& value = value_at(id); !value.constant) {
+      read_type(message, value.spec);
+      allowance_.count_copy(value.spec);
+    }
     return id;
   }
 
   std::size_t read_graph(std::string_view message) {
-    if (scopes_.size() == kMostNesting) {
-      throw usage_error("the model nests graphs more than {} deep", kMostNesting);
-    }
+    limits::kNesting.require(scopes_.size() + 1);
+    allowance_.count_bytes(sizeof(Subgraph));
     const std::size_t index = model_.subgraphs.size();
     model_.subgraphs.emplace_back();
     scopes_.emplace_back();
@@ -259,6 +276,7 @@ class Reader {
   }
 
   Model model_;
+  GraphAllowance allowance_;
   std::vector<Scope> scopes_;  // The innermost graph last.
   std::unordered_map<std::string, std::size_t> weight_file_indices_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "model/allowance.h"
 #include "model/flat_table.h"
 #include "model/tflite/schema.h"
 #include "tensor/elements.h"
@@ -66,7 +67,7 @@ class Reader {
     }
 
     for (const FlatTable& table : root.tables(ModelSlot::kSignatures)) read_signature(table);
-    if (model_.signatures.empty()) model_.signatures.push_back(signature_of(0));
+    if (model_.signatures.empty()) model_.signatures.push_back(signature_of(model_, 0, allowance_));
     return std::move(model_);
   }
 
@@ -81,6 +82,7 @@ class Reader {
     Operator& prototype = prototypes_.emplace_back();
     if (code == kCustomOperatorCode) {
       prototype.type = table.string(OperatorCodeSlot::kCustomName);
+      allowance_.count_bytes(prototype.type.size());
       prototype.custom = true;
     } else if (const auto name = builtin_operator_name(code)) {
       prototype.type = *name;
@@ -122,6 +124,8 @@ class Reader {
     if (!shape.empty() || value.constant || table.scalar<std::uint8_t>(TensorSlot::kHasRank) != 0) {
       value.spec.shape = std::move(shape);
     }
+    allowance_.count_tensor();
+    allowance_.count_copy(value.spec);
     return value;
   }
 
@@ -157,6 +161,8 @@ class Reader {
     subgraph.name = table.string(SubgraphSlot::kName);
     subgraph.inputs = range.resolve(table.integers(SubgraphSlot::kInputs), false);
     subgraph.outputs = range.resolve(table.integers(SubgraphSlot::kOutputs), false);
+    allowance_.count_bytes(sizeof subgraph + subgraph.name.size() +
+                           (sizeof(ValueId) * (subgraph.inputs.size() + subgraph.outputs.size())));
     for (const ValueId input : subgraph.inputs) {
       // Older converters do not mark ranks, and LiteRT takes such an input for a scalar.
       if (auto& shape = model_.values[input].spec.shape; !shape) shape.emplace();
@@ -171,17 +177,10 @@ class Reader {
         op.name = model_.values[op.outputs.front()].spec.name;
       }
       read_options(entry, op);
+      allowance_.count_operator(op);
       subgraph.operators.push_back(std::move(op));
     }
     return subgraph;
-  }
-
-  Signature signature_of(std::size_t index) const {
-    Signature signature{.subgraph = index};
-    const Subgraph& subgraph = model_.subgraphs[index];
-    for (const ValueId id : subgraph.inputs) signature.inputs.push_back(model_.values[id].spec);
-    for (const ValueId id : subgraph.outputs) signature.outputs.push_back(model_.values[id].spec);
-    return signature;
   }
 
   void read_signature(const FlatTable& table) {
@@ -190,19 +189,22 @@ class Reader {
     const auto rename = [&](int slot, std::span<const ValueId> ids, std::span<TensorSpec> specs) {
       for (const FlatTable& alias : table.tables(slot)) {
         const ValueId id = ranges_[index].at(alias.scalar<std::uint32_t>(TensorMapSlot::kTensor));
+        const std::string_view name = alias.string(TensorMapSlot::kName);
+        allowance_.count_bytes(name.size());
         const auto found = std::ranges::find(ids, id);
-        if (found != ids.end())
-          specs[found - ids.begin()].name = alias.string(TensorMapSlot::kName);
+        if (found != ids.end()) specs[found - ids.begin()].name = name;
       }
     };
-    Signature signature = signature_of(index);
+    Signature signature = signature_of(model_, index, allowance_);
     signature.name = table.string(SignatureSlot::kKey);
+    allowance_.count_bytes(signature.name.size());
     rename(SignatureSlot::kInputs, model_.subgraphs[index].inputs, signature.inputs);
     rename(SignatureSlot::kOutputs, model_.subgraphs[index].outputs, signature.outputs);
     model_.signatures.push_back(std::move(signature));
   }
 
   FlatBuffer buffer_;
+  GraphAllowance allowance_;
   Model model_;
   std::vector<Operator> prototypes_;  // By operator code.
   std::vector<Buffer> buffers_;

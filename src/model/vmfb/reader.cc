@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "model/allowance.h"
 #include "model/flat_table.h"
 #include "model/vmfb/declaration.h"
 #include "tensor/elements.h"
@@ -52,11 +53,14 @@ Signature read_function(const FlatTable& table) {
           .outputs = untyped_ports(sides.back(), "output")};
 }
 
-void add_function(Model& model, Signature signature) {
+void add_function(Model& model, Signature signature, GraphAllowance& allowance) {
+  allowance.count_bytes(sizeof signature + signature.name.size());
   signature.subgraph = model.subgraphs.size();
   Subgraph& subgraph = model.subgraphs.emplace_back();
   const auto add = [&](std::span<const TensorSpec> ports, std::vector<ValueId>& ids) {
     for (const TensorSpec& port : ports) {
+      allowance.count_tensor();
+      allowance.count_copy(port);
       ids.push_back(model.values.size());
       model.values.push_back({.spec = port});
     }
@@ -84,6 +88,7 @@ std::optional<std::span<const std::byte>> find_module(std::span<const std::byte>
 Model read(const MappedFile& file) {
   Model model{.format = ModelFormat::kVmfb, .file = file};
   FlatBuffer buffer(find_module(file.bytes()).value_or(file.bytes()));
+  GraphAllowance allowance;
   const FlatTable root = buffer.root();
   const std::vector<FlatTable> functions = root.tables(ModuleSlot::kFunctionSignatures);
   for (const FlatTable& entry : root.tables(ModuleSlot::kExports)) {
@@ -94,7 +99,7 @@ Model read(const MappedFile& file) {
       throw usage_error("the module is damaged: '{}' has no body", name);
     Signature signature = read_function(functions[ordinal]);
     signature.name = name;
-    add_function(model, std::move(signature));
+    add_function(model, std::move(signature), allowance);
   }
   if (model.signatures.empty()) throw usage_error("the module has no public function");
   return model;

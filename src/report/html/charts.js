@@ -59,8 +59,8 @@ function runByRun({ series, latency_ms: { median } }) {
   const unit = timeUnit(median);
   const points = (times) => times.map((ns, i) => ({ x: i * series.runs_each + 1, y: ns / 1e6 / unit.ms }));
   const datasets = [line(`median of ${series.runs_each}`, points(series.median_ns), "first")];
-  if (series.runs_each > 1) datasets.push(line("longest", points(series.max_ns), "second", { showLine: false, pointRadius: 1 }));
-  return configuration("scatter", { datasets }, { x: axis("run", { bounds: "data", ticks: { maxTicksLimit: 7, precision: 0 } }), y: axis(unit.name, { beginAtZero: true }) });
+  if (series.runs_each > 1) datasets.push(line("longest", points(series.max_ns), "second", { showLine: false, pointRadius: 1, hidden: true }));
+  return configuration("scatter", { datasets }, { x: axis("run", { bounds: "data", ticks: { maxTicksLimit: 7, precision: 0, includeBounds: false } }), y: axis(unit.name, { beginAtZero: true }) });
 }
 
 function overTime({ windows, latency_ms: { median } }) {
@@ -89,7 +89,7 @@ function memoryByPhase({ memory_kb: { by_phase: phases } }) {
 function ratios(rows) {
   const ends = rows.flatMap((row) => row.interval);
   const wide = Math.max(...ends) > 5;
-  const chart = configuration(
+  return configuration(
     "bar",
     {
       labels: rows.map((row) => `${row.label}   ${figure(row.ratio)}×`),
@@ -104,7 +104,6 @@ function ratios(rows) {
     },
     { indexAxis: "y" },
   );
-  return chart;
 }
 
 function timeline({ plan: { placement }, latency_ms: { median } }) {

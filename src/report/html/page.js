@@ -2,6 +2,7 @@
 // Shows one result's details. Whatever comes from a result enters the page as text, never as markup.
 
 const UNITS = { ns: 1e-6, "µs": 1e-3, ms: 1, s: 1e3, B: 1 / 1024, kB: 1, MB: 1024, GB: 1024 ** 2 };
+const MOST_OPERATORS = 2000;
 const details = document.getElementById("details");
 const resultRows = [...document.querySelectorAll("#results tbody tr")];
 const sources = [...document.querySelectorAll("script[data-results]")].flatMap((script) =>
@@ -83,7 +84,7 @@ function showFacts({ backend = {}, device = {}, latency_ms: latency, check, erro
   ];
   add(details, "p", facts.filter(Boolean).join(" · "), "faint");
   if (error) add(details, "p", hint ? `${error}\n${hint}` : error, "caution");
-  for (const warning of warnings) add(details, "p", `${warning.message}; ${warning.remedy}`, "caution");
+  for (const warning of warnings) add(details, "p", `${warning.message}\nRemedy: ${warning.remedy}`, "caution");
   for (const note of notes) add(details, "p", note, "faint");
 }
 
@@ -92,7 +93,7 @@ function showPlan(result) {
   const workers = new Set(placement.map((segment) => segment.worker)).size;
   if ("time_ms" in placement[0]) addChart(details, `One run under the ${executor} executor`, timeline(result), 100 + 40 * workers);
   const columns = [
-    ["Segment", (segment) => placement.indexOf(segment), true],
+    ["Segment", (segment) => segment.index, true],
     ["Operators", (segment) => segment.operators],
     ["Backend", (segment) => segment.backend],
     ["Worker", (segment) => segment.worker, true],
@@ -101,7 +102,7 @@ function showPlan(result) {
     ["Time", (segment) => time(segment.time_ms), true],
     ["Predicted", (segment) => time(segment.predicted_ms), true],
   ];
-  addTable("Placement", "placement", columns, placement);
+  addTable("Placement", "placement", columns, placement.map((segment, index) => ({ ...segment, index })));
 }
 
 function showOperators({ operators }) {
@@ -115,7 +116,8 @@ function showOperators({ operators }) {
     ["Mapping", (op) => op.mapping],
     ["Kernel", (op) => op.kernels.join(", ")],
   ];
-  addTable("Operators", "operators", columns, operators.toSorted((a, b) => b.time_ms - a.time_ms));
+  const title = operators.length > MOST_OPERATORS ? `The slowest ${MOST_OPERATORS} of ${operators.length} operators` : "Operators";
+  addTable(title, "operators", columns, operators.toSorted((a, b) => b.time_ms - a.time_ms).slice(0, MOST_OPERATORS));
 }
 
 function showInvocation({ command, folder, environment, date }, version) {

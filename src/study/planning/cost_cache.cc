@@ -40,8 +40,7 @@ CostRecord read_record(const Json& json) {
 
 CostCache::CostCache(const Result& subject, const std::filesystem::path& folder, bool start_afresh,
                      Notices& notices)
-    : subject_(subject_of(subject)) {
-  create_directories(folder);
+    : subject_(subject_of(subject)), notices_(&notices) {
   path_ = folder / (content_hash(std::array{std::as_bytes(std::span(subject_))}) + ".json");
   if (start_afresh || !exists(path_)) return;
   try {
@@ -110,7 +109,12 @@ void CostCache::save() const {
                               {"ns", record.time},
                               {"segments_ns", std::move(segments)}});
   }
-  replace_file(path_, to_text(json, -1));
+  try {
+    create_directories(path_.parent_path());
+    replace_file(path_, to_text(json, -1));
+  } catch (const std::exception&) {
+    notices_->note("the costs were not saved: " + current_error().message());
+  }
 }
 
 }  // namespace nnlap

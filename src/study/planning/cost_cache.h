@@ -39,6 +39,7 @@ class CostCache {
   void save() const;
 
   std::string subject_;
+  Notices* notices_;
   std::filesystem::path path_;
   std::vector<CostRecord> records_;
   std::map<std::string, std::vector<std::size_t>> refusals_;

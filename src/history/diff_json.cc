@@ -1,0 +1,50 @@
+#include "history/diff.h"
+#include "result/document.h"
+
+namespace nnlap {
+namespace {
+
+using document::array_of;
+
+document::Json side_json(const StoredResult& result) {
+  document::Json json{{"status", name_of(result.status)}};
+  if (result.latency) document::add_milliseconds(json, "median_ms", result.latency->median);
+  document::add_number(json, "peak_rss_kb", result.peak_kb);
+  return json;
+}
+
+document::Json cell_json(const CellDiff& cell) {
+  document::Json json{{"model", cell.cell.model},
+                      {"shapes", cell.cell.shapes},
+                      {"backend", cell.cell.backend},
+                      {"device", cell.cell.device},
+                      {"way", cell.cell.way}};
+  json["regressions"] = array_of(cell.regressions, [](Regression kind) { return name_of(kind); });
+  if (cell.before) json["old"] = side_json(*cell.before);
+  if (cell.after) json["new"] = side_json(*cell.after);
+  if (cell.time_ratio) {
+    document::add_ratio(json, *cell.time_ratio);
+    json["verdict"] = name_of(cell.time);
+  }
+  json["changes"] = array_of(cell.changes, [](const Change& change) {
+    return document::Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};
+  });
+  json["operators"] = array_of(cell.operators, [](const OperatorChange& blamed) {
+    return document::Json{{"name", blamed.op.name},
+                          {"type", blamed.op.type},
+                          {"added_ms", to_milliseconds(blamed.increase)},
+                          {"share", blamed.share}};
+  });
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Diff& diff) {
+  return document::finish({{"diff",
+                            {{"threshold", diff.threshold},
+                             {"regressed", diff.count_regressed()},
+                             {"cells", array_of(diff.cells, cell_json)}}}});
+}
+
+}  // namespace nnlap

@@ -1,0 +1,182 @@
+#include "parsers.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/folders.h"
+#include "base/text.h"
+#include "cutting/assemble.h"
+#include "cutting/sub_model.h"
+#include "history/diff.h"
+#include "history/documents.h"
+#include "loader/workload.h"
+#include "model/census.h"
+#include "model/read.h"
+#include "model/tflite/from_circle.h"
+#include "plan/plan_file.h"
+#include "protocol/frame.h"
+#include "protocol/messages.h"
+#include "study/planning/exec_time.h"
+#include "tensor_files/literal.h"
+#include "tensor_files/npy.h"
+
+namespace nnlap::fuzzing {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::span<const std::byte> bytes_of(std::string_view text) {
+  return std::as_bytes(std::span(text));
+}
+
+MemoryFile file_of(std::string_view bytes) {
+  MemoryFile file("fuzzed");
+  file.append(bytes_of(bytes));
+  return file;
+}
+
+fs::path scratch_file(const fs::path& name, std::string_view bytes) {
+  static TemporaryFolder folder;
+  const fs::path path = folder.path() / name;
+  create_directories(path.parent_path());
+  std::ofstream(path) << bytes;
+  return path;
+}
+
+// What we wrote ourselves may not be refused.
+template <typename Read>
+auto read_back(const Read& read) noexcept {  // NOLINT(bugprone-exception-escape)
+  return read();
+}
+
+void require_same(const TensorView& left, const TensorView& right) {
+  require(left.type == right.type && left.shape == right.shape);
+  require(is_float(left.type) || left.type == ElementType::kBool ||
+          std::ranges::equal(left.bytes, right.bytes));
+}
+
+void require_indices_in_range(const Model& model) {
+  const auto is_value = [&](ValueId id) { return id < model.values.size(); };
+  const auto is_operand = [&](ValueId id) { return id == kNoValue || is_value(id); };
+  for (const Subgraph& graph : model.subgraphs) {
+    require(std::ranges::all_of(graph.inputs, is_value) &&
+            std::ranges::all_of(graph.outputs, is_value));
+    for (const Operator& op : graph.operators)
+      require(std::ranges::all_of(op.inputs, is_operand) &&
+              std::ranges::all_of(op.outputs, is_operand));
+  }
+}
+
+// The cutters copy parts of the file that the readers never look at.
+void cut_in_half(const Model& model, const Signature& signature, std::span<const Shape> shapes) {
+  const CutGraph graph(model, signature, shapes);
+  std::vector<std::size_t> units;
+  for (std::size_t unit = graph.units().size() / 2; unit < graph.units().size(); ++unit)
+    units.push_back(unit);
+  if (!units.empty()) standalone_file(model, cut_segment(graph, units, {}));
+}
+
+}  // namespace
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void try_model(std::string_view bytes) {
+  const MemoryFile file = file_of(bytes);
+  Model model = read_model(file.path());
+  require_indices_in_range(model);
+  const Signature& signature = model.signature("");
+  std::vector<Shape> shapes;
+  for (const TensorSpec& input : signature.inputs) {
+    Shape& shape = shapes.emplace_back(input.shape.value_or(Shape()));
+    std::ranges::replace_if(shape, [](std::int64_t size) { return size < 0; }, 1);
+  }
+  take_census(model, signature, infer_values(model, signature, shapes));
+  if (model.format == ModelFormat::kCircle) tflite::from_circle(bytes_of(bytes));
+  if (model.format != ModelFormat::kVmfb) cut_in_half(model, signature, shapes);
+}
+
+void try_literal(std::string_view text) {
+  // One value may fill any size, and '@' reads a file.
+  constexpr std::size_t kMostDigits = 4;
+  const std::string_view head = text.substr(0, text.find('='));
+  const auto digits = std::ranges::count_if(head.substr(0, head.rfind('x') + 1),
+                                            [](char c) { return c >= '0' && c <= '9'; });
+  if (std::cmp_greater(digits, kMostDigits) || contains(text, "@")) return;
+  const HeldTensor tensor =
+      parse_literal(text, {.type = ElementType::kI16, .shape = Shape{kFreeDimension, 2}});
+  require_same(tensor.view(),
+               read_back([&] { return parse_literal(format_literal(tensor.view()), {}); }).view());
+}
+
+void try_npy(std::string_view bytes) {
+  const Tensor tensor = parse_npy(bytes_of(bytes));
+  if (tensor.view().type == ElementType::kBF16) return;
+  const std::string written = format_npy(tensor.view());
+  require_same(tensor.view(), read_back([&] { return parse_npy(bytes_of(written)); }).view());
+}
+
+void try_frame(std::string_view bytes) {
+  // Mutations seldom keep a frame's stated size true, so the bytes are also tried as a payload.
+  const MemoryFile file = file_of(bytes);
+  lseek(file.descriptor(), 0, SEEK_SET);
+  std::vector<std::uint8_t> payload(bytes.begin(), bytes.end());
+  if (bytes.starts_with('\0'))
+    payload = protocol::read_frame(file.descriptor()).value_or(protocol::Frame()).payload;
+  const protocol::Message message = protocol::decode(payload);
+  require(read_back([&] { return protocol::decode(protocol::encode(message)); }).index() ==
+          message.index());
+}
+
+void try_backend(std::string_view text) {
+  for (const BackendSpec& spec : parse_backend_sweep(text))
+    require(read_back([&] { return parse_backend_spec(spec.text()); }) == spec);
+}
+
+void try_plan(std::string_view text) {
+  const PlanFile plan = read_plan_file(file_of(text).path(), false);
+  const PlanFile again =
+      read_back([&] { return read_plan_file(file_of(to_json(plan)).path(), false); });
+  require(again.placement.segments.size() == plan.placement.segments.size());
+  for (const PlacedSegment& segment : plan.placement.segments) {
+    require(segment.backend.library.empty() && segment.backend.settings.empty());
+    expand_ranges(segment.operators, 100);
+  }
+}
+
+void try_result(std::string_view text) {
+  const std::vector<StoredResult> cells = cells_of(std::array{read_document(text, "fuzzed")});
+  for (const CellDiff& cell : diff_results(cells, cells, {}).cells)
+    require(cell.time != Trend::kWorse);
+}
+
+// The package is the folder that PACKAGE names, with this for its manifest.
+void try_manifest(std::string_view text) {
+  const fs::path root = scratch_file("package/metadata/MANIFEST", text).parent_path().parent_path();
+  static const bool kHasModels =
+      (fs::copy(std::getenv("PACKAGE"), root,
+                fs::copy_options::recursive | fs::copy_options::skip_existing),
+       true);
+  const Workload workload = open_workload(root, "", {});
+  require(kHasModels && workload.outputs().size() == workload.wiring.outputs.size());
+  for (const Part& part : workload.parts) require(lies_in(part.model.file.path(), root));
+}
+
+void try_exec_time(std::string_view text) {
+  const ExecTimes times = ExecTimes::read(file_of(text).path());
+  const std::array values{TensorSpec{.type = ElementType::kF32, .shape = Shape{1000}}};
+  const auto time = times.time_of({"onert", "cpu", 1}, {.type = "CONV_2D", .inputs = {0}}, values);
+  require(time.value_or(0) >= 0);
+  const fs::path copy = scratch_file("exec_time.json", "");
+  times.write(copy);
+  read_back([&] { return ExecTimes::read(copy); });
+}
+
+}  // namespace nnlap::fuzzing

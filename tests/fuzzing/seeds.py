@@ -1,0 +1,104 @@
+"""Small, sound files for the fuzzer to start from."""
+
+import contextlib
+import io
+import json
+import struct
+from pathlib import Path
+
+import msgpack
+import numpy as np
+import onnx
+from iree import compiler
+
+from examples.tflite_writer import TfliteWriter
+from tests import models
+from tests.product import ROOT
+
+FORMAT_1 = ROOT / "tests/format_1"
+ONNX_CASES = Path("/usr/share/libonnx-testdata/data/node")
+
+
+def flatbuffer(identifier):
+    writer = TfliteWriter()
+    x = writer.tensor([-1, 4, 4, 2], name="x")
+    weights = [writer.constant(np.ones(shape, "f4")) for shape in [(2, 1, 1, 2), (2,)]]
+    y = writer.operator(
+        "CONV_2D", [x, *weights], writer.tensor([-1, 4, 4, 2]), "Conv2DOptions", strideW=1
+    )
+    y = writer.operator("BatchMatMulV2", [y, y], writer.tensor([1, 4, 4, 2]))
+    writer.operators[-1].customOptions = [0, 0, 1, 0, 0, 36, 1]  # An empty FlexBuffers map.
+    y = writer.operator("QUANTIZE", [y], writer.tensor([1, 32], "i1", quantization=(0.5, 3)))
+    index = writer.constant(np.zeros(1, "i4"))
+    y = writer.operator("GATHER", [y, index], writer.tensor([1, 1], "i1"), "GatherOptions", axis=1)
+    y = writer.operator(
+        "WHILE", [y], writer.tensor([1, 1], "i1"), "WhileOptions", bodySubgraphIndex=1
+    )
+    writer.end_graph([x], [y], "serving_default")
+    models.add_scaling_graph(writer, 2)
+    return writer.serialize(identifier)
+
+
+def onnx_models():
+    """The first of ONNX's own cases for each operator, with its small inputs as constants."""
+    by_operators = {}
+    for path in sorted(ONNX_CASES.glob("*/model.onnx")):
+        model = onnx.load(path)
+        for i, port in enumerate(model.graph.input):
+            if port.type.tensor_type.elem_type == onnx.TensorProto.INT64:
+                tensor = onnx.load_tensor(path.parent / f"test_data_set_0/input_{i}.pb")
+                tensor.name = port.name
+                model.graph.initializer.append(tensor)
+        if model.ByteSize() < 4000:
+            kinds = frozenset(node.op_type for node in model.graph.node)
+            by_operators.setdefault(kinds, model.SerializeToString())
+    return by_operators.values()
+
+
+def module():
+    source = "func.func @f(%x: tensor<?x2xf32>, %n: i32) -> i32 { return %n : i32 }"
+    return compiler.compile_str(source, target_backends=["vmvx"])
+
+
+def arrays():
+    numbers = np.arange(6).reshape(2, 3)
+    for array in [numbers.astype(">f4"), numbers.T, numbers > 2, np.array(["é", "ab"]), b"raw"]:
+        np.save(file := io.BytesIO(), array)
+        yield file.getvalue()
+
+
+def frames():
+    tensor = {"type": 1, "shape": [2], "path": "/a", "offset": 0, "size": 8}
+    backend = dict.fromkeys(["engine", "variant", "library", "cpus"], "a")
+    backend |= {"threads": 1, "precision": None, "settings": {"a": "b"}}
+    body = {"fault": 2, "message": "m", "hint": "", "text": "t", "time": 5, "tensors": [tensor]}
+    body |= {"backend": backend, "list_variants": True, "events": [[1, 0, 5, 6, 1, 0]]}
+    body |= {"dropped": 0, "taken_at": 1, "samples": [[tensor]], "feeds": [], "steps": 1}
+    for kind in range(40):
+        payload = msgpack.packb([kind, body])
+        yield from (payload, struct.pack("II", 0, len(payload)) + payload)
+
+
+def write_seeds(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(folder):
+        manifest = Path(models.package(config=b"BACKENDS=cpu"), "metadata/MANIFEST").read_bytes()
+    times = {"cpu": {"Conv2D": {"0": [[100, 7], [9000, 50]]}, "ruy": {"1": [[8, 2]]}}}
+    seeds = {
+        "tflite": [flatbuffer(b"TFL3")],
+        "circle": [flatbuffer(b"CIR0")],
+        "onnx": onnx_models(),
+        "vmfb": [module()],
+        "literal": [b"2x2xi32=[[1 2][3 4]]", b"f16=1e3", b'2xstring="a\\"b" c', b"2xi1=01", b"1 2"],
+        "npy": arrays(),
+        "frame": frames(),
+        "backend": [b"ort:cpu/webgpu,threads=1/all,cpus=0,2-3,precision=f16,lib=/a,set.b=c,d"],
+        "plan": [(FORMAT_1 / "plan.json").read_bytes()],
+        "result": [(FORMAT_1 / "result.json").read_bytes()],
+        "manifest": [manifest],
+        "exec_time": [json.dumps(times).encode()],
+    }
+    for parser, files in seeds.items():
+        (folder / parser).mkdir(exist_ok=True)
+        for i, contents in enumerate(files):
+            (folder / parser / f"seed_{i}").write_bytes(contents)
