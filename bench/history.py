@@ -27,7 +27,7 @@ def gate() -> Iterator[Finding]:
             for name, model in [("old", base), *later]:
                 output_of(NNLAP, "run", model, "--no-check", "--json", f"{folder}/{name}.json")
             for name in alarms:
-                command = [NNLAP, "diff", "old.json", f"{name}.json"]
+                command = [str(NNLAP), "diff", "old.json", f"{name}.json"]
                 alarms[name] += (
                     subprocess.run(command, cwd=folder, capture_output=True).returncode == 1
                 )

@@ -1,6 +1,8 @@
 """Whether nnlap's time and memory grow faster than the work, at ten times the usual size."""
 
 import json
+import os
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -23,9 +25,8 @@ WEIGHT_COUNT = 12
 
 @dataclass
 class Cost:
-    seconds: float
+    seconds: float  # Without the engine's.
     megabytes: float  # Of the largest process.
-    document: Any
 
 
 def cost_of(folder: Path, *arguments: object) -> Cost:
@@ -34,19 +35,29 @@ def cost_of(folder: Path, *arguments: object) -> Cost:
     start = time.perf_counter()
     output_of("time", "-f%M", "-o", peak, PROGRAMS / "nnlap", *arguments, "--json", document)
     seconds = time.perf_counter() - start
-    return Cost(seconds, int(peak.read_text()) / 1024, json.loads(document.read_text()))
+    phases = json.loads(document.read_text()).get("results", [{}])[0].get("phases_ms", {})
+    seconds -= sum(phases.get(name, 0) for name in ENGINES_PHASES) / 1000
+    return Cost(seconds, int(peak.read_text()) / 1024)
 
 
-def own_seconds(cost: Cost) -> float:
-    phases = cost.document.get("results", [{}])[0].get("phases_ms", {})
-    return float(cost.seconds - sum(phases.get(name, 0) for name in ENGINES_PHASES) / 1000)
+def cost_of_profile(*arguments: object) -> Cost:
+    """Of nnlap's own process, since no result tells the engine's time in the second pass."""
+    command = [str(word) for word in (PROGRAMS / "nnlap", "profile", *arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    peak_kb = 0
+    while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
+        words = Path(f"/proc/{process.pid}/status").read_text().partition("VmHWM:")[2].split()
+        peak_kb = int(words[0]) if words else peak_kb
+        time.sleep(0.01)
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+    if process.wait() != 0:
+        raise RuntimeError(f"{command} failed")
+    return Cost((int(user) + int(system)) / os.sysconf("SC_CLK_TCK"), peak_kb / 1024)
 
 
 def growth(subject: str, usual: Cost, tenfold: Cost) -> Finding:
-    times, memory = own_seconds(tenfold) / own_seconds(usual), tenfold.megabytes / usual.megabytes
-    measured = (
-        f"{own_seconds(tenfold):.2f} s ×{times:.1f}, {tenfold.megabytes:.0f} MB ×{memory:.1f}"
-    )
+    times, memory = tenfold.seconds / usual.seconds, tenfold.megabytes / usual.megabytes
+    measured = f"{tenfold.seconds:.2f} s ×{times:.1f}, {tenfold.megabytes:.0f} MB ×{memory:.1f}"
     return Finding(subject, measured, f"at most ×{MOST_GROWTH}", max(times, memory) <= MOST_GROWTH)
 
 
@@ -85,7 +96,7 @@ def many_operators(folder: Path) -> Iterator[Finding]:
             "inspect .tflite": cost_of(folder, "inspect", chain),
             "run": cost_of(folder, "run", *briefly),
             "run --place": cost_of(folder, "run", *briefly, place),
-            "profile": cost_of(folder, "profile", *briefly),
+            "profile": cost_of_profile(*briefly),
         }
 
     usual = costs_at(10_000)
@@ -110,7 +121,10 @@ def heavy_weights(folder: Path) -> Iterator[Finding]:
     weights = []
     with (folder / "weights").open("wb") as file:
         for i in range(WEIGHT_COUNT):
-            weight = onnx.TensorProto(name=f"w{i}", dims=matrix.shape, data_type=1, data_location=1)
+            weight = onnx.TensorProto(
+                name=f"w{i}", dims=matrix.shape, data_type=onnx.TensorProto.FLOAT
+            )
+            weight.data_location = onnx.TensorProto.EXTERNAL
             for key, value in {"location": "weights", "offset": file.tell()}.items():
                 weight.external_data.add(key=key, value=str(value))
             weights.append(weight)
@@ -136,7 +150,7 @@ def heavy_weights(folder: Path) -> Iterator[Finding]:
             folder, "run", model, "-b", in_place, "--runs=2", "--warmup=0", "--no-check", *more
         )
         copies = run.megabytes / size
-        measured = f"{copies:.2f}; own time {own_seconds(run):.1f} s"
+        measured = f"{copies:.2f}; own time {run.seconds:.1f} s"
         yield Finding(
             f"  {name}: peak RSS over the mapped weights", measured, "under 1.1", copies < 1.1
         )

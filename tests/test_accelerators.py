@@ -224,3 +224,14 @@ def test_malis_file_gives_the_workers_memory(examples):
         program.send_signal(signal.SIGCONT)
         (result,) = json.load(program.stdout)["results"]
     assert result["memory_kb"]["gpu"] - 7 in set(ids) - {program.pid}
+
+
+def test_litert_counts_only_the_chosen_signature():
+    writer = TfliteWriter()
+    models.add_scaling_graph(writer, 2, signature="double")
+    x = writer.tensor([1, 2], name="x")
+    writer.end_graph([x], [writer.operator("RANK", [x], writer.tensor([], "i4"))], "rank")
+    arguments = [models.save(writer), "-b", "litert:gpu", "--signature"]
+    delegation = run(*arguments, "double")["backend"]["delegation"]
+    assert (delegation["delegated"], delegation["operators"]) == (1, 1)
+    assert "took none" in refusal(*arguments, "rank", status=3)

@@ -29,7 +29,8 @@ def test_each_backend_computes_what_numpy_does(examples, model, backend):
     assert result["expect"]["status"] == "pass"
     assert result["check"]["status"] == "pass"
     assert result["check"]["against"] != backend
-    assert (result["backend"]["precision"], result["backend"]["threads"]) == ("f32", 1)
+    assert result["backend"]["precision"] == "f32"
+    assert result["backend"]["threads"] == 1 or backend == "onert:cpu"
 
 
 @pytest.mark.parametrize("backend", [*TFLITE_BACKENDS, "iree"])

@@ -72,7 +72,7 @@ def without_figures(rows):
 )
 def test_the_json_is_the_real_tools(module, flags):
     arguments = [f"--module={module}", FEW, "--benchmark_format=json", *flags]
-    real, mine = theirs(*arguments).document, ours(*arguments).document
+    real, mine = (json.loads(tool(*arguments).stdout) for tool in (theirs, ours))
     assert list(mine["context"]) == list(real["context"])
     assert mine["context"]["caches"] == real["context"]["caches"]
     assert without_figures(mine["benchmarks"]) == without_figures(real["benchmarks"])
@@ -99,7 +99,7 @@ def test_a_dispatch_benchmark(module):
     source = next(module.with_name("dispatches").glob("*alone*"))
     compile_to("dispatch.vmfb", source)
     arguments = ["--module=dispatch.vmfb", "--batch_size=8", FEW, "--benchmark_format=json"]
-    real, mine = (tool(*arguments).document["benchmarks"] for tool in (theirs, ours))
+    real, mine = (json.loads(tool(*arguments).stdout)["benchmarks"] for tool in (theirs, ours))
     assert without_figures(mine) == without_figures(real)
 
 

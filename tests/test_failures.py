@@ -12,7 +12,7 @@ import pytest
 from tests import models
 from tests.devices import wait_for
 from tests.processes import marked_processes
-from tests.product import BRIEFLY, FAULTY_LITERT, NNLAP, nnlap, refusal, run
+from tests.product import FAULTY_LITERT, NNLAP, nnlap, refusal, run
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
 

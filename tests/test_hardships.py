@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sysconfig
@@ -98,7 +99,7 @@ def test_two_commands_share_a_cache(examples, command):
 
     with start("one") as first, start("another") as second:
         assert (first.wait(), second.wait()) == (0, 0)
-    assert not [path for path in Path("cache").rglob(".*")]
+    assert not list(Path("cache").rglob(".*"))
     third = nnlap(*command, examples / "small.onnx", "--json", "-").document
     if command[0] == "run":
         assert third["results"][0]["backend"]["compiler"]["cached"]
@@ -116,7 +117,7 @@ def test_no_home_folder_matters_only_for_the_cache(examples, monkeypatch):
 
 
 def test_another_user_can_measure_but_not_write_here(examples):
-    """The checkout and this folder may lie where others cannot go, so they are mounted elsewhere."""
+    """The checkout and this folder are mounted where others can reach them."""
     for name in ("small.onnx", "small.tflite"):
         shutil.copy(examples / name, name)
     Path().chmod(0o755)
@@ -129,7 +130,15 @@ def test_another_user_can_measure_but_not_write_here(examples):
         command = ["--mount", "sh", "-c", script, "sh", *arguments]
         return nnlap(*command, program="unshare", env=env, **options)
 
-    race = as_nobody("compare", "small.tflite", "-b=litert", "-b=openvino", "--runs=12", "--json=-")
+    race = as_nobody("compare", "small.tflite", "-blitert", "-bopenvino", "--runs=12", "--json=-")
     assert [result["check"]["status"] for result in race.document["results"]] == ["pass"] * 2
     assert "(outside" in as_nobody("profile", "small.onnx", *BRIEFLY).stdout
     assert "Permission denied" in as_nobody("run", "small.onnx", "--json=a.json", status=2).stderr
+
+
+def test_many_commands_stage_one_runner_at_once(examples, phone):
+    """As the jobs of a cluster do, in a home folder that they share."""
+    device = f"cmd:env HOME={shlex.quote(str(phone.home))} sh"
+    command = [NNLAP, "run", examples / "small.tflite", *BRIEFLY, "--no-check", "-d", device]
+    processes = [subprocess.Popen(command) for _ in range(8)]
+    assert [process.wait() for process in processes] == [0] * 8

@@ -1,4 +1,4 @@
-"""Runs each page's commands in order, as they are written, on small models of the names they use."""
+"""Runs each page's commands in order, as written, on small models of the names they use."""
 
 import os
 import re
@@ -72,10 +72,11 @@ def desk(examples, plugged_in, board, monkeypatch):
     for carrier in ("docker", "srun"):
         write_script(Path("bin", carrier), "exec sh")
     monkeypatch.setenv("PATH", f"{Path('bin').absolute()}:{os.environ['PATH']}")
+    monkeypatch.setenv("VK_DRIVER_FILES", str(*ROOT.glob(".venv/mesa/share/vulkan/icd.d/*")))
     monkeypatch.setenv("HOME", str(Path.cwd()))
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.stem)
 def test_the_commands_work(page, desk):
     for command in commands(page):
         outcome = nnlap("-c", command, program="sh", status=None)
@@ -87,7 +88,7 @@ def test_the_python_example_works(examples):
     write_models(examples)
     (script,) = blocks(ROOT / "docs/python.md", "python")
     env = {"NNLAP_PROGRAM": str(NNLAP), "PYTHONPATH": str(ROOT / "python")}
-    assert "GlobalAveragePool" in nnlap("-c", script, program=sys.executable, env=env).stdout
+    assert "[45 rows" in nnlap("-c", script, program=sys.executable, env=env).stdout
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -36,8 +36,9 @@ def test_a_page_shows_what_was_measured(examples):
         const light = paper();
         document.getElementById("theme").click();
         all("#operators th")[0].click();
-        return {first: texts("main > p")[0], charts: drawn(), slowestFirst, papers: [light, paper()],
-                inOrder: texts("#operators td:first-child"), command: texts("pre")[0]};""",
+        return {first: texts("main > p")[0], charts: drawn(), slowestFirst,
+                papers: [light, paper()], inOrder: texts("#operators td:first-child"),
+                command: texts("pre")[0]};""",
     )
     assert page["first"].startswith("small.tflite at 1x8x8x3 on litert:builtin,threads=1 takes ")
     assert (

@@ -144,7 +144,7 @@ def measure(command: str, models: Sequence[File], **options: object) -> Results:
         flags = [
             a for key, v in options.items() for a in arguments_for(command, key, v, Path(folder))
         ]
-        done = call([command, "--json=-", *flags, "--", *map(os.fspath, models)])
+        done = call([command, "--json=-", *flags, "--", *(os.fspath(model) for model in models)])
     document = json.loads(done.stdout) if done.stdout else {"results": [{}]}
     results = Results(document) if "model" in document["results"][0] else None
     if done.returncode != 0 or results is None:

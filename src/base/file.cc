@@ -78,9 +78,10 @@ std::filesystem::path program_folder() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
   dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);
   // For the program itself, the loader knows only the name that it was called by.
-  return std::filesystem::canonical(own.dli_fbase == program.dli_fbase ? "/proc/self/exe"
-                                                                       : own.dli_fname)
-      .parent_path();
+  // Its file may have been replaced since, as when two commands stage one runner.
+  if (own.dli_fbase == program.dli_fbase)
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  return std::filesystem::canonical(own.dli_fname).parent_path();
 }
 
 }  // namespace nnlap

@@ -23,7 +23,9 @@ FlatBuffer::FlatBuffer(std::span<const std::byte> bytes)
       verifier_(start_, std::min(bytes.size(), kMostBytes), kMostDepth, kMostTables) {}
 
 FlatTable FlatBuffer::root() {
-  require(verifier_.VerifyOffset(0) != 0);
+  // The verifier reckons alignment from the start.
+  require(reinterpret_cast<std::uintptr_t>(start_) % sizeof(flatbuffers::uoffset_t) == 0 &&
+          verifier_.VerifyOffset(0) != 0);
   return {*this, flatbuffers::GetRoot<flatbuffers::Table>(start_)};
 }
 
