@@ -23,6 +23,23 @@ std::optional<bool> parse_truth(std::string_view text) {
   return std::nullopt;
 }
 
+// After the program's name. getopt would take the rest of -mp for the value of -m.
+std::vector<std::string> unbundled(std::span<const std::string> arguments,
+                                   std::span<const Flags::Known> known) {
+  std::vector<std::string> words{""};
+  for (std::string word : arguments) {
+    const auto is_switch = [&](char letter) {
+      return std::ranges::any_of(
+          known, [&](const Flags::Known& flag) { return flag.letter == letter && flag.is_switch; });
+    };
+    for (; word.size() > 2 && word[0] == '-' && is_switch(word[1]) && !parse_truth(word.substr(2));
+         word.erase(1, 1))
+      words.push_back(word.substr(0, 2));
+    words.push_back(word);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::optional<std::string> read_variable(const std::string& name) {
@@ -41,18 +58,7 @@ Flags Flags::of_gnu_style(std::span<const std::string> arguments, std::span<cons
   }
   options.emplace_back();
 
-  std::vector<std::string> words{""};
-  for (std::string word : arguments) {
-    // getopt would take the rest of -mp for the value of -m.
-    const auto is_switch = [&](char letter) {
-      return std::ranges::any_of(
-          known, [&](const Known& flag) { return flag.letter == letter && flag.is_switch; });
-    };
-    for (; word.size() > 2 && word[0] == '-' && is_switch(word[1]) && !parse_truth(word.substr(2));
-         word.erase(1, 1))
-      words.push_back(word.substr(0, 2));
-    words.push_back(word);
-  }
+  std::vector<std::string> words = unbundled(arguments, known);
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   const int count = static_cast<int>(pointers.size());

@@ -1,6 +1,7 @@
 #include "compat/one_session.h"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "base/atomic_file.h"
@@ -56,7 +57,7 @@ OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings
   const Executor executor = in_context(
       "EXECUTOR", [&] { return parse_executor(settings_.find("EXECUTOR").value_or("linear")); });
   const bool profiling = settings_.is_on("PROFILING_MODE");
-  if (profiling && !(settings_.is_on("USE_SCHEDULER") && executor == Executor::kDataflow))
+  if (profiling && (!settings_.is_on("USE_SCHEDULER") || executor != Executor::kDataflow))
     throw usage_error("PROFILING_MODE needs USE_SCHEDULER=1 and EXECUTOR=Dataflow");
   if (const auto path = trace_file(settings_)) require_output(request_, *path);
   request_.draw = settings_.find_number("GRAPH_DOT_DUMP").value_or(0) > 0;
@@ -77,9 +78,8 @@ OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings
 PlanRequest OneSession::planning(std::vector<BackendSpec> backends) const {
   const std::string budget = read_variable("NNLAP_BUDGET").value_or("10");
   const double seconds = parse_real(budget).value_or(0);
-  if (!(seconds > 0 && seconds < 1e6))
-    throw usage_error("NNLAP_BUDGET must be a number of seconds, not '{}'",
-                      budget);  // NOLINT(readability-simplify-boolean-expr): NaN.
+  if (std::isnan(seconds) || seconds <= 0 || seconds >= 1e6)
+    throw usage_error("NNLAP_BUDGET must be a number of seconds, not '{}'", budget);
   PlanRequest plan{{request_, {request_.model.path}, std::move(backends)}};
   plan.budget = static_cast<Nanoseconds>(seconds * kSecond);
   RunRequest& common = plan.contest.common;

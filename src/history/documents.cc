@@ -78,7 +78,10 @@ std::vector<StoredDocument> read_documents(std::span<const std::string> paths) {
     const bool is_folder = fs::is_directory(path);
     for (const fs::path& file : is_folder ? files_in(path) : std::vector<fs::path>{path}) {
       in_context(file.string(), [&] {
-        if (is_folder && !exists(file)) return documents.push_back(unfinished_cell(file));
+        if (is_folder && !exists(file)) {
+          documents.push_back(unfinished_cell(file));
+          return;
+        }
         // Plans and traces may lie among the results.
         if (Json json = read_file(file, limits::kDataBytes); !is_folder || is_result_document(json))
           documents.push_back(take_document(std::move(json), file));

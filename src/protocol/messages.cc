@@ -5,19 +5,47 @@
 #include "base/version.h"
 #include "plan/bounded_json.h"
 
+namespace nnlap {
+namespace wire {
+
+template <typename T, typename = void>
+struct Serializer : nlohmann::adl_serializer<T> {};
+
 template <typename T>
-struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) {
+struct Serializer<std::optional<T>> {
+  static void to_json(auto& out, const std::optional<T>& value) {
     if (value) out = *value;
   }
-  static void from_json(const json& in, std::optional<T>& value) {
-    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  static void from_json(const auto& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.template get<T>());
   }
 };
 
-#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+// The library would cast any real number to these, which is undefined.
+template <typename T>
+  requires std::is_integral_v<T> || std::is_enum_v<T>
+struct Serializer<T> : nlohmann::adl_serializer<T> {
+  static void from_json(const auto& in, T& value) {
+    if (in.is_number_float())
+      throw engine_error("a message between nnlap and its runner is damaged");
+    nlohmann::adl_serializer<T>::from_json(in, value);
+  }
+};
 
-namespace nnlap {
+using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t,
+                                  std::uint64_t, double, std::allocator, Serializer>;
+
+}  // namespace wire
+
+// As NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE, which knows only the library's own Json.
+#define FIELDS(Type, ...)                                                         \
+  inline void to_json(wire::Json& nlohmann_json_j, const Type& nlohmann_json_t) { \
+    NLOHMANN_JSON_PASTE(NLOHMANN_JSON_TO, __VA_ARGS__)                            \
+  }                                                                               \
+  inline void from_json(const wire::Json& nlohmann_json_j,                        \
+                        std::type_identity_t<Type>& nlohmann_json_t) {            \
+    NLOHMANN_JSON_PASTE(NLOHMANN_JSON_FROM, __VA_ARGS__)                          \
+  }
 
 FIELDS(Quantization, scale, zero_point, channels)
 FIELDS(TensorSpec, name, type, shape, dimension_names, quantization, data_shaped)
@@ -53,16 +81,16 @@ FIELDS(SensorReading, megahertz, celsius)
 
 // These two come in thousands, so they travel without their fields' names.
 // NOLINTBEGIN(misc-use-anonymous-namespace): the library finds them by their arguments' namespace.
-static void to_json(nlohmann::json& out, const TraceEvent& event) {
+static void to_json(wire::Json& out, const TraceEvent& event) {
   out = {event.mark, event.stream, event.time, event.value, event.worker, event.segment};
 }
-static void from_json(const nlohmann::json& in, TraceEvent& event) {
+static void from_json(const wire::Json& in, TraceEvent& event) {
   event = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4), in.at(5)};
 }
-static void to_json(nlohmann::json& out, const KernelCall& call) {
+static void to_json(wire::Json& out, const KernelCall& call) {
   out = {call.kernel, call.start, call.duration, call.start_is_known};
 }
-static void from_json(const nlohmann::json& in, KernelCall& call) {
+static void from_json(const wire::Json& in, KernelCall& call) {
   call = {in.at(0), in.at(1), in.at(2), in.at(3)};
 }
 // NOLINTEND(misc-use-anonymous-namespace)
@@ -111,10 +139,10 @@ FIELDS(State, memory, activity, settings)
 
 namespace {
 
-using nlohmann::json;
+using wire::Json;
 
 template <std::size_t Index = 0>
-Message alternative(std::size_t index, const json& body) {
+Message alternative(std::size_t index, const Json& body) {
   if constexpr (Index == std::variant_size_v<Message>) {
     throw engine_error("the runner and nnlap do not understand each other");
   } else {
@@ -133,22 +161,22 @@ Message alternative(std::size_t index, const json& body) {
 std::string fingerprint() { return fmt::format("{} ({})", kVersion, NNLAP_PROTOCOL_HASH); }
 
 std::vector<std::uint8_t> encode(const Message& message) {
-  json pair = json::array({message.index(), nullptr});
+  Json pair = Json::array({message.index(), nullptr});
   std::visit(
       [&]<typename Type>(const Type& body) {
         if constexpr (!std::is_empty_v<Type>) pair[1] = body;
       },
       message);
-  return json::to_msgpack(pair);
+  return Json::to_msgpack(pair);
 }
 
 Message decode(std::span<const std::uint8_t> payload) {
   try {
-    json pair;
-    BoundedJsonBuilder<json> builder(pair);
-    json::sax_parse(payload.begin(), payload.end(), &builder, json::input_format_t::msgpack);
+    Json pair;
+    BoundedJsonBuilder<Json> builder(pair);
+    Json::sax_parse(payload.begin(), payload.end(), &builder, Json::input_format_t::msgpack);
     return alternative(pair.at(0).get<std::size_t>(), pair.at(1));
-  } catch (const json::exception& error) {
+  } catch (const Json::exception& error) {
     throw engine_error("a message between nnlap and its runner is damaged: {}", error.what())
         .with_hint("if the runner is a kit's, make the kit again");
   }

@@ -171,7 +171,7 @@ std::string to_junit(const Diff& diff) {
     text += fmt::format("<testcase classname=\"{}\" name=\"{}\">\n", as_markup(cell.cell.model),
                         as_markup(cell.cell.text()));
     if (!cell.regressions.empty()) {
-      text += fmt::format("<failure type=\"{}\" message=\"{}\">", name_of(cell.regressions.front()),
+      text += fmt::format(R"(<failure type="{}" message="{}">)", name_of(cell.regressions.front()),
                           as_markup(explain(cell, cell.regressions.front())));
       for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
       text += "</failure>\n";

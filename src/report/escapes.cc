@@ -49,7 +49,8 @@ std::string as_csv(std::string_view text) {
   if (first != std::string::npos && field.find_first_of("=+-@") == first) field.insert(0, "'");
   // Where the list separator is a semicolon, a formula could otherwise begin after one.
   for (std::size_t at = 0; (at = field.find(';', at)) != std::string::npos;) {
-    if (++at < field.size() && field.find_first_of("=+-@", at) == at) field.insert(at, "'");
+    ++at;
+    if (field.find_first_of("=+-@", at) == at) field.insert(at, "'");
   }
   if (field.find_first_of(",\"") == std::string::npos) return field;
   std::string quoted = "\"";

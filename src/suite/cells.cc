@@ -91,9 +91,8 @@ class CellLister {
     if (cells_.empty()) throw usage_error("none of the backends can open any of the models");
     for (const auto& [name, written] : options_) {
       if (!used_options_.contains(name))
-        at_place(written, [&written = written] {
-          throw usage_error("none of the suite's tasks takes '{}'", written.text);
-        });
+        throw usage_error("{}{}none of the suite's tasks takes '{}'", written.place,
+                          written.place.empty() ? "" : ": ", name);
     }
     return std::move(cells_);
   }

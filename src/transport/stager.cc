@@ -8,7 +8,30 @@
 
 namespace nnlap {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+void add_matches(Bundle& bundle, const fs::path& folder, std::span<const std::string> patterns) {
+  for (const std::string& pattern : patterns) {
+    for (const fs::path& match : find_matches(folder, pattern))
+      add_to_bundle(bundle, match.lexically_relative(folder), match);
+  }
+}
+
+// The patterns of its other files, from its library's folder.
+std::vector<fs::path> companions_of(const EngineFacts& engine) {
+  const fs::path folder = fs::path(engine.files.front()).parent_path();
+  std::vector<fs::path> companions;
+  for (const auto patterns :
+       {std::span(engine.files).subspan(1), std::span(engine.accelerator_files)}) {
+    for (const std::string& pattern : patterns)
+      companions.push_back(fs::path(pattern).lexically_relative(folder));
+  }
+  return companions;
+}
+
+}  // namespace
 
 void add_to_bundle(Bundle& bundle, const fs::path& name, const fs::path& source) {
   if (!is_directory(source)) {
@@ -22,33 +45,29 @@ void add_to_bundle(Bundle& bundle, const fs::path& name, const fs::path& source)
 
 void Stager::complete(std::vector<EngineFacts>& engines) {
   for (EngineFacts& engine : engines) {
-    if (engine.files.empty()) hosted_.insert(engine.name);
     cpu_variants_[engine.name] = engine.variants;
-    for (const auto* patterns : {&engine.files, &engine.accelerator_files}) {
-      for (const std::string& pattern : *patterns) {
-        if (&pattern == engine.files.data()) continue;
-        companions_[engine.name].push_back(
-            fs::path(pattern).lexically_relative(fs::path(engine.files.front()).parent_path()));
-      }
-    }
-    for (const fs::path& folder : kit_.engine_folders) {
-      const auto libraries = engine.files.empty() ? std::vector<fs::path>()
-                                                  : find_matches(folder, engine.files.front());
-      if (libraries.empty() || engines_.contains(engine.name)) continue;
-      KitEngine& found = engines_[engine.name] = {{}, libraries.front().lexically_relative(folder)};
-      for (const std::string& pattern : engine.files) {
-        for (const fs::path& match : find_matches(folder, pattern))
-          add_to_bundle(found.files, match.lexically_relative(folder), match);
-      }
-      KitEngine& accelerated = accelerated_engines_[engine.name] = found;
-      for (const std::string& pattern : engine.accelerator_files) {
-        for (const fs::path& match : find_matches(folder, pattern))
-          add_to_bundle(accelerated.files, match.lexically_relative(folder), match);
-      }
-      engine.installed = true;
+    if (engine.files.empty()) {
+      hosted_.insert(engine.name);
+    } else {
+      companions_[engine.name] = companions_of(engine);
+      engine.installed |= find_in_kit(engine);
     }
     if (!engine.installed) lacking_.insert(engine.name);
   }
+}
+
+bool Stager::find_in_kit(const EngineFacts& engine) {
+  for (const fs::path& folder : kit_.engine_folders) {
+    const auto libraries = find_matches(folder, engine.files.front());
+    if (libraries.empty()) continue;
+    KitEngine found{{}, libraries.front().lexically_relative(folder)};
+    add_matches(found.files, folder, engine.files);
+    engines_[engine.name] = found;
+    add_matches(found.files, folder, engine.accelerator_files);
+    accelerated_engines_[engine.name] = found;
+    return true;
+  }
+  return false;
 }
 
 void Stager::translate(protocol::Message& request) {

@@ -40,6 +40,7 @@ class Stager {
   std::string stage_file(const std::filesystem::path& file, const std::string& name);
 
  private:
+  bool find_in_kit(const EngineFacts& engine);
   void translate(BackendSpec& backend);
   void translate(Segment& segment);
 

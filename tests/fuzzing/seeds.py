@@ -74,6 +74,7 @@ def frames():
     body = {"fault": 2, "message": "m", "hint": "", "text": "t", "time": 5, "tensors": [tensor]}
     body |= {"backend": backend, "list_variants": True, "events": [[1, 0, 5, 6, 1, 0]]}
     body |= {"dropped": 0, "taken_at": 1, "samples": [[tensor]], "feeds": [], "steps": 1}
+    yield msgpack.packb([-6e250, body | {"time": 1e300}])
     for kind in range(40):
         payload = msgpack.packb([kind, body])
         yield from (payload, struct.pack("II", 0, len(payload)) + payload)

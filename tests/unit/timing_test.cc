@@ -17,7 +17,7 @@ class FakeEngine {
   explicit FakeEngine(std::function<Nanoseconds(Nanoseconds)> time_at)
       : time_at_(std::move(time_at)) {}
 
-  Timer timer(TimingRequest request = {}) {
+  Timer timer(const TimingRequest& request = {}) {
     return {
         {[this](const protocol::RunBlock& block) { return run(block); }, [this] { return clock; }},
         request,

@@ -60,7 +60,7 @@ function runByRun({ series, latency_ms: { median } }) {
   const points = (times) => times.map((ns, i) => ({ x: i * series.runs_each + 1, y: ns / 1e6 / unit.ms }));
   const datasets = [line(`median of ${series.runs_each}`, points(series.median_ns), "first")];
   if (series.runs_each > 1) datasets.push(line("longest", points(series.max_ns), "second", { showLine: false, pointRadius: 1, hidden: true }));
-  return configuration("scatter", { datasets }, { x: axis("run", { bounds: "data", ticks: { maxTicksLimit: 7, precision: 0, includeBounds: false } }), y: axis(unit.name, { beginAtZero: true }) });
+  return configuration("scatter", { datasets }, { x: axis("run", { ticks: { maxTicksLimit: 7, precision: 0 } }), y: axis(unit.name, { beginAtZero: true }) });
 }
 
 function overTime({ windows, latency_ms: { median } }) {
