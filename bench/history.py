@@ -2,13 +2,15 @@
 
 import json
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from bench.harness import MODELS, PROGRAMS, Finding, output_of
+from bench.harness import MODELS, PROGRAMS, Finding, alternate, output_of
 from bench.verdicts import LENGTH, TRIALS, chain
 from tests.browser import chromium
 
@@ -18,14 +20,16 @@ CELL_OPTIONS = ["--runs=200", "--warmup=0", "--no-check"]
 
 
 def gate() -> Iterator[Finding]:
-    """Each trial measures a model twice and a 10% longer one once, as a nightly job would."""
+    """Each trial measures a model twice and a 10% longer one once, for a second each."""
     base, longer = chain(LENGTH), chain(LENGTH * 110 // 100)
     alarms = {"same": 0, "longer": 0}
     with tempfile.TemporaryDirectory() as folder:
         for trial in range(TRIALS):
             later = [("same", base), ("longer", longer)][:: (-1) ** trial]
             for name, model in [("old", base), *later]:
-                output_of(NNLAP, "run", model, "--no-check", "--json", f"{folder}/{name}.json")
+                output_of(
+                    NNLAP, "run", model, "--time=1", "--no-check", "--json", f"{folder}/{name}.json"
+                )
             for name in alarms:
                 command = [str(NNLAP), "diff", "old.json", f"{name}.json"]
                 alarms[name] += (
@@ -41,6 +45,12 @@ def gate() -> Iterator[Finding]:
 def seconds_for(*command: object) -> float:
     start = time.perf_counter()
     output_of(*command)
+    return time.perf_counter() - start
+
+
+def seconds_to_draw(page: Path) -> float:
+    start = time.perf_counter()
+    chromium(page, f"--screenshot={page.with_suffix('.png')}")
     return time.perf_counter() - start
 
 
@@ -70,11 +80,16 @@ def suite_and_report() -> Iterator[Finding]:
 
         written = seconds_for(NNLAP, "report", results, "-o", page)
         yield Finding("their report is written in", f"{written:.2f} s", "under 2", written < 2)
-        chromium(page, "--dump-dom")  # The first start makes its profile.
-        start = time.perf_counter()
-        chromium(page, f"--screenshot={name}/page.png")
-        opened = time.perf_counter() - start
-        yield Finding("Chromium starts and draws it in", f"{opened:.2f} s", "under 2", opened < 2)
+        blank = Path(name, "blank.html")
+        blank.touch()
+        seconds = alternate(
+            5, {"page": partial(seconds_to_draw, page), "blank": partial(seconds_to_draw, blank)}
+        )
+        drawn, started = map(statistics.median, seconds.values())
+        yield Finding(
+            "Chromium draws it in", f"{drawn - started:.2f} s", "under 2", drawn - started < 2
+        )
+        yield Finding("  after starting in", f"{started:.2f} s")
 
         shutil.rmtree(results)
         kept: dict[Path, bytes] = {}

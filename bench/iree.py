@@ -79,7 +79,7 @@ def as_a_stand_in() -> Iterator[Finding]:
             flags += ["--device=local-sync", "--benchmark_format=json"]
             ours = partial(real_time, PROGRAMS / "nnlap", "compat", "iree-benchmark-module", *flags)
             theirs = partial(real_time, TOOLS / "iree-benchmark-module", *flags)
-            times = alternate(ROUNDS, {"ours": ours, "theirs": theirs})
+            times = alternate(2 * ROUNDS, {"ours": ours, "theirs": theirs})
         ratio = Ratio.of(times["ours"], times["theirs"])
         subject = f"{statistics.median(times['ours']):.2f} ms: over the real one"
         yield Finding(subject, str(ratio), "0.97 to 1.03", abs(ratio.median - 1) <= 0.03)

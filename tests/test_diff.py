@@ -73,6 +73,16 @@ def test_what_counts_as_a_regression(result, new, flags, verdict, regressions):
     assert (cell["verdict"], cell["regressions"]) == (verdict, regressions)
 
 
+@pytest.mark.parametrize(
+    ("runs", "fastest", "verdict"),
+    [(100, 1.1, "slower"), (100, 1.02, "undecided"), (99, 1.1, "undecided")],
+)
+def test_wide_intervals_give_way_to_the_fastest_of_many_runs(result, runs, fastest, verdict):
+    old = result(reach=0.2, latency_ms={"n": runs, "min": 1})
+    (cell,) = diff([old], [result(1.1, 0.2, latency_ms={"n": runs, "min": fastest})])
+    assert cell["verdict"] == verdict
+
+
 def test_streams_are_judged_by_throughput(result):
     old, new = (result(way={"streams": 2}, inferences_per_second=rate) for rate in (2000, 1500))
     (cell,) = diff([old], [new])

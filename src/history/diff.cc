@@ -21,6 +21,8 @@ constexpr double kLeastReach = 0.02;
 constexpr double kMemoryNoiseKb = 1024;
 // Past this, a change counts however wide the intervals are.
 constexpr double kBeyondAnyNoise = 2;
+// From this many runs, the fastest is likely to have met a quiet moment.
+constexpr std::int64_t kRunsForAFloor = 100;
 constexpr std::size_t kMostBlamedOperators = 5;
 constexpr double kLeastBlamedShare = 0.05;
 
@@ -51,6 +53,7 @@ StoredResult merge_reruns(std::span<const StoredResult* const> reruns) {
   merged.latency->median =
       *median([](const StoredResult& r) -> Figure { return r.latency->median; });
   merged.latency->p10 = *median([](const StoredResult& r) -> Figure { return r.latency->p10; });
+  merged.latency->min = *median([](const StoredResult& r) -> Figure { return r.latency->min; });
   merged.latency->interval = {
       *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).low; }),
       *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).high; })};
@@ -160,11 +163,17 @@ void judge_time(CellDiff& diff, double threshold) {
   // Other work only ever adds time, and seldom to every run. A real change moves the quick ones
   // too.
   const double quick_ratio = after.throughput ? ratio : after.p10 / before.p10;
+  // On a shared core the intervals reach down to the fastest runs, and so overlap. Those runs can
+  // still be set against each other.
+  const bool has_floors = !after.throughput && std::min(before.runs, after.runs) >= kRunsForAFloor;
+  const double floor_ratio = has_floors ? after.min / before.min : 1;
+  const auto grew = [&](double factor) { return factor > 1 + threshold; };
   diff.time = Trend::kUnclear;
-  if ((interval.low > 1 || std::min(ratio, quick_ratio) > kBeyondAnyNoise) &&
-      quick_ratio > 1 + threshold)
+  if (grew(ratio) && grew(quick_ratio) &&
+      (interval.low > 1 || grew(floor_ratio) || std::min(ratio, quick_ratio) > kBeyondAnyNoise))
     diff.time = Trend::kWorse;
-  if (interval.high < 1 && quick_ratio < 1 / (1 + threshold)) diff.time = Trend::kBetter;
+  if (grew(1 / ratio) && grew(1 / quick_ratio) && (interval.high < 1 || grew(1 / floor_ratio)))
+    diff.time = Trend::kBetter;
 }
 
 std::vector<OperatorChange> blame_operators(const StoredResult& before, const StoredResult& after) {
