@@ -30,6 +30,11 @@ class Cost:
 
 
 def cost_of(folder: Path, *arguments: object) -> Cost:
+    """The quickest of three, since a ratio of two lone times is mostly noise."""
+    return min((cost_once(folder, *arguments) for _ in range(3)), key=lambda cost: cost.seconds)
+
+
+def cost_once(folder: Path, *arguments: object) -> Cost:
     """GNU time stands between, since a child of this process would start with its memory."""
     document, peak = folder / "result.json", folder / "peak"
     start = time.perf_counter()
@@ -133,7 +138,7 @@ def heavy_weights(folder: Path) -> Iterator[Finding]:
         helper.make_node("MatMul", [f"v{i}", f"w{i}"], [f"v{i + 1}"]) for i in range(WEIGHT_COUNT)
     ]
     model = onnx_chain(folder / "heavy.onnx", nodes, WEIGHT_SIDE, weights)
-    look = cost_of(folder, "inspect", model)
+    look = cost_once(folder, "inspect", model)
     measured = f"{look.seconds:.2f} s, {look.megabytes:.0f} MB"
     yield Finding(
         "3 GB of weights: inspect",
@@ -146,7 +151,7 @@ def heavy_weights(folder: Path) -> Iterator[Finding]:
     in_place = "ort,set.session.disable_prepacking=1"
     size = WEIGHT_COUNT * matrix.nbytes / 2**20
     for name, more in {"run": [], "run --place": [f"--place=6-={in_place},threads=2"]}.items():
-        run = cost_of(
+        run = cost_once(
             folder, "run", model, "-b", in_place, "--runs=2", "--warmup=0", "--no-check", *more
         )
         copies = run.megabytes / size
