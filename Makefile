@@ -2,6 +2,8 @@
 
 PYTHON := .venv/bin/python
 MODELS := build/models
+# The property tests take this seed, unless you give another.
+export RC_PARAMS ?= seed=1
 
 .PHONY: all demo sanitized test fuzz lint format bench kit clean
 

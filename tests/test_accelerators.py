@@ -164,8 +164,8 @@ def test_a_plan_spans_the_cpu_and_the_gpu(examples, executor):
 
 
 def test_the_planner_tries_the_gpu_beside_the_cpu(examples):
-    backends = ["-b", "ort", "-b", "ort:webgpu", "--budget", 8]
-    document = nnlap("plan", examples / "two_towers.onnx", *backends, "--json", "-").document
+    backends = ["-b", "ort", "-b", "ort:webgpu", "--budget", 60]
+    document = nnlap("plan", examples / "small.onnx", *backends, "--json", "-").document
     splits = [result["plan"]["placement"] for result in document["results"] if "plan" in result]
     assert splits
     for placement in splits:
