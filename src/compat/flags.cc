@@ -40,6 +40,13 @@ std::vector<std::string> unbundled(std::span<const std::string> arguments,
   return words;
 }
 
+// Of what getopt has just turned down.
+BadFlag refusal_of(int code, const std::string& word) {
+  if (code == ':') return BadFlag(usage_error("{} needs a value", word));
+  return BadFlag(usage_error("{} is not a flag of this tool",
+                             optopt != 0 ? fmt::format("-{:c}", optopt) : word));
+}
+
 }  // namespace
 
 std::optional<std::string> read_variable(const std::string& name) {
@@ -70,11 +77,7 @@ Flags Flags::of_gnu_style(std::span<const std::string> arguments, std::span<cons
       flags.words_.emplace_back(optarg);
       continue;
     }
-    if (code == ':') throw BadFlag(usage_error("{} needs a value", pointers[optind - 1]));
-    if (code == '?') {
-      throw BadFlag(usage_error("{} is not a flag of this tool",
-                                optopt != 0 ? fmt::format("-{:c}", optopt) : pointers[optind - 1]));
-    }
+    if (code == ':' || code == '?') throw refusal_of(code, pointers[optind - 1]);
     std::string value = optarg != nullptr ? optarg : "1";
     if (optarg == nullptr && optind < count && parse_truth(pointers[optind]))
       value = pointers[optind++];
