@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from tests.adb_device import AdbDevice
+from tests.processes import marked_processes
 
 LITTLE, BIG = min(os.sched_getaffinity(0)), max(os.sched_getaffinity(0))
 
@@ -117,12 +118,7 @@ class Phone:
 
     def processes(self):
         """Those that have this phone's environment."""
-        found = []
-        for path in Path("/proc").glob("[0-9]*/environ"):
-            with contextlib.suppress(OSError):
-                if f"PATH={self.folder}/bin".encode() in path.read_bytes():
-                    found.append(int(path.parent.name))
-        return found
+        return marked_processes(f"PATH={self.folder}/bin")
 
 
 class AdbServer:

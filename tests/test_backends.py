@@ -1,6 +1,7 @@
 """Every engine, through its real library."""
 
 import importlib.metadata
+import os
 from pathlib import Path
 
 import pytest
@@ -29,8 +30,8 @@ def test_each_backend_computes_what_numpy_does(examples, model, backend):
     assert result["expect"]["status"] == "pass"
     assert result["check"]["status"] == "pass"
     assert result["check"]["against"] != backend
-    assert result["backend"]["precision"] == "f32"
-    assert result["backend"]["threads"] == 1 or backend == "onert:cpu"
+    threads = len(os.sched_getaffinity(0)) if backend == "onert:cpu" else 1
+    assert (result["backend"]["precision"], result["backend"]["threads"]) == ("f32", threads)
 
 
 @pytest.mark.parametrize("backend", [*TFLITE_BACKENDS, "iree"])
