@@ -58,6 +58,7 @@ Json result_json(const Result& result);
 Json plan_json(const PlanRecord& plan);
 void add_planning(Json& document, const Findings& findings);
 void add_profile(Json& result, const Profile& profile);
+void add_verdicts(Json& json, const Result& result);
 
 // An ordered object copies its values whenever it grows, and a result may have millions of samples.
 inline Json roomy_object() {

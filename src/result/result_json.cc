@@ -143,62 +143,9 @@ void add_memory(Json& json, const Result& result, const MemoryUse& last) {
   json["page_faults"] = std::move(faults_by_phase);
 }
 
-Json agreement_json(const OutputAgreement& output) {
-  Json json{{"name", output.name}, {"status", name_of(output.status)}};
-  add_text(json, "reason", output.reason);
-  if (const auto& closeness = output.closeness) {
-    json["unequal"] = closeness->unequal;
-    json[output.in_steps ? "max_error_steps" : "max_error"] = closeness->max_error;
-    json["relative_error"] = closeness->relative_error;
-    json["cosine"] = closeness->cosine;
-  }
-  if (output.top)
-    json.update({{"top1_agreement", output.top->first}, {"top5_agreement", output.top->five}});
-  return json;
-}
-
-Json check_json(const Check& check) {
-  Json json{{"status", name_of(check.status)}};
-  add_text(json, "against", check.against);
-  add_text(json, "reason", check.reason);
-  if (check.samples != 0) json["samples"] = check.samples;
-  json["outputs"] = array_of(check.outputs, agreement_json);
-  return json;
-}
-
-Json expected_output_json(const OutputExpectation& output) {
-  Json json{{"name", output.name},
-            {"status", output.met() ? "pass" : "mismatch"},
-            {"source", output.source},
-            {"atol", output.tolerance.absolute},
-            {"rtol", output.tolerance.relative},
-            {"elements", output.elements},
-            {"mismatches", output.mismatches}};
-  add_text(json, "reason", output.problem);
-  if (const auto& worst = output.worst) {
-    json["worst"] = {{"sample", worst->sample},
-                     {"position", worst->position},
-                     {"actual", worst->actual},
-                     {"expected", worst->expected},
-                     {"error", worst->error}};
-  }
-  return json;
-}
-
 Json warning_json(const Warning& warning) {
   return {
       {"code", name_of(warning.code)}, {"message", warning.message}, {"remedy", warning.remedy}};
-}
-
-Json divergence_json(const Divergence& divergence) {
-  Json json{{"found", divergence.index.has_value()}, {"reason", divergence.reason}};
-  if (!divergence.index) return json;
-  json.update({{"against", divergence.against},
-               {"index", *divergence.index},
-               {"type", divergence.type},
-               {"name", divergence.name},
-               {"only_when_fused", divergence.only_when_fused}});
-  return json;
 }
 
 }  // namespace
@@ -264,13 +211,7 @@ Json document::result_json(const Result& result) {
   if (result.timing) add_timing(json, *result.timing);
   add_number(json, "inferences_per_second", result.inferences_per_second());
   if (const auto memory = result.final_memory()) add_memory(json, result, *memory);
-  if (!result.error) json["check"] = check_json(result.check);
-  if (const auto& expectation = result.expectation) {
-    json["expect"] = {{"status", expectation->met() ? "pass" : "mismatch"},
-                      {"samples", expectation->samples},
-                      {"outputs", array_of(expectation->outputs, expected_output_json)}};
-  }
-  if (result.divergence) json["divergence"] = divergence_json(*result.divergence);
+  add_verdicts(json, result);
   if (result.profile) add_profile(json, *result.profile);
   json["warnings"] = array_of(result.notices.warnings, warning_json);
   json["notes"] = result.notices.notes;
