@@ -135,6 +135,7 @@ FIELDS(RunBlock, most_runs, duration, restart, probe_core, lead_in, read_sensors
 FIELDS(Block, times, cpu_time, core_shared, throttled, throughput, end, lateness, starts, sensors,
        cpu, segments)
 FIELDS(Outputs, tensors)
+FIELDS(RunOnce, inputs)
 FIELDS(State, memory, activity, settings)
 
 namespace {

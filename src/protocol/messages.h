@@ -234,6 +234,14 @@ struct FetchOutputs {
   using Reply = Outputs;
 };
 
+// Runs the worker's first session once, untimed, on inputs that are not among its samples. The
+// next block goes on with the sample, or the step of a sequence, that was due. A model that keeps
+// state does see the run.
+struct RunOnce {
+  using Reply = Outputs;
+  Sample inputs;
+};
+
 struct State {
   MemoryUse memory;
   CpuActivity activity;
@@ -248,7 +256,8 @@ using Message =
                  SetInputs, Phase, TraceChunk, FinishProfile, KernelProfile, RunBlock, Block,
                  FetchOutputs, Outputs, FetchState, State, ReadClock, Clock, ReadTemperature,
                  Temperature, FindMissing, Missing, AdoptFile, PutFile, GetFile, FileFollows,
-                 Execute, Printed, Exited, SurveyAccelerators, AcceleratorSurvey, AskForTurn, Turn>;
+                 Execute, Printed, Exited, SurveyAccelerators, AcceleratorSurvey, AskForTurn, Turn,
+                 RunOnce>;
 
 // The version, and a hash of this protocol's source.
 std::string fingerprint();

@@ -33,6 +33,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   protocol::Block block;
   block.times.reserve(request.most_runs);
   if (request.restart) stream.inputs.restart();
+  stream.inputs.resume();
   block.core_shared = request.probe_core && is_core_shared();
   const bool times_segments = request.time_segments || stream.trace->is_on();
   session.time_segments(times_segments);
@@ -74,6 +75,13 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
       static_cast<double>(block.times.size()) / to_seconds(static_cast<double>(elapsed));
   block.core_shared |= request.probe_core && is_core_shared();
   return block;
+}
+
+void run_once(Stream& stream, const protocol::RunOnce& request) {
+  stream.inputs.displace(request.inputs);
+  const Nanoseconds start = now();
+  stream.session->run();
+  stream.trace->record({Mark::kRun, stream.index, start, now() - start});
 }
 
 }  // namespace nnlap

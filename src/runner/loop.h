@@ -20,4 +20,6 @@ struct Stream {
 // The one measuring loop. A time is one Session::run between two clock reads.
 protocol::Block run_block(Stream& stream, const protocol::RunBlock& request);
 
+void run_once(Stream& stream, const protocol::RunOnce& request);
+
 }  // namespace nnlap

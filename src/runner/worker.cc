@@ -150,6 +150,14 @@ class Worker {
     return outputs;
   }
 
+  Outputs handle(const RunOnce& request) {
+    {
+      const StageScope scope(*trace_, Mark::kCheck);
+      run_once(streams_.front(), request);
+    }
+    return handle(FetchOutputs{});
+  }
+
   State handle(const FetchState& /*request*/) {
     return {read_memory_use(), read_cpu_activity(cpus_), sessions_.front()->settings()};
   }

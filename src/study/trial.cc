@@ -3,6 +3,15 @@
 #include <map>
 
 namespace nnlap {
+namespace {
+
+Tensors hold(const protocol::Outputs& outputs) {
+  Tensors held;
+  for (const TensorLocation& location : outputs.tensors) held.emplace_back(location);
+  return held;
+}
+
+}  // namespace
 
 SharedInputs::SharedInputs(const InputSet& inputs)
     : message_{.feeds = inputs.feeds, .steps = inputs.steps} {
@@ -31,12 +40,13 @@ Tensors Trial::outputs_after(const protocol::RunBlock& block) {
   return outputs();
 }
 
-Tensors Trial::outputs() {
-  Tensors outputs;
-  for (const TensorLocation& location : worker_.ask(protocol::FetchOutputs{}).tensors) {
-    outputs.emplace_back(location);
-  }
-  return outputs;
+Tensors Trial::outputs() { return hold(worker_.ask(protocol::FetchOutputs{})); }
+
+Tensors Trial::outputs_for(const Tensors& inputs) {
+  MemoryFile spill("nnlap-inputs");
+  protocol::RunOnce request;
+  for (const HeldTensor& tensor : inputs) request.inputs.push_back(tensor.share(spill));
+  return hold(worker_.ask(std::move(request)));
 }
 
 }  // namespace nnlap

@@ -43,9 +43,12 @@ class Trial {
   // Of the latest run.
   Tensors outputs();
 
-  // Each runs once, untimed.
+  // Each runs once, untimed. They walk the samples in the order given.
   Tensors first_outputs() { return outputs_after({.restart = true}); }
   Tensors next_outputs() { return outputs_after({}); }
+
+  // Runs once, untimed, on other inputs, and leaves that walk where it was.
+  Tensors outputs_for(const Tensors& inputs);
 
  private:
   Tensors outputs_after(const protocol::RunBlock& block);

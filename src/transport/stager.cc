@@ -76,13 +76,14 @@ void Stager::translate(protocol::Message& request) {
   if (auto* const open = std::get_if<protocol::Open>(&request)) {
     for (Segment& segment : open->plan.segments) translate(segment);
   }
-  if (auto* const inputs = std::get_if<protocol::SetInputs>(&request)) {
-    for (protocol::Sample& sample : inputs->samples) {
-      for (TensorLocation& tensor : sample) {
-        if (tensor.size > 0) tensor.path = stage_file(tensor.path, "tensors");
-      }
+  const auto stage_sample = [&](protocol::Sample& sample) {
+    for (TensorLocation& tensor : sample) {
+      if (tensor.size > 0) tensor.path = stage_file(tensor.path, "tensors");
     }
-  }
+  };
+  if (auto* const inputs = std::get_if<protocol::SetInputs>(&request))
+    std::ranges::for_each(inputs->samples, stage_sample);
+  if (auto* const once = std::get_if<protocol::RunOnce>(&request)) stage_sample(once->inputs);
 }
 
 void Stager::translate(BackendSpec& backend) {
