@@ -1,0 +1,188 @@
+#include "verify/limits.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "base/error.h"
+
+namespace nnlap::verify {
+namespace {
+
+// Full precision: each element's error, as a share of each of these.
+constexpr double kOfElement = 1e-4;
+constexpr double kOfSliceSignal = 1e-2;
+constexpr double kOfSliceAtMost = 1e-3;
+constexpr double kOfSliceAtLeast = 1e-4;
+constexpr double kOfWholeAtLeast = 1e-5;
+constexpr double kSquashingError = 1e-6;  // Engines approximate exp.
+constexpr double kPeakNoiseFactor = 8;
+constexpr double kTellingFactor = 8;
+
+// Coarser arithmetic: the root mean square of the error, since one early rounding can move a few
+// elements far. An output that ignores its input is off by at least 1 signal.
+struct CoarseLimits {
+  double of_whole_signal;
+  double of_slice_signal;
+  double of_magnitude;
+  double epsilon;
+};
+
+constexpr CoarseLimits kHalfLimits{0.1, 0.4, 0.005, 0x1p-10};
+constexpr CoarseLimits kBrainFloatLimits{0.4, 0.9, 0.03, 0x1p-7};
+constexpr CoarseLimits kQuantizedLimits{0.3, 0.7, 0, 0x1p-20};
+constexpr CoarseLimits kRequantizedLimits{0.5, 0.9, 0.02, 0x1p-20};
+
+constexpr double kNoiseFactor = 1.5;
+constexpr double kLeastLogitFloor = 1e-4;
+
+const CoarseLimits& coarse_limits(Arithmetic arithmetic) {
+  switch (arithmetic) {
+    case Arithmetic::kHalf:
+      return kHalfLimits;
+    case Arithmetic::kBrainFloat:
+      return kBrainFloatLimits;
+    case Arithmetic::kQuantized:
+      return kQuantizedLimits;
+    default:
+      return kRequantizedLimits;
+  }
+}
+
+// The standard deviation of an element from one input to another.
+double signal_of(const Sums& sums) { return sums.mean_of(&Sums::movement) / std::numbers::sqrt2; }
+
+// A slice's own figure, so that a large neighbour cannot hide its error. Few elements may give a
+// small figure by chance, and a slice that is mostly zeros says little of its size.
+double own_or_typical(double own, double typical, const Sums& slice) {
+  if (own == 0 || 4 * slice.zeros > slice.count) return std::max(own, typical);
+  return std::max(own, std::min(typical, own * (1 + (32 / slice.count))));
+}
+
+double noise_allowance(const Sums& sums) {
+  return (kNoiseFactor + (6 / std::sqrt(sums.count))) * sums.mean_of(&Sums::noise);
+}
+
+class Limits {
+ public:
+  Limits(const Tally& tally, const Evidence& evidence, const Leeway& leeway)
+      : tally_(&tally),
+        leeway_(leeway),
+        coarse_(coarse_limits(leeway.arithmetic)),
+        signal_(signal_of(tally.whole)),
+        magnitude_(tally.whole.mean_of(&Sums::magnitude)),
+        floor_(std::max(kOfWholeAtLeast * magnitude_,
+                        evidence.theirs.squashed ? kSquashingError : 0)) {}
+
+  Ruling apply() const {
+    Ruling ruling{.telling = is_telling()};
+    ruling.exceeded = !leeway_.tolerance && is_whole_beyond();
+    for (std::size_t axis = 0; axis < tally_->by_axis.size() && !ruling.exceeded; ++axis) {
+      const std::vector<Sums>& slices = tally_->by_axis[axis];
+      const auto beyond =
+          std::ranges::find_if(slices, [&](const Sums& slice) { return is_beyond(slice); });
+      if (beyond == slices.end()) continue;
+      ruling.exceeded = true;
+      ruling.where = fmt::format("at index {} of axis {}", beyond - slices.begin(), axis);
+    }
+    return ruling;
+  }
+
+ private:
+  bool is_single() const { return leeway_.arithmetic == Arithmetic::kSingle; }
+
+  double slice_signal(const Sums& slice) const {
+    return own_or_typical(signal_of(slice), signal_, slice);
+  }
+
+  double single_limit(const Sums& slice) const {
+    const double magnitude = own_or_typical(slice.mean_of(&Sums::magnitude), magnitude_, slice);
+    return std::max({std::clamp(kOfSliceSignal * slice_signal(slice), kOfSliceAtLeast * magnitude,
+                                kOfSliceAtMost * magnitude),
+                     floor_, kPeakNoiseFactor * slice.peak_noise});
+  }
+
+  double coarse_limit(const Sums& sums, double of_signal) const {
+    return std::max({of_signal, coarse_.of_magnitude * sums.mean_of(&Sums::magnitude),
+                     noise_allowance(sums), floor_});
+  }
+
+  double whole_limit() const {
+    return coarse_limit(tally_->whole, coarse_.of_whole_signal * signal_);
+  }
+
+  bool is_beyond(const Sums& slice) const {
+    if (slice.error == 0) return false;
+    const double error = slice.mean_of(&Sums::error);
+    if (leeway_.tolerance) {
+      return error > std::max({*leeway_.tolerance * slice.mean_of(&Sums::magnitude),
+                               kRequantizedLimits.of_slice_signal * slice_signal(slice), floor_});
+    }
+    if (is_single()) return slice.peak_error > single_limit(slice);
+    return error > coarse_limit(slice, coarse_.of_slice_signal * slice_signal(slice));
+  }
+
+  bool is_sample_beyond(const Sums& sample) const {
+    if (sample.error == 0) return false;
+    if (is_single()) return is_beyond(sample);
+    const double signal = std::max(signal_of(sample), signal_) * (1 + (4 / sample.count));
+    return sample.mean_of(&Sums::error) > coarse_limit(sample, coarse_.of_slice_signal * signal);
+  }
+
+  bool is_whole_beyond() const {
+    if (tally_->whole.error == 0) return false;
+    return (!is_single() && tally_->whole.mean_of(&Sums::error) > whole_limit()) ||
+           std::ranges::any_of(tally_->by_sample,
+                               [&](const Sums& sample) { return is_sample_beyond(sample); });
+  }
+
+  bool is_telling() const {
+    const Sums& whole = tally_->whole;
+    if (whole.stale == 0) return false;
+    if (is_single()) {
+      const auto tells = [&](const Sums& slice) {
+        return slice.stale > 0 &&
+               slice.mean_of(&Sums::stale) > kTellingFactor * single_limit(slice);
+      };
+      return tells(whole) || std::ranges::any_of(tally_->by_axis, [&](const auto& slices) {
+               return std::ranges::any_of(slices, tells);
+             });
+    }
+    // A tensor that moves by a step or two, or for one input alone, hides too much.
+    const auto moved =
+        std::ranges::count_if(tally_->by_sample, [](const Sums& s) { return s.stale > 0; });
+    return whole.mean_of(&Sums::stale) > 1.25 * whole_limit() && 4 * whole.stale > whole.movement &&
+           moved >= std::min<std::ptrdiff_t>(3, std::ssize(tally_->by_sample));
+  }
+
+  const Tally* tally_;
+  Leeway leeway_;
+  CoarseLimits coarse_;
+  double signal_;
+  double magnitude_;
+  double floor_;
+};
+
+double epsilon_in(const Tensors& tensors) {
+  return is_float(tensors.front()->type) ? epsilon_of(tensors.front()->type) : 0;
+}
+
+}  // namespace
+
+Ruler ruler_for(const Evidence& evidence, const Spread& spread, Arithmetic arithmetic) {
+  const bool coarse = arithmetic != Arithmetic::kSingle;
+  const double step = std::max(evidence.ours.step, evidence.theirs.step);
+  const double epsilon = std::max({coarse ? coarse_limits(arithmetic).epsilon : kOfElement,
+                                   epsilon_in(evidence.actual), epsilon_in(evidence.reference)});
+  Ruler ruler{.absolute_slack = step, .relative_slack = epsilon, .coarse = coarse};
+  if (coarse && evidence.theirs.squashed && spread.range.low >= 0 && spread.range.high <= 1) {
+    ruler.logit_floors = {std::max(2 * step, kLeastLogitFloor),
+                          std::max({2 * step, 4 * epsilon, kLeastLogitFloor})};
+  }
+  return ruler;
+}
+
+Ruling apply_limits(const Tally& tally, const Evidence& evidence, const Leeway& leeway) {
+  return Limits(tally, evidence, leeway).apply();
+}
+
+}  // namespace nnlap::verify
