@@ -1,0 +1,161 @@
+#include "verify/comparable.h"
+
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "base/text.h"
+#include "tensor/elements.h"
+
+namespace nnlap::verify {
+namespace {
+
+// Matching takes time in the square of this.
+constexpr std::int64_t kMostAlignedRows = 2000;
+
+std::vector<double> stored_numbers(const TensorView& tensor) {
+  std::vector<double> numbers(tensor.count());
+  Coding{}.read(tensor, 0, numbers);
+  return numbers;
+}
+
+void blank(const TensorSpec& spec, Tensor& tensor, std::int64_t first, std::int64_t count) {
+  visit_element_type(tensor.view().type, [&]<typename T>(T zero) {
+    if constexpr (std::is_integral_v<T>)
+      zero = static_cast<T>(spec.quantization.value_or(Quantization{}).zero_point);
+    for (std::int64_t i = first; i < first + count; ++i) store_element(tensor.bytes(), i, zero);
+  });
+}
+
+// In a "padding mask", 1 marks what is left out.
+bool is_attention_mask(const InputRole& role, const TensorSpec& spec, const TensorView& mask) {
+  return role.kind == InputRole::Kind::kMask && !contains(lowercase(spec.name), "pad") &&
+         mask.shape.size() == 2 && size_of(mask.type) != 0;
+}
+
+// A fixed size that a free one happens to equal is not the same axis.
+std::optional<std::size_t> token_axis(const TensorSpec& mask_spec, const Shape& mask,
+                                      const TensorSpec& spec, const Shape& shape) {
+  if (shape.size() < 2 || shape.front() != mask.front()) return std::nullopt;
+  const auto is_fixed_at = [](const TensorSpec& of, std::size_t axis) {
+    return of.shape && axis < of.shape->size() && (*of.shape)[axis] != kFreeDimension;
+  };
+  if (shape[1] != mask.back() || (is_fixed_at(spec, 1) && !is_fixed_at(mask_spec, 1))) {
+    // Batch, heads, tokens and features, as in a cache of keys.
+    return shape.size() == 4 && shape[2] == mask.back() ? std::optional(2) : std::nullopt;
+  }
+  return 1;
+}
+
+// Detections are counted by the first axis, unless that is a batch of one.
+std::int64_t rows_in(const Shape& shape, bool batched) {
+  const std::size_t axis = batched ? 1 : 0;
+  return axis < shape.size() ? shape[axis] : 1;
+}
+
+// For each of the reference's rows, the nearest of the actual ones that is still free.
+std::vector<std::int64_t> match_rows(const Tensors& actual, const Tensors& reference,
+                                     std::span<const std::size_t> group, std::int64_t rows) {
+  std::vector<std::vector<double>> ours(rows);
+  std::vector<std::vector<double>> theirs(rows);
+  const auto spread = [&](const HeldTensor& tensor, std::vector<std::vector<double>>& by_row) {
+    const std::vector<double> numbers = stored_numbers(tensor.view());
+    for (std::size_t i = 0; i < numbers.size(); ++i)
+      by_row[i * rows / numbers.size()].push_back(numbers[i]);
+  };
+  for (const std::size_t i : group) {
+    spread(actual[i], ours);
+    spread(reference[i], theirs);
+  }
+  const auto gap = [](double a, double b) {
+    return a == b ? 0 : std::fmin(1, std::abs(a - b) / (std::abs(a) + std::abs(b)));
+  };
+  std::vector<std::int64_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  for (auto next = order.begin(); next != order.end(); ++next) {
+    const std::vector<double>& wanted = theirs[next - order.begin()];
+    if (ours[*next] == wanted) continue;
+    std::iter_swap(next, std::ranges::min_element(next, order.end(), {}, [&](std::int64_t row) {
+                     return std::transform_reduce(wanted.begin(), wanted.end(), ours[row].begin(),
+                                                  0.0, std::plus(), gap);
+                   }));
+  }
+  return order;
+}
+
+HeldTensor with_rows_in(std::span<const std::int64_t> order, const TensorView& tensor) {
+  Tensor moved(tensor.type, tensor.shape);
+  const std::size_t size = tensor.bytes.size() / order.size();
+  auto out = moved.bytes().begin();
+  for (const std::int64_t row : order)
+    out = std::ranges::copy(tensor.bytes.subspan(row * size, size), out).out;
+  return HeldTensor(std::move(moved));
+}
+
+}  // namespace
+
+void blank_padding(const Interface& interface, const Tensors& sample, const TensorSpec& spec,
+                   Tensor& tensor) {
+  const Shape& shape = tensor.view().shape;
+  if (size_of(tensor.view().type) == 0 || tensor.view().count() == 0) return;
+  for (std::size_t input = 0; input < sample.size(); ++input) {
+    const TensorView& mask = sample[input].view();
+    if (!is_attention_mask(interface.roles[input], interface.inputs[input], mask)) continue;
+    const auto axis = token_axis(interface.inputs[input], mask.shape, spec, shape);
+    const std::vector<double> attended = stored_numbers(mask);
+    // A mask that is added to the scores holds other values, and 0 then means attended.
+    if (!axis || std::ranges::max(attended) != 1 || std::ranges::min(attended) != 0) continue;
+    const std::int64_t width = element_count(std::span(shape).subspan(*axis + 1));
+    const std::int64_t rows = tensor.view().count() / width;
+    const std::int64_t length = mask.shape.back();
+    for (std::int64_t row = 0; row < rows; ++row) {
+      if (attended[(row * shape.front() / rows * length) + (row % length)] == 0)
+        blank(spec, tensor, row * width, width);
+    }
+  }
+}
+
+void blank_unwritten(const Anatomy& anatomy, std::span<const ValueId> ids,
+                     std::span<Tensor> tensors) {
+  constexpr std::size_t kCountResult = 3;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const Operator* const op = anatomy.producer_of(ids[i]);
+    if (op == nullptr || op->type != "TFLite_Detection_PostProcess" ||
+        op->outputs.size() <= kCountResult || ids[i] == op->outputs[kCountResult])
+      continue;
+    const std::size_t counter = std::ranges::find(ids, op->outputs[kCountResult]) - ids.begin();
+    const TensorView& slots = tensors[i].view();
+    if (counter == ids.size() || tensors[counter].view().count() != 1 || slots.count() == 0)
+      continue;
+    const double found = stored_numbers(tensors[counter].view()).front();
+    const std::int64_t rows = rows_in(slots.shape, true);
+    if (!(found >= 0 && found < static_cast<double>(rows))) continue;
+    const std::int64_t written = static_cast<std::int64_t>(found) * (slots.count() / rows);
+    blank({}, tensors[i], written, slots.count() - written);
+  }
+}
+
+bool finds_detections(std::string_view operator_type) {
+  return contains(operator_type, "Detection") || operator_type.starts_with("NonMax") ||
+         operator_type.starts_with("NON_MAX");
+}
+
+void align_detections(Tensors& actual, const Tensors& reference) {
+  // Without a third axis to show a batch, a shape of 1x4 is one box, and not four detections.
+  const bool batched = std::ranges::any_of(reference, [](const HeldTensor& tensor) {
+    return tensor->shape.size() > 2 && tensor->shape.front() == 1;
+  });
+  std::map<std::int64_t, std::vector<std::size_t>> by_rows;
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (actual[i]->shape == reference[i]->shape && !actual[i]->bytes.empty() &&
+        size_of(actual[i]->type) != 0 && actual[i]->type == reference[i]->type)
+      by_rows[rows_in(actual[i]->shape, batched)].push_back(i);
+  }
+  for (const auto& [rows, group] : by_rows) {
+    if (rows < 2 || rows > kMostAlignedRows) continue;
+    const auto order = match_rows(actual, reference, group, rows);
+    for (const std::size_t i : group) actual[i] = with_rows_in(order, actual[i].view());
+  }
+}
+
+}  // namespace nnlap::verify
