@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "inputs/random.h"
 #include "tensor/elements.h"
 
 namespace nnlap {
@@ -13,27 +14,6 @@ using Kind = InputRole::Kind;
 
 constexpr std::int64_t kSampleRate = 16'000;
 constexpr double kLeastFloat = 0x1p-12;
-
-// SplitMix64. The standard library's generators take several times as long, which shows in the
-// start-up of a model that takes images.
-class Random {
- public:
-  explicit Random(const Draw& draw) {
-    for (const std::uint64_t part :
-         {draw.seed, std::uint64_t{draw.input}, std::uint64_t{draw.sample}})
-      state_ = (*this)() ^ part;
-  }
-
-  std::uint64_t operator()() {
-    std::uint64_t bits = state_ += 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
-    bits = (bits ^ (bits >> 27U)) * 0x94d049bb133111ebU;
-    return bits ^ (bits >> 31U);
-  }
-
- private:
-  std::uint64_t state_ = 0;
-};
 
 template <typename Next>
 Tensor filled(ElementType type, const Shape& shape, Next next) {
@@ -75,7 +55,7 @@ Tensor random_words(const Shape& shape, Random& random) {
 }  // namespace
 
 Tensor generate(const InputRole& role, ElementType type, const Shape& shape, const Draw& draw) {
-  Random random(draw);
+  Random random({draw.seed, draw.input, draw.sample});
   if (type == ElementType::kString) return random_words(shape, random);
   if (type == ElementType::kBool) return constant(type, shape, 1);
   const std::int64_t indices = index_count(role, type);
@@ -98,10 +78,7 @@ Tensor generate(const InputRole& role, ElementType type, const Shape& shape, con
       return constant(type, shape, 1);
   }
   if (!is_float(type)) return filled(type, shape, [&](std::int64_t) { return random(); });
-  return filled(type, shape, [&](std::int64_t) {
-    return 1 - (static_cast<double>(static_cast<std::int64_t>(random() >> 11U)) * 0x1p-53 *
-                (1 - kLeastFloat));
-  });
+  return filled(type, shape, [&](std::int64_t) { return 1 - (random.unit() * (1 - kLeastFloat)); });
 }
 
 Tensor zeros(ElementType type, const Shape& shape) {
