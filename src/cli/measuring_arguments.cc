@@ -78,7 +78,8 @@ void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
                "Exit with 1 if any is this much slower than the first",
                [&](const auto& text) { request.fail_if_slower = read_percent(text); });
   checks
-      .flag("--locate", "Where outputs differ, find the first operator that does", request.locate)
+      .flag("--locate", "Where outputs differ, find the first operator that does",
+            request.common.outputs.locate)
       ->excludes("--no-check");
   add_record_options(command, compare.records);
 }
@@ -105,11 +106,6 @@ void add_plan(CLI::App& app, PlanCommand& plan) {
               [&](const auto& text) { request.goal = read_goal(text); });
   group.value("--budget", "SECONDS", "Time to plan for (default 60)",
               [&](const auto& text) { request.budget = read_seconds(text); });
-  group.value(
-      "--tolerance", "X", "Try lower precision, up to this relative error, as in 0.01 or 1%",
-      [&](const auto& text) {
-        request.tolerance = text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
-      });
   group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings",
              request.export_folder);
   group.text("--costs", "FOLDER", "Keep the costs there, and not in the cache",
@@ -123,6 +119,9 @@ void add_plan(CLI::App& app, PlanCommand& plan) {
   add_timeout_option(command, common.runner);
   add_check_options(command, common.outputs);
   command.remove_option(command.get_option("--no-check"));
+  command.get_option("--tolerance")
+      ->description("Try lower precision, up to this relative error, as in 0.01 or 1%")
+      ->each([&](const std::string&) { request.may_lower_precision = true; });
   add_record_options(command, plan.records);
 }
 

@@ -148,8 +148,17 @@ void add_check_options(CLI::App& command, OutputRequest& outputs) {
                [&](const auto& text) { outputs.absolute_tolerance = read_tolerance(text); });
   checks.value("--rtol", "X", "Relative tolerance for --expect (1e-3 for f32, 0 for integers)",
                [&](const auto& text) { outputs.relative_tolerance = read_tolerance(text); });
-  checks.flag("--no-check", "Do not check the outputs against a second backend", outputs.check,
-              false);
+  checks.value("--tolerance", "X", "The relative error that the check allows, as in 0.01 or 1%",
+               [&](const auto& text) {
+                 outputs.tolerance =
+                     text.ends_with('%') ? read_percent(text) / 100 : read_tolerance(text);
+               });
+  checks.value("--check-time", "SECONDS",
+               "Time to check given samples for, on each backend (default 30)",
+               [&](const auto& text) { outputs.check_time = read_seconds(text); });
+  checks
+      .flag("--no-check", "Do not check the outputs against a second backend", outputs.check, false)
+      ->excludes("--tolerance", "--check-time");
 }
 
 void add_report_options(CLI::App& command, ReportFiles& reports) {

@@ -87,7 +87,7 @@ PlanRequest OneSession::planning(std::vector<BackendSpec> backends) const {
   common.way = {};
   common.draw = false;
   // FP16_ENABLE is the user's consent to f16, within the usual check.
-  if (settings_.is_on("FP16_ENABLE")) plan.tolerance = 1;
+  plan.may_lower_precision = settings_.is_on("FP16_ENABLE");
   return plan;
 }
 

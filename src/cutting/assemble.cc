@@ -35,6 +35,14 @@ std::size_t output_for(const CutGraph& graph, ValueId id, Segment& segment) {
   return port_for(id, spec, segment.cut->outputs, segment.outputs);
 }
 
+// Engines tell the real shape, and ONNX's engines the real type, as they hand a tensor over.
+TensorSpec as_inner_output(const Model& model, TensorSpec spec) {
+  spec.shape.reset();
+  if (spec.type == ElementType::kOther && model.format == ModelFormat::kOnnx)
+    spec.type = ElementType::kF32;
+  return spec;
+}
+
 std::vector<TensorSpec> outputs_of(const Model& model, const Signature& signature) {
   std::vector<TensorSpec> specs = signature.outputs;
   if (model.subgraphs.empty() || std::ranges::all_of(specs, &TensorSpec::has_fixed_shape))
@@ -91,13 +99,14 @@ class Wirer {
     }
   }
 
-  void wire() {
+  void wire(std::span<const ValueId> extra) {
     const Subgraph& graph = graph_->graph();
     for (const ValueId id : graph.outputs) {
       const bool passes_through = std::ranges::count(graph.inputs, id) != 0;
       if (passes_through) input_for(*graph_, id, segments_->front());
       wiring_->outputs.push_back(source_of(id));
     }
+    for (const ValueId id : extra) wiring_->outputs.push_back(exposed(id));
     for (std::size_t segment = 0; segment < segments_->size(); ++segment) link_inputs(segment);
     for (const ValueId id : graph.inputs) {
       std::vector<Port>& takers = takers_[id];
@@ -114,6 +123,19 @@ class Wirer {
     const auto maker = graph_->maker_of(id);
     const std::size_t segment = maker ? segment_of_[*maker] : 0;
     return {segment, output_for(*graph_, id, (*segments_)[segment])};
+  }
+
+  // A follower is in no unit, so its result comes from a segment that repeats it.
+  Port exposed(ValueId id) {
+    const std::size_t op = graph_->dataflow().producer(id).value();
+    const auto maker = std::ranges::find_if(*segments_, [&](const Segment& segment) {
+      return std::ranges::binary_search(segment.cut->operators, op);
+    });
+    if (maker == segments_->end()) throw usage_error("{} is in no segment", graph_->describe(op));
+    const TensorSpec& spec = graph_->values()[id];
+    return {static_cast<std::size_t>(maker - segments_->begin()),
+            port_for(id, graph_->can_cross(id) ? spec : as_inner_output(graph_->model(), spec),
+                     maker->cut->outputs, maker->outputs)};
   }
 
   void link_inputs(std::size_t segment) {
@@ -156,24 +178,28 @@ Segment whole_segment(const Model& model, const Signature& signature, const Back
           .side_files = side_files_of(model)};
 }
 
+Segment segment_of(const Model& model, const Signature& signature, const BackendSpec& backend,
+                   Cut cut) {
+  const std::vector<ValueId>& own = model.subgraphs[signature.subgraph].outputs;
+  Segment segment = without_ports(model, signature, backend, cut.operators);
+  for (const ValueId id : cut.inputs) segment.inputs.push_back(model.values[id].spec);
+  for (const ValueId id : cut.outputs) {
+    const TensorSpec& spec = model.values[id].spec;
+    segment.outputs.push_back(std::ranges::count(own, id) != 0 ? spec
+                                                               : as_inner_output(model, spec));
+  }
+  segment.cut = std::move(cut);
+  return segment;
+}
+
 Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,
                   std::span<const ValueId> extra) {
   const Subgraph& graph = model.subgraphs[signature.subgraph];
-  std::vector<std::size_t> operators(graph.operators.size());
-  std::iota(operators.begin(), operators.end(), 0);
-  Segment segment = without_ports(model, signature, backend, std::move(operators));
-  segment.cut->inputs = graph.inputs;
-  segment.cut->outputs = graph.outputs;
-  segment.cut->outputs.insert(segment.cut->outputs.end(), extra.begin(), extra.end());
-  for (const ValueId id : segment.cut->inputs) segment.inputs.push_back(model.values[id].spec);
-  for (const ValueId id : segment.cut->outputs) segment.outputs.push_back(model.values[id].spec);
-  for (TensorSpec& spec : std::span(segment.outputs).last(extra.size())) {
-    // Engines tell the real shape, and ONNX's engines the real type, as they hand a tensor over.
-    spec.shape.reset();
-    if (spec.type == ElementType::kOther && model.format == ModelFormat::kOnnx)
-      spec.type = ElementType::kF32;
-  }
-  return segment;
+  Cut cut{signature.subgraph, std::vector<std::size_t>(graph.operators.size()), graph.inputs,
+          graph.outputs};
+  std::iota(cut.operators.begin(), cut.operators.end(), 0);
+  cut.outputs.insert(cut.outputs.end(), extra.begin(), extra.end());
+  return segment_of(model, signature, backend, std::move(cut));
 }
 
 std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature) {
@@ -202,29 +228,29 @@ Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
 std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph,
                                                        const Placement& placement) {
   const std::size_t count = graph.graph().operators.size();
-  std::vector<std::optional<std::size_t>> segment_of(count);
+  std::vector<std::optional<std::size_t>> segment_by_op(count);
   for (std::size_t segment = 0; segment < placement.segments.size(); ++segment) {
     const std::vector<IndexRange>& ranges = placement.segments[segment].operators;
     for (const std::size_t op :
          expand_ranges(ranges.empty() ? std::vector{IndexRange{}} : ranges, count)) {
-      if (graph.unit_of(op) && segment_of[op])
+      if (graph.unit_of(op) && segment_by_op[op])
         throw usage_error("{} is in both segment {} and segment {}", graph.describe(op),
-                          *segment_of[op], segment);
-      segment_of[op] = segment;
+                          *segment_by_op[op], segment);
+      segment_by_op[op] = segment;
     }
   }
   std::vector<std::vector<std::size_t>> units(placement.segments.size());
   for (std::size_t unit = 0; unit < graph.units().size(); ++unit) {
     const std::vector<std::size_t>& operators = graph.units()[unit].operators;
     for (const std::size_t op : operators) {
-      if (!segment_of[op]) throw usage_error("{} is in no segment", graph.describe(op));
-      if (segment_of[op] != segment_of[operators.front()]) {
+      if (!segment_by_op[op]) throw usage_error("{} is in no segment", graph.describe(op));
+      if (segment_by_op[op] != segment_by_op[operators.front()]) {
         throw usage_error("{} and {} are in two segments, but cannot be parted",
                           graph.describe(operators.front()), graph.describe(op))
             .with_hint("they share state, or a tensor whose shape is not fixed or not known");
       }
     }
-    units[*segment_of[operators.front()]].push_back(unit);
+    units[*segment_by_op[operators.front()]].push_back(unit);
   }
   const auto empty = std::ranges::find_if(units, &std::vector<std::size_t>::empty);
   if (empty != units.end())
@@ -233,7 +259,7 @@ std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph,
   return units;
 }
 
-Plan assemble(const CutGraph& graph, const Placement& placement) {
+Plan assemble(const CutGraph& graph, const Placement& placement, std::span<const ValueId> extra) {
   const auto units = units_by_segment(graph, placement);
   const bool predicted = std::ranges::all_of(
       placement.segments, [](const PlacedSegment& placed) { return placed.predicted.has_value(); });
@@ -245,7 +271,7 @@ Plan assemble(const CutGraph& graph, const Placement& placement) {
     if (predicted) segment.weight = *placed.predicted;
     plan.segments.push_back(std::move(segment));
   }
-  Wirer(graph, plan, units).wire();
+  Wirer(graph, plan, units).wire(extra);
   return plan;
 }
 

@@ -8,6 +8,10 @@ namespace nnlap {
 // The file as it is.
 Segment whole_segment(const Model& model, const Signature& signature, const BackendSpec& backend);
 
+// Any cut. The types and shapes of its ports are the model's, as far as that gives them.
+Segment segment_of(const Model& model, const Signature& signature, const BackendSpec& backend,
+                   Cut cut);
+
 // Every operator, with `extra` as outputs after the model's own. Those must not be among them.
 Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,
                   std::span<const ValueId> extra = {});
@@ -24,7 +28,9 @@ Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
 std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph,
                                                        const Placement& placement);
 
-// The cuts of a placement, wired together. Each is in the model's own format.
-Plan assemble(const CutGraph& graph, const Placement& placement);
+// The cuts of a placement, wired together, with `extra` as outputs after the model's own. Each is
+// in the model's own format.
+Plan assemble(const CutGraph& graph, const Placement& placement,
+              std::span<const ValueId> extra = {});
 
 }  // namespace nnlap

@@ -8,7 +8,6 @@
 #include "tensor/quantized.h"
 
 namespace nnlap {
-namespace {
 
 bool stored_alike(const TensorSpec& a, const TensorSpec& b) {
   const Quantization first = a.quantization.value_or(Quantization{});
@@ -16,15 +15,13 @@ bool stored_alike(const TensorSpec& a, const TensorSpec& b) {
   return a.type == b.type && first.scale == second.scale && first.zero_point == second.zero_point;
 }
 
-bool could_hold_the_same(const TensorSpec& a, const TensorSpec& b) {
+bool hold_the_same(const TensorSpec& a, const TensorSpec& b) {
   const auto agree = [](std::int64_t x, std::int64_t y) {
     return x == y || x == kFreeDimension || y == kFreeDimension;
   };
   if (a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, agree)) return false;
   return holds_reals(a) ? holds_reals(b) : stored_alike(a, b);
 }
-
-}  // namespace
 
 std::optional<std::vector<std::size_t>> find_counterparts(std::span<const TensorSpec> ours,
                                                           std::span<const TensorSpec> theirs) {
@@ -37,7 +34,7 @@ std::optional<std::vector<std::size_t>> find_counterparts(std::span<const Tensor
   std::vector<std::size_t> pairing =
       std::ranges::is_permutation(by_name, by_position) ? by_name : by_position;
   for (std::size_t i = 0; i < ours.size(); ++i) {
-    if (!could_hold_the_same(ours[i], theirs[pairing[i]])) return std::nullopt;
+    if (!hold_the_same(ours[i], theirs[pairing[i]])) return std::nullopt;
   }
   return pairing;
 }

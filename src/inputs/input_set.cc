@@ -41,6 +41,8 @@ bool InputSet::has_generated() const {
   return std::ranges::count(origins, kGenerated, &InputOrigin::source) != 0;
 }
 
+bool InputSet::is_given(std::size_t input) const { return origins[input].source != kGenerated; }
+
 InputSource::InputSource(const Interface& interface, const InputRequest& request,
                          ShapeSetting setting, Notices& notices)
     : interface_(&interface),

@@ -48,6 +48,7 @@ struct InputSet {
   std::vector<Shape> first_shapes() const;
   bool shapes_vary() const;
   bool has_generated() const;
+  bool is_given(std::size_t input) const;
 };
 
 // The user's tensors, and generated ones for the other inputs.

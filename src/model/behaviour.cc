@@ -17,10 +17,6 @@ constexpr auto kSelecting = std::to_array<std::string_view>(
     {"ARG_MAX", "ARG_MIN", "TOPK_V2", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5",
      "TFLite_Detection_PostProcess", "ArgMax", "ArgMin", "TopK", "Hardmax", "NonMaxSuppression"});
 
-constexpr auto kSquashing = std::to_array<std::string_view>(
-    {"SOFTMAX", "LOGISTIC", "Softmax", "Sigmoid", "com.microsoft:QLinearSoftmax",
-     "com.microsoft:QLinearSigmoid"});
-
 // The type of one of these operators that each output depends on, or an empty string.
 std::vector<std::string> trace_to_outputs(const Model& model, const Subgraph& subgraph,
                                           std::span<const std::string_view> types) {
@@ -109,13 +105,14 @@ std::string Behaviour::precision(std::optional<ElementType> engine_float_type) c
 
 bool draws_random_numbers(const Operator& op) { return std::ranges::count(kRandom, op.type) != 0; }
 
+bool selects(const Operator& op) { return std::ranges::count(kSelecting, op.type) != 0; }
+
 Behaviour analyse_behaviour(const Model& model, const Signature& signature,
                             std::span<const TensorSpec> values) {
   const Subgraph& subgraph = model.subgraphs[signature.subgraph];
   Behaviour behaviour;
   behaviour.random_source = trace_to_outputs(model, subgraph, kRandom);
   behaviour.selecting_source = trace_to_outputs(model, subgraph, kSelecting);
-  behaviour.squashing_source = trace_to_outputs(model, subgraph, kSquashing);
 
   PrecisionSurvey survey(model, values, behaviour);
   for (const Operator* op : model.operators_under(signature.subgraph)) {

@@ -24,14 +24,12 @@ struct Behaviour {
   // in a near tie can change the output wholly; or empty.
   std::vector<std::string> selecting_source;
 
-  // For each output, a softmax or sigmoid upstream, which magnifies small errors; or empty.
-  std::vector<std::string> squashing_source;
-
   // "f32", "int8", "f32+int8", given the type that the engine says it uses for floats, if it says.
   std::string precision(std::optional<ElementType> engine_float_type = std::nullopt) const;
 };
 
 bool draws_random_numbers(const Operator& op);
+bool selects(const Operator& op);
 
 // `values` comes from infer_values.
 Behaviour analyse_behaviour(const Model& model, const Signature& signature,

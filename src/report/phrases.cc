@@ -31,7 +31,8 @@ std::string describe_closeness(std::span<const OutputAgreement> outputs) {
   const OutputAgreement* furthest = nullptr;
   double largest = 0;
   for (const OutputAgreement& output : outputs) {
-    if (output.status != Agreement::kPass || !output.closeness || output.closeness->unequal == 0)
+    if (output.status != Agreement::kPass || !output.through.empty() || !output.closeness ||
+        output.closeness->unequal == 0)
       continue;
     if (output.closeness->relative_error < largest) continue;
     largest = output.closeness->relative_error;
@@ -62,8 +63,12 @@ std::string describe(const Check& check) {
   if (check.is_reference) return "it is the reference";
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
-  std::string text =
-      fmt::format("pass against {}: {}", check.against, describe_closeness(check.outputs));
+  std::string text = "pass against " + check.against;
+  const auto indirect = std::ranges::find_if(
+      check.outputs, [](const OutputAgreement& output) { return !output.through.empty(); });
+  text += indirect != check.outputs.end() ? ", from " + indirect->through
+                                          : ": " + describe_closeness(check.outputs);
+  if (check.samples > 1) text += fmt::format(", over {} samples", check.samples);
   const auto unchecked =
       std::ranges::count(check.outputs, Agreement::kUnchecked, &OutputAgreement::status);
   if (unchecked != 0)

@@ -12,6 +12,7 @@
 #include "plan/backend_spec.h"
 #include "plan/engine_facts.h"
 #include "plan/plan_file.h"
+#include "result/fingerprint.h"
 #include "result/plan_record.h"
 #include "result/profile.h"
 #include "result/verdicts.h"
@@ -141,6 +142,7 @@ struct Result {
   std::optional<std::int64_t> gpu_memory_kb;
   std::optional<Timing> timing;
   Check check;
+  std::vector<Fingerprint> fingerprints;
   std::optional<Expectation> expectation;
   std::optional<Divergence> divergence;
   std::optional<Profile> profile;

@@ -35,6 +35,7 @@ struct OutputAgreement {
   bool in_steps = false;               // The output is quantised.
   std::optional<TopAgreement> top;     // For an output that may be scores.
   std::size_t sample = 0;              // The one that `reason` is about.
+  std::string through;                 // The inner tensors that decided it, if any did.
 };
 
 struct Check {
@@ -42,7 +43,8 @@ struct Check {
   std::string against;
   std::string reason;  // Why it is unchecked.
   std::vector<OutputAgreement> outputs;
-  std::size_t samples = 0;
+  std::size_t samples = 0;  // Of those that the timed runs take.
+  std::size_t probes = 0;   // Further inputs, made for the check.
   bool is_reference = false;
 };
 

@@ -10,6 +10,7 @@ using document::Json;
 Json agreement_json(const OutputAgreement& output) {
   Json json{{"name", output.name}, {"status", name_of(output.status)}};
   add_text(json, "reason", output.reason);
+  add_text(json, "through", output.through);
   if (const auto& closeness = output.closeness) {
     json["unequal"] = closeness->unequal;
     json[output.in_steps ? "max_error_steps" : "max_error"] = closeness->max_error;
@@ -26,8 +27,23 @@ Json check_json(const Check& check) {
   add_text(json, "against", check.against);
   add_text(json, "reason", check.reason);
   if (check.samples != 0) json["samples"] = check.samples;
+  if (check.probes != 0) json["probes"] = check.probes;
   json["outputs"] = array_of(check.outputs, agreement_json);
   return json;
+}
+
+Json output_print_json(const OutputPrint& print) {
+  Json json{{"name", print.name}, {"hash", print.hash}, {"elements", print.elements}};
+  if (print.decided) json["decided"] = true;
+  if (!print.sums.empty())
+    json.update({{"nans", print.nans}, {"length", print.length}, {"sums", print.sums}});
+  return json;
+}
+
+Json fingerprint_json(const Fingerprint& fingerprint) {
+  return {{"inputs", fingerprint.inputs},
+          {"samples", fingerprint.samples},
+          {"outputs", array_of(fingerprint.outputs, output_print_json)}};
 }
 
 Json expected_output_json(const OutputExpectation& output) {
@@ -64,6 +80,8 @@ Json divergence_json(const Divergence& divergence) {
 
 void document::add_verdicts(Json& json, const Result& result) {
   if (!result.error) json["check"] = check_json(result.check);
+  if (!result.error && !result.fingerprints.empty())
+    json["fingerprints"] = array_of(result.fingerprints, fingerprint_json);
   if (const auto& expectation = result.expectation) {
     json["expect"] = {{"status", expectation->met() ? "pass" : "mismatch"},
                       {"samples", expectation->samples},

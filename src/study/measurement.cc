@@ -1,28 +1,34 @@
 #include "study/measurement.h"
 
 #include "base/interrupt.h"
-#include "study/check.h"
+#include "study/checking.h"
 #include "study/cooling.h"
 #include "study/diagnosis.h"
 #include "study/failure.h"
-#include "study/verification.h"
 
 namespace nnlap {
 namespace {
 
 constexpr Nanoseconds kTimeOverSegmentPass = 5;
 
-// Returns the outputs of the first sample.
-Tensors time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& request,
-                        OutputUses& uses, Result& result) {
+void time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& request,
+                     OutputUses& uses, Result& result) {
   Lane lane(setup, plan, request, result);
   time_alone(lane, request, result);
   request.progress("checking the outputs", std::nullopt);
-  if (!setup.behaviour.stateful && !request.way.cold_start)
-    return verify_outputs(setup, lane.trial(), uses, result);
-  lane.stop();  // The timed runs have changed the model's state, or left no worker.
-  Trial fresh = setup.open(plan, result.label);
-  return verify_outputs(setup, fresh, uses, result);
+  std::optional<Trial> fresh;
+  if (setup.behaviour.stateful || request.way.cold_start) {
+    lane.stop();  // The timed runs have changed the model's state, or left no worker.
+    fresh.emplace(setup.open(plan, result.label));
+  }
+  Trial& trial = fresh ? *fresh : lane.trial();
+  use_outputs(setup, trial, uses, result);
+  const Nanoseconds time = time_of([&] {
+    const Reference reference =
+        request.outputs.check ? find_reference(setup, result.backend.sole_spec()) : Reference{};
+    check_backend(setup, plan, &trial, reference, request.outputs, result);
+  });
+  if (request.outputs.check) result.set({Phase::kCheck, time});
 }
 
 }  // namespace
@@ -51,22 +57,11 @@ void time_alone(Lane& lane, const RunRequest& request, Result& result) {
 void measure(const Setup& setup, const Plan& plan, const RunRequest& request, OutputUses& uses,
              Result& result) {
   result.check.reason = "the run was interrupted";
-  Tensors outputs;
   try {
-    outputs = time_and_verify(setup, plan, request, uses, result);
+    time_and_verify(setup, plan, request, uses, result);
   } catch (const Error& error) {
     throw explain_failure(error, setup, result);
   }
-  if (!request.outputs.check) {
-    result.check.reason = "--no-check was given";
-    return;
-  }
-  const Nanoseconds time = time_of([&] {
-    const Reference reference = run_reference(setup, result.backend.sole_spec(), 1);
-    result.check =
-        check_outputs(setup, result.backend, reference, [&] { return outputs; }, result.notices);
-  });
-  result.set({Phase::kCheck, time});
 }
 
 }  // namespace nnlap

@@ -14,6 +14,7 @@
 #include "result/planning.h"
 #include "result/way.h"
 #include "transport/runner.h"
+#include "verify/request.h"
 
 // What the user asked for, with the arguments that need a model to understand still as typed.
 namespace nnlap {
@@ -34,14 +35,6 @@ struct TimingRequest {
   std::optional<Nanoseconds> time;
   std::optional<Nanoseconds> warmup_time;
   std::function<bool(Nanoseconds)> is_last;  // Sees each timed run in turn. A few more may follow.
-};
-
-struct OutputRequest {
-  bool check = true;
-  std::vector<std::string> expected;
-  std::optional<double> absolute_tolerance;
-  std::optional<double> relative_tolerance;
-  std::vector<std::string> dumps;
 };
 
 // Operators by type, name or index, and the backend that they go to.
@@ -111,7 +104,6 @@ struct ContestRequest {
   std::vector<std::string> models;
   std::vector<BackendSpec> backends;
   std::optional<double> fail_if_slower;  // In percent.
-  bool locate = false;
   std::optional<Nanoseconds> most_time;  // For a race, which may still end sooner.
   std::int64_t least_heats = 1;          // These outrank that.
 };
@@ -120,8 +112,8 @@ struct PlanRequest {
   ContestRequest contest;  // Of one model. Its backends, if any, are the only ones to use.
   Goal goal = Goal::kLatency;
   Nanoseconds budget = 60 * kSecond;
-  std::optional<double> tolerance;  // The relative error within which precision may be lowered.
-  bool side_by_side = true;         // Whether branches may run so.
+  bool may_lower_precision = false;
+  bool side_by_side = true;  // Whether branches may run so.
   bool remeasure = false;
   std::string cost_folder;  // In place of the cache's.
   std::string export_folder;

@@ -69,8 +69,7 @@ Behaviour behaviour_of(const Workload& workload, std::span<const Shape> input_sh
       if (std::ranges::count(whole.integer_types, type) == 0) whole.integer_types.push_back(type);
     }
   }
-  for (const Sources sources :
-       {&Behaviour::random_source, &Behaviour::selecting_source, &Behaviour::squashing_source}) {
+  for (const Sources sources : {&Behaviour::random_source, &Behaviour::selecting_source}) {
     trace_through_links(workload, parts, sources);
     for (const Port port : workload.wiring.outputs) {
       (whole.*sources).push_back((parts[port.segment].*sources).at(port.index));

@@ -3,93 +3,73 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
-#include "tensor/convert.h"
 #include "tensor/elements.h"
 
 namespace nnlap {
 namespace {
 
-template <typename T>
-Closeness measure_numbers(const TensorView& actual, const TensorView& reference, double zero) {
-  Closeness closeness;
-  double error_squared = 0;
-  double actual_squared = 0;
-  double reference_squared = 0;
-  double product = 0;
-  for (std::int64_t i = 0, count = actual.count(); i < count; ++i) {
-    const T stored_actual = load_element<T>(actual.bytes, i);
-    const T stored_reference = load_element<T>(reference.bytes, i);
-    const double a = static_cast<double>(stored_actual) - zero;
-    const double r = static_cast<double>(stored_reference) - zero;
-    bool equal = a == r || (std::isnan(a) && std::isnan(r));
-    // A double cannot tell all 64-bit integers apart.
-    if constexpr (std::is_integral_v<T>) equal = stored_actual == stored_reference;
-    closeness.unequal += equal ? 0 : 1;
-    if (!std::isfinite(a) || !std::isfinite(r)) {
-      closeness.unmatched_non_finite += equal ? 0 : 1;
-      continue;
-    }
-    const double error = std::abs(a - r);
-    if (error > closeness.max_error) {
-      closeness.max_error = error;
-      closeness.worst_index = i;
-    }
-    closeness.reference_peak = std::max(closeness.reference_peak, std::abs(r));
-    error_squared += error * error;
-    actual_squared += a * a;
-    reference_squared += r * r;
-    product += a * r;
-  }
-  if (error_squared > 0) {
-    const double lengths = std::sqrt(actual_squared) * std::sqrt(reference_squared);
-    closeness.relative_error =
-        reference_squared > 0 ? std::sqrt(error_squared / reference_squared) : 1;
-    closeness.cosine = lengths > 0 ? product / lengths : 0;
-  }
-  return closeness;
-}
+// Ranks the rows of a tensor, one at a time.
+class Ranking {
+ public:
+  Ranking(const TensorView& tensor, std::int64_t k) : tensor_(&tensor), k_(k) {}
 
-Closeness measure_strings(const TensorView& actual, const TensorView& reference) {
-  const auto actual_strings = actual.strings();
-  const auto reference_strings = reference.strings();
-  Closeness closeness;
-  for (std::size_t i = 0; i < actual_strings.size(); ++i) {
-    if (actual_strings[i] == reference_strings.at(i)) continue;
-    if (closeness.unequal++ == 0) closeness.worst_index = static_cast<std::int64_t>(i);
+  void rank_row(std::int64_t first) {
+    ranked_.clear();
+    visit_element_type(tensor_->type, [&]<typename T>(T) {
+      for (std::int64_t i = 0; i < tensor_->shape.back(); ++i) {
+        const auto value = static_cast<double>(load_element<T>(tensor_->bytes, first + i));
+        ranked_.emplace_back(std::isnan(value) ? HUGE_VAL : -value, i);
+      }
+    });
+    std::ranges::partial_sort(ranked_, ranked_.begin() + k_);
   }
-  return closeness;
-}
+
+  auto highest() const { return std::span(ranked_).first(k_) | std::views::values; }
+  bool is_flat() const {
+    return std::ranges::count(ranked_ | std::views::keys, ranked_.front().first) ==
+           std::ssize(ranked_);
+  }
+
+ private:
+  const TensorView* tensor_;
+  std::int64_t k_;
+  std::vector<std::pair<double, std::int64_t>> ranked_;
+};
 
 }  // namespace
 
-Closeness measure_closeness(const TensorView& actual, const TensorView& reference, double zero) {
-  if (actual.type == ElementType::kString) return measure_strings(actual, reference);
-  return visit_element_type(
-      actual.type, [&]<typename T>(T) { return measure_numbers<T>(actual, reference, zero); });
+std::int64_t count_unequal(const TensorView& a, const TensorView& b) {
+  if (a.count() != b.count() || a.type != b.type) return std::max(a.count(), b.count());
+  if (a.type == ElementType::kString) {
+    const auto ours = a.strings();
+    const auto theirs = b.strings();
+    return std::transform_reduce(ours.begin(), ours.end(), theirs.begin(), std::int64_t{0},
+                                 std::plus(), std::not_equal_to());
+  }
+  const std::size_t size = size_of(a.type);
+  std::int64_t unequal = 0;
+  for (std::size_t at = 0; at < a.bytes.size(); at += size)
+    unequal += std::memcmp(&a.bytes[at], &b.bytes[at], size) != 0 ? 1 : 0;
+  return unequal;
 }
 
 double top_agreement(const TensorView& actual, const TensorView& reference, std::int64_t k) {
-  const std::int64_t width = actual.shape.back();
-  const auto highest = [&](const TensorView& tensor, std::int64_t first) {
-    std::vector<std::pair<Exact, std::int64_t>> ranked;
-    for (std::int64_t i = 0; i < width; ++i) {
-      const Exact value = number_at(tensor, first + i);
-      ranked.emplace_back(std::isnan(value) ? std::numeric_limits<Exact>::infinity() : -value, i);
-    }
-    std::ranges::partial_sort(ranked, ranked.begin() + k);
-    std::vector<std::int64_t> places;
-    for (const auto& [value, place] : std::span(ranked).first(k)) places.push_back(place);
-    return places;
-  };
+  Ranking ours(actual, k);
+  Ranking theirs(reference, k);
   std::int64_t shared = 0;
   std::int64_t total = 0;
-  for (std::int64_t first = 0, count = actual.count(); first < count; first += width, total += k) {
-    const std::vector<std::int64_t> ours = highest(actual, first);
-    for (const std::int64_t place : highest(reference, first))
-      shared += std::ranges::count(ours, place);
+  for (std::int64_t first = 0, count = actual.count(); first < count;
+       first += actual.shape.back()) {
+    ours.rank_row(first);
+    theirs.rank_row(first);
+    if (ours.is_flat() && theirs.is_flat()) continue;
+    for (const std::int64_t place : theirs.highest())
+      shared += std::ranges::count(ours.highest(), place);
+    total += k;
   }
-  return static_cast<double>(shared) / static_cast<double>(total);
+  return total == 0 ? 1 : static_cast<double>(shared) / static_cast<double>(total);
 }
 
 std::int64_t count_nans(const TensorView& tensor) {

@@ -1,7 +1,6 @@
 #include "study/contest/contest.h"
 
 #include "base/interrupt.h"
-#include "study/contest/locate.h"
 #include "study/contest/profile_pass.h"
 #include "study/contest/race.h"
 #include "study/measurement.h"
@@ -65,30 +64,6 @@ Gate apply_gate(const Findings& findings, double percent) {
   return gate;
 }
 
-void locate_differences(std::deque<Entrant>& entrants, const Progress& progress) {
-  for (Entrant& entrant : entrants) {
-    Result& result = entrant.result;
-    if (entrant.has_failed() || result.check.status != Agreement::kDiffers) continue;
-    if (result.backend.plan) {
-      result.divergence = {
-          .reason = "--locate looks into one backend; compare the plan's backends whole"};
-      continue;
-    }
-    progress("locating the difference", std::nullopt);
-    const std::size_t sample =
-        std::ranges::find(result.check.outputs, Agreement::kDiffers, &OutputAgreement::status)
-            ->sample;
-    const std::optional<Reference>& shared = entrant.course->reference;
-    // If it was held to another model, its own plainest backend is still to be found.
-    const Reference own =
-        shared ? Reference{} : run_reference(entrant.setup(), result.backend.spec, 1);
-    result.divergence =
-        shared || !own.samples.empty()
-            ? locate(entrant.setup(), result.backend, (shared ? *shared : own).backend, sample)
-            : Divergence{.reason = own.why_none};
-  }
-}
-
 // `afterwards` runs once all are timed.
 Findings hold_contest(Field& field, const ContestRequest& request,
                       const std::function<void()>& afterwards) {
@@ -126,9 +101,7 @@ Findings compare_study(const ContestRequest& request) {
     throw usage_error("there is nothing to compare {} with", field.entrants().front().result.label)
         .with_hint("name two backends with -b, or two models; `nnlap run` measures one");
   }
-  Findings findings = hold_contest(field, request, [&] {
-    if (request.locate) locate_differences(field.entrants(), request.common.progress);
-  });
+  Findings findings = hold_contest(field, request, [] {});
   if (request.fail_if_slower) findings.gate = apply_gate(findings, *request.fail_if_slower);
   return findings;
 }

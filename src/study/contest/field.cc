@@ -6,16 +6,12 @@
 #include "inputs/counterparts.h"
 #include "study/backend_choice.h"
 #include "study/failure.h"
+#include "study/output_uses.h"
 #include "study/placing/arrange.h"
-#include "study/verification.h"
+#include "verify/examiner.h"
 
 namespace nnlap {
 namespace {
-
-// Generated samples are all of a kind, so one stands for them; a sequence is judged by its start.
-std::size_t samples_to_judge(const InputSet& inputs) {
-  return inputs.feeds.empty() ? std::max<std::size_t>(inputs.given_samples, 1) : 1;
-}
 
 bool is_reference_itself(const Entrant& entrant, const Reference& reference) {
   BackendSpec spec = entrant.result.backend.sole_spec();
@@ -200,15 +196,12 @@ void Field::qualify() {
 }
 
 const Reference& Field::own_reference(Course& course, const Entrant* last_resort) {
-  const std::size_t samples = samples_to_judge(course.setup->inputs);
-  if (!course.reference) course.reference = run_reference(*course.setup, {}, samples);
-  Reference& reference = *course.reference;
-  if (reference.samples.empty() && last_resort != nullptr &&
+  const std::string prefix = request_->models.size() > 1 ? course.blank.model.path + " on " : "";
+  if (!course.reference) course.reference = find_reference(*course.setup, {}, prefix);
+  if (!course.reference->implementation && last_resort != nullptr &&
       last_resort->result.backend.sole_spec().engine != kPlanEngine)
-    reference = run_reference_on(*course.setup, last_resort->result.backend.sole_spec(), samples);
-  if (request_->models.size() > 1)
-    reference.name = course.blank.model.path + " on " + reference.backend.text();
-  return reference;
+    course.reference = reference_on(*course.setup, last_resort->result.backend.sole_spec(), prefix);
+  return *course.reference;
 }
 
 // Of models on the same inputs, the first that is not quantised sets the standard.
@@ -220,7 +213,8 @@ const Reference& Field::reference_for(const Entrant& entrant) {
   Course& standard = exact != courses_.end() ? *exact : courses_.front();
   if (entrant.course->shares_inputs && entrant.course != &standard) {
     if (const Reference& shared = own_reference(standard, nullptr);
-        can_stand_for(shared, entrant.setup()))
+        shared.implementation &&
+        verify::can_stand_for(*shared.implementation, *entrant.setup().interface))
       return shared;
   }
   return own_reference(*entrant.course, &entrant);
@@ -235,29 +229,41 @@ void Field::qualify(Entrant& entrant) {
   Lane& lane = entrant.lane.emplace(setup, entrant.plan, request, result);
   lane.start();
 
-  if (!request.outputs.check) {
-    result.check.reason = "--no-check was given";
-  } else if (const Reference& reference = reference_for(entrant);
-             is_reference_itself(entrant, reference)) {
-    result.check = {.reason = "it is the reference", .is_reference = true};
-  } else {
-    bool ran = true;  // The first run has left its outputs.
-    const auto next = [&] {
-      return std::exchange(ran, false) ? lane.trial().outputs() : lane.trial().next_outputs();
-    };
-    result.check = check_outputs(setup, result.backend, reference, next, result.notices);
-  }
-
   Notices heard_already;
   OutputUses uses{{entrant.course->outputs, setup.interface->outputs, setup.inputs, heard_already},
                   {{}, setup.interface->output_ports()}};
   if (setup.behaviour.stateful) {
     Trial fresh = setup.open(entrant.plan, result.label);
-    verify_outputs(setup, fresh, uses, result);
+    use_outputs(setup, fresh, uses, result);
   } else {
-    verify_outputs(setup, lane.trial(), uses, result);
+    use_outputs(setup, lane.trial(), uses, result);
   }
+
+  const Reference none{.why_none = "it is the reference, and no other agrees with it"};
+  entrant.reference = request.outputs.check ? &reference_for(entrant) : nullptr;
+  const bool is_reference =
+      entrant.reference != nullptr && is_reference_itself(entrant, *entrant.reference);
+  check_backend(setup, entrant.plan, &lane.trial(),
+                entrant.reference == nullptr || is_reference ? none : *entrant.reference,
+                request.outputs, result);
+  result.check.is_reference = is_reference;
+  if (is_reference) entrant.reference->implementation->close();
   lane.stop();
+  vouch_for_references();
+}
+
+// Agreement goes both ways, so a reference passes once any other has passed against it.
+void Field::vouch_for_references() {
+  for (Entrant& entrant : entrants_) {
+    Check& check = entrant.result.check;
+    if (!check.is_reference || check.status == Agreement::kPass) continue;
+    const auto voucher = std::ranges::find_if(entrants_, [&](const Entrant& other) {
+      return other.reference == entrant.reference && !other.result.check.is_reference &&
+             other.result.check.status == Agreement::kPass;
+    });
+    if (voucher != entrants_.end())
+      check = {.status = Agreement::kPass, .against = voucher->result.label, .is_reference = true};
+  }
 }
 
 std::vector<Result> Field::results(bool interrupted) const {

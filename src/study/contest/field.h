@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "study/check.h"
+#include "study/checking.h"
 #include "study/lane.h"
 #include "study/open_model.h"
 
@@ -25,6 +25,7 @@ struct Entrant {
   Contender contender;
   Plan plan;
   std::optional<Lane> lane;
+  const Reference* reference = nullptr;  // Once it has qualified.
 
   const Setup& setup() const { return *course->setup; }
   bool has_failed() const { return result.status == Status::kFailed; }
@@ -64,6 +65,7 @@ class Field {
   std::optional<InputSet> own_inputs(Course& course, Notices& notices);
   const Reference& own_reference(Course& course, const Entrant* last_resort);
   const Reference& reference_for(const Entrant& entrant);
+  void vouch_for_references();
 
   const ContestRequest* request_;
   Purpose purpose_;

@@ -26,20 +26,14 @@ bool lowers_precision(const Result& result) {
                                                      is_lower_precision, &SegmentRecord::backend));
 }
 
-// The usual check allows for the precision in use. This one is the user's own limit.
-void hold_to_tolerance(Result& result, double tolerance) {
-  if (result.error || !lowers_precision(result) || result.has_wrong_outputs()) return;
-  double worst = result.check.outputs.empty() ? kUnsupported : 0;
-  for (const OutputAgreement& output : result.check.outputs)
-    worst = std::max(worst, output.closeness ? output.closeness->relative_error : kUnsupported);
-  if (worst <= tolerance) return;
+// Lower precision needs more than the lack of a difference.
+void refuse_unchecked_lowering(Result& result) {
+  if (result.error || !lowers_precision(result) || result.check.status != Agreement::kUnchecked)
+    return;
   result.check.status = Agreement::kDiffers;
-  result.notices.warn(
-      WarningCode::kDiffers,
-      worst == kUnsupported
-          ? "its outputs cannot be held to --tolerance, as there is nothing to compare them with"
-          : fmt::format("its relative error is {:.2g}, beyond --tolerance {:g}", worst, tolerance),
-      "it is not chosen; raise --tolerance if that error is acceptable");
+  result.notices.warn(WarningCode::kDiffers,
+                      "its outputs cannot be held to --tolerance: " + result.check.reason,
+                      "it is not chosen; give real data with --input");
 }
 
 class Planner {
@@ -87,7 +81,7 @@ class Planner {
     budget_.report("checking the outputs");
     if (request_->goal == Goal::kThroughput) entrant.result.way.streams = streams;
     entrant.attempt([&] { field_.qualify(entrant); });
-    if (request_->tolerance) hold_to_tolerance(entrant.result, *request_->tolerance);
+    refuse_unchecked_lowering(entrant.result);
   }
 
   void qualify_singles() {
@@ -96,7 +90,7 @@ class Planner {
                                    entrant.result.device.clusters));
     };
     std::ranges::for_each(entrants(), qualify_single);
-    if (!request_->tolerance || !contest_.backends.empty()) return;
+    if (!request_->may_lower_precision || !contest_.backends.empty()) return;
     const std::size_t singles = entrants().size();
     for (std::size_t i = 0; i < singles; ++i) {
       if (entrants()[i].has_failed() || !entrants()[i].setup().behaviour.float_type) continue;
@@ -210,7 +204,7 @@ class Planner {
 
 Findings plan_study(const PlanRequest& request) {
   for (const BackendSpec& backend : request.contest.backends) {
-    if (request.tolerance || !is_lower_precision(backend)) continue;
+    if (request.may_lower_precision || !is_lower_precision(backend)) continue;
     throw usage_error("{} lowers the precision, which a plan does only under --tolerance",
                       backend.text())
         .with_hint("as in --tolerance 0.01");

@@ -1,21 +1,9 @@
-#include "study/verification.h"
+#include "study/output_uses.h"
 
-#include "base/text.h"
-#include "tensor/closeness.h"
+#include "verify/check.h"
 
 namespace nnlap {
 namespace {
-
-void warn_of_nans(const Ports& ports, const Tensors& outputs, Notices& notices) {
-  for (std::size_t i = 0; i < outputs.size() && !notices.has(WarningCode::kNan); ++i) {
-    const std::int64_t nans = count_nans(outputs[i].view());
-    if (nans == 0) continue;
-    notices.warn(WarningCode::kNan,
-                 fmt::format("{} is NaN in {} of {}", ports.label(i), nans,
-                             count_of(outputs[i]->count(), "element")),
-                 "give real data with --input; arithmetic on NaN can take another time");
-  }
-}
 
 // The timings are good whatever becomes of the files.
 void dump(const Dumper& dumper, std::size_t run, bool principal, const Tensors& outputs,
@@ -31,7 +19,7 @@ void dump(const Dumper& dumper, std::size_t run, bool principal, const Tensors& 
 
 }  // namespace
 
-Tensors verify_outputs(const Setup& setup, Trial& trial, OutputUses& uses, Result& result) {
+void use_outputs(const Setup& setup, Trial& trial, OutputUses& uses, Result& result) {
   const InputSet& inputs = setup.inputs;
   const Ports ports = setup.interface->output_ports();
   const bool fed = !inputs.feeds.empty();
@@ -47,12 +35,12 @@ Tensors verify_outputs(const Setup& setup, Trial& trial, OutputUses& uses, Resul
   for (std::size_t run = 0; run < runs; ++run) {
     const Tensors outputs = run == 0 ? first : trial.next_outputs();
     const bool principal = run == (fed ? runs - 1 : 0);
-    warn_of_nans(ports, outputs, result.notices);
+    // The check runs each sample by itself, so it misses what builds up over a sequence.
+    if (fed) verify::warn_of_nans(ports, outputs, fmt::format(" at step {}", run), result.notices);
     if (principal || uses.expectations.covers_every_run()) uses.expectations.compare(run, outputs);
     dump(uses.dumper, run, principal, outputs, result.notices);
   }
   if (!uses.expectations.empty()) result.expectation = uses.expectations.verdict();
-  return first;
 }
 
 }  // namespace nnlap

@@ -7,7 +7,7 @@
 #include "inputs/given.h"
 #include "inputs/input_set.h"
 #include "result/verdicts.h"
-#include "study/request.h"
+#include "verify/request.h"
 
 namespace nnlap {
 

@@ -1,4 +1,4 @@
-#include "study/expectation.h"
+#include "verify/expectation.h"
 
 #include <cmath>
 #include <limits>

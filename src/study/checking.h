@@ -1,0 +1,29 @@
+#pragma once
+
+#include "study/setup.h"
+#include "verify/check.h"
+
+// Gives the output check its sessions, and chooses its reference.
+namespace nnlap {
+
+struct Reference {
+  const Setup* setup = nullptr;
+  BackendSpec backend;
+  std::unique_ptr<verify::Implementation> implementation;  // Null if no backend could run it.
+  std::string why_none;
+};
+
+// The plainest backend that runs the first sample, other than `measured`. `prefix` goes before its
+// name.
+Reference find_reference(const Setup& setup, const BackendSpec& measured,
+                         const std::string& prefix = {});
+
+// Throws if the backend cannot run the first sample.
+Reference reference_on(const Setup& setup, const BackendSpec& backend, const std::string& prefix);
+
+// Checks the result's backend, which runs `plan`. If `trial` is given, it is the session that is
+// checked, and must be the last use made of it.
+void check_backend(const Setup& setup, const Plan& plan, Trial* trial, const Reference& reference,
+                   const OutputRequest& request, Result& result);
+
+}  // namespace nnlap
