@@ -9,9 +9,7 @@
 namespace nnlap {
 namespace {
 
-constexpr double kUsualRisk = 0.05;
 constexpr double kNoiseFloor = 1.01;
-constexpr double kSameWithin = 1.02;
 
 // With fewer heats, their scatter says little. The rounds' is used, with this allowance at 95% for
 // what differs between two processes, or with the heats' range if that is more.
@@ -59,11 +57,11 @@ RatioEstimate from_logarithm(const Estimate& estimate) {
 
 }  // namespace
 
-Verdict RatioEstimate::verdict() const {
+Verdict RatioEstimate::verdict(double same_within) const {
   if (!interval) return Verdict::kUndecided;
   if (interval->low > 1 && ratio > kNoiseFloor) return Verdict::kSlower;
   if (interval->high < 1 && ratio < 1 / kNoiseFloor) return Verdict::kFaster;
-  const bool narrow = interval->low > 1 / kSameWithin && interval->high < kSameWithin;
+  const bool narrow = interval->low > 1 / same_within && interval->high < same_within;
   return narrow ? Verdict::kSame : Verdict::kUndecided;
 }
 
@@ -79,12 +77,20 @@ double risk_for_each_pair(std::size_t contestants) {
 }
 
 std::optional<RatioEstimate> estimate_ratio(const Heats& a, const Heats& b, double risk) {
+  Heats ratios(std::min(a.size(), b.size()));
+  for (std::size_t heat = 0; heat < ratios.size(); ++heat) {
+    for (std::size_t i = 0; i < std::min(a[heat].size(), b[heat].size()); ++i)
+      ratios[heat].push_back(b[heat][i] / a[heat][i]);
+  }
+  return estimate_ratio(ratios, risk);
+}
+
+std::optional<RatioEstimate> estimate_ratio(const Heats& ratios, double risk) {
   std::vector<double> by_round;
   std::vector<double> by_heat;
-  for (std::size_t heat = 0; heat < std::min(a.size(), b.size()); ++heat) {
-    const std::size_t rounds = std::min(a[heat].size(), b[heat].size());
-    for (std::size_t i = 0; i < rounds; ++i) by_round.push_back(std::log(b[heat][i] / a[heat][i]));
-    if (rounds > 0) by_heat.push_back(median_of(std::span(by_round).last(rounds)));
+  for (const std::vector<double>& heat : ratios) {
+    for (const double ratio : heat) by_round.push_back(std::log(ratio));
+    if (!heat.empty()) by_heat.push_back(median_of(std::span(by_round).last(heat.size())));
   }
   if (by_heat.empty()) return std::nullopt;
 

@@ -15,14 +15,17 @@ using Heats = std::vector<std::vector<double>>;
 
 enum class Verdict : std::uint8_t { kFaster, kSlower, kSame, kUndecided };
 
+inline constexpr double kSameWithin = 1.02;
+inline constexpr double kUsualRisk = 0.05;
+
 struct RatioEstimate {
   double ratio = 1;
   std::optional<Interval> interval;  // From two rounds.
   std::int64_t heats = 0;
   std::int64_t rounds = 0;
 
-  // What the second is, against the first.
-  Verdict verdict() const;
+  // What the second is, against the first. It is the same if the interval is within that factor.
+  Verdict verdict(double same_within = kSameWithin) const;
   RatioEstimate inverted() const;
 };
 
@@ -32,6 +35,9 @@ double risk_for_each_pair(std::size_t contestants);
 // b over a, from the rounds that both ran; nothing if there are none. The interval misses with
 // probability `risk`.
 std::optional<RatioEstimate> estimate_ratio(const Heats& a, const Heats& b, double risk);
+
+// The same, from each round's ratio.
+std::optional<RatioEstimate> estimate_ratio(const Heats& ratios, double risk);
 
 // For two that were timed apart: each is a figure with its 95% interval.
 RatioEstimate estimate_unpaired_ratio(double a, std::optional<Interval> a_interval, double b,
