@@ -1,5 +1,6 @@
 #pragma once
 
+#include <numeric>
 #include <string>
 #include <variant>
 #include <vector>
@@ -167,11 +168,37 @@ struct Open {
 // A tensor for each input.
 using Sample = std::vector<TensorLocation>;
 
-// Runs take the samples in turn. With feeds, every `steps` runs make a sequence, which starts from
-// the first sample whole and then takes the fed inputs from the run before.
+using Layout = std::pair<ElementType, Shape>;
+
+// Where one tensor of one sample is. It stands in a file as these bytes.
+struct CatalogEntry {
+  std::uint32_t file = 0;
+  std::uint32_t layout = 0;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+
+  bool operator==(const CatalogEntry&) const = default;
+};
+
+// The samples' entries stand in the first file, sample after sample, and not in a message, whose
+// decoding would raise the worker's peak by a kilobyte for each.
+struct SampleCatalog {
+  std::vector<std::string> files;
+  std::vector<Layout> layouts;
+  std::uint64_t offset = 0;  // Of the entries.
+  std::uint64_t samples = 0;
+  std::vector<std::uint64_t> room;  // By input: enough bytes for the largest.
+  std::uint64_t window = 1;         // How many samples a session keeps in memory.
+
+  std::uint64_t window_bytes() const { return window * std::reduce(room.begin(), room.end()); }
+};
+
+// Runs take the samples in turn, unless their block has a Draw. With feeds, every `steps` runs make
+// a sequence, which starts from the first sample whole and then takes the fed inputs from the run
+// before.
 struct SetInputs {
   using Reply = Phase;
-  std::vector<Sample> samples;
+  SampleCatalog catalog;
   std::vector<Feed> feeds;
   std::int64_t steps = 0;
 };
@@ -186,9 +213,19 @@ struct Block {
   std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.
   std::vector<Nanoseconds> starts;    // Of profiled runs.
   SensorReading sensors;
-  int cpu = 0;                        // Where the calling thread was at the end.
-  std::vector<SegmentSpan> segments;  // Run after run, each from the start of its run.
+  int cpu = 0;                         // Where the calling thread was at the end.
+  std::vector<SegmentSpan> segments;   // Run after run, each from the start of its run.
+  std::vector<std::uint32_t> samples;  // Each run's, or its step in a sequence; unless all are one.
+  Nanoseconds reading = 0;  // Spent on reading samples between runs, and left out of `throughput`.
 };
+
+// A place in an endless order of the samples, which holds each once before it repeats. Workers
+// that are given the same Draw take the same samples. The turn of other blocks stays where it was.
+struct Draw {
+  std::optional<std::uint64_t> seed;  // Shuffles the order given.
+  std::uint64_t position = 0;
+};
+
 // With neither, runs follow each other at once.
 struct Pace {
   Nanoseconds period = 0;  // Between the times at which runs are due.
@@ -208,6 +245,7 @@ struct RunBlock {
   Pace pace;
   std::optional<int> start_on_cpu;  // The thread moves there first, but is not held there.
   bool time_segments = false;
+  std::optional<Draw> draw;  // Not heeded with feeds.
 };
 
 // What the engine saw of the blocks at Mark::kProfile, which must have been its last. It ends the

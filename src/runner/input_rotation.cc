@@ -2,49 +2,58 @@
 
 #include <algorithm>
 
+#include "stats/shuffle.h"
+
 namespace nnlap {
 
 InputRotation::InputRotation(Session& session, const protocol::SetInputs& request)
     : session_(&session),
-      first_(request.samples.front()),
+      window_(request.catalog),
+      samples_(request.catalog.samples),
       feeds_(request.feeds),
-      period_(feeds_.empty() ? request.samples.size() : request.steps) {
-  for (const protocol::Sample& sample : request.samples) {
-    auto& views = samples_.emplace_back();
-    for (const TensorLocation& location : sample) views.push_back(map(location));
-  }
-  for (const Feed& feed : feeds_) carried_.emplace_back(samples_.front()[feed.input]);
-  set_inputs();
-  ready_ = true;
-  // A lone sample is seldom needed again, and may be large.
-  if (period_ == 1) files_.clear();
+      steps_(feeds_.empty() ? samples_ : request.steps) {
+  set_first_sample();
 }
 
-void InputRotation::restart() {
-  ready_ &= next_ == 0;
-  next_ = 0;
+void InputRotation::begin_block(const protocol::RunBlock& request) {
+  if (request.restart) next_ = 0;
+  draw_ = feeds_.empty() ? request.draw : std::nullopt;
+  if (draw_ && draw_->seed && draw_->seed != shuffled_by_) {
+    shuffled_ = shuffled_indices(samples_, *draw_->seed);
+    shuffled_by_ = draw_->seed;
+  }
+  if (held_) return;
+  if (steps_ == 1) {
+    set_first_sample();
+  } else {
+    set_due_inputs();
+  }
+}
+
+std::size_t InputRotation::advance() {
+  if (steps_ == 1) return 0;
+  if (held_ != step_due()) {
+    carry_outputs();
+    set_due_inputs();
+  }
+  if (draw_) {
+    ++draw_->position;
+  } else {
+    next_ = (next_ + 1) % steps_;
+  }
+  return *held_;
 }
 
 void InputRotation::displace(const protocol::Sample& inputs) {
-  if (!ready_ && !displaced_) carry_outputs();
-  displaced_ = true;
+  if (held_) carry_outputs();
+  held_.reset();
   for (std::size_t input = 0; input < inputs.size(); ++input)
     session_->set_input(input, HeldTensor(inputs[input]).view());
 }
 
-void InputRotation::resume() {
-  if (!displaced_) return;
-  if (period_ == 1) displace(first_);
-  if (period_ > 1) set_inputs();
-  displaced_ = false;
-  ready_ = true;
-}
-
-TensorView InputRotation::map(const TensorLocation& location) {
-  if (location.size == 0) return {location.type, location.shape, {}};
-  const auto entry = in_context(
-      location.path, [&] { return files_.try_emplace(location.path, location.path).first; });
-  return view_in(entry->second, location);
+std::size_t InputRotation::step_due(std::size_t runs_ahead) const {
+  const std::size_t place = ((draw_ ? draw_->position : next_) + runs_ahead) % steps_;
+  return draw_ && draw_->seed ? shuffled_[place] : place;
 }
 
 // All are copied out before any is set, because setting an input may disturb the outputs.
@@ -54,14 +63,26 @@ void InputRotation::carry_outputs() {
     carried_[i].assign(session_->output(feeds_[i].output));
 }
 
-void InputRotation::set_inputs() {
-  const std::span<const Feed> feeds(feeds_.data(), next_ == 0 ? 0 : feeds_.size());
-  const auto& sample = samples_[next_ % samples_.size()];
+// Past the window, which a lone sample, however large, then never touches.
+void InputRotation::set_first_sample() {
+  const std::vector<HeldTensor> sample = window_.map(0);
+  for (std::size_t input = 0; input < sample.size(); ++input)
+    session_->set_input(input, sample[input].view());
+  carried_.clear();
+  for (const Feed& feed : feeds_) carried_.emplace_back(sample[feed.input].view());
+  held_ = 0;
+}
+
+void InputRotation::set_due_inputs() {
+  const std::span<const Feed> feeds(feeds_.data(), within_sequence() ? feeds_.size() : 0);
+  const auto sample =
+      window_.fetch([this](std::size_t ahead) { return step_due(ahead) % samples_; });
   for (std::size_t input = 0; input < sample.size(); ++input) {
     const auto feed = std::ranges::find(feeds, input, &Feed::input);
     session_->set_input(
         input, feed == feeds.end() ? sample[input] : carried_[feed - feeds.begin()].view());
   }
+  held_ = step_due();
 }
 
 }  // namespace nnlap

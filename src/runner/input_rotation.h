@@ -1,52 +1,50 @@
 #pragma once
 
-#include <map>
+#include <optional>
 #include <vector>
 
 #include "engine/session.h"
 #include "protocol/messages.h"
+#include "runner/sample_window.h"
 
 namespace nnlap {
 
-// Gives a session the inputs of each run in turn, as protocol::SetInputs describes.
+// Gives a session the inputs of each run, as protocol::SetInputs and protocol::Draw describe. A
+// step is a sample, or with feeds a place in the sequence.
 class InputRotation {
  public:
   // Sets the inputs of the first run.
   InputRotation(Session& session, const protocol::SetInputs& request);
 
-  // Call before every run.
-  void advance() {
-    if (!ready_) {
-      carry_outputs();
-      set_inputs();
-    }
-    ready_ = period_ == 1;
-    next_ = next_ + 1 == period_ ? 0 : next_ + 1;
-  }
+  void begin_block(const protocol::RunBlock& request);
 
-  void restart();
+  // Call before every run. Returns its step.
+  std::size_t advance();
 
-  // Gives the session other inputs, until resume() gives it those of the run that was due.
+  // Gives the session other inputs, until the next block.
   void displace(const protocol::Sample& inputs);
-  void resume();
 
+  bool has_several_steps() const { return steps_ > 1; }
   bool within_sequence() const { return !feeds_.empty() && next_ != 0; }
+  Nanoseconds time_reading() const { return window_.time_reading(); }
 
  private:
-  TensorView map(const TensorLocation& location);
+  std::size_t step_due(std::size_t runs_ahead = 0) const;
   void carry_outputs();
-  void set_inputs();
+  void set_first_sample();
+  void set_due_inputs();
 
   Session* session_;
-  std::map<std::string, MappedFile> files_;
-  std::vector<std::vector<TensorView>> samples_;
-  protocol::Sample first_;
+  SampleWindow window_;
+  std::size_t samples_;
   std::vector<Feed> feeds_;
   std::vector<Tensor> carried_;  // By feed.
-  std::size_t period_;
-  std::size_t next_ = 0;
-  bool ready_ = false;  // The session already holds the next run's inputs.
-  bool displaced_ = false;
+  std::size_t steps_;
+  std::size_t next_ = 0;                // In the order given.
+  std::optional<protocol::Draw> draw_;  // While there is one, `next_` waits.
+  std::vector<std::uint32_t> shuffled_;
+  std::optional<std::uint64_t> shuffled_by_;
+  std::optional<std::size_t> held_;  // The step whose inputs the session has.
 };
 
 }  // namespace nnlap

@@ -32,8 +32,9 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   Pacer& pacer = stream.pacer;
   protocol::Block block;
   block.times.reserve(request.most_runs);
-  if (request.restart) stream.inputs.restart();
-  stream.inputs.resume();
+  stream.inputs.begin_block(request);
+  const bool names_samples = stream.inputs.has_several_steps();
+  if (names_samples) block.samples.reserve(request.most_runs);
   block.core_shared = request.probe_core && is_core_shared();
   const bool times_segments = request.time_segments || stream.trace->is_on();
   session.time_segments(times_segments);
@@ -42,11 +43,12 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
 
   const bool paced = pacer.is_on();
   const Nanoseconds slept_before = pacer.slept();
+  const Nanoseconds read_before = stream.inputs.time_reading();
   const Nanoseconds cpu_before = process_cpu_time();
   const Nanoseconds block_start = now();
   Nanoseconds running = 0;
   do {
-    stream.inputs.advance();
+    const std::size_t sample = stream.inputs.advance();
     const Nanoseconds due = paced ? pacer.wait() : 0;
     const Nanoseconds start = now();
     session.run();
@@ -55,6 +57,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
     const Nanoseconds time = block.end - start;
     running += time;
     block.times.push_back(time);
+    if (names_samples) block.samples.push_back(static_cast<std::uint32_t>(sample));
     stream.trace->record({Mark::kRun, stream.index, start, time});
     if (times_segments) record_segments(stream, start, request.time_segments, block);
     if (paced) pacer.run_ended(block.end);
@@ -71,8 +74,9 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   const Nanoseconds elapsed = block.end - block_start;
   const Nanoseconds own_work = elapsed - running - (pacer.slept() - slept_before);
   block.cpu_time = std::max<Nanoseconds>(0, process_cpu_time() - cpu_before - own_work);
-  block.throughput =
-      static_cast<double>(block.times.size()) / to_seconds(static_cast<double>(elapsed));
+  block.reading = stream.inputs.time_reading() - read_before;
+  block.throughput = static_cast<double>(block.times.size()) /
+                     to_seconds(static_cast<double>(paced ? elapsed : elapsed - block.reading));
   block.core_shared |= request.probe_core && is_core_shared();
   return block;
 }

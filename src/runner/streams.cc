@@ -42,6 +42,9 @@ protocol::Block ConcurrentStreams::run_block(const protocol::RunBlock& request) 
   for (const Outcome& outcome : outcomes_) {
     if (outcome.failure) std::rethrow_exception(outcome.failure);
     whole.times.insert(whole.times.end(), outcome.block.times.begin(), outcome.block.times.end());
+    whole.samples.insert(whole.samples.end(), outcome.block.samples.begin(),
+                         outcome.block.samples.end());
+    whole.reading += outcome.block.reading / count;
     if (outcome.last_end > whole.end) {
       overhang += std::min(1.0, static_cast<double>(outcome.last_end - whole.end) /
                                     static_cast<double>(outcome.last_end - outcome.last_start));
@@ -50,7 +53,7 @@ protocol::Block ConcurrentStreams::run_block(const protocol::RunBlock& request) 
   }
   const std::int64_t timed_runs = std::ssize(whole.times);
   whole.throughput = (static_cast<double>(timed_runs + untimed_runs) - overhang) /
-                     to_seconds(static_cast<double>(whole.end - start));
+                     to_seconds(static_cast<double>(whole.end - start - whole.reading));
   whole.cpu_time = static_cast<Nanoseconds>(cpu_time * static_cast<double>(timed_runs) /
                                             static_cast<double>(timed_runs + untimed_runs));
   return whole;

@@ -1,7 +1,5 @@
 #include "study/trial.h"
 
-#include <map>
-
 namespace nnlap {
 namespace {
 
@@ -12,23 +10,6 @@ Tensors hold(const protocol::Outputs& outputs) {
 }
 
 }  // namespace
-
-SharedInputs::SharedInputs(const InputSet& inputs)
-    : message_{.feeds = inputs.feeds, .steps = inputs.steps} {
-  std::map<std::pair<std::size_t, const std::byte*>, TensorLocation>
-      shared;  // By input and address.
-  for (const Tensors& sample : inputs.samples) {
-    protocol::Sample& locations = message_.samples.emplace_back();
-    for (const HeldTensor& tensor : sample) {
-      const auto [entry, added] = shared.try_emplace({locations.size(), tensor->bytes.data()});
-      if (added || tensor->bytes.empty()) {
-        entry->second = tensor.share(spill_);
-        bytes_ += std::ssize(tensor->bytes);
-      }
-      locations.push_back(entry->second);
-    }
-  }
-}
 
 Trial::Trial(Worker worker, const protocol::Open& plan, const SharedInputs& inputs)
     : worker_(std::move(worker)),

@@ -3,26 +3,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "inputs/input_set.h"
+#include "study/shared_inputs.h"
 #include "transport/runner.h"
 
 namespace nnlap {
 
 using Tensors = std::vector<HeldTensor>;
-
-// Inputs in files that workers can map. A tensor that several samples hold is there once.
-class SharedInputs {
- public:
-  explicit SharedInputs(const InputSet& inputs);
-
-  const protocol::SetInputs& message() const { return message_; }
-  std::int64_t bytes() const { return bytes_; }
-
- private:
-  MemoryFile spill_{"nnlap-inputs"};
-  protocol::SetInputs message_;
-  std::int64_t bytes_ = 0;
-};
 
 // A plan, prepared in a worker of its own and ready to run.
 class Trial {

@@ -76,14 +76,14 @@ void Stager::translate(protocol::Message& request) {
   if (auto* const open = std::get_if<protocol::Open>(&request)) {
     for (Segment& segment : open->plan.segments) translate(segment);
   }
-  const auto stage_sample = [&](protocol::Sample& sample) {
-    for (TensorLocation& tensor : sample) {
+  if (auto* const inputs = std::get_if<protocol::SetInputs>(&request)) {
+    for (std::string& file : inputs->catalog.files) file = stage_file(file, "tensors");
+  }
+  if (auto* const once = std::get_if<protocol::RunOnce>(&request)) {
+    for (TensorLocation& tensor : once->inputs) {
       if (tensor.size > 0) tensor.path = stage_file(tensor.path, "tensors");
     }
-  };
-  if (auto* const inputs = std::get_if<protocol::SetInputs>(&request))
-    std::ranges::for_each(inputs->samples, stage_sample);
-  if (auto* const once = std::get_if<protocol::RunOnce>(&request)) stage_sample(once->inputs);
+  }
 }
 
 void Stager::translate(BackendSpec& backend) {
