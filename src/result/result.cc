@@ -44,6 +44,13 @@ std::optional<double> Result::inferences_per_second() const {
   return timing->throughput ? timing->throughput->per_second : kSecond / timing->summary.mean;
 }
 
+std::size_t Result::samples_reached() const {
+  if (!timing) return 0;
+  // A sequence's steps take the samples in turn, and its length need not be their number.
+  const std::size_t steps = timing->sequence ? timing->sequence->step_medians.size() : 1;
+  return std::min(std::max(timing->by_sample.size(), steps), sample_count);
+}
+
 std::optional<MemoryUse> Result::final_memory() const {
   std::optional<MemoryUse> last;
   for (const PhaseRecord& phase : phases) {

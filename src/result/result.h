@@ -17,6 +17,7 @@
 #include "result/profile.h"
 #include "result/verdicts.h"
 #include "result/way.h"
+#include "stats/by_sample.h"
 #include "stats/summary.h"
 #include "system/device_info.h"
 #include "system/memory_use.h"
@@ -105,6 +106,8 @@ struct SequenceTimes {
 struct Timing {
   std::vector<Nanoseconds> samples;  // In the order taken, without those set aside.
   Summary summary;
+  SampleCosts by_sample;  // Of the input samples, or of a sequence's steps; empty if there is one.
+  bool shuffled = false;  // The runs did not take the input samples in the order given.
   std::optional<Interval> median_interval;      // Allows for the difference between reruns.
   std::optional<Interval> within_run_interval;  // Does not.
   std::optional<double> drift;                  // Late times over early ones.
@@ -164,6 +167,9 @@ struct Result {
   bool can_win() const {
     return timing && timing->stop_reason != StopReason::kDropped && !has_wrong_outputs();
   }
+
+  // How many of the input samples the timed runs took.
+  std::size_t samples_reached() const;
 
   // The last that was read; its peak and its faults cover the whole measurement.
   std::optional<MemoryUse> final_memory() const;

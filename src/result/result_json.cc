@@ -103,6 +103,13 @@ Json latency_json(const Timing& timing) {
   return json;
 }
 
+Json sample_cost_json(const SampleCost& cost) {
+  return {{"sample", cost.sample},
+          {"n", cost.runs},
+          {"quick_ms", to_milliseconds(cost.quick)},
+          {"median_ms", to_milliseconds(cost.median)}};
+}
+
 void add_timing(Json& json, const Timing& timing) {
   json["latency_ms"] = latency_json(timing);
   add_way_figures(json, timing);
@@ -199,6 +206,7 @@ Json document::result_json(const Result& result) {
   if (!result.way.is_plain()) json["way"] = way_json(result.way);
   json["inputs"] = array_of(result.inputs, tensor_json);
   json["input_samples"] = result.sample_count;
+  if (result.timing) json["input_samples_reached"] = result.samples_reached();
   json["seed"] = result.seed;
   json["reshaped"] = result.reshaped;
   json["outputs"] = array_of(result.outputs, tensor_json);
@@ -215,6 +223,8 @@ Json document::result_json(const Result& result) {
   if (result.profile) add_profile(json, *result.profile);
   json["warnings"] = array_of(result.notices.warnings, warning_json);
   json["notes"] = result.notices.notes;
+  if (result.timing && !result.timing->by_sample.empty())
+    json["by_sample"] = array_of(result.timing->by_sample, sample_cost_json);
   if (result.timing) json["samples_ns"] = result.timing->samples;
   return json;
 }

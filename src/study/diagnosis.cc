@@ -20,6 +20,14 @@ constexpr Nanoseconds kLeastObservedTime = 200 * kMillisecond;
 
 double percent(double fraction) { return 100 * fraction; }
 
+// Then the median moves with the samples that a stretch drew, however quiet the machine is.
+bool samples_differ_in_cost(const Timing& timing) {
+  constexpr double kWideSpread = 2;
+  std::vector<double> costs;
+  for (const SampleCost& cost : timing.by_sample) costs.push_back(cost.quick);
+  return !costs.empty() && quantile(costs, 0.75) > kWideSpread * quantile(costs, 0.25);
+}
+
 }  // namespace
 
 void diagnose_timing(const Timing& timing, Notices& notices) {
@@ -45,7 +53,9 @@ void diagnose_timing(const Timing& timing, Notices& notices) {
     notices.warn(
         WarningCode::kNoisy,
         fmt::format("the median moved by {:.0f}% between stretches of this run", percent(reach)),
-        "stop other work, pin with --cpus, or measure for longer with --time");
+        samples_differ_in_cost(timing)
+            ? "the samples differ in cost, so go by the mean, or measure for longer with --time"
+            : "stop other work, pin with --cpus, or measure for longer with --time");
   }
   diagnose_shared_core(timing.shared_core_fraction, notices);
 }

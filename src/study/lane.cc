@@ -15,7 +15,7 @@ namespace nnlap {
 Lane::Lane(const Setup& setup, Plan plan, const RunRequest& request, Result& result)
     : setup_(&setup), plan_(std::move(plan)), request_(&request), result_(&result) {}
 
-void Lane::start() {
+protocol::Block Lane::start_on(std::optional<protocol::Draw> draw) {
   stop();
   if (request_->tracer != nullptr) request_->tracer->name_segments(result_->label, plan_);
   for (PhaseRecord& phase : result_->phases) phase.memory.reset();
@@ -27,7 +27,8 @@ void Lane::start() {
   } else {
     result_->backend.engine = opened.engines.front();
   }
-  result_->runner_share = {opened.runner_memory, setup_->shared_inputs.bytes() / 1024};
+  result_->runner_share = {opened.runner_memory,
+                           setup_->shared_inputs.bytes() * result_->way.streams.value_or(1) / 1024};
 
   start_up_ = {};
   const auto add = [&](Phase phase, const protocol::Phase& measured) {
@@ -40,11 +41,20 @@ void Lane::start() {
   add(Phase::kPrepare, opened.prepare);
   add(Phase::kInputs, trial_->inputs_taken());
 
-  const protocol::Block first = trial_->run({.stage = Mark::kFirstRun});
+  protocol::Block first = trial_->run({.stage = Mark::kFirstRun, .draw = draw});
   const protocol::State state = trial_->state();
   first_run_ = first.times.front();
   add(Phase::kFirstRun, {first_run_, first.cpu_time, state.memory});
   if (!result_->backend.settings) accept_settings(state.settings);
+  return first;
+}
+
+// Generated samples are in no order already, and those of a model that keeps state are a stream.
+protocol::Draw Lane::draw_from(std::uint64_t position) const {
+  const InputSet& inputs = setup_->inputs;
+  const bool shuffles =
+      inputs.given_samples > 1 && inputs.feeds.empty() && !setup_->behaviour.stateful;
+  return {shuffles ? std::optional(request_->inputs.seed) : std::nullopt, position};
 }
 
 void Lane::warm_up(bool briefly) {
@@ -57,16 +67,21 @@ void Lane::warm_up(bool briefly) {
 
 protocol::Block Lane::run(protocol::RunBlock request) {
   const Way& way = result_->way;
+  if (request.restart) position_ = 0;
+  if (!request.draw) request.draw = draw_from(position_);
   if (way.cold_start) {
-    start();
+    const protocol::Block first = start_on(request.draw);
     stop();
-    return {.times = {start_up_.time}, .cpu_time = start_up_.cpu_time};
+    ++position_;
+    return {.times = {start_up_.time}, .cpu_time = start_up_.cpu_time, .samples = first.samples};
   }
   if (request.stage == Mark::kTimed) {
     request.pace = {way.period(), way.delay.value_or(0)};
     request.read_sensors = way.sustained.has_value();
   }
-  return trial_->run(request);
+  protocol::Block block = trial_->run(request);
+  position_ += block.times.size() / way.streams.value_or(1);  // Every stream takes the same.
+  return block;
 }
 
 RunPattern Lane::pattern() const {
@@ -75,7 +90,8 @@ RunPattern Lane::pattern() const {
   const bool probe_core = way.is_plain() && result_->backend.settings->threads == 1 &&
                           result_->backend.adapters().empty();
   return {std::max<std::int64_t>(setup_->inputs.steps, 1), probe_core, way.is_paced(),
-          way.streams.has_value()};
+          way.streams.has_value(),
+          setup_->inputs.feeds.empty() ? setup_->inputs.samples.size() : 1};
 }
 
 Timer Lane::timer() {
@@ -132,7 +148,8 @@ void Lane::time_segments(Nanoseconds duration) {
       trial_->run({.most_runs = 1 + (kMostSpans / std::ssize(plan->segments)),
                    .duration = duration,
                    .lead_in = true,
-                   .time_segments = true});
+                   .time_segments = true,
+                   .draw = draw_from(position_)});
   spans_.insert(spans_.end(), block.segments.begin(), block.segments.end());
   const std::vector<SegmentTimes> times = median_segment_times(spans_, plan->segments.size());
   for (std::size_t i = 0; i < times.size(); ++i) plan->segments[i].times = times[i];
@@ -146,6 +163,7 @@ Timing& Lane::conclude(std::span<const protocol::Block> blocks, StopReason reaso
       summarize_blocks(blocks, {may_set_aside, way.cold_start ? 0 : inputs.steps, inputs.grows}));
   timing.warmup_runs = warmup_runs_;
   timing.stop_reason = reason;
+  timing.shuffled = draw_from(0).seed.has_value();
   add_way_figures(blocks, way, timing);
   if (way.sustained && reason == StopReason::kLimit) {
     result_->notices.warn(

@@ -93,7 +93,7 @@ TimedBlocks Timer::measure() {
         std::ranges::any_of(timed.blocks.back().times, std::ref(request_.is_last)))
       stop = StopReason::kRuns;
     if (automatic() && (stop || timed.elapsed >= next_look)) {
-      if (is_steady(timed.blocks)) stop = StopReason::kSteady;
+      if (is_steady(timed.blocks, pattern_.samples)) stop = StopReason::kSteady;
       next_look = timed.elapsed + kBetweenLooks;
     }
   }

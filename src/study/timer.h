@@ -21,6 +21,7 @@ struct RunPattern {
   bool probe_core = false;
   bool paced = false;
   bool in_streams = false;
+  std::size_t samples = 1;  // That runs must reach before their times can be called steady.
 
   // As many whole sequences as a block may hold.
   std::int64_t most_runs() const {

@@ -26,6 +26,7 @@ constexpr double kRerunAllowance = 0.02;
 
 struct Runs {
   std::vector<double> times;
+  std::vector<std::uint32_t> samples;
   Nanoseconds cpu_time = 0;
   std::vector<std::pair<std::int64_t, std::int64_t>> throttled;
 
@@ -43,6 +44,7 @@ Runs gather(Blocks blocks, std::optional<bool> core_shared = std::nullopt) {
     if (block.core_shared != core_shared.value_or(block.core_shared)) continue;
     const std::int64_t first = std::ssize(runs.times);
     runs.times.insert(runs.times.end(), block.times.begin(), block.times.end());
+    runs.samples.insert(runs.samples.end(), block.samples.begin(), block.samples.end());
     if (block.throttled) {
       if (runs.throttled.empty() || runs.throttled.back().second + 1 != first)
         runs.throttled.emplace_back(first, first);
@@ -78,11 +80,12 @@ Interval allow_for_reruns(Interval within_run, double median) {
           median + std::hypot(within_run.high - median, allowance)};
 }
 
-bool is_steady(Blocks blocks) {
+bool is_steady(Blocks blocks, std::size_t samples) {
   const Runs alone = gather(blocks, false);
   if (!alone.amount_to(kLeastKeptTime)) return false;
   const Runs& kept = was_slowed(gather(blocks, true), alone) ? alone : gather(blocks);
   if (!kept.amount_to(kLeastTime)) return false;
+  if (samples > 1 && costs_by_sample(kept.times, kept.samples).size() < samples) return false;
   const auto interval = series_median_interval(kept.times);
   return interval && interval->relative_reach(median_of(kept.times)) <= kSteadyReach;
 }
@@ -105,6 +108,7 @@ Timing summarize_blocks(Blocks blocks, const TimingOptions& options) {
   }
 
   timing.samples = kept.whole_times();
+  timing.by_sample = costs_by_sample(kept.times, kept.samples);
   timing.throttled = kept.throttled;
   timing.summary = summarize(kept.times);
   timing.cpu_time = static_cast<double>(kept.cpu_time) / static_cast<double>(kept.times.size());

@@ -12,8 +12,9 @@ namespace nnlap {
 // From this share of runs on a shared core, a median is not to be taken for an idle machine's.
 inline constexpr double kMostlyShared = 0.25;
 
-// Whether the undisturbed runs are enough, and alike enough, to stop.
-bool is_steady(std::span<const protocol::Block> blocks);
+// Whether the undisturbed runs are enough, and alike enough, to stop. They must have reached
+// every one of the samples, since any that is left may be the slow one.
+bool is_steady(std::span<const protocol::Block> blocks, std::size_t samples);
 
 // Widens an interval from one process by what differs between processes.
 Interval allow_for_reruns(Interval within_run, double median);

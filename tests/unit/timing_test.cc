@@ -21,10 +21,11 @@ class FakeEngine {
     return {
         {[this](const protocol::RunBlock& block) { return run(block); }, [this] { return clock; }},
         request,
-        {.probe_core = true},
+        {.probe_core = true, .samples = samples},
         [](std::string_view, std::optional<double>) {}};
   }
 
+  std::size_t samples = 1;
   Nanoseconds clock = 0;
   Nanoseconds neighbour_until = 0;
   Nanoseconds interrupt_at = 1000 * kSecond;
@@ -36,11 +37,13 @@ class FakeEngine {
     const Nanoseconds start = clock;
     do {
       clock += block.times.emplace_back(time_at_(clock));
+      block.samples.push_back(runs_++ % samples);
     } while (std::ssize(block.times) < request.most_runs && clock - start < request.duration);
     return block;
   }
 
   std::function<Nanoseconds(Nanoseconds)> time_at_;
+  std::size_t runs_ = 0;
 };
 
 Notices diagnosed(const Timing& timing) {
@@ -56,6 +59,14 @@ TEST(Timer, StopsSoonWhenTimesAreSteady) {
   EXPECT_THAT(timed.elapsed,
               testing::AllOf(testing::Ge(kSecond), testing::Le(1300 * kMillisecond)));
   EXPECT_THAT(diagnosed(summarize_blocks(timed.blocks, {})).warnings, testing::IsEmpty());
+}
+
+TEST(Timer, IsNotSteadyBeforeItHasReachedEverySample) {
+  FakeEngine engine([](Nanoseconds) { return 5 * kMillisecond; });
+  engine.samples = 1000;
+  const TimedBlocks timed = engine.timer().measure();
+  EXPECT_EQ(timed.stop_reason, StopReason::kSteady);
+  EXPECT_EQ(summarize_blocks(timed.blocks, {}).by_sample.size(), 1000);
 }
 
 TEST(Timer, GivesUpOnTimesThatNeverSettle) {

@@ -104,7 +104,8 @@ class ProfiledPair {
     return trial.run({.most_runs = (runs + steps_ - 1) / steps_ * steps_,
                       .duration = std::numeric_limits<Nanoseconds>::max(),
                       .restart = true,
-                      .stage = stage});
+                      .stage = stage,
+                      .draw = entrant_->lane->draw_from(runs_)});
   }
 
   static double median_time(const protocol::Block& block) {
