@@ -43,7 +43,7 @@ int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
   if (findings.planning && findings.winner)
     return exit_status_of(findings.results[*findings.winner]);
   const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
-  int status = findings.gate && !findings.gate->too_slow.empty() ? kCheckFailed : 0;
+  int status = findings.gate && findings.gate->failed() ? kCheckFailed : 0;
   for (const Result& result : findings.results) {
     if (!result.error || !excused || result.backend.spec.engine == kPlanEngine)
       status = std::max(status, exit_status_of(result));

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "report/accelerator_report.h"
+#include "report/headline.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -75,7 +76,8 @@ class ComparisonWriter {
   void write_title() {
     const bool one_model = all_share([](const Result& result) { return result.model.path; });
     const bool one_backend = all_share([](const Result& result) { return result.backend.spec; });
-    page_->add(one_model ? first_->model.path : "Models", Tone::kStrong);
+    flag_wrong_outputs(*page_, results_)
+        .add(one_model ? first_->model.path : "Models", Tone::kStrong);
     if (one_backend && !one_model && !first_->backend.plan)
       page_->add(" on ").add(first_->backend.spec.text(), Tone::kStrong);
     if (all_share([](const Result& result) { return describe_shapes(result.inputs); }) &&
@@ -102,9 +104,10 @@ class ComparisonWriter {
     const auto estimate = findings_->ratio(base_, i);
     std::string verdict = estimate ? in_words(*estimate) : "";
     if (i == base_) verdict = findings_->gate || !findings_->winner ? "baseline" : "fastest";
+    verdict = with_standing(verdict, *findings_, base_, i);
+    if (findings_->median_ratio(base_, i)) verdict += ", by the mean";
     if (result.timing->stop_reason == StopReason::kDropped) verdict += ", dropped";
     if (result.notices.has(WarningCode::kSoftwareAdapter)) verdict += ", SOFTWARE";
-    if (result.has_wrong_outputs()) verdict += ", DIFFERS";
     return verdict;
   }
 
@@ -137,15 +140,19 @@ class ComparisonWriter {
     std::vector<std::string> level;
     for (const std::size_t i : ranking_) {
       const auto estimate = findings_->ratio(winner, i);
-      if (estimate && estimate->verdict() != Verdict::kSlower && !results_[i].has_wrong_outputs())
+      if (estimate && estimate->verdict() != Verdict::kSlower &&
+          results_[i].standing() == results_[winner].standing())
         level.push_back(results_[i].label);
     }
     page_->field("Fastest",
                  results_[winner].label +
                      (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
                  level.empty() ? Tone::kGood : Tone::kCaution);
-    if (const std::size_t quickest = ranking_.front(); results_[quickest].has_wrong_outputs()) {
-      page_->field("", results_[quickest].label + " took less time, but its outputs differ",
+    if (const Result& quickest = results_[ranking_.front()];
+        quickest.standing() < results_[winner].standing()) {
+      page_->field("",
+                   fmt::format("{} took less time, but its outputs {}", quickest.label,
+                               quickest.has_wrong_outputs() ? "differ" : "are unchecked"),
                    Tone::kCaution);
     }
   }
@@ -153,9 +160,13 @@ class ComparisonWriter {
   void write_gate(const Gate& gate) {
     const std::string limit =
         fmt::format("over {:g}% slower than {}", gate.percent, results_.front().label);
-    if (!gate.too_slow.empty()) {
-      page_->field("Gate", "FAILED: " + results_[gate.too_slow.front()].label + " is " + limit,
-                   Tone::kBad);
+    if (gate.failed()) {
+      std::vector<std::string> causes;
+      for (const std::size_t i : gate.wrong)
+        causes.push_back("the outputs of " + results_[i].label + " are wrong");
+      for (const std::size_t i : gate.too_slow)
+        causes.push_back(results_[i].label + " is " + limit);
+      page_->field("Gate", "FAILED: " + join(causes, "; "), Tone::kBad);
     } else if (!std::ranges::all_of(
                    results_, [](const Result& result) { return result.status == Status::kOk; })) {
       page_->field("Gate", "not decided, since not all were measured", Tone::kBad);
@@ -165,9 +176,38 @@ class ComparisonWriter {
     }
   }
 
+  static bool misses_samples(const Result& result) {
+    return result.timing && !result.timing->sequence &&
+           result.samples_reached() < result.sample_count;
+  }
+
+  void write_samples() {
+    std::string_view label = "Samples";
+    for (const std::size_t i : ranking_) {
+      const Result& result = results_[i];
+      if (misses_samples(result)) {
+        page_->field(std::exchange(label, ""),
+                     fmt::format("{} reached {} of {}", result.label, result.samples_reached(),
+                                 result.sample_count),
+                     Tone::kCaution);
+      }
+    }
+    if (!label.empty() && first_->timing->shuffled)
+      page_->field(std::exchange(label, ""),
+                   fmt::format("each reached all {}", first_->sample_count));
+    for (const std::size_t i : ranking_) {
+      if (const auto median = findings_->median_ratio(base_, i)) {
+        page_->field(std::exchange(label, ""),
+                     fmt::format("the ratio of {} depends on the sample; the typical one's is {}",
+                                 results_[i].label, describe(*median)));
+      }
+    }
+  }
+
   bool medians_disagree(std::size_t i) const {
     const auto estimate = findings_->ratio(base_, i);
     if (!estimate || !estimate->interval || first_->way.streams) return false;
+    if (findings_->median_ratio(base_, i) || misses_samples(results_[i])) return false;
     const double of_medians =
         results_[i].timing->summary.median / results_[base_].timing->summary.median;
     return !estimate->interval->contains(of_medians) &&
@@ -198,6 +238,7 @@ class ComparisonWriter {
           "the machine's speed varied, so the medians do not match the ratios; go by the ratios",
           Tone::kCaution);
     }
+    write_samples();
     std::vector<std::string> references;
     for (const Result& result : results_) {
       const std::string text =

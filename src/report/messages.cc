@@ -69,7 +69,7 @@ class Messenger {
 
 void write_gate(Page& page, const Findings& findings, const Gate& gate) {
   const auto against_baseline = [&](std::size_t index) {
-    const RatioEstimate estimate = findings.ratio(0, index).value_or(RatioEstimate{});
+    const RatioEstimate estimate = findings.ratio_at(gate, index).value_or(RatioEstimate{});
     return fmt::format("{} takes {} the time of {}", findings.results[index].label,
                        describe(estimate), findings.results.front().label);
   };

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/accelerator_report.h"
+#include "report/headline.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -28,7 +29,8 @@ class PlanningWriter {
 
   void write(const std::string& saved_to) {
     const Result& base = results_[base_];
-    page_->add(base.model.path, Tone::kStrong)
+    flag_wrong_outputs(*page_, results_)
+        .add(base.model.path, Tone::kStrong)
         .add(", input " + describe_shapes(base.inputs))
         .add(fmt::format(", planned for {}", name_of(planning_->goal)));
     page_->line(describe_assumptions(base), Tone::kCaution);
@@ -67,8 +69,8 @@ class PlanningWriter {
            planning_->predicted[i] ? format_time(*planning_->predicted[i]) : "",
            format_time(measured_time(*result.timing)),
            streams ? format_number(kSecond / measured_time(*result.timing)) : "",
-           estimate ? describe(*estimate) : "",
-           verdict + (result.has_wrong_outputs() ? ", DIFFERS" : ""), result.backend.precision});
+           estimate ? describe(*estimate) : "", with_standing(verdict, *findings_, base_, i),
+           result.backend.precision});
     }
     page_->table(rows, "lrrrrrrll");
     page_->line();
@@ -105,6 +107,11 @@ class PlanningWriter {
     } else if (!planning_->best_split) {
       page_->field("Why", planning_->why_no_split.empty() ? "no split ran correctly"
                                                           : planning_->why_no_split);
+    } else if (const Standing standing = results_[*planning_->best_split].standing();
+               standing != results_[*planning_->best_single].standing()) {
+      page_->field("Why", standing == Standing::kPassed
+                              ? "no single backend passed the check, and the split did"
+                              : "no split passed the check");
     } else if (findings_->winner == planning_->best_split) {
       page_->field("Why", describe_forecast());
     } else {

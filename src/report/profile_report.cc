@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/headline.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -227,7 +228,7 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
   }
   if (results.empty()) return;
   if (results.size() == 1) {
-    write_title(page, *results.front(), true);
+    write_title(flag_wrong_outputs(page, {results.front(), 1}), *results.front(), true);
     page.line();
     write_operators(page, *results.front()->profile, top);
     write_types(page, *results.front()->profile);
@@ -235,8 +236,10 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
     write_segments(page, *results.front());
     return;
   }
-  for (std::size_t side = 0; side < results.size(); ++side)
-    write_title(page.add(fmt::format("[{}] ", side + 1)), *results[side], true);
+  for (std::size_t side = 0; side < results.size(); ++side) {
+    page.add(fmt::format("[{}] ", side + 1));
+    write_title(flag_wrong_outputs(page, {results[side], 1}), *results[side], true);
+  }
   page.line();
   write_side_by_side(page, results, top);
   for (std::size_t side = 0; side < results.size(); ++side) {
@@ -244,9 +247,11 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
     write_pass(page, *results[side]);
     const auto estimate = findings.ratio(results.front() - findings.results.data(),
                                          results[side] - findings.results.data());
-    if (estimate)
-      page.field("Against",
-                 fmt::format("[1]: {}, {}", describe(*estimate), name_of(estimate->verdict())));
+    if (!estimate) continue;
+    page.field(
+        "Against",
+        fmt::format("[1]: {}, {}", describe(*estimate),
+                    results[side]->has_wrong_outputs() ? "DIFFERS" : name_of(estimate->verdict())));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "report/accelerator_report.h"
+#include "report/headline.h"
 #include "report/phrases.h"
 #include "report/plan_report.h"
 #include "report/units.h"
@@ -166,6 +167,16 @@ std::vector<std::string> tensor_lines(std::span<const TensorRecord> tensors) {
   return lines;
 }
 
+void write_samples_reached(Page& page, const Result& result, const Timing& timing) {
+  const std::size_t reached = result.samples_reached();
+  const bool all = reached == result.sample_count;
+  page.field("",
+             fmt::format("{} samples, {}; the timed runs reached {}", result.sample_count,
+                         timing.shuffled ? "shuffled" : "taken in turn",
+                         all ? "all" : std::to_string(reached)),
+             all ? Tone::kPlain : Tone::kCaution);
+}
+
 void write_verdicts(Page& page, const Result& result) {
   constexpr std::array kTones{Tone::kGood, Tone::kBad, Tone::kCaution};
   page.field("Check", describe(result.check),
@@ -179,7 +190,7 @@ void write_verdicts(Page& page, const Result& result) {
 }
 
 void write_screen(Page& page, const Result& result, const Timing& timing) {
-  write_title(page, result, true);
+  write_title(flag_wrong_outputs(page, {&result, 1}), result, true);
   page.line();
   write_headline(page, result, timing);
   write_latency(page, result.way, timing);
@@ -188,8 +199,7 @@ void write_screen(Page& page, const Result& result, const Timing& timing) {
   write_start_up(page, result);
   if (const auto memory = result.final_memory()) write_memory(page, result, *memory);
   page.fields("Inputs", tensor_lines(result.inputs), kMostTensorLines);
-  if (result.sample_count > 1 && !timing.sequence)
-    page.field("", fmt::format("{} samples, taken in turn", result.sample_count));
+  if (result.sample_count > 1 && !timing.sequence) write_samples_reached(page, result, timing);
   page.fields("Outputs", tensor_lines(result.outputs), kMostTensorLines);
   write_verdicts(page, result);
   write_hardware(page, {&result, 1});
@@ -226,7 +236,7 @@ void write_results(Page& page, std::span<const Result> results) {
     write_screen(page, *timed, *timed->timing);
     return;
   }
-  write_title(page, *timed, false);
+  write_title(flag_wrong_outputs(page, results), *timed, false);
   page.line();
   std::vector<Page::Row> rows{
       {"Input", "Median", "95% interval", "p90", timed->way.streams ? "A second" : "",

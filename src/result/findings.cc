@@ -13,6 +13,21 @@ std::optional<RatioEstimate> Findings::ratio(std::size_t a, std::size_t b) const
   return std::nullopt;
 }
 
+std::optional<RatioEstimate> Findings::median_ratio(std::size_t a, std::size_t b) const {
+  for (const Comparison& comparison : comparisons) {
+    if (!comparison.by_median) continue;
+    if (comparison.a == a && comparison.b == b) return comparison.by_median;
+    if (comparison.a == b && comparison.b == a) return comparison.by_median->inverted();
+  }
+  return std::nullopt;
+}
+
+std::optional<RatioEstimate> Findings::ratio_at(const Gate& limits, std::size_t b) const {
+  const auto estimate = ratio(0, b);
+  const auto median = median_ratio(0, b);
+  return median && limits.refuses(*median) && !limits.refuses(*estimate) ? median : estimate;
+}
+
 std::vector<std::size_t> Findings::ranking(std::size_t base) const {
   std::vector<std::size_t> order(results.size());
   std::iota(order.begin(), order.end(), 0);
@@ -35,11 +50,28 @@ std::optional<std::size_t> Findings::fastest(
   return best;
 }
 
+std::optional<std::size_t> Findings::best(
+    const std::function<bool(const Result&)>& is_eligible) const {
+  for (const Standing standing : {Standing::kPassed, Standing::kUnchecked}) {
+    for (const bool dropped : {false, true}) {
+      const auto found = fastest([&](const Result& result) {
+        return result.standing() == standing && is_eligible(result) &&
+               (result.timing->stop_reason == StopReason::kDropped) == dropped;
+      });
+      if (found) return found;
+    }
+  }
+  return std::nullopt;
+}
+
 const Result* Findings::principal() const {
   if (planning) return winner ? &results[*winner] : nullptr;
-  auto best = fastest([](const Result& result) { return result.backend.plan.has_value(); });
-  if (!best) best = winner ? winner : fastest([](const Result&) { return true; });
-  return best ? &results[*best] : nullptr;
+  const auto has_plan = [](const Result& result) { return result.backend.plan.has_value(); };
+  auto found = best(has_plan);
+  if (!found) found = winner;
+  if (!found) found = fastest(has_plan);
+  if (!found) found = fastest([](const Result&) { return true; });
+  return found ? &results[*found] : nullptr;
 }
 
 std::string_view name_of(Verdict verdict) {

@@ -11,6 +11,10 @@ document::Json comparison_json(const Comparison& comparison) {
                {"paired", comparison.estimate.rounds > 0},
                {"rounds", comparison.estimate.rounds},
                {"heats", comparison.estimate.heats}});
+  if (const auto& median = comparison.by_median) {
+    document::Json& entry = json["by_median"] = {{"verdict", name_of(median->verdict())}};
+    document::add_ratio(entry, *median);
+  }
   return json;
 }
 
@@ -27,8 +31,10 @@ std::string to_json(const Findings& findings) {
     json["plan"] = document::plan_json(*result->backend.plan);
   if (findings.planning) document::add_planning(json, findings);
   if (const auto& gate = findings.gate) {
-    json["gate"] = {
-        {"percent", gate->percent}, {"too_slow", gate->too_slow}, {"in_doubt", gate->in_doubt}};
+    json["gate"] = {{"percent", gate->percent},
+                    {"too_slow", gate->too_slow},
+                    {"in_doubt", gate->in_doubt},
+                    {"wrong", gate->wrong}};
   }
   if (const auto& invocation = findings.invocation) {
     json["invocation"] = {{"command", invocation->command},

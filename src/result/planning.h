@@ -12,7 +12,8 @@ namespace nnlap {
 struct Comparison {
   std::size_t a = 0;
   std::size_t b = 0;
-  RatioEstimate estimate;  // With no rounds if the two were timed apart.
+  RatioEstimate estimate;                  // With no rounds if the two were timed apart.
+  std::optional<RatioEstimate> by_median;  // Only where `estimate` is that of the means.
 };
 
 // What `nnlap plan` adds to a comparison. Times are in nanoseconds; indices are of the results.

@@ -127,6 +127,9 @@ struct Timing {
   double set_aside_median = 0;
 };
 
+// What is known of a candidate's outputs. Speed decides only between two of one standing.
+enum class Standing : std::uint8_t { kWrong, kUnchecked, kPassed };
+
 struct Result {
   Status status = Status::kOk;
   std::optional<Error> error;
@@ -164,8 +167,9 @@ struct Result {
   bool has_wrong_outputs() const {
     return check.status == Agreement::kDiffers || (expectation && !expectation->met());
   }
-  bool can_win() const {
-    return timing && timing->stop_reason != StopReason::kDropped && !has_wrong_outputs();
+  Standing standing() const {
+    if (has_wrong_outputs()) return Standing::kWrong;
+    return check.status == Agreement::kPass ? Standing::kPassed : Standing::kUnchecked;
   }
 
   // How many of the input samples the timed runs took.

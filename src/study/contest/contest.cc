@@ -27,8 +27,11 @@ std::vector<Comparison> compare_unpaired(std::span<const Result> results) {
       if (!is_timed(results[a]) || !is_timed(results[b])) continue;
       const auto [a_cost, a_interval] = cost_of(*results[a].timing);
       const auto [b_cost, b_interval] = cost_of(*results[b].timing);
+      const auto median = estimate_unpaired_ratio(a_cost, a_interval, b_cost, b_interval, risk);
+      const auto mean =
+          uneven_mean_ratio(results[a].timing->by_sample, results[b].timing->by_sample, risk);
       comparisons.push_back(
-          {a, b, estimate_unpaired_ratio(a_cost, a_interval, b_cost, b_interval, risk)});
+          {a, b, mean.value_or(median), mean ? std::optional(median) : std::nullopt});
     }
   }
   return comparisons;
@@ -51,13 +54,13 @@ void time_one_by_one(std::deque<Entrant>& entrants) {
 
 Gate apply_gate(const Findings& findings, double percent) {
   Gate gate{percent};
-  const double limit = 1 + (percent / 100);
-  for (std::size_t i = 1; i < findings.results.size(); ++i) {
-    const auto estimate = findings.ratio(0, i);
+  for (std::size_t i = 0; i < findings.results.size(); ++i) {
+    if (findings.results[i].has_wrong_outputs()) gate.wrong.push_back(i);
+    const auto estimate = findings.ratio_at(gate, i);
     if (!estimate) continue;
-    if (estimate->ratio > limit && estimate->verdict() == Verdict::kSlower) {
+    if (gate.refuses(*estimate)) {
       gate.too_slow.push_back(i);
-    } else if (!estimate->interval || estimate->interval->high > limit) {
+    } else if (!estimate->interval || estimate->interval->high > gate.limit()) {
       gate.in_doubt.push_back(i);
     }
   }
@@ -83,8 +86,7 @@ Findings hold_contest(Field& field, const ContestRequest& request,
   }
   Findings findings{field.results(interrupted)};
   findings.comparisons = race ? race->comparisons() : compare_unpaired(findings.results);
-  if (entrants.size() > 1)
-    findings.winner = findings.fastest([](const Result& result) { return result.can_win(); });
+  if (entrants.size() > 1) findings.winner = findings.best([](const Result&) { return true; });
   return findings;
 }
 

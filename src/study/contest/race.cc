@@ -21,6 +21,8 @@ constexpr std::int64_t kRoundsInHeat = 8;
 constexpr Nanoseconds kLongHeat = kSecond;
 constexpr std::int64_t kHeatsToSettle = 6;
 constexpr std::int64_t kLeastRounds = 6;
+// Over the samples. Only a second run tells a slow sample from a run that the system held up.
+constexpr std::uint64_t kPassesToSettle = 2;
 
 constexpr Nanoseconds kTimeForEach = 4'500 * kMillisecond;
 constexpr Nanoseconds kMostTimeForOpening = 60 * kSecond;
@@ -77,12 +79,22 @@ std::vector<Comparison> Race::comparisons() const {
   std::vector<Comparison> comparisons;
   for (auto a = racers_.begin(); a != racers_.end(); ++a) {
     for (auto b = a + 1; b != racers_.end(); ++b) {
-      if (a->entrant->has_failed() || b->entrant->has_failed()) continue;
-      if (const auto estimate = estimate_ratio(a->heats, b->heats, risk_))
-        comparisons.push_back({a->index, b->index, *estimate});
+      const auto duel = duels_.find({a->index, b->index});
+      if (a->entrant->has_failed() || b->entrant->has_failed() || duel == duels_.end()) continue;
+      const auto median = duel->second.by_median(risk_);
+      const auto mean = duel->second.by_mean(risk_);
+      comparisons.push_back(
+          {a->index, b->index, mean.value_or(*median), mean ? median : std::nullopt});
     }
   }
   return comparisons;
+}
+
+std::optional<RatioEstimate> Race::ratio(const Racer& a, const Racer& b, double risk) const {
+  const auto duel = duels_.find(std::minmax(a.index, b.index));
+  if (duel == duels_.end()) return std::nullopt;
+  const auto estimate = duel->second.estimate(risk);
+  return a.index < b.index ? estimate : estimate->inverted();
 }
 
 std::vector<Race::Racer*> Race::still_racing() {
@@ -107,7 +119,6 @@ void Race::run_heat() {
   });
 
   ++heats_;
-  each_lane([&](Racer& racer, Lane&) { racer.heats.resize(heats_); });
 
   const Nanoseconds began = now();
   const Nanoseconds host_time_before = process_cpu_time();
@@ -116,9 +127,7 @@ void Race::run_heat() {
         "racing", static_cast<double>(now() - started_) / static_cast<double>(time_limit()));
     std::vector<Racer*> order = still_racing();
     std::ranges::shuffle(order, order_);
-    for (int pass = 0; pass < 2; ++pass, std::ranges::reverse(order)) {
-      for (Racer* racer : order) racer->entrant->attempt([&] { run_round(*racer); });
-    }
+    for (int pass = 0; pass < 2; ++pass, std::ranges::reverse(order)) run_round(order);
     rounds_ += 2;
     drop_clear_losers();
   }
@@ -139,7 +148,28 @@ void Race::run_heat() {
   });
 }
 
-void Race::run_round(Racer& racer) {
+void Race::run_round(std::span<Racer* const> order) {
+  std::map<std::size_t, RoundTimes> turns;
+  std::optional<std::size_t> fewest;
+  for (Racer* racer : order) {
+    racer->entrant->attempt([&] {
+      auto times = take_turn(*racer);
+      if (!times) return;
+      turns.emplace(racer->index, *std::move(times));
+      const std::size_t runs =
+          racer->blocks.back().times.size() / racer->entrant->result.way.streams.value_or(1);
+      fewest = std::min(runs, fewest.value_or(runs));
+    });
+  }
+  position_ += fewest.value_or(0);  // So the slowest skips no sample.
+  for (auto a = turns.begin(); a != turns.end(); ++a) {
+    for (auto b = std::next(a); b != turns.end(); ++b)
+      duels_[{a->first, b->first}].add(heats_ - 1, a->second, b->second);
+  }
+}
+
+// Nothing if it has made all its runs.
+std::optional<RoundTimes> Race::take_turn(Racer& racer) {
   const Way& way = racer.entrant->result.way;
   const RunPattern pattern = racer.entrant->lane->pattern();
   const InputSet& inputs = racer.entrant->setup().inputs;
@@ -148,23 +178,22 @@ void Race::run_round(Racer& racer) {
       racer.blocks.empty() ? result.find(Phase::kFirstRun)->time : racer.blocks.back().times.back();
   protocol::RunBlock request{.most_runs = pattern.most_runs(),
                              .duration = pattern.timed_block(kRoundTime),
-                             .restart = racer.heats.back().empty(),
                              .probe_core = pattern.probe_core,
                              .lead_in = way.is_paced() || latest < kLongestLeadIn,
-                             .stage = Mark::kTimed};
+                             .stage = Mark::kTimed,
+                             .draw = racer.entrant->lane->draw_from(position_)};
   // Left alone, each worker keeps to a CPU of its own, and two CPUs are seldom equally fast.
   const bool one_thread = !way.streams && !way.cold_start && result.backend.settings->threads == 1;
   if (one_thread) request.start_on_cpu = last_cpu_;
   if (const auto runs = request_->common.timing.runs) {
-    if (racer.runs >= *runs) return;
+    if (racer.runs >= *runs) return std::nullopt;
     const std::int64_t share = std::max<std::int64_t>(1, *runs / (kHeatsToSettle * kRoundsInHeat));
     request.most_runs = std::min({share, *runs - racer.runs, request.most_runs});
     request.duration = kSecond;
   }
-  // Where runs differ in size, a round is one of each.
-  if (inputs.steps > 0 || inputs.shapes_vary()) {
-    request.most_runs =
-        std::max<std::int64_t>(inputs.steps, std::ssize(inputs.samples)) * way.streams.value_or(1);
+  // With feeds, a round is one sequence.
+  if (inputs.steps > 0) {
+    request.most_runs = inputs.steps * way.streams.value_or(1);
     request.duration = request_->common.runner.timeout;
     request.restart = true;
   }
@@ -174,7 +203,8 @@ void Race::run_round(Racer& racer) {
   racer.runs += std::ssize(block.times);
   if (one_thread) last_cpu_ = block.cpu;
   std::vector<double> times(block.times.begin(), block.times.end());
-  racer.heats.back().push_back(way.streams ? kSecond / block.throughput : quantile(times, 0.5));
+  return RoundTimes{way.streams ? kSecond / block.throughput : median_of(times),
+                    costs_by_sample(times, block.samples), way.streams.has_value()};
 }
 
 bool Race::heat_is_over(std::int64_t rounds, Nanoseconds racing) {
@@ -186,17 +216,14 @@ bool Race::heat_is_over(std::int64_t rounds, Nanoseconds racing) {
   return racing >= opening_ && (rounds >= kRoundsInHeat || racing >= kLongHeat);
 }
 
-// One whose outputs are wrong leads only among such.
+// The fastest of those with the best standing.
 const Race::Racer* Race::leader() {
   const Racer* best = nullptr;
   for (const Racer* racer : still_racing()) {
-    const bool wrong = racer->entrant->result.has_wrong_outputs();
-    if (best == nullptr || wrong != best->entrant->result.has_wrong_outputs()) {
-      if (best == nullptr || !wrong) best = racer;
-    } else if (const auto estimate = estimate_ratio(best->heats, racer->heats, risk_);
-               estimate && estimate->ratio < 1) {
+    if (best == nullptr || racer->standing() > best->standing() ||
+        (racer->standing() == best->standing() &&
+         ratio(*best, *racer, risk_).value_or(RatioEstimate{}).ratio < 1))
       best = racer;
-    }
   }
   return best;
 }
@@ -204,25 +231,32 @@ const Race::Racer* Race::leader() {
 void Race::drop_clear_losers() {
   if (rounds_ < kRoundsToDrop || request_->common.timing.runs || request_->fail_if_slower) return;
   const Racer* const best = leader();
-  std::vector<std::pair<double, Racer*>> losers;
+  std::vector<std::pair<RatioEstimate, Racer*>> others;
   for (Racer* racer : still_racing()) {
-    const auto estimate = estimate_ratio(best->heats, racer->heats, risk_);
-    if (estimate && estimate->interval && estimate->interval->low > kClearLoss)
-      losers.emplace_back(estimate->ratio, racer);
+    if (racer != best)
+      others.emplace_back(ratio(*best, *racer, risk_).value_or(RatioEstimate{}), racer);
   }
   // The runner-up stays, so that the winner's margin is well measured.
-  std::ranges::sort(losers);
-  const bool all_lose = losers.size() + 1 == still_racing().size();
-  for (std::size_t i = all_lose ? 1 : 0; i < losers.size(); ++i) losers[i].second->dropped = true;
+  const auto runner_up = std::ranges::max_element(others, {}, [](const auto& other) {
+    return std::pair(other.second->standing(), -other.first.ratio);
+  });
+  for (const auto& [estimate, racer] : others) {
+    racer->dropped =
+        racer != runner_up->second && estimate.interval && estimate.interval->low > kClearLoss;
+  }
 }
 
 bool Race::is_settled() {
   if (heats_ < kHeatsToSettle || still_racing().empty()) return false;
+  const auto has_seen_all = [&](const Racer* racer) {
+    return position_ >= kPassesToSettle * racer->entrant->lane->pattern().samples;
+  };
+  if (!std::ranges::all_of(still_racing(), has_seen_all)) return false;
   const auto gate = request_->fail_if_slower;
   const Racer* const base = gate ? &racers_.front() : leader();
   return std::ranges::all_of(still_racing(), [&](const Racer* racer) {
     if (racer == base) return true;
-    const auto estimate = estimate_ratio(base->heats, racer->heats, risk_ * kRiskOfStopping);
+    const auto estimate = ratio(*base, *racer, risk_ * kRiskOfStopping);
     if (!estimate || !estimate->interval || estimate->verdict() == Verdict::kUndecided)
       return false;
     if (gate && estimate->interval->contains(1 + (*gate / 100))) return false;

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <random>
 
 #include "result/findings.h"
+#include "stats/duel.h"
 #include "study/contest/field.h"
 
 namespace nnlap {
@@ -24,16 +26,19 @@ class Race {
   struct Racer {
     Entrant* entrant;
     std::size_t index;
-    Heats heats;
     std::vector<protocol::Block> blocks;
     std::int64_t runs = 0;
     Nanoseconds time_in_heat = 0;
     bool dropped = false;
+
+    Standing standing() const { return entrant->result.standing(); }
   };
 
   std::vector<Racer*> still_racing();
   void run_heat();
-  void run_round(Racer& racer);
+  void run_round(std::span<Racer* const> order);
+  std::optional<RoundTimes> take_turn(Racer& racer);
+  std::optional<RatioEstimate> ratio(const Racer& a, const Racer& b, double risk) const;
   bool heat_is_over(std::int64_t rounds, Nanoseconds racing);
   const Racer* leader();
   void drop_clear_losers();
@@ -44,6 +49,8 @@ class Race {
 
   const ContestRequest* request_;
   std::vector<Racer> racers_;
+  std::map<std::pair<std::size_t, std::size_t>, Duel> duels_;  // By index, the lower first.
+  std::uint64_t position_ = 0;  // In the order of the samples, where all start the next round.
   double risk_;
   std::mt19937_64 order_{std::random_device()()};
   Nanoseconds started_ = 0;

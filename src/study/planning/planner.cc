@@ -133,13 +133,12 @@ class Planner {
   // Whoever fails in a second race is out, and the choice is made again.
   std::optional<std::size_t> choose() {
     const Findings findings = standings();
-    const auto is_single = [](const Result& result) {
-      return !result.backend.plan && !result.has_wrong_outputs();
-    };
-    std::optional<std::size_t>& single = planning_.best_single = findings.fastest(is_single);
-    const auto split = planning_.best_split = findings.fastest(
-        [](const Result& result) { return result.backend.plan && !result.has_wrong_outputs(); });
-    if (!single) return split;
+    const auto is_single = [](const Result& result) { return !result.backend.plan; };
+    const auto standing = [&](std::size_t index) { return findings.results[index].standing(); };
+    std::optional<std::size_t>& single = planning_.best_single = findings.best(is_single);
+    auto split = planning_.best_split = findings.best(std::not_fn(is_single));
+    if (!single || (split && standing(*split) > standing(*single))) return split;
+    if (split && standing(*split) < standing(*single)) split.reset();
 
     if (split && findings.ratio(*single, *split).value_or(RatioEstimate{}).ratio < 1) {
       planning_.confirmation = race_again(*single, *split);
@@ -147,7 +146,8 @@ class Planner {
       return planning_.confirmation->verdict() == Verdict::kFaster ? split : single;
     }
     const auto rival = findings.fastest([&](const Result& result) {
-      return is_single(result) && &result != &findings.results[*single];
+      return is_single(result) && result.standing() == standing(*single) &&
+             &result != &findings.results[*single];
     });
     if (!rival ||
         findings.ratio(*single, *rival).value_or(RatioEstimate{}).verdict() != Verdict::kUndecided)
