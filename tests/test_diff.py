@@ -28,11 +28,16 @@ def result(measured):
         made["latency_ms"] |= {"median": ms, "median_ci95": [ms / (1 + reach), ms * (1 + reach)]}
         made["samples_ns"] = [round(1e6 * t) for t in [quick or ms] * 3 + [ms] * 9]
         made["memory_kb"]["peak_rss"] = 40_000
+        made |= {"cpu_ms": ms, "warnings": []}
         for key, value in changes.items():
             made[key] = made.get(key, {}) | value if isinstance(value, dict) else value
         return made
 
     return make
+
+
+def warned(*codes):
+    return [{"code": code, "message": f"all about {code}", "remedy": ""} for code in codes]
 
 
 def save(name, *results):
@@ -53,9 +58,12 @@ def diff(old, new, *flags):
 @pytest.mark.parametrize(
     ("new", "flags", "verdict", "regressions"),
     [
-        ({"ms": 1.04}, [], "same", []),
+        ({"ms": 1.01}, [], "same", []),
+        ({"ms": 1.04}, [], "slower", []),
+        ({"reach": 0.5}, [], "undecided", []),
+        ({"reach": 0.5}, ["--threshold=100%"], "undecided", []),
         ({"ms": 1.1}, [], "slower", ["latency"]),
-        ({"ms": 1.1}, ["--threshold=15%"], "same", []),
+        ({"ms": 1.1}, ["--threshold=15%"], "slower", []),
         ({"ms": 0.8}, [], "faster", []),
         ({"ms": 1.1, "reach": 0.2}, [], "undecided", []),
         ({"ms": 1.3, "quick": 1.0}, [], "undecided", []),
@@ -64,6 +72,9 @@ def diff(old, new, *flags):
         ({"memory_kb": {"peak_rss": 41_500}}, [], "same", []),
         ({"check": {"status": "differs"}}, [], "same", ["outputs"]),
         ({"expect": {"status": "mismatch"}}, [], "same", ["outputs"]),
+        ({"ms": 0.1, "check": {"status": "differs"}}, [], "undecided", ["outputs"]),
+        ({"warnings": warned("nan")}, [], "same", ["nan"]),
+        ({"ms": 0.1, "warnings": warned("nan")}, [], "undecided", ["nan"]),
         ({}, ["--max-latency=900us"], "same", ["latency_budget"]),
         ({}, ["--max-latency=small*=2ms", "--max-memory=32MB"], "same", ["memory_budget"]),
     ],
@@ -81,6 +92,84 @@ def test_wide_intervals_give_way_to_the_fastest_of_many_runs(result, runs, faste
     old = result(reach=0.2, latency_ms={"n": runs, "min": 1})
     (cell,) = diff([old], [result(1.1, 0.2, latency_ms={"n": runs, "min": fastest})])
     assert cell["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("old_warning", "warning", "ms", "cpu_ms", "cause"),
+    [
+        ("busy", "busy", 1.8, 1.25, "waited for a CPU"),
+        ("noisy", "busy", 3, 1, "waited for a CPU"),
+        ("noisy", "shared_core", 1.3, 1.3, "shared their core"),
+        ("noisy", "throttled", 1.8, 1.8, "throttled"),
+        ("noisy", "busy", 1.3, 1.3, None),
+        ("noisy", "busy", 4, 2, None),
+        ("noisy", "busy", 50, 1, None),
+        ("noisy", "shared_core", 3, 3, None),
+        ("shared_core", "shared_core", 1.3, 1.3, None),
+        ("busy", "noisy", 1.8, 1, None),
+    ],
+)
+def test_a_disturbance_excuses_only_what_it_explains(
+    result, old_warning, warning, ms, cpu_ms, cause
+):
+    old = result(warnings=warned(old_warning))
+    new = result(ms, cpu_ms=cpu_ms, warnings=warned(warning))
+    (back,) = diff([new], [old])
+    (cell,) = diff([old], [new], "--markdown=diff.md", "--junit=diff.xml")
+    verdicts = ("undecided", "undecided") if cause else ("slower", "faster")
+    assert (cell["verdict"], back["verdict"]) == verdicts
+    assert cell["regressions"] == ([] if cause else ["latency"])
+    assert (cell["old"]["warnings"], cell["new"]["warnings"]) == ([old_warning], [warning])
+    screen = nnlap("diff", "old.json", "new.json", status=None).stdout
+    for text in (screen, Path("diff.md").read_text(), Path("diff.xml").read_text()):
+        text = text.replace("\\", "")
+        assert f"old, {old_warning}: all about" in text
+        assert f"new, {warning}: all about" in text
+        assert cause is None or cause in text
+
+
+@pytest.mark.parametrize(
+    ("changes", "kinds"),
+    [
+        ({}, []),
+        ({"status": "failed", "error": "it broke", "latency_ms": None, "inputs": []}, ["failed"]),
+        ({"check": {"status": "differs"}}, ["outputs"]),
+        ({"expect": {"status": "mismatch"}}, ["outputs"]),
+        ({"warnings": warned("nan")}, ["nan"]),
+    ],
+)
+def test_a_fault_in_a_new_cell_fails_once(result, changes, kinds):
+    both = [result(), result(model={"name": "added"}, **changes)]
+    assert [kind for cell in diff(both[:1], both) for kind in cell["regressions"]] == kinds
+    assert [cell["regressions"] for cell in diff(both, both)] == [[], []]
+
+
+def in_turn(result, times, samples, **changes):
+    """A result without `by_sample`, whose runs took these milliseconds."""
+    mean = np.mean(times)
+    figures = {"n": len(times), "mean": mean, "min": min(times), "max": max(times)}
+    made = result(np.median(times), latency_ms=figures, input_samples=samples, cpu_ms=mean)
+    del made["by_sample"]
+    return made | {"samples_ns": [round(1e6 * time) for time in times]} | changes
+
+
+@pytest.mark.parametrize("runs", [50, 500])
+@pytest.mark.parametrize("slow", [30, 60, 88])
+@pytest.mark.parametrize("set_aside", [{}, {"set_aside": {"samples_ns": [1]}}])
+def test_slow_samples_are_found_without_by_sample(result, runs, slow, set_aside):
+    old = in_turn(result, [1.0] * runs, 100)
+    times = [40.0 if run * 37 % 100 < slow else 1.0 for run in range(runs)]
+    (cell,) = diff([old], [in_turn(result, times, 100, **set_aside)])
+    assert (cell["verdict"], cell["regressions"]) == ("slower", ["latency"])
+
+
+@pytest.mark.parametrize("samples", [4, 100, 1000])
+@pytest.mark.parametrize("set_aside", [{}, {"set_aside": {"samples_ns": [1]}}])
+def test_runs_that_were_held_up_are_not_slow_samples(result, samples, set_aside):
+    held_up = np.random.default_rng(1).choice([1.0, 41.0], 1000, p=[0.93, 0.07])
+    new = in_turn(result, held_up, samples, cpu_ms=1.05, **set_aside)
+    (cell,) = diff([in_turn(result, [1.0] * 1000, samples)], [new])
+    assert (cell["ratio_of"], cell["regressions"]) == ("median", [])
 
 
 def test_streams_are_judged_by_throughput(result):

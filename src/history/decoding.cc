@@ -1,6 +1,7 @@
 #include "history/decoding.h"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "base/folders.h"
@@ -60,6 +61,40 @@ Json series_of(std::span<double> samples) {
   return series;
 }
 
+double capped_mean_of(std::span<double> times) {
+  const std::size_t capped =
+      std::min(std::max<std::size_t>(2, times.size() / 20), times.size() - 1);
+  const auto cap = times.end() - 1 - static_cast<std::ptrdiff_t>(capped);
+  std::nth_element(times.begin(), cap, times.end());
+  return std::reduce(times.begin(), cap, *cap * static_cast<double>(capped + 1)) /
+         static_cast<double>(times.size());
+}
+
+// `times` are in the order taken. Those of a result with no `by_sample` took the samples in turn,
+// which tells each one's sample unless runs are missing or come from several sessions.
+SampleCosts read_sample_costs(const Json& result, std::span<const double> times, bool raced) {
+  const auto read_cost = [](const Json& row) {
+    return SampleCost{static_cast<std::uint32_t>(field(row, "sample", count_in)),
+                      static_cast<std::int64_t>(field(row, "n", count_in)),
+                      field(row, "quick_ms", nanoseconds_of),
+                      field(row, "median_ms", nanoseconds_of)};
+  };
+  if (auto costs = optional_field(result, "by_sample", list_of(read_cost))) {
+    std::ranges::sort(*costs, {}, &SampleCost::sample);
+    return *std::move(costs);
+  }
+  const Json& way = member(result, "way");
+  const std::size_t period =
+      optional_field(member(result, "sequence"), "steps", count_in)
+          .value_or(optional_field(result, "input_samples", count_in).value_or(1));
+  if (period < 2 || raced || result.contains("set_aside") || way.contains("streams") ||
+      way.contains("cold_start"))
+    return {};
+  std::vector<std::uint32_t> samples(times.size());
+  for (std::size_t run = 0; run < samples.size(); ++run) samples[run] = run % period;
+  return costs_by_sample(times, samples);
+}
+
 StoredLatency read_latency(const Json& result, std::span<double> samples) {
   const Json& json = member(result, "latency_ms");
   StoredLatency latency{.runs = static_cast<std::int64_t>(field(json, "n", count_in)),
@@ -71,6 +106,9 @@ StoredLatency read_latency(const Json& result, std::span<double> samples) {
                         .p99 = optional_field(json, "p99", nanoseconds_of)};
   if (latency.median == 0) throw usage_error("a run cannot take no time");
   latency.p10 = samples.empty() ? latency.min : quantile(samples, 0.1);
+  latency.capped_mean = samples.empty() ? latency.median : capped_mean_of(samples);
+  if (const auto cpu_time = optional_field(result, "cpu_ms", nanoseconds_of); cpu_time > 0)
+    latency.cpu_time = cpu_time;
   if (const auto interval = optional_field(json, "median_ci95", interval_of))
     latency.interval = {interval->low * kMillisecond, interval->high * kMillisecond};
   if (const auto rate = optional_field(result, "inferences_per_second", number_of);
@@ -138,7 +176,7 @@ std::map<std::string, std::string> read_circumstances(const Json& result) {
 }
 
 // Leaves a series in place of its samples.
-StoredResult take_result(Json& json) {
+StoredResult take_result(Json& json, bool raced) {
   constexpr std::array kStatuses{Status::kOk, Status::kInterrupted, Status::kFailed};
   const std::string status = field(json, "status", text_of);
   const auto* const known =
@@ -154,6 +192,8 @@ StoredResult take_result(Json& json) {
                       .error = text_in(json, "error"),
                       .peak_kb = optional_field(member(json, "memory_kb"), "peak_rss", number_of),
                       .gpu_kb = optional_field(member(json, "memory_kb"), "gpu", number_of),
+                      .input_samples = optional_field(json, "input_samples", count_in).value_or(1),
+                      .threads = optional_field(backend, "threads", number_of).value_or(1),
                       .precision = text_in(backend, "precision"),
                       .check = text_in(member(json, "check"), "status"),
                       .expect = text_in(member(json, "expect"), "status"),
@@ -162,6 +202,8 @@ StoredResult take_result(Json& json) {
                                     return field(warning, "code", text_of);
                                   })))
     result.warnings = *std::move(codes);
+  for (const Json& warning : member(json, "warnings"))
+    result.warning_messages.emplace(text_in(warning, "code"), text_in(warning, "message"));
   const auto read_operator = [](const Json& row) {
     return StoredOperator{field(row, "name", text_of), field(row, "type", text_of),
                           field(row, "time_ms", nanoseconds_of)};
@@ -173,10 +215,14 @@ StoredResult take_result(Json& json) {
   std::vector<double> samples;
   for (const Json& sample : member(json, "samples_ns"))
     samples.push_back(sample.is_number_unsigned() ? sample.get<double>() : number_of(sample));
+  SampleCosts by_sample = read_sample_costs(json, samples, raced);
+  std::erase_if(by_sample, [](const SampleCost& cost) { return cost.runs < 1 || cost.quick <= 0; });
+  json.erase("by_sample");
   json.erase("samples_ns");
   json.erase("set_aside");
   json["series"] = series_of(samples);  // First, while they are in order.
   result.latency = in_context("'latency_ms'", [&] { return read_latency(json, samples); });
+  result.latency->by_sample = std::move(by_sample);
   return result;
 }
 
@@ -194,9 +240,10 @@ StoredDocument take_document(Json json, std::string path) {
   if (!json["results"].is_array()) throw usage_error("'results' is not an array");
 
   StoredDocument stored{std::move(path)};
+  const bool raced = json.contains("comparisons");
   for (Json& result : json["results"])
     stored.results.push_back(in_context(fmt::format("result {}", stored.results.size()),
-                                        [&] { return take_result(result); }));
+                                        [&] { return take_result(result, raced); }));
   const auto index_of = [&](const Json& value) {
     if (count_in(value) >= stored.results.size())
       throw usage_error("there is no result {}", value.dump());

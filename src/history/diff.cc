@@ -4,38 +4,50 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <functional>
 #include <map>
 #include <set>
 
-#include "base/clock.h"
 #include "base/error.h"
 
 namespace nnlap {
 namespace {
 
-// With too few runs for an interval, this stands for what differs between processes.
-constexpr double kLeastReach = 0.02;
 // The allocator and the kernel's counters move a peak by up to this much between reruns.
 constexpr double kMemoryNoiseKb = 1024;
-// Past this, a change counts however wide the intervals are.
-constexpr double kBeyondAnyNoise = 2;
-// From this many runs, the fastest is likely to have met a quiet moment.
-constexpr std::int64_t kRunsForAFloor = 100;
 constexpr std::size_t kMostBlamedOperators = 5;
 constexpr double kLeastBlamedShare = 0.05;
 
 using Cells = std::map<CellName, StoredResult>;
 
-// A failure, or wrong outputs, in any one stands for all.
+// The figures that go with the mean are taken together, from the rerun that is typical in it.
+void merge_means(std::span<const StoredResult* const> reruns, StoredLatency& merged) {
+  std::vector<const StoredLatency*> timed;
+  for (const StoredResult* rerun : reruns) {
+    if (rerun->latency) timed.push_back(&*rerun->latency);
+  }
+  std::ranges::sort(timed, {}, &StoredLatency::capped_mean);
+  const StoredLatency& typical = *timed[(timed.size() - 1) / 2];
+  merged.mean = typical.mean;
+  merged.capped_mean = typical.capped_mean;
+  merged.cpu_time = typical.cpu_time;
+  merged.by_sample = typical.by_sample;
+}
+
+// A failure, wrong outputs or a warning in any one stands for all.
 StoredResult merge_reruns(std::span<const StoredResult* const> reruns) {
   const auto badness = [](const StoredResult* result) {
     return std::tuple(result->status == Status::kFailed, result->has_wrong_outputs(),
                       result->latency.has_value());
   };
   StoredResult merged = **std::ranges::max_element(reruns, {}, badness);
+  for (const StoredResult* rerun : reruns) {
+    for (const auto& [code, message] : rerun->warning_messages) {
+      if (merged.warning_messages.emplace(code, message).second) merged.warnings.push_back(code);
+    }
+  }
   if (!merged.latency) return merged;
+  merge_means(reruns, *merged.latency);
   const auto median = [&](const auto& figure) -> std::optional<double> {
     std::vector<double> values;
     for (const StoredResult* rerun : reruns) {
@@ -135,47 +147,6 @@ std::vector<CellDiff> match_cells(Cells before, Cells after) {
   return pairs;
 }
 
-// The time that an inference takes of the device.
-std::pair<double, Interval> cost_of(const StoredLatency& latency) {
-  if (!latency.throughput) return {latency.median, *latency.interval};
-  const double cost = kSecond / latency.throughput->per_second;
-  const auto& [rate, interval] = *latency.throughput;
-  const double reach =
-      std::max(kLeastReach, interval ? interval->relative_reach(rate)
-                                     : latency.interval->relative_reach(latency.median));
-  return {cost, {cost / (1 + reach), cost * (1 + reach)}};
-}
-
-void judge_time(CellDiff& diff, double threshold) {
-  const StoredLatency& before = *diff.before->latency;
-  const StoredLatency& after = *diff.after->latency;
-  const auto [old_cost, old_span] = cost_of(before);
-  const auto [new_cost, new_span] = cost_of(after);
-  const double ratio = new_cost / old_cost;
-  // Each end comes from the ends that could bring it about, since intervals are often lopsided.
-  const Interval interval{ratio / std::exp(std::hypot(std::log(new_cost / new_span.low),
-                                                      std::log(old_span.high / old_cost))),
-                          ratio * std::exp(std::hypot(std::log(new_span.high / new_cost),
-                                                      std::log(old_cost / old_span.low)))};
-  diff.time_ratio = {ratio, interval};
-  if (ratio <= 1 + threshold && ratio >= 1 / (1 + threshold)) return;
-
-  // Other work only ever adds time, and seldom to every run. A real change moves the quick ones
-  // too.
-  const double quick_ratio = after.throughput ? ratio : after.p10 / before.p10;
-  // On a shared core the intervals reach down to the fastest runs, and so overlap. Those runs can
-  // still be set against each other.
-  const bool has_floors = !after.throughput && std::min(before.runs, after.runs) >= kRunsForAFloor;
-  const double floor_ratio = has_floors ? after.min / before.min : 1;
-  const auto grew = [&](double factor) { return factor > 1 + threshold; };
-  diff.time = Trend::kUnclear;
-  if (grew(ratio) && grew(quick_ratio) &&
-      (interval.low > 1 || grew(floor_ratio) || std::min(ratio, quick_ratio) > kBeyondAnyNoise))
-    diff.time = Trend::kWorse;
-  if (grew(1 / ratio) && grew(1 / quick_ratio) && (interval.high < 1 || grew(1 / floor_ratio)))
-    diff.time = Trend::kBetter;
-}
-
 std::vector<OperatorChange> blame_operators(const StoredResult& before, const StoredResult& after) {
   if (before.operators.empty() || after.operators.empty()) return {};
   std::map<std::pair<std::string, std::string>, double> increases;
@@ -194,14 +165,29 @@ std::vector<OperatorChange> blame_operators(const StoredResult& before, const St
   return blamed;
 }
 
-void judge_pair(CellDiff& diff, double threshold) {
-  const StoredResult& before = *diff.before;
+// A cell that is new has no faults to be excused by.
+void judge_outputs(CellDiff& diff) {
+  const StoredResult none;
+  const StoredResult& before = diff.before ? *diff.before : none;
   const StoredResult& after = *diff.after;
   if ((after.check == "differs" && before.check != "differs") ||
       (after.expect == "mismatch" && before.expect != "mismatch"))
     diff.regressions.push_back(Regression::kOutputs);
-  judge_time(diff, threshold);
-  if (diff.time == Trend::kWorse) {
+  if (after.has_warning(WarningCode::kNan) && !before.has_warning(WarningCode::kNan))
+    diff.regressions.push_back(Regression::kNan);
+}
+
+// Follows judge_outputs, so any regression so far is one of the outputs.
+void judge_pair(CellDiff& diff, double threshold) {
+  const StoredResult& before = *diff.before;
+  const StoredResult& after = *diff.after;
+  TimeChange& time = diff.time.emplace(judge_time(before, after, threshold));
+  if (time.verdict == Verdict::kFaster &&
+      (after.has_wrong_outputs() || !diff.regressions.empty())) {
+    time.verdict = Verdict::kUndecided;
+    time.cause = "the new outputs are wrong, so their time is no gain";
+  }
+  if (time.regressed) {
     diff.regressions.push_back(Regression::kLatency);
     diff.operators = blame_operators(before, after);
   }
@@ -224,12 +210,14 @@ void judge_pair(CellDiff& diff, double threshold) {
 void judge(CellDiff& diff, double threshold) {
   const bool was_timed = diff.before && diff.before->latency;
   const bool is_timed = diff.after && diff.after->latency && diff.after->status == Status::kOk;
-  if (was_timed && is_timed) {
-    judge_pair(diff, threshold);
+  const bool has_failed = diff.after && diff.after->status == Status::kFailed;
+  if (is_timed) {
+    judge_outputs(diff);
+    if (was_timed) judge_pair(diff, threshold);
+  } else if (has_failed && (!diff.before || diff.before->status != Status::kFailed)) {
+    diff.regressions.push_back(Regression::kFailed);
   } else if (was_timed) {
-    diff.regressions.push_back(diff.after && diff.after->status == Status::kFailed
-                                   ? Regression::kFailed
-                                   : Regression::kMissing);
+    diff.regressions.push_back(Regression::kMissing);
   }
 }
 
@@ -281,14 +269,9 @@ Diff diff_results(std::span<const StoredResult> before, std::span<const StoredRe
   return diff;
 }
 
-std::string_view name_of(Trend trend) {
-  constexpr std::array kNames{"same", "faster", "slower", "undecided"};
-  return kNames.at(static_cast<std::size_t>(trend));
-}
-
 std::string_view name_of(Regression regression) {
-  constexpr std::array kNames{"missing", "failed",         "outputs",      "latency",
-                              "memory",  "latency_budget", "memory_budget"};
+  constexpr std::array kNames{"missing", "failed", "outputs",        "nan",
+                              "latency", "memory", "latency_budget", "memory_budget"};
   return kNames.at(static_cast<std::size_t>(regression));
 }
 

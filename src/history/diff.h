@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "history/stored.h"
+#include "history/time_change.h"
 
 // What changed between two sets of results. A pure function; docs/regressions.md gives the rules.
 
@@ -23,12 +23,11 @@ struct DiffRules {
   std::vector<CellBudget> memory_budgets;   // Kilobytes.
 };
 
-enum class Trend : std::uint8_t { kSame, kBetter, kWorse, kUnclear };
-
 enum class Regression : std::uint8_t {
   kMissing,
   kFailed,
   kOutputs,
+  kNan,
   kLatency,
   kMemory,
   kLatencyBudget,
@@ -51,8 +50,7 @@ struct CellDiff {
   CellName cell;
   std::optional<StoredResult> before;  // Reruns of a cell stand as one, of their medians.
   std::optional<StoredResult> after;
-  std::optional<RatioEstimate> time_ratio;
-  Trend time = Trend::kSame;
+  std::optional<TimeChange> time;  // If both were timed.
   std::vector<Regression> regressions;
   std::optional<double> latency_budget;
   std::optional<double> memory_budget;
@@ -73,7 +71,6 @@ Diff diff_results(std::span<const StoredResult> before, std::span<const StoredRe
 
 std::string to_json(const Diff& diff);
 
-std::string_view name_of(Trend trend);
 std::string_view name_of(Regression regression);
 
 }  // namespace nnlap

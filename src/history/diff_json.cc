@@ -1,5 +1,6 @@
 #include "history/diff.h"
 #include "result/document.h"
+#include "result/findings.h"
 
 namespace nnlap {
 namespace {
@@ -9,7 +10,9 @@ using document::array_of;
 document::Json side_json(const StoredResult& result) {
   document::Json json{{"status", name_of(result.status)}};
   if (result.latency) document::add_milliseconds(json, "median_ms", result.latency->median);
+  if (result.latency) document::add_milliseconds(json, "mean_ms", result.latency->mean);
   document::add_number(json, "peak_rss_kb", result.peak_kb);
+  json["warnings"] = result.warnings;
   return json;
 }
 
@@ -22,9 +25,11 @@ document::Json cell_json(const CellDiff& cell) {
   json["regressions"] = array_of(cell.regressions, [](Regression kind) { return name_of(kind); });
   if (cell.before) json["old"] = side_json(*cell.before);
   if (cell.after) json["new"] = side_json(*cell.after);
-  if (cell.time_ratio) {
-    document::add_ratio(json, *cell.time_ratio);
-    json["verdict"] = name_of(cell.time);
+  if (const auto& time = cell.time) {
+    document::add_ratio(json, time->estimate);
+    json["ratio_of"] = time->by_mean ? "mean" : "median";
+    json["verdict"] = name_of(time->verdict);
+    document::add_text(json, "cause", time->cause);
   }
   json["changes"] = array_of(cell.changes, [](const Change& change) {
     return document::Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};

@@ -13,6 +13,9 @@
 
 namespace nnlap {
 
+// With too few runs for an interval, this stands for what differs between processes.
+inline constexpr double kLeastReach = 0.02;
+
 struct StoredLatency {
   std::int64_t runs = 0;
   double median = 0;
@@ -24,6 +27,9 @@ struct StoredLatency {
   std::optional<double> p90;
   std::optional<double> p99;
   std::optional<Throughput> throughput;  // Of several streams.
+  double capped_mean = 0;  // With the longest twentieth of the runs, or two, cut to the next.
+  std::optional<double> cpu_time;
+  SampleCosts by_sample;  // Empty if it is not known which sample each run took.
 };
 
 struct StoredOperator {
@@ -55,11 +61,14 @@ struct StoredResult {
   std::optional<double> peak_kb;
   std::optional<double> gpu_kb;
   bool peak_varies = false;  // A trace, or a planner's rounds, added to it.
+  std::size_t input_samples = 1;
+  double threads = 1;
   std::string precision;
   std::string check;                  // "pass", "differs" or "unchecked"; empty if it failed.
   std::string expect;                 // "pass" or "mismatch"; empty if nothing was expected.
   std::vector<std::string> warnings;  // Their codes.
-  std::map<std::string, std::string> circumstances;  // What else may change a time, by name.
+  std::map<std::string, std::string> warning_messages;  // By code.
+  std::map<std::string, std::string> circumstances;     // What else may change a time, by name.
   std::vector<StoredOperator> operators;
 
   bool has_wrong_outputs() const { return check == "differs" || expect == "mismatch"; }

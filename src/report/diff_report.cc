@@ -8,12 +8,14 @@
 #include "report/escapes.h"
 #include "report/phrases.h"
 #include "report/units.h"
+#include "result/findings.h"
 
 namespace nnlap {
 namespace {
 
-bool may_be_slower(const CellDiff& cell) {
-  return cell.time == Trend::kUnclear && cell.time_ratio->ratio > 1;
+// For a cell that has not regressed.
+bool may_be_slower(const CellDiff& cell, double threshold) {
+  return cell.time && cell.time->estimate.ratio > 1 + threshold;
 }
 
 std::string diff_headline(const Diff& diff) {
@@ -25,21 +27,23 @@ std::string diff_headline(const Diff& diff) {
     });
     if (count > 0) doubt += fmt::format("; {} {}", count, what);
   };
-  mention("may be slower, but not beyond the noise", may_be_slower);
+  mention("may be slower, but not beyond the noise",
+          [&](const CellDiff& cell) { return may_be_slower(cell, diff.threshold); });
   mention("with wrong outputs",
           [](const CellDiff& cell) { return cell.after && cell.after->has_wrong_outputs(); });
   mention("no longer checked", [](const CellDiff& cell) {
-    return cell.time_ratio && cell.before->check == "pass" && cell.after->check != "pass";
+    return cell.time && cell.before->check == "pass" && cell.after->check != "pass";
   });
-  mention("with no timing on one side", [](const CellDiff& cell) { return !cell.time_ratio; });
+  mention("with no timing on one side", [](const CellDiff& cell) { return !cell.time; });
   if (diff.count_regressed() == 0)
     return fmt::format("No regression past {:g}% in {}{}", 100 * diff.threshold, cells, doubt);
   return fmt::format("{} of {} regressed{}", diff.count_regressed(), cells, doubt);
 }
 
-std::string time_of_side(const std::optional<StoredResult>& side) {
+std::string time_of_side(const CellDiff& cell, const std::optional<StoredResult>& side) {
   if (!side) return "none";
   if (!side->latency) return std::string(name_of(side->status));
+  if (cell.time && cell.time->by_mean) return "mean " + format_time(side->latency->mean);
   return side->latency->throughput ? format_number(side->latency->throughput->per_second) + "/s"
                                    : format_time(side->latency->median);
 }
@@ -61,10 +65,14 @@ std::string explain(const CellDiff& cell, Regression regression) {
     case Regression::kFailed:
       return fmt::format("it failed: {}", split(cell.after->error, '\n').front());
     case Regression::kOutputs:
-      return cell.after->expect == "mismatch" ? "its outputs are no longer those expected"
+      return cell.after->expect == "mismatch" ? "its outputs are not those expected"
                                               : "its outputs now differ from the reference's";
+    case Regression::kNan:
+      return "its outputs now hold NaN";
     case Regression::kLatency:
-      return fmt::format("it takes {} the time", describe(*cell.time_ratio));
+      return fmt::format(
+          "it takes {} the time{}", describe(cell.time->estimate),
+          cell.time->by_mean ? " by the mean, since some samples slowed more than others" : "");
     case Regression::kMemory: {
       const std::string gpu = memory_text(cell, &StoredResult::gpu_kb);
       return "its peak memory grew: " + memory_text(cell, &StoredResult::peak_kb) +
@@ -88,6 +96,34 @@ std::vector<std::string> findings_of(const CellDiff& cell) {
   for (const auto& [op, increase, share] : cell.operators)
     lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", op.name,
                                 op.type, format_time(increase), 100 * share));
+  if (cell.time && !cell.time->cause.empty()) lines.push_back("undecided: " + cell.time->cause);
+  return lines;
+}
+
+// Each side's, once, with where it holds.
+std::vector<std::string> warnings_of(std::span<const CellDiff> cells) {
+  struct Sighting {
+    const CellDiff* first;
+    std::string message;
+    std::int64_t count = 0;
+  };
+  std::vector<std::string> lines;
+  for (const auto& [name, side] :
+       {std::pair("old", &CellDiff::before), std::pair("new", &CellDiff::after)}) {
+    std::map<std::string, Sighting> by_code;
+    for (const CellDiff& cell : cells) {
+      if (!(cell.*side)) continue;
+      for (const auto& [code, message] : (cell.*side)->warning_messages)
+        ++by_code.try_emplace(code, &cell, message).first->second.count;
+    }
+    for (const auto& [code, seen] : by_code) {
+      std::string& line = lines.emplace_back(
+          fmt::format("{}, {}: {}", name, code, split(seen.message, '\n').front()));
+      if (cells.size() == 1) continue;
+      line += fmt::format(" ({}{})", seen.first->cell.text(),
+                          seen.count == 1 ? "" : fmt::format(", and {} more", seen.count - 1));
+    }
+  }
   return lines;
 }
 
@@ -116,14 +152,14 @@ Table diff_table(const Diff& diff) {
   for (const CellDiff& cell : diff.cells) {
     std::vector<std::string> kinds;
     for (const Regression regression : cell.regressions) kinds.emplace_back(name_of(regression));
-    std::string verdict(cell.time_ratio ? name_of(cell.time) : "new");
-    if (!cell.time_ratio && cell.before)
+    std::string verdict(cell.time ? name_of(cell.time->verdict) : "new");
+    if (!cell.time && cell.before)
       verdict = cell.after && cell.after->latency ? "runs now" : "not timed";
     if (cell.after && cell.after->has_wrong_outputs()) verdict += ", wrong outputs";
-    table.rows.push_back({cell.cell.text(), time_of_side(cell.before), time_of_side(cell.after),
-                          cell.time_ratio ? describe(*cell.time_ratio) : "",
-                          memory_text(cell, &StoredResult::peak_kb),
-                          kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
+    table.rows.push_back(
+        {cell.cell.text(), time_of_side(cell, cell.before), time_of_side(cell, cell.after),
+         cell.time ? describe(cell.time->estimate) : "", memory_text(cell, &StoredResult::peak_kb),
+         kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
   }
   return table;
 }
@@ -137,25 +173,31 @@ void write_diff(Page& page, const Diff& diff) {
   const Table table = diff_table(diff);
   page.table(table.rows, table.alignment);
   for (const CellDiff& cell : diff.cells) {
-    if (cell.regressions.empty()) continue;
+    const std::vector<std::string> lines = findings_of(cell);
+    if (lines.empty()) continue;
     page.line();
     page.add("  ").line(cell.cell.text(), Tone::kStrong);
-    for (const std::string& line : findings_of(cell)) page.add("    ").line(line);
+    for (const std::string& line : lines) page.add("    ").line(line);
   }
   const std::vector<std::string> changes = other_changes(diff);
-  if (!changes.empty()) page.line();
+  const std::vector<std::string> warnings = warnings_of(diff.cells);
+  if (!changes.empty() || !warnings.empty()) page.line();
+  page.fields("Warnings", warnings, warnings.size());
   page.fields("Changed", changes, kMostChanges);
 }
 
 std::string to_markdown(const Diff& diff) {
   std::string text = fmt::format("**{}**\n\n", as_markdown(diff_headline(diff)));
   for (const CellDiff& cell : diff.cells) {
-    if (cell.regressions.empty()) continue;
+    const std::vector<std::string> lines = findings_of(cell);
+    if (lines.empty()) continue;
     text += fmt::format("- {}\n", as_markdown(trim(cell.cell.text())));
-    for (const std::string& line : findings_of(cell))
-      text += fmt::format("  - {}\n", as_markdown(trim(line)));
+    for (const std::string& line : lines) text += fmt::format("  - {}\n", as_markdown(trim(line)));
   }
-  text += (diff.count_regressed() == 0 ? "" : "\n") + to_markdown(diff_table(diff));
+  text += (text.ends_with("\n\n") ? "" : "\n") + to_markdown(diff_table(diff));
+  const std::vector<std::string> warnings = warnings_of(diff.cells);
+  if (!warnings.empty()) text += "\nWarnings:\n\n";
+  for (const std::string& line : warnings) text += fmt::format("- {}\n", as_markdown(line));
   const std::vector<std::string> changes = other_changes(diff);
   if (!changes.empty()) text += "\nWhat else changed:\n\n";
   for (const std::string& line : changes) text += fmt::format("- {}\n", as_markdown(line));
@@ -175,11 +217,13 @@ std::string to_junit(const Diff& diff) {
                           as_markup(explain(cell, cell.regressions.front())));
       for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
       text += "</failure>\n";
-    } else if (may_be_slower(cell)) {
-      text += fmt::format("<skipped message=\"undecided: {}\"/>\n", describe(*cell.time_ratio));
+    } else if (may_be_slower(cell, diff.threshold)) {
+      text += fmt::format("<skipped message=\"undecided: {}{}\"/>\n", describe(cell.time->estimate),
+                          cell.time->cause.empty() ? "" : "; " + as_markup(cell.time->cause));
     }
-    text +=
-        fmt::format("<system-out>{} → {}\n", time_of_side(cell.before), time_of_side(cell.after));
+    text += fmt::format("<system-out>{} → {}\n", time_of_side(cell, cell.before),
+                        time_of_side(cell, cell.after));
+    for (const std::string& line : warnings_of({&cell, 1})) text += as_markup(line) + "\n";
     for (const Change& change : cell.changes) text += as_markup(change_text(change)) + "\n";
     text += "</system-out>\n</testcase>\n";
   }

@@ -154,7 +154,7 @@ void try_plan(std::string_view text) {
 void try_result(std::string_view text) {
   const std::vector<StoredResult> cells = cells_of(std::array{read_document(text, "fuzzed")});
   for (const CellDiff& cell : diff_results(cells, cells, {}).cells)
-    require(cell.time != Trend::kWorse);
+    require(!cell.time || !cell.time->regressed);
 }
 
 // The package is the folder that PACKAGE names, with this for its manifest.
