@@ -23,6 +23,9 @@ constexpr std::int64_t kHeatsToSettle = 6;
 constexpr std::int64_t kLeastRounds = 6;
 // Over the samples. Only a second run tells a slow sample from a run that the system held up.
 constexpr std::uint64_t kPassesToSettle = 2;
+// A gate outlasts the usual limit for this many samples, enough to show a tenth of them to be slow.
+constexpr std::uint64_t kFairDraw = 64;
+constexpr Nanoseconds kMostTimeForAFairDraw = 60 * kSecond;
 
 constexpr Nanoseconds kTimeForEach = 4'500 * kMillisecond;
 constexpr Nanoseconds kMostTimeForOpening = 60 * kSecond;
@@ -246,12 +249,16 @@ void Race::drop_clear_losers() {
   }
 }
 
+std::uint64_t Race::positions_to_settle() {
+  std::size_t samples = 1;
+  for (const Racer* racer : still_racing())
+    samples = std::max(samples, racer->entrant->lane->pattern().samples);
+  return kPassesToSettle * samples;
+}
+
 bool Race::is_settled() {
   if (heats_ < kHeatsToSettle || still_racing().empty()) return false;
-  const auto has_seen_all = [&](const Racer* racer) {
-    return position_ >= kPassesToSettle * racer->entrant->lane->pattern().samples;
-  };
-  if (!std::ranges::all_of(still_racing(), has_seen_all)) return false;
+  if (position_ < positions_to_settle()) return false;
   const auto gate = request_->fail_if_slower;
   const Racer* const base = gate ? &racers_.front() : leader();
   return std::ranges::all_of(still_racing(), [&](const Racer* racer) {
@@ -272,6 +279,9 @@ std::optional<StopReason> Race::fixed_stop() {
   if (now() - started_ < time_limit()) return std::nullopt;
   if (request_->fail_if_slower && rounds_ < kLeastRounds) return std::nullopt;
   if (timing.time) return StopReason::kTime;
+  if (request_->fail_if_slower && now() - started_ < kMostTimeForAFairDraw &&
+      position_ < std::min(kFairDraw, positions_to_settle()))
+    return std::nullopt;
   return !timing.runs && rounds_ >= kLeastRounds && heats_ >= request_->least_heats
              ? std::optional(StopReason::kLimit)
              : std::nullopt;

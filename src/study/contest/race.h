@@ -42,6 +42,7 @@ class Race {
   bool heat_is_over(std::int64_t rounds, Nanoseconds racing);
   const Racer* leader();
   void drop_clear_losers();
+  std::uint64_t positions_to_settle();
   bool is_settled();
   std::optional<StopReason> fixed_stop();
   Nanoseconds time_limit() const;
