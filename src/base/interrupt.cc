@@ -9,13 +9,23 @@
 namespace nnlap {
 namespace {
 
+// `timeout` signals its child and then its whole group, and people press Ctrl-C twice.
+constexpr Nanoseconds kTimeToReport = 5 * kSecond;
+
 // A signal handler can reach nothing but globals.
 volatile std::sig_atomic_t caught_signal = 0;
+Nanoseconds caught_at = 0;
 int wake_descriptor = -1;  // Readable after a signal, so that none is lost just before a wait.
 
 void on_signal(int signal) {
-  caught_signal = signal;
-  eventfd_write(wake_descriptor, 1);
+  if (caught_signal == 0) {
+    caught_signal = signal;
+    caught_at = now();
+    eventfd_write(wake_descriptor, 1);
+  } else if (now() - caught_at > kTimeToReport) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
 }
 
 }  // namespace
@@ -24,9 +34,12 @@ void catch_interrupts() {
   wake_descriptor = eventfd(0, EFD_CLOEXEC);
   struct sigaction action{};
   action.sa_handler = on_signal;
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_flags = SA_RESTART;
+  sigfillset(&action.sa_mask);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  // Under `nohup`, a hang-up stays ignored.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
 }
 
 int interrupting_signal() { return caught_signal; }

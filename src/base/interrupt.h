@@ -13,8 +13,8 @@ class Interrupted : public std::exception {
   const char* what() const noexcept override { return "interrupted"; }
 };
 
-// Turns the first SIGINT or SIGTERM into Interrupted, so that what was measured can be reported.
-// A second one ends the process.
+// Turns SIGINT, SIGTERM or SIGHUP into Interrupted, so that what was measured can be reported.
+// Further signals end the process only once it has had five seconds for that.
 void catch_interrupts();
 
 // The signal that was caught, or 0.
