@@ -9,6 +9,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/error.h"
@@ -40,7 +41,7 @@ ChildProcess ChildProcess::fork(const std::function<int()>& body) {
 }
 
 ChildProcess ChildProcess::spawn(const std::vector<std::string>& command, int input, int output,
-                                 int errors) {
+                                 int errors, const std::map<std::string, std::string>& variables) {
   const auto program = find_program(command.front());
   if (!program) throw errno_error(Fault::kEngine, fmt::format("cannot start {}", command.front()));
   std::vector<char*> arguments;
@@ -53,6 +54,7 @@ ChildProcess ChildProcess::spawn(const std::vector<std::string>& command, int in
     dup2(errors, STDERR_FILENO);
     // What we ignore, the program must not.
     for (const int signal : {SIGPIPE, SIGHUP}) std::signal(signal, SIG_DFL);
+    for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
     execv(program->c_str(), arguments.data());
     std::perror(program->c_str());
     return 127;  // As a shell says it.
@@ -120,10 +122,12 @@ std::optional<std::string> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-CommandResult run_command(const std::vector<std::string>& command) {
+CommandResult run_command(const std::vector<std::string>& command,
+                          const std::map<std::string, std::string>& variables) {
   auto [ours, theirs] = make_socket_pair();
   shutdown(ours.get(), SHUT_WR);
-  ChildProcess child = ChildProcess::spawn(command, theirs.get(), theirs.get(), theirs.get());
+  ChildProcess child =
+      ChildProcess::spawn(command, theirs.get(), theirs.get(), theirs.get(), variables);
   theirs = FileDescriptor();
 
   std::string output;

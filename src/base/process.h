@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -30,9 +31,9 @@ class ChildProcess {
   static ChildProcess fork(const std::function<int()>& body);
 
   // Runs a program, found on the PATH if its name has no slash, with `input` and `output` as its
-  // stdin and stdout, and `errors` as its stderr.
+  // stdin and stdout, and `errors` as its stderr. `variables` are added to its environment.
   static ChildProcess spawn(const std::vector<std::string>& command, int input, int output,
-                            int errors);
+                            int errors, const std::map<std::string, std::string>& variables = {});
 
   ChildProcess(ChildProcess&& other) noexcept : id_(std::exchange(other.id_, 0)) {}
   ChildProcess& operator=(ChildProcess&&) = delete;
@@ -72,6 +73,7 @@ struct CommandResult {
 };
 
 // Runs a program to its end, with no shell between. Throws Interrupted on Ctrl-C.
-CommandResult run_command(const std::vector<std::string>& command);
+CommandResult run_command(const std::vector<std::string>& command,
+                          const std::map<std::string, std::string>& variables = {});
 
 }  // namespace nnlap

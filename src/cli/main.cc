@@ -4,6 +4,7 @@
 #include <csignal>
 #include <initializer_list>
 
+#include "base/folders.h"
 #include "base/interrupt.h"
 #include "cli/commands.h"
 
@@ -14,5 +15,6 @@ int main(int argc, char** argv) {
   }
   std::signal(SIGPIPE, SIG_IGN);
   nnlap::catch_interrupts();
+  nnlap::remove_leftovers();
   return nnlap::run_command_line(argc, argv);
 }

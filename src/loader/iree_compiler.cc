@@ -112,10 +112,12 @@ Command compiler_flags(const CompileTarget& target) {
   return arguments;
 }
 
-void run_step(std::string_view tool, const Command& command, const fs::path& log) {
+// The tool's own temporary files go to `scratch`, where a kill does not leave them for ever.
+void run_step(std::string_view tool, const Command& command, const fs::path& scratch,
+              const fs::path& log) {
   constexpr std::size_t kShownLines = 4;
   constexpr std::size_t kShownWidth = 200;
-  const CommandResult result = run_command(command);
+  const CommandResult result = run_command(command, {{"TMPDIR", scratch.string()}});
   if (result.succeeded()) return;
   replace_file(log, join(command, " ") + "\n" + result.output);
   auto lines = tokens(result.output, "\n");
@@ -155,11 +157,11 @@ Compilation compile(const Source& source, const CompileTarget& target) {
     if (Command importer = source.importer; !importer.empty()) {
       importer.insert(importer.end(), {mlir, "-o", scratch.path() / "model.mlir"});
       mlir = importer.back();
-      run_step("the importer for IREE", importer, log);
+      run_step("the importer for IREE", importer, scratch.path(), log);
     }
     replace_file(compilation.module, [&](const fs::path& draft) {
       command.insert(command.begin(), {compiler.file, mlir, "-o", draft});
-      run_step("iree-compile", command, log);
+      run_step("iree-compile", command, scratch.path(), log);
     });
   }
   compilation.time = now() - start;

@@ -53,6 +53,9 @@ void DeviceShell::become_runner(const Kit& kit, const StagingProgress& progress)
   if (ask(fmt::format("file={}; [ -x $file ] && {} && echo there", name, is_whole),
           "its shell failed")
           .empty()) {
+    // A shell that was killed as it received a runner has left its draft.
+    ask("find nnlap-runners -name '*.*' -mmin +60 -exec rm -f {} + 2>/dev/null",
+        "its shell failed");
     // After a failure the shell must end, or it would take the rest of the file for commands.
     const std::string receive = fmt::format(
         "file={0}.$$; {2}; mkdir -p nnlap-runners && head -c {1} >$file && {3} && chmod 700 $file "

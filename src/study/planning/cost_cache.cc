@@ -42,6 +42,7 @@ CostCache::CostCache(const Result& subject, const std::filesystem::path& folder,
                      Notices& notices)
     : subject_(subject_of(subject)), notices_(&notices) {
   path_ = folder / (content_hash(std::array{std::as_bytes(std::span(subject_))}) + ".json");
+  remove_leftovers(folder);
   if (start_afresh || !exists(path_)) return;
   try {
     load();
