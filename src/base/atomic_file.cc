@@ -1,67 +1,76 @@
 #include "base/atomic_file.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <cstdio>
 
-#include "base/error.h"
-#include "base/file.h"
+#include "base/mapped_file.h"
 
 namespace nnlap {
 namespace {
 
 namespace fs = std::filesystem;
 
-Error cannot_write(const fs::path& path) {
-  return errno_error(Fault::kUsage, fmt::format("cannot write {}", path.string()));
-}
-
-fs::file_status status_of(const fs::path& path) {
-  std::error_code ignored;
-  return fs::status(path, ignored);
-}
-
-fs::path target_of(const fs::path& path) {
-  return fs::exists(status_of(path)) ? fs::canonical(path) : fs::absolute(path);
-}
-
 }  // namespace
 
-void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
-  const fs::file_status old = status_of(path);
-  if (fs::is_other(old)) {
-    write(path);
+Draft::Draft(fs::path output)
+    : output_(std::move(output)),
+      destination_(destination_of(output_)),
+      is_stream_(is_stream(destination_)),
+      folder_(is_stream_ ? fs::path() : destination_.parent_path()) {
+  require_writable(output_);
+  try {
+    path_ = folder_.path() / "draft";
+  } catch (const Error& error) {
+    throw usage_error("cannot write {}: {}", output_.string(), error.message());
+  }
+}
+
+FileDescriptor Draft::create() const {
+  FileDescriptor file(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) throw cannot_write(output_);
+  return file;
+}
+
+void Draft::commit() {
+  if (is_stream_) {
+    write_to_stream(output_, MappedFile(path_).bytes());
     return;
   }
-  const fs::path target = target_of(path);
-  const fs::path draft = target.parent_path() / fmt::format(".nnlap-{}.tmp", getpid());
-  try {
-    write(draft);
-    if (fs::exists(old)) fs::permissions(draft, old.permissions());
-    if (std::rename(draft.c_str(), target.c_str()) != 0) throw cannot_write(path);
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
-  }
+  std::error_code ignored;
+  if (const fs::file_status old = fs::status(destination_, ignored); fs::exists(old))
+    fs::permissions(path_, old.permissions(), ignored);
+  if (std::rename(path_.c_str(), destination_.c_str()) != 0) throw cannot_write(output_);
+}
+
+void Draft::commit_for_now() {
+  std::error_code failure;
+  fs::create_hard_link(destination_, old_file(), failure);
+  if (failure) fs::rename(destination_, old_file(), failure);  // FAT has no links.
+  commit();
+}
+
+void Draft::take_back() noexcept {
+  std::error_code there_was_none;
+  fs::rename(old_file(), destination_, there_was_none);
+}
+
+void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+  Draft draft(path);
+  write(draft.path());
+  draft.commit();
 }
 
 void replace_file(const fs::path& path, std::string_view contents) {
-  replace_file(path, [&](const fs::path& draft) {
-    const FileDescriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (!file || !write_all(file.get(), std::as_bytes(std::span(contents)))) {
-      throw cannot_write(path);
-    }
-  });
-}
-
-void require_writable(const fs::path& path) {
-  const fs::file_status status = status_of(path);
-  if (fs::is_directory(status) || !path.has_filename()) {
-    throw usage_error("cannot write '{}': it names a folder, not a file", path.string());
+  const auto bytes = std::as_bytes(std::span(contents));
+  if (is_stream(path)) {
+    write_to_stream(path, bytes);
+    return;
   }
-  const fs::path needed = fs::is_other(status) ? path : target_of(path).parent_path() / "";
-  if (access(needed.c_str(), W_OK) != 0) throw cannot_write(path);
+  Draft draft(path);
+  if (const FileDescriptor file = draft.create(); !write_all(file.get(), bytes))
+    throw cannot_write(path);
+  draft.commit();
 }
 
 void refuse_overwriting(std::span<const std::string> read, std::string_view what,

@@ -2,21 +2,47 @@
 
 #include <filesystem>
 #include <functional>
-#include <span>
-#include <string>
 #include <string_view>
+
+#include "base/destination.h"
+#include "base/file.h"
+#include "base/folders.h"
 
 namespace nnlap {
 
-// Replaces `path` all at once with the file that `write` makes at the path it is given: a reader,
-// a crash or a full disk leaves the old file or the new one, never a part. A link is followed. A
-// device or pipe, which cannot be replaced, is written in place.
+// The next contents of an output. They are written at path(), and commit() then replaces the file
+// all at once: a reader, a crash or a full disk leaves the old file or the new one, never a part. A
+// stream gets a copy. Without a commit, the draft is discarded.
+class Draft {
+ public:
+  // Refuses what require_writable does.
+  explicit Draft(std::filesystem::path output);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // Makes an empty file at path().
+  FileDescriptor create() const;
+
+  void commit();
+
+  // As commit(), for a file that is still growing: take_back() restores the one that it replaced.
+  void commit_for_now();
+  void take_back() noexcept;
+
+ private:
+  std::filesystem::path old_file() const { return path_.string() + ".old"; }
+
+  std::filesystem::path output_;  // As the user wrote it.
+  std::filesystem::path destination_;
+  bool is_stream_;
+  TemporaryFolder folder_;
+  std::filesystem::path path_;
+};
+
+// Commits the draft that `write` makes at the path it is given.
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(const std::filesystem::path&)>& write);
 void replace_file(const std::filesystem::path& path, std::string_view contents);
-
-// Refuses a path that replace_file could not write, so that no measurement is made for nothing.
-void require_writable(const std::filesystem::path& path);
 
 // A slip such as `--json model.onnx` must not cost the user their model.
 void refuse_overwriting(std::span<const std::string> read, std::string_view what,

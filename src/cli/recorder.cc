@@ -65,7 +65,7 @@ void Recorder::finish(const Findings& findings) {
   if (const ReportFiles& files = records_.reports;
       !(files.html + files.csv + files.markdown).empty())
     write_reports(files, std::array{read_document(to_json(findings), "")});
-  if (file_ && file_->failure()) throw file_->failure()->with_context("--trace");
+  if (file_) in_context("--trace", [&] { file_->finish(); });
 }
 
 }  // namespace nnlap

@@ -132,7 +132,7 @@ Result OneSession::measure() const {
     RunRequest traced = request_;
     traced.outputs.check = false;
     profile(traced, backend_, &trace);
-    if (trace.failure()) throw Error(*trace.failure());
+    trace.finish();
   }
   return result;
 }

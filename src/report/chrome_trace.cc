@@ -4,9 +4,7 @@
 #include <fmt/compile.h>
 #include <unistd.h>
 
-#include <filesystem>
-
-#include "base/atomic_file.h"
+#include "base/destination.h"
 #include "result/json.h"
 
 namespace nnlap {
@@ -20,11 +18,7 @@ constexpr std::string_view kOpening =
 
 }  // namespace
 
-ChromeTrace::ChromeTrace(std::string path) : path_(std::move(path)) {
-  require_writable(path_);
-  if (std::filesystem::is_other(path_)) throw usage_error("{} is not a regular file", path_);
-  batch_.append(kOpening);
-}
+ChromeTrace::ChromeTrace(std::string path) : path_(std::move(path)) { batch_.append(kOpening); }
 
 void ChromeTrace::name_track(Track track, std::string_view process, std::string_view thread) {
   for (const auto& [key, name] : {std::pair("process_name", process), {"thread_name", thread}}) {
@@ -63,18 +57,32 @@ void ChromeTrace::flush(std::int64_t dropped) {
       fmt::format("\n],\"otherData\":{{\"dropped_events\":{}}}}}\n", dropped);
   const auto size = std::ssize(batch_);
   batch_.append(closing);
-  if (!failure_) {
-    if (!file_)
-      file_ = FileDescriptor(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-    if (file_ && write_at_end({batch_.data(), batch_.size()})) {
+  try {
+    if (!failure_) {
+      write_batch();
       end_of_events_ += size;
       closing_ = closing;
-    } else {
-      failure_ = errno_error(Fault::kUsage, "cannot write " + path_);
-      std::ignore = ftruncate(file_.get(), end_of_events_) == 0 && write_at_end(closing_);
     }
+  } catch (const Error& error) {
+    failure_ = error;
+    std::ignore = ftruncate(file_.get(), end_of_events_) == 0 && write_at_end(closing_);
+    if (draft_) draft_->take_back();
+    file_ = FileDescriptor();
+    draft_.reset();  // The result may need its room.
   }
   batch_.clear();
+}
+
+void ChromeTrace::finish() {
+  if (failure_) throw Error(*failure_);
+  if (draft_ && is_stream(path_)) draft_->commit();
+}
+
+void ChromeTrace::write_batch() {
+  const bool is_first = !draft_;
+  if (is_first) file_ = draft_.emplace(path_).create();
+  if (!write_at_end({batch_.data(), batch_.size()})) throw cannot_write(path_);
+  if (is_first && !is_stream(path_)) draft_->commit_for_now();
 }
 
 const std::string& ChromeTrace::quoted(std::string_view text) {

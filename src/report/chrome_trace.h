@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "base/atomic_file.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "trace/sink.h"
@@ -14,7 +15,8 @@ namespace nnlap {
 
 // Writes Chrome's trace JSON, which Perfetto opens. Each batch overwrites the document's closing
 // lines and brings its own, so the file is whole however the program ends. The file is not touched
-// before the first batch.
+// before the first batch, and an earlier one is put back if the disk fills. A stream gets the whole
+// document at the end.
 class ChromeTrace final : public TraceSink {
  public:
   explicit ChromeTrace(std::string path);
@@ -24,16 +26,19 @@ class ChromeTrace final : public TraceSink {
   void add_counter(int process, std::string_view name, Nanoseconds time, double value) override;
   void flush(std::int64_t dropped) override;
 
-  // Why writing stopped, if it did. The file then holds the batches before that.
-  const std::optional<Error>& failure() const { return failure_; }
+  // Throws if any of it could not be written. Unless an earlier trace was put back, the file then
+  // holds the batches before that.
+  void finish();
 
  private:
   const std::string& quoted(std::string_view text);
   void append_microseconds(std::string_view key, Nanoseconds time);
+  void write_batch();
   bool write_at_end(std::string_view text) const;
 
   std::string path_;
   Nanoseconds origin_ = now();
+  std::optional<Draft> draft_;
   FileDescriptor file_;
   off_t end_of_events_ = 0;
   std::string closing_;

@@ -123,9 +123,7 @@ class CostFinder {
       costing_.finalists.push_back({yardstick});
     if (costing_.finalists.empty()) costing_.why_no_split = why_none(meter_->counts());
     if (request_->exec_time_out.empty()) return;
-    ExecTimes times = std::filesystem::exists(request_->exec_time_out)
-                          ? ExecTimes::read(request_->exec_time_out)
-                          : ExecTimes();
+    ExecTimes times = ExecTimes::read_earlier(request_->exec_time_out);
     times.merge(time_each_operator(survey, options_, *meter_));
     times.write(request_->exec_time_out);
   }

@@ -100,6 +100,10 @@ ExecTimes ExecTimes::read(const std::filesystem::path& path) {
   return times;
 }
 
+ExecTimes ExecTimes::read_earlier(const std::filesystem::path& path) {
+  return exists(path) && !is_stream(path) ? read(path) : ExecTimes();
+}
+
 void ExecTimes::write(const std::filesystem::path& path) const {
   Json json = Json::object();
   for (const auto& [key, records] : records_) {

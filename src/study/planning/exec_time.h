@@ -15,6 +15,8 @@ std::string onert_operation_name(const std::string& type);
 class ExecTimes {
  public:
   static ExecTimes read(const std::filesystem::path& path);
+  // What write() would add to: nothing for a new file or a stream.
+  static ExecTimes read_earlier(const std::filesystem::path& path);
   void write(const std::filesystem::path& path) const;
 
   // onert's own name for its backends on one thread, and our spec for any other.

@@ -1,6 +1,5 @@
 #include "study/planning/planner.h"
 
-#include "base/atomic_file.h"
 #include "base/interrupt.h"
 #include "study/contest/race.h"
 #include "study/cooling.h"
@@ -209,10 +208,7 @@ Findings plan_study(const PlanRequest& request) {
                       backend.text())
         .with_hint("as in --tolerance 0.01");
   }
-  if (!request.exec_time_out.empty()) {
-    require_writable(request.exec_time_out);
-    if (std::filesystem::exists(request.exec_time_out)) ExecTimes::read(request.exec_time_out);
-  }
+  if (!request.exec_time_out.empty()) ExecTimes::read_earlier(request.exec_time_out);
   if (!request.export_folder.empty())
     in_context("--export",
                [&] { require_exportable(request.export_folder, request.contest.models.front()); });
