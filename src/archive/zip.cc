@@ -9,6 +9,7 @@
 #include "base/folders.h"
 #include "base/limits.h"
 #include "base/mapped_file.h"
+#include "base/own_mark.h"
 #include "base/text.h"
 
 namespace nnlap {
@@ -101,6 +102,7 @@ void write_zip(const fs::path& path, std::span<const ZipMember> members) {
     }
     zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
   }
+  zip_set_archive_comment(archive.get(), kOwnMark.data(), kOwnMark.size());
   if (zip_close(archive.get()) != 0) throw failure();
   archive.abandon();
 }

@@ -44,7 +44,7 @@ struct ZipMember {
   std::string contents;
 };
 
-// Stores them uncompressed.
+// Stores them uncompressed. The archive's comment is kOwnMark.
 void write_zip(const std::filesystem::path& path, std::span<const ZipMember> members);
 
 }  // namespace nnlap

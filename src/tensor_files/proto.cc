@@ -1,7 +1,10 @@
 #include "tensor_files/proto.h"
 
+#include <protozero/pbf_writer.hpp>
+
 #include "base/atomic_file.h"
 #include "base/error.h"
+#include "base/own_mark.h"
 #include "base/text.h"
 #include "model/onnx/tensor_proto.h"
 
@@ -50,9 +53,11 @@ TensorList read_test_data_set(const fs::path& folder, std::string_view side) {
 }
 
 void write_test_data_set(const fs::path& folder, std::string_view side, const TensorList& tensors) {
+  constexpr protozero::pbf_tag_type kDocString = 12;
   for (std::size_t i = 0; i < tensors.size(); ++i) {
-    replace_file(folder / member_name(side, i),
-                 onnx::serialize_tensor(tensors[i].name, tensors[i].tensor.view()));
+    std::string message = onnx::serialize_tensor(tensors[i].name, tensors[i].tensor.view());
+    protozero::pbf_writer(message).add_string(kDocString, kOwnMark.data(), kOwnMark.size());
+    replace_file(folder / member_name(side, i), message);
   }
 }
 
