@@ -155,6 +155,26 @@ Workload open_workload(const std::string& path, const std::string& signature,
   return workload;
 }
 
+std::optional<Workload> peek_at_workload(const std::string& path, const std::string& signature) {
+  if (extension_of(path).starts_with(".mlir")) return std::nullopt;
+  try {
+    return open_workload(path, signature, {});
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<fs::path> weight_files_of(const fs::path& model) {
+  try {
+    if (identify_format(MappedFile(model).bytes()) != ModelFormat::kOnnx) return {};
+    std::vector<fs::path> paths;
+    for (const MappedFile& file : read_model(model).weight_files) paths.emplace_back(file.path());
+    return paths;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 Workload with_free_inputs(Workload workload, std::span<const std::size_t> inputs) {
   if (inputs.empty()) return workload;
   auto& [model, signature] = workload.parts.front();

@@ -43,4 +43,10 @@ Workload with_free_inputs(Workload workload, std::span<const std::size_t> inputs
 Workload open_workload(const std::string& path, const std::string& signature,
                        const CompileTarget& target);
 
+// Nothing if it is MLIR, or cannot be opened.
+std::optional<Workload> peek_at_workload(const std::string& path, const std::string& signature);
+
+// The files in which a model keeps its weights. None if it cannot be read.
+std::vector<std::filesystem::path> weight_files_of(const std::filesystem::path& model);
+
 }  // namespace nnlap

@@ -1,6 +1,9 @@
 #include "study/planning/export.h"
 
+#include <set>
+
 #include "base/atomic_file.h"
+#include "base/packages.h"
 #include "cutting/sub_model.h"
 #include "plan/json_fields.h"
 
@@ -13,7 +16,7 @@ using json_fields::Json;
 constexpr const char* kSettingsFile = "settings.json";
 constexpr std::string_view kSegmentFileStem = "segment_";
 
-std::vector<std::string> files_of_earlier_export(const fs::path& folder) {
+std::vector<std::string> segments_of_earlier_export(const fs::path& folder) {
   using namespace json_fields;  // NOLINT(google-build-using-namespace)
   try {
     const Json json = read_file(folder / kSettingsFile);
@@ -28,6 +31,17 @@ std::vector<std::string> files_of_earlier_export(const fs::path& folder) {
   } catch (const Error&) {
     return {};
   }
+}
+
+// With the weights that its models keep beside them.
+std::set<fs::path> files_of_earlier_export(const fs::path& folder) {
+  std::set<fs::path> files;
+  for (const std::string& segment : segments_of_earlier_export(folder)) {
+    files.insert((folder / segment).lexically_normal());
+    for (const fs::path& weights : weight_files_of(folder / segment))
+      files.insert(weights.lexically_normal());
+  }
+  return files;
 }
 
 void copy_model_file(const fs::path& from, const fs::path& to) {
@@ -88,19 +102,31 @@ void require_exportable(const fs::path& folder, const std::string& model) {
     return;
   }
   if (!is_directory(folder)) throw usage_error("{} is not a folder", folder.string());
-  const std::vector<std::string> earlier = files_of_earlier_export(folder);
+  const std::set<fs::path> earlier = files_of_earlier_export(folder);
   if (earlier.empty() && !fs::is_empty(folder))
     throw usage_error("{} has other files in it", folder.string())
         .with_hint("name a new or empty folder");
   if (fs::equivalent(fs::weakly_canonical(model, failure).parent_path(), folder, failure))
     throw usage_error("{} holds the model itself", folder.string())
         .with_hint("export to another folder");
+
+  std::vector<fs::path> wanted = find_matches(folder, fmt::format("{}[0-9]*", kSegmentFileStem));
+  for (const fs::path& weights : weight_files_of(model))
+    wanted.push_back(folder / weights.lexically_relative(fs::path(model).parent_path()));
+  for (const fs::path& file : wanted) {
+    if (exists(file) && !earlier.contains(file.lexically_normal()))
+      throw usage_error("{} is no part of the earlier export, and might be lost", file.string());
+  }
+  require_writable(folder / kSettingsFile);
+  for (const fs::path& file : earlier) {
+    if (is_regular_file(file)) require_writable(file);
+  }
 }
 
 void export_plan(const fs::path& folder, const Workload& workload, const Plan& plan,
                  const Result& result) {
   create_directories(folder);
-  for (const std::string& file : files_of_earlier_export(folder)) remove_all(folder / file);
+  for (const fs::path& file : files_of_earlier_export(folder)) remove_all(file);
 
   const SegmentRecord whole{.engine = result.backend.engine, .settings = result.backend.settings};
   Json json{{"nnlap_export", 1},
