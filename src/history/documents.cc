@@ -65,6 +65,13 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 
 }  // namespace
 
+std::vector<fs::path> files_searched_for_results(const fs::path& path) {
+  if (!is_directory(path)) return {path};
+  std::vector<fs::path> files = files_in(path);
+  if (exists(path / kSuiteIndex)) files.push_back(path / kSuiteIndex);
+  return files;
+}
+
 StoredDocument read_document(std::string_view json, std::string path) {
   StoredDocument stored = take_document(parse(json), std::move(path));
   tell_models_apart({&stored, 1});

@@ -9,6 +9,9 @@ namespace nnlap {
 // holds none.
 std::vector<StoredDocument> read_documents(std::span<const std::string> paths);
 
+// The files that read_documents opens for this path, whether or not they turn out to be results.
+std::vector<std::filesystem::path> files_searched_for_results(const std::filesystem::path& path);
+
 StoredDocument read_document(std::string_view json, std::string path);
 
 // A suite's folder lists its cells in this file, so that those of an earlier suite do not count.

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/mapped_file.h"
+#include "base/packages.h"
 #include "base/text.h"
 #include "tensor_files/hdf5.h"
 #include "tensor_files/literal.h"
@@ -68,25 +70,58 @@ TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_
   return tensors;
 }
 
+bool is_folder_of_samples(const fs::path& path) {
+  std::error_code unreadable;
+  return is_directory(path, unreadable) && !is_test_data_set(path);
+}
+
+// The entries of a folder that are of its foremost kind.
+struct SampleEntries {
+  FileKind kind = FileKind::kUnknown;
+  std::vector<fs::path> samples;
+  std::size_t others = 0;
+  std::error_code failure;
+};
+
+SampleEntries sample_entries(const fs::path& folder) {
+  SampleEntries found;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, found.failure)) {
+    if (entry.path().filename().string().starts_with('.')) continue;
+    found.kind = std::min(found.kind, kind_of_file(found.samples.emplace_back(entry)));
+  }
+  found.others = std::erase_if(found.samples, [&](const fs::path& entry) {
+    return found.kind == FileKind::kUnknown || kind_of_file(entry) != found.kind;
+  });
+  return found;
+}
+
+void add_files_of_sample(const fs::path& sample, std::vector<fs::path>& files) {
+  const FileKind kind = kind_of_file(sample);
+  if (kind == FileKind::kDataSet) {
+    std::ranges::move(find_matches(sample, "*put_*.pb"), std::back_inserter(files));
+    return;
+  }
+  files.push_back(sample);
+  if (kind != FileKind::kList) return;
+  try {
+    const MappedFile list(sample);
+    for (const std::string_view line : tokens(as_text(list.bytes()), "\n"))
+      std::ranges::move(paths_in_value(line), std::back_inserter(files));
+  } catch (const Error&) {
+    return;  // Reading its tensors will say why.
+  }
+}
+
 }  // namespace
 
 std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
-  std::error_code failure;
-  if (!is_directory(path, failure) || is_test_data_set(path)) return {path};
-  std::vector<fs::path> samples;
-  for (const fs::directory_entry& entry : fs::directory_iterator(path, failure)) {
-    if (!entry.path().filename().string().starts_with('.')) samples.push_back(entry);
-  }
+  if (!is_folder_of_samples(path)) return {path};
+  auto [kind, samples, others, failure] = sample_entries(path);
   if (failure) throw usage_error("{}: cannot open: {}", path.string(), failure.message());
-
-  FileKind kind = FileKind::kUnknown;
-  for (const fs::path& sample : samples) kind = std::min(kind, kind_of_file(sample));
   if (kind == FileKind::kUnknown) {
     throw usage_error("{}: the folder holds no samples", path.string())
         .with_hint("samples are .npy, .npz, .h5, .pb, .png, .jpg, .bin, .raw or .txt files");
   }
-  const auto others =
-      std::erase_if(samples, [&](const fs::path& p) { return kind_of_file(p) != kind; });
   std::ranges::sort(samples, naturally_before);
   if (others != 0 && kind != FileKind::kDataSet) {
     notices.note(fmt::format("{}: {} not of the same kind as {} left out", path.string(),
@@ -99,6 +134,31 @@ std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
     samples.resize(kMostSamples);
   }
   return samples;
+}
+
+std::vector<fs::path> files_of_samples(const fs::path& path) {
+  std::vector<fs::path> files;
+  for (const fs::path& sample :
+       is_folder_of_samples(path) ? sample_entries(path).samples : std::vector{path})
+    add_files_of_sample(sample, files);
+  return files;
+}
+
+bool would_be_sample(const fs::path& folder, const fs::path& name) {
+  const FileKind kind = kind_of_file(folder / name);
+  if (is_test_data_set(folder)) return kind == FileKind::kProto;
+  return kind != FileKind::kUnknown && kind <= sample_entries(folder).kind;
+}
+
+std::vector<fs::path> paths_in_value(std::string_view value) {
+  std::vector<fs::path> paths;
+  for (std::size_t at = 0; (at = value.find('@', at)) != std::string_view::npos;) {
+    std::string_view path = value.substr(++at);
+    // A whole literal may stand in quotes.
+    path = path.substr(0, path.find_last_not_of(" \t\r\n\"") + 1);
+    if (std::error_code absent; fs::exists(path, absent)) paths.emplace_back(path);
+  }
+  return paths;
 }
 
 bool is_bundle(const fs::path& path) {
