@@ -63,6 +63,7 @@ def test_a_kill_in_each_phase(examples, victim, moment):
         ("--html", "a.html"),
         ("--save-plan", "a.json"),
         ("--dot", "a.dot"),
+        ("--trace", "a.json"),
         *(("--dump", f"a.{extension}") for extension in ("npy", "npz", "h5", "txt")),
     ],
 )
@@ -82,8 +83,9 @@ def test_a_full_cache_does_not_cost_the_plan(examples):
 
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
 def test_a_closed_stdout_is_an_error_and_the_file_is_written(examples, redirection):
-    command = [NNLAP, "run", examples / "small.onnx", *BRIEFLY, "--json=result.json"]
+    command = [NNLAP, "run", examples / "small.onnx", *BRIEFLY, "--json=result.json", "--csv=a.csv"]
     outcome = nnlap("-c", f'"$@" {redirection}', "sh", *command, program="sh", status=2)
+    assert "median_ms" in Path("a.csv").read_text()
     assert "error: cannot write" in outcome.stderr
     assert json.loads(Path("result.json").read_text())["results"][0]["status"] == "ok"
 

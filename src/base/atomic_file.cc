@@ -73,13 +73,4 @@ void replace_file(const fs::path& path, std::string_view contents) {
   draft.commit();
 }
 
-void refuse_overwriting(std::span<const std::string> read, std::string_view what,
-                        const std::string& written) {
-  std::error_code absent;
-  for (const std::string& path : read) {
-    if (std::filesystem::equivalent(written, path, absent))
-      throw usage_error("{} is {}, and would be overwritten", written, what);
-  }
-}
-
 }  // namespace nnlap

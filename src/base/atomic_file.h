@@ -44,8 +44,4 @@ void replace_file(const std::filesystem::path& path,
                   const std::function<void(const std::filesystem::path&)>& write);
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 
-// A slip such as `--json model.onnx` must not cost the user their model.
-void refuse_overwriting(std::span<const std::string> read, std::string_view what,
-                        const std::string& written);
-
 }  // namespace nnlap

@@ -97,7 +97,7 @@ class Parser {
     if (name == "diff") return std::move(diff_);
     if (name == "report") return std::move(report_);
     if (name == "compat") return std::move(compat_);
-    if (name != "exec") return measuring_.take(name, json_, words);
+    if (name != "exec") return measuring_.take(name, words);
     if (exec_.request.command.empty())
       throw usage_error("no program is named")
           .with_hint("as in `nnlap exec -d adb -- ./program ARGS`");

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "base/interrupt.h"
+#include "cli/footprints.h"
 #include "cli/history_commands.h"
 #include "cli/outlet.h"
 #include "cli/recorder.h"
 #include "cli/suite_command.h"
 #include "compat/tools.h"
+#include "files/clashes.h"
 #include "report/compare_report.h"
 #include "report/console.h"
 #include "report/listings.h"
@@ -68,7 +70,12 @@ int measure_and_report(RunRequest& request, const Records& records, Outlet& outl
     write_samples(outlet.json_has_stdout() ? outlet.messages() : outlet.report(), findings.results);
   report(findings);
   write_messages(outlet.messages(), findings);
-  outlet.deliver([&] { return to_json(findings); });
+  try {
+    outlet.deliver([&] { return to_json(findings); });
+  } catch (const Error&) {
+    recorder.finish(findings);  // After a hang-up, the terminal is gone but the files can be saved.
+    throw;
+  }
   recorder.finish(findings);
   return exit_status_of(findings, enough);
 }
@@ -173,7 +180,8 @@ int run_command_line(int count, const char* const* values) {
   Outlet outlet;
   try {
     const Arguments arguments = parse_arguments({values, values + count});
-    in_context("--json", [&] { outlet.send_json_to(arguments.json); });
+    outlet.send_json_to(arguments.json);
+    refuse_clashes(footprint_of(arguments));
     return std::visit([&](const auto& command) { return execute(command, outlet); },
                       arguments.command);
   } catch (const DeviceLost& lost) {

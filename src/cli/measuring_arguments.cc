@@ -3,7 +3,6 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "base/atomic_file.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/options.h"
@@ -136,19 +135,10 @@ void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
   shapes.erase(path);
 }
 
-// A dump's path may follow a name and a sign.
-void spare(std::span<const std::string> read, std::string_view what,
-           std::vector<std::string> written) {
-  for (std::string& path : written)
-    refuse_overwriting(read, what, path.erase(0, path.find_last_of("=@") + 1));
-}
-
-void check_paths(std::string_view command, std::span<const std::string> models,
-                 std::vector<std::string> written) {
+void require_model(std::string_view command, std::span<const std::string> models) {
   if (models.empty())
     throw usage_error("no model is named")
         .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
-  spare(models, "the model", std::move(written));
 }
 
 void read_plans(const PlanArguments& arguments, RunRequest& request) {
@@ -168,51 +158,23 @@ void settle_run(RunRequest& request) {
 }
 
 void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
-            const PlanArguments& plans, const Records& records, const std::string& json) {
+            const PlanArguments& plans, const Records& records) {
   request.draw = !records.dot.empty();
   settle_reshape(request, models);
-  std::vector<std::string> written{
-      json,         records.log,          records.trace,       records.dot,
-      records.plan, records.reports.html, records.reports.csv, records.reports.markdown};
-  for (const auto* dumps : {&request.input_dumps, &request.outputs.dumps})
-    written.insert(written.end(), dumps->begin(), dumps->end());
-  check_paths(command, models, written);
-  spare(plans.paths, "a plan to run", written);
+  require_model(command, models);
   read_plans(plans, request);
-  if (!records.trace.empty() &&
-      (records.trace == "-" || records.trace == json || records.trace == records.log)) {
-    throw usage_error("--trace needs a file of its own");
-  }
   if (!request.model.name.empty() && models.size() > 1)
     throw usage_error("--name is for one model");
-  for (const std::string& path :
-       {records.reports.html, records.reports.csv, records.reports.markdown}) {
-    if (!path.empty() && std::ranges::count(written, path) > 1)
-      throw usage_error("{} would be written twice", path);
-  }
-  for (const std::string& path : {records.dot, records.plan}) {
-    if (!path.empty() && (path == "-" || std::ranges::count(written, path) > 1))
-      throw usage_error("'{}' cannot take a drawing or a plan, which needs a file of its own",
-                        path);
-  }
   if (2 * std::max(request.way.period(), request.way.delay.value_or(0)) >= request.runner.timeout) {
     throw usage_error("the pause between runs would pass for a hung engine")
         .with_hint("raise --timeout");
   }
 }
 
-void settle_plan(PlanCommand& plan, const std::string& json) {
+void settle_plan(PlanCommand& plan) {
   ContestRequest& contest = plan.request.contest;
-  settle("plan", contest.common, contest.models, {}, plan.records, json);
+  settle("plan", contest.common, contest.models, {}, plan.records);
   if (contest.models.size() > 1) throw usage_error("plan takes one model");
-  spare(contest.models, "the model", {plan.request.exec_time_out});
-  for (const std::string& written :
-       {json, plan.records.plan, plan.records.log, plan.records.trace, plan.records.dot}) {
-    if (!written.empty() && written == plan.request.exec_time_out)
-      throw usage_error("--write-exec-time needs a file of its own");
-    spare(std::array{plan.request.exec_time_in, plan.request.exec_time_out}, "an exec_time file",
-          {written});
-  }
 }
 
 }  // namespace
@@ -228,12 +190,12 @@ MeasuringArguments::MeasuringArguments(CLI::App& app) {
   inspect.remove_option(inspect.get_option("--name"));
 }
 
-Command MeasuringArguments::take(const std::string& name, const std::string& json,
+Command MeasuringArguments::take(const std::string& name,
                                  const std::vector<std::string>& command_line) {
   for (Records* records : {&run_.records, &compare_.records, &profile_.records, &plan_.records})
     records->command_line = command_line;
   if (name == "run") {
-    settle(name, run_.request, models_, plans_, run_.records, json);
+    settle(name, run_.request, models_, plans_, run_.records);
     settle_run(run_.request);
     if (models_.size() > 1)
       throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
@@ -241,18 +203,18 @@ Command MeasuringArguments::take(const std::string& name, const std::string& jso
     return std::move(run_);
   }
   if (name == "compare") {
-    settle(name, compare_.request.common, compare_.request.models, plans_, compare_.records, json);
+    settle(name, compare_.request.common, compare_.request.models, plans_, compare_.records);
     return std::move(compare_);
   }
   if (name == "profile") {
-    settle(name, profile_.request.common, profile_.request.models, plans_, profile_.records, json);
+    settle(name, profile_.request.common, profile_.request.models, plans_, profile_.records);
     return std::move(profile_);
   }
   if (name == "plan") {
-    settle_plan(plan_, json);
+    settle_plan(plan_);
     return std::move(plan_);
   }
-  check_paths(name, models_, {json});
+  require_model(name, models_);
   inspect_.model.path = models_.front();
   return std::move(inspect_);
 }

@@ -18,8 +18,7 @@ class MeasuringArguments {
   MeasuringArguments& operator=(const MeasuringArguments&) = delete;
 
   // After parsing. Refuses options that do not go together.
-  Command take(const std::string& name, const std::string& json,
-               const std::vector<std::string>& command_line);
+  Command take(const std::string& name, const std::vector<std::string>& command_line);
 
  private:
   std::vector<std::string> models_;

@@ -14,11 +14,6 @@
 namespace nnlap {
 Outlet::Outlet() : report_(takes_colour(STDOUT_FILENO)), messages_(takes_colour(STDERR_FILENO)) {}
 
-void Outlet::send_json_to(std::string path) {
-  json_path_ = std::move(path);
-  if (!json_path_.empty() && !json_has_stdout()) require_writable(json_path_);
-}
-
 void Outlet::deliver(const std::function<std::string()>& make_json) {
   delivered_ = true;
   std::optional<Error> failure;

@@ -15,11 +15,9 @@ class Outlet {
  public:
   Outlet();
 
-  // Refuses a file that could not be written.
-  void send_json_to(std::string path);
+  void send_json_to(std::string path) { json_path_ = std::move(path); }
   bool json_has_stdout() const { return json_path_ == "-"; }
 
-  const std::string& json_path() const { return json_path_; }
   Page& report() { return report_; }
   Page& messages() { return messages_; }
 

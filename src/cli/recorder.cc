@@ -24,17 +24,10 @@ void show_progress_on(ProgressBar& bar, RunRequest& request) {
 
 Recorder::Recorder(Records records, RunRequest& request) : records_(std::move(records)) {
   show_progress_on(*bar_, request);
-  if (!records_.log.empty()) {
-    in_context("--log", [&] { require_writable(records_.log); });
+  if (!records_.log.empty())
     request.runner.on_log = [this](std::string_view text) { log_ += text; };
-  }
-  for (const std::string& path : {records_.dot, records_.plan}) {
-    if (!path.empty()) require_writable(path);
-  }
-  require_writable(records_.reports);
   std::vector<TraceSink*> sinks;
-  if (!records_.trace.empty())
-    in_context("--trace", [&] { sinks.push_back(&file_.emplace(records_.trace)); });
+  if (!records_.trace.empty()) sinks.push_back(&file_.emplace(records_.trace));
   if (records_.tracy) {
     request.progress("waiting for a Tracy capture", std::nullopt);
     in_context("--tracy", [&] {

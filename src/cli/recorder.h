@@ -15,8 +15,7 @@ void show_progress_on(ProgressBar& bar, RunRequest& request);
 // Keeps a measuring command's log, trace, drawing and plan, and shows its progress.
 class Recorder {
  public:
-  // Refuses files that could not be written, and waits for a Tracy capture. It must outlive the
-  // study of `request`, which it hooks into.
+  // Waits for a Tracy capture. It must outlive the study of `request`, which it hooks into.
   Recorder(Records records, RunRequest& request);
 
   // Call when the study is over, before anything is printed.

@@ -100,7 +100,6 @@ void write_work(Page& page, std::span<const Cell> cells, std::span<const Cell* c
 int execute(const SuiteCommand& command, Outlet& outlet) {
   const Suite suite = suite_of(command);
   CellStore store(output_of(command));
-  require_writable(command.reports);
   const fs::path started_in = fs::current_path();
   fs::current_path(suite.folder);
   Notices notices;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "compat/measuring.h"
 #include "compat/tflite_report.h"
+#include "files/clashes.h"
 #include "inputs/ports.h"
 #include "report/console.h"
 
@@ -118,7 +119,7 @@ void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
   }
   const auto dump = flags.take({"output_filepath"});
   for (std::size_t i = 0; dump && i < workload.wiring.outputs.size(); ++i)
-    request.outputs.dumps.push_back(stand_ins.for_writing(request, *dump, ".bin"));
+    request.outputs.dumps.push_back(stand_ins.for_writing("--output_filepath", *dump, ".bin"));
 }
 
 Result measure_allowing_precision(const RunRequest& request, BackendSpec& backend) {
@@ -165,12 +166,15 @@ void run_benchmark_model(const Call& call) {
   const bool peak = flags.take_switch("report_peak_memory_footprint").value_or(false);
   const bool profiles = flags.take_switch("enable_op_profiling").value_or(false);
   const auto profile_file = flags.take({"op_profiling_output_file"});
-  if (profile_file) require_output(request, *profile_file);
   flags.allow_only("op_profiling_output_mode", {"stdout"});
   // Our peak is the kernel's own, and our profile keeps every event.
   flags.take(
       {"memory_footprint_check_interval_ms", "max_profiling_buffer_entries", "benchmark_name"});
   flags.finish();
+  Footprint footprint = footprint_of(request, flags);
+  stand_ins.add_paths(footprint);
+  footprint.writes("--op_profiling_output_file", profile_file.value_or(""));
+  refuse_clashes(footprint);
 
   // The first run's time is not known until afterwards, so this goes on a little longer than
   // needed.

@@ -109,6 +109,7 @@ void Flags::add_google_style(std::string_view argument, int depth) {
   }
   if (depth == kMostFlagFileDepth)
     throw BadFlag(usage_error("the flag file {} includes itself", value));
+  flag_files_.emplace_back(value);
   const std::string text = in_context(value, [&] { return read_text(value); });
   for (const std::string_view line : tokens(text, "\r\n")) {
     const std::string_view flag = trim(line);

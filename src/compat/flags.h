@@ -50,6 +50,8 @@ class Flags {
   std::vector<std::pair<std::string, std::string>> take_starting_with(std::string_view prefix);
   std::vector<std::string> take_words() { return std::exchange(words_, {}); }
 
+  const std::vector<std::string>& flag_files() const { return flag_files_; }
+
   // For one that cannot be honoured, but whose default asks for nothing.
   void allow_only(std::string_view name, Names harmless_values);
 
@@ -61,6 +63,7 @@ class Flags {
 
   std::vector<std::pair<std::string, std::string>> flags_;
   std::vector<std::string> words_;
+  std::vector<std::string> flag_files_;
 };
 
 }  // namespace nnlap::compat

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "compat/google_benchmark.h"
 #include "compat/measuring.h"
+#include "files/clashes.h"
 #include "model/vmfb/reader.h"
 #include "report/console.h"
 #include "report/escapes.h"
@@ -48,7 +49,7 @@ BackendSpec read_iree_backend(Flags& flags) {
   return backend;
 }
 
-std::vector<std::string> read_iree_inputs(Flags& flags) {
+std::vector<std::string> read_iree_inputs(Flags& flags, const std::optional<std::string>& file) {
   std::vector<std::string> inputs = flags.take_all({"input", "function_input"});
   const auto add_each = [&](std::string_view list, std::string_view separators) {
     for (const std::string_view input : tokens(list, separators)) {
@@ -57,7 +58,7 @@ std::vector<std::string> read_iree_inputs(Flags& flags) {
   };
   for (const std::string& list : flags.take_all({"inputs", "function_inputs"}))
     add_each(list, ",;\n");
-  if (const auto file = flags.take({"inputs_file", "function_inputs_file"}))
+  if (file)
     add_each(in_context(*file, [&] { return read_text(*file, limits::kDataBytes); }), ";\r\n");
   return inputs;
 }
@@ -134,7 +135,8 @@ void run_iree_benchmark(const Call& call) {
   const GoogleBenchmark benchmark(flags);
   const BackendSpec backend = read_iree_backend(flags);
   const auto named = flags.take({"function", "entry_function"});
-  const std::vector<std::string> inputs = read_iree_inputs(flags);
+  const auto inputs_file = flags.take({"inputs_file", "function_inputs_file"});
+  const std::vector<std::string> inputs = read_iree_inputs(flags, inputs_file);
   const std::int64_t batch = flags.take_integer("batch_size", 1).value_or(1);
   flags.allow_only("batch_concurrency", {"1"});
   flags.allow_only("print_statistics", {"false", "0"});
@@ -145,8 +147,12 @@ void run_iree_benchmark(const Call& call) {
   flags.finish();
 
   request.inputs.one_sample = true;
+  request.inputs.values = inputs;
 
-  if (benchmark.out()) require_output(request, *benchmark.out());
+  Footprint footprint = footprint_of(request, flags);
+  footprint.reads(inputs_file.value_or(""), "a file of inputs");
+  footprint.writes("--benchmark_out", benchmark.out().value_or(""));
+  refuse_clashes(footprint);
   const Workload workload = open_model(request);
   const Model& model = workload.parts.front().model;
   if (batch > 1 && workload.format != "vmfb")

@@ -1,12 +1,13 @@
 #include "compat/measuring.h"
 
 #include <map>
+#include <set>
 
 #include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/mapped_file.h"
 #include "base/text.h"
-#include "compat/flags.h"
+#include "files/requests.h"
 #include "report/console.h"
 #include "report/messages.h"
 #include "study/contest/contest.h"
@@ -58,9 +59,11 @@ Workload open_model(const RunRequest& request) {
                        {describe_device(allowed_cpus())});
 }
 
-void require_output(const RunRequest& request, const std::string& path) {
-  refuse_overwriting({&request.model.path, 1}, "the model", path);
-  require_writable(path);
+Footprint footprint_of(const RunRequest& request, const Flags& flags) {
+  Footprint footprint;
+  add_paths(footprint, request);
+  for (const std::string& path : flags.flag_files()) footprint.reads(path, "a flag file");
+  return footprint;
 }
 
 void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
@@ -105,7 +108,6 @@ std::vector<Nanoseconds> every_run(const Result& result) {
 }
 
 std::string StandIns::for_reading(const std::string& path, std::string_view extension) {
-  read_.push_back(path);
   if (extension_of(path) == extension) return path;
   if (!std::filesystem::exists(path)) throw usage_error("there is no file {}", path);
   const std::filesystem::path link =
@@ -115,17 +117,22 @@ std::string StandIns::for_reading(const std::string& path, std::string_view exte
   return link;
 }
 
-std::string StandIns::for_writing(const RunRequest& request, const std::string& path,
+std::string StandIns::for_writing(const std::string& flag, const std::string& path,
                                   std::string_view extension) {
-  require_output(request, path);
-  refuse_overwriting(read_, "an input", path);
-  return written_.emplace_back(path, folder_.path() / fmt::format("{}{}", count_++, extension))
-      .second;
+  if (path.empty()) throw BadFlag(usage_error("{} needs a file", flag));
+  written_.push_back({flag, path, folder_.path() / fmt::format("{}{}", count_++, extension)});
+  return written_.back().stand_in;
+}
+
+void StandIns::add_paths(Footprint& footprint) const {
+  std::set<std::pair<std::string, std::string>> outputs;
+  for (const StandIn& written : written_) outputs.emplace(written.flag, written.path);
+  for (const auto& [flag, path] : outputs) footprint.writes(flag, path, Content::kData);
 }
 
 void StandIns::deliver() const {
   std::map<std::string, std::string> contents;
-  for (const auto& [path, stand_in] : written_)
+  for (const auto& [flag, path, stand_in] : written_)
     contents[path] += as_text(MappedFile(stand_in).bytes());
   for (const auto& [path, bytes] : contents) replace_file(path, bytes);
 }

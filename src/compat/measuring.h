@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "compat/flags.h"
+#include "files/footprint.h"
 #include "loader/workload.h"
 #include "result/result.h"
 #include "study/request.h"
@@ -17,8 +19,8 @@ RunRequest make_request(const std::string& model);
 // A look at the model, before anything is measured.
 Workload open_model(const RunRequest& request);
 
-// Refuses a file that cannot be written, or that is the model.
-void require_output(const RunRequest& request, const std::string& path);
+// What a tool reads: the model, its inputs and any flag files. The tool adds what it writes.
+Footprint footprint_of(const RunRequest& request, const Flags& flags);
 
 // The tools resize any input of a .tflite model, where nnlap would keep to its free dimensions.
 void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
@@ -36,18 +38,25 @@ std::vector<Nanoseconds> every_run(const Result& result);
 class StandIns {
  public:
   std::string for_reading(const std::string& path, std::string_view extension);
-  // After all those for reading.
-  std::string for_writing(const RunRequest& request, const std::string& path,
+  std::string for_writing(const std::string& flag, const std::string& path,
                           std::string_view extension);
+
+  // Lists the real files that deliver() writes.
+  void add_paths(Footprint& footprint) const;
 
   // Gives each file that was written its real name. Those for one name are laid end to end.
   void deliver() const;
 
  private:
+  struct StandIn {
+    std::string flag;
+    std::string path;
+    std::string stand_in;
+  };
+
   TemporaryFolder folder_;
   std::size_t count_ = 0;
-  std::vector<std::string> read_;
-  std::vector<std::pair<std::string, std::string>> written_;
+  std::vector<StandIn> written_;
 };
 
 void note(std::string_view text);

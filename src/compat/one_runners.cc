@@ -10,6 +10,7 @@
 #include "compat/measuring.h"
 #include "compat/one_report.h"
 #include "compat/one_session.h"
+#include "files/clashes.h"
 #include "plan/json_fields.h"
 #include "report/console.h"
 #include "report/escapes.h"
@@ -154,9 +155,18 @@ class OneRunner {
       warn("without USE_NNAPI=1, BACKENDS and onert's other settings do not apply");
     const bool is_ones =
         workload.format != "onnx" && workload.parts.front().model.format != ModelFormat::kVmfb;
-    const OneSession session(request_, workload,
-                             with_settings ? OneSettings(workload) : OneSettings(),
-                             is_ones ? "cpu" : "");
+    const OneSettings settings = with_settings ? OneSettings(workload) : OneSettings();
+    Footprint footprint = footprint_of(request_, flags_);
+    stand_ins_.add_paths(footprint);
+    OneSession::add_scheduler_paths(footprint, settings);
+    OneSession::add_record_paths(footprint, settings);
+    refuse_clashes(footprint);
+    const OneSession session(request_, workload, settings, is_ones ? "cpu" : "");
+    if (writes_csv_) {
+      // Its name is known only once the backends are.
+      footprint.writes("--write_report", csv_name(session.backend_names()));
+      refuse_clashes(footprint);
+    }
     const Result result = session.measure();
     check_output_sizes(result);
     const OneReport report(result, warmups_, runs_, with_memory_, with_gpu_memory_);
@@ -182,12 +192,13 @@ class OneRunner {
       values.push_back("@" + stand_ins_.for_reading(files_["load"], ".h5"));
     }
     if (files_.contains("dump"))
-      request_.outputs.dumps.push_back(stand_ins_.for_writing(request_, files_["dump"], ".h5"));
+      request_.outputs.dumps.push_back(stand_ins_.for_writing("--dump", files_["dump"], ".h5"));
     const auto dump_raw = [&](const char* flag, std::size_t count,
                               std::vector<std::string>& dumps) {
       for (std::size_t i = 0; i < count && files_.contains(flag); ++i)
         dumps.push_back(stand_ins_.for_writing(
-            request_, raw_dumps_.emplace_back(fmt::format("{}.{}", files_[flag], i)), ".bin"));
+            fmt::format("--{}", flag),
+            raw_dumps_.emplace_back(fmt::format("{}.{}", files_[flag], i)), ".bin"));
     };
     dump_raw("dump_input:raw", inputs, request_.input_dumps);
     dump_raw("dump:raw", workload.wiring.outputs.size(), request_.outputs.dumps);
@@ -204,11 +215,17 @@ class OneRunner {
     }
   }
 
-  void write_csv(const OneReport& report, const std::string& backend) const {
-    const std::string model = fs::canonical(request_.model.path).filename();
-    std::string name = fmt::format("{}-{}-{}.csv", tool_, model, backend);
+  std::string model_name() const { return fs::canonical(request_.model.path).filename(); }
+
+  std::string csv_name(const std::string& backend) const {
+    std::string name = fmt::format("{}-{}-{}.csv", tool_, model_name(), backend);
     std::ranges::replace(name, '/', '_');
-    replace_file(name, report.csv(model, backend));
+    return name;
+  }
+
+  void write_csv(const OneReport& report, const std::string& backend) const {
+    const std::string name = csv_name(backend);
+    replace_file(name, report.csv(model_name(), backend));
     if (backend != read_variable("BACKENDS").value_or(backend))
       note(fmt::format("the report is {}, after the backends that ran", name));
   }

@@ -27,6 +27,10 @@ bool logs(const OneSettings& settings) {
   return settings.is_on("ONERT_LOG_ENABLE") || settings.is_on("ENABLE_LOG");
 }
 
+bool draws(const OneSettings& settings) {
+  return settings.find_number("GRAPH_DOT_DUMP").value_or(0) > 0;
+}
+
 std::optional<std::string> trace_file(const OneSettings& settings) {
   if (auto path = settings.find("TRACE_FILEPATH")) return path;
   if (!settings.is_on("TRACING_MODE")) return std::nullopt;
@@ -46,6 +50,19 @@ Findings plan_or_throw(const PlanRequest& request) {
 
 }  // namespace
 
+void OneSession::add_scheduler_paths(Footprint& footprint, const OneSettings& settings) {
+  if (settings.is_on("PROFILING_MODE")) {
+    footprint.writes("PROFILING_MODE", kExecTimeFile);
+  } else if (settings.is_on("USE_SCHEDULER")) {
+    footprint.reads(kExecTimeFile, "the scheduler's costs");
+  }
+}
+
+void OneSession::add_record_paths(Footprint& footprint, const OneSettings& settings) {
+  if (draws(settings)) footprint.writes("GRAPH_DOT_DUMP", kGraphFile);
+  footprint.writes("the trace", trace_file(settings).value_or(""));
+}
+
 OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings settings,
                        const std::string& default_backend)
     : request_(std::move(request)), settings_(std::move(settings)) {
@@ -59,8 +76,7 @@ OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings
   const bool profiling = settings_.is_on("PROFILING_MODE");
   if (profiling && (!settings_.is_on("USE_SCHEDULER") || executor != Executor::kDataflow))
     throw usage_error("PROFILING_MODE needs USE_SCHEDULER=1 and EXECUTOR=Dataflow");
-  if (const auto path = trace_file(settings_)) require_output(request_, *path);
-  request_.draw = settings_.find_number("GRAPH_DOT_DUMP").value_or(0) > 0;
+  request_.draw = draws(settings_);
   if (logs(settings_)) request_.runner.on_log = write_to_stderr;
 
   const OneBackends backends = choose_one_backends(settings_, request_, workload, default_backend);
@@ -94,8 +110,7 @@ PlanRequest OneSession::planning(std::vector<BackendSpec> backends) const {
 // Like onert's, each run adds a backend that has no times yet, and the run after the last adds the
 // transfers between them.
 void OneSession::profile_next(const std::vector<BackendSpec>& backends) {
-  const ExecTimes known =
-      std::filesystem::exists(kExecTimeFile) ? ExecTimes::read(kExecTimeFile) : ExecTimes();
+  const ExecTimes known = ExecTimes::read_earlier(kExecTimeFile);
   const auto next = std::ranges::find_if(
       backends, [&](const BackendSpec& backend) { return !known.has(backend); });
   PlanRequest plan = planning(next != backends.end() ? std::vector{*next} : backends);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "compat/one_settings.h"
+#include "files/footprint.h"
 #include "result/result.h"
 #include "study/request.h"
 
@@ -12,6 +13,10 @@ namespace nnlap::compat {
 // A request, placed as onert's settings would place it.
 class OneSession {
  public:
+  // The files that the constructor reads or writes under these settings, and those of measure().
+  static void add_scheduler_paths(Footprint& footprint, const OneSettings& settings);
+  static void add_record_paths(Footprint& footprint, const OneSettings& settings);
+
   // This may measure: the scheduler's costs, and its finalists.
   OneSession(RunRequest request, const Workload& workload, OneSettings settings,
              const std::string& default_backend);

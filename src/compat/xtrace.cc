@@ -7,6 +7,7 @@
 #include "base/atomic_file.h"
 #include "compat/measuring.h"
 #include "compat/one_session.h"
+#include "files/clashes.h"
 #include "plan/json_fields.h"
 #include "report/console.h"
 
@@ -123,10 +124,9 @@ void run_xtrace(const Call& call) {
   Flags flags = Flags::of_gnu_style(call.arguments, std::array{Flags::Known{"out"}});
   const auto out = flags.take({"out"});
   const std::vector<std::string> models = flags.take_words();
-  if (!out || models.size() != 1)
+  if (out.value_or("").empty() || models.size() != 1)
     throw BadFlag(usage_error("the form is `xtrace --out FILE MODEL`"));
   RunRequest request = make_request(models.front());
-  require_output(request, *out);
   request.timing = {.runs = kIterations, .warmup = 0};
   request.profile_stepwise = true;
   const Workload workload = open_model(request);
@@ -135,6 +135,10 @@ void run_xtrace(const Call& call) {
     if (settings.find(key).value_or("0") != "0")
       warn(fmt::format("xtrace writes only its own trace, so {} is not applied", key));
   }
+  Footprint footprint = footprint_of(request, flags);
+  footprint.writes("--out", *out);
+  OneSession::add_scheduler_paths(footprint, settings);
+  refuse_clashes(footprint);
   const OneSession session(request, workload, settings, "");
   XtraceRecording recording;
   profile(session.request(), session.backend(), &recording);

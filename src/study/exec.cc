@@ -1,6 +1,5 @@
 #include "study/exec.h"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include "base/atomic_file.h"
@@ -26,13 +25,15 @@ class Capture {
  public:
   explicit Capture(const ExecRequest& request)
       : patience_(request.common.runner.timeout),
-        tool_({"sh", "-c", kCaptureScript, "sh", find_tool(request), "-f", "-o", request.capture,
-               "-a", "127.0.0.1", "-p", std::to_string(request.own_port)}) {}
+        file_(request.capture),
+        tool_({"sh", "-c", kCaptureScript, "sh", find_tool(request), "-f", "-o", file_.path(), "-a",
+               "127.0.0.1", "-p", std::to_string(request.own_port)}) {}
 
   // A program without Tracy in it never connects.
-  void finish() const {
+  void finish() {
     constexpr Nanoseconds kTimeToSave = 120 * kSecond;
     if (tool_.read_until("\n", std::min(patience_, kTimeToSave)) != "0") throw failure();
+    file_.commit();
   }
 
   bool has_failed() const {
@@ -54,6 +55,7 @@ class Capture {
   }
 
   Nanoseconds patience_;
+  Draft file_;
   Connection tool_;
 };
 
@@ -109,13 +111,6 @@ protocol::Execute stage_program(const ExecRequest& request, Runner& runner) {
 
 int exec_on_device(const ExecRequest& request, Notices& notices,
                    const std::function<void()>& on_start) {
-  std::set<fs::path> names;
-  for (const fs::path file : request.pulled) {
-    if (!names.insert(file.filename()).second)
-      throw usage_error("--pull would write two files to {}", file.filename().string());
-    require_writable(file.filename());
-  }
-  if (!request.capture.empty()) require_writable(request.capture);
   Runner runner(request.common.runner);
   const protocol::Execute execute = stage_program(request, runner);
   cool_down(runner, request.common, notices);
@@ -144,12 +139,9 @@ int exec_on_device(const ExecRequest& request, Notices& notices,
   if (capture) capture->finish();
   for (const std::string& file : request.pulled) {
     in_context("--pull " + file, [&] {
-      replace_file(fs::path(file).filename(), [&](const fs::path& draft) {
-        runner.fetch(
-            exited.folder / fs::path(file),
-            FileDescriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666))
-                .get());
-      });
+      Draft draft(fs::path(file).filename());
+      runner.fetch(exited.folder / fs::path(file), draft.create().get());
+      draft.commit();
     });
   }
   return 0;
