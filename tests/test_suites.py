@@ -8,7 +8,9 @@ import subprocess
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
+import onnx
 import pytest
 
 from tests import models
@@ -25,6 +27,11 @@ def suite(text, name="suite.toml"):
 
 def results_in(folder="suite-results"):
     return {path: json.loads(path.read_text()) for path in Path(folder).glob("*/result.json")}
+
+
+def cells_to_do(*flags, **options):
+    printed = nnlap("suite", "suite.toml", "--dry-run", *flags, **options).stdout
+    return int(printed.splitlines()[-1].split()[0])
 
 
 def wait_for(condition):
@@ -126,6 +133,7 @@ def test_it_resumes_and_keeps_each_finished_cell(ending):
     finished = results_in()
     assert 2 <= len(finished) < 8
     assert "Not finished" in nnlap("report", "suite-results").stdout
+    assert (cells_to_do(), cells_to_do("--fresh")) == (8 - len(finished), 8)
     nnlap("suite", "suite.toml")
     assert len(results_in()) == 8
     assert results_in().items() >= finished.items()
@@ -135,13 +143,100 @@ def test_a_cell_is_measured_again_when_what_it_rests_on_changes():
     np.save("y.npy", np.float32([[2, 4]]))
     suite(f'{QUICK}models = "{models.scaling()}"\ninput = "1 2"\nexpect = "@y.npy"\n')
     nnlap("suite", "suite.toml")
-    assert "0 of 1 cell to do" in nnlap("suite", "suite.toml", "--dry-run").stdout
-    assert "1 of 1 cell to do" in nnlap("suite", "suite.toml", "--dry-run", "--fresh").stdout
+    assert cells_to_do("--resume") == 0
     models.scaling(factor=3)
-    nnlap("suite", "suite.toml", status=1)
-    nnlap("suite", "suite.toml", status=1)
+    nnlap("suite", "suite.toml", "--resume", status=1)
+    assert "had been finished" in nnlap("suite", "suite.toml", "--resume", status=1).stderr
     np.save("y.npy", np.float32([[3, 6]]))
-    nnlap("suite", "suite.toml")
+    nnlap("suite", "suite.toml", "--resume")
+
+
+def change_in_place(path, old, new):
+    """Its size and time stay as they were, as after `cp -p`."""
+    before = Path(path).stat()
+    contents = Path(path).read_bytes()
+    assert old in contents
+    Path(path).write_bytes(contents.replace(old, new))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+@pytest.mark.parametrize(
+    "source", ["package/metadata/tc/expected.h5", "package/metadata/config.cfg", "x.bin", "weights"]
+)
+def test_every_file_behind_a_cell_counts(source):
+    value = np.float32([1.5, 2.5])
+    models.package(minor=2, config=b"# \xc0?")
+    for name, tensor in (("input", value / 3), ("expected", value)):
+        with h5py.File(f"package/metadata/tc/{name}.h5", "w") as file:
+            file["value/0"] = [tensor]
+    value.tofile("x.bin")
+    Path("inputs.txt").write_text("2xf32=@x.bin\n")
+    model = models.onnx_model("(float[2] x) => (float[2] y) { y = Add(x, w) }", w=value)
+    onnx.save(
+        onnx.load(model), model, save_as_external_data=True, location="weights", size_threshold=0
+    )
+    groups = '[[group]]\nmodels = "package"\n[[group]]\nmodels = "*.onnx"\ninput = "@inputs.txt"\n'
+    nnlap("suite", suite(QUICK + groups))
+    Path(source).touch()
+    assert cells_to_do("--resume") == 0
+    change_in_place(source, b"\xc0?", b"\xe0?")
+    assert cells_to_do("--resume") == 1
+
+
+def test_the_cpus_the_environment_and_the_engines_count(monkeypatch):
+    record = Path("site/iree_base_runtime-1.0.dist-info")
+    record.mkdir(parents=True)
+    (record / "METADATA").touch()
+    monkeypatch.setenv(
+        "NNLAP_ENGINE_PATH", f"{Path('site').absolute()}:{ROOT}/build/lib/nnlap/engines"
+    )
+    nnlap("suite", suite(f'{QUICK}models = "{models.scaling()}"\n'))
+    assert cells_to_do("--resume") == 0
+    assert cells_to_do("--resume", env={"OMP_NUM_THREADS": "7"}) == 1
+    first, *others = os.sched_getaffinity(0)
+    if others:
+        assert cells_to_do("--resume", preexec_fn=lambda: os.sched_setaffinity(0, {first})) == 1
+    record.rename("site/iree_base_runtime-1.1.dist-info")
+    assert cells_to_do("--resume") == 1
+
+
+def test_a_finished_suite_is_measured_afresh_and_its_results_are_kept():
+    Path("broken.onnx").write_text("not a model")
+    suite(f'{QUICK}models = ["{models.scaling()}", "broken.onnx"]\n')
+    nights = []
+    for _ in range(3):
+        nnlap("suite", "suite.toml", status=2)
+        nights.append({path.parent.name: result for path, result in results_in().items()})
+        Path("suite-results/notes.txt").write_text("mine")
+    assert nights[0] != nights[1] != nights[2]
+    for number in (1, 2):
+        kept = Path(f"suite-results/earlier/{number}")
+        assert {path.parent.name: r for path, r in results_in(kept).items()} == nights[number - 1]
+        assert (kept / "report.html").exists()
+        assert "model.tflite" in nnlap("report", kept).stdout
+    nnlap("report", "suite-results", "--csv", "all.csv")
+    assert len(Path("all.csv").read_text().splitlines()) == 3
+    assert (cells_to_do(), cells_to_do("--resume")) == (2, 1)
+
+
+def test_a_folder_whose_index_does_not_say_if_it_finished_opens():
+    Path("out/face-0123abcd").mkdir(parents=True)
+    stored = shutil.copy(ROOT / "tests/format_1/result.json", "out/face-0123abcd")
+    index = {"nnlap_suite": 1, "suite": "/elsewhere/suite.toml", "cells": ["face-0123abcd"]}
+    Path("out/suite.json").write_text(json.dumps(index))
+    before = Path(stored).read_text()
+    nnlap("report", "out", "-o", "out/report.html")
+    nnlap("suite", suite(f'{QUICK}models = "{models.scaling()}"\n'), "-o", "out")
+    assert Path("out/earlier/1/face-0123abcd/result.json").read_text() == before
+
+
+def test_wrong_outputs_fail_the_suite():
+    suite(f'runs = 8\nmodels = "{models.scaling()}"\nbackends = "{FAULTY_LITERT}"\n')
+    for flags in ([], ["--resume"]):
+        outcome = nnlap("suite", "suite.toml", *flags, env={"FAULT": "idle"}, status=1)
+        assert ("had been finished" in outcome.stderr) == bool(flags)
+    (document,) = results_in().values()
+    assert document["results"][0]["check"]["status"] == "differs"
 
 
 def test_a_device_that_was_lost_is_taken_up_again():
@@ -150,6 +245,31 @@ def test_a_device_that_was_lost_is_taken_up_again():
     nnlap("suite", "suite.toml", status=3)
     Path("board").symlink_to(shutil.which("env"))
     assert "1 of 2 cells had been finished" in nnlap("suite", "suite.toml").stderr
+
+
+def test_a_device_that_stays_away_does_not_keep_old_results_standing():
+    suite(f'{QUICK}models = "{models.scaling()}"\ndevices = ["local", "cmd:./board"]\n')
+    for to_do_next in (1, 2):
+        nnlap("suite", "suite.toml", status=3)
+        assert cells_to_do() == to_do_next
+
+
+@pytest.mark.parametrize("index", ['{"cells": []}', '{"nnlap_suite": 1, "suite": "", "cells": []}'])
+def test_it_keeps_the_users_files_that_have_its_names(index):
+    own = {Path("out/suite.json"): index, Path("out/report.html"): "<p>mine"}
+    Path("out").mkdir()
+    for path, text in own.items():
+        path.write_text(text)
+    suite(f'{QUICK}models = "{models.scaling()}"\n')
+    assert "other files" in nnlap("suite", "suite.toml", "-o", "out", status=2).stderr
+    assert {path: path.read_text() for path in Path("out").iterdir()} == own
+
+
+def test_a_report_replaces_no_source_of_a_cell():
+    suite(f'{QUICK}models = "../{models.scaling()}"\ninput = "@x.txt"\n', "a/suite.toml")
+    Path("a/x.txt").write_text("1 2")
+    assert "--input" in nnlap("suite", "a/suite.toml", "--csv", "a/x.txt", status=2).stderr
+    assert Path("a/x.txt").read_text() == "1 2"
 
 
 def test_it_overwrites_no_other_files():

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/device_arguments.h"
+#include "cli/footprints.h"
 #include "cli/history_arguments.h"
 #include "cli/measuring_arguments.h"
 #include "compat/tools.h"
@@ -127,7 +128,7 @@ CommandSyntax command_syntax() {
   return {std::bind_front(&Parser::takes, std::make_shared<Parser>()),
           [](std::vector<std::string> command) {
             command.insert(command.begin(), "nnlap");
-            Parser().parse(command);
+            return footprint_of(Parser().parse(command));
           }};
 }
 

@@ -79,6 +79,7 @@ struct SuiteCommand {
   std::vector<std::string> cell_options;
   std::size_t jobs = 1;
   bool fresh = false;
+  bool resume = false;
   bool dry_run = false;
   ReportFiles reports;
 };

@@ -31,13 +31,14 @@ void add_suite(CLI::App& app, SuiteCommand& suite) {
       ->required();
   command.footer("After -- come options for every cell, as in `-- --time=2`.");
   const Group group(command, "Suite");
-  group.text("-o,--output", "FOLDER",
-             "For the results (default NAME-results); a second run resumes", suite.output);
+  group.text("-o,--output", "FOLDER", "For the results (default NAME-results)", suite.output);
   group.list("-b,--backend", "SPEC", "In place of the file's backends", suite.backends);
   group.list("-d,--device", "DEVICE", "In place of the file's devices", suite.devices);
   group.value("--jobs", "N", "Cells at once on each cmd: device, such as a cluster",
               [&](const auto& text) { suite.jobs = read_count(text, 1, kMostJobs); });
-  group.flag("--fresh", "Measure the finished cells again", suite.fresh);
+  group.flag("--fresh", "Measure every cell, even of an unfinished suite", suite.fresh);
+  group.flag("--resume", "Keep the unchanged cells, even of a finished suite", suite.resume)
+      ->excludes("--fresh");
   group.flag("--dry-run", "List the work, and do none", suite.dry_run);
   add_report_options(command, suite.reports);
 }

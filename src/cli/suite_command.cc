@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/destination.h"
 #include "base/interrupt.h"
 #include "base/text.h"
+#include "cli/footprints.h"
 #include "cli/report_files.h"
+#include "files/clashes.h"
 #include "history/documents.h"
 #include "report/console.h"
 #include "report/digest.h"
@@ -95,61 +98,120 @@ void write_work(Page& page, std::span<const Cell> cells, std::span<const Cell* c
   page.line(fmt::format("  {} of {} to do", waiting.size(), count_of(std::ssize(cells), "cell")));
 }
 
+// A suite's paths start at its own folder, and the command line's at the current one.
+template <typename Body>
+auto in_folder(const fs::path& folder, const Body& body) {
+  const fs::path started_in = fs::current_path();
+  fs::current_path(folder);
+  auto result = body();
+  fs::current_path(started_in);
+  return result;
+}
+
+// Refuses an output that clashes with the cells' files.
+std::vector<Cell> checked_cells(const SuiteCommand& command, const Suite& suite,
+                                const fs::path& output, Notices& notices) {
+  Footprint footprint = footprint_of({command});
+  if (is_regular_file(suite.path)) footprint.reads(suite.path, "the suite");
+  std::vector<std::string> entries{kSuiteIndex, kCellFolderPattern};
+  // --html may name the page that the folder gets anyway.
+  if (const std::string& html = command.reports.html;
+      html.empty() || destination_of(html) != destination_of(output / kSuiteReport))
+    entries.emplace_back(kSuiteReport);
+  footprint.writes_into("--output", output, entries);
+
+  std::vector<Cell> cells = in_folder(
+      suite.folder, [&] { return list_cells(suite, command_syntax(), footprint, notices); });
+  refuse_clashes(footprint);
+  return cells;
+}
+
+struct Tally {
+  int status = 0;
+  std::size_t done = 0;
+  bool measured_any = false;
+  bool lost_device = false;
+  bool interrupted = false;
+};
+
+Tally measure_cells(std::span<const Cell* const> waiting, const CellStore& store, std::size_t jobs,
+                    Tally tally) {
+  const std::size_t total = tally.done + waiting.size();
+  try {
+    dispatch_cells(waiting, store, jobs, [&](const Cell& cell, CellEnd end) {
+      const StoredDocument stored = store.read(cell);
+      tally.status = std::max({tally.status, end.status, has_wrong_outputs(stored) ? 1 : 0});
+      tally.measured_any |= store.stored_status(cell).has_value();
+      tally.lost_device |= end.lost_device;
+      tell([&](Page& page) {
+        page.add(fmt::format("[{}/{}] ", ++tally.done, total), Tone::kFaint)
+            .line(fmt::format("{} {}: {}", cell.task, cell.name.text(), outcome_in_brief(stored)));
+      });
+    });
+  } catch (const Interrupted&) {
+    tally.interrupted = true;
+  }
+  return tally;
+}
+
+void report_on(const CellStore& store, const ReportFiles& reports, Page& page) {
+  const std::vector<StoredDocument> documents = read_documents(std::array{store.folder().string()});
+  write_reports({.html = store.folder() / kSuiteReport}, documents);
+  write_reports(reports, documents);
+  write_digest(page, make_digest(documents));
+  page.line();
+  page.field("Report", fs::proximate(store.folder() / kSuiteReport).string());
+}
+
 }  // namespace
 
 int execute(const SuiteCommand& command, Outlet& outlet) {
   const Suite suite = suite_of(command);
   CellStore store(output_of(command));
-  const fs::path started_in = fs::current_path();
-  fs::current_path(suite.folder);
   Notices notices;
-  const std::vector<Cell> cells = list_cells(suite, command_syntax(), notices);
+  const std::vector<Cell> cells = checked_cells(command, suite, store.folder(), notices);
+  if (!command.dry_run) store.take(suite, !command.output.empty());
 
-  int status = 0;
+  const bool resumes = command.resume || (!command.fresh && store.is_unfinished());
+  Tally tally;
   std::vector<const Cell*> waiting;
   for (const Cell& cell : cells) {
-    const std::optional<int> earlier = command.fresh ? std::nullopt : store.finished(cell);
-    if (!earlier) waiting.push_back(&cell);
-    status = std::max(status, earlier.value_or(0));
+    const std::optional<int> stored = resumes ? store.stored_status(cell) : std::nullopt;
+    if (!stored) waiting.push_back(&cell);
+    tally.status = std::max(tally.status, stored.value_or(0));
   }
-  std::size_t done = cells.size() - waiting.size();
-  if (done > 0)
-    notices.note(fmt::format("{} of {} had been finished; --fresh measures them again", done,
-                             count_of(std::ssize(cells), "cell")));
-  tell([&](Page& page) { write_notices(page, notices); });
+  tally.done = cells.size() - waiting.size();
+  const std::string all_cells = count_of(std::ssize(cells), "cell");
+  if (tally.done > 0)
+    notices.note(fmt::format("{} of {} had been finished; --fresh measures them again", tally.done,
+                             all_cells));
   if (command.dry_run) {
+    tell([&](Page& page) { write_notices(page, notices); });
     write_work(outlet.report(), cells, waiting);
     outlet.deliver({});
     return 0;
   }
 
-  store.open(suite, cells, !command.output.empty());
-  for (const Cell* cell : waiting) store.forget(*cell, command.fresh);
-  try {
-    dispatch_cells(waiting, store, command.jobs, [&](const Cell& cell, int cell_status) {
-      status = std::max(status, cell_status);
-      tell([&](Page& page) {
-        page.add(fmt::format("[{}/{}] ", ++done, cells.size()), Tone::kFaint)
-            .line(fmt::format("{} {}: {}", cell.task, cell.name.text(),
-                              outcome_in_brief(store.read(cell))));
-      });
-    });
-  } catch (const Interrupted&) {
-    outlet.refuse(
-        engine_error("interrupted after {} of {}", done, count_of(std::ssize(cells), "cell"))
-            .with_hint("the same command resumes"));
+  if (const auto kept = store.start(suite, cells, waiting, resumes))
+    notices.note("the earlier results are now in " + fs::proximate(*kept).string());
+  tell([&](Page& page) { write_notices(page, notices); });
+  tally =
+      in_folder(suite.folder, [&] { return measure_cells(waiting, store, command.jobs, tally); });
+  if (tally.interrupted) {
+    outlet.refuse(engine_error("interrupted after {} of {}", tally.done, all_cells)
+                      .with_hint(command.fresh ? "the same command without --fresh resumes"
+                                               : "the same command resumes"));
     return 128 + interrupting_signal();
   }
-
-  fs::current_path(started_in);
-  const std::vector<StoredDocument> documents = read_documents(std::array{store.folder().string()});
-  write_reports({.html = store.folder() / "report.html"}, documents);
-  write_reports(command.reports, documents);
-  write_digest(outlet.report(), make_digest(documents));
-  outlet.report().line();
-  outlet.report().field("Report", fs::proximate(store.folder() / "report.html").string());
+  // A device that stays away must not keep the other devices' results standing for ever.
+  if (tally.lost_device && tally.measured_any) {
+    write_note(outlet.messages(), "a device was lost, so the suite is unfinished, and will resume");
+  } else {
+    store.finish();
+  }
+  report_on(store, command.reports, outlet.report());
   outlet.deliver({});
-  return status;
+  return tally.status;
 }
 
 }  // namespace nnlap

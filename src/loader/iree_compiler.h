@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -31,5 +32,11 @@ struct Compilation {
 // CPU.
 Compilation compile_mlir(const std::filesystem::path& source, const CompileTarget& target);
 Compilation compile_model(const Model& model, const CompileTarget& target);
+
+// Patterns, for find_in_packages, of the files that tell which IREE and importers are installed.
+inline constexpr std::array kIreeInstallation{
+    "iree_base_runtime-*.dist-info/METADATA",         "iree/_runtime_libs/*.so",
+    "iree_base_compiler-*.dist-info/METADATA",        "iree/compiler/_mlir_libs/*Compiler.so",
+    "tosa_converter_for_tflite-*.dist-info/METADATA", "onnx-*.dist-info/METADATA"};
 
 }  // namespace nnlap

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "base/hash.h"
-#include "base/packages.h"
 #include "base/text.h"
 #include "loader/make_plan.h"
 #include "study/backend_choice.h"
+#include "suite/source_state.h"
 #include "suite/sources.h"
 #include "suite/suite.h"
 
@@ -50,13 +50,8 @@ std::string folder_name(const Cell& cell) {
 
 class CellLister {
  public:
-  CellLister(const CommandSyntax& syntax, Notices& notices) : syntax_(&syntax), notices_(&notices) {
-    for (const EngineFacts& engine : runner_.engines()) {
-      if (const auto library =
-              engine.files.empty() ? std::nullopt : find_in_packages(engine.files.front()))
-        engines_state_ += state_of(*library);
-    }
-  }
+  CellLister(const CommandSyntax& syntax, Footprint& footprint, Notices& notices)
+      : syntax_(&syntax), footprint_(&footprint), notices_(&notices) {}
 
   void add(SuiteGroup group) {
     if (group.models.empty()) throw usage_error("a suite, or each of its groups, needs `models`");
@@ -75,7 +70,6 @@ class CellLister {
     }
     for (Written& device : group.devices)
       device.text = at_place(device, [&] { return parse_device(device.text).text(); });
-    checked_tasks_.clear();
     std::vector<BackendSpec> backends;
     for (const Written& backend : group.backends)
       at_place(backend, [&] { add_backends(backend.text, backends); });
@@ -110,7 +104,7 @@ class CellLister {
     }
     Words command{std::string(*task), "model"};
     command.insert(command.end(), option.arguments.begin(), option.arguments.end());
-    if (name != "trust-plan" && !name.starts_with("tracy-")) syntax_->check(command);
+    if (name != "trust-plan" && !name.starts_with("tracy-")) syntax_->parse(command);
   }
 
   void add_backends(const std::string& text, std::vector<BackendSpec>& backends) const {
@@ -122,19 +116,10 @@ class CellLister {
     }
   }
 
-  // One that cannot be opened keeps its cells, each of which will say why.
-  static std::optional<Workload> look_at(const std::string& model) {
-    try {
-      return extension_of(model).starts_with(".mlir") ? std::nullopt
-                                                      : std::optional(open_workload(model, "", {}));
-    } catch (const Error&) {
-      return std::nullopt;
-    }
-  }
-
   void add_model(const SuiteGroup& group, const std::string& model,
                  std::vector<BackendSpec> backends) {
-    const std::optional<Workload> workload = look_at(model);
+    // One that cannot be opened keeps its cells, each of which will say why.
+    const std::optional<Workload> workload = peek_at_workload(model, "");
     const bool named_any = !backends.empty();
     std::erase_if(backends, [&](const BackendSpec& backend) {
       if (!workload || can_take(find_engine(runner_, backend.engine), *workload)) return false;
@@ -145,9 +130,7 @@ class CellLister {
     if (named_any && backends.empty()) return;
 
     Cell cell{{group.name.empty() ? model : fmt::format("{}: {}", group.name, model)}, "", model};
-    if (workload) cell.sources = workload->hash();
-    if (!workload && fs::is_regular_file(model))
-      cell.sources = content_hash(std::array{MappedFile(model).bytes()});
+    cell.sources = state_of({model, "a model of the suite", Reading::Kind::kModel});
     for (const Words& shapes : settings_of(group.shapes, "--shape=")) {
       for (const Words& dimensions : settings_of(group.dimensions, "--dim=")) {
         cell.arguments = shapes;
@@ -205,9 +188,7 @@ class CellLister {
                                    : cell.model;
       cell.arguments.insert(cell.arguments.begin(), {cell.task, path, "--name=" + cell.name.model,
                                                      "--device=" + device.text});
-      if (checked_tasks_.insert(cell.task).second) syntax_->check(cell.arguments);
-      cell.sources += "\n" + (device.text == "local" ? engines_state_ : "") +
-                      state_of_named_files(cell.arguments);
+      cell.sources += state_of_options(cell) + state_.of(parse_device(device.text));
       cell.folder = folder_name(cell);
       if (!folders_.insert(cell.folder).second)
         throw usage_error("{} is listed twice", cell.name.text())
@@ -215,21 +196,42 @@ class CellLister {
     }
   }
 
+  std::string state_of(const Reading& reading) {
+    if (known_paths_.emplace(reading.path, reading.kind).second)
+      footprint_->reads(absolute(reading.path), reading.role, reading.kind);
+    return state_.of(reading);
+  }
+
+  // It also refuses options that exclude each other.
+  const std::string& state_of_options(const Cell& cell) {
+    Words options = cell.arguments;
+    options.erase(options.begin() + 1, options.begin() + 3);  // The model and its name.
+    const auto [entry, is_new] = option_states_.try_emplace(std::move(options));
+    if (!is_new) return entry->second;
+    for (const Reading& reading : syntax_->parse(cell.arguments).readings) {
+      if (reading.kind != Reading::Kind::kModel) entry->second += state_of(reading);
+    }
+    return entry->second;
+  }
+
   const CommandSyntax* syntax_;
+  Footprint* footprint_;
   Notices* notices_;
   Runner runner_{{.exclusive = false}};  // Only for what it knows of the engines.
-  std::string engines_state_;
+  SourceState state_{runner_.engines()};
+  std::set<std::pair<fs::path, Reading::Kind>> known_paths_;
+  std::map<Words, std::string> option_states_;
   std::map<std::string, Written> options_;
   std::set<std::string> used_options_;
   std::vector<Cell> cells_;
   std::set<std::string> folders_;
-  std::set<std::string> checked_tasks_;  // Of this group, for options that exclude each other.
 };
 
 }  // namespace
 
-std::vector<Cell> list_cells(const Suite& suite, const CommandSyntax& syntax, Notices& notices) {
-  CellLister lister(syntax, notices);
+std::vector<Cell> list_cells(const Suite& suite, const CommandSyntax& syntax, Footprint& footprint,
+                             Notices& notices) {
+  CellLister lister(syntax, footprint, notices);
   for (const SuiteGroup& group : suite.groups) lister.add(group);
   return std::move(lister).cells();
 }

@@ -41,10 +41,19 @@ Job start_job(const Cell& cell, const CellStore& store) {
           ChildProcess::spawn(command, nothing.get(), theirs.get(), theirs.get())};
 }
 
+CellEnd end_job(Job& job, const CellStore& store) {
+  constexpr int kEngineFailed = static_cast<int>(Fault::kEngine);
+  const ExitStatus exit = job.process.wait();
+  const CellEnd end{exit.signal == 0 ? std::min(exit.code, kEngineFailed) : kEngineFailed,
+                    exit.code == kEngineFailed && store.lost_device(*job.cell)};
+  store.end(*job.cell, job.printed, exit.describe());
+  return end;
+}
+
 }  // namespace
 
 void dispatch_cells(std::span<const Cell* const> cells, const CellStore& store, std::size_t jobs,
-                    const std::function<void(const Cell&, int status)>& on_end) {
+                    const std::function<void(const Cell&, CellEnd)>& on_end) {
   constexpr int kMillisecondsBetweenLooks = 1000;
   std::map<std::string, std::deque<const Cell*>> queues;
   for (const Cell* cell : cells) queues[cell->name.device].push_back(cell);
@@ -72,11 +81,7 @@ void dispatch_cells(std::span<const Cell* const> cells, const CellStore& store, 
         continue;
       }
       const Cell& cell = *job->cell;
-      const ExitStatus status = job->process.wait();
-      store.end(cell, job->printed, status.describe());
-      on_end(cell, status.signal == 0 && status.code <= static_cast<int>(Fault::kEngine)
-                       ? status.code
-                       : static_cast<int>(Fault::kEngine));
+      on_end(cell, end_job(*job, store));
       start_next(cell.name.device);
       job = running.erase(job);
     }

@@ -7,10 +7,15 @@
 
 namespace nnlap {
 
+struct CellEnd {
+  int status = 0;  // Its command's.
+  bool lost_device = false;
+};
+
 // Runs the cells in order on each device, and the devices side by side. A `cmd:` device, behind
-// which may be a cluster, gets up to `jobs` at once. `on_end` gets each cell's exit status. Ctrl-C
-// ends those that are running, and throws.
+// which may be a cluster, gets up to `jobs` at once. Ctrl-C ends those that are running, and
+// throws.
 void dispatch_cells(std::span<const Cell* const> cells, const CellStore& store, std::size_t jobs,
-                    const std::function<void(const Cell&, int status)>& on_end);
+                    const std::function<void(const Cell&, CellEnd)>& on_end);
 
 }  // namespace nnlap

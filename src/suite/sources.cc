@@ -1,6 +1,7 @@
 #include "suite/sources.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -72,26 +73,6 @@ std::vector<std::string> find_models(const std::string& entry) {
   for (const fs::path& model : models) names.push_back(model.lexically_normal());
   std::ranges::sort(names, naturally_before);
   return names;
-}
-
-std::string state_of(const fs::path& path) {
-  std::error_code absent;
-  if (is_regular_file(path, absent))
-    return fmt::format("{} {} {}\n", path.string(), file_size(path),
-                       last_write_time(path).time_since_epoch().count());
-  std::vector<std::string> states;
-  for (const fs::path& entry : fs::directory_iterator(path, absent))
-    states.push_back(is_symlink(entry) && is_directory(entry) ? "" : state_of(entry));
-  std::ranges::sort(states);
-  return join(states, "");
-}
-
-std::string state_of_named_files(std::span<const std::string> arguments) {
-  std::string state;
-  for (const std::string& argument : arguments) {
-    for (const NamedPath& named : paths_in(argument)) state += state_of(named.path);
-  }
-  return state;
 }
 
 std::string anchored(std::string argument) {

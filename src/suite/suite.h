@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "files/footprint.h"
 #include "history/stored.h"
 
 // Many measurements, each of which is one nnlap command. docs/suites.md gives the file's format.
@@ -48,7 +49,7 @@ struct Cell {
   CellName name;  // Its shapes are as they were asked for.
   std::string task;
   std::string model;    // Its path.
-  std::string sources;  // Changes with the model, the engines, and any file that an option names.
+  std::string sources;  // The state of all that its result rests on; see SourceState.
   std::vector<std::string> arguments;  // Without those that name its files.
   std::string folder;                  // Within the suite's output.
 };
@@ -56,11 +57,13 @@ struct Cell {
 // What only the command line's parser knows.
 struct CommandSyntax {
   std::function<bool(const std::string& task, const std::string& option)> takes;
-  std::function<void(const std::vector<std::string>& command)> check;  // Throws.
+  std::function<Footprint(const std::vector<std::string>& command)> parse;  // Throws.
 };
 
 // Refuses any mistake, with its line. A backend gets no cell for a model that it cannot open, and
-// `notices` says so. The suite's folder must be the current one.
-std::vector<Cell> list_cells(const Suite& suite, const CommandSyntax& syntax, Notices& notices);
+// `notices` says so. The suite's folder must be the current one. What the cells read is added to
+// `footprint`.
+std::vector<Cell> list_cells(const Suite& suite, const CommandSyntax& syntax, Footprint& footprint,
+                             Notices& notices);
 
 }  // namespace nnlap

@@ -15,10 +15,13 @@ std::string platform_name(std::string_view machine, std::string_view c_library) 
   return fmt::format("linux-{}{}", architecture, c_library == "musl" ? "-musl" : "");
 }
 
-Kit find_kit(const std::string& platform) {
+std::filesystem::path kits_folder() {
   const char* const chosen = std::getenv("NNLAP_KITS");
-  const std::filesystem::path folder =
-      (chosen != nullptr ? chosen : cache_folder() / "kits") / platform;
+  return chosen != nullptr ? chosen : cache_folder() / "kits";
+}
+
+Kit find_kit(const std::string& platform) {
+  const std::filesystem::path folder = kits_folder() / platform;
   if (stays_inside(platform) && exists(folder / "bin/nnlap-runner"))
     return {folder / "bin/nnlap-runner", {folder / "lib/nnlap/engines"}};
   if (utsname own{}; uname(&own) == 0 && platform == platform_name(own.machine, "glibc"))

@@ -15,7 +15,10 @@ struct Kit {
 // From what `uname -m` says, and the C library: "glibc", "bionic" or "musl".
 std::string platform_name(std::string_view machine, std::string_view c_library);
 
-// The kit in NNLAP_KITS or the cache. For this machine's own platform, nnlap's own files will do.
+// NNLAP_KITS, or `kits` in the cache.
+std::filesystem::path kits_folder();
+
+// The kit in that folder. For this machine's own platform, nnlap's own files will do.
 Kit find_kit(const std::string& platform);
 
 }  // namespace nnlap
