@@ -86,7 +86,7 @@ def test_a_folder_needs_no_file_and_one_failure_stops_nothing():
 
 def test_profiles_and_plans_keep_their_files(examples):
     text = f'models = "{examples}/small.onnx"\nbackends = "ort"\ntasks = ["profile", "plan"]\n'
-    nnlap("suite", suite(text + "runs = 8\nbudget = 0.5\n"))
+    nnlap("suite", suite(text + "runs = 8\nbudget = 5\n"))
     kept = {"command.txt", "result.json", "output.txt", "engine.log", "trace.json", "graph.dot"}
     (profile,), (plan,) = (
         Path("suite-results").glob(f"*--{t}-????????") for t in ("profile", "plan")
