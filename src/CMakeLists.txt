@@ -53,6 +53,8 @@ nnlap_module(result USES model plan stats system LIBRARIES nlohmann_json::nlohma
 nnlap_module(attribution USES result)
 nnlap_module(schedule)
 nnlap_module(verify USES inputs loader result)
+# Its loops pass over every element of every output. Probes must come out the same on every host.
+target_compile_options(nnlap_verify PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math -ffp-contract=off)
 nnlap_module(study USES attribution schedule transport verify LIBRARIES nlohmann_json::nlohmann_json)
 nnlap_module(files USES study)
 nnlap_module(history USES result LIBRARIES nlohmann_json::nlohmann_json)

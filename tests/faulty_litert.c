@@ -47,13 +47,73 @@ int LiteRtCreateCompiledModel(void* environment, void* model, void* options, voi
   CALL_REAL(LiteRtCreateCompiledModel, environment, model, options, compiled);
 }
 
+int LiteRtGetTensorBufferPackedSize(void* buffer, size_t* size);
+int LiteRtGetTensorBufferHostMemory(void* buffer, void** memory);
+int LiteRtGetTensorBufferTensorType(void* buffer, void* type);
+
+enum { kMostOutputs = 64, kMostRank = 8 };
+
+struct TensorType {
+  int element_type;
+  unsigned rank : 7;
+  int dimensions[kMostRank];
+  unsigned strides[kMostRank];
+};
+
+static void exchange(char* a, char* b, size_t size) {
+  for (size_t i = 0; i < size; ++i) {
+    const char held = a[i];
+    a[i] = b[i];
+    b[i] = held;
+  }
+}
+
+// The first two along the last axis that has several.
+static void swap_channels(void* buffer, char* memory, size_t size) {
+  struct TensorType type = {0};
+  LiteRtGetTensorBufferTensorType(buffer, &type);
+  size_t count = 1;
+  size_t channels = 1;
+  for (unsigned axis = 0; axis < type.rank; ++axis) {
+    count *= type.dimensions[axis];
+    if (type.dimensions[axis] > 1) channels = type.dimensions[axis];
+  }
+  if (channels < 2 || count == 0) return;
+  const size_t width = size / count;
+  for (char* row = memory; row < memory + size; row += channels * width)
+    exchange(row, row + width, width);
+}
+
+static void spoil(size_t index, void* buffer) {
+  static char* previous[kMostOutputs];
+  size_t size = 0;
+  void* memory = NULL;
+  if (LiteRtGetTensorBufferPackedSize(buffer, &size) != 0 ||
+      LiteRtGetTensorBufferHostMemory(buffer, &memory) != 0)
+    return;
+  if (is_fault("zeros")) memset(memory, 0, size);
+  if (is_fault("swapped") && index == 0) swap_channels(buffer, memory, size);
+  if (is_fault("stale") && index < kMostOutputs) {  // The outputs of the run before.
+    if (previous[index] == NULL) previous[index] = memcpy(malloc(size), memory, size);
+    exchange(previous[index], memory, size);
+  }
+}
+
+static int run_really(void* model, size_t signature, size_t input_count, void** inputs,
+                      size_t output_count, void** outputs) {
+  __typeof__(run_really)* real = NULL;
+  *(void**)&real = dlsym(RTLD_NEXT, "LiteRtRunCompiledModel");
+  return real(model, signature, input_count, inputs, output_count, outputs);
+}
+
 int LiteRtRunCompiledModel(void* model, size_t signature, size_t input_count, void** inputs,
                            size_t output_count, void** outputs) {
   static long runs = 0;
   const char* const from = getenv("FAULT_FROM");
-  if (++runs > (from != NULL ? strtol(from, NULL, 10) : 0)) {
-    go_wrong(runs);
-    if (is_fault("idle")) return 0;
-  }
-  CALL_REAL(LiteRtRunCompiledModel, model, signature, input_count, inputs, output_count, outputs);
+  const int faulty = ++runs > (from != NULL ? strtol(from, NULL, 10) : 0);
+  if (faulty) go_wrong(runs);
+  if (faulty && is_fault("idle")) return 0;
+  const int status = run_really(model, signature, input_count, inputs, output_count, outputs);
+  for (size_t i = 0; faulty && i < output_count; ++i) spoil(i, outputs[i]);
+  return status;
 }

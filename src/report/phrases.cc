@@ -60,7 +60,8 @@ std::string describe(const Adapter& adapter) {
 }
 
 std::string describe(const Check& check) {
-  if (check.is_reference) return "it is the reference";
+  if (check.is_reference && check.status == Agreement::kPass)
+    return "it is the reference, and agrees with " + check.against;
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
   std::string text = "pass against " + check.against;

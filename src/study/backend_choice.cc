@@ -101,14 +101,6 @@ void add_accelerators(Runner& runner, const EngineFacts& engine, std::vector<Bac
   }
 }
 
-// Whether two backends would run the same code on a model, so that agreement would prove nothing.
-bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
-  return reference.name() == measured.name() && reference.library == measured.library &&
-         std::ranges::includes(measured.settings, reference.settings) &&
-         (!reference.settings.empty() || measured.settings.empty()) &&
-         measured.precision.value_or(ElementType::kF32) == ElementType::kF32;
-}
-
 }  // namespace
 
 const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
@@ -199,6 +191,13 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
     if (runner.device().has_accelerator) add_accelerators(runner, engine, ready);
   }
   return ready;
+}
+
+bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
+  return reference.name() == measured.name() && reference.library == measured.library &&
+         std::ranges::includes(measured.settings, reference.settings) &&
+         (!reference.settings.empty() || measured.settings.empty()) &&
+         measured.precision.value_or(ElementType::kF32) == ElementType::kF32;
 }
 
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,

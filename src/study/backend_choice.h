@@ -40,4 +40,7 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
                                               const BackendSpec& measured);
 
+// Whether two backends would run the same code on a model, so that agreement would prove nothing.
+bool same_kernels(const BackendSpec& reference, const BackendSpec& measured);
+
 }  // namespace nnlap

@@ -108,6 +108,20 @@ Reference find_reference(const Setup& setup, const BackendSpec& measured,
                           : "no second backend could run it; tried " + join(unable, "; ")};
 }
 
+std::string find_voucher(const Reference& reference, OutputRequest request) {
+  const Reference second = find_reference(*reference.setup, reference.backend);
+  if (!second.implementation) return {};
+  request.locate = false;
+  Result unreported;
+  try {
+    verify::check_outputs(*second.implementation, reference.implementation.get(), request,
+                          unreported);
+  } catch (const Error&) {
+    return {};
+  }
+  return unreported.check.status == Agreement::kPass ? second.backend.text() : "";
+}
+
 void check_backend(const Setup& setup, const Plan& plan, Trial* trial, const Reference& reference,
                    const OutputRequest& request, Result& result) {
   const BackendRecord& backend = result.backend;

@@ -21,6 +21,9 @@ Reference find_reference(const Setup& setup, const BackendSpec& measured,
 // Throws if the backend cannot run the first sample.
 Reference reference_on(const Setup& setup, const BackendSpec& backend, const std::string& prefix);
 
+// The name of a backend with other kernels that passes against the reference, or an empty one.
+std::string find_voucher(const Reference& reference, OutputRequest request);
+
 // Checks the result's backend, which runs `plan`. If `trial` is given, it is the session that is
 // checked, and must be the last use made of it.
 void check_backend(const Setup& setup, const Plan& plan, Trial* trial, const Reference& reference,

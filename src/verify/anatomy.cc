@@ -99,7 +99,11 @@ bool Anatomy::is_fixed(ValueId id) const {
          (!op.type.ends_with("DequantizeLinear") || dataflow_.sources(*index).empty());
 }
 
-std::vector<ValueId> Anatomy::witnesses_of(ValueId id) const {
+Witnesses Anatomy::witnesses_of(ValueId id) const {
+  return {walk_back(id, false), walk_back(id, true)};
+}
+
+std::vector<ValueId> Anatomy::walk_back(ValueId id, bool past_matrices) const {
   std::vector<ValueId> witnesses;
   std::set<ValueId> seen{id};
   for (std::vector waiting{id}; !waiting.empty();) {
@@ -110,7 +114,7 @@ std::vector<ValueId> Anatomy::witnesses_of(ValueId id) const {
     std::vector<ValueId> made = dataflow_.operands(*index);
     std::erase_if(made,
                   [&](ValueId operand) { return is_fixed(operand) || !producer_of(operand); });
-    if (made.empty() || matrix_operands(graph().operators[*index])) {
+    if (made.empty() || (!past_matrices && matrix_operands(graph().operators[*index]))) {
       if (value != id) witnesses.push_back(value);
       continue;
     }

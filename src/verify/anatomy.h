@@ -13,6 +13,14 @@ struct Grid {
   double high = 0;
 };
 
+// Where to look when a tensor hardly moves. It is never among them itself.
+struct Witnesses {
+  // The results of the last matrix operators before it or, on a path that has none, of the first
+  // operator.
+  std::vector<ValueId> last;
+  std::vector<ValueId> first;  // The results of the operators that take only the model's inputs.
+};
+
 // What one entry point's graph tells the check about its tensors.
 class Anatomy {
  public:
@@ -34,9 +42,7 @@ class Anatomy {
   // It follows from constants and shapes alone.
   bool is_fixed(ValueId id) const;
 
-  // Where to look when a tensor hardly moves: the results of the last matrix operators before it,
-  // or on a path that has none, of the first operator.
-  std::vector<ValueId> witnesses_of(ValueId id) const;
+  Witnesses witnesses_of(ValueId id) const;
 
   // The same operators and scales, whatever the weights.
   bool is_quantized_like(const Anatomy& other) const;
@@ -44,6 +50,7 @@ class Anatomy {
  private:
   std::optional<double> scalar_at(const Operator& op, std::size_t operand) const;
   std::optional<Grid> grid_made_by(const Operator& op) const;
+  std::vector<ValueId> walk_back(ValueId id, bool past_matrices) const;
   std::vector<double> scales() const;
 
   const Part* part_;

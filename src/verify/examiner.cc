@@ -267,17 +267,38 @@ std::vector<Judgement> Examiner::judge_outputs(const Batch& batch) const {
   return outputs;
 }
 
-std::optional<InnerPairs> Examiner::witnesses_of(std::size_t output) const {
+Judgement Examiner::judge_witnesses(const Batch& batch, std::size_t output,
+                                    const Judgement& judged) const {
   const Anatomy* const ours = candidate_->anatomy();
   const Anatomy* const theirs = reference_->anatomy();
-  if (ours == nullptr || theirs == nullptr) return std::nullopt;
-  InnerPairs pairs{ours->witnesses_of(ours->graph().outputs[output]),
-                   theirs->witnesses_of(theirs->graph().outputs[counterparts_[output]])};
-  const bool alike = std::ranges::equal(pairs.ours, pairs.theirs, [&](ValueId a, ValueId b) {
-    return is_one_model(*candidate_, *reference_) ||
-           hold_the_same(ours->spec_of(a), theirs->spec_of(b));
-  });
-  return alike && !pairs.ours.empty() ? std::optional(std::move(pairs)) : std::nullopt;
+  if (ours == nullptr || theirs == nullptr) return {};
+  const Witnesses our = ours->witnesses_of(ours->graph().outputs[output]);
+  const Witnesses their = theirs->witnesses_of(theirs->graph().outputs[counterparts_[output]]);
+  const auto pair_off = [&](const std::vector<ValueId>& a, const std::vector<ValueId>& b) {
+    return std::ranges::equal(a, b, [&](ValueId x, ValueId y) {
+      return is_one_model(*candidate_, *reference_) ||
+             hold_the_same(ours->spec_of(x), theirs->spec_of(y));
+    });
+  };
+  if (!pair_off(our.last, their.last) || (our.last.empty() && our.first.empty())) return {};
+  InnerPairs pairs{our.last, their.last};
+  if (arithmetic_ == Arithmetic::kSingle && pair_off(our.first, their.first)) {
+    std::ranges::copy(our.first, std::back_inserter(pairs.ours));
+    std::ranges::copy(their.first, std::back_inserter(pairs.theirs));
+  }
+  const std::vector<Judgement> all = judge_inner(batch, pairs);
+  const auto last = std::span(all).first(our.last.size());
+  const std::string through = "its inner tensors";
+  Judgement shown = judgement_of_all(last, through);
+  // In full precision, a tensor that is not zero shows a fault in the layers before it even if it
+  // does not move. That leaves only whether the input is read, which the first tensors show.
+  const auto is_substantial = [](const Judgement& j) {
+    return j.doubt != Doubt::kNan && j.closeness && j.closeness->reference_peak > 0;
+  };
+  const bool substantial =
+      last.empty() ? is_substantial(judged) : std::ranges::all_of(last, is_substantial);
+  if (shown.status != Agreement::kUnchecked || !substantial) return shown;
+  return judgement_of_all(std::span(all).subspan(last.size()), through);
 }
 
 }  // namespace nnlap::verify

@@ -38,8 +38,9 @@ class Examiner {
   std::vector<Judgement> judge_outputs(const Batch& batch) const;
   std::vector<Judgement> judge_inner(const Batch& batch, const InnerPairs& pairs) const;
 
-  // Nothing unless both models have as many witnesses of the output, of the same shapes.
-  std::optional<InnerPairs> witnesses_of(std::size_t output) const;
+  // Of an output that hardly moves, by the tensors that it is made from. Two models must have as
+  // many of those, of the same shapes.
+  Judgement judge_witnesses(const Batch& batch, std::size_t output, const Judgement& judged) const;
 
  private:
   class Hearing;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "verify/locate.h"
 
 namespace nnlap::verify {
@@ -12,11 +13,11 @@ namespace {
 // statistics, which are the better for as many probes as fit in a short time.
 constexpr std::size_t kLeastProbes = 3;
 constexpr std::size_t kMostProbes = 23;
-constexpr Nanoseconds kTimeForProbes = 200 * kMillisecond;
-constexpr Nanoseconds kTimeForElement = 40;  // To make one, or to judge one.
+constexpr Nanoseconds kTimeForProbes = 250 * kMillisecond;
+constexpr Nanoseconds kTimeForElement = 25;  // To make one, or to judge one.
 
 // Past this, inner tensors are tried without trying inputs of other ranges first.
-constexpr Nanoseconds kTimeForOtherRanges = 500 * kMillisecond;
+constexpr Nanoseconds kTimeForOtherRanges = 250 * kMillisecond;
 
 // Stands for a probe where a sample's number is expected.
 constexpr std::size_t kProbe = static_cast<std::size_t>(-1);
@@ -193,12 +194,9 @@ void Inquiry::examine_probes(Reach reach) {
 
 void Inquiry::examine_witnesses() {
   for (std::size_t i = 0; i < outputs_.size() && !usual_.ours.empty() && !differing_; ++i) {
-    const auto witnesses =
-        outputs_[i].doubt == Doubt::kStill ? examiner_.witnesses_of(i) : std::nullopt;
-    if (!witnesses) continue;
+    if (outputs_[i].doubt != Doubt::kStill) continue;
     try {
-      Judgement shown =
-          judgement_of_all(examiner_.judge_inner(usual_, *witnesses), "its inner tensors");
+      Judgement shown = examiner_.judge_witnesses(usual_, i, outputs_[i]);
       if (shown.status == Agreement::kUnchecked) continue;
       if (shown.differs()) differing_ = usual_;
       shown.sample = kProbe;
@@ -216,8 +214,9 @@ void Inquiry::examine_further() {
   } else if (samples_ != 0 && !is_settled()) {
     examine_probes(Reach::kUsual);
   }
-  for (const Reach reach : {Reach::kSigned, Reach::kPixels}) {
-    if (samples_ != 0 && !is_settled() && now() - start_ < kTimeForOtherRanges)
+  for (const Reach reach : {Reach::kCounts, Reach::kSigned, Reach::kPixels}) {
+    const bool in_time = reach == Reach::kCounts || now() - start_ < kTimeForOtherRanges;
+    if (samples_ != 0 && !is_settled() && in_time && examiner_.probes().can_reach(reach))
       examine_probes(reach);
   }
   if (!is_settled()) examine_witnesses();
@@ -243,7 +242,8 @@ Check Inquiry::conclude(Notices& notices) const {
     return check;
   }
   if (outputs_.empty()) return {.reason = "the model has no outputs"};
-  if (samples_ == 0) return {.reason = fmt::format("{} failed: {}", check.against, obstacle_)};
+  if (samples_ == 0)
+    return {.reason = fmt::format("{} failed: {}", check.against, split(obstacle_, '\n').front())};
   auto doubtful = std::ranges::find_if(outputs_, is_in_doubt);
   if (doubtful == outputs_.end() && std::ranges::none_of(outputs_, &Judgement::passes))
     doubtful = outputs_.begin();
@@ -251,7 +251,7 @@ Check Inquiry::conclude(Notices& notices) const {
     check.status = Agreement::kPass;
   } else {
     check.reason = fmt::format("output '{}': {}{}", doubtful->name, doubtful->reason,
-                               obstacle_.empty() ? "" : "; a further run failed: " + obstacle_);
+                               obstacle_.empty() ? "" : "; a further run failed");
   }
   return check;
 }

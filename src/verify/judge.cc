@@ -59,6 +59,7 @@ void keep_worst(Closeness& worst, const Closeness& next) {
   worst.unequal += next.unequal;
   worst.compared += next.compared;
   worst.max_error = std::max(worst.max_error, next.max_error);
+  worst.reference_peak = std::max(worst.reference_peak, next.reference_peak);
   worst.relative_error = std::max(worst.relative_error, next.relative_error);
   worst.cosine = std::min(worst.cosine, next.cosine);
 }
@@ -99,12 +100,20 @@ class RealJudge {
     if (ruling.exceeded) return find_different(judgement, worst, describe(worst, ruling.where));
     if (spread_.samples_with_nan == by_sample_.size())
       return leave_unchecked(judgement, Doubt::kNan, "it holds NaN for every input that was tried");
-    return pass_if(ruling.telling, *evidence_, judgement);
+    return pass_if(ruling.telling || is_told_by_shape(judgement), *evidence_, judgement);
   }
 
  private:
   std::size_t worst_by(auto figure) const {
     return std::ranges::max_element(by_sample_, {}, figure) - by_sample_.begin();
+  }
+
+  // Exact values that are not all zero, and whose count follows the input.
+  bool is_told_by_shape(const Judgement& judgement) const {
+    const auto count_in = [](const HeldTensor& tensor) { return tensor->count(); };
+    return leeway_.arithmetic == Arithmetic::kSingle && judgement.closeness &&
+           judgement.closeness->reference_peak > 0 && !evidence_->foils.empty() &&
+           !std::ranges::equal(evidence_->reference, evidence_->foils, {}, count_in, count_in);
   }
 
   // Outsize elements are judged among themselves.

@@ -98,7 +98,7 @@ class Limits {
     const double magnitude = own_or_typical(slice.mean_of(&Sums::magnitude), magnitude_, slice);
     return std::max({std::clamp(kOfSliceSignal * slice_signal(slice), kOfSliceAtLeast * magnitude,
                                 kOfSliceAtMost * magnitude),
-                     floor_, kPeakNoiseFactor * slice.peak_noise});
+                     floor_, kPeakNoiseFactor * tally_->peak_noise});
   }
 
   double coarse_limit(const Sums& sums, double of_signal) const {

@@ -1,6 +1,7 @@
 #include "verify/probes.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "inputs/generate.h"
 #include "inputs/random.h"
@@ -92,6 +93,21 @@ bool Probes::holds_data(std::size_t input) const {
          (is_float(type) || (is_integer(type) && size_of(type) <= 2));
 }
 
+bool Probes::is_count(std::size_t input) const {
+  const Kind kind = interface_->roles[input].kind;
+  return kind == Kind::kUnknownInteger || kind == Kind::kSize ||
+         (kind == Kind::kData && interface_->inputs[input].type == ElementType::kBool);
+}
+
+bool Probes::can_reach(Reach reach) const {
+  return std::ranges::any_of(
+      std::views::iota(std::size_t{0}, grids_.size()), [&](std::size_t input) {
+        if (reach == Reach::kCounts) return is_count(input);
+        return holds_data(input) &&
+               range_for(input, reach).high != range_for(input, Reach::kUsual).high;
+      });
+}
+
 Grid Probes::range_for(std::size_t input, Reach reach) const {
   constexpr std::size_t kSamplesSeen = 8;
   const TensorView& first = inputs_->samples.front()[input].view();
@@ -102,7 +118,7 @@ Grid Probes::range_for(std::size_t input, Reach reach) const {
 
   const Grid whole = grids_[input].value_or(range_of_type(interface_->inputs[input]));
   Grid range = whole;
-  if (inputs_->is_given(input) && (reach == Reach::kUsual || reach == Reach::kGentle)) {
+  if (inputs_->is_given(input) && reach != Reach::kSigned && reach != Reach::kPixels) {
     const auto seen = std::span(inputs_->samples);
     const auto [low, high] =
         spread_of({interface_->inputs[input]},
@@ -130,10 +146,12 @@ HeldTensor Probes::make_input(std::size_t input, Reach reach, std::size_t index)
   }
   if (role.kind == Kind::kIndex || first->type == ElementType::kString)
     return HeldTensor(generate(role, first->type, first->shape, {random()}));
-  const bool is_flag = first->type == ElementType::kBool && role.kind == Kind::kData;
-  if (reach != Reach::kSigned || !(is_flag || role.kind == Kind::kUnknownInteger)) return first;
-  return store_reals({}, first.view(), [&](std::int64_t) {
-    return static_cast<double>((is_flag ? 0 : 1) + (random() % 2));
+  const bool is_flag = first->type == ElementType::kBool;
+  if (reach != Reach::kCounts || !is_count(input)) return first;
+  // Each begins as generated samples do, so that a flag does not stop every probe short.
+  return store_reals({}, first.view(), [&](std::int64_t i) {
+    const std::uint64_t other = i == 0 ? (index >> (is_flag ? 1U : 0U)) % 2 : random() % 2;
+    return static_cast<double>(is_flag ? 1 - other : 1 + other);
   });
 }
 

@@ -8,7 +8,8 @@ namespace nnlap::verify {
 enum class Reach : std::uint8_t {
   kUsual,   // As the samples do, or over an input's grid.
   kGentle,  // A quarter of that, towards 0, where a quantised model clips less.
-  kSigned,  // From -3 to 3. Flags, and integers of unknown use, vary too.
+  kCounts,  // As usual, but flags, sizes and integers of unknown use vary too.
+  kSigned,  // From -3 to 3.
   kPixels,  // From 0 to 255.
 };
 
@@ -19,6 +20,8 @@ class Probes {
   // `grids` has an entry for each input, to which its real values are kept.
   Probes(const Implementation& model, std::vector<std::optional<Grid>> grids);
 
+  // Whether its probes would be other than the usual ones.
+  bool can_reach(Reach reach) const;
   Tensors make(Reach reach, std::size_t index) const;
 
   // The sample with its real values on the grids.
@@ -30,6 +33,7 @@ class Probes {
 
  private:
   bool holds_data(std::size_t input) const;
+  bool is_count(std::size_t input) const;
   Grid range_for(std::size_t input, Reach reach) const;
   HeldTensor make_input(std::size_t input, Reach reach, std::size_t index) const;
 

@@ -69,14 +69,15 @@ Closeness closeness_of(const Evidence& evidence, std::size_t sample, double outs
   double reference_squared = 0;
   double product = 0;
   const auto add = [&](std::int64_t index, double actual, double reference) {
-    const bool equal = actual == reference || (std::isnan(actual) && std::isnan(reference));
-    closeness.unequal += equal ? 0 : 1;
-    if (coarse && are_both_masked(actual, reference)) return;
-    if (!std::isfinite(actual) || !std::isfinite(reference)) {
-      closeness.unmatched_non_finite += equal ? 0 : 1;
+    const double error = std::abs(actual - reference);
+    const bool masked = coarse && are_both_masked(actual, reference);
+    if (!std::isfinite(error) || masked) {
+      const bool equal = actual == reference || (std::isnan(actual) && std::isnan(reference));
+      closeness.unequal += equal ? 0 : 1;
+      closeness.unmatched_non_finite += equal || masked ? 0 : 1;
       return;
     }
-    const double error = std::abs(actual - reference);
+    closeness.unequal += static_cast<std::int64_t>(error > 0);
     if (std::abs(reference) >= outsize && error <= kOutsizeMatch * std::abs(reference)) return;
     ++closeness.compared;
     if (error > closeness.max_error) {

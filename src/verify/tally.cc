@@ -1,9 +1,12 @@
 #include "verify/tally.h"
 
 #include <cmath>
+#include <functional>
 
 namespace nnlap::verify {
 namespace {
+
+using Reals = std::vector<double>;
 
 class Tallier {
  public:
@@ -23,17 +26,21 @@ class Tallier {
     const TensorView& reference = evidence_->reference[sample].view();
     const std::size_t inner = make_room(reference.shape);
     const std::int64_t row = reference.shape.empty() ? 1 : reference.shape[inner];
-    Sums row_sums;
-    std::int64_t column = 0;
     for_each_stretch(reference.count(), [&](std::int64_t first, std::int64_t count) {
-      read_stretch(sample, first, count);
-      for (std::int64_t i = 0; i < count; ++i) {
-        const Sums sums = measure(i);
-        row_sums.add(sums);
-        if (row > 1) tally_.by_axis[inner][column % kMostSlices].add(sums);
-        if (++column < row) continue;
-        add_row(reference.shape, inner, (first + i) / row, std::exchange(row_sums, {}));
-        column = 0;
+      measure_stretch(sample, first, count);
+      // A stretch is added a piece of a row at a time.
+      for (std::int64_t done = 0; done < count;) {
+        const std::int64_t column = (first + done) % row;
+        const std::int64_t slice = column % kMostSlices;
+        const std::int64_t length = std::min({count - done, row - column, kMostSlices - slice});
+        Sums piece;
+        for (std::int64_t i = 0; i < length; ++i) {
+          const Sums sums = sums_at(done + i);
+          piece.add(sums);
+          if (row > 1) tally_.by_axis[inner][slice + i].add(sums);
+        }
+        add_row(reference.shape, inner, (first + done) / row, piece);
+        done += length;
       }
     });
   }
@@ -60,84 +67,95 @@ class Tallier {
     }
   }
 
-  void read_stretch(std::size_t sample, std::int64_t first, std::int64_t count) {
-    const Evidence& evidence = *evidence_;
-    actual_.resize(count);
-    reference_.resize(count);
-    evidence.ours.read(evidence.actual[sample].view(), first, actual_);
-    evidence.theirs.read(evidence.reference[sample].view(), first, reference_);
-    // Where another run's tensor is shorter, it tells nothing.
-    const auto read_other = [&](const Tensors& others, std::vector<double>& reals) {
-      reals = reference_;
-      if (others.empty() || others[sample]->count() <= first) return;
-      const std::int64_t there = std::min(count, others[sample]->count() - first);
-      evidence.theirs.read(others[sample].view(), first, std::span(reals).first(there));
-    };
-    read_other(evidence.foils, foil_);
-    read_other(evidence.dithered, dithered_);
-  }
-
   bool counts(double real) const {
     return std::abs(real) >= ruler_.magnitudes.low && std::abs(real) < ruler_.magnitudes.high;
   }
 
-  double mark(double real) const {
-    if (!ruler_.logit_floors) return real;
-    const double probability = std::clamp(real, 0.0, 1.0);
-    const double beyond = real - probability;
-    return std::log((probability + ruler_.logit_floors->low) /
-                    (1 - probability + ruler_.logit_floors->high)) +
-           (beyond / ruler_.logit_floors->high);
+  // Where another run's tensor is shorter, it tells nothing.
+  void read_other(const Tensors& others, std::size_t sample, std::int64_t first,
+                  Reals& reals) const {
+    reals = reference_;
+    if (others.empty() || others[sample]->count() <= first) return;
+    const std::int64_t there = std::min(std::ssize(reals), others[sample]->count() - first);
+    evidence_->theirs.read(others[sample].view(), first, std::span(reals).first(there));
   }
 
-  Sums measure(std::int64_t i) const {
-    const double reference = reference_[i];
-    if (!counts(reference) || (ruler_.coarse && are_both_masked(actual_[i], reference))) return {};
-    const double origin = mark(reference);
-    const double slack = ruler_.absolute_slack + (ruler_.relative_slack * std::abs(reference));
-    const auto distance = [&](double real, double forgiven) {
-      const double excess = std::abs(real - reference) - forgiven;
-      if (!std::isfinite(excess) || excess <= 0) return 0.0;
-      return std::abs(mark(reference + std::copysign(excess, real - reference)) - origin);
+  void measure_stretch(std::size_t sample, std::int64_t first, std::int64_t count) {
+    for (Reals* reals : {&reference_, &error_, &weight_}) reals->resize(count);
+    evidence_->ours.read(evidence_->actual[sample].view(), first, error_);
+    evidence_->theirs.read(evidence_->reference[sample].view(), first, reference_);
+    read_other(evidence_->foils, sample, first, movement_);
+    read_other(evidence_->dithered, sample, first, noise_);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const bool masked = ruler_.coarse && are_both_masked(error_[i], reference_[i]);
+      weight_[i] = counts(reference_[i]) && !masked ? 1 : 0;
+      if (weight_[i] == 0) reference_[i] = error_[i] = movement_[i] = noise_[i] = 0;
+      if (!counts(movement_[i])) movement_[i] = reference_[i];
+    }
+    origin_ = reference_;
+    if (ruler_.logit_floors) std::ranges::transform(reference_, origin_.begin(), logit());
+    stale_ = movement_;
+    turn_into_distances(movement_, false);
+    turn_into_distances(stale_, true);
+    turn_into_distances(error_, true);
+    turn_into_distances(noise_, ruler_.coarse);
+    if (!evidence_->dithered.empty())
+      tally_.peak_noise =
+          std::max(tally_.peak_noise,
+                   std::abs(std::ranges::max(noise_, {}, [](double d) { return std::abs(d); })));
+  }
+
+  // What is no probability at all stands far from any that is.
+  std::function<double(double)> logit() const {
+    return [floors = *ruler_.logit_floors](double real) {
+      const double probability = std::clamp(real, 0.0, 1.0);
+      return std::log((probability + floors.low) / (1 - probability + floors.high)) +
+             ((real - probability) / floors.high);
     };
-    const double foil = counts(foil_[i]) ? foil_[i] : reference;
-    const double movement = distance(foil, 0);
-    const double stale = distance(foil, slack);
-    const double error = distance(actual_[i], slack);
-    const double noise = distance(dithered_[i], ruler_.coarse ? slack : 0);
-    return {.count = 1,
-            .zeros = reference == 0 ? 1.0 : 0.0,
-            .magnitude = origin * origin,
-            .movement = movement * movement,
-            .error = error * error,
-            .stale = stale * stale,
-            .noise = noise * noise,
-            .peak_error = error,
-            .peak_noise = noise};
+  }
+
+  void turn_into_distances(Reals& reals, bool with_slack) const {
+    const double absolute = with_slack ? ruler_.absolute_slack : 0;
+    const double relative = with_slack ? ruler_.relative_slack : 0;
+    for (std::size_t i = 0; i < reals.size(); ++i) {
+      const double gap = reals[i] - reference_[i];
+      const double excess = std::abs(gap) - absolute - (relative * std::abs(reference_[i]));
+      const double finite = excess < HUGE_VAL ? excess : 0;
+      reals[i] = std::copysign(finite > 0 ? finite : 0, gap);
+    }
+    if (!ruler_.logit_floors) return;
+    const auto to_logit = logit();
+    for (std::size_t i = 0; i < reals.size(); ++i) {
+      if (reals[i] != 0) reals[i] = to_logit(reference_[i] + reals[i]) - origin_[i];
+    }
+  }
+
+  Sums sums_at(std::int64_t i) const {
+    return {.count = weight_[i],
+            .zeros = weight_[i] * static_cast<double>(reference_[i] == 0),
+            .magnitude = weight_[i] * origin_[i] * origin_[i],
+            .movement = movement_[i] * movement_[i],
+            .error = error_[i] * error_[i],
+            .stale = stale_[i] * stale_[i],
+            .noise = noise_[i] * noise_[i],
+            .peak_error = std::abs(error_[i])};
   }
 
   const Evidence* evidence_;
   Ruler ruler_;
   Tally tally_;
-  std::vector<double> actual_;
-  std::vector<double> reference_;
-  std::vector<double> foil_;
-  std::vector<double> dithered_;
+
+  // Of the stretch in hand. The last four are signed distances from the reference.
+  Reals reference_;
+  Reals weight_;  // 0 for an element that is left out.
+  Reals origin_;  // The reference, as a logit if distances are between those.
+  Reals movement_;
+  Reals error_;
+  Reals stale_;
+  Reals noise_;
 };
 
 }  // namespace
-
-void Sums::add(const Sums& more) {
-  count += more.count;
-  zeros += more.zeros;
-  magnitude += more.magnitude;
-  movement += more.movement;
-  error += more.error;
-  stale += more.stale;
-  noise += more.noise;
-  peak_error = std::max(peak_error, more.peak_error);
-  peak_noise = std::max(peak_noise, more.peak_noise);
-}
 
 double Sums::mean_of(double Sums::* squares) const {
   return count == 0 ? 0 : std::sqrt(this->*squares / count);

@@ -4,7 +4,7 @@
 
 namespace nnlap::verify {
 
-// Over some of a tensor's elements. All but the counts and the peaks are sums of squares.
+// Over some of a tensor's elements. All but the counts and the peak are sums of squares.
 struct Sums {
   double count = 0;
   double zeros = 0;      // In the reference.
@@ -14,9 +14,17 @@ struct Sums {
   double stale = 0;      // What `error` would be, had the foil been given instead.
   double noise = 0;      // The same for the dithered value.
   double peak_error = 0;
-  double peak_noise = 0;
 
-  void add(const Sums& more);
+  void add(const Sums& more) {
+    count += more.count;
+    zeros += more.zeros;
+    magnitude += more.magnitude;
+    movement += more.movement;
+    error += more.error;
+    stale += more.stale;
+    noise += more.noise;
+    peak_error = std::max(peak_error, more.peak_error);
+  }
   double mean_of(double Sums::* squares) const;  // The root mean square.
 };
 
@@ -38,6 +46,7 @@ struct Ruler {
 // the channels is not known, so each has its slices.
 struct Tally {
   Sums whole;
+  double peak_noise = 0;
   std::vector<Sums> by_sample;
   std::vector<std::vector<Sums>> by_axis;  // Empty for an axis of one element.
 };

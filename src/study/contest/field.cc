@@ -195,29 +195,75 @@ void Field::qualify() {
   }
 }
 
-const Reference& Field::own_reference(Course& course, const Entrant* last_resort) {
+void Field::give_reference(Course& course, const Entrant* last_resort) {
   const std::string prefix = request_->models.size() > 1 ? course.blank.model.path + " on " : "";
   if (!course.reference) course.reference = find_reference(*course.setup, {}, prefix);
   if (!course.reference->implementation && last_resort != nullptr &&
       last_resort->result.backend.sole_spec().engine != kPlanEngine)
     course.reference = reference_on(*course.setup, last_resort->result.backend.sole_spec(), prefix);
-  return *course.reference;
 }
 
 // Of models on the same inputs, the first that is not quantised sets the standard.
-const Reference& Field::reference_for(const Entrant& entrant) {
+Course& Field::find_reference_for(const Entrant& entrant) {
   const auto is_exact = [](const Course& course) {
     return course.shares_inputs && course.setup && course.setup->behaviour.integer_types.empty();
   };
   const auto exact = std::ranges::find_if(courses_, is_exact);
   Course& standard = exact != courses_.end() ? *exact : courses_.front();
   if (entrant.course->shares_inputs && entrant.course != &standard) {
-    if (const Reference& shared = own_reference(standard, nullptr);
-        shared.implementation &&
-        verify::can_stand_for(*shared.implementation, *entrant.setup().interface))
-      return shared;
+    give_reference(standard, nullptr);
+    if (const auto& shared = standard.reference->implementation;
+        shared && verify::can_stand_for(*shared, *entrant.setup().interface))
+      return standard;
   }
-  return own_reference(*entrant.course, &entrant);
+  give_reference(*entrant.course, &entrant);
+  return *entrant.course;
+}
+
+// An entrant with the reference's own kernels passes only once other kernels, or another model,
+// have passed against that reference.
+void Field::check(Entrant& entrant) {
+  const OutputRequest& request = entrant.course->model.request().outputs;
+  Result& result = entrant.result;
+  const auto check_against = [&](const Reference& reference) {
+    check_backend(entrant.setup(), entrant.plan, &entrant.lane->trial(), reference, request,
+                  result);
+  };
+  const Reference none;
+  if (!request.check) {
+    check_against(none);
+    return;
+  }
+  Course& course = find_reference_for(entrant);
+  const Reference& reference = *course.reference;
+  const bool is_reference = is_reference_itself(entrant, reference);
+  check_against(is_reference ? none : reference);
+  result.check.is_reference = is_reference;
+  if (!reference.implementation || (!is_reference && result.check.status != Agreement::kPass))
+    return;
+
+  if (&course != entrant.course || !same_kernels(reference.backend, result.backend.sole_spec())) {
+    course.voucher = result.label;
+  } else {
+    entrant.awaits_voucher = true;
+    result.check.status = Agreement::kUnchecked;
+    result.check.reason = fmt::format("{} the reference, with which no other backend agrees",
+                                      is_reference ? "it is" : "it has the kernels of");
+    if (!course.voucher) course.voucher = find_voucher(reference, request);
+  }
+  reference.implementation->close();
+  release_vouched(course);
+}
+
+void Field::release_vouched(const Course& course) {
+  if (course.voucher.value_or("").empty()) return;
+  for (Entrant& entrant : entrants_) {
+    if (entrant.course != &course || !std::exchange(entrant.awaits_voucher, false)) continue;
+    Check& check = entrant.result.check;
+    check.status = Agreement::kPass;
+    check.reason.clear();
+    if (check.is_reference) check.against = *course.voucher;
+  }
 }
 
 void Field::qualify(Entrant& entrant) {
@@ -238,32 +284,8 @@ void Field::qualify(Entrant& entrant) {
   } else {
     use_outputs(setup, lane.trial(), uses, result);
   }
-
-  const Reference none{.why_none = "it is the reference, and no other agrees with it"};
-  entrant.reference = request.outputs.check ? &reference_for(entrant) : nullptr;
-  const bool is_reference =
-      entrant.reference != nullptr && is_reference_itself(entrant, *entrant.reference);
-  check_backend(setup, entrant.plan, &lane.trial(),
-                entrant.reference == nullptr || is_reference ? none : *entrant.reference,
-                request.outputs, result);
-  result.check.is_reference = is_reference;
-  if (is_reference) entrant.reference->implementation->close();
+  check(entrant);
   lane.stop();
-  vouch_for_references();
-}
-
-// Agreement goes both ways, so a reference passes once any other has passed against it.
-void Field::vouch_for_references() {
-  for (Entrant& entrant : entrants_) {
-    Check& check = entrant.result.check;
-    if (!check.is_reference || check.status == Agreement::kPass) continue;
-    const auto voucher = std::ranges::find_if(entrants_, [&](const Entrant& other) {
-      return other.reference == entrant.reference && !other.result.check.is_reference &&
-             other.result.check.status == Agreement::kPass;
-    });
-    if (voucher != entrants_.end())
-      check = {.status = Agreement::kPass, .against = voucher->result.label, .is_reference = true};
-  }
 }
 
 std::vector<Result> Field::results(bool interrupted) const {

@@ -16,6 +16,7 @@ struct Course {
   bool shares_inputs = false;  // With the first course.
   OutputRequest outputs;
   std::optional<Reference> reference;
+  std::optional<std::string> voucher;  // What passed against the reference; empty if nothing would.
 };
 
 // One model on one backend, or through one plan.
@@ -25,7 +26,7 @@ struct Entrant {
   Contender contender;
   Plan plan;
   std::optional<Lane> lane;
-  const Reference* reference = nullptr;  // Once it has qualified.
+  bool awaits_voucher = false;  // It agrees with a reference that has the same kernels.
 
   const Setup& setup() const { return *course->setup; }
   bool has_failed() const { return result.status == Status::kFailed; }
@@ -63,9 +64,10 @@ class Field {
   void give_labels();
   void set_up(Course& course);
   std::optional<InputSet> own_inputs(Course& course, Notices& notices);
-  const Reference& own_reference(Course& course, const Entrant* last_resort);
-  const Reference& reference_for(const Entrant& entrant);
-  void vouch_for_references();
+  Course& find_reference_for(const Entrant& entrant);
+  void give_reference(Course& course, const Entrant* last_resort);
+  void check(Entrant& entrant);
+  void release_vouched(const Course& course);
 
   const ContestRequest* request_;
   Purpose purpose_;
