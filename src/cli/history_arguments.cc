@@ -66,6 +66,9 @@ void add_diff(CLI::App& app, DiffCommand& diff) {
                rules.memory_budgets.push_back(read_budget(text, read_kilobytes));
              })
       ->take_all();
+  group.flag("--accept-outputs",
+             "The model was meant to change, so other outputs are no regression",
+             rules.accept_outputs);
   const Group output(command, "Output");
   output.text("--markdown", "FILE", "For a pull request", diff.markdown);
   output.text("--junit", "FILE", "JUnit XML, with a test case for each cell", diff.junit);

@@ -175,6 +175,29 @@ std::map<std::string, std::string> read_circumstances(const Json& result) {
   return found;
 }
 
+double signed_number_of(const Json& value) {
+  const auto number = parse_real(trim(text_of(value)));
+  if (!number || !std::isfinite(*number)) throw usage_error("{} is not a number", value.dump());
+  return *number;
+}
+
+OutputPrint read_output_print(const Json& json) {
+  return {
+      .name = text_in(json, "name"),
+      .hash = field(json, "hash", text_of),
+      .elements = static_cast<std::int64_t>(field(json, "elements", count_in)),
+      .nans = static_cast<std::int64_t>(optional_field(json, "nans", count_in).value_or(0)),
+      .decided = optional_field(json, "decided", truth_of).value_or(false),
+      .sums =
+          optional_field(json, "sums", list_of(signed_number_of)).value_or(std::vector<double>()),
+      .length = optional_field(json, "length", number_of).value_or(0)};
+}
+
+Fingerprint read_fingerprint(const Json& json) {
+  return {field(json, "inputs", text_of), field(json, "samples", count_in),
+          field(json, "outputs", list_of(read_output_print))};
+}
+
 // Leaves a series in place of its samples.
 StoredResult take_result(Json& json, bool raced) {
   constexpr std::array kStatuses{Status::kOk, Status::kInterrupted, Status::kFailed};
@@ -186,6 +209,7 @@ StoredResult take_result(Json& json, bool raced) {
   const Json& backend = member(json, "backend");
   StoredResult result{.cell = read_cell_name(json),
                       .path = text_in(member(json, "model"), "path"),
+                      .model_hash = text_in(member(json, "model"), "hash"),
                       .label = text_in(json, "label"),
                       .variant = text_in(backend, "engine") + ":" + text_in(backend, "variant"),
                       .status = *known,
@@ -210,6 +234,9 @@ StoredResult take_result(Json& json, bool raced) {
   };
   if (auto operators = optional_field(json, "operators", list_of(read_operator)))
     result.operators = *std::move(operators);
+  if (auto fingerprints = optional_field(json, "fingerprints", list_of(read_fingerprint)))
+    result.fingerprints = *std::move(fingerprints);
+  json.erase("fingerprints");
   if (member(json, "latency_ms").empty()) return result;
 
   std::vector<double> samples;

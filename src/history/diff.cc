@@ -41,7 +41,9 @@ StoredResult merge_reruns(std::span<const StoredResult* const> reruns) {
                       result->latency.has_value());
   };
   StoredResult merged = **std::ranges::max_element(reruns, {}, badness);
+  merged.fingerprints.clear();
   for (const StoredResult* rerun : reruns) {
+    std::ranges::copy(rerun->fingerprints, std::back_inserter(merged.fingerprints));
     for (const auto& [code, message] : rerun->warning_messages) {
       if (merged.warning_messages.emplace(code, message).second) merged.warnings.push_back(code);
     }
@@ -166,14 +168,21 @@ std::vector<OperatorChange> blame_operators(const StoredResult& before, const St
 }
 
 // A cell that is new has no faults to be excused by.
-void judge_outputs(CellDiff& diff) {
+void judge_outputs(CellDiff& diff, const DiffRules& rules) {
   const StoredResult none;
   const StoredResult& before = diff.before ? *diff.before : none;
   const StoredResult& after = *diff.after;
+  if (before.latency) diff.outputs = judge_output_change(before, after);
+  const OutputChange change = diff.outputs.value_or(OutputChange{});
+  // Outputs that were wrong, and now pass, had to change.
+  const bool mended = before.has_wrong_outputs() && !after.has_wrong_outputs() &&
+                      (after.check == "pass" || after.expect == "pass");
   if ((after.check == "differs" && before.check != "differs") ||
-      (after.expect == "mismatch" && before.expect != "mismatch"))
+      (after.expect == "mismatch" && before.expect != "mismatch") ||
+      (change.kind == OutputChange::Kind::kChanged && !rules.accept_outputs && !mended))
     diff.regressions.push_back(Regression::kOutputs);
-  if (after.has_warning(WarningCode::kNan) && !before.has_warning(WarningCode::kNan))
+  if (change.more_nan ||
+      (after.has_warning(WarningCode::kNan) && !before.has_warning(WarningCode::kNan)))
     diff.regressions.push_back(Regression::kNan);
 }
 
@@ -185,7 +194,7 @@ void judge_pair(CellDiff& diff, double threshold) {
   if (time.verdict == Verdict::kFaster &&
       (after.has_wrong_outputs() || !diff.regressions.empty())) {
     time.verdict = Verdict::kUndecided;
-    time.cause = "the new outputs are wrong, so their time is no gain";
+    time.cause = "the new outputs are wrong or changed, so their time is no gain";
   }
   if (time.regressed) {
     diff.regressions.push_back(Regression::kLatency);
@@ -207,13 +216,13 @@ void judge_pair(CellDiff& diff, double threshold) {
   }
 }
 
-void judge(CellDiff& diff, double threshold) {
+void judge(CellDiff& diff, const DiffRules& rules) {
   const bool was_timed = diff.before && diff.before->latency;
   const bool is_timed = diff.after && diff.after->latency && diff.after->status == Status::kOk;
   const bool has_failed = diff.after && diff.after->status == Status::kFailed;
   if (is_timed) {
-    judge_outputs(diff);
-    if (was_timed) judge_pair(diff, threshold);
+    judge_outputs(diff, rules);
+    if (was_timed) judge_pair(diff, rules.threshold);
   } else if (has_failed && (!diff.before || diff.before->status != Status::kFailed)) {
     diff.regressions.push_back(Regression::kFailed);
   } else if (was_timed) {
@@ -252,7 +261,7 @@ Diff diff_results(std::span<const StoredResult> before, std::span<const StoredRe
   apply_budgets(rules.latency_budgets, &CellDiff::latency_budget, diff.cells);
   apply_budgets(rules.memory_budgets, &CellDiff::memory_budget, diff.cells);
   for (CellDiff& cell : diff.cells) {
-    judge(cell, rules.threshold);
+    judge(cell, rules);
     if (!cell.after) continue;
     // What did not run has not kept to its budget.
     const auto& latency = cell.after->latency;

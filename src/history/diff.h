@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "history/output_change.h"
 #include "history/time_change.h"
 
 // What changed between two sets of results. A pure function; docs/regressions.md gives the rules.
@@ -19,6 +20,7 @@ struct CellBudget {
 
 struct DiffRules {
   double threshold = 0.05;
+  bool accept_outputs = false;              // They were meant to change.
   std::vector<CellBudget> latency_budgets;  // Nanoseconds.
   std::vector<CellBudget> memory_budgets;   // Kilobytes.
 };
@@ -50,7 +52,8 @@ struct CellDiff {
   CellName cell;
   std::optional<StoredResult> before;  // Reruns of a cell stand as one, of their medians.
   std::optional<StoredResult> after;
-  std::optional<TimeChange> time;  // If both were timed.
+  std::optional<TimeChange> time;  // This and the next, if both were timed.
+  std::optional<OutputChange> outputs;
   std::vector<Regression> regressions;
   std::optional<double> latency_budget;
   std::optional<double> memory_budget;

@@ -31,6 +31,10 @@ document::Json cell_json(const CellDiff& cell) {
     json["verdict"] = name_of(time->verdict);
     document::add_text(json, "cause", time->cause);
   }
+  if (cell.outputs) {
+    json["outputs"] = {{"status", name_of(cell.outputs->kind)}};
+    document::add_text(json["outputs"], "reason", cell.outputs->reason);
+  }
   json["changes"] = array_of(cell.changes, [](const Change& change) {
     return document::Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};
   });

@@ -53,6 +53,7 @@ struct CellName {
 struct StoredResult {
   CellName cell;
   std::string path;  // The model's.
+  std::string model_hash;
   std::string label;
   std::string variant;  // "litert:xnnpack", with none of its options.
   Status status = Status::kOk;
@@ -70,6 +71,7 @@ struct StoredResult {
   std::map<std::string, std::string> warning_messages;  // By code.
   std::map<std::string, std::string> circumstances;     // What else may change a time, by name.
   std::vector<StoredOperator> operators;
+  std::vector<Fingerprint> fingerprints;
 
   bool has_wrong_outputs() const { return check == "differs" || expect == "mismatch"; }
   bool has_warning(WarningCode code) const;

@@ -18,6 +18,10 @@ bool may_be_slower(const CellDiff& cell, double threshold) {
   return cell.time && cell.time->estimate.ratio > 1 + threshold;
 }
 
+bool outputs_are(const CellDiff& cell, OutputChange::Kind kind) {
+  return cell.outputs && cell.outputs->kind == kind;
+}
+
 std::string diff_headline(const Diff& diff) {
   const std::string cells = count_of(std::ssize(diff.cells), "cell");
   std::string doubt;
@@ -34,6 +38,10 @@ std::string diff_headline(const Diff& diff) {
   mention("no longer checked", [](const CellDiff& cell) {
     return cell.time && cell.before->check == "pass" && cell.after->check != "pass";
   });
+  mention("whose outputs changed",
+          [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kChanged); });
+  mention("whose outputs were not compared",
+          [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kNotCompared); });
   mention("with no timing on one side", [](const CellDiff& cell) { return !cell.time; });
   if (diff.count_regressed() == 0)
     return fmt::format("No regression past {:g}% in {}{}", 100 * diff.threshold, cells, doubt);
@@ -65,10 +73,13 @@ std::string explain(const CellDiff& cell, Regression regression) {
     case Regression::kFailed:
       return fmt::format("it failed: {}", split(cell.after->error, '\n').front());
     case Regression::kOutputs:
-      return cell.after->expect == "mismatch" ? "its outputs are not those expected"
-                                              : "its outputs now differ from the reference's";
+      if (cell.after->expect == "mismatch") return "its outputs are not those expected";
+      if (cell.after->check == "differs") return "its outputs now differ from the reference's";
+      return fmt::format(
+          "the same inputs give other outputs: {}; if that is meant, add --accept-outputs",
+          cell.outputs->reason);
     case Regression::kNan:
-      return "its outputs now hold NaN";
+      return "its outputs hold new NaN";
     case Regression::kLatency:
       return fmt::format(
           "it takes {} the time{}", describe(cell.time->estimate),
@@ -100,6 +111,20 @@ std::vector<std::string> findings_of(const CellDiff& cell) {
   return lines;
 }
 
+// Each reason once.
+std::vector<std::string> uncompared_outputs(std::span<const CellDiff> cells) {
+  std::map<std::string, std::int64_t> counts;
+  for (const CellDiff& cell : cells) {
+    if (outputs_are(cell, OutputChange::Kind::kNotCompared)) ++counts[cell.outputs->reason];
+  }
+  std::vector<std::string> lines;
+  for (const auto& [reason, count] : counts) {
+    lines.push_back(fmt::format("outputs were not compared{}: {}",
+                                cells.size() == 1 ? "" : " in " + count_of(count, "cell"), reason));
+  }
+  return lines;
+}
+
 // Each side's, once, with where it holds.
 std::vector<std::string> warnings_of(std::span<const CellDiff> cells) {
   struct Sighting {
@@ -107,7 +132,7 @@ std::vector<std::string> warnings_of(std::span<const CellDiff> cells) {
     std::string message;
     std::int64_t count = 0;
   };
-  std::vector<std::string> lines;
+  std::vector<std::string> lines = uncompared_outputs(cells);
   for (const auto& [name, side] :
        {std::pair("old", &CellDiff::before), std::pair("new", &CellDiff::after)}) {
     std::map<std::string, Sighting> by_code;

@@ -1,0 +1,73 @@
+"""diff fails when the same inputs give other outputs."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests import models
+from tests.product import BRIEFLY, nnlap
+from tests.test_agreement import product, save_samples, weights
+
+W = weights(16, 16)
+
+
+def measured(name, model, *flags):
+    nnlap("run", model, *flags, *BRIEFLY, "--json", name)
+    return name
+
+
+def cell_of(old, new, *flags, status):
+    """Times count for nothing here."""
+    outcome = nnlap("diff", old, new, "--threshold", 99999, *flags, "--json", "-", status=status)
+    return outcome.document["diff"]["cells"][0]
+
+
+def one_channel_off():
+    w = W.copy()
+    w[:, 3] *= 1.05
+    return w
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-check"]])
+@pytest.mark.parametrize("changed", [0 * W, -W, W[::-1], W[:, ::-1], one_channel_off()])
+def test_other_weights_fail_unless_they_are_accepted(changed, flags):
+    old = measured("old.json", product("model.onnx", W), *flags)
+    new = measured("new.json", product("model.onnx", changed), *flags)
+    assert cell_of(old, new, status=1)["regressions"] == ["outputs"]
+    assert "--accept-outputs" in nnlap("diff", old, new, status=1).stdout
+    assert cell_of(old, new, "--accept-outputs", status=0)["outputs"]["status"] == "changed"
+
+
+def test_another_rounding_or_seed_is_no_change():
+    old = measured("old.json", product("model.onnx", W))
+    new = measured("new.json", product("model.onnx", W * np.float32(1 + 1e-6)), "--seed", 5)
+    assert cell_of(old, new, status=0)["outputs"] == {"status": "same"}
+
+
+def test_a_change_on_one_late_sample_counts():
+    def clipped(top):
+        graph = "(float[1] x) => (float[1] y) { y = Min(x, top) }"
+        return models.onnx_model(graph, top=np.float32(top))
+
+    given = save_samples({"x": np.float32([500 if i == 90 else i / 100])} for i in range(100))
+    old = measured("old.json", clipped(1000), *given)
+    assert cell_of(old, measured("new.json", clipped(100), *given), status=1)
+
+
+def test_new_nan_is_not_accepted():
+    old = measured("old.json", product("model.onnx", W))
+    new = measured("new.json", product("model.onnx", W * np.nan))
+    assert cell_of(old, new, "--accept-outputs", status=1)["regressions"] == ["nan"]
+
+
+def test_it_says_when_outputs_were_not_compared():
+    old = measured("old.json", models.identity(), "-i", "2x3xf32=1")
+    new = measured("new.json", models.identity(), "-i", "2x3xf32=2")
+    assert "other inputs" in cell_of(old, new, status=0)["outputs"]["reason"]
+    document = json.loads(Path(old).read_text())
+    del document["results"][0]["fingerprints"]
+    Path(old).write_text(json.dumps(document))
+    report = nnlap("diff", old, new, "--threshold", 99999).stdout
+    assert "outputs were not compared: the old result has no fingerprint" in report
