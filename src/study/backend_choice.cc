@@ -211,9 +211,9 @@ std::vector<BackendSpec> reference_candidates(const Runner& runner, const Worklo
   for (const EngineFacts& engine : runner.engines()) {
     if (!engine.installed || !opens_uncompiled(engine, workload)) continue;
     add(parse_backend_spec(engine.plainest));
-    // An engine's default kernels are worth a try only from outside the engine, or where the
-    // plainest are the ones measured.
-    if (engine.name != measured.engine || candidates.empty()) {
+    // An engine's default kernels are worth a try only from outside the engine or its build, or
+    // where the plainest are the ones measured.
+    if (engine.name != measured.engine || !measured.library.empty() || candidates.empty()) {
       add({.engine = engine.name, .variant = engine.variants.front()});
     }
   }

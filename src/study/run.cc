@@ -32,6 +32,9 @@ Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& 
   Runner runner(request.runner);
   if (backend) validate_backend(runner, *backend);
   OpenModel model(runner, request, backend);
+  const RunRequest& opened = model.request();
+  refuse_idle_options(opened.outputs, !opened.outputs.expected.empty(),
+                      !opened.inputs.values.empty());
   if (model.settings().size() > 1 &&
       !(request.outputs.dumps.empty() && request.input_dumps.empty())) {
     throw usage_error(

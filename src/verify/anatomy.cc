@@ -16,8 +16,11 @@ constexpr std::string_view kCarrying =
     "DequantizeLinear RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE SLICE STRIDED_SLICE CONCATENATION "
     "QUANTIZE DEQUANTIZE";
 
-constexpr std::string_view kSquashing =
-    "SOFTMAX LOGISTIC Softmax Sigmoid com.microsoft:QLinearSoftmax com.microsoft:QLinearSigmoid";
+Squashing squashing_by(const Operator& op) {
+  if (is_one_of(op, "SOFTMAX Softmax com.microsoft:QLinearSoftmax")) return Squashing::kSoftmax;
+  return is_one_of(op, "LOGISTIC Sigmoid com.microsoft:QLinearSigmoid") ? Squashing::kSigmoid
+                                                                        : Squashing::kNone;
+}
 
 std::optional<Grid> grid_for(ElementType type, double scale, double zero_point) {
   if (!is_integer(type) || size_of(type) > 2 || !(scale > 0)) return std::nullopt;
@@ -65,7 +68,7 @@ Coding Anatomy::coding_of(ValueId id) const {
       coding.step = std::max(coding.step, scalar_at(*op, 1).value_or(0));
     if (unscaled && (op->type == "QuantizeLinear" || contains(op->type, "QLinear")))
       coding.step = 1;
-    coding.squashed = is_one_of(*op, kSquashing);
+    coding.squashing = squashing_by(*op);
     id = is_one_of(*op, kCarrying) ? op->input(0) : kNoValue;
   }
   return coding;

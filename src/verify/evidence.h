@@ -13,11 +13,14 @@ namespace nnlap::verify {
 
 using Tensors = std::vector<HeldTensor>;
 
+// What a tensor of probabilities comes straight from.
+enum class Squashing : std::uint8_t { kNone, kSigmoid, kSoftmax };
+
 // What a tensor's elements stand for, as far as its graph tells.
 struct Coding {
   TensorSpec spec;
-  double step = 0;        // Between neighbouring real values, if it was ever quantised.
-  bool squashed = false;  // It comes straight from a softmax or a sigmoid.
+  double step = 0;  // Between neighbouring real values, if it was ever quantised.
+  Squashing squashing = Squashing::kNone;
 
   // Whether elements of this type are amounts, which may be a little off, or else labels.
   bool is_real(ElementType type) const { return is_float(type) || (is_integer(type) && step > 0); }

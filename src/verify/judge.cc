@@ -116,17 +116,14 @@ class RealJudge {
            !std::ranges::equal(evidence_->reference, evidence_->foils, {}, count_in, count_in);
   }
 
-  // Outsize elements are judged among themselves.
   Ruling rule() const {
-    Ruler ruler = ruler_for(*evidence_, spread_, leeway_.arithmetic);
-    const Range all = ruler.magnitudes;
-    ruler.magnitudes.high = spread_.outsize;
-    Ruling ordinary = apply_limits(take_tally(*evidence_, ruler), *evidence_, leeway_);
-    if (ordinary.exceeded || spread_.outsize == all.high) return ordinary;
-    ruler.magnitudes = {spread_.outsize, all.high};
-    Ruling outsize = apply_limits(take_tally(*evidence_, ruler), *evidence_, leeway_);
-    outsize.telling |= ordinary.telling;
-    return outsize;
+    bool telling = false;
+    for (const Ruler& ruler : rulers_for(*evidence_, spread_, leeway_)) {
+      Ruling ruling = apply_limits(take_tally(*evidence_, ruler), *evidence_, leeway_);
+      if (ruling.exceeded) return ruling;
+      telling |= ruling.telling;
+    }
+    return {.telling = telling};
   }
 
   void add_figures(Judgement& judgement) const {

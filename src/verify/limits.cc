@@ -23,17 +23,24 @@ constexpr double kTellingFactor = 8;
 struct CoarseLimits {
   double of_whole_signal;
   double of_slice_signal;
+  double of_lone_slice_signal;
   double of_magnitude;
   double epsilon;
 };
 
-constexpr CoarseLimits kHalfLimits{0.1, 0.4, 0.005, 0x1p-10};
-constexpr CoarseLimits kBrainFloatLimits{0.4, 0.9, 0.03, 0x1p-7};
-constexpr CoarseLimits kQuantizedLimits{0.3, 0.7, 0, 0x1p-20};
-constexpr CoarseLimits kRequantizedLimits{0.5, 0.9, 0.02, 0x1p-20};
+constexpr CoarseLimits kHalfLimits{0.1, 0.4, 0.15, 0.005, 0x1p-10};
+constexpr CoarseLimits kBrainFloatLimits{0.4, 0.9, 0.4, 0.03, 0x1p-7};
+constexpr CoarseLimits kQuantizedLimits{0.3, 0.7, 0.15, 0, 0x1p-20};
+constexpr CoarseLimits kRequantizedLimits{0.5, 0.9, 0.4, 0.02, 0x1p-20};
 
 constexpr double kNoiseFactor = 1.5;
-constexpr double kLeastLogitFloor = 1e-4;
+
+// Rounding spreads over all slices, so one whose error stands out from the whole's has less room.
+constexpr double kStandingOut = 6;
+
+// A softmax in 32 bits keeps even its least probabilities exact. An approximated sigmoid does not.
+constexpr double kLogitFloor = 1e-4;
+constexpr double kSoftmaxFloor = 1e-25;
 
 const CoarseLimits& coarse_limits(Arithmetic arithmetic) {
   switch (arithmetic) {
@@ -55,7 +62,9 @@ double signal_of(const Sums& sums) { return sums.mean_of(&Sums::movement) / std:
 // small figure by chance, and a slice that is mostly zeros says little of its size.
 double own_or_typical(double own, double typical, const Sums& slice) {
   if (own == 0 || 4 * slice.zeros > slice.count) return std::max(own, typical);
-  return std::max(own, std::min(typical, own * (1 + (32 / slice.count))));
+  constexpr double kBeyondChance = 16;
+  const double by_chance = own * (1 + (32 / slice.count));
+  return kBeyondChance * by_chance < typical ? own : std::max(own, std::min(typical, by_chance));
 }
 
 double noise_allowance(const Sums& sums) {
@@ -71,7 +80,7 @@ class Limits {
         signal_(signal_of(tally.whole)),
         magnitude_(tally.whole.mean_of(&Sums::magnitude)),
         floor_(std::max(kOfWholeAtLeast * magnitude_,
-                        evidence.theirs.squashed ? kSquashingError : 0)) {}
+                        evidence.theirs.squashing != Squashing::kNone ? kSquashingError : 0)) {}
 
   Ruling apply() const {
     Ruling ruling{.telling = is_telling()};
@@ -118,7 +127,10 @@ class Limits {
                                kRequantizedLimits.of_slice_signal * slice_signal(slice), floor_});
     }
     if (is_single()) return slice.peak_error > single_limit(slice);
-    return error > coarse_limit(slice, coarse_.of_slice_signal * slice_signal(slice));
+    const double usual = signal_ > 0 ? tally_->whole.mean_of(&Sums::error) / signal_ : 0;
+    const double share =
+        std::clamp(kStandingOut * usual, coarse_.of_lone_slice_signal, coarse_.of_slice_signal);
+    return error > coarse_limit(slice, share * slice_signal(slice));
   }
 
   bool is_sample_beyond(const Sums& sample) const {
@@ -168,17 +180,32 @@ double epsilon_in(const Tensors& tensors) {
 
 }  // namespace
 
-Ruler ruler_for(const Evidence& evidence, const Spread& spread, Arithmetic arithmetic) {
-  const bool coarse = arithmetic != Arithmetic::kSingle;
+std::vector<Ruler> rulers_for(const Evidence& evidence, const Spread& spread,
+                              const Leeway& leeway) {
+  const bool coarse = leeway.arithmetic != Arithmetic::kSingle;
   const double step = std::max(evidence.ours.step, evidence.theirs.step);
-  const double epsilon = std::max({coarse ? coarse_limits(arithmetic).epsilon : kOfElement,
-                                   epsilon_in(evidence.actual), epsilon_in(evidence.reference)});
-  Ruler ruler{.absolute_slack = step, .relative_slack = epsilon, .coarse = coarse};
-  if (coarse && evidence.theirs.squashed && spread.range.low >= 0 && spread.range.high <= 1) {
-    ruler.logit_floors = {std::max(2 * step, kLeastLogitFloor),
-                          std::max({2 * step, 4 * epsilon, kLeastLogitFloor})};
+  const double stored = std::max(epsilon_in(evidence.actual), epsilon_in(evidence.reference));
+  const double epsilon =
+      std::max(coarse ? coarse_limits(leeway.arithmetic).epsilon : kOfElement, stored);
+  const Ruler plain{.absolute_slack = step, .relative_slack = epsilon, .coarse = coarse};
+  if (std::isfinite(spread.outsize)) {  // Outsize elements are judged among themselves.
+    std::vector<Ruler> rulers(2, plain);
+    rulers.front().magnitudes.high = rulers.back().magnitudes.low = spread.outsize;
+    return rulers;
   }
-  return ruler;
+  const Squashing squashing = evidence.theirs.squashing;
+  if (squashing == Squashing::kNone || spread.range.low < 0 || spread.range.high > 1 ||
+      leeway.tolerance)
+    return {plain};
+
+  const bool exact_tail = squashing == Squashing::kSoftmax &&
+                          leeway.arithmetic != Arithmetic::kHalf &&
+                          stored <= epsilon_of(ElementType::kF32);
+  Ruler logits = plain;
+  logits.logit_floors = {std::max(2 * step, exact_tail ? kSoftmaxFloor : kLogitFloor),
+                         std::max({2 * step, 4 * epsilon, kLogitFloor})};
+  if (coarse) return {logits};
+  return exact_tail ? std::vector{plain, logits} : std::vector{plain};
 }
 
 Ruling apply_limits(const Tally& tally, const Evidence& evidence, const Leeway& leeway) {

@@ -7,7 +7,8 @@
 // How far two correct runs may be apart. docs/checking.md gives each limit and its reason.
 namespace nnlap::verify {
 
-Ruler ruler_for(const Evidence& evidence, const Spread& spread, Arithmetic arithmetic);
+// The evidence must be within the limits by each of these.
+std::vector<Ruler> rulers_for(const Evidence& evidence, const Spread& spread, const Leeway& leeway);
 
 struct Ruling {
   bool exceeded = false;

@@ -63,6 +63,17 @@ Grid range_of_type(TensorSpec spec) {
   return grid_in(spec).value_or(kUsualRange);
 }
 
+Grid quarter_of(const Grid& range) {
+  const double origin = std::clamp(0.0, range.low, range.high);
+  return {range.step, std::lerp(origin, range.low, 0.25), std::lerp(origin, range.high, 0.25)};
+}
+
+// Such a range is set by a few outliers, as in a spectrum, and most real values lie near 0.
+bool is_lopsided(const Grid& range) {
+  const auto [near, far] = std::minmax({-range.low, range.high});
+  return near > 0 && far > 2 * near;
+}
+
 double rounding_of(Arithmetic arithmetic) {
   if (arithmetic == Arithmetic::kSingle) return 0x1p-18;
   return arithmetic == Arithmetic::kHalf ? 0x1p-10 : 0x1p-8;
@@ -126,9 +137,7 @@ Grid Probes::range_for(std::size_t input, Reach reach) const {
             .range;
     if (low < high) range = {whole.step, low, high};
   }
-  if (reach != Reach::kGentle) return range;
-  const double origin = std::clamp(0.0, range.low, range.high);
-  return {range.step, std::lerp(origin, range.low, 0.25), std::lerp(origin, range.high, 0.25)};
+  return reach == Reach::kGentle ? quarter_of(range) : range;
 }
 
 HeldTensor Probes::make_input(std::size_t input, Reach reach, std::size_t index) const {
@@ -138,7 +147,8 @@ HeldTensor Probes::make_input(std::size_t input, Reach reach, std::size_t index)
   Random random({kProbeSeed, input, index});
   if (holds_data(input)) {
     const std::vector<float> pattern = draw_pattern(first->shape, random());
-    const Grid range = range_for(input, reach);
+    Grid range = range_for(input, reach);
+    for (std::size_t i = 0; is_lopsided(range) && i < index % 3; ++i) range = quarter_of(range);
     const Grid grid = grids_[input].value_or(Grid{0});
     return store_reals(spec, first.view(), [&](std::int64_t i) {
       return on_grid(range.low + ((range.high - range.low) * pattern[i]), grid);

@@ -20,4 +20,7 @@ struct OutputRequest {
   std::vector<std::string> dumps;
 };
 
+// Refuses an option that would have no effect, since its user believes that it has one.
+void refuse_idle_options(const OutputRequest& request, bool has_expected, bool has_given);
+
 }  // namespace nnlap

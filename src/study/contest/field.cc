@@ -36,6 +36,12 @@ Field::Field(const ContestRequest& request, Purpose purpose)
     : request_(&request), purpose_(purpose), runner_(request.common.runner) {
   for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
   for (const std::string& path : request.models) enter_model(path);
+  refuse_idle_options(
+      request.common.outputs,
+      std::ranges::any_of(
+          courses_, [](const Course& c) { return !c.model.request().outputs.expected.empty(); }),
+      std::ranges::any_of(
+          courses_, [](const Course& c) { return !c.model.request().inputs.values.empty(); }));
   give_labels();
   for (Course& course : courses_) set_up(course);
   // A mistake in a placement is the user's, so it is found before anything is measured.
