@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from bench import (
     accuracy,
+    checks,
     coverage,
     cuts,
     devices,
@@ -27,6 +28,9 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "accuracy": accuracy.against_peers,
     "interval": interval.reruns,
     "models": coverage.published_models,
+    "mutants": checks.mutants,
+    "false-alarms": checks.false_alarms,
+    "check-cost": checks.cost,
     "onnx-cases": coverage.operator_cases,
     "iree": iree.against_its_own_tool,
     "large-input": large_input.gigabyte,

@@ -33,7 +33,7 @@ struct Loop {
 
   Idle session;
   nnlap::TraceBuffer trace;
-  nnlap::Stream stream{&session, {session, {.samples = {{}}}}, &trace};
+  nnlap::Stream stream{&session, {session, {{.files = {"/dev/null"}, .samples = 1}}}, &trace};
   std::vector<double> turns;
   std::vector<double> timed;
 };

@@ -55,7 +55,9 @@ def mutate_tflite(original: bytes, place: str, harm: str) -> bytes:
     tensor = choose(weights, place, lambda tensor: int(np.prod(tensor.ShapeAsNumpy())))
     stored = model.Buffers(tensor.Buffer()).DataAsNumpy().view(TFLITE_TYPES[tensor.Type()])
     scheme = tensor.Quantization()
-    stored[:] = spoilt(stored, harm, scheme.ZeroPoint(0) if scheme and scheme.ZeroPointLength() else 0)
+    stored[:] = spoilt(
+        stored, harm, scheme.ZeroPoint(0) if scheme and scheme.ZeroPointLength() else 0
+    )
     return bytes(data)
 
 
@@ -87,4 +89,6 @@ def mutate_onnx(original: bytes, place: str, harm: str) -> bytes:
 
 
 def mutate(model: Path, place: str, harm: str) -> bytes:
-    return (mutate_onnx if model.suffix == ".onnx" else mutate_tflite)(model.read_bytes(), place, harm)
+    return (mutate_onnx if model.suffix == ".onnx" else mutate_tflite)(
+        model.read_bytes(), place, harm
+    )
