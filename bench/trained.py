@@ -79,7 +79,6 @@ def in_litert(path: Path, resolver: str) -> Callable[[Arrays], Arrays]:
 def in_ort(path: Path, optimised: bool) -> Callable[[Arrays], Arrays]:
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 3
     if not optimised:
@@ -89,17 +88,26 @@ def in_ort(path: Path, optimised: bool) -> Callable[[Arrays], Arrays]:
     return lambda inputs: list(session.run(None, dict(zip(names, inputs, strict=True))))
 
 
+def in_openvino(path: Path) -> Callable[[Arrays], Arrays]:
+    import openvino
+
+    compiled = openvino.Core().compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    return lambda inputs: list(compiled(inputs).values())
+
+
 def in_python(path: Path, backend: str) -> Callable[[Arrays], Arrays]:
     """`backend` is as nnlap names it. An empty one stands for the model's home."""
     backend = backend or ("ort:cpu" if path.suffix == ".onnx" else "litert:xnnpack")
     if backend.startswith("ort"):
         return in_ort(path, optimised="optimization=none" not in backend)
+    if backend.startswith("openvino"):
+        return in_openvino(path)
     resolvers = {
         "litert:xnnpack": "AUTO",
         "litert:builtin": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",
         "litert:reference": "BUILTIN_REF",
     }
-    return in_litert(path, resolvers[backend])
+    return in_litert(path, resolvers[backend.split(",")[0]])
 
 
 @functools.cache

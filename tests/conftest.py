@@ -2,6 +2,7 @@ import uuid
 
 import pytest
 
+import bench  # noqa: F401 (it turns the engines' telemetry off)
 from examples.__main__ import write_all
 from tests.devices import Phone, adb_server, ssh_server, wait_for
 from tests.processes import marked_processes

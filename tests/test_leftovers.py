@@ -35,6 +35,10 @@ def measuring(*prefix):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: trace.exists() and b"timed run" in trace.read_bytes())
+            # Those runs reach the trace before their times reach the result; later ones follow both.
+            size = trace.stat().st_size
+            time.sleep(0.2)
+            wait_for(lambda: trace.stat().st_size > size)
             yield process
         finally:
             process.kill()

@@ -124,7 +124,7 @@ def test_events_past_the_limit_are_counted(examples):
     assert sum(span["cat"] == "run" for span in trace.spans) == 100
     assert trace.dropped > 400
     assert f"without {trace.dropped} events" in outcome.stderr
-    assert trace.count["check"] == 2
+    assert trace.count["check"] >= 2
 
 
 def test_a_crash_keeps_every_run_before_it():

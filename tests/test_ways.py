@@ -65,12 +65,12 @@ def test_sustained_shows_the_drift():
 
 
 def test_a_cold_start_is_a_fresh_process_each_time():
-    # A process's second run would crash it.
-    arguments = ["-b", FAULTY_LITERT, "--cold-start", "--runs", 5, "--json", "-"]
+    # A process's ninth run would crash it. The check makes fewer.
+    arguments = ["-b", FAULTY_LITERT, "--cold-start", "--runs", 12, "--json", "-"]
     result = nnlap(
-        "run", models.scaling(), *arguments, env={"FAULT": "crash", "FAULT_FROM": "1"}
+        "run", models.scaling(), *arguments, env={"FAULT": "crash", "FAULT_FROM": "8"}
     ).result
-    assert result["latency_ms"]["n"] == 5
+    assert result["latency_ms"]["n"] == 12
     assert (
         result["latency_ms"]["max"]
         > result["phases_ms"]["engine_load"] + result["phases_ms"]["prepare"]
