@@ -74,6 +74,16 @@ Implementation::Source source_of(const Setup& setup, Plan plan, Placement placem
   };
 }
 
+Implementation candidate_of(const Setup& setup, const Plan& plan, Trial& trial,
+                            const Result& result) {
+  const BackendRecord& backend = result.backend;
+  Implementation::Source source = source_of(
+      setup, plan, backend.plan ? backend.plan->placement : Placement::whole(backend.spec),
+      result.label, "check: " + result.label);
+  if (backend.settings) source.float_type = backend.settings->float_type;
+  return Implementation(std::move(source), std::bind_front(&Trial::outputs_for, &trial));
+}
+
 }  // namespace
 
 Reference reference_on(const Setup& setup, const BackendSpec& backend, const std::string& prefix) {
@@ -122,16 +132,14 @@ std::string find_voucher(const Reference& reference, OutputRequest request) {
   return unreported.check.status == Agreement::kPass ? second.backend.text() : "";
 }
 
-void check_backend(const Setup& setup, const Plan& plan, Trial* trial, const Reference& reference,
+bool repeats_outputs(const Setup& setup, const Plan& plan, Trial& trial, const Result& result) {
+  Implementation candidate = candidate_of(setup, plan, trial, result);
+  return verify::repeats_outputs(candidate, result);
+}
+
+void check_backend(const Setup& setup, const Plan& plan, Trial& trial, const Reference& reference,
                    const OutputRequest& request, Result& result) {
-  const BackendRecord& backend = result.backend;
-  Implementation::Source source = source_of(
-      setup, plan, backend.plan ? backend.plan->placement : Placement::whole(backend.spec),
-      result.label, "check: " + result.label);
-  if (backend.settings) source.float_type = backend.settings->float_type;
-  Evaluator session;
-  if (trial != nullptr) session = std::bind_front(&Trial::outputs_for, trial);
-  Implementation candidate(std::move(source), std::move(session));
+  Implementation candidate = candidate_of(setup, plan, trial, result);
   verify::check_outputs(candidate, reference.implementation.get(), request, result);
   if (reference.implementation) {
     reference.implementation->close();

@@ -24,9 +24,12 @@ Reference reference_on(const Setup& setup, const BackendSpec& backend, const std
 // The name of a backend with other kernels that passes against the reference, or an empty one.
 std::string find_voucher(const Reference& reference, OutputRequest request);
 
-// Checks the result's backend, which runs `plan`. If `trial` is given, it is the session that is
-// checked, and must be the last use made of it.
-void check_backend(const Setup& setup, const Plan& plan, Trial* trial, const Reference& reference,
+// Whether another session of a backend that was checked gives the same outputs, on a few inputs.
+bool repeats_outputs(const Setup& setup, const Plan& plan, Trial& trial, const Result& result);
+
+// Checks the result's backend, which runs `plan` in `trial`. A probe that fails ends that session,
+// so nothing else may use it afterwards.
+void check_backend(const Setup& setup, const Plan& plan, Trial& trial, const Reference& reference,
                    const OutputRequest& request, Result& result);
 
 }  // namespace nnlap

@@ -26,7 +26,7 @@ void time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& req
   const Nanoseconds time = time_of([&] {
     const Reference reference =
         request.outputs.check ? find_reference(setup, result.backend.sole_spec()) : Reference{};
-    check_backend(setup, plan, &trial, reference, request.outputs, result);
+    check_backend(setup, plan, trial, reference, request.outputs, result);
   });
   if (request.outputs.check) result.set({Phase::kCheck, time});
 }

@@ -119,6 +119,19 @@ void warn_of_nans(const Ports& ports, const Tensors& outputs, std::string_view w
   }
 }
 
+bool repeats_outputs(Implementation& candidate, const Result& result) {
+  Result again;
+  Checker checker(candidate, again);
+  checker.run_first();
+  checker.fingerprint_probes();
+  return std::ranges::all_of(again.fingerprints, [&](const Fingerprint& later) {
+    const auto earlier = std::ranges::find(result.fingerprints, later.inputs, &Fingerprint::inputs);
+    return earlier != result.fingerprints.end() &&
+           std::ranges::equal(earlier->outputs, later.outputs, {}, &OutputPrint::hash,
+                              &OutputPrint::hash);
+  });
+}
+
 void check_outputs(Implementation& candidate, Implementation* reference,
                    const OutputRequest& request, Result& result) {
   Checker checker(candidate, result);
@@ -128,12 +141,11 @@ void check_outputs(Implementation& candidate, Implementation* reference,
 
   std::optional<Inquiry> inquiry;
   if (reference != nullptr) inquiry.emplace(candidate, *reference, request.tolerance);
-  if (candidate.inputs().given_samples == 0) {
-    checker.fingerprint_probes();
-  } else {
+  if (candidate.inputs().given_samples != 0) {
     const Nanoseconds limit = request.check_time.value_or(kDefaultCheckTime);
     checker.run_given(batch_size(candidate, first, limit), limit, inquiry ? &*inquiry : nullptr);
   }
+  checker.fingerprint_probes();
   if (!inquiry) return;
   inquiry->examine_further();
   result.check = inquiry->conclude(result.notices);

@@ -22,6 +22,9 @@ namespace nnlap::verify {
 void check_outputs(Implementation& candidate, Implementation* reference,
                    const OutputRequest& request, Result& result);
 
+// Whether a few runs give, to the last bit, what the check that made the result saw.
+bool repeats_outputs(Implementation& candidate, const Result& result);
+
 // Adds a warning, unless there is one. `where` may name the sample.
 void warn_of_nans(const Ports& ports, const Tensors& outputs, std::string_view where,
                   Notices& notices);

@@ -42,6 +42,7 @@ void time_one_by_one(std::deque<Entrant>& entrants) {
   for (Entrant& entrant : entrants) {
     entrant.attempt([&] {
       time_alone(*entrant.lane, entrant.course->model.request(), entrant.result);
+      entrant.recheck();
       entrant.lane->stop();
     });
     if (entrants.size() == 1) continue;

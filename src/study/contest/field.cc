@@ -22,6 +22,16 @@ bool is_reference_itself(const Entrant& entrant, const Reference& reference) {
 
 }  // namespace
 
+bool is_lower_precision(const BackendSpec& backend) {
+  return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
+}
+
+bool lowers_precision(const Result& result) {
+  return is_lower_precision(result.backend.spec) ||
+         (result.backend.plan && std::ranges::any_of(result.backend.plan->segments,
+                                                     is_lower_precision, &SegmentRecord::backend));
+}
+
 void Entrant::attempt(const std::function<void()>& body) {
   if (has_failed()) return;
   try {
@@ -210,7 +220,7 @@ void Field::give_reference(Course& course, const Entrant* last_resort) {
 }
 
 // Of models on the same inputs, the first that is not quantised sets the standard.
-Course& Field::find_reference_for(const Entrant& entrant) {
+Course& Field::find_reference_for(Entrant& entrant) {
   const auto is_exact = [](const Course& course) {
     return course.shares_inputs && course.setup && course.setup->behaviour.integer_types.empty();
   };
@@ -221,6 +231,10 @@ Course& Field::find_reference_for(const Entrant& entrant) {
     if (const auto& shared = standard.reference->implementation;
         shared && verify::can_stand_for(*shared, *entrant.setup().interface))
       return standard;
+    entrant.result.notices.note(
+        fmt::format("its outputs do not pair off with those of {}, so the two were not compared; "
+                    "it has its own reference",
+                    standard.blank.model.path));
   }
   give_reference(*entrant.course, &entrant);
   return *entrant.course;
@@ -229,11 +243,13 @@ Course& Field::find_reference_for(const Entrant& entrant) {
 // An entrant with the reference's own kernels passes only once other kernels, or another model,
 // have passed against that reference.
 void Field::check(Entrant& entrant) {
-  const OutputRequest& request = entrant.course->model.request().outputs;
+  OutputRequest request = entrant.course->model.request().outputs;
   Result& result = entrant.result;
+  // A planner's tolerance is the price that the user will pay for lower precision.
+  if (purpose_ == Purpose::kPlan && !lowers_precision(result)) request.tolerance.reset();
+  entrant.awaits_voucher = false;
   const auto check_against = [&](const Reference& reference) {
-    check_backend(entrant.setup(), entrant.plan, &entrant.lane->trial(), reference, request,
-                  result);
+    check_backend(entrant.setup(), entrant.plan, entrant.lane->trial(), reference, request, result);
   };
   const Reference none;
   if (!request.check) {
@@ -292,6 +308,17 @@ void Field::qualify(Entrant& entrant) {
   }
   check(entrant);
   lane.stop();
+  entrant.recheck = [this, &entrant] { recheck(entrant); };
+}
+
+void Field::recheck(Entrant& entrant) {
+  const RunRequest& request = entrant.course->model.request();
+  const Setup& setup = entrant.setup();
+  if (!request.outputs.check || request.way.cold_start || setup.behaviour.stateful ||
+      entrant.result.check.status == Agreement::kDiffers ||
+      repeats_outputs(setup, entrant.plan, entrant.lane->trial(), entrant.result))
+    return;
+  check(entrant);
 }
 
 std::vector<Result> Field::results(bool interrupted) const {

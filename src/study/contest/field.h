@@ -28,12 +28,19 @@ struct Entrant {
   std::optional<Lane> lane;
   bool awaits_voucher = false;  // It agrees with a reference that has the same kernels.
 
+  // For the end of a session that was timed: a backend may go wrong only after many runs.
+  std::function<void()> recheck = [] {};
+
   const Setup& setup() const { return *course->setup; }
   bool has_failed() const { return result.status == Status::kFailed; }
 
   // Calls `body` unless it has failed already. An Error from it becomes its result.
   void attempt(const std::function<void()>& body);
 };
+
+// Whether the user, or the planner, asked for less than f32.
+bool is_lower_precision(const BackendSpec& backend);
+bool lowers_precision(const Result& result);
 
 // Who takes part in a comparison or a profile: each model on each backend, all on the same inputs
 // as far as the models allow.
@@ -64,9 +71,10 @@ class Field {
   void give_labels();
   void set_up(Course& course);
   std::optional<InputSet> own_inputs(Course& course, Notices& notices);
-  Course& find_reference_for(const Entrant& entrant);
+  Course& find_reference_for(Entrant& entrant);
   void give_reference(Course& course, const Entrant* last_resort);
   void check(Entrant& entrant);
+  void recheck(Entrant& entrant);
   void release_vouched(const Course& course);
 
   const ContestRequest* request_;

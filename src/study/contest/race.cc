@@ -145,10 +145,19 @@ void Race::run_heat() {
   });
   activity_ = {activity_.total + seen.total, activity_.busy + seen.busy,
                activity_.stolen + seen.stolen, activity_.own + own};
-  each_lane([](Racer&, Lane& lane) {
+  each_lane([&](Racer& racer, Lane& lane) {
     lane.time_parts(2 * kRoundTime);
+    if (heats_ == 1) recheck(racer);
     lane.stop();
   });
+}
+
+// The first heat has the longest warm-up, and so the most runs. The time is not the race's.
+void Race::recheck(Racer& racer) {
+  const Standing before = racer.standing();
+  started_ += time_of(racer.entrant->recheck);
+  if (racer.standing() == before) return;
+  for (Racer& other : racers_) other.dropped = false;  // They may have lost to a wrong answer.
 }
 
 void Race::run_round(std::span<Racer* const> order) {

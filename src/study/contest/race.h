@@ -44,6 +44,7 @@ class Race {
   void drop_clear_losers();
   std::uint64_t positions_to_settle();
   bool is_settled();
+  void recheck(Racer& racer);
   std::optional<StopReason> fixed_stop();
   Nanoseconds time_limit() const;
   void conclude(StopReason reason);

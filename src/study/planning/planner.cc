@@ -15,16 +15,6 @@ constexpr double kConfirmedBy = 0.95;
 // One process can be lucky for its whole life, so these are run even past the budget.
 constexpr std::int64_t kLeastHeatsToConfirm = 4;
 
-bool is_lower_precision(const BackendSpec& backend) {
-  return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
-}
-
-bool lowers_precision(const Result& result) {
-  return is_lower_precision(result.backend.spec) ||
-         (result.backend.plan && std::ranges::any_of(result.backend.plan->segments,
-                                                     is_lower_precision, &SegmentRecord::backend));
-}
-
 // Lower precision needs more than the lack of a difference.
 void refuse_unchecked_lowering(Result& result) {
   if (result.error || !lowers_precision(result) || result.check.status != Agreement::kUnchecked)
