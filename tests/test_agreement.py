@@ -41,7 +41,7 @@ def test_a_faulty_backend_differs_even_on_one_flat_sample(fault, given):
     assert result["check"]["status"] == "differs"
 
 
-@pytest.mark.parametrize("large", [1e3, 1e6])
+@pytest.mark.parametrize("large", [1e3, 1e5, 1e7])
 def test_large_channels_do_not_hide_small_ones(large):
     right = np.hstack([weights(32, 4, scale=large), weights(32, 12, seed=1, scale=0.1)])
     wrong = right.copy()
@@ -201,3 +201,45 @@ def test_locate_follows_the_model_that_it_differs_from():
     divergence = compared(*pair, "--locate")[1]["divergence"]
     assert (divergence["index"], divergence["name"]) == (1, "b")
     assert divergence["against"].startswith("a.onnx")
+
+
+def test_a_pooled_output_is_not_taken_for_tokens():
+    def pooled(name, kept):
+        graph = """(int64[1,8] ids, int64[1,8] attention_mask) => (float[1,8] y) {
+            e = Gather(table, ids) s = ReduceSum<keepdims=0>(e, one) y = Mul(s, kept) }"""
+        return models.onnx_model(graph, name, table=weights(50, 8), one=np.int64([1]), kept=kept)
+
+    mask = np.int64([[1, 1, 1, 0, 0, 0, 0, 0]])
+    given = save_samples({"ids": i + np.arange(8)[None], "attention_mask": mask} for i in range(4))
+    pair = pooled("a.onnx", np.ones(8, np.float32)), pooled("b.onnx", np.float32(mask[0]))
+    assert check_of(*pair, *given)["status"] == "differs"
+
+
+def test_a_constant_output_does_not_vouch_for_a_random_one():
+    graph = """(float[8] x) => (float[8] y, int64[1] rate) {
+        y = RandomNormalLike(x) rate = Identity(fixed) }"""
+    assert run(models.onnx_model(graph, fixed=np.int64([8000])))["check"]["status"] == "unchecked"
+
+
+def test_a_backend_that_goes_wrong_while_it_races_does_not_win():
+    arguments = ["compare", models.scaling(shape=(1, 64)), "-b", "litert", "-b", FAULTY_LITERT]
+    late = {"FAULT": "idle", "FAULT_FROM": "50"}
+    document = nnlap(*arguments, "--runs", 12, "--warmup", 60, "--json", "-", env=late).document
+    assert [r["check"]["status"] for r in document["results"]] == ["pass", "differs"]
+    assert document["winner"] == 0
+
+
+def test_it_says_when_two_models_were_not_compared():
+    (note,) = compared(product("a.onnx", weights(8, 8)), product("b.onnx", weights(8, 7)))[1][
+        "notes"
+    ]
+    assert "not compared" in note
+
+
+def test_tolerance_holds_for_a_lone_sample():
+    w = weights(64, 200, scale=0.1)
+    pair = classifier("float.onnx", w, quantised=False), classifier("good.onnx", w)
+    given = save_samples([{"x": np.abs(weights(4, 64, scale=0.2))}])
+    error = check_of(*pair, *given)["outputs"][0]["relative_error"]
+    assert check_of(*pair, *given, "--tolerance", 1.1 * error)["status"] == "pass"
+    assert check_of(*pair, *given, "--tolerance", 0.9 * error)["status"] == "differs"

@@ -117,3 +117,11 @@ def test_slots_that_were_not_written_do_not_count():
 def test_a_selection_does_not_excuse_a_faulty_backend(fault):
     result = run(detector(), "-b", FAULTY_LITERT, env={"FAULT": fault})
     assert result["check"]["status"] == "differs"
+
+
+def test_an_unsorted_top_k_may_come_in_any_order():
+    graph = "(float[4,300] x) => (float[4,9] v, int64[4,9] i) { v, i = TopK<sorted=0>(x, k) }"
+    assert (
+        run(models.onnx_model(graph, k=np.int64([9])), "-b", "openvino")["check"]["status"]
+        == "pass"
+    )

@@ -63,11 +63,29 @@ def test_new_nan_is_not_accepted():
 
 
 def test_it_says_when_outputs_were_not_compared():
-    old = measured("old.json", models.identity(), "-i", "2x3xf32=1")
-    new = measured("new.json", models.identity(), "-i", "2x3xf32=2")
+    old = measured("old.json", models.identity(), "-i", "2x3xf32=1 2 3 4 5 6")
+    new = measured("new.json", models.identity(), "-i", "2x3xf32=1 2 3 4 5 7")
     assert "other inputs" in cell_of(old, new, status=0)["outputs"]["reason"]
     document = json.loads(Path(old).read_text())
     del document["results"][0]["fingerprints"]
     Path(old).write_text(json.dumps(document))
     report = nnlap("diff", old, new, "--threshold", 99999).stdout
     assert "outputs were not compared: the old result has no fingerprint" in report
+
+
+@pytest.mark.parametrize("low", [-np.inf, -3.4e38])
+def test_masked_logits_do_not_hide_a_change(low):
+    def masked(w):
+        graph = "(float[4,16] x) => (float[4,16] y) { s = MatMul(x, w) y = Where(kept, s, low) }"
+        return models.onnx_model(graph, w=w, kept=weights(4, 16) > 0, low=np.float32(low))
+
+    old = measured("old.json", masked(0.02 * W))
+    assert cell_of(old, measured("new.json", masked(0 * W)), status=1)["regressions"] == ["outputs"]
+
+
+def test_one_more_sample_is_not_taken_for_the_same_set():
+    given = save_samples({"x": np.full((2, 3), i, np.float32)} for i in range(12))
+    old = measured("old.json", models.identity(), *given)
+    Path("samples/11.npz").unlink()
+    new = measured("new.json", models.identity(), *given)
+    assert cell_of(old, new, status=0)["outputs"]["status"] == "not_compared"

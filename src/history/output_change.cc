@@ -85,15 +85,21 @@ OutputChange judge_output_change(const StoredResult& before, const StoredResult&
   }
   const PrintJudge judge(before, after);
   OutputChange change{kNotCompared, "the two ran on other inputs"};
+  bool misses_samples = false;
   for (const Fingerprint& later : after.fingerprints) {
     const auto earlier = std::ranges::find(before.fingerprints, later.inputs, &Fingerprint::inputs);
-    if (earlier == before.fingerprints.end()) continue;
+    if (earlier == before.fingerprints.end()) {
+      misses_samples |= later.samples > 1 && later.samples == after.input_samples;
+      continue;
+    }
     change.more_nan |= nans_in(later) > nans_in(*earlier);
     if (change.kind == kChanged) continue;
     change.reason = judge.describe_change(*earlier, later);
     change.kind = change.reason.empty() ? kSame : kChanged;
     if (later.outputs.empty()) change = {kNotCompared, "they are random"};
   }
+  if (change.kind == kSame && misses_samples)
+    return {kNotCompared, "the two ran on other sets of samples", change.more_nan};
   return change;
 }
 

@@ -1,8 +1,10 @@
 #include "verify/comparable.h"
 
+#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "base/text.h"
 #include "tensor/elements.h"
@@ -27,24 +29,61 @@ void blank(const TensorSpec& spec, Tensor& tensor, std::int64_t first, std::int6
   });
 }
 
-// In a "padding mask", 1 marks what is left out.
-bool is_attention_mask(const InputRole& role, const TensorSpec& spec, const TensorView& mask) {
-  return role.kind == InputRole::Kind::kMask && !contains(lowercase(spec.name), "pad") &&
-         mask.shape.size() == 2 && size_of(mask.type) != 0;
+bool is_attention_mask(const TensorSpec& spec, const TensorView& mask) {
+  if (!contains(lowercase(spec.name), "mask") || mask.shape.size() != 2 || mask.bytes.empty() ||
+      size_of(mask.type) == 0)
+    return false;
+  // A mask that is added to the scores holds other values, and 0 then means attended.
+  const std::vector<double> marks = stored_numbers(mask);
+  return std::ranges::all_of(marks, [](double mark) { return mark == 0 || mark == 1; }) &&
+         std::ranges::max(marks) != std::ranges::min(marks);
 }
 
-// A fixed size that a free one happens to equal is not the same axis.
-std::optional<std::size_t> token_axis(const TensorSpec& mask_spec, const Shape& mask,
-                                      const TensorSpec& spec, const Shape& shape) {
-  if (shape.size() < 2 || shape.front() != mask.front()) return std::nullopt;
-  const auto is_fixed_at = [](const TensorSpec& of, std::size_t axis) {
-    return of.shape && axis < of.shape->size() && (*of.shape)[axis] != kFreeDimension;
-  };
-  if (shape[1] != mask.back() || (is_fixed_at(spec, 1) && !is_fixed_at(mask_spec, 1))) {
-    // Batch, heads, tokens and features, as in a cache of keys.
-    return shape.size() == 4 && shape[2] == mask.back() ? std::optional(2) : std::nullopt;
+// A "padding mask" may mark either side with 1. Padding is the side that holds one token alone.
+std::optional<double> mark_of_padding(const TensorSpec& spec, const TensorView& mask,
+                                      const Tensors& sample) {
+  if (!contains(lowercase(spec.name), "pad")) return 0;
+  const std::vector<double> marks = stored_numbers(mask);
+  for (const HeldTensor& tokens : sample) {
+    if (tokens->shape != mask.shape || !is_integer(tokens->type)) continue;
+    const std::vector<double> ids = stored_numbers(tokens.view());
+    std::array<std::set<double>, 2> by_mark;
+    for (std::size_t i = 0; i < ids.size(); ++i) by_mark.at(marks[i] == 0 ? 0 : 1).insert(ids[i]);
+    if ((by_mark[0].size() == 1) != (by_mark[1].size() == 1)) return by_mark[0].size() == 1 ? 0 : 1;
   }
-  return 1;
+  return std::nullopt;
+}
+
+std::string dimension_name(const TensorSpec& spec, std::size_t axis) {
+  return axis < spec.dimension_names.size() ? spec.dimension_names[axis] : "";
+}
+
+// An equal size may be chance, and blanking the wrong axis would hide a fault.
+bool is_token_axis(const Interface& interface, const TensorSpec& mask, const TensorSpec& spec,
+                   std::size_t axis, std::size_t rank) {
+  const std::string name = dimension_name(spec, axis);
+  if (!name.empty() && name == dimension_name(mask, 1)) return true;
+  const bool is_anothers =
+      !name.empty() && std::ranges::any_of(interface.inputs, [&](const TensorSpec& input) {
+        return std::ranges::count(input.dimension_names, name) != 0;
+      });
+  const auto is_fixed_at = [](const TensorSpec& of, std::size_t at) {
+    return of.shape && at < of.shape->size() && (*of.shape)[at] != kFreeDimension;
+  };
+  // A fixed last axis may hold the features of a pooled output.
+  return !is_anothers && (!is_fixed_at(spec, axis) || (is_fixed_at(mask, 1) && axis + 1 < rank));
+}
+
+// The second, or the third of batch, heads, tokens and features.
+std::optional<std::size_t> token_axis(const Interface& interface, const TensorSpec& mask_spec,
+                                      const Shape& mask, const TensorSpec& spec,
+                                      const Shape& shape) {
+  if (shape.size() < 2 || shape.front() != mask.front()) return std::nullopt;
+  for (std::size_t axis = 1; axis <= (shape.size() == 4 ? 2 : 1); ++axis) {
+    if (shape[axis] == mask.back() && is_token_axis(interface, mask_spec, spec, axis, shape.size()))
+      return axis;
+  }
+  return std::nullopt;
 }
 
 // Detections are counted by the first axis, unless that is a batch of one.
@@ -100,16 +139,16 @@ void blank_padding(const Interface& interface, const Tensors& sample, const Tens
   if (size_of(tensor.view().type) == 0 || tensor.view().count() == 0) return;
   for (std::size_t input = 0; input < sample.size(); ++input) {
     const TensorView& mask = sample[input].view();
-    if (!is_attention_mask(interface.roles[input], interface.inputs[input], mask)) continue;
-    const auto axis = token_axis(interface.inputs[input], mask.shape, spec, shape);
-    const std::vector<double> attended = stored_numbers(mask);
-    // A mask that is added to the scores holds other values, and 0 then means attended.
-    if (!axis || std::ranges::max(attended) != 1 || std::ranges::min(attended) != 0) continue;
+    if (!is_attention_mask(interface.inputs[input], mask)) continue;
+    const auto axis = token_axis(interface, interface.inputs[input], mask.shape, spec, shape);
+    const auto padding = mark_of_padding(interface.inputs[input], mask, sample);
+    if (!axis || !padding) continue;
+    const std::vector<double> marks = stored_numbers(mask);
     const std::int64_t width = element_count(std::span(shape).subspan(*axis + 1));
     const std::int64_t rows = tensor.view().count() / width;
     const std::int64_t length = mask.shape.back();
     for (std::int64_t row = 0; row < rows; ++row) {
-      if (attended[(row * shape.front() / rows * length) + (row % length)] == 0)
+      if (marks[(row * shape.front() / rows * length) + (row % length)] == *padding)
         blank(spec, tensor, row * width, width);
     }
   }

@@ -165,10 +165,11 @@ Tensor scores_picked(const Anatomy& anatomy, const Operator& op, const TensorVie
     picked.push_back(std::nan(""));
     if (place >= 0) coding.read(scores, place, std::span(picked).last(1));
   }
-  if (op.type == "NonMaxSuppression")
-    std::ranges::sort(picked,
-                      [](double a, double b) { return std::is_gt(std::strong_order(a, b)); });
   return Tensor({ElementType::kF64, {std::ssize(picked)}, std::as_bytes(std::span(picked))});
+}
+
+bool leaves_order_open(const Operator& op) {
+  return op.type == "NonMaxSuppression" || (op.type == "TopK" && op.integer("sorted", 1) == 0);
 }
 
 }  // namespace nnlap::verify

@@ -33,4 +33,7 @@ std::optional<std::size_t> scores_operand(const Operator& op, std::size_t result
 Tensor scores_picked(const Anatomy& anatomy, const Operator& op, const TensorView& picks,
                      const TensorView& scores, const Coding& coding);
 
+// Whether engines may give its picks in any order.
+bool leaves_order_open(const Operator& op);
+
 }  // namespace nnlap::verify

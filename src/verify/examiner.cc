@@ -20,19 +20,14 @@ bool is_one_model(const Implementation& a, const Implementation& b) {
   return &a.workload() == &b.workload();
 }
 
-Arithmetic arithmetic_between(const Implementation& a, const Implementation& b,
-                              const Probes& probes) {
+Arithmetic arithmetic_between(const Implementation& a, const Implementation& b) {
   const auto uses = [&](ElementType type) {
     return a.float_type() == type || b.float_type() == type;
   };
   if (!a.behaviour().integer_types.empty() || !b.behaviour().integer_types.empty()) {
     const bool alike = is_one_model(a, b) || (a.anatomy() != nullptr && b.anatomy() != nullptr &&
                                               a.anatomy()->is_quantized_like(*b.anatomy()));
-    // The closer limits count on dithering to show where a model is noisier than they allow.
-    const bool can_dither =
-        probes.dithered(b.inputs().samples.front(), Arithmetic::kQuantized).has_value();
-    return alike && can_dither && !uses(ElementType::kBF16) ? Arithmetic::kQuantized
-                                                            : Arithmetic::kRequantized;
+    return alike && !uses(ElementType::kBF16) ? Arithmetic::kQuantized : Arithmetic::kRequantized;
   }
   if (uses(ElementType::kBF16)) return Arithmetic::kBrainFloat;
   const bool halved = has_half_weights(a.workload()) != has_half_weights(b.workload());
@@ -157,7 +152,7 @@ Examiner::Examiner(Implementation& candidate, Implementation& reference)
       counterparts_(
           find_counterparts(candidate.interface().outputs, reference.interface().outputs).value()),
       probes_(reference, shared_grids(candidate, reference)),
-      arithmetic_(arithmetic_between(candidate, reference, probes_)) {
+      arithmetic_(arithmetic_between(candidate, reference)) {
   if (candidate.anatomy() == nullptr || reference.anatomy() == nullptr) return;
   Decisions ours = find_decisions(*candidate.anatomy());
   Decisions theirs = find_decisions(*reference.anatomy());
@@ -261,7 +256,7 @@ std::vector<Judgement> Examiner::judge_outputs(const Batch& batch) const {
         outputs.emplace_back(hearing.judge_output(i, !(ours_.selects && is_decided(i))));
     if (output.doubt == Doubt::kStill && anatomy != nullptr &&
         anatomy->is_fixed(anatomy->graph().outputs[i]))
-      output.adopt_verdict({{.status = Agreement::kPass}});
+      output.adopt_verdict({{.status = Agreement::kPass}, Doubt::kFixed});
   }
   settle_decided(batch, hearing, outputs);
   return outputs;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "inputs/random.h"
 #include "verify/decisions.h"
@@ -23,6 +24,13 @@ double compressed(double real) {
   return std::copysign(1 + (static_cast<double>(above_one) * 0x1p-52), real);
 }
 
+// A rounding moves a logarithm by the same amount however large it is, and a mask not at all.
+double weight_in_length(double real, double value) {
+  constexpr double kLeastMask = 1e9;
+  constexpr double kWeightOfMask = 1e-4;
+  return std::abs(real) >= kLeastMask ? kWeightOfMask : std::min(1.0, value * value);
+}
+
 // Leaves the square of the length in `length`.
 void add_reals(const Coding& coding, const TensorView& tensor, Random signs, OutputPrint& print) {
   print.sums.resize(kSums);
@@ -36,7 +44,7 @@ void add_reals(const Coding& coding, const TensorView& tensor, Random signs, Out
       const double value = is_nan ? 0 : compressed(reals[i]);
       print.nans += is_nan ? 1 : 0;
       print.sums[(first + i) % kSums] += sign * value;
-      print.length += value * value;
+      print.length += weight_in_length(reals[i], value);
     }
   });
 }
@@ -51,6 +59,12 @@ std::string hash_of_all(const std::map<std::size_t, std::string>& hashes) {
 }  // namespace
 
 Fingerprinter::Fingerprinter(const Implementation& model) {
+  const std::vector<TensorSpec>& inputs = model.interface().inputs;
+  for (const TensorSpec& input : inputs) {
+    name_order_ += fmt::format("{} ", std::ranges::count_if(inputs, [&](const TensorSpec& other) {
+                                 return other.name < input.name;
+                               }));
+  }
   const Anatomy* const anatomy = model.anatomy();
   const Decisions decisions = anatomy != nullptr ? find_decisions(*anatomy) : Decisions{};
   const std::vector<Coding> codings = model.codings();
@@ -65,7 +79,7 @@ Fingerprinter::Fingerprinter(const Implementation& model) {
 }
 
 void Fingerprinter::add(std::size_t number, const Tensors& sample, const Tensors& outputs) {
-  input_hashes_[number] = hash_of(sample);
+  input_hashes_[number] = name_order_ + hash_of(sample);
   for (Output& output : outputs_) {
     const HeldTensor& tensor = outputs[output.port];
     output.hashes[number] = hash_of({tensor});

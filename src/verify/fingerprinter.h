@@ -21,6 +21,7 @@ class Fingerprinter {
     std::map<std::size_t, std::string> hashes;  // By sample.
   };
 
+  std::string name_order_;  // Inputs that have changed places hold each other's generated values.
   std::map<std::size_t, std::string> input_hashes_;
   std::vector<Output> outputs_;
 };

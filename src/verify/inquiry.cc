@@ -245,8 +245,11 @@ Check Inquiry::conclude(Notices& notices) const {
   if (samples_ == 0)
     return {.reason = fmt::format("{} failed: {}", check.against, split(obstacle_, '\n').front())};
   auto doubtful = std::ranges::find_if(outputs_, is_in_doubt);
-  if (doubtful == outputs_.end() && std::ranges::none_of(outputs_, &Judgement::passes))
-    doubtful = outputs_.begin();
+  const auto is_evidence = [](const Judgement& j) {
+    return j.passes() && j.doubt != Doubt::kFixed;
+  };
+  if (doubtful == outputs_.end() && std::ranges::none_of(outputs_, is_evidence))
+    doubtful = std::ranges::find(outputs_, Doubt::kInherent, &Judgement::doubt);
   if (doubtful == outputs_.end()) {
     check.status = Agreement::kPass;
   } else {

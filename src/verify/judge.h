@@ -10,6 +10,7 @@ enum class Doubt : std::uint8_t {
   kNone,
   kStill,     // It does not move enough from one input to another to show a fault.
   kNan,       // In every sample.
+  kFixed,     // It passes, but as a constant, which vouches for no other output.
   kInherent,  // It is random, or not a plain tensor.
 };
 

@@ -9,14 +9,21 @@ namespace nnlap::verify {
 namespace {
 
 // Full precision: each element's error, as a share of each of these.
-constexpr double kOfElement = 1e-4;
+constexpr double kOfElement = 1.5e-5;
 constexpr double kOfSliceSignal = 1e-2;
 constexpr double kOfSliceAtMost = 1e-3;
-constexpr double kOfSliceAtLeast = 1e-4;
-constexpr double kOfWholeAtLeast = 1e-5;
+constexpr double kOfSliceAtLeast = 1.5e-5;
+// Engines approximate some functions to so much of 1, or of the whole's magnitude if that is less.
+constexpr double kApproximationError = 1e-5;
+constexpr double kOfWholeAtLeast = 3e-7;
 constexpr double kSquashingError = 1e-6;  // Engines approximate exp.
 constexpr double kPeakNoiseFactor = 8;
 constexpr double kTellingFactor = 8;
+
+// A slice that is this many times smaller than the whole is of another kind, as scores beside
+// boxes.
+constexpr double kOtherKind = 16;
+constexpr double kLeastToShowKind = 8;  // Elements.
 
 // Coarser arithmetic: the root mean square of the error, since one early rounding can move a few
 // elements far. An output that ignores its input is off by at least 1 signal.
@@ -33,6 +40,9 @@ constexpr CoarseLimits kBrainFloatLimits{0.4, 0.9, 0.4, 0.03, 0x1p-7};
 constexpr CoarseLimits kQuantizedLimits{0.3, 0.7, 0.15, 0, 0x1p-20};
 constexpr CoarseLimits kRequantizedLimits{0.5, 0.9, 0.4, 0.02, 0x1p-20};
 
+// An embedding's signal is about its whole magnitude, and half of that is too much.
+constexpr double kOfMagnitudeAtMost = 0.33;
+constexpr double kOfSampleMagnitudeAtMost = 0.4;
 constexpr double kNoiseFactor = 1.5;
 
 // Rounding spreads over all slices, so one whose error stands out from the whole's has less room.
@@ -62,9 +72,9 @@ double signal_of(const Sums& sums) { return sums.mean_of(&Sums::movement) / std:
 // small figure by chance, and a slice that is mostly zeros says little of its size.
 double own_or_typical(double own, double typical, const Sums& slice) {
   if (own == 0 || 4 * slice.zeros > slice.count) return std::max(own, typical);
-  constexpr double kBeyondChance = 16;
   const double by_chance = own * (1 + (32 / slice.count));
-  return kBeyondChance * by_chance < typical ? own : std::max(own, std::min(typical, by_chance));
+  const bool other_kind = slice.count >= kLeastToShowKind && kOtherKind * by_chance < typical;
+  return other_kind ? own : std::max(own, std::min(typical, by_chance));
 }
 
 double noise_allowance(const Sums& sums) {
@@ -77,10 +87,12 @@ class Limits {
       : tally_(&tally),
         leeway_(leeway),
         coarse_(coarse_limits(leeway.arithmetic)),
+        is_squashed_(evidence.theirs.squashing != Squashing::kNone),
         signal_(signal_of(tally.whole)),
         magnitude_(tally.whole.mean_of(&Sums::magnitude)),
-        floor_(std::max(kOfWholeAtLeast * magnitude_,
-                        evidence.theirs.squashing != Squashing::kNone ? kSquashingError : 0)) {}
+        floor_(
+            std::max({kOfWholeAtLeast * magnitude_, kApproximationError * std::min(1.0, magnitude_),
+                      is_squashed_ ? kSquashingError : 0})) {}
 
   Ruling apply() const {
     Ruling ruling{.telling = is_telling()};
@@ -103,41 +115,69 @@ class Limits {
     return own_or_typical(signal_of(slice), signal_, slice);
   }
 
-  double single_limit(const Sums& slice) const {
-    const double magnitude = own_or_typical(slice.mean_of(&Sums::magnitude), magnitude_, slice);
-    return std::max({std::clamp(kOfSliceSignal * slice_signal(slice), kOfSliceAtLeast * magnitude,
-                                kOfSliceAtMost * magnitude),
-                     floor_, kPeakNoiseFactor * tally_->peak_noise});
+  double slice_magnitude(const Sums& slice) const {
+    return own_or_typical(slice.mean_of(&Sums::magnitude), magnitude_, slice);
   }
 
+  // An ill-conditioned spot shows in few elements, and in others for another rounding. So a slice
+  // gets the whole's peak, unless it is far quieter than the whole.
+  double peak_noise_allowance(const Sums& slice) const {
+    if (tally_->peak_noise == 0) return 0;
+    const double share = slice.mean_of(&Sums::noise) / tally_->whole.mean_of(&Sums::noise);
+    return kPeakNoiseFactor * tally_->peak_noise * std::min(1.0, 4 * share);
+  }
+
+  double single_limit(const Sums& slice) const {
+    const double magnitude = slice_magnitude(slice);
+    return std::max({std::clamp(kOfSliceSignal * slice_signal(slice), kOfSliceAtLeast * magnitude,
+                                kOfSliceAtMost * magnitude),
+                     floor_, peak_noise_allowance(slice)});
+  }
+
+  // A value near 0 is a difference of larger ones, and carries their rounding.
   double coarse_limit(const Sums& sums, double of_signal) const {
-    return std::max({of_signal, coarse_.of_magnitude * sums.mean_of(&Sums::magnitude),
-                     noise_allowance(sums), floor_});
+    constexpr double kMostCancelled = 100;
+    const double own = slice_magnitude(sums);
+    const double magnitude =
+        kMostCancelled * own < magnitude_ ? own : std::max(own, magnitude_ / 4);
+    return std::max({of_signal, coarse_.of_magnitude * magnitude, noise_allowance(sums), floor_});
   }
 
   double whole_limit() const {
-    return coarse_limit(tally_->whole, coarse_.of_whole_signal * signal_);
+    return coarse_limit(tally_->whole, std::min(coarse_.of_whole_signal * signal_,
+                                                kOfMagnitudeAtMost * magnitude_));
+  }
+
+  // The user's limit is on the whole, in which a slice of another kind has no weight.
+  bool is_hidden_from_tolerance(const Sums& slice) const {
+    const double magnitude = slice_magnitude(slice);
+    return !is_squashed_ && kOtherKind * magnitude < magnitude_ && signal_of(slice) > 0 &&
+           slice.mean_of(&Sums::error) >
+               std::max({*leeway_.tolerance * magnitude,
+                         kRequantizedLimits.of_slice_signal * signal_of(slice), floor_});
   }
 
   bool is_beyond(const Sums& slice) const {
     if (slice.error == 0) return false;
-    const double error = slice.mean_of(&Sums::error);
-    if (leeway_.tolerance) {
-      return error > std::max({*leeway_.tolerance * slice.mean_of(&Sums::magnitude),
-                               kRequantizedLimits.of_slice_signal * slice_signal(slice), floor_});
-    }
+    if (leeway_.tolerance) return is_hidden_from_tolerance(slice);
     if (is_single()) return slice.peak_error > single_limit(slice);
     const double usual = signal_ > 0 ? tally_->whole.mean_of(&Sums::error) / signal_ : 0;
     const double share =
         std::clamp(kStandingOut * usual, coarse_.of_lone_slice_signal, coarse_.of_slice_signal);
-    return error > coarse_limit(slice, share * slice_signal(slice));
+    // A slice of few elements has an uncertain mean, and there may be thousands of them.
+    const double luck = 1 + (8 / (slice.count * slice.count));
+    return slice.mean_of(&Sums::error) > coarse_limit(slice, luck * share * slice_signal(slice));
   }
 
   bool is_sample_beyond(const Sums& sample) const {
     if (sample.error == 0) return false;
     if (is_single()) return is_beyond(sample);
     const double signal = std::max(signal_of(sample), signal_) * (1 + (4 / sample.count));
-    return sample.mean_of(&Sums::error) > coarse_limit(sample, coarse_.of_slice_signal * signal);
+    const double magnitude =
+        std::max(sample.mean_of(&Sums::magnitude), magnitude_) * (1 + (32 / sample.count));
+    return sample.mean_of(&Sums::error) >
+           coarse_limit(sample, std::min(coarse_.of_slice_signal * signal,
+                                         kOfSampleMagnitudeAtMost * magnitude));
   }
 
   bool is_whole_beyond() const {
@@ -169,6 +209,7 @@ class Limits {
   const Tally* tally_;
   Leeway leeway_;
   CoarseLimits coarse_;
+  bool is_squashed_;
   double signal_;
   double magnitude_;
   double floor_;

@@ -80,6 +80,22 @@ class Locator {
     return crossing;
   }
 
+  // In coarse arithmetic, small inner tensors stray past the limits without harm. The fault is
+  // where the error first comes near to that of the outputs.
+  double least_to_blame(std::span<const Watched> watched,
+                        std::span<const Judgement> judgements) const {
+    constexpr double kOfOutputs = 0.5;
+    if (examiner_->arithmetic() == Arithmetic::kSingle || batch_.tolerance) return 0;
+    double worst = 0;
+    for (std::size_t i = 0; i < watched.size(); ++i) {
+      const Judgement& judgement = judgements[i];
+      if (judgement.differs() && judgement.closeness && !decisions_.is_decided[watched[i].ours] &&
+          std::ranges::count(ours_->graph().outputs, watched[i].ours) != 0)
+        worst = std::max(worst, judgement.closeness->relative_error);
+    }
+    return kOfOutputs * std::min(worst, 1.0);
+  }
+
   std::optional<Divergence> first_difference(std::vector<Watched> watched) const {
     // What follows a decision may differ by a near tie alone, so it is blamed last.
     std::ranges::stable_partition(
@@ -90,7 +106,11 @@ class Locator {
       pairs.theirs.push_back(made.theirs);
     }
     const std::vector<Judgement> judgements = examiner_->judge_inner(batch_, pairs);
-    const auto first = std::ranges::find_if(judgements, &Judgement::differs);
+    const double least = least_to_blame(watched, judgements);
+    const auto first = std::ranges::find_if(judgements, [&](const Judgement& judgement) {
+      return judgement.differs() && (!judgement.closeness || !judgement.is_real ||
+                                     judgement.closeness->relative_error >= least);
+    });
     if (first == judgements.end()) return std::nullopt;
     const std::size_t index = watched[first - judgements.begin()].op;
     const Operator& op = ours_->graph().operators[index];

@@ -7,6 +7,20 @@
 namespace nnlap::verify {
 namespace {
 
+void sort_elements(Evidence& evidence) {
+  for (const auto& [coding, tensors] : {std::pair(&evidence.ours, &evidence.actual),
+                                        std::pair(&evidence.theirs, &evidence.reference)}) {
+    for (HeldTensor& tensor : *tensors) {
+      std::vector<double> reals(tensor->count());
+      coding->read(tensor.view(), 0, reals);
+      std::ranges::sort(reals,
+                        [](double a, double b) { return std::is_lt(std::strong_order(a, b)); });
+      tensor = HeldTensor(
+          Tensor({ElementType::kF64, {std::ssize(reals)}, std::as_bytes(std::span(reals))}));
+    }
+  }
+}
+
 // Values are named by the reference's ids throughout.
 class Replay {
  public:
@@ -50,6 +64,7 @@ class Replay {
       Evidence evidence{codings_.at(id), anatomy_->coding_of(id), column_of(actual, i),
                         column_of(expected, i)};
       put_scores_for_picks(id, evidence);
+      if (leaves_order_open(*anatomy_->producer_of(id))) sort_elements(evidence);
       evidence.foils = foils_within(evidence.reference);
       judgements.push_back(judge(evidence, leeway));
     }

@@ -78,12 +78,12 @@ Closeness closeness_of(const Evidence& evidence, std::size_t sample, double outs
       return;
     }
     closeness.unequal += static_cast<std::int64_t>(error > 0);
-    if (std::abs(reference) >= outsize && error <= kOutsizeMatch * std::abs(reference)) return;
-    ++closeness.compared;
     if (error > closeness.max_error) {
       closeness.max_error = error;
       closeness.worst_index = index;
     }
+    if (std::abs(reference) >= outsize && error <= kOutsizeMatch * std::abs(reference)) return;
+    ++closeness.compared;
     closeness.reference_peak = std::max(closeness.reference_peak, std::abs(reference));
     error_squared += error * error;
     actual_squared += actual * actual;
