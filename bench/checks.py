@@ -43,10 +43,10 @@ def status_of(result: Any) -> str:
     return str(result.get("check", {}).get("status", "failed"))
 
 
-def inputs_for(model: Trained, seed: int = 0) -> list[Arrays]:
+def inputs_for(model: Trained) -> list[Arrays]:
     """nnlap's timed samples, and photographs."""
     with tempfile.TemporaryDirectory() as folder:
-        flags = [*model.flags, "--seed", seed, "--no-check", "--dump-inputs", f"{folder}/"]
+        flags = [*model.flags, "--no-check", "--dump-inputs", f"{folder}/"]
         results_of("run", model.path, *flags)
         files = sorted(Path(folder).iterdir())
         return with_photographs([list(np.load(file).values()) for file in files])
@@ -118,30 +118,35 @@ def mutants(models: Sequence[Trained] = MODELS) -> Iterator[Finding]:
     yield from count.notable
 
 
+def confirm(model: Trained, result: Any) -> str:
+    """Rounding and ties part the home engine from the reference too, so that is the yardstick."""
+    reference = in_python(model.path, result["check"]["against"])
+    inputs = inputs_for(model)
+    error, usual = (
+        float(np.median([relative_error(run(x), reference(x)) for x in inputs]))
+        for run in (in_python(model.path, spec) for spec in (result["backend"]["spec"], ""))
+    )
+    real = error > max(REAL, 2 * usual)
+    return f"real: {error:.2g} off, not {usual:.2g}" if real else "false alarm"
+
+
 def try_backend(model: Trained, backend: str, seeds: int, count: Count) -> None:
+    confirmed = ""
     for seed in range(seeds):
         (result,) = results_of("run", model.path, *model.flags, "-b", backend, "--seed", seed)
         status = status_of(result)
         if status == "failed":
             return
         if status == "differs":
-            error = largest_error(
-                in_python(model.path, result["backend"]["spec"]),
-                in_python(model.path, result["check"]["against"]),
-                inputs_for(model, seed),
-            )
-            status = f"real, {error:.2g} off" if error > REAL else "false alarm"
+            status = confirmed = confirmed or confirm(model, result)
         count.add(f"{model.path.stem} on {backend}, seed {seed}", status, "pass")
 
 
-def false_alarms(
-    models: Sequence[Trained] = MODELS, seeds: int = SEEDS, without: str = ""
-) -> Iterator[Finding]:
+def false_alarms(models: Sequence[Trained] = MODELS) -> Iterator[Finding]:
     count = Count()
     for model in models:
         for backend in BACKENDS[model.path.suffix].split():
-            if backend != without:
-                try_backend(model, backend, seeds, count)
+            try_backend(model, backend, SEEDS, count)
     false, passed = count.statuses["false alarm"], count.statuses["pass"]
     rest = passed + count.statuses["unchecked"]
     real = count.statuses.total() - rest - false

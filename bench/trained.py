@@ -1,6 +1,7 @@
 """The published models that have trained weights, and how each engine's Python interface runs them."""
 
 import functools
+import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bench.harness import ROOT
+from bench.harness import PROGRAMS, ROOT, output_of
 
 SHARED = ROOT.parent / "shared"
 
@@ -95,6 +96,24 @@ def in_openvino(path: Path) -> Callable[[Arrays], Arrays]:
     return lambda inputs: list(compiled(inputs).values())
 
 
+def in_iree(path: Path) -> Callable[[Arrays], Arrays]:
+    """nnlap only compiles the module."""
+    from iree import runtime
+
+    with tempfile.TemporaryDirectory() as cache:
+        command = [PROGRAMS / "nnlap", "run", path, "-b", "iree", "--no-check", "--runs", 1]
+        output_of("env", f"NNLAP_CACHE={cache}", *command)
+        (file,) = Path(cache).glob("*.vmfb")
+        module = runtime.load_vm_flatbuffer(file.read_bytes(), driver="local-sync")
+    function = module[module.vm_module.function_names[0]]
+
+    def run(inputs: Arrays) -> Arrays:
+        outputs = function(*inputs)
+        return [a.to_host() for a in (outputs if isinstance(outputs, tuple) else [outputs])]
+
+    return run
+
+
 def in_python(path: Path, backend: str) -> Callable[[Arrays], Arrays]:
     """`backend` is as nnlap names it. An empty one stands for the model's home."""
     backend = backend or ("ort:cpu" if path.suffix == ".onnx" else "litert:xnnpack")
@@ -102,6 +121,8 @@ def in_python(path: Path, backend: str) -> Callable[[Arrays], Arrays]:
         return in_ort(path, optimised="optimization=none" not in backend)
     if backend.startswith("openvino"):
         return in_openvino(path)
+    if backend.startswith("iree"):
+        return in_iree(path)
     resolvers = {
         "litert:xnnpack": "AUTO",
         "litert:builtin": "BUILTIN_WITHOUT_DEFAULT_DELEGATES",

@@ -160,6 +160,14 @@ void Inquiry::examine_generated() {
   for (Judgement& output : outputs_) output.sample = output.sample == 0 ? 0 : kProbe;
 }
 
+// From 0 to 1 may be a corner of what a float input takes, in which two channels move alike and
+// quantised weights hide the rest. Two sides with the same scales must agree on any input.
+bool Inquiry::always_counts(Reach reach) const {
+  return reach == Reach::kUsual ||
+         (reach == Reach::kSigned && examiner_.arithmetic() == Arithmetic::kQuantized &&
+          examiner_.reference().inputs().given_samples == 0);
+}
+
 void Inquiry::examine_probes(Reach reach) {
   Judgements judgements;
   Batch batch;
@@ -179,7 +187,7 @@ void Inquiry::examine_probes(Reach reach) {
     // Values far from those that a model expects may overflow a narrow type on one side alone.
     const bool may_mislead = arithmetic == Arithmetic::kRequantized ||
                              (reach == Reach::kPixels && arithmetic != Arithmetic::kSingle);
-    if (!is_in_doubt(outputs_[i]) && (reach != Reach::kUsual || may_mislead)) {
+    if (!is_in_doubt(outputs_[i]) && (!always_counts(reach) || may_mislead)) {
       judgements[i] = outputs_[i];
     } else if (judgements[i].differs() && may_mislead) {
       withhold(judgements[i],
@@ -216,7 +224,8 @@ void Inquiry::examine_further() {
   }
   for (const Reach reach : {Reach::kCounts, Reach::kSigned, Reach::kPixels}) {
     const bool in_time = reach == Reach::kCounts || now() - start_ < kTimeForOtherRanges;
-    if (samples_ != 0 && !is_settled() && in_time && examiner_.probes().can_reach(reach))
+    const bool wanted = !is_settled() || (!differing_ && always_counts(reach));
+    if (samples_ != 0 && wanted && in_time && examiner_.probes().can_reach(reach))
       examine_probes(reach);
   }
   if (!is_settled()) examine_witnesses();

@@ -32,6 +32,7 @@ class Inquiry {
   std::optional<Judgements> try_judging(const Batch& batch);
   void reconsider(Batch& batch, Judgements& judgements);
   void examine_generated();
+  bool always_counts(Reach reach) const;
   void examine_probes(Reach reach);
   Judgements judge_probes(Batch& batch);
   void examine_witnesses();
