@@ -31,7 +31,7 @@ def spoilt(weights: NDArray[Any], harm: str, zero: int) -> NDArray[Any]:
     if weights.dtype.kind == "f":
         return -weights
     limits = np.iinfo(weights.dtype)
-    return np.clip(2 * zero - weights.astype(int), limits.min, limits.max).astype(weights.dtype)
+    return np.array(np.clip(2 * zero - weights.astype(int), limits.min, limits.max), weights.dtype)
 
 
 def choose(weights: list[Any], place: str, size_of: Callable[[Any], int]) -> Any:
@@ -85,7 +85,7 @@ def mutate_onnx(original: bytes, place: str, harm: str) -> bytes:
     tensor = choose(weights, place, lambda tensor: int(np.prod(tensor.dims)))
     values = spoilt(onnx.numpy_helper.to_array(tensor), harm, 0)
     tensor.CopyFrom(onnx.numpy_helper.from_array(values, tensor.name))
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
 
 
 def mutate(model: Path, place: str, harm: str) -> bytes:

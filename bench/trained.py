@@ -1,4 +1,4 @@
-"""The published models that have trained weights, and how each engine's Python interface runs them."""
+"""The published models with trained weights, and how engines' Python interfaces run them."""
 
 import functools
 import tempfile

@@ -35,7 +35,7 @@ def measuring(*prefix):
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: trace.exists() and b"timed run" in trace.read_bytes())
-            # Those runs reach the trace before their times reach the result; later ones follow both.
+            # A block's runs reach the trace before the result, so wait for a later block.
             size = trace.stat().st_size
             time.sleep(0.2)
             wait_for(lambda: trace.stat().st_size > size)

@@ -168,7 +168,7 @@ void blank_unwritten(const Anatomy& anatomy, std::span<const ValueId> ids,
       continue;
     const double found = stored_numbers(tensors[counter].view()).front();
     const std::int64_t rows = rows_in(slots.shape, true);
-    if (!(found >= 0 && found < static_cast<double>(rows))) continue;
+    if (std::isnan(found) || found < 0 || found >= static_cast<double>(rows)) continue;
     const std::int64_t written = static_cast<std::int64_t>(found) * (slots.count() / rows);
     blank({}, tensors[i], written, slots.count() - written);
   }

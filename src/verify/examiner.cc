@@ -194,7 +194,7 @@ std::optional<Judgement> Examiner::judge_decisions(const Batch& batch, bool outp
     for (std::size_t i = 0; i < ours_.crossing.size(); ++i) {
       if (!ours_.is_decided[ours_.crossing[i]]) parts.push_back(hearing.judge_inner(i));
     }
-    const Judgement before = judgement_of_all(parts, scores);
+    Judgement before = judgement_of_all(parts, scores);
     if (before.differs() || !outputs_differ) return before;
     const Judgement after =
         judgement_of_all(replay({candidate_, &ours_}, {reference_, &theirs_}, batch.ours,
