@@ -119,13 +119,16 @@ def mutants(models: Sequence[Trained] = MODELS) -> Iterator[Finding]:
 
 
 def confirm(model: Trained, result: Any) -> str:
-    """Rounding and ties part the home engine from the reference too, so that is the yardstick."""
-    reference = in_python(model.path, result["check"]["against"])
+    """Rounding and ties part the home engine from the plainest too, so that is the yardstick."""
+    plainest = "ort:cpu,set.optimization=none" if model.is_onnx else "litert:builtin"
     inputs = inputs_for(model)
-    error, usual = (
-        float(np.median([relative_error(run(x), reference(x)) for x in inputs]))
-        for run in (in_python(model.path, spec) for spec in (result["backend"]["spec"], ""))
-    )
+
+    def distance(backend: str, against: str) -> float:
+        actual, reference = in_python(model.path, backend), in_python(model.path, against)
+        return float(np.median([relative_error(actual(x), reference(x)) for x in inputs]))
+
+    error = distance(result["backend"]["spec"], result["check"]["against"])
+    usual = distance("", plainest)
     real = error > max(REAL, 2 * usual)
     return f"real: {error:.2g} off, not {usual:.2g}" if real else "false alarm"
 

@@ -39,7 +39,7 @@ struct Evidence {
   Tensors dithered;  // The same for this input, once that is moved by a rounding.
 };
 
-// The coarsest that either side computes in.
+// The coarsest that either side computes in, from the finest on.
 enum class Arithmetic : std::uint8_t {
   kSingle,
   kHalf,

@@ -138,9 +138,11 @@ class Limits {
   double coarse_limit(const Sums& sums, double of_signal) const {
     constexpr double kMostCancelled = 100;
     const double own = slice_magnitude(sums);
-    const double magnitude =
-        kMostCancelled * own < magnitude_ ? own : std::max(own, magnitude_ / 4);
-    return std::max({of_signal, coarse_.of_magnitude * magnitude, noise_allowance(sums), floor_});
+    const double limit = std::max({of_signal, noise_allowance(sums), floor_});
+    if (kMostCancelled * own < magnitude_) return std::max(limit, coarse_.of_magnitude * own);
+    // Among thousands of short slices, some hold a few errors as large as the noise's peak.
+    const double spikes = 2 * tally_->peak_noise / std::sqrt(sums.count);
+    return std::max({limit, spikes, coarse_.of_magnitude * std::max(own, magnitude_ / 4)});
   }
 
   double whole_limit() const {

@@ -81,6 +81,18 @@ double rounding_of(Arithmetic arithmetic) {
 
 }  // namespace
 
+HeldTensor dither(const TensorSpec& spec, const TensorView& tensor, double step, double rounding) {
+  // Moving a few elements changes every later rounding, and adds little signal of its own.
+  constexpr std::uint64_t kOneIn = 8;
+  const std::vector<double> reals = reals_in(spec, tensor);
+  Random random({kProbeSeed});
+  return store_reals(spec, tensor, [&](std::int64_t i) {
+    if (i != 0 && random() % kOneIn != 0) return reals[i];
+    const double nudge = step != 0 ? step : rounding * reals[i];
+    return random() % 2 == 0 ? reals[i] + nudge : reals[i] - nudge;
+  });
+}
+
 std::vector<std::optional<Grid>> grids_of(const Implementation& model) {
   std::vector<std::optional<Grid>> grids;
   const Anatomy* const anatomy = model.anatomy();
@@ -183,24 +195,16 @@ Tensors Probes::snapped(Tensors sample) const {
 }
 
 std::optional<Tensors> Probes::dithered(Tensors sample, Arithmetic arithmetic) const {
-  // Moving a few elements changes every later rounding, and adds little signal of its own.
-  constexpr std::int64_t kOneIn = 8;
   bool moved = false;
   for (std::size_t input = 0; input < sample.size(); ++input) {
     const TensorView& tensor = sample[input].view();
     const bool exact = !is_float(tensor.type) && arithmetic == Arithmetic::kSingle;
     if (!holds_data(input) || exact) continue;
     const TensorSpec& spec = interface_->inputs[input];
-    const std::vector<double> reals = reals_in(spec, tensor);
     const double step = grids_[input].value_or(range_of_type(spec)).step;
     const double rounding =
         std::max(rounding_of(arithmetic), is_float(tensor.type) ? epsilon_of(tensor.type) : 0);
-    Random random({kProbeSeed, input});
-    sample[input] = store_reals(spec, tensor, [&](std::int64_t i) {
-      if (i != 0 && random() % kOneIn != 0) return reals[i];
-      const double nudge = step != 0 ? step : rounding * reals[i];
-      return random() % 2 == 0 ? reals[i] + nudge : reals[i] - nudge;
-    });
+    sample[input] = dither(spec, tensor, step, rounding);
     moved = true;
   }
   return moved ? std::optional(std::move(sample)) : std::nullopt;

@@ -42,6 +42,9 @@ class Probes {
   std::vector<std::optional<Grid>> grids_;
 };
 
+// Moves some elements by a step or, if that is 0, by this share of themselves.
+HeldTensor dither(const TensorSpec& spec, const TensorView& tensor, double step, double rounding);
+
 // By input.
 std::vector<std::optional<Grid>> grids_of(const Implementation& model);
 

@@ -3,6 +3,7 @@
 #include "inputs/counterparts.h"
 #include "tensor/quantized.h"
 #include "verify/comparable.h"
+#include "verify/probes.h"
 
 namespace nnlap::verify {
 namespace {
@@ -59,6 +60,7 @@ class Replay {
     const std::vector<Tensors> expected = reference_->run_cut(cut, inputs);
     for (std::size_t sample = 0; detects && sample < count; ++sample)
       align_detections(actual[sample], expected[sample]);
+    std::vector<Tensors> dithered;
     for (std::size_t i = 0; i < cut.outputs.size(); ++i) {
       const ValueId id = cut.outputs[i];
       Evidence evidence{codings_.at(id), anatomy_->coding_of(id), column_of(actual, i),
@@ -67,6 +69,11 @@ class Replay {
       if (leaves_order_open(*anatomy_->producer_of(id))) sort_elements(evidence);
       evidence.foils = foils_within(evidence.reference);
       judgements.push_back(judge(evidence, leeway));
+      // A quantised tail rounds as it goes, like any other part of the model.
+      if (!judgements.back().differs() || leeway.arithmetic < Arithmetic::kQuantized) continue;
+      if (dithered.empty()) dithered = reference_->run_cut(cut, dither_steps(cut, inputs));
+      evidence.dithered = column_of(dithered, i);
+      judgements.back() = judge(evidence, leeway);
     }
   }
 
@@ -77,6 +84,16 @@ class Replay {
     const TensorSpec& theirs = anatomy_->spec_of(id);
     if (stored_alike(ours, theirs) || !holds_reals(ours) || !holds_reals(theirs)) return tensor;
     return HeldTensor(from_reals(to_reals(tensor.view(), ours).view(), theirs));
+  }
+
+  std::vector<Tensors> dither_steps(const Cut& cut, std::vector<Tensors> samples) const {
+    for (std::size_t i = 0; i < cut.inputs.size(); ++i) {
+      const Coding coding = anatomy_->coding_of(cut.inputs[i]);
+      if (coding.step == 0) continue;
+      for (Tensors& sample : samples)
+        sample[i] = dither(coding.spec, sample[i].view(), coding.step, 0);
+    }
+    return samples;
   }
 
   // Engines may break an exact tie in different ways.

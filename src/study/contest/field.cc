@@ -115,7 +115,8 @@ Course& Field::open_course(const std::string& path, const std::optional<BackendS
 }
 
 Entrant& Field::enter(Course& course, Contender contender) {
-  Entrant& entrant = entrants_.emplace_back(&course, course.blank, std::move(contender));
+  Entrant& entrant = entrants_.emplace_back(&course, course.blank);
+  entrant.contender = std::move(contender);
   const std::optional<BackendSpec>& backend = entrant.contender.backend;
   Result& result = entrant.result;
   result.backend.spec = backend.value_or(BackendSpec{});
