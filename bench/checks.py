@@ -16,6 +16,7 @@ import numpy as np
 from bench import mutation
 from bench.harness import PROGRAMS, ROOT, Finding, alternate, measure
 from bench.trained import MODELS, Arrays, Trained, in_python, relative_error, with_photographs
+from examples.tflite_writer import TfliteWriter
 
 SEEDS = int(os.environ.get("SEEDS", "8"))
 FAULTS = ("zeros", "stale", "swapped")
@@ -118,6 +119,18 @@ def mutants(models: Sequence[Trained] = MODELS) -> Iterator[Finding]:
     yield from count.notable
 
 
+def quantize_wraps(backend: str) -> bool:
+    """Whether values beyond a tensor's range wrap round, which few pictures show in a model."""
+    writer = TfliteWriter()
+    x = writer.tensor([4])
+    y = writer.operator("QUANTIZE", [x], writer.tensor([4], np.int8, quantization=(0.1, -128)))
+    writer.end_graph([x], [y])
+    with tempfile.NamedTemporaryFile(suffix=".tflite") as file:
+        Path(file.name).write_bytes(writer.serialize())
+        (stored,) = in_python(Path(file.name), backend)([np.array([0, 20, 30, 40], np.float32)])
+    return bool(stored[2:].min() != np.iinfo(np.int8).max)
+
+
 def confirm(model: Trained, result: Any) -> str:
     """Rounding and ties part the home engine from the plainest too, so that is the yardstick."""
     plainest = "ort:cpu,set.optimization=none" if model.is_onnx else "litert:builtin"
@@ -129,6 +142,9 @@ def confirm(model: Trained, result: Any) -> str:
 
     error = distance(result["backend"]["spec"], result["check"]["against"])
     usual = distance("", plainest)
+    in_tail = "makes of the same scores" in result["check"]["outputs"][0].get("through", "")
+    if in_tail and not model.is_onnx and quantize_wraps(result["backend"]["spec"]):
+        return "real: QUANTIZE wraps"
     real = error > max(REAL, 2 * usual)
     return f"real: {error:.2g} off, not {usual:.2g}" if real else "false alarm"
 

@@ -105,7 +105,7 @@ def in_iree(path: Path) -> Callable[[Arrays], Arrays]:
         output_of("env", f"NNLAP_CACHE={cache}", *command)
         (file,) = Path(cache).glob("*.vmfb")
         module = runtime.load_vm_flatbuffer(file.read_bytes(), driver="local-sync")
-    function = module[module.vm_module.function_names[0]]
+    function = module[next(name for name in module.vm_module.function_names if "$" not in name)]
 
     def run(inputs: Arrays) -> Arrays:
         outputs = function(*inputs)

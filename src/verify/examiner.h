@@ -31,6 +31,9 @@ class Examiner {
   Arithmetic arithmetic() const { return arithmetic_; }
   const Probes& probes() const { return probes_; }
 
+  // Whether the scores before a selection are judged even where the outputs agree.
+  bool needs_scores() const;
+
   // Of samples that were made for the reference.
   Batch batch_of(std::vector<Tensors> theirs) const;
 
@@ -47,7 +50,6 @@ class Examiner {
 
   Leeway leeway_for(const Batch& batch) const { return {arithmetic_, batch.tolerance}; }
   bool is_decided(std::size_t output) const;
-  bool needs_scores() const;
   std::optional<Judgement> judge_decisions(const Batch& batch, bool outputs_differ) const;
   void settle_decided(const Batch& batch, Hearing& hearing, std::vector<Judgement>& outputs) const;
 

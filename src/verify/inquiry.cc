@@ -55,7 +55,8 @@ std::size_t Inquiry::affordable_probes() const {
   for (const Tensors& tensors : {first.front(), reference.run(first).front()}) {
     for (const HeldTensor& tensor : tensors) each += kTimeForElement * tensor->count();
   }
-  each += reference.run_time();
+  // A selection takes further sessions, which run each probe again.
+  each += reference.run_time() * (examiner_.needs_scores() ? 2 : 1);
   return std::clamp<std::size_t>(kTimeForProbes / each, kLeastProbes, kMostProbes);
 }
 
