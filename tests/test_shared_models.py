@@ -56,11 +56,16 @@ def test_packages_match_their_published_outputs(name, backend):
     assert run(SHARED_MODELS / "nnpackage" / name, "-b", backend)["expect"]["status"] == "pass"
 
 
-# The loop runs only while its counter is 10, and onert cannot repeat a loop of no iterations.
-@pytest.mark.parametrize("model", [["conv_from_onnx.circle"], ["while_000.circle", "-i", "0=10"]])
-def test_circle_agrees_between_onert_and_litert(model):
+# The loop runs only while its counter is 10, and onert cannot repeat a loop of no iterations. That
+# counter is its one output, so no input that can be tried moves it.
+@pytest.mark.parametrize(
+    ("model", "status"),
+    [(["conv_from_onnx.circle"], "pass"), (["while_000.circle", "-i", "0=10"], "unchecked")],
+)
+def test_circle_agrees_between_onert_and_litert(model, status):
     check = run(SHARED_MODELS / "nnpackage" / model[0], *model[1:], "-b", "onert")["check"]
-    assert (check["status"], check["against"]) == ("pass", "litert:builtin")
+    assert (check["status"], check["against"]) == (status, "litert:builtin")
+    assert check["outputs"][0]["relative_error"] < 1e-5
 
 
 def test_a_streaming_model_keeps_its_state():
