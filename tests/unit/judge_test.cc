@@ -52,7 +52,7 @@ TEST(Judge, CoarserArithmeticGetsMoreRoom) {
   for (const auto& [arithmetic, within, beyond] :
        {std::tuple(kSingle, 1e-4, 1e-2), std::tuple(kHalf, 0.05, 0.2),
         std::tuple(kBrainFloat, 0.2, 0.6), std::tuple(kQuantized, 0.2, 0.4),
-        std::tuple(kRequantized, 0.4, 0.7)}) {
+        std::tuple(kRequantized, 0.3, 0.45)}) {
     EXPECT_EQ(status_of(noisy(within), arithmetic), kPass);
     EXPECT_EQ(status_of(noisy(beyond), arithmetic), kDiffers);
   }
