@@ -31,7 +31,7 @@ def gate() -> Iterator[Finding]:
                     NNLAP, "run", model, "--time=1", "--no-check", "--json", f"{folder}/{name}.json"
                 )
             for name in alarms:
-                command = [str(NNLAP), "diff", "old.json", f"{name}.json"]
+                command = [str(NNLAP), "diff", "old.json", f"{name}.json", "--accept-outputs"]
                 alarms[name] += (
                     subprocess.run(command, cwd=folder, capture_output=True).returncode == 1
                 )
