@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-file(STRINGS src/base/version.h version_line REGEX "kVersion")
+file(STRINGS src/core/base/version.h version_line REGEX "kVersion")
 string(REGEX MATCH "[0-9]+\\.[0-9.]+" version "${version_line}")
 project(nnlap VERSION ${version} LANGUAGES C CXX)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from huggingface_hub import hf_hub_download
 
 from bench.harness import ROOT, Finding, measure
-from tests import onnx_cases
+from tests.support import onnx_cases
 
 
 def runs_with_no_other_flag(*arguments: object) -> bool:

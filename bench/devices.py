@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest import mock
 
 from bench.harness import CPU, MODELS, PROGRAMS, Finding, Ratio, alternate, measure, output_of
-from tests.devices import Phone, adb_server, ssh_server
+from tests.support.devices import Phone, adb_server, ssh_server
 
 DEVICES = ["adb", "ssh:board"]
 STAGED_BYTES = 200_000_000

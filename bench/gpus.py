@@ -18,7 +18,7 @@ from bench.harness import (
     output_of,
 )
 from bench.peers import number_after
-from tests.product import SHARED_MODELS
+from tests.support.product import SHARED_MODELS
 
 ROUNDS = 7
 RUNS = 300

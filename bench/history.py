@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bench.harness import MODELS, PROGRAMS, Finding, alternate, output_of
 from bench.verdicts import LENGTH, TRIALS, chain
-from tests.browser import chromium
+from tests.support.browser import chromium
 
 NNLAP = PROGRAMS / "nnlap"
 CELLS = 1000

@@ -2,9 +2,9 @@
 // the share of simulated series whose intervals hold the true value.
 
 #include "../tests/unit/simulated_race.h"
-#include "report/chrome_trace.h"
-#include "study/timing.h"
-#include "study/tracer.h"
+#include "host/measure/timing.h"
+#include "host/report/traces/chrome_trace.h"
+#include "host/workload/tracer.h"
 
 namespace nnlap {
 namespace {
@@ -33,11 +33,11 @@ double share_of(const Trial& trial) {
 
 void print_coverage(const Disturbance& disturbance) {
   std::mt19937_64 random(0);
-  for (const int heats : {3, 6, 15}) {
-    fmt::print(
-        "ratio, {}, {} heats\t{}\n", disturbance.name, heats, share_of([&] {
-          return simulate_race(disturbance, 1.03, heats, 0.05, random).interval->contains(1.03);
-        }));
+  for (const int replicates : {3, 6, 15}) {
+    fmt::print("ratio, {}, {} replicates\t{}\n", disturbance.name, replicates, share_of([&] {
+                 return simulate_race(disturbance, 1.03, replicates, 0.05, random)
+                     .interval->contains(1.03);
+               }));
   }
   std::vector<double> many_processes;
   for (int i = 0; i < kTrials; ++i)

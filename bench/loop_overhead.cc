@@ -2,8 +2,8 @@
 // the loop takes, those of them that are inside the timed region, and those of a turn with tracing
 // on.
 
-#include "runner/loop.h"
-#include "stats/order.h"
+#include "core/stats/order.h"
+#include "device/runner/loop.h"
 
 namespace {
 

@@ -18,7 +18,7 @@ from bench.harness import (
     measure,
     ratio_between,
 )
-from tests.product import SHARED_MODELS
+from tests.support.product import SHARED_MODELS
 
 LEAST_MILLISECONDS = 0.5
 CLOSE_RIVAL = 1.3

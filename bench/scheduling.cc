@@ -5,8 +5,8 @@
 
 #include "../tests/executors/made_up_engine.h"
 #include "../tests/unit/random_tables.h"
-#include "schedule/search.h"
-#include "stats/order.h"
+#include "core/stats/order.h"
+#include "host/schedule/search.h"
 
 namespace {
 

@@ -5,12 +5,12 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cc)
 
 # These two are built by the preset "sanitized". Others have them only for the linter's sake.
 add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
-target_link_libraries(nnlap-unit-tests PRIVATE nnlap_report nnlap_study GTest::gmock_main rapidcheck)
+target_link_libraries(nnlap-unit-tests PRIVATE nnlap_commands nnlap_traces GTest::gmock_main rapidcheck)
 add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc
-  "${PROJECT_SOURCE_DIR}/src/study/planning/exec_time.cc")
-target_link_libraries(nnlap-fuzzer PRIVATE nnlap_history nnlap_loader nnlap_protocol nnlap_tensor_files)
+  "${PROJECT_SOURCE_DIR}/src/host/planner/exec_time.cc")
+target_link_libraries(nnlap-fuzzer PRIVATE nnlap_history nnlap_workload nnlap_protocol nnlap_tensor_files)
 if(NNLAP_FUZZING)
-  foreach(target nnlap-fuzzer nnlap_cutting nnlap_history nnlap_loader nnlap_model nnlap_plan
+  foreach(target nnlap-fuzzer nnlap_cutting nnlap_history nnlap_workload nnlap_model nnlap_plan
       nnlap_protocol nnlap_tensor nnlap_tensor_files)
     target_compile_options(${target} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
@@ -21,13 +21,13 @@ if(NNLAP_FUZZING)
 endif()
 
 # The real LiteRT, with one call that can be made to go wrong.
-add_library(faulty-litert MODULE faulty_litert.c)
+add_library(faulty-litert MODULE support/faulty_litert.c)
 target_link_options(faulty-litert PRIVATE -Wl,--no-as-needed)
 target_link_libraries(faulty-litert PRIVATE "${NNLAP_SITE_FOLDER}/ai_edge_litert/libLiteRt.so")
 
 # The executors alone, under ThreadSanitizer. It would report races inside real engines, which it
 # cannot see into, so they run a made-up one.
-set(executor "${PROJECT_SOURCE_DIR}/src/executor")
+set(executor "${PROJECT_SOURCE_DIR}/src/device/executor")
 add_executable(nnlap-executor-tests executors/executor_test.cc
   ${executor}/buffers.cc ${executor}/crew.cc ${executor}/joined_profile.cc
   ${executor}/plan_session.cc ${executor}/roster.cc)

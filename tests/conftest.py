@@ -4,8 +4,8 @@ import pytest
 
 import bench  # noqa: F401 (it turns the engines' telemetry off)
 from examples.__main__ import write_all
-from tests.devices import Phone, adb_server, ssh_server, wait_for
-from tests.processes import marked_processes
+from tests.support.devices import Phone, adb_server, ssh_server, wait_for
+from tests.support.processes import marked_processes
 
 
 @pytest.fixture(scope="session")

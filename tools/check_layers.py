@@ -1,29 +1,34 @@
-"""Holds each folder's includes to the uses that src/CMakeLists.txt declares for it."""
+"""Holds each module's includes to the uses that src/CMakeLists.txt declares for it."""
 
 import re
 import sys
 from pathlib import Path
 
-MODULE = re.compile(r"nnlap_module\((\w+)(?:\s+USES((?:\s+[a-z_]+)+))?")
-INCLUDE = re.compile(r'^#include "(\w+)/', re.MULTILINE)
+MODULE = re.compile(r"nnlap_module\(([\w/]+)(?:\s+USES((?:\s+[a-z_]+)+))?")
+INCLUDE = re.compile(r'^#include "(\w+/[^"]+)"', re.MULTILINE)
 
 
-def reachable_folders(build_file: str) -> dict[str, set[str]]:
-    """A module is declared after those that it uses."""
-    reach: dict[str, set[str]] = {}
+def reachable_folders(build_file: str) -> dict[Path, set[Path]]:
+    """A module is declared after those that it uses, and is named by its folder's last part."""
+    reach: dict[Path, set[Path]] = {}
     for folder, uses in MODULE.findall(build_file):
-        reach[folder] = {folder}.union(*(reach[used] for used in uses.split()))
+        used = [folders for module, folders in reach.items() if module.name in uses.split()]
+        reach[Path(folder)] = {Path(folder)}.union(*used)
     return reach
 
 
 def stray_includes(source: Path) -> list[str]:
     reach = reachable_folders((source / "CMakeLists.txt").read_text())
+
+    def module_of(file: Path) -> Path:
+        return next((folder for folder in file.parents if folder in reach), file.parent)
+
     return [
-        f"{path}: {folder} may not use {used}"
+        f"{path}: {module} may not use {used}"
         for path in sorted([*source.rglob("*.h"), *source.rglob("*.cc")])
-        for folder in [path.relative_to(source).parts[0]]
-        for used in INCLUDE.findall(path.read_text())
-        if used not in reach.get(folder, set())
+        for module in [module_of(path.relative_to(source))]
+        for used in (module_of(Path(name)) for name in INCLUDE.findall(path.read_text()))
+        if used not in reach.get(module, set())
     ]
 
 

@@ -4,7 +4,7 @@
 #include <barrier>
 #include <set>
 
-#include "executor/buffers.h"
+#include "device/executor/buffers.h"
 #include "made_up_engine.h"
 
 namespace nnlap::made_up {

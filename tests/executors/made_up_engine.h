@@ -4,9 +4,9 @@
 #include <functional>
 #include <thread>
 
-#include "base/bytes.h"
-#include "executor/plan_session.h"
-#include "tensor/elements.h"
+#include "core/base/bytes.h"
+#include "core/tensor/elements.h"
+#include "device/executor/plan_session.h"
 
 // An engine for testing executors, which ThreadSanitizer can see into.
 namespace nnlap::made_up {

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.fuzzing.driver import PARSERS, fuzz
 from tests.fuzzing.seeds import write_seeds
-from tests.product import ROOT
+from tests.support.product import ROOT
 
 FOLDER = ROOT / "build/fuzzing"
 

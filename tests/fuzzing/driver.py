@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from tests.product import ROOT
+from tests.support.product import ROOT
 
 FUZZER = ROOT / "build/sanitized/bin/nnlap-fuzzer"
 PARSERS = [

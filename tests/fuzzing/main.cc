@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "parsers.h"
 
 // Anything but an Error is a fault, and ends the program.

@@ -12,8 +12,8 @@ import onnx
 from iree import compiler
 
 from examples.tflite_writer import TfliteWriter
-from tests import models
-from tests.product import ROOT
+from tests.support import models
+from tests.support.product import ROOT
 
 FORMAT_1 = ROOT / "tests/format_1"
 ONNX_CASES = Path("/usr/share/libonnx-testdata/data/node")

@@ -1,12 +1,12 @@
-#include "stats/by_sample.h"
+#include "core/stats/by_sample.h"
 
 #include <gmock/gmock.h>
 
 #include <functional>
 #include <random>
 
-#include "result/findings.h"
-#include "stats/duel.h"
+#include "core/stats/duel.h"
+#include "host/result/findings.h"
 
 namespace nnlap {
 namespace {

@@ -5,13 +5,13 @@
 #include <bit>
 #include <cmath>
 
-#include "base/error.h"
-#include "plan/backend_spec.h"
-#include "report/units.h"
-#include "system/cpu_set.h"
-#include "tensor/half.h"
-#include "tensor_files/literal.h"
-#include "tensor_files/npy.h"
+#include "core/base/error.h"
+#include "core/plan/backend_spec.h"
+#include "core/system/cpu_set.h"
+#include "core/tensor/half.h"
+#include "host/report/text/units.h"
+#include "host/tensor_files/literal.h"
+#include "host/tensor_files/npy.h"
 
 namespace nnlap {
 namespace {

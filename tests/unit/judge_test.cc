@@ -1,12 +1,12 @@
-#include "verify/judge.h"
+#include "host/verify/judge.h"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <functional>
 
-#include "inputs/random.h"
-#include "tensor/elements.h"
+#include "core/tensor/elements.h"
+#include "host/inputs/random.h"
 
 namespace nnlap::verify {
 namespace {

@@ -1,9 +1,9 @@
-#include "stats/paired.h"
+#include "core/stats/paired.h"
 
 #include <gtest/gtest.h>
 
+#include "core/stats/student.h"
 #include "simulated_race.h"
-#include "stats/student.h"
 
 namespace nnlap {
 namespace {
@@ -19,13 +19,14 @@ TEST(Student, MatchesThePublishedTable) {
 TEST(Paired, IntervalsHoldTheTrueRatio) {
   std::mt19937_64 random(1);
   for (const Disturbance& disturbance : kDisturbances) {
-    for (const int heats : {3, 6, 15}) {
+    for (const int replicates : {3, 6, 15}) {
       int held = 0;
       for (int trial = 0; trial < 500; ++trial) {
-        held +=
-            simulate_race(disturbance, 1.03, heats, 0.05, random).interval->contains(1.03) ? 1 : 0;
+        held += simulate_race(disturbance, 1.03, replicates, 0.05, random).interval->contains(1.03)
+                    ? 1
+                    : 0;
       }
-      EXPECT_GE(held, 450) << disturbance.name << ", " << heats << " heats";
+      EXPECT_GE(held, 450) << disturbance.name << ", " << replicates << " replicates";
     }
   }
 }
@@ -42,8 +43,8 @@ TEST(Paired, FindsThreePercentAmongProcessesThatDiffer) {
 }
 
 TEST(Paired, DriftThatBothMeetCancels) {
-  const Heats a(6, {1, 2, 4, 8});
-  const Heats b(6, {1.5, 3, 6, 12, 100});
+  const Replicates a(6, {1, 2, 4, 8});
+  const Replicates b(6, {1.5, 3, 6, 12, 100});
   const RatioEstimate estimate = *estimate_ratio(a, b, 0.05);
   EXPECT_NEAR(estimate.interval->low, 1.5, 1e-9);
   EXPECT_EQ(estimate.rounds, 24);

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "schedule/forecast.h"
+#include "host/schedule/forecast.h"
 
 // Cost tables of unlike processors, and two plain schedulers to hold ours against.
 namespace nnlap::random_tables {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "host/schedule/fit.h"
+#include "host/schedule/listing.h"
+#include "host/schedule/search.h"
 #include "random_tables.h"
-#include "schedule/fit.h"
-#include "schedule/listing.h"
-#include "schedule/search.h"
 
 namespace nnlap::random_tables {
 namespace {

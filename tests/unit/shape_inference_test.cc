@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "base/error.h"
-#include "model/read.h"
-#include "tensor_files/proto.h"
+#include "core/base/error.h"
+#include "core/model/read.h"
+#include "host/tensor_files/proto.h"
 
 namespace nnlap {
 namespace {

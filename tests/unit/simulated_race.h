@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "stats/paired.h"
+#include "core/stats/paired.h"
 
 namespace nnlap {
 
@@ -40,11 +40,11 @@ inline std::vector<double> simulate_series(const Disturbance& disturbance, doubl
   return times;
 }
 
-inline RatioEstimate simulate_race(const Disturbance& disturbance, double ratio, int heats,
+inline RatioEstimate simulate_race(const Disturbance& disturbance, double ratio, int replicates,
                                    double risk, std::mt19937_64& random) {
-  Heats a;
-  Heats b;
-  for (int heat = 0; heat < heats; ++heat) {
+  Replicates a;
+  Replicates b;
+  for (int replicate = 0; replicate < replicates; ++replicate) {
     a.push_back(simulate_series(disturbance, 1, 8, random));
     b.push_back(simulate_series(disturbance, ratio, 8, random));
   }

@@ -1,12 +1,12 @@
-#include "study/timing.h"
+#include "host/measure/timing.h"
 
 #include <gmock/gmock.h>
 
 #include <random>
 
-#include "base/interrupt.h"
-#include "study/diagnosis.h"
-#include "study/timer.h"
+#include "core/base/interrupt.h"
+#include "host/measure/diagnosis.h"
+#include "host/measure/timer.h"
 
 namespace nnlap {
 namespace {

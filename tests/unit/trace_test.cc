@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "attribution/attribute.h"
-#include "trace/buffer.h"
+#include "core/trace/buffer.h"
+#include "host/attribution/attribute.h"
 
 namespace nnlap {
 namespace {

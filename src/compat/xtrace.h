@@ -1,9 +1,0 @@
-#pragma once
-
-#include "compat/flags.h"
-
-namespace nnlap::compat {
-
-void run_xtrace(const Call& call);
-
-}  // namespace nnlap::compat

@@ -1,0 +1,87 @@
+#include "core/base/file.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <fstream>
+#include <sstream>
+
+#include "core/base/bytes.h"
+#include "core/base/error.h"
+#include "core/base/mapped_file.h"
+#include "core/base/text.h"
+
+namespace nnlap {
+
+FileDescriptor::~FileDescriptor() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+bool write_all(int descriptor, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes = bytes.subspan(written);
+  }
+  return true;
+}
+
+std::optional<std::string> read_optional_text(const std::filesystem::path& path) {
+  const std::ifstream file(path);
+  if (!file) return std::nullopt;
+  std::ostringstream text;
+  text << file.rdbuf();
+  return std::move(text).str();
+}
+
+std::string read_text(const std::filesystem::path& path, limits::Limit size) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  const MappedFile file(path);
+  std::string_view text = as_text(file.bytes());
+  size.require(text.size());
+  if (text.find('\0') != std::string_view::npos) {
+    throw usage_error("this is not UTF-8 text; it may be UTF-16").with_hint("save it as UTF-8");
+  }
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  return std::string(text);
+}
+
+std::string extension_of(const std::filesystem::path& path) {
+  return lowercase(path.extension().string());
+}
+
+MemoryFile::MemoryFile(const char* label) : file_(memfd_create(label, MFD_CLOEXEC)) {
+  if (!file_) throw errno_error(Fault::kEngine, "cannot create a file in memory");
+}
+
+std::size_t MemoryFile::append(std::span<const std::byte> bytes, std::size_t alignment) {
+  const std::size_t offset = round_up(size_, alignment);
+  if (lseek(file_.get(), static_cast<off_t>(offset), SEEK_SET) < 0 ||
+      !write_all(file_.get(), bytes)) {
+    throw errno_error(Fault::kEngine, "cannot write to a file in memory");
+  }
+  size_ = offset + bytes.size();
+  return offset;
+}
+
+std::string MemoryFile::path() const {
+  return fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
+}
+
+std::filesystem::path program_folder() {
+  Dl_info own{};
+  Dl_info program{};
+  dladdr(reinterpret_cast<void*>(&program_folder), &own);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
+  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);
+  // For the program itself, the loader knows only the name that it was called by.
+  // Its file may have been replaced since, as when two commands stage one runner.
+  if (own.dli_fbase == program.dli_fbase)
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+  return std::filesystem::canonical(own.dli_fname).parent_path();
+}
+
+}  // namespace nnlap

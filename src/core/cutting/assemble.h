@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/cutting/cut_graph.h"
+#include "core/plan/engine_facts.h"
+
+namespace nnlap {
+
+// The file as it is.
+Segment whole_segment(const Model& model, const Signature& signature, const BackendSpec& backend);
+
+// Any cut. The types and shapes of its ports are the model's, as far as that gives them.
+Segment segment_of(const Model& model, const Signature& signature, const BackendSpec& backend,
+                   Cut cut);
+
+// Every operator, with `extra` as outputs after the model's own. Those must not be among them.
+Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,
+                  std::span<const ValueId> extra = {});
+
+// The model's own format, unless that is circle and the engine needs it rewritten as .tflite.
+std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature);
+
+// These units alone, with what others need of them as outputs.
+Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
+                    const BackendSpec& backend);
+
+// The units of each segment. Refuses a placement that leaves out an operator, has one twice, or
+// parts two that must stay together.
+std::vector<std::vector<std::size_t>> units_by_segment(const CutGraph& graph,
+                                                       const Placement& placement);
+
+// The cuts of a placement, wired together, with `extra` as outputs after the model's own. Each is
+// in the model's own format.
+Plan assemble(const CutGraph& graph, const Placement& placement,
+              std::span<const ValueId> extra = {});
+
+}  // namespace nnlap

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <flatbuffers/flatbuffers.h>
+
+#include "core/model/tflite/overlay.h"
+
+namespace nnlap::tflite {
+
+// Copies tables of a .tflite or .circle file into a new one. It knows only which of their fields
+// are offsets: the others are taken over as they stand.
+class TableCopier {
+ public:
+  explicit TableCopier(flatbuffers::FlatBufferBuilder& builder) : builder_(&builder) {}
+
+  // Each of these gives a null offset for an absent field.
+
+  // Also serves for a string.
+  Offset bytes(std::span<const std::byte> contents, std::size_t element_size = 1,
+               std::size_t alignment = 8);
+  Offset vector(const FlatTable& owner, int slot, std::size_t element_size);
+  Offset options(const FlatTable& op);
+  Offset more_options(const FlatTable& op);
+  Offset quantization(const FlatTable& tensor);
+  Offset sparsity(const FlatTable& tensor);
+  Offset variants(const FlatTable& tensor);
+
+  Offset operator_code(const FlatTable& code) { return table(code, ".1"); }
+
+ private:
+  using Children = std::vector<std::pair<int, Offset>>;
+
+  // `layout` has a character for each slot, up to the last that is a vector: the size of its
+  // elements, or '.' if it is something else. `children` are copies of the nested tables.
+  Offset table(const FlatTable& source, std::string_view layout, Children children = {});
+
+  // A union's table, whose type stands in the slot before it.
+  Offset member(const FlatTable& owner, int slot,
+                std::span<const std::pair<int, std::string_view>> layouts);
+
+  flatbuffers::FlatBufferBuilder* builder_;
+};
+
+}  // namespace nnlap::tflite

@@ -1,0 +1,313 @@
+#include "core/cutting/tflite_cut.h"
+
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/cutting/table_copier.h"
+#include "core/model/tflite/schema.h"
+
+namespace nnlap::tflite {
+namespace {
+
+constexpr std::size_t kBufferAlignment = 64;
+constexpr std::size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - (64U << 20U);
+
+// The only metadata that changes how a model runs, and does not refer to operators by number.
+constexpr std::string_view kPrecisionMetadata = "reduced_precision_support";
+
+// In blockwise quantisation, these fields are the numbers of tensors.
+constexpr std::array kScaleTensorSlots{0, 1};
+constexpr std::uint8_t kCustomDetails = 1;
+
+using Indices = std::vector<std::int32_t>;
+
+// What of a graph is to be written.
+struct Selection {
+  std::vector<std::size_t> operators;
+  Indices inputs;
+  Indices outputs;
+  std::map<std::int32_t, Shape> fixed_shapes;  // By tensor.
+};
+
+class CutWriter {
+ public:
+  CutWriter(const Model& model, std::optional<std::size_t> model_start)
+      : model_(&model), model_start_(model_start), buffer_(model.file.bytes()) {}
+
+  std::string write(const Segment& segment) && {
+    buffers_.push_back(empty_);  // Number 0 stands for none.
+    std::vector<Offset> graphs{write_graph(graphs_.at(segment.cut->graph), select(segment))};
+    for (const std::size_t called : called_graphs(*segment.cut)) {
+      if (called == 0)
+        throw usage_error("an operator calls the model's first graph, so it cannot be cut out");
+      while (graphs.size() < called) graphs.push_back(write_graph(graphs_[graphs.size()], {}));
+      graphs.push_back(write_graph(graphs_[called], select_all(graphs_[called])));
+    }
+    const Offset metadata = write_metadata();
+    const Offset description = copier_.vector(root_, ModelSlot::kDescription, 1);
+    const auto graph_list = builder_.CreateVector(graphs);
+    const auto code_list = builder_.CreateVector(codes_);
+    const auto buffer_list = builder_.CreateVector(buffers_);
+
+    const auto start = builder_.StartTable();
+    keep<std::uint32_t>(root_, ModelSlot::kVersion);
+    builder_.AddOffset(field(ModelSlot::kOperatorCodes), code_list);
+    builder_.AddOffset(field(ModelSlot::kSubgraphs), graph_list);
+    builder_.AddOffset(field(ModelSlot::kDescription), description);
+    builder_.AddOffset(field(ModelSlot::kBuffers), buffer_list);
+    builder_.AddOffset(field(ModelSlot::kMetadata), metadata);
+    builder_.Finish(Offset(builder_.EndTable(start)),
+                    model_->format == ModelFormat::kCircle ? "CIR0" : "TFL3");
+    return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
+  }
+
+ private:
+  using Fields = std::initializer_list<std::pair<int, Offset>>;
+
+  template <typename T>
+  void keep(const FlatTable& source, int slot) {
+    builder_.AddElement<T>(field(slot), source.scalar<T>(slot), 0);
+  }
+
+  // The fields' contents are written before the table is begun, as the builder demands.
+  flatbuffers::uoffset_t start_table(Fields fields) {
+    const auto start = builder_.StartTable();
+    for (const auto& [slot, offset] : fields) builder_.AddOffset(field(slot), offset);
+    return start;
+  }
+
+  template <typename T>
+  Offset list(const std::vector<T>& elements) {
+    return builder_.CreateVector(elements).Union();
+  }
+
+  Selection select(const Segment& segment) const {
+    const Cut& cut = *segment.cut;
+    ValueId first = 0;
+    for (const FlatTable& earlier : std::span(graphs_).first(cut.graph))
+      first += earlier.tables(SubgraphSlot::kTensors).size();
+    Selection selection{cut.operators};
+    const auto add = [&](std::span<const ValueId> ids, std::span<const TensorSpec> specs,
+                         Indices& tensors) {
+      for (std::size_t i = 0; i < ids.size(); ++i) {
+        tensors.push_back(static_cast<std::int32_t>(ids[i] - first));
+        if (specs[i].has_fixed_shape()) selection.fixed_shapes[tensors.back()] = *specs[i].shape;
+      }
+    };
+    add(cut.inputs, segment.inputs, selection.inputs);
+    add(cut.outputs, segment.outputs, selection.outputs);
+    return selection;
+  }
+
+  static Selection select_all(const FlatTable& graph) {
+    const auto inputs = graph.integers(SubgraphSlot::kInputs);
+    const auto outputs = graph.integers(SubgraphSlot::kOutputs);
+    Selection all{std::vector<std::size_t>(graph.tables(SubgraphSlot::kOperators).size()),
+                  {inputs.begin(), inputs.end()},
+                  {outputs.begin(), outputs.end()}};
+    std::iota(all.operators.begin(), all.operators.end(), 0);
+    return all;
+  }
+
+  std::set<std::size_t> called_graphs(const Cut& cut) const {
+    std::set<std::size_t> called;
+    const auto note = [&](const Operator* op) {
+      called.insert(op->bodies.begin(), op->bodies.end());
+      // The reader does not follow what these call.
+      if (!op->bodies.empty() ||
+          !(op->type.starts_with("STABLEHLO_") || op->type == "REDUCE_WINDOW"))
+        return;
+      for (std::size_t graph = 1; graph < graphs_.size(); ++graph) called.insert(graph);
+    };
+    for (const std::size_t index : cut.operators) {
+      const Operator& op = model_->subgraphs[cut.graph].operators.at(index);
+      note(&op);
+      for (const std::size_t body : op.bodies)
+        std::ranges::for_each(model_->operators_under(body), note);
+    }
+    return called;
+  }
+
+  static std::set<std::int64_t> used_tensors(std::span<const FlatTable> tensors,
+                                             std::span<const FlatTable> operators,
+                                             const Selection& selection) {
+    std::set<std::int64_t> used(selection.inputs.begin(), selection.inputs.end());
+    used.insert(selection.outputs.begin(), selection.outputs.end());
+    for (const std::size_t op : selection.operators) {
+      for (const int slot :
+           {OperatorSlot::kInputs, OperatorSlot::kOutputs, OperatorSlot::kIntermediates}) {
+        for (const std::int64_t tensor : operators[op].integers(slot)) used.insert(tensor);
+      }
+    }
+    const auto is_absent = [&](std::int64_t tensor) {
+      return tensor < 0 || tensor >= std::ssize(tensors);
+    };
+    std::erase_if(used, is_absent);
+    for (const std::int64_t tensor : std::set(used)) {
+      const auto quantization = tensors[tensor].table(TensorSlot::kQuantization);
+      if (!quantization ||
+          quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType) <= kCustomDetails)
+        continue;
+      const auto details = quantization->table(QuantizationSlot::kDetails);
+      for (const int slot : kScaleTensorSlots)
+        used.insert(details ? details->scalar<std::int32_t>(slot) : -1);
+    }
+    std::erase_if(used, is_absent);
+    return used;
+  }
+
+  Offset write_graph(const FlatTable& graph, const Selection& selection) {
+    const std::vector<FlatTable> tensors = graph.tables(SubgraphSlot::kTensors);
+    const std::vector<FlatTable> operators = graph.tables(SubgraphSlot::kOperators);
+    std::vector<Offset> new_tensors;
+    for (const std::int64_t index : used_tensors(tensors, operators, selection)) {
+      new_tensors.resize(index, unused_tensor_);
+      const auto fixed = selection.fixed_shapes.find(static_cast<std::int32_t>(index));
+      new_tensors.push_back(write_tensor(
+          tensors[index], fixed == selection.fixed_shapes.end() ? nullptr : &fixed->second));
+    }
+    std::vector<Offset> new_operators;
+    for (const std::size_t op : selection.operators)
+      new_operators.push_back(write_operator(operators[op]));
+    const auto start =
+        start_table({{SubgraphSlot::kTensors, list(new_tensors)},
+                     {SubgraphSlot::kInputs, list(selection.inputs)},
+                     {SubgraphSlot::kOutputs, list(selection.outputs)},
+                     {SubgraphSlot::kOperators, list(new_operators)},
+                     {SubgraphSlot::kName, copier_.vector(graph, SubgraphSlot::kName, 1)}});
+    if (model_->format == ModelFormat::kCircle)
+      keep<std::int8_t>(graph, SubgraphSlot::kCircleLayout);
+    return builder_.EndTable(start);
+  }
+
+  Offset write_tensor(const FlatTable& tensor, const Shape* fixed) {
+    const bool circle = model_->format == ModelFormat::kCircle;
+    if (!circle && tensor.scalar<std::uint32_t>(TensorSlot::kExternalBuffer) != 0)
+      throw usage_error("tensor '{}' keeps its data in another file, so it cannot be cut out",
+                        tensor.string(TensorSlot::kName));
+    const std::uint32_t buffer = buffer_for(tensor.scalar<std::uint32_t>(TensorSlot::kBuffer));
+    const auto start = start_table(
+        {{TensorSlot::kShape, fixed != nullptr ? list(Indices(fixed->begin(), fixed->end()))
+                                               : copier_.vector(tensor, TensorSlot::kShape, 4)},
+         {TensorSlot::kShapeSignature,
+          fixed != nullptr ? Offset() : copier_.vector(tensor, TensorSlot::kShapeSignature, 4)},
+         {TensorSlot::kName, copier_.vector(tensor, TensorSlot::kName, 1)},
+         {TensorSlot::kQuantization, copier_.quantization(tensor)},
+         {TensorSlot::kSparsity, copier_.sparsity(tensor)},
+         {TensorSlot::kVariants, copier_.variants(tensor)}});
+    builder_.AddElement(field(TensorSlot::kBuffer), buffer, 0U);
+    builder_.AddElement<std::uint8_t>(
+        field(TensorSlot::kHasRank),
+        fixed != nullptr ? 1 : tensor.scalar<std::uint8_t>(TensorSlot::kHasRank), 0);
+    keep<std::int8_t>(tensor, TensorSlot::kType);
+    keep<std::uint8_t>(tensor, TensorSlot::kIsVariable);
+    if (circle) keep<std::int8_t>(tensor, TensorSlot::kCircleCompression);
+    return builder_.EndTable(start);
+  }
+
+  Offset write_operator(const FlatTable& op) {
+    const auto index = op.scalar<std::uint32_t>(OperatorSlot::kCodeIndex);
+    const auto [code, added] = code_numbers_.try_emplace(index, codes_.size());
+    if (added) codes_.push_back(copier_.operator_code(original_codes_[index]));
+    const auto large_options = bytes_behind(op, OperatorSlot::kLargeOptionsOffset);
+    const auto start = start_table(
+        {{OperatorSlot::kInputs, copier_.vector(op, OperatorSlot::kInputs, 4)},
+         {OperatorSlot::kOutputs, copier_.vector(op, OperatorSlot::kOutputs, 4)},
+         {OperatorSlot::kIntermediates, copier_.vector(op, OperatorSlot::kIntermediates, 4)},
+         {OperatorSlot::kMutatedInputs, copier_.vector(op, OperatorSlot::kMutatedInputs, 1)},
+         {OperatorSlot::kCustomOptions, large_options.empty()
+                                            ? copier_.vector(op, OperatorSlot::kCustomOptions, 1)
+                                            : copier_.bytes(large_options)},
+         {OperatorSlot::kOptions, copier_.options(op)},
+         {OperatorSlot::kMoreOptions, copier_.more_options(op)}});
+    builder_.AddElement(field(OperatorSlot::kCodeIndex), code->second, 0U);
+    for (const int slot :
+         {OperatorSlot::kOptionsType, OperatorSlot::kMoreOptionsType, OperatorSlot::kCustomFormat})
+      keep<std::uint8_t>(op, slot);
+    return builder_.EndTable(start);
+  }
+
+  // Data that is kept behind the FlatBuffer. Its size stands in the slot after its offset.
+  std::span<const std::byte> bytes_behind(const FlatTable& table, int slot) const {
+    const auto file = model_->file.bytes();
+    const auto offset = table.scalar<std::uint64_t>(slot);
+    const auto size = table.scalar<std::uint64_t>(slot + 1);
+    if (offset <= 1) return {};
+    if (offset > file.size() || size > file.size() - offset)
+      throw usage_error("the model is truncated");
+    return file.subspan(offset, size);
+  }
+
+  std::uint32_t buffer_for(std::uint32_t index) {
+    if (index == 0 || index >= original_buffers_.size()) return 0;
+    const FlatTable& original = original_buffers_[index];
+    auto data = original.vector_bytes<std::uint8_t>(BufferSlot::kData);
+    if (data.empty()) data = bytes_behind(original, BufferSlot::kOffset);
+    if (data.empty()) return 0;
+    const auto [entry, added] = buffer_numbers_.try_emplace(index, buffers_.size());
+    if (added) buffers_.push_back(write_buffer(data));
+    return entry->second;
+  }
+
+  Offset write_buffer(std::span<const std::byte> data) {
+    if (model_start_) {
+      const auto start = builder_.StartTable();
+      builder_.AddElement<std::uint64_t>(
+          field(BufferSlot::kOffset), *model_start_ + (data.data() - model_->file.bytes().data()));
+      builder_.AddElement<std::uint64_t>(field(BufferSlot::kSize), data.size());
+      return builder_.EndTable(start);
+    }
+    if (builder_.GetSize() + data.size() > kLargestFile) {
+      throw usage_error(
+          "with its weights, this part of the model is larger than the 2 GB of a FlatBuffer")
+          .with_hint(
+              "cut it into smaller parts, or run it on litert, which reads the weights in place");
+    }
+    return builder_.EndTable(
+        start_table({{BufferSlot::kData, copier_.bytes(data, 1, kBufferAlignment)}}));
+  }
+
+  Offset write_metadata() {
+    for (const FlatTable& entry : root_.tables(ModelSlot::kMetadata)) {
+      if (entry.string(MetadataSlot::kName) != kPrecisionMetadata) continue;
+      const auto index = entry.scalar<std::uint32_t>(MetadataSlot::kBuffer);
+      // LiteRT looks for metadata only inside the FlatBuffer.
+      model_start_.reset();
+      const std::uint32_t buffer = buffer_for(index);
+      const auto start =
+          start_table({{MetadataSlot::kName, copier_.vector(entry, MetadataSlot::kName, 1)}});
+      builder_.AddElement(field(MetadataSlot::kBuffer), buffer);
+      return list(std::vector{Offset(builder_.EndTable(start))});
+    }
+    return {};
+  }
+
+  const Model* model_;
+  std::optional<std::size_t> model_start_;
+  FlatBuffer buffer_;
+  FlatTable root_ = buffer_.root();
+  std::vector<FlatTable> graphs_ = root_.tables(ModelSlot::kSubgraphs);
+  std::vector<FlatTable> original_codes_ = root_.tables(ModelSlot::kOperatorCodes);
+  std::vector<FlatTable> original_buffers_ = root_.tables(ModelSlot::kBuffers);
+
+  flatbuffers::FlatBufferBuilder builder_;
+  TableCopier copier_{builder_};
+  Offset empty_ = builder_.EndTable(builder_.StartTable());
+  Offset unused_tensor_ = builder_.EndTable(
+      start_table({{TensorSlot::kShape, list(Indices())}, {TensorSlot::kName, copier_.bytes({})}}));
+  std::vector<Offset> codes_;
+  std::vector<Offset> buffers_;
+  std::map<std::uint32_t, std::uint32_t> code_numbers_;  // New ones, by old.
+  std::map<std::uint32_t, std::uint32_t> buffer_numbers_;
+};
+
+}  // namespace
+
+std::string write_cut(const Model& model, const Segment& segment,
+                      std::optional<std::size_t> model_start) {
+  return CutWriter(model, model_start).write(segment);
+}
+
+}  // namespace nnlap::tflite

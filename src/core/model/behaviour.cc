@@ -1,0 +1,135 @@
+#include "core/model/behaviour.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/text.h"
+#include "core/model/matrix_operators.h"
+
+namespace nnlap {
+namespace {
+
+constexpr auto kRandom = std::to_array<std::string_view>(
+    {"RANDOM_UNIFORM", "RANDOM_UNIFORM_INT", "RANDOM_STANDARD_NORMAL", "MULTINOMIAL", "Bernoulli",
+     "Multinomial", "RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"});
+
+constexpr auto kSelecting = std::to_array<std::string_view>(
+    {"ARG_MAX", "ARG_MIN", "TOPK_V2", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5",
+     "TFLite_Detection_PostProcess", "ArgMax", "ArgMin", "TopK", "Hardmax", "NonMaxSuppression"});
+
+// The type of one of these operators that each output depends on, or an empty string.
+std::vector<std::string> trace_to_outputs(const Model& model, const Subgraph& subgraph,
+                                          std::span<const std::string_view> types) {
+  const auto listed = [&](const Operator* op) { return std::ranges::count(types, op->type) != 0; };
+  std::vector<const Operator*> source(model.values.size());
+  for (const Operator& op : subgraph.operators) {
+    const Operator* found = listed(&op) ? &op : nullptr;
+    const auto inherit = [&](const Operator* user) {
+      if (found == nullptr && listed(user)) found = user;
+      for (const ValueId input : user->inputs) {
+        if (found == nullptr && input != kNoValue) found = source[input];
+      }
+    };
+    inherit(&op);
+    for (const std::size_t body : op.bodies) {
+      std::ranges::for_each(model.operators_under(body), inherit);
+    }
+    for (const ValueId output : op.outputs) {
+      if (output != kNoValue) source[output] = found;
+    }
+  }
+  std::vector<std::string> names;
+  names.reserve(subgraph.outputs.size());
+  for (const ValueId output : subgraph.outputs) {
+    names.push_back(source[output] != nullptr ? source[output]->type : "");
+  }
+  return names;
+}
+
+class PrecisionSurvey {
+ public:
+  PrecisionSurvey(const Model& model, std::span<const TensorSpec> values, Behaviour& behaviour)
+      : model_(&model), values_(values), producers_(find_producers(model)), found_(&behaviour) {}
+
+  void add_operator(const Operator& op) {
+    const auto operands = matrix_operands(op);
+    if (!operands) return;
+    const ElementType activations = stored_type(operands->activations);
+    const ElementType weights = stored_type(operands->weights);
+    if (op.type.ends_with("NBits")) {
+      add_type(activations);
+      add_integer("int" + std::to_string(op.integer("bits", 4)));
+    } else {
+      // Where shapes could not be followed, only the weights' type is known.
+      add_type(activations == ElementType::kOther ? weights : activations);
+      if (is_float(activations) && !is_float(weights)) add_type(weights);
+    }
+  }
+
+  void add_type(ElementType type) {
+    using enum ElementType;
+    if (is_float(type) && !found_->float_type) found_->float_type = type;
+    // ONNX mixes signed and unsigned freely; in .tflite they are two schemes.
+    if (type == kU8) add_integer(model_->format == ModelFormat::kOnnx ? "int8" : "uint8");
+    if (type == kI8) add_integer("int8");
+    if (type == kI16 || type == kU16) add_integer("int16");
+    if (type == kI4 || type == kU4) add_integer("int4");
+  }
+
+ private:
+  // Engines fuse ONNX's DequantizeLinear into the operator that follows it.
+  ElementType stored_type(ValueId id) const {
+    const Operator* const producer = producers_[id];
+    const bool fused = producer != nullptr && producer->type == "DequantizeLinear" &&
+                       producer->input(0) != kNoValue;
+    return values_[fused ? producer->input(0) : id].type;
+  }
+
+  void add_integer(const std::string& name) {
+    if (std::ranges::count(found_->integer_types, name) == 0) found_->integer_types.push_back(name);
+  }
+
+  const Model* model_;
+  std::span<const TensorSpec> values_;
+  std::vector<const Operator*> producers_;
+  Behaviour* found_;
+};
+
+}  // namespace
+
+std::string Behaviour::precision(std::optional<ElementType> engine_float_type) const {
+  std::vector<std::string> parts = integer_types;
+  if (float_type) parts.emplace(parts.begin(), name_of(engine_float_type.value_or(*float_type)));
+  return parts.empty() ? "exact" : join(parts, "+");
+}
+
+bool draws_random_numbers(const Operator& op) { return std::ranges::count(kRandom, op.type) != 0; }
+
+bool selects(const Operator& op) { return std::ranges::count(kSelecting, op.type) != 0; }
+
+Behaviour analyse_behaviour(const Model& model, const Signature& signature,
+                            std::span<const TensorSpec> values) {
+  const Subgraph& subgraph = model.subgraphs[signature.subgraph];
+  Behaviour behaviour;
+  behaviour.random_source = trace_to_outputs(model, subgraph, kRandom);
+  behaviour.selecting_source = trace_to_outputs(model, subgraph, kSelecting);
+
+  PrecisionSurvey survey(model, values, behaviour);
+  for (const Operator* op : model.operators_under(signature.subgraph)) {
+    survey.add_operator(*op);
+    behaviour.stateful |= op->type == "ASSIGN_VARIABLE";
+    for (const ValueId input : op->inputs) {
+      behaviour.stateful |= input != kNoValue && model.values[input].variable;
+    }
+  }
+  if (!behaviour.float_type && behaviour.integer_types.empty()) {
+    for (const auto* ports : {&signature.inputs, &signature.outputs}) {
+      for (const TensorSpec& port : *ports) {
+        if (is_float(port.type) || port.quantization) survey.add_type(port.type);
+      }
+    }
+  }
+  return behaviour;
+}
+
+}  // namespace nnlap

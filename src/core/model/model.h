@@ -1,0 +1,103 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/mapped_file.h"
+#include "core/model/format.h"
+#include "core/tensor/tensor_spec.h"
+
+namespace nnlap {
+
+// An index into Model::values. Values belong to the whole model, because an ONNX branch can use
+// those of the graph around it.
+using ValueId = std::size_t;
+
+// Stands for an optional operand that was left out.
+inline constexpr ValueId kNoValue = static_cast<ValueId>(-1);
+
+// The most elements of a constant that are kept in Value::contents. Shapes and axes fit.
+inline constexpr std::int64_t kMostKeptElements = 16;
+
+struct Value {
+  TensorSpec spec;
+  bool constant = false;
+  bool variable = false;      // Keeps its contents from one run to the next.
+  bool shares_bytes = false;  // A constant whose bytes an earlier value also uses.
+  std::optional<std::vector<double>> contents;
+};
+
+struct Attribute {
+  std::string name;
+  std::vector<std::int64_t> integers;
+  std::vector<double> reals;
+  std::string text;
+};
+
+struct Operator {
+  std::string type;  // In the format's own words: CONV_2D, Conv, com.microsoft:Attention.
+  std::string name;
+  bool custom = false;  // Not part of the format's standard.
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+  std::vector<Attribute> attributes;  // For .tflite, only those that nnlap uses, by ONNX's names.
+  std::vector<std::size_t> bodies;    // The subgraphs that it calls.
+
+  ValueId input(std::size_t index) const {
+    return index < inputs.size() ? inputs[index] : kNoValue;
+  }
+  const Attribute* attribute(std::string_view attribute_name) const;
+  std::int64_t integer(std::string_view attribute_name, std::int64_t otherwise) const;
+};
+
+// Operators stand in an order in which they can run.
+struct Subgraph {
+  std::string name;
+  std::vector<Operator> operators;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+};
+
+// An entry point. Its inputs and outputs are its subgraph's, in that order, under the names that
+// users know them by.
+struct Signature {
+  std::string name;  // Empty if the file names no entry points.
+  std::size_t subgraph = 0;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+};
+
+// A model's structure, the same for every format. Weights stay in the mapped files. A reader
+// guarantees that every index is in range and that there is a signature, but not that an engine
+// will accept the model.
+struct Model {
+  ModelFormat format = ModelFormat::kTflite;
+  MappedFile file;
+  std::vector<MappedFile> weight_files;
+  std::string producer;
+  std::int64_t opset = 0;  // ONNX's standard operator set.
+  std::vector<Value> values;
+  std::vector<Subgraph> subgraphs;
+  std::vector<Signature> signatures;
+
+  // The first if `name` is empty.
+  const Signature& signature(std::string_view name) const;
+
+  // The operators of a subgraph and of all that it calls, each once, bodies after their callers.
+  std::vector<const Operator*> operators_under(std::size_t subgraph) const;
+
+  // Its name, or else that of its first output, or else its type.
+  const std::string& label_of(const Operator& op) const;
+
+  // Covers the weight files too.
+  std::string hash() const;
+};
+
+// The operator that makes each value, or null.
+std::vector<const Operator*> find_producers(const Model& model);
+
+}  // namespace nnlap

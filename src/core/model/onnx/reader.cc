@@ -1,0 +1,288 @@
+#include "core/model/onnx/reader.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <unordered_map>
+
+#include "core/base/folders.h"
+#include "core/base/limits.h"
+#include "core/base/text.h"
+#include "core/model/allowance.h"
+#include "core/model/onnx/fields.h"
+#include "core/model/onnx/protobuf.h"
+#include "core/model/onnx/tensor_proto.h"
+#include "core/tensor/elements.h"
+
+namespace nnlap::onnx {
+namespace {
+
+bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
+
+void read_type(std::string_view value_info, TensorSpec& spec) {
+  const std::string_view type = find_field(value_info, ValueInfoField::kType).bytes;
+  const std::string_view tensor = find_field(type, TypeField::kTensorType).bytes;
+  const auto code = static_cast<int>(find_field(tensor, TensorTypeField::kElementType).varint);
+  spec.type = type_of_code(type_codes(), code);
+
+  const Field shape_field = find_field(tensor, TensorTypeField::kShape);
+  if (shape_field.number == 0) return;
+  Shape shape;
+  spec.dimension_names.clear();
+  for_each_field(shape_field.bytes, [&](const Field& dimension) {
+    const Field size = find_field(dimension.bytes, DimensionField::kSize);
+    shape.push_back(size.is_varint ? std::max(size.integer(), kFreeDimension) : kFreeDimension);
+    limits::kRank.require(shape.size());
+    spec.dimension_names.emplace_back(find_field(dimension.bytes, DimensionField::kName).bytes);
+  });
+  spec.shape = std::move(shape);
+}
+
+std::optional<std::vector<double>> small_contents(const TensorProto& proto) {
+  if (proto.external() || size_of(proto.type()) == 0 ||
+      element_count(proto.shape()) > kMostKeptElements) {
+    return std::nullopt;
+  }
+  const Tensor decoded = proto.decode();
+  const TensorView& tensor = decoded.view();
+  std::vector<double> numbers(tensor.count());
+  visit_element_type(tensor.type, [&]<typename T>(T) {
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
+      numbers[i] = static_cast<double>(load_element<T>(tensor.bytes, i));
+    }
+  });
+  return numbers;
+}
+
+// A Constant node may give its value as a number or a list instead of a tensor.
+void read_plain_constant(const Attribute& attribute, Value& value) {
+  const bool integers = attribute.name.starts_with("value_int");
+  if (!integers && !attribute.name.starts_with("value_float")) return;
+  std::vector<double> numbers = attribute.reals;
+  for (const std::int64_t integer : attribute.integers) {
+    numbers.push_back(static_cast<double>(integer));
+  }
+  value.constant = true;
+  value.spec.type = integers ? ElementType::kI64 : ElementType::kF32;
+  value.spec.shape = attribute.name.ends_with('s') ? Shape{std::ssize(numbers)} : Shape{};
+  if (std::ssize(numbers) <= kMostKeptElements) value.contents = std::move(numbers);
+}
+
+class Reader {
+ public:
+  explicit Reader(const MappedFile& file) {
+    model_.format = ModelFormat::kOnnx;
+    model_.file = file;
+  }
+
+  Model read() && {
+    const std::string_view message = as_text(model_.file.bytes());
+    std::string_view graph;
+    bool has_opset = false;
+    for_each_field(message, [&](const Field& field) {
+      if (field.number == ModelField::kGraph) graph = field.bytes;
+      if (field.number != ModelField::kOpset) return;
+      has_opset = true;
+      if (is_standard(find_field(field.bytes, OpsetField::kDomain).bytes)) {
+        model_.opset = find_field(field.bytes, OpsetField::kVersion).integer();
+      }
+    });
+    // The operator sets follow the graph, so a file cut between the two ends here.
+    if (graph.empty() || !has_opset) throw damaged_message();
+    model_.producer = trim(fmt::format("{} {}", find_field(message, ModelField::kProducer).bytes,
+                                       find_field(message, ModelField::kProducerVersion).bytes));
+
+    model_.signatures.push_back(signature_of(model_, read_graph(graph), allowance_));
+    return std::move(model_);
+  }
+
+ private:
+  using Scope = std::unordered_map<std::string, ValueId>;
+
+  ValueId define(std::string_view name) {
+    if (name.empty()) return kNoValue;
+    const auto [entry, added] = scopes_.back().emplace(name, model_.values.size());
+    if (!added) return entry->second;
+    allowance_.count_tensor();
+    allowance_.count_bytes(name.size());
+    model_.values.emplace_back().spec.name = name;
+    return entry->second;
+  }
+
+  // A name that is used before it is defined gets a value all the same: engines sort the nodes.
+  ValueId look_up(std::string_view name) {
+    const std::string key(name);
+    for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+      const auto found = scopes_[depth].find(key);
+      if (found != scopes_[depth].end()) return found->second;
+    }
+    return define(name);
+  }
+
+  Value& value_at(ValueId id) {
+    if (id == kNoValue) throw usage_error("the model is damaged: a tensor has no name");
+    return model_.values[id];
+  }
+
+  // A download cache keeps both as links into one other folder.
+  void require_beside_model(const std::filesystem::path& weights) const {
+    const std::filesystem::path model = std::filesystem::absolute(model_.file.path());
+    if (lies_in(weights, model.parent_path()) || lies_in(weights, canonical(model).parent_path()))
+      return;
+    throw usage_error("its weights file {} is a link that leads out of the model's folder",
+                      weights.string())
+        .with_hint("put the file itself there");
+  }
+
+  void map_weights(const TensorProto& tensor, const ExternalData& external) {
+    const auto relative = std::filesystem::path(external.location).lexically_normal();
+    if (!stays_inside(relative)) {
+      throw usage_error("tensor '{}' keeps its data in '{}', outside the model's folder",
+                        tensor.name(), external.location);
+    }
+    const std::string path = std::filesystem::path(model_.file.path()).parent_path() / relative;
+    const auto [entry, added] = weight_file_indices_.emplace(path, model_.weight_files.size());
+    if (added) {
+      try {
+        model_.weight_files.emplace_back(path);
+      } catch (const Error& error) {
+        throw error.with_context(fmt::format("its weights file {}", path))
+            .with_hint("keep the external data beside the model, under its original name");
+      }
+      require_beside_model(path);
+    }
+    const std::size_t size = model_.weight_files[entry->second].bytes().size();
+    const std::uint64_t length = external.length.value_or(byte_size(tensor.type(), tensor.shape()));
+    if (external.offset > size || length > size - external.offset) {
+      throw usage_error("its weights file {} is truncated: it ends before tensor '{}' does", path,
+                        tensor.name())
+          .with_hint("download or copy it again; it may also be a Git LFS pointer");
+    }
+  }
+
+  void read_constant(const TensorProto& tensor, ValueId id) {
+    Value& value = value_at(id);
+    value.constant = true;
+    value.spec.type = tensor.type();
+    value.spec.shape = tensor.shape();
+    value.contents = small_contents(tensor);
+    if (const auto& external = tensor.external()) map_weights(tensor, *external);
+  }
+
+  void read_attribute(std::string_view message, Operator& op) {
+    const bool is_constant = op.type == "Constant" && !op.outputs.empty();
+    Attribute attribute;
+    for_each_field(message, [&](const Field& field) {
+      switch (field.number) {
+        case AttributeField::kName:
+          attribute.name = field.bytes;
+          break;
+        case AttributeField::kText:
+          attribute.text = field.bytes;
+          break;
+        case AttributeField::kInteger:
+        case AttributeField::kIntegers:
+          field.append_integers(attribute.integers);
+          break;
+        case AttributeField::kReal:
+        case AttributeField::kReals:
+          for (std::int64_t i = 0; (i + 1) * sizeof(float) <= field.bytes.size(); ++i) {
+            attribute.reals.push_back(
+                load_element<float>(std::as_bytes(std::span(field.bytes)), i));
+          }
+          break;
+        case AttributeField::kGraph:
+          op.bodies.push_back(read_graph(field.bytes));
+          break;
+        case AttributeField::kTensor:
+          if (const TensorProto tensor(field.bytes); is_constant) {
+            read_constant(tensor, op.outputs.front());
+          } else {
+            attribute.text = name_of(tensor.type());
+            attribute.reals = small_contents(tensor).value_or(std::vector<double>());
+          }
+          break;
+        default:
+          break;
+      }
+    });
+    if (is_constant) read_plain_constant(attribute, value_at(op.outputs.front()));
+    allowance_.count_bytes(sizeof attribute + attribute.name.size() + attribute.text.size() +
+                           (sizeof(double) * (attribute.integers.size() + attribute.reals.size())));
+    op.attributes.push_back(std::move(attribute));
+  }
+
+  Operator read_node(std::string_view message) {
+    Operator op;
+    std::string_view domain;
+    std::vector<std::string_view> attributes;
+    for_each_field(message, [&](const Field& field) {
+      if (field.number == NodeField::kInput) op.inputs.push_back(look_up(field.bytes));
+      if (field.number == NodeField::kOutput) op.outputs.push_back(define(field.bytes));
+      if (field.number == NodeField::kName) op.name = field.bytes;
+      if (field.number == NodeField::kType) op.type = field.bytes;
+      if (field.number == NodeField::kAttribute) attributes.push_back(field.bytes);
+      if (field.number == NodeField::kDomain) domain = field.bytes;
+    });
+    op.custom = !is_standard(domain);
+    if (op.custom) op.type = fmt::format("{}:{}", domain, op.type);
+    for (const std::string_view attribute : attributes) read_attribute(attribute, op);
+    allowance_.count_operator(op);
+    return op;
+  }
+
+  ValueId read_value_info(std::string_view message, bool defines) {
+    const std::string_view name = find_field(message, ValueInfoField::kName).bytes;
+    const ValueId id = defines ? define(name) : look_up(name);
+    if (Value& value = value_at(id); !value.constant) {
+      read_type(message, value.spec);
+      allowance_.count_copy(value.spec);
+    }
+    return id;
+  }
+
+  std::size_t read_graph(std::string_view message) {
+    limits::kNesting.require(scopes_.size() + 1);
+    allowance_.count_bytes(sizeof(Subgraph));
+    const std::size_t index = model_.subgraphs.size();
+    model_.subgraphs.emplace_back();
+    scopes_.emplace_back();
+
+    // Fields are stored by number, which is not the order in which they define names.
+    const auto each = [&](std::uint32_t number, const auto& read) {
+      for_each_field(message, [&](const Field& field) {
+        if (field.number == number) read(field.bytes);
+      });
+    };
+    Subgraph graph;
+    graph.name = find_field(message, GraphField::kName).bytes;
+    each(GraphField::kInitializer, [&](std::string_view bytes) {
+      const TensorProto tensor(bytes);
+      read_constant(tensor, define(tensor.name()));
+    });
+    each(GraphField::kInput, [&](std::string_view bytes) {
+      // Old exporters list the weights among the inputs.
+      const ValueId id = read_value_info(bytes, true);
+      if (!model_.values[id].constant) graph.inputs.push_back(id);
+    });
+    each(GraphField::kNode,
+         [&](std::string_view bytes) { graph.operators.push_back(read_node(bytes)); });
+    each(GraphField::kValueInfo, [&](std::string_view bytes) { read_value_info(bytes, false); });
+    each(GraphField::kOutput,
+         [&](std::string_view bytes) { graph.outputs.push_back(read_value_info(bytes, false)); });
+
+    scopes_.pop_back();
+    model_.subgraphs[index] = std::move(graph);
+    return index;
+  }
+
+  Model model_;
+  GraphAllowance allowance_;
+  std::vector<Scope> scopes_;  // The innermost graph last.
+  std::unordered_map<std::string, std::size_t> weight_file_indices_;
+};
+
+}  // namespace
+
+Model read(const MappedFile& file) { return Reader(file).read(); }
+
+}  // namespace nnlap::onnx

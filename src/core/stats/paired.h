@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/stats/order.h"
+
+// Comparing two things that were timed side by side. docs/comparing.md gives the method.
+namespace nnlap {
+
+// A time for each round of each replicate. A replicate has processes of its own, and a process can
+// be a little fast or slow for its whole life, so only replicates are independent of each other.
+using Replicates = std::vector<std::vector<double>>;
+
+enum class Verdict : std::uint8_t { kFaster, kSlower, kSame, kUndecided };
+
+inline constexpr double kSameWithin = 1.02;
+inline constexpr double kUsualRisk = 0.05;
+
+struct RatioEstimate {
+  double ratio = 1;
+  std::optional<Interval> interval;  // From two rounds.
+  std::int64_t replicates = 0;
+  std::int64_t rounds = 0;
+
+  // What the second is, against the first. It is the same if the interval is within that factor.
+  Verdict verdict(double same_within = kSameWithin) const;
+  RatioEstimate inverted() const;
+};
+
+// The risk for each interval at which those of all pairs hold together with 95% probability.
+double risk_for_each_pair(std::size_t contestants);
+
+// b over a, from the rounds that both ran; nothing if there are none. The interval misses with
+// probability `risk`.
+std::optional<RatioEstimate> estimate_ratio(const Replicates& a, const Replicates& b, double risk);
+
+// The same, from each round's ratio.
+std::optional<RatioEstimate> estimate_ratio(const Replicates& ratios, double risk);
+
+// For two that were timed apart: each is a figure with its 95% interval.
+RatioEstimate estimate_unpaired_ratio(double a, std::optional<Interval> a_interval, double b,
+                                      std::optional<Interval> b_interval, double risk);
+
+}  // namespace nnlap

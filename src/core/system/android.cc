@@ -1,0 +1,103 @@
+#include "core/system/android.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/system/sysfs.h"
+
+namespace nnlap::android {
+namespace {
+
+std::string output_of(std::vector<std::string> command) {
+  if (!find_program("getprop") || !find_program(command.front())) return {};
+  const CommandResult result = run_command(command);
+  return result.succeeded() ? result.output : "";
+}
+
+std::optional<double> number_after(std::string_view line, std::string_view key) {
+  const std::size_t start = line.find(key);
+  if (start == std::string_view::npos) return std::nullopt;
+  line.remove_prefix(start + key.size());
+  return parse_real(line.substr(0, line.find_first_of(",}")));
+}
+
+// The outer shell dies with us. The inner one outlives it, and waits for our end of the socket to
+// close.
+constexpr const char* kGuardian = R"(exec 3<&0; (
+trap '' HUP INT TERM PIPE
+if said=$(cmd power set-fixed-performance-mode-enabled true 2>&1 </dev/null) && [ -z "$said" ]; then
+  echo on; read -r _ <&3; cmd power set-fixed-performance-mode-enabled false </dev/null >/dev/null 2>&1
+else
+  echo "$said"
+fi) &)";
+
+}  // namespace
+
+std::map<std::string, std::string> read_properties() {
+  std::map<std::string, std::string> properties;
+  const std::string text = output_of({"getprop"});
+  for (const std::string_view line : tokens(text, "\r\n")) {
+    const std::size_t middle = line.find("]: [");
+    if (middle != std::string_view::npos && line.starts_with('[') && line.ends_with(']'))
+      properties.emplace(line.substr(1, middle - 1),
+                         line.substr(middle + 4, line.size() - middle - 5));
+  }
+  return properties;
+}
+
+std::optional<Battery> read_battery() {
+  const std::string text = output_of({"dumpsys", "battery"});
+  std::map<std::string_view, std::string_view> fields;
+  for (const std::string_view line : tokens(text, "\r\n")) {
+    const auto sides = split(line, ':');
+    fields.emplace(trim(sides.front()), trim(sides.back()));
+  }
+  const auto level = parse_real(fields["level"]);
+  const auto scale = parse_real(fields["scale"]);
+  if (!level || !(scale > 0)) return std::nullopt;
+  return Battery{100 * *level / *scale, fields["AC powered"] == "true" ||
+                                            fields["USB powered"] == "true" ||
+                                            fields["Wireless powered"] == "true"};
+}
+
+std::optional<double> read_temperature() {
+  constexpr double kVoltage = 6;
+  constexpr double kPercentage = 8;  // These two, and the type between, are not temperatures.
+  const std::string text = output_of({"dumpsys", "thermalservice"});
+  // The sections before this one may be stale.
+  const std::size_t current = text.find("Current temperatures from HAL");
+  if (current == std::string::npos) return std::nullopt;
+  std::optional<double> hottest;
+  for (const std::string_view line : tokens(std::string_view(text).substr(current), "\r\n")) {
+    const auto type = number_after(line, "mType=");
+    if (trim(line).starts_with("Temperature{") && !(type >= kVoltage && type <= kPercentage))
+      hottest = std::max(hottest, number_after(line, "mValue="));
+  }
+  return hottest > 0 ? hottest : std::nullopt;
+}
+
+FixedPerformance::FixedPerformance() {
+  auto [ours, theirs] = make_socket_pair();
+  ChildProcess::spawn({"sh", "-c", kGuardian}, theirs.get(), theirs.get(), theirs.get()).wait();
+  theirs = FileDescriptor();
+  guardian_ = std::move(ours);
+  if (const std::string answer = read_line(); answer != "on") {
+    throw engine_error("the device has no fixed-performance mode: {}", answer)
+        .with_hint("it needs Android 11 or later; leave --fixed-performance out");
+  }
+}
+
+FixedPerformance::~FixedPerformance() {
+  shutdown(guardian_.get(), SHUT_WR);
+  read_line();  // It ends once the mode is off.
+}
+
+std::string FixedPerformance::read_line() const {
+  std::string line;
+  for (char next = 0; read(guardian_.get(), &next, 1) == 1 && next != '\n';) line += next;
+  return line;
+}
+
+}  // namespace nnlap::android

@@ -1,0 +1,88 @@
+#include "device/engine/iree/python.h"
+
+#include <cstdlib>
+#include <mutex>
+
+#include "core/base/error.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+
+namespace nnlap::iree {
+namespace {
+
+constexpr const char* kDescribeInterpreter = R"(
+import os, sys, sysconfig
+print(os.path.join(*sysconfig.get_config_vars("LIBDIR", "INSTSONAME")))
+print(sys.base_prefix)
+print(os.pathsep.join(filter(None, sys.path)))
+)";
+
+SharedLibrary load_library_of(const std::string& interpreter) {
+  const CommandResult answer = run_command({interpreter, "-I", "-c", kDescribeInterpreter});
+  const auto lines = tokens(answer.output, "\n");
+  if (!answer.succeeded() || lines.size() != 3) {
+    throw engine_error("{} is not a working Python interpreter", interpreter);
+  }
+  setenv("PYTHONHOME", std::string(lines[1]).c_str(), 1);
+  setenv("PYTHONPATH", std::string(lines[2]).c_str(), 1);
+  try {
+    // Extension modules expect to find Python's symbols already loaded.
+    return SharedLibrary(std::string(lines[0]), SharedLibrary::Scope::kGlobal);
+  } catch (const Error& error) {
+    throw error.with_hint("IREE needs Python as a shared library; on Debian, install python3-dev");
+  }
+}
+
+}  // namespace
+
+Python::Python(const std::string& interpreter) : api_{load_library_of(interpreter)} {
+  static std::mutex starting;
+  const std::scoped_lock lock(starting);
+  if (api_.Py_IsInitialized() != 0) return;
+  api_.Py_InitializeEx(/*install signal handlers*/ 0);
+  api_.PyEval_SaveThread();
+}
+
+// It is not paired with PyGILState_Release, which would discard the thread's state after each run.
+Python::Turn::Turn(const Python& python) : python_(&python) { python.api_.PyGILState_Ensure(); }
+
+Object Python::run_module(const char* name, const char* source) const {
+  constexpr int kWholeFile = 257;
+  const Object code = own(api_.Py_CompileString(source, name, kWholeFile));
+  return own(api_.PyImport_ExecCodeModule(name, code.get()));
+}
+
+Object Python::attribute(const Object& object, const char* name) const {
+  return own(api_.PyObject_GetAttrString(object.get(), name));
+}
+
+Object Python::view_of(std::span<const std::byte> bytes) const {
+  constexpr int kReadOnly = 0x100;
+  // Python refuses a null address even for no bytes.
+  const void* const address = bytes.empty() ? static_cast<const void*>("") : bytes.data();
+  return own(api_.PyMemoryView_FromMemory(address, std::ssize(bytes), kReadOnly));
+}
+
+std::span<const std::byte> Python::bytes_of(const Object& object) const {
+  char* data = nullptr;
+  Api::Size size = 0;
+  if (api_.PyBytes_AsStringAndSize(object.get(), &data, &size) != 0) own(nullptr);
+  return std::as_bytes(std::span(data, size));
+}
+
+std::string Python::text_of(const Object& object) const {
+  const Object text = own(api_.PyObject_Str(object.get()));
+  return std::string(as_text(bytes_of(own(api_.PyUnicode_AsUTF8String(text.get())))));
+}
+
+Object Python::own(PyObject* object) const {
+  if (object != nullptr) return {object, api_.Py_DecRef};
+  std::array<PyObject*, 3> raised{};
+  api_.PyErr_Fetch(raised.data(), &raised[1], &raised[2]);
+  const Object type(raised[0], api_.Py_DecRef);
+  const Object value(raised[1], api_.Py_DecRef);
+  const Object traceback(raised[2], api_.Py_DecRef);
+  throw engine_error("IREE says: {}", trim(text_of(value ? value : type)));
+}
+
+}  // namespace nnlap::iree

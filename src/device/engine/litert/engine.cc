@@ -1,0 +1,335 @@
+#include "device/engine/litert/engine.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <map>
+
+#include "core/base/bytes.h"
+#include "core/base/error.h"
+#include "core/base/packages.h"
+#include "core/cutting/sub_model.h"
+#include "device/engine/litert/buffer.h"
+#include "device/engine/litert/delegation.h"
+#include "device/engine/litert/device_buffers.h"
+#include "device/engine/litert/environment.h"
+#include "device/engine/litert/options.h"
+#include "device/engine/litert/output_buffer.h"
+#include "device/engine/litert/profiler.h"
+#include "device/engine/port_order.h"
+
+namespace nnlap::litert {
+namespace {
+
+class LiteRtSession final : public Session {
+ public:
+  // From `bytes` if there are any, and otherwise from the segment's path.
+  LiteRtSession(const Api& api, Environment* environment, Segment segment, MappedFile bytes = {})
+      : api_(&api),
+        environment_(environment),
+        segment_(std::move(segment)),
+        bytes_(std::move(bytes)) {
+    const auto memory = bytes_.bytes();
+    model_ = Handle<Model>::make(api.LiteRtDestroyModel, [&](auto out) {
+      check(memory.empty()
+                ? api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out)
+                : api.LiteRtCreateModelFromBuffer(environment, memory.data(), memory.size(), out),
+            "load the model");
+    });
+    Signature* const signature = find_signature();
+    input_slots_ = slots_of(signature, segment_.inputs, api.LiteRtGetSignatureInputName);
+    output_slots_ = slots_of(signature, segment_.outputs, api.LiteRtGetSignatureOutputName);
+    for (const TensorSpec& spec : segment_.inputs) {
+      inputs_.push_back({.shape = spec.shape, .planned_shape = spec.shape});
+    }
+    for (const TensorSpec& spec : segment_.outputs) outputs_.emplace_back(api, spec);
+    find_sources(signature);
+  }
+
+  void prepare(const InputShapes& shapes) override {
+    if (is_accelerated()) {
+      compile_for_accelerator();
+    } else {
+      check(compile(false), "prepare the model");
+    }
+    for (std::size_t i = 0; i < shapes.size(); ++i) {
+      if (shapes[i]) inputs_[i].shape = shapes[i];
+    }
+    const auto settled = [](const Input& input) { return input.shape && is_fixed(*input.shape); };
+    if (std::ranges::all_of(inputs_, settled)) plan();
+  }
+
+  void set_input(std::size_t index, const TensorView& tensor) override {
+    const bool strings = tensor.type == ElementType::kString;
+    const std::vector<std::byte> packed = strings ? pack_strings(tensor) : std::vector<std::byte>();
+    const std::span<const std::byte> bytes = strings ? packed : tensor.bytes;
+
+    Input& input = inputs_[index];
+    const bool reshaped = input.shape != tensor.shape;
+    if (reshaped || input.buffer.get() == nullptr || input.buffer.bytes().size() != bytes.size()) {
+      input.buffer = Buffer(*api_, tensor.type, tensor.shape, bytes.size());
+      list_buffers();
+      input.shape = tensor.shape;
+      planned_ &= !reshaped;
+    }
+    copy_bytes(bytes, input.buffer.bytes());
+  }
+
+  bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    if (shares_tensors_) return false;
+    const TensorSpec& spec = segment_.inputs[index];
+    inputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
+    list_buffers();
+    return true;
+  }
+
+  bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    if (shares_tensors_) return false;
+    outputs_[index].bind(memory);
+    list_buffers();
+    return true;
+  }
+
+  void run() override {
+    if (!planned_) plan();
+    Status status = invoke();
+    while (status != 0 && grow_outputs()) status = invoke();
+    if (status != 0 && is_accelerated())
+      std::fputs(read_reports(api_->library, compiled_.get()).c_str(), stderr);
+    check(status, "run the model");
+  }
+
+  TensorView output(std::size_t index) override {
+    return outputs_[index].read(shape_of(output_layouts(false)[output_slots_[index]]),
+                                sources_[index]->bytes());
+  }
+
+  EffectiveSettings settings() override {
+    const BackendSpec& backend = segment_.backend;
+    EffectiveSettings settings{.native = native_options(backend)};
+    settings.threads = backend.variant == "reference" ? 1 : backend.thread_count();
+    if (asks_for_half_precision(backend)) settings.float_type = ElementType::kF16;
+    if (is_accelerated()) {
+      settings.emulates_integers = backend.variant == "gpu";
+      settings.delegation = delegation_;
+      return settings;
+    }
+    const auto delegation = read_delegation(api_->library, compiled_.get(), kCpuAccelerator);
+    if (backend.variant == "xnnpack") {
+      settings.delegation = delegation;
+      if (delegation) settings.delegation->delegate = backend.variant;
+    } else if (delegation && delegation->delegated != 0) {
+      throw engine_error("this build of LiteRT ignored the choice of kernels and used XNNPACK");
+    }
+    return settings;
+  }
+
+  std::vector<Legs*> legs() override {
+    return {device_buffers_ && device_buffers_->has_legs() ? device_buffers_.get() : nullptr};
+  }
+
+  void start_profile() override { start_profiler(api_->library, compiled_.get()); }
+
+  KernelProfile finish_profile() override {
+    return read_profiler(api_->library, compiled_.get(), segment_.backend.variant);
+  }
+
+ private:
+  struct Input {
+    std::optional<Shape> shape;
+    std::optional<Shape> planned_shape;
+    Buffer buffer;
+  };
+  bool is_accelerated() const { return hardware_ != kCpuAccelerator; }
+
+  Status compile(bool keep_reports) {
+    options_ = make_options(*api_, segment_, signature_count_ > 1, keep_reports);
+    Status status = 0;
+    compiled_ = Handle<CompiledModel>::make(api_->LiteRtDestroyCompiledModel, [&](auto out) {
+      status = api_->LiteRtCreateCompiledModel(environment_, model_.get(), options_.get(), out);
+    });
+    return status;
+  }
+
+  void compile_for_accelerator() {
+    // Kept reports are lost with a model that fails, so it fails again aloud.
+    if (compile(true) != 0) check(compile(false), "prepare the model");
+    delegation_ = read_delegation(api_->library, compiled_.get(), hardware_);
+    if (!delegation_) throw engine_error("this LiteRT does not tell what its accelerator took");
+    delegation_->delegate = segment_.backend.name();
+    delegation_->causes = refusals_in(read_reports(api_->library, compiled_.get()));
+    require_work_taken(*delegation_);
+  }
+
+  DeviceBuffers& device_buffers() {
+    if (device_buffers_) return *device_buffers_;
+    std::vector<const Buffer*> inputs(inputs_.size());
+    std::vector<const Buffer*> outputs(outputs_.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) inputs[input_slots_[i]] = &inputs_[i].buffer;
+    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[output_slots_[i]] = sources_[i];
+    device_buffers_ = std::make_unique<DeviceBuffers>(*api_, environment_, compiled_.get(),
+                                                      signature_, inputs, outputs);
+    return *device_buffers_;
+  }
+
+  Signature* find_signature() {
+    check(api_->LiteRtGetNumModelSignatures(model_.get(), &signature_count_),
+          "list the signatures");
+    for (signature_ = 0; signature_ < signature_count_; ++signature_) {
+      Signature* signature = nullptr;
+      const char* key = nullptr;
+      check(api_->LiteRtGetModelSignature(model_.get(), signature_, &signature),
+            "find a signature");
+      check(api_->LiteRtGetSignatureKey(signature, &key), "name a signature");
+      if (segment_.signature.empty() || segment_.signature == key) return signature;
+    }
+    throw engine_error("LiteRT does not see signature '{}'", segment_.signature);
+  }
+
+  static std::vector<std::size_t> slots_of(Signature* signature, std::span<const TensorSpec> ports,
+                                           Status (*name_of)(Signature*, size_t, const char**)) {
+    std::vector<std::string> names;
+    for (std::size_t i = 0; i < ports.size(); ++i) {
+      const char* name = nullptr;
+      check(name_of(signature, i, &name), "name a tensor");
+      names.emplace_back(name);
+    }
+    return match_ports(ports, names);
+  }
+
+  std::vector<Layout> output_layouts(bool allocate) const {
+    std::vector<Layout> layouts(outputs_.size());
+    check(api_->LiteRtGetCompiledModelOutputTensorLayouts(compiled_.get(), signature_,
+                                                          layouts.size(), layouts.data(), allocate),
+          "allocate the model's tensors");
+    return layouts;
+  }
+
+  // LiteRT keeps one buffer for a tensor, so an output that is an input, or an earlier output, must
+  // be given that port's.
+  void find_sources(Signature* signature) {
+    const auto tensor_at = [&](const auto& get, std::size_t slot) {
+      void* tensor = nullptr;
+      check(get(signature, slot, &tensor), "find a tensor");
+      return tensor;
+    };
+    std::map<void*, const Buffer*> buffers;
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      buffers[tensor_at(api_->LiteRtGetSignatureInputTensorByIndex, input_slots_[i])] =
+          &inputs_[i].buffer;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      const auto [entry, is_new] =
+          buffers.emplace(tensor_at(api_->LiteRtGetSignatureOutputTensorByIndex, output_slots_[i]),
+                          &outputs_[i].buffer());
+      sources_.push_back(entry->second);
+      shares_tensors_ |= !is_new;
+    }
+    if (shares_tensors_ && is_accelerated())
+      throw engine_error(
+          "on an accelerator, LiteRT cannot give an output that is an input or is listed twice");
+  }
+
+  void list_buffers() {
+    input_buffers_.resize(inputs_.size());
+    output_buffers_.resize(outputs_.size());
+    for (std::size_t i = 0; i < inputs_.size(); ++i)
+      input_buffers_[input_slots_[i]] = inputs_[i].buffer.get();
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      output_buffers_[output_slots_[i]] = sources_[i]->get();
+    device_buffers_.reset();
+  }
+
+  void plan() {
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      Input& input = inputs_[i];
+      if (!input.shape || input.shape == input.planned_shape) continue;
+      const Layout layout = layout_of(*input.shape);
+      check(
+          api_->LiteRtCompiledModelResizeInputTensorNonStrict(
+              compiled_.get(), signature_, input_slots_[i], layout.dimensions.data(), layout.rank),
+          "resize an input");
+      input.planned_shape = input.shape;
+    }
+    const std::vector<Layout> layouts = output_layouts(true);
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      outputs_[i].fit(shape_of(layouts[output_slots_[i]]));
+    list_buffers();
+    planned_ = true;
+  }
+
+  bool grow_outputs() {
+    bool grown = false;
+    const std::vector<Layout> layouts = output_layouts(false);
+    for (std::size_t i = 0; i < outputs_.size(); ++i)
+      grown |= outputs_[i].grow(shape_of(layouts[output_slots_[i]]));
+    list_buffers();
+    return grown;
+  }
+
+  Status invoke() {
+    if (is_accelerated()) return device_buffers().run();
+    return api_->LiteRtRunCompiledModel(compiled_.get(), signature_, input_buffers_.size(),
+                                        input_buffers_.data(), output_buffers_.size(),
+                                        output_buffers_.data());
+  }
+
+  const Api* api_;
+  Environment* environment_;
+  Segment segment_;
+  MappedFile bytes_;
+  int hardware_ = hardware_of(segment_.backend);
+  std::size_t signature_ = 0;
+  std::size_t signature_count_ = 0;
+  std::vector<Input> inputs_;
+  std::vector<OutputBuffer> outputs_;
+  std::vector<const Buffer*> sources_;  // By output.
+  bool shares_tensors_ = false;
+  // LiteRT's position for each of our ports, and the buffers in that order.
+  std::vector<std::size_t> input_slots_;
+  std::vector<std::size_t> output_slots_;
+  std::vector<TensorBuffer*> input_buffers_;
+  std::vector<TensorBuffer*> output_buffers_;
+  Handle<Model> model_;
+  Handle<Options> options_;
+  Handle<CompiledModel> compiled_;
+  std::unique_ptr<DeviceBuffers> device_buffers_;
+  std::optional<Delegation> delegation_;
+  bool planned_ = false;
+};
+
+class LiteRtEngine final : public Engine {
+ public:
+  LiteRtEngine(BackendSpec spec, const std::string& file)
+      : spec_(std::move(spec)),
+        api_{SharedLibrary(file)},
+        environment_(make_environment(api_, spec_)) {}
+
+  // The library does not know its release.
+  EngineIdentity identity() const override {
+    const std::string& path = api_.library.path();
+    return {distribution_version(path, "ai_edge_litert").value_or("unknown"), path,
+            adapter_of(api_, environment_.get(), spec_)};
+  }
+
+  std::unique_ptr<Session> load(const Segment& segment) override {
+    return std::make_unique<LiteRtSession>(api_, environment_.get(), segment);
+  }
+
+  std::unique_ptr<Session> load_cut(const Segment& segment, const nnlap::Model& model) override {
+    if (model.format != ModelFormat::kTflite) return Engine::load_cut(segment, model);
+    return std::make_unique<LiteRtSession>(api_, environment_.get(), segment,
+                                           tflite_in_place(model, segment));
+  }
+
+ private:
+  BackendSpec spec_;
+  Api api_;
+  Handle<Environment> environment_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
+  return std::make_unique<LiteRtEngine>(spec, file);
+}
+
+}  // namespace nnlap::litert

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/handle.h"
+#include "core/plan/backend_spec.h"
+#include "core/system/adapters.h"
+#include "device/engine/litert/api.h"
+
+namespace nnlap::litert {
+
+// With the variant's accelerator, and the CPU's for what that leaves. Throws if it is missing.
+Handle<Environment> make_environment(const Api& api, const BackendSpec& spec);
+
+std::optional<Adapter> adapter_of(const Api& api, Environment* environment,
+                                  const BackendSpec& spec);
+
+}  // namespace nnlap::litert

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/plan/kernel_profile.h"
+#include "device/engine/litert/api.h"
+
+namespace nnlap::litert {
+
+// Of a model that was compiled with profiling on. Starting forgets the runs before.
+void start_profiler(const SharedLibrary& library, CompiledModel* compiled);
+
+KernelProfile read_profiler(const SharedLibrary& library, CompiledModel* compiled,
+                            std::string_view variant);
+
+}  // namespace nnlap::litert

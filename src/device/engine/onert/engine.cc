@@ -1,0 +1,286 @@
+#include "device/engine/onert/engine.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <filesystem>
+#include <mutex>
+#include <thread>
+
+#include "core/base/error.h"
+#include "core/base/handle.h"
+#include "core/system/cpu_set.h"
+#include "core/system/threads.h"
+#include "device/engine/dynamic_outputs.h"
+#include "device/engine/onert/api.h"
+#include "device/engine/onert/profile.h"
+
+namespace nnlap::onert {
+namespace {
+
+// onert gives the details only on stderr.
+void check(Status status, const char* action) {
+  if (status != 0) throw engine_error("onert could not {} (status {})", action, status);
+}
+
+Shape shape_of(const TensorInfo& info) {
+  return {info.dimensions.begin(), info.dimensions.begin() + info.rank};
+}
+
+std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
+  if (spec.settings.contains("NUM_THREADS"))
+    throw usage_error("set.NUM_THREADS would contradict threads=; use that");
+  std::map<std::string, std::string> variables = spec.settings;
+  variables.insert({{"BACKENDS", spec.variant},
+                    {"NUM_THREADS", std::to_string(spec.thread_count())},
+                    {"FP16_ENABLE", spec.precision == ElementType::kF16 ? "1" : "0"}});
+  return variables;
+}
+
+// onert reads its settings from the environment, which outranks a package's configuration. This
+// holds them there for as long as it lives, for one session at a time.
+class ExportedSettings {
+ public:
+  explicit ExportedSettings(const Segment& segment) {
+    // These, left in the user's environment, would change what runs without the result's saying so.
+    constexpr auto kUnwanted = std::to_array<std::string_view>(
+        {"EXECUTOR", "USE_SCHEDULER", "PROFILING_MODE", "TRACING_MODE", "MINMAX_DUMP"});
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string name(*entry, std::string_view(*entry).find('='));
+      if (name.starts_with("OP_BACKEND_") || std::ranges::count(kUnwanted, name) != 0)
+        swapped_[name];
+    }
+    for (const auto& [name, value] : environment_of(segment.backend)) swapped_[name] = value;
+    if (!segment.profile_folder.empty()) swapped_["TRACING_MODE"] = "1";
+    swap();
+  }
+  ExportedSettings(const ExportedSettings&) = delete;
+  ExportedSettings& operator=(const ExportedSettings&) = delete;
+  ~ExportedSettings() { swap(); }
+
+ private:
+  void swap() {
+    for (auto& [name, value] : swapped_) {
+      const char* const current = std::getenv(name.c_str());
+      const auto wanted = std::exchange(
+          value, current != nullptr ? std::optional<std::string>(current) : std::nullopt);
+      wanted ? setenv(name.c_str(), wanted->c_str(), 1) : unsetenv(name.c_str());
+    }
+  }
+
+  static inline std::mutex mutex;
+  std::scoped_lock<std::mutex> lock_{mutex};
+  std::map<std::string, std::optional<std::string>> swapped_;
+};
+
+class OnertSession final : public Session {
+ public:
+  OnertSession(const Api& api, Segment segment)
+      : api_(&api),
+        segment_(std::move(segment)),
+        inputs_(segment_.inputs.size()),
+        outputs_(segment_.outputs.size()),
+        bound_outputs_(outputs_.size()) {
+    if (!segment_.first_graph) {
+      throw engine_error("onert runs only a model's first graph, not signature '{}'",
+                         segment_.signature);
+    }
+    const ExportedSettings settings(segment_);
+    const bool profiled = !segment_.profile_folder.empty();
+    session_ = Handle<RuntimeSession>::make(
+        api.nnfw_close_session, [&](auto out) { check(api.nnfw_create_session(out), "start"); });
+    if (profiled) {
+      const auto set_workspace =
+          api.library.require<Status(RuntimeSession*, const char*)>("nnfw_set_workspace");
+      check(set_workspace(session_.get(), segment_.profile_folder.c_str()),
+            "take a folder for its profile");
+    }
+    check(api.nnfw_load_model_from_file(session_.get(), segment_.path.c_str()), "load the model");
+  }
+
+  void prepare(const InputShapes& shapes) override {
+    const ExportedSettings settings(segment_);
+    for (Api::Index i = 0; i < shapes.size(); ++i) {
+      if (const auto& shape = shapes[i]) resize(i, *shape);
+    }
+    const ThreadWatch watch;
+    check(api_->nnfw_prepare(session_.get()), "prepare the model");
+    note_threads(watch);
+    reserve_outputs(kDynamicOutputBytes);
+  }
+
+  void set_input(std::size_t index, const TensorView& tensor) override {
+    std::optional<Tensor>& held = inputs_[index];
+    if (held && !held->assign(tensor)) return;
+    if (!held) held.emplace(tensor);
+    const int type = resize(index, tensor.shape);
+    check(api_->nnfw_set_input(session_.get(), index, type, held->bytes().data(),
+                               held->bytes().size()),
+          "take an input");
+  }
+
+  bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    const int type = resize(index, *segment_.inputs[index].shape);
+    check(api_->nnfw_set_input(session_.get(), index, type, memory.data(), memory.size()),
+          "take an input");
+    return true;
+  }
+
+  bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    bound_outputs_[index] = memory;
+    reserve_outputs(kDynamicOutputBytes);
+    return true;
+  }
+
+  void run() override {
+    // Some kernels read them only as they first run.
+    std::optional<ExportedSettings> settings;
+    std::optional<ThreadWatch> watch;
+    if (runs_++ == 0) {
+      settings.emplace(segment_);
+      watch.emplace();
+    }
+    Status status = api_->nnfw_run(session_.get());
+    if (watch) note_threads(*watch);
+    if (status == kOutputTooSmall) {
+      reserve_outputs(kMostDynamicOutputBytes);
+      ++runs_;
+      status = api_->nnfw_run(session_.get());
+    }
+    check(status, "run the model");
+  }
+
+  TensorView output(std::size_t index) override {
+    const ElementType type = segment_.outputs[index].type;
+    const Shape shape = shape_of(output_info(index));
+    return {type, shape, memory_of(index).first(byte_size(type, shape))};
+  }
+
+  EffectiveSettings settings() override {
+    const auto variables = environment_of(segment_.backend);
+    const bool halved = segment_.backend.variant == "acl_cl" && variables.at("FP16_ENABLE") != "0";
+    return {.threads = has_eigen_pool ? std::max(segment_.backend.thread_count(), cpu_count_)
+                                      : segment_.backend.thread_count(),
+            .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt,
+            .native = variables};
+  }
+
+  // Its profiler runs from the start, and writes only when the session closes.
+  void start_profile() override {
+    if (segment_.format == "nnpackage") {
+      throw engine_error("onert's profile does not tell a package's models apart")
+          .with_hint("profile each model's file");
+    }
+    warmup_runs_ = runs_;
+  }
+
+  KernelProfile finish_profile() override {
+    const std::size_t profiled_runs = runs_ - warmup_runs_;
+    for (std::size_t left = runs_to_flush_trace(segment_.operator_count); left > 0; --left) run();
+    session_ = {};
+    return read_profile(segment_.profile_folder + "/trace.chrome.json", warmup_runs_,
+                        profiled_runs);
+  }
+
+ private:
+  // Float convolutions, among others, ignore NUM_THREADS. They start a pool for the whole process,
+  // with a thread for each of the machine's CPUs.
+  void note_threads(const ThreadWatch& watch) {
+    cpu_count_ = static_cast<int>(allowed_cpus().size());
+    if (watch.started().size() >= std::thread::hardware_concurrency()) has_eigen_pool = true;
+  }
+
+  // Returns onert's code for the input's type.
+  int resize(Api::Index index, const Shape& shape) {
+    TensorInfo info;
+    check(api_->nnfw_input_tensorinfo(session_.get(), index, &info), "describe an input");
+    if (shape_of(info) == shape) return info.type;
+    if (shape.size() > info.dimensions.size()) {
+      throw engine_error("onert takes at most {} dimensions", info.dimensions.size());
+    }
+    info.rank = static_cast<std::int32_t>(shape.size());
+    std::ranges::copy(shape, info.dimensions.begin());
+    check(api_->nnfw_set_input_tensorinfo(session_.get(), index, &info), "resize an input");
+    return info.type;
+  }
+
+  TensorInfo output_info(Api::Index index) const {
+    TensorInfo info;
+    check(api_->nnfw_output_tensorinfo(session_.get(), index, &info), "describe an output");
+    return info;
+  }
+
+  std::span<std::byte> memory_of(std::size_t output) const {
+    return bound_outputs_[output].empty() ? outputs_[output].bytes() : bound_outputs_[output];
+  }
+
+  void reserve_outputs(std::size_t spare) {
+    for (Api::Index i = 0; i < outputs_.size(); ++i) {
+      const TensorInfo info = output_info(i);
+      const Shape shape = shape_of(info);
+      const std::size_t known = is_fixed(shape) ? byte_size(segment_.outputs[i].type, shape) : 0;
+      outputs_[i] =
+          AlignedBuffer(std::max(known, segment_.outputs[i].has_fixed_shape() ? 0 : spare));
+      const auto bytes = memory_of(i);
+      check(api_->nnfw_set_output(session_.get(), i, info.type, bytes.data(), bytes.size()),
+            "take an output buffer");
+    }
+  }
+
+  const Api* api_;
+  Segment segment_;
+  std::vector<std::optional<Tensor>> inputs_;
+  std::vector<AlignedBuffer> outputs_;
+  std::vector<std::span<std::byte>> bound_outputs_;
+  static inline std::atomic_bool has_eigen_pool = false;
+  int cpu_count_ = 1;
+  std::size_t runs_ = 0;
+  std::size_t warmup_runs_ = 0;
+  Handle<RuntimeSession> session_;
+};
+
+// onert passes over a backend that it cannot load, so find out first.
+void require_backend(const std::filesystem::path& library, const std::string& variant) {
+  const std::string name = fmt::format("libbackend_{}.so", variant);
+  const std::filesystem::path folder = library.parent_path();
+  if (!exists(folder / "nnfw/backend" / name) && !exists(folder / name)) {
+    throw engine_error("this build of onert has no {}", name)
+        .with_hint("name a build that has it with lib=PATH");
+  }
+}
+
+class OnertEngine final : public Engine {
+ public:
+  explicit OnertEngine(const std::string& file) : api_{SharedLibrary(file)} {}
+
+  EngineIdentity identity() const override {
+    std::uint32_t packed = 0;
+    check(api_.nnfw_query_info_u32(nullptr, 0, &packed), "tell its version");
+    return {fmt::format("{}.{}.{}", packed >> 24U, (packed >> 8U) & 0xffffU, packed & 0xffU),
+            api_.library.path()};
+  }
+
+  std::unique_ptr<Session> load(const Segment& segment) override {
+    // Its profiler is one for the whole process.
+    static std::atomic_flag is_profiling;
+    if (!segment.profile_folder.empty() && is_profiling.test_and_set())
+      throw engine_error("onert's profile does not tell two segments apart")
+          .with_hint("profile the model whole, or with one segment on onert");
+    return std::make_unique<OnertSession>(api_, segment);
+  }
+
+ private:
+  Api api_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
+  auto engine = std::make_unique<OnertEngine>(file);
+  require_backend(file, spec.variant);
+  return engine;
+}
+
+}  // namespace nnlap::onert

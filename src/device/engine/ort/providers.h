@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/plan/backend_spec.h"
+#include "core/plan/engine_facts.h"
+#include "device/engine/ort/api.h"
+
+namespace nnlap::ort {
+
+// Whether a set.KEY is for the execution provider, and not for the session.
+bool is_provider_option(const BackendSpec& spec, const std::string& key);
+
+// The variants that this build and the installed plug-ins offer.
+std::vector<std::string> offered_providers(const SharedLibrary& library);
+
+// An execution provider other than the CPU's, built in or from a plug-in library.
+class Provider {
+ public:
+  // Throws if there is none of the variant's name.
+  Provider(const SharedLibrary& library, const Api& api, Environment* environment,
+           BackendSpec spec);
+
+  const ProviderApi& calls() const { return calls_; }
+
+  // Hold it to make, run or end a session. WebGPU's sessions share one context, with no lock.
+  std::unique_lock<std::mutex> take_turn() const;
+
+  std::map<std::string, std::string> options() const;
+  void add_to(SessionOptions* session_options) const;
+
+  // Nothing for one that computes on the CPU.
+  std::optional<Adapter> adapter() const;
+  Delegation delegation(const InferenceSession* session) const;
+
+ private:
+  const SharedLibrary* library_;
+  const Api* api_;
+  ProviderApi calls_;
+  Environment* environment_;
+  BackendSpec spec_;
+  std::string name_;                        // As in "WebGpuExecutionProvider".
+  const ProviderDevice* device_ = nullptr;  // Older providers have none.
+};
+
+}  // namespace nnlap::ort

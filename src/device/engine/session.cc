@@ -1,0 +1,28 @@
+#include "device/engine/session.h"
+
+#include <fstream>
+
+#include "core/base/folders.h"
+#include "core/base/text.h"
+#include "core/cutting/sub_model.h"
+
+namespace nnlap {
+
+std::unique_ptr<Session> Engine::load_cut(const Segment& segment, const Model& model) {
+  TemporaryFolder folder;
+  Segment in_file = segment;
+  in_file.path = folder.path() / ("cut." + segment.format);  // Some engines go by the extension.
+  if (!(std::ofstream(in_file.path) << standalone_file(model, segment) << std::flush))
+    throw errno_error(Fault::kEngine, "cannot write " + in_file.path);
+  return load(in_file);
+}
+
+void require_work_taken(const Delegation& delegation) {
+  if (delegation.delegated > 0 || delegation.operators == 0) return;
+  throw engine_error(
+      "{} took none of the model's operators{}", delegation.delegate,
+      delegation.causes.empty() ? "" : ": it refused " + join(delegation.causes, "; "))
+      .with_hint("the time would have been the CPU's; choose a backend for that with -b");
+}
+
+}  // namespace nnlap

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <memory>
+
+#include "core/plan/engine_facts.h"
+#include "core/plan/kernel_profile.h"
+#include "core/plan/plan.h"
+#include "core/tensor/tensor.h"
+
+namespace nnlap {
+
+struct Model;
+
+// The parts of an accelerator's latest run, to be repeated one at a time. Only a download is sure
+// to have finished when it returns, and with it all that went before.
+class Legs {
+ public:
+  Legs() = default;
+  Legs(const Legs&) = delete;
+  Legs& operator=(const Legs&) = delete;
+  virtual ~Legs() = default;
+
+  virtual void upload() = 0;
+  virtual void compute() = 0;
+  virtual void download() = 0;
+};
+
+// Something that runs: one model on one engine, or a plan over several. Inputs and outputs are
+// numbered as in its segment or wiring. One thread at a time uses it, and none after an error.
+class Session {
+ public:
+  Session() = default;
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  // Call once, before anything else.
+  virtual void prepare(const InputShapes& shapes) = 0;
+
+  // Copies the tensor in, where it stays until it is set again. A new shape makes the engine
+  // re-plan during the next run, as it would in an application.
+  virtual void set_input(std::size_t index, const TensorView& tensor) = 0;
+
+  // Each makes a port, whose spec must have a fixed shape, use the caller's memory from now on.
+  // That must be as aligned and padded as an AlignedBuffer. False if the engine cannot.
+  virtual bool bind_input(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
+  virtual bool bind_output(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
+
+  // Returns when the outputs are ready in ordinary memory, so on an accelerator it uploads and
+  // downloads too. This is what gets timed, so once shapes have settled it
+  // does nothing but call the engine.
+  virtual void run() = 0;
+
+  // Valid until the next call of set_input or run.
+  virtual TensorView output(std::size_t index) = 0;
+
+  // Call after a run: some engines settle only then.
+  virtual EffectiveSettings settings() = 0;
+
+  // For a segment with a profile folder. The profile covers the runs between these two calls, and
+  // nothing may follow them.
+  virtual void start_profile() = 0;
+  virtual KernelProfile finish_profile() = 0;
+
+  // While this is on, a plan reads the clock around each segment, and can tell of its latest run.
+  virtual void time_segments(bool /*on*/) {}
+  virtual std::span<const SegmentSpan> segment_spans() { return {}; }
+
+  // By segment, null where a run has no parts. Call after a run; they are valid until the next.
+  virtual std::vector<Legs*> legs() { return {nullptr}; }
+};
+
+// A loaded library, set up for one backend. It must outlive its sessions.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  virtual EngineIdentity identity() const = 0;
+
+  // Of an engine whose variants are not known beforehand: those that it has here.
+  virtual std::vector<std::string> variants() const { return {}; }
+
+  virtual std::unique_ptr<Session> load(const Segment& segment) = 0;
+
+  // For a segment with a cut. By default the cut passes through a temporary file.
+  virtual std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model);
+};
+
+// So that the CPU's time never stands under an accelerator's name.
+void require_work_taken(const Delegation& delegation);
+
+}  // namespace nnlap

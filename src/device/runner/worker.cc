@@ -1,0 +1,217 @@
+#include "device/runner/worker.h"
+
+#include <sched.h>
+
+#include <cmath>
+#include <cstdio>
+
+#include "core/base/file.h"
+#include "core/protocol/frame.h"
+#include "core/system/cpu_set.h"
+#include "device/engine/table.h"
+#include "device/executor/plan_engines.h"
+#include "device/runner/legs.h"
+#include "device/runner/streams.h"
+
+namespace nnlap {
+namespace {
+
+using namespace protocol;  // NOLINT(google-build-using-namespace)
+
+CpuSet share_of(const CpuSet& cpus, int stream, int streams) {
+  const std::ptrdiff_t each = std::ssize(cpus) / streams;
+  return {cpus.begin() + (stream * each), cpus.begin() + ((stream + 1) * each)};
+}
+
+class Worker {
+ public:
+  Worker(TraceBuffer& trace, ThrottleWatch throttling)
+      : trace_(&trace), throttling_(std::move(throttling)) {}
+
+  Message answer(const Frame& frame) {
+    const auto handle_any = [this](const auto& request) -> Message {
+      if constexpr (requires { this->handle(request); }) {
+        return this->handle(request);
+      } else {
+        throw engine_error("a worker was sent a message that is not for it");
+      }
+    };
+    try {
+      return std::visit(handle_any, decode(frame.payload));
+    } catch (const std::exception&) {
+      return current_failure();
+    }
+  }
+
+ private:
+  static Identified handle(const Identify& request) {
+    const auto engine = open_engine(request.backend);
+    return {engine->identity(),
+            request.list_variants ? engine->variants() : std::vector<std::string>()};
+  }
+
+  Opened handle(const Open& request) {
+    const std::string& cpus = request.plan.segments.front().backend.cpus;
+    if (!cpus.empty() && std::ranges::all_of(request.plan.segments, [&](const Segment& segment) {
+          return segment.backend.cpus == cpus;
+        })) {
+      cpus_ = select_cpus(cpus);
+      pin_to(cpus_);
+    }
+    for (const Segment& segment : request.plan.segments) {
+      if (!segment.profile_folder.empty())
+        std::filesystem::create_directories(segment.profile_folder);
+    }
+    Opened opened{.runner_memory = read_memory_use()};
+    opened.engine_load = measure_phase(
+        Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
+
+    opened.load = measure_phase(Mark::kLoad, [&] {
+      for (int i = 0; i < request.streams; ++i)
+        sessions_.push_back(engines_->load(share_of(cpus_, i, request.streams)));
+    });
+    opened.prepare = measure_phase(Mark::kPrepare, [&] {
+      for (const auto& session : sessions_) session->prepare(request.shapes);
+    });
+    // Only now, since asking for an adapter's name starts its driver.
+    opened.engines = engines_->identities();
+    output_count_ = request.plan.wiring.outputs.size();
+    return opened;
+  }
+
+  Phase handle(const SetInputs& request) {
+    const Phase phase = measure_phase(Mark::kInputs, [&] {
+      for (const auto& session : sessions_) {
+        streams_.push_back({session.get(),
+                            {*session, request},
+                            trace_,
+                            static_cast<std::uint16_t>(streams_.size())});
+      }
+    });
+    if (streams_.size() > 1) concurrent_.emplace(streams_);
+    return phase;
+  }
+
+  Block handle(const RunBlock& request) {
+    const bool profiling = request.stage == Mark::kProfile;
+    if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
+    if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
+      move_to({*request.start_on_cpu});
+    const bool timed = request.stage == Mark::kTimed;
+    const bool was_held_back = timed && throttling_.is_held_back(cpus_);
+    const std::int64_t events = timed ? throttling_.count_events(cpus_) : 0;
+    Block block = [&] {
+      const StageScope scope(*trace_, request.stage);
+      const bool all_streams =
+          concurrent_ && (request.stage == Mark::kWarmup || request.stage == Mark::kTimed);
+      return all_streams ? concurrent_->run_block(request) : run_block(streams_.front(), request);
+    }();
+    for (std::size_t i = 0; i < block.starts.size(); ++i)
+      profiled_runs_.push_back({block.starts[i], block.times[i]});
+    block.cpu = sched_getcpu();
+    block.throttled = timed && (was_held_back || throttling_.is_held_back(cpus_) ||
+                                throttling_.count_events(cpus_) > events);
+    if (request.read_sensors) block.sensors = read_sensors();
+    record_counters();
+    return block;
+  }
+
+  KernelProfile handle(const FinishProfile& /*request*/) {
+    KernelProfile profile = sessions_.front()->finish_profile();
+    if (profile.source == KernelProfile::Source::kOwnProgram) return profile;
+    if (profile.source == KernelProfile::Source::kMeans) {
+      Nanoseconds total = 0;
+      for (const ProfiledRun& run : profiled_runs_) total += run.duration;
+      profiled_runs_ = {{profiled_runs_.front().start, total / std::ssize(profiled_runs_)}};
+    }
+    if (profile.runs.size() != profiled_runs_.size()) {
+      throw engine_error("the engine's profiler kept {} of {} runs", profile.runs.size(),
+                         profiled_runs_.size())
+          .with_hint("profile fewer, with --runs");
+    }
+    for (std::size_t i = 0; i < profile.runs.size(); ++i) {
+      profile.runs[i].start = profiled_runs_[i].start;
+      if (profile.source != KernelProfile::Source::kOwnPass)
+        profile.runs[i].duration = profiled_runs_[i].duration;
+    }
+    return profile;
+  }
+
+  AcceleratorSurvey handle(const SurveyAccelerators& request) {
+    return survey_accelerators(*sessions_.front(), request);
+  }
+
+  Outputs handle(const FetchOutputs& /*request*/) {
+    MemoryFile& file = outputs_.emplace("nnlap-outputs");
+    Outputs outputs;
+    for (std::size_t i = 0; i < output_count_; ++i) {
+      outputs.tensors.push_back(share_tensor(sessions_.front()->output(i), file));
+    }
+    return outputs;
+  }
+
+  Outputs handle(const RunOnce& request) {
+    {
+      const StageScope scope(*trace_, Mark::kCheck);
+      run_once(streams_.front(), request);
+    }
+    return handle(FetchOutputs{});
+  }
+
+  State handle(const FetchState& /*request*/) {
+    return {read_memory_use(), read_cpu_activity(cpus_), sessions_.front()->settings()};
+  }
+
+  template <typename Body>
+  Phase measure_phase(Mark stage, const Body& body) {
+    Phase phase;
+    {
+      const StageScope scope(*trace_, stage);
+      const Nanoseconds cpu_before = process_cpu_time();
+      phase.time = time_of(body);
+      phase.cpu_time = process_cpu_time() - cpu_before;
+    }
+    phase.memory = read_memory_use();
+    record_counters();
+    return phase;
+  }
+
+  void record_counters() {
+    if (!trace_->is_on()) return;
+    const MemoryUse memory = glance_at_memory_use();
+    const SensorReading sensors = read_sensors();
+    const Nanoseconds time = now();
+    const auto record = [&](Mark mark, std::optional<double> value) {
+      if (value) trace_->record({mark, 0, time, std::llround(*value * 1000)});
+    };
+    record(Mark::kRss, memory.rss_kb);
+    record(Mark::kPeakRss, memory.peak_rss_kb);
+    record(Mark::kMinorFaults, memory.minor_faults);
+    record(Mark::kFrequency, sensors.megahertz);
+    record(Mark::kTemperature, sensors.celsius);
+  }
+
+  TraceBuffer* trace_;
+  ThrottleWatch throttling_;
+  CpuSet cpus_ = allowed_cpus();  // Before an engine can change them.
+  std::unique_ptr<PlanEngines> engines_;
+  std::vector<std::unique_ptr<Session>> sessions_;
+  std::vector<Stream> streams_;
+  std::optional<ConcurrentStreams> concurrent_;
+  std::vector<ProfiledRun> profiled_runs_;
+  std::optional<MemoryFile> outputs_;
+  std::size_t output_count_ = 0;
+};
+
+}  // namespace
+
+void serve_as_worker(int descriptor, TraceBuffer& trace, const ThrottleWatch& throttling) {
+  Worker worker(trace, throttling);
+  while (const auto frame = read_frame(descriptor)) {
+    const Message reply = worker.answer(*frame);
+    std::fflush(nullptr);  // What the engine printed reaches the log before the reply.
+    if (!write_frame(descriptor, {frame->worker, encode(reply)})) return;
+  }
+}
+
+}  // namespace nnlap

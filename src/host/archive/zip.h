@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/base/handle.h"
+
+struct zip;
+
+namespace nnlap {
+
+// Errors give the cause but not the archive's path.
+class ZipReader {
+ public:
+  struct Entry {
+    std::uint64_t index = 0;
+    std::string name;  // With forward slashes, whatever wrote it.
+    std::uint64_t size = 0;
+  };
+
+  explicit ZipReader(const std::filesystem::path& path);
+
+  // The files, without folders and without the shadow files that macOS adds.
+  const std::vector<Entry>& entries() const { return entries_; }
+
+  // Passes the contents on in pieces, and checks them against their stated size and checksum.
+  void read(const Entry& entry, const std::function<void(std::span<const std::byte>)>& take) const;
+
+  // Refuses an entry whose name would lead out of `folder`. Links become plain files.
+  void extract_to(const std::filesystem::path& folder) const;
+
+ private:
+  Handle<zip> archive_;
+  std::vector<Entry> entries_;
+};
+
+struct ZipMember {
+  std::string name;
+  std::string contents;
+};
+
+// Stores them uncompressed. The archive's comment is kOwnMark.
+void write_zip(const std::filesystem::path& path, std::span<const ZipMember> members);
+
+}  // namespace nnlap

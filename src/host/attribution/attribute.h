@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/plan/kernel_profile.h"
+#include "host/result/profile.h"
+
+namespace nnlap {
+
+// The model that one segment ran.
+struct ProfiledModel {
+  const Model* model = nullptr;
+  const Signature* signature = nullptr;
+  std::vector<TensorSpec> values;  // From infer_values. Empty if the shapes differ between runs.
+};
+
+struct Attribution {
+  Profile profile;                // Without its overhead.
+  std::vector<std::size_t> rows;  // By kernel.
+};
+
+// Turns an engine's account of its kernels into one of the model's operators. Every time is the
+// engine's own: none is moved, shared out or rescaled.
+Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledModel> segments);
+
+}  // namespace nnlap

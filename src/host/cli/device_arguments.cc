@@ -1,0 +1,69 @@
+#include "host/cli/device_arguments.h"
+
+#include "core/base/text.h"
+#include "host/cli/values.h"
+
+namespace nnlap {
+
+void add_devices(CLI::App& app, DevicesCommand& devices) {
+  CLI::App& command =
+      *app.add_subcommand("devices", "List this machine and what adb sees, or the devices named");
+  const Group group(command, "Device");
+  group
+      .value("-d,--device", "DEVICE",
+             "adb[:SERIAL], ssh:HOST or cmd:COMMAND; repeat it for several",
+             [&](const auto& text) { devices.devices.push_back(parse_device(text)); })
+      ->take_all();
+  group.text("--device-folder", "FOLDER", "Where on the device files are staged",
+             devices.runner.device_folder);
+  group.flag("--clear", "Remove all that was staged on them", devices.clear)->needs("--device");
+}
+
+void add_exec(CLI::App& app, ExecRequest& request) {
+  constexpr std::int64_t kHighestPort = 65'535;
+  CLI::App& command = *app.add_subcommand("exec", "Stage, pin and run another program on a device");
+  command.footer(
+      "After -- come the program and its arguments. One named by a relative path is pushed.");
+  add_condition_options(command, request.common);
+
+  const Group files(command, "Files");
+  files.list("--push", "FILE", "A file or folder for the program's working folder", request.pushed);
+  files.list("--compile", "MODEL", "Compile it with IREE for the device, and push it as STEM.vmfb",
+             request.compiled);
+  files
+      .value("--compile-flag", "iree-KEY=VALUE", "For iree-compile",
+             [&](const auto& text) {
+               const auto [key, value] =
+                   read_assignment(text.substr(std::min(text.find_first_not_of('-'), text.size())));
+               if (!key.starts_with("iree-"))
+                 throw usage_error("'{}' is not one of IREE's flags", key);
+               request.compiler.settings[key] = value;
+             })
+      ->take_all()
+      ->needs("--compile");
+  files.list("--pull", "FILE", "Bring this back if the program succeeds", request.pulled);
+  files
+      .value("--env", "KEY=VALUE", "For the program's environment",
+             [&](const auto& text) { request.environment.insert(read_assignment(text)); })
+      ->take_all();
+
+  const Group traces(command, "Traces");
+  traces.flag("--tracy", "Forward Tracy's port, and hold the program for a capture", request.tracy);
+  traces
+      .value("--tracy-port", "HERE[:THERE]", "The ports (default 8086)",
+             [&](const auto& text) {
+               const auto ports = split(text, ':');
+               if (ports.size() > 2) throw usage_error("'{}' is not one port or two", text);
+               request.own_port = static_cast<int>(read_count(ports.front(), 1, kHighestPort));
+               request.device_port = static_cast<int>(read_count(ports.back(), 1, kHighestPort));
+             })
+      ->needs("--tracy");
+  traces.text("--capture", "FILE", "Run the capture too, into this file", request.capture)
+      ->needs("--tracy");
+  traces
+      .text("--capture-tool", "PATH", "By default IREE's for its programs, else tracy-capture",
+            request.capture_tool)
+      ->needs("--capture");
+}
+
+}  // namespace nnlap

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "host/cli/options.h"
+
+namespace nnlap {
+
+// The commands that are about a device rather than a model.
+void add_devices(CLI::App& app, DevicesCommand& devices);
+void add_exec(CLI::App& app, ExecRequest& request);
+
+}  // namespace nnlap

@@ -1,0 +1,223 @@
+#include "host/cli/measuring_arguments.h"
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "host/cli/options.h"
+#include "host/cli/values.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage";
+constexpr const char* kBackendHelp =
+    "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
+
+void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
+             PlanArguments& plans) {
+  CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
+  RunRequest& request = run.request;
+  command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
+  add_model_options(command, request.model);
+  Group(command, "Backend").value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
+    const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
+    if (sweep.size() > 1)
+      throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
+    run.backend = sweep.front();
+  });
+  add_condition_options(command, request);
+  add_placing_options(command, request.placing, plans);
+  command.get_option("--plan")->excludes("--backend", "--place");
+  Group(command, "Several backends")
+      .text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
+  add_input_options(command, request);
+  add_timing_options(command, request);
+  add_scenario_options(command, request.scenario);
+  add_check_options(command, request.outputs);
+  const Group output(command, "Output");
+  output.list("--dump", "[OUTPUT=]FILE",
+              "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps);
+  output.list("--dump-inputs", "[INPUT=]FILE", "Save the inputs; FOLDER/ saves every sample",
+              request.input_dumps);
+  add_record_options(command, run.records);
+}
+
+void add_models_and_backends(CLI::App& command, ContestRequest& request, std::string_view help) {
+  command.add_option("MODEL", request.models, kModelHelp)->type_name("");
+  add_model_options(command, request.common.model);
+  const auto add_backends = [&](const std::string& text) {
+    std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
+  };
+  Group(command, "Backend")
+      .value("-b,--backend", "SPEC",
+             fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
+      ->take_all();
+  add_condition_options(command, request.common);
+}
+
+void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
+  add_models_and_backends(command, request, kBackendHelp);
+  add_placing_options(command, request.common.placing, plans);
+  add_input_options(command, request.common);
+  add_timing_options(command, request.common);
+}
+
+void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
+  CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
+  ContestRequest& request = compare.request;
+  add_contest_options(command, request, plans);
+  add_scenario_options(command, request.common.scenario);
+  add_check_options(command, request.common.outputs);
+  const Group checks(command, "Checks");
+  checks.value("--fail-if-slower", "PERCENT",
+               "Exit with 1 if any is this much slower than the first",
+               [&](const auto& text) { request.fail_if_slower = read_percent(text); });
+  checks
+      .flag("--locate", "Where outputs differ, find the first operator that does",
+            request.common.outputs.locate)
+      ->excludes("--no-check");
+  add_record_options(command, compare.records);
+}
+
+void add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
+  CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
+  add_contest_options(command, profile.request, plans);
+  add_check_options(command, profile.request.common.outputs);
+  Group(command, "Output")
+      .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
+        profile.top = lowercase(text) == "all" ? kMostRuns : read_count(text, 1, kMostRuns);
+      });
+  add_record_options(command, profile.records);
+}
+
+void add_plan(CLI::App& app, PlanCommand& plan) {
+  CLI::App& command = *app.add_subcommand("plan", "Find the fastest correct way to run a model");
+  PlanRequest& request = plan.request;
+  RunRequest& common = request.contest.common;
+  add_models_and_backends(command, request.contest, "Use only these backends");
+  const Group group(command, "Planning");
+  group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
+  group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
+              [&](const auto& text) { request.goal = read_goal(text); });
+  group.value("--budget", "SECONDS", "Time to plan for (default 60)",
+              [&](const auto& text) { request.budget = read_seconds(text); });
+  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings",
+             request.export_folder);
+  group.text("--costs", "FOLDER", "Keep the costs there, and not in the cache",
+             request.cost_folder);
+  group.flag("--remeasure", "Discard the cached costs", request.remeasure);
+  group.text("--read-exec-time", "FILE", "Take operators' costs from onert's exec_time.json",
+             request.exec_time_in);
+  group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file",
+             request.exec_time_out);
+  add_input_options(command, common);
+  add_timeout_option(command, common.runner);
+  add_check_options(command, common.outputs);
+  command.remove_option(command.get_option("--no-check"));
+  command.get_option("--tolerance")
+      ->description("Try lower precision, up to this relative error, as in 0.01 or 1%")
+      ->each([&](const std::string&) { request.may_lower_precision = true; });
+  add_record_options(command, plan.records);
+}
+
+// --reshape takes a value only if one follows, so it may have taken a model's path.
+void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
+  std::vector<std::string>& shapes = request.later_shapes;
+
+  std::erase(shapes, "");
+  const auto path = std::ranges::find_if_not(shapes, looks_like_shapes);
+  if (path == shapes.end() || !(models.empty() || fs::exists(*path))) return;
+  models.insert(models.begin(), *path);
+  shapes.erase(path);
+}
+
+void require_model(std::string_view command, std::span<const std::string> models) {
+  if (models.empty())
+    throw usage_error("no model is named")
+        .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
+}
+
+void read_plans(const PlanArguments& arguments, RunRequest& request) {
+  for (const std::string& path : arguments.paths)
+    request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
+  if (request.model.signature.empty() && !arguments.paths.empty())
+    request.model.signature = request.placing.plans.front().file.subject.signature;
+}
+
+void settle_run(RunRequest& request) {
+  const PlacingRequest& placing = request.placing;
+  if (placing.plans.size() > 1 || placing.executors.size() > 1)
+    throw usage_error("run takes one plan and one executor")
+        .with_hint("`nnlap compare` takes several");
+  const int streams = placing.plans.empty() ? 1 : placing.plans.front().file.placement.streams;
+  if (streams > 1 && request.scenario.is_plain()) request.scenario.streams = streams;
+}
+
+void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
+            const PlanArguments& plans, const Records& records) {
+  request.draw = !records.dot.empty();
+  settle_reshape(request, models);
+  require_model(command, models);
+  read_plans(plans, request);
+  if (!request.model.name.empty() && models.size() > 1)
+    throw usage_error("--name is for one model");
+  if (2 * std::max(request.scenario.period(), request.scenario.delay.value_or(0)) >=
+      request.runner.timeout) {
+    throw usage_error("the pause between runs would pass for a hung engine")
+        .with_hint("raise --timeout");
+  }
+}
+
+void settle_plan(PlanCommand& plan) {
+  ContestRequest& contest = plan.request.contest;
+  settle("plan", contest.common, contest.models, {}, plan.records);
+  if (contest.models.size() > 1) throw usage_error("plan takes one model");
+}
+
+}  // namespace
+
+MeasuringArguments::MeasuringArguments(CLI::App& app) {
+  add_run(app, run_, models_, plans_);
+  add_compare(app, compare_, plans_);
+  add_profile(app, profile_, plans_);
+  add_plan(app, plan_);
+  CLI::App& inspect = *app.add_subcommand("inspect", "Show what is in a model");
+  inspect.add_option("MODEL", models_, kModelHelp)->type_name("")->expected(1);
+  add_model_options(inspect, inspect_.model);
+  inspect.remove_option(inspect.get_option("--name"));
+}
+
+Command MeasuringArguments::take(const std::string& name,
+                                 const std::vector<std::string>& command_line) {
+  for (Records* records : {&run_.records, &compare_.records, &profile_.records, &plan_.records})
+    records->command_line = command_line;
+  if (name == "run") {
+    settle(name, run_.request, models_, plans_, run_.records);
+    settle_run(run_.request);
+    if (models_.size() > 1)
+      throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
+    run_.request.model.path = models_.front();
+    return std::move(run_);
+  }
+  if (name == "compare") {
+    settle(name, compare_.request.common, compare_.request.models, plans_, compare_.records);
+    return std::move(compare_);
+  }
+  if (name == "profile") {
+    settle(name, profile_.request.common, profile_.request.models, plans_, profile_.records);
+    return std::move(profile_);
+  }
+  if (name == "plan") {
+    settle_plan(plan_);
+    return std::move(plan_);
+  }
+  require_model(name, models_);
+  inspect_.model.path = models_.front();
+  return std::move(inspect_);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,217 @@
+#include "host/cli/suite_command.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "core/base/destination.h"
+#include "core/base/interrupt.h"
+#include "core/base/text.h"
+#include "host/cli/footprints.h"
+#include "host/cli/report_files.h"
+#include "host/files/clashes.h"
+#include "host/history/documents.h"
+#include "host/report/terminal/console.h"
+#include "host/report/terminal/messages.h"
+#include "host/report/text/digest.h"
+#include "host/report/text/units.h"
+#include "host/suite/dispatch.h"
+#include "host/suite/sources.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+
+// `--runs 20 --no-check`, option by option.
+std::vector<SuiteOption> options_in(std::span<const std::string> words) {
+  std::vector<SuiteOption> options;
+  for (const std::string& word : words) {
+    if (word.starts_with("--"))
+      options.push_back({{std::string(split(word.substr(2), '=').front())}});
+    if (options.empty())
+      throw usage_error("after --, write options by their long names, not '{}'", word);
+    std::vector<std::string>& arguments = options.back().arguments;
+    arguments = {anchored(arguments.empty() ? word : arguments.front() + "=" + word)};
+  }
+  return options;
+}
+
+Suite suite_of(const SuiteCommand& command) {
+  Suite suite = read_suite(command.path);
+  const auto replace = [](std::vector<Written>& list, std::span<const std::string> given) {
+    if (!given.empty()) list.clear();
+    for (const std::string& text : given) list.push_back({anchored(text)});
+  };
+  std::vector<SuiteOption> options = options_in(command.cell_options);
+  const auto take_settings = [&](std::string_view name) {
+    std::vector<Written> setting;
+    for (const SuiteOption& option : options) {
+      if (option.name.text == name)
+        setting.push_back(
+            {option.arguments.front().substr(option.arguments.front().find('=') + 1)});
+    }
+    std::erase_if(options, [&](const SuiteOption& option) { return option.name.text == name; });
+    return setting;
+  };
+  const std::vector<Written> shapes = take_settings("shape");
+  const std::vector<Written> dimensions = take_settings("dim");
+  for (SuiteGroup& group : suite.groups) {
+    replace(group.backends, command.backends);
+    replace(group.devices, command.devices);
+    if (!shapes.empty()) group.shapes = {shapes};
+    if (!dimensions.empty()) group.dimensions = {dimensions};
+    for (const SuiteOption& option : options)
+      std::erase_if(group.options,
+                    [&](const SuiteOption& own) { return own.name.text == option.name.text; });
+    group.options.insert(group.options.end(), options.begin(), options.end());
+  }
+  return suite;
+}
+
+fs::path output_of(const SuiteCommand& command) {
+  if (!command.output.empty()) return fs::absolute(command.output);
+  const fs::path path = fs::canonical(command.path);
+  return fs::absolute((is_directory(path) ? path.filename() : path.stem()).string() + "-results");
+}
+
+std::string outcome_in_brief(const StoredDocument& stored) {
+  std::vector<std::string> outcomes;
+  for (const StoredResult& result : cells_of({&stored, 1})) {
+    outcomes.push_back(result.latency ? format_time(result.latency->median) +
+                                            (result.has_wrong_outputs() ? ", wrong outputs" : "")
+                                      : fmt::format("{}: {}", name_of(result.status),
+                                                    split(result.error, '\n').front()));
+  }
+  return join(outcomes, "; ");
+}
+
+void write_work(Page& page, std::span<const Cell> cells, std::span<const Cell* const> waiting) {
+  std::vector<Page::Row> rows{{"Task", "Model", "Shapes", "Backend", "Device", "State"}};
+  for (const Cell& cell : cells) {
+    const CellName& name = cell.name;
+    rows.push_back({cell.task, name.model, name.shapes,
+                    name.backend.empty() ? "its default" : name.backend, name.device,
+                    std::ranges::binary_search(waiting, &cell) ? "to do" : "finished"});
+  }
+  page.table(rows, "llllll");
+  page.line();
+  page.line(fmt::format("  {} of {} to do", waiting.size(), count_of(std::ssize(cells), "cell")));
+}
+
+// A suite's paths start at its own folder, and the command line's at the current one.
+template <typename Body>
+auto in_folder(const fs::path& folder, const Body& body) {
+  const fs::path started_in = fs::current_path();
+  fs::current_path(folder);
+  auto result = body();
+  fs::current_path(started_in);
+  return result;
+}
+
+// Refuses an output that clashes with the cells' files.
+std::vector<Cell> checked_cells(const SuiteCommand& command, const Suite& suite,
+                                const fs::path& output, Notices& notices) {
+  Footprint footprint = footprint_of({command});
+  if (is_regular_file(suite.path)) footprint.reads(suite.path, "the suite");
+  std::vector<std::string> entries{kSuiteIndex, kCellFolderPattern};
+  // --html may name the page that the folder gets anyway.
+  if (const std::string& html = command.reports.html;
+      html.empty() || destination_of(html) != destination_of(output / kSuiteReport))
+    entries.emplace_back(kSuiteReport);
+  footprint.writes_into("--output", output, entries);
+
+  std::vector<Cell> cells = in_folder(
+      suite.folder, [&] { return list_cells(suite, command_syntax(), footprint, notices); });
+  refuse_clashes(footprint);
+  return cells;
+}
+
+struct Tally {
+  int status = 0;
+  std::size_t done = 0;
+  bool measured_any = false;
+  bool lost_device = false;
+  bool interrupted = false;
+};
+
+Tally measure_cells(std::span<const Cell* const> waiting, const CellStore& store, std::size_t jobs,
+                    Tally tally) {
+  const std::size_t total = tally.done + waiting.size();
+  try {
+    dispatch_cells(waiting, store, jobs, [&](const Cell& cell, CellEnd end) {
+      const StoredDocument stored = store.read(cell);
+      tally.status = std::max({tally.status, end.status, has_wrong_outputs(stored) ? 1 : 0});
+      tally.measured_any |= store.stored_status(cell).has_value();
+      tally.lost_device |= end.lost_device;
+      tell([&](Page& page) {
+        page.add(fmt::format("[{}/{}] ", ++tally.done, total), Tone::kFaint)
+            .line(fmt::format("{} {}: {}", cell.task, cell.name.text(), outcome_in_brief(stored)));
+      });
+    });
+  } catch (const Interrupted&) {
+    tally.interrupted = true;
+  }
+  return tally;
+}
+
+void report_on(const CellStore& store, const ReportFiles& reports, Page& page) {
+  const std::vector<StoredDocument> documents = read_documents(std::array{store.folder().string()});
+  write_reports({.html = store.folder() / kSuiteReport}, documents);
+  write_reports(reports, documents);
+  write_digest(page, make_digest(documents));
+  page.line();
+  page.field("Report", fs::proximate(store.folder() / kSuiteReport).string());
+}
+
+}  // namespace
+
+int execute(const SuiteCommand& command, Outlet& outlet) {
+  const Suite suite = suite_of(command);
+  CellStore store(output_of(command));
+  Notices notices;
+  const std::vector<Cell> cells = checked_cells(command, suite, store.folder(), notices);
+  if (!command.dry_run) store.take(suite, !command.output.empty());
+
+  const bool resumes = command.resume || (!command.fresh && store.is_unfinished());
+  Tally tally;
+  std::vector<const Cell*> waiting;
+  for (const Cell& cell : cells) {
+    const std::optional<int> stored = resumes ? store.stored_status(cell) : std::nullopt;
+    if (!stored) waiting.push_back(&cell);
+    tally.status = std::max(tally.status, stored.value_or(0));
+  }
+  tally.done = cells.size() - waiting.size();
+  const std::string all_cells = count_of(std::ssize(cells), "cell");
+  if (tally.done > 0)
+    notices.note(fmt::format("{} of {} had been finished; --fresh measures them again", tally.done,
+                             all_cells));
+  if (command.dry_run) {
+    tell([&](Page& page) { write_notices(page, notices); });
+    write_work(outlet.report(), cells, waiting);
+    outlet.deliver({});
+    return 0;
+  }
+
+  if (const auto kept = store.start(suite, cells, waiting, resumes))
+    notices.note("the earlier results are now in " + fs::proximate(*kept).string());
+  tell([&](Page& page) { write_notices(page, notices); });
+  tally =
+      in_folder(suite.folder, [&] { return measure_cells(waiting, store, command.jobs, tally); });
+  if (tally.interrupted) {
+    outlet.refuse(engine_error("interrupted after {} of {}", tally.done, all_cells)
+                      .with_hint(command.fresh ? "the same command without --fresh resumes"
+                                               : "the same command resumes"));
+    return 128 + interrupting_signal();
+  }
+  // A device that stays away must not keep the other devices' results standing for ever.
+  if (tally.lost_device && tally.measured_any) {
+    write_note(outlet.messages(), "a device was lost, so the suite is unfinished, and will resume");
+  } else {
+    store.finish();
+  }
+  report_on(store, command.reports, outlet.report());
+  outlet.deliver({});
+  return tally.status;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/request/request.h"
+#include "host/result/findings.h"
+
+// The commands that take several models or backends. An entrant's failure and Ctrl-C are results.
+// Bad arguments or files are thrown.
+namespace nnlap {
+
+Findings compare_study(const ContestRequest& request);
+
+Findings profile_study(const ContestRequest& request);
+
+}  // namespace nnlap

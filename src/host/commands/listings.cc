@@ -1,0 +1,113 @@
+#include "host/commands/listings.h"
+
+#include <algorithm>
+
+#include "host/transport/adb.h"
+#include "host/workload/backend_choice.h"
+#include "host/workload/subject.h"
+
+namespace nnlap {
+namespace {
+
+SignatureSummary summarize_part(const Part& part, const std::optional<std::vector<Shape>>& shapes) {
+  const Signature& signature = part.signature;
+  SignatureSummary summary{
+      .name = signature.name, .inputs = signature.inputs, .outputs = signature.outputs};
+  if (part.model.format == ModelFormat::kVmfb) return summary;
+  const std::vector<TensorSpec> values = values_of(part, shapes);
+  summary.counted_shapes = shapes.value_or(std::vector<Shape>());
+  summary.precision = analyse_behaviour(part.model, signature, values).precision();
+  summary.census = take_census(part.model, signature, values);
+  return summary;
+}
+
+// Empty if some input's rank is unknown.
+std::vector<Shape> shapes_to_count(const Workload& workload, const ModelRequest& request) {
+  const std::vector<TensorSpec> inputs = workload.inputs();
+  const Ports ports{Side::kInput, inputs};
+  const auto settings = parse_shape_settings(request.shapes, request.dimensions, ports);
+  if (settings.size() > 1) throw usage_error("inspect takes one shape for each input, not a list");
+  const bool ranked =
+      std::ranges::all_of(narrow(inputs, settings.front()),
+                          [](const TensorSpec& spec) { return spec.shape.has_value(); });
+  return ranked ? settle_shapes(ports, settings.front()).shapes : std::vector<Shape>();
+}
+
+void add_signatures(const Workload& workload, const ModelRequest& request, ModelSummary& summary) {
+  const std::vector<Shape> shapes = shapes_to_count(workload, request);
+  for (std::size_t i = 0; i < workload.parts.size(); ++i) {
+    const Part& part = workload.parts[i];
+    SignatureSummary& signature =
+        summary.signatures.emplace_back(summarize_part(part, part_shapes(workload, i, shapes)));
+    if (workload.package) signature.file = std::filesystem::path(part.model.file.path()).filename();
+  }
+}
+
+}  // namespace
+
+ModelSummary inspect_model(const ModelRequest& request, const Progress& progress) {
+  const CompileTarget target{
+      describe_device(allowed_cpus()), {}, [&] { progress("compiling", std::nullopt); }};
+  Workload workload = open_workload(request.path, request.signature, target);
+  Part& first = workload.parts.front();
+  ModelSummary summary{workload.path, workload.format, first.model.producer, first.model.opset};
+  for (const Part& part : workload.parts) {
+    summary.bytes += workload.compilation ? std::filesystem::file_size(workload.path)
+                                          : part.model.file.bytes().size();
+    for (const MappedFile& weights : part.model.weight_files)
+      summary.bytes += weights.bytes().size();
+  }
+  for (const Link& link : workload.wiring.links) {
+    summary.connections.push_back(format_port(link.from) + " -> " + format_port(link.to));
+  }
+
+  add_signatures(workload, request, summary);
+  const bool one_chosen =
+      !request.signature.empty() || !request.shapes.empty() || !request.dimensions.empty();
+  if (one_chosen || workload.parts.size() > 1) return summary;
+  for (const Signature& other : std::span(first.model.signatures).subspan(1)) {
+    first.signature = other;
+    workload.wiring = Wiring::straight(other.inputs.size(), other.outputs.size());
+    add_signatures(workload, request, summary);
+  }
+  return summary;
+}
+
+std::vector<BackendStatus> list_backends(RunnerOptions options) {
+  options.exclusive = false;
+  Runner runner(std::move(options));
+  std::vector<BackendStatus> backends;
+  for (const EngineFacts& engine : runner.engines()) {
+    for (const std::string& variant : variants_of(runner, engine)) {
+      const BackendSpec spec{.engine = engine.name, .variant = variant};
+      BackendStatus& status = backends.emplace_back(BackendStatus{spec.name(), engine.formats});
+      try {
+        status.engine = identify(runner, spec);
+      } catch (const Error& error) {
+        status.unavailable = error;
+      }
+    }
+  }
+  return backends;
+}
+
+std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options) {
+  if (devices.empty()) {
+    devices.emplace_back();
+    for (const adb::Attached& attached : adb::list_attached())
+      devices.push_back({Device::Kind::kAdb, attached.serial});
+  }
+  options.exclusive = false;
+  std::vector<DeviceStatus> listed;
+  for (const Device& device : devices) {
+    options.device = device;
+    try {
+      listed.push_back({Runner(options).device()});
+    } catch (const Error& error) {
+      listed.push_back({{.name = device.text()}, error});
+    }
+  }
+  return listed;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "host/request/request.h"
+#include "host/result/listings.h"
+
+namespace nnlap {
+
+// Every signature, unless one is named or shapes are given. It runs no engine.
+ModelSummary inspect_model(const ModelRequest& request, const Progress& progress);
+
+// Loads each backend in a worker, so that one that is listed as available really is.
+std::vector<BackendStatus> list_backends(RunnerOptions options);
+
+// Those named, or else this machine and all that adb sees.
+std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options);
+
+}  // namespace nnlap

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/trace/sink.h"
+#include "host/compat/flags.h"
+#include "host/files/footprint.h"
+#include "host/request/request.h"
+#include "host/result/result.h"
+#include "host/workload/workload.h"
+
+namespace nnlap::compat {
+
+// On the device of NNLAP_DEVICE. The tools do not wait for a device to cool, so neither does this.
+RunRequest make_request(const std::string& model);
+
+// A look at the model, before anything is measured.
+Workload open_model(const RunRequest& request);
+
+// What a tool reads: the model, its inputs and any flag files. The tool adds what it writes.
+Footprint footprint_of(const RunRequest& request, const Flags& flags);
+
+// The tools resize any input of a .tflite model, where nnlap would keep to its free dimensions.
+void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
+               std::vector<std::string>& shapes);
+
+// Each writes its notes and warnings to stderr, and throws unless it measured all that was asked.
+Result measure(RunRequest request, const std::optional<BackendSpec>& backend);
+Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink);
+
+// The tools count a session's very first run among their warm-up, or else among their timed runs.
+// With no warm-up of our own, this is every run in order.
+std::vector<Nanoseconds> every_run(const Result& result);
+
+// Where a raw or HDF5 file has a name that does not tell its format, a stand-in that does.
+class StandIns {
+ public:
+  std::string for_reading(const std::string& path, std::string_view extension);
+  std::string for_writing(const std::string& flag, const std::string& path,
+                          std::string_view extension);
+
+  // Lists the real files that deliver() writes.
+  void add_paths(Footprint& footprint) const;
+
+  // Gives each file that was written its real name. Those for one name are laid end to end.
+  void deliver() const;
+
+ private:
+  struct StandIn {
+    std::string flag;
+    std::string path;
+    std::string stand_in;
+  };
+
+  TemporaryFolder folder_;
+  std::size_t count_ = 0;
+  std::vector<StandIn> written_;
+};
+
+void note(std::string_view text);
+void warn(std::string_view text);
+
+}  // namespace nnlap::compat

@@ -1,0 +1,187 @@
+#include "host/compat/one_backends.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/base/text.h"
+#include "host/compat/flags.h"
+#include "host/compat/measuring.h"
+#include "host/planner/exec_time.h"
+#include "host/workload/backend_choice.h"
+
+namespace nnlap::compat {
+namespace {
+
+using Pair = std::pair<std::string_view, std::string_view>;
+
+// An empty one has no backend of its kind.
+constexpr auto kOneBackends = std::to_array<Pair>({{"cpu", "litert:builtin"},
+                                                   {"ruy", "litert:builtin"},
+                                                   {"xnnpack", "litert:xnnpack"},
+                                                   {"acl_neon", "litert:xnnpack"},
+                                                   {"acl_cl", "litert:gpu"},
+                                                   {"gpu_cl", "litert:gpu"},
+                                                   {"trix", ""},
+                                                   {"ggml", ""},
+                                                   {"bcq", ""}});
+
+// The types of onert's that stand for several, or that its scheduler names otherwise.
+constexpr auto kOperationGroups = std::to_array<Pair>(
+    {{"BinaryArithmetic", "Add Sub Mul Div"},
+     {"Pool2D", "AvgPool2D MaxPool2D L2Pool2D"},
+     {"Reduce", "ReduceMean ReduceSUM ReduceMax ReduceMin ReduceProd ReduceAny ReduceAll"},
+     {"Mean", "ReduceMean"},
+     {"ElementwiseActivation", "ReLU LeakyRelu Logistic Tanh ELU GELU"},
+     {"ElementwiseBinary", "Max Min LogicalAnd LogicalOr FloorDiv FloorMod"},
+     {"ElementwiseUnary",
+      "Abs Cast Cos Dequantize Exp Floor Log LogicalNot Neg Quantize Round RSqrt Sin Sqrt Square "
+      "ZerosLike"}});
+
+bool is_for_gpu(const std::string& name) { return name == "acl_cl" || name == "gpu_cl"; }
+
+// Of ONE's names, those that could not be taken for an accelerator's.
+bool is_for_cpu(const std::string& name) {
+  return name != "trix" && !is_for_gpu(name) &&
+         std::ranges::count(kOneBackends, name, &Pair::first) != 0;
+}
+
+class Namer {
+ public:
+  Namer(const OneSettings& settings, RunnerOptions options)
+      : settings_(&settings), runner_(sharing(std::move(options))) {}
+
+  // Throws if it is missing.
+  const BackendSpec& demand(const std::string& name) {
+    if (const auto known = known_.find(name); known != known_.end()) return known->second;
+    const BackendSpec spec = spec_for(name);
+    const auto adapter = identify(runner_, spec).adapter;
+    if (adapter && adapter->software)
+      throw engine_error("{} has only a software adapter, whose time would be the CPU's",
+                         spec.name());
+    if (spec.name() != name && spec.text() != name)
+      note(fmt::format("backend {} runs as {}", name, spec.text()));
+    if (adapter) accelerated_.insert(name);
+    return known_[name] = spec;
+  }
+
+  // The name under which a report may show what ran.
+  std::string true_name(const std::string& name) const {
+    return is_for_gpu(name) && !accelerated_.contains(name) ? known_.at(name).name() : name;
+  }
+
+  std::string home_of(const Workload& workload) {
+    Notices unheard;
+    return choose_backend(runner_, std::nullopt, workload, unheard).name();
+  }
+
+ private:
+  static RunnerOptions sharing(RunnerOptions options) {
+    options.exclusive = false;
+    return options;
+  }
+
+  BackendSpec spec_for(const std::string& name) const {
+    const auto* const row = std::ranges::find(kOneBackends, name, &Pair::first);
+    const std::string text =
+        read_variable("NNLAP_BACKEND_" + name)
+            .value_or(row != kOneBackends.end() ? std::string(row->second) : name);
+    if (text.empty())
+      throw engine_error("nnlap has no backend of that kind")
+          .with_hint(fmt::format("name one in NNLAP_BACKEND_{}", name));
+    BackendSpec spec = parse_backend_spec(text);
+    if (const int threads = settings_->find_number("NUM_THREADS").value_or(0);
+        threads > 0 && !spec.threads)
+      spec.threads = parse_backend_spec(fmt::format("any,threads={}", threads)).threads;
+    if (settings_->is_on("FP16_ENABLE") && spec.variant == "gpu" && !spec.precision)
+      spec.precision = ElementType::kF16;
+    return with_defaults(spec, find_engine(runner_, spec.engine), runner_.device().clusters);
+  }
+
+  const OneSettings* settings_;
+  Runner runner_;
+  std::map<std::string, BackendSpec> known_;
+  std::set<std::string> accelerated_;
+};
+
+// The model's own types that onert's `operation` stands for.
+std::set<std::string> types_for(const std::string& operation, const Workload& workload) {
+  const auto* const group = std::ranges::find(kOperationGroups, operation, &Pair::first);
+  const auto members = tokens(group != kOperationGroups.end() ? group->second : operation);
+  std::set<std::string> types;
+  for (const auto& [model, signature] : workload.parts) {
+    for (const Operator& op : model.subgraphs[signature.subgraph].operators) {
+      if (std::ranges::count(members, onert_operation_name(op.type)) != 0) types.insert(op.type);
+    }
+  }
+  return types;
+}
+
+std::vector<PlaceRule> rules_of(const OneSettings& settings, const Workload& workload,
+                                Namer& namer) {
+  std::vector<PlaceRule> rules;
+  for (const auto& entry : settings.starting_with("OP_BACKEND_")) {
+    const std::string& operation = entry.first;
+    if (operation == "ALLOPS" || operation == "MAP") continue;
+    const BackendSpec backend = in_context(fmt::format("OP_BACKEND_{}={}", operation, entry.second),
+                                           [&] { return namer.demand(entry.second); });
+    const std::set<std::string> types = types_for(operation, workload);
+    if (types.empty())
+      note(fmt::format("OP_BACKEND_{} matches none of the model's operators", operation));
+    for (const std::string& type : types) rules.push_back({type, backend});
+  }
+  const std::string map = settings.find("OP_BACKEND_MAP").value_or("");
+  for (const std::string_view entry : tokens(map, ";")) {
+    in_context(fmt::format("OP_BACKEND_MAP's '{}'", entry), [&] {
+      const std::size_t equals = entry.find('=');
+      const std::string index(trim(entry.substr(0, equals)));
+      if (equals == std::string_view::npos || !parse_unsigned(index))
+        throw usage_error("it is not INDEX=BACKEND");
+      rules.push_back({index, namer.demand(std::string(trim(entry.substr(equals + 1))))});
+    });
+  }
+  return rules;
+}
+
+}  // namespace
+
+OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& request,
+                                const Workload& workload, const std::string& otherwise) {
+  Namer namer(settings, request.runner);
+  OneBackends chosen;
+  const std::string list =
+      settings.find("BACKENDS").value_or(otherwise.empty() ? namer.home_of(workload) : otherwise);
+  std::vector<std::string> kept;
+  for (const std::string_view entry : tokens(list, ";")) {
+    const std::string name(trim(entry));
+    try {
+      if (const BackendSpec& backend = namer.demand(name);
+          std::ranges::count(chosen.listed, backend) == 0)
+        chosen.listed.push_back(backend);
+      kept.push_back(namer.true_name(name));
+    } catch (const Error& error) {
+      if (is_for_cpu(name)) kept.push_back(name);
+      warn(fmt::format("backend {} is dropped: {}", name, split(error.message(), '\n').front()));
+    }
+  }
+  if (chosen.listed.empty())
+    throw engine_error("none of BACKENDS={} is there", list)
+        .with_hint("`nnlap backends` lists those that are");
+  chosen.names = join(kept, ";");
+  chosen.usual = chosen.listed.front();
+  if (settings.is_on("USE_SCHEDULER")) {
+    if (!settings.starting_with("OP_BACKEND_").empty())
+      note("the scheduler takes the place of OP_BACKEND_*");
+    return chosen;
+  }
+  if (const auto all = settings.find("OP_BACKEND_ALLOPS")) {
+    chosen.usual = in_context("OP_BACKEND_ALLOPS=" + *all, [&] { return namer.demand(*all); });
+  }
+  chosen.rules = rules_of(settings, workload, namer);
+  const auto changes_nothing = [&](const PlaceRule& rule) { return rule.backend == chosen.usual; };
+  if (std::ranges::all_of(chosen.rules, changes_nothing)) chosen.rules.clear();
+  return chosen;
+}
+
+}  // namespace nnlap::compat

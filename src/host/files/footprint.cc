@@ -1,0 +1,80 @@
+#include "host/files/footprint.h"
+
+#include "core/base/error.h"
+#include "host/inputs/sample_files.h"
+#include "host/workload/workload.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+using SourceFiles = std::vector<SourceFile>;
+
+void add_files_under(const fs::path& path, const std::string& role, SourceFiles& sources) {
+  std::error_code unreadable;
+  if (is_regular_file(path, unreadable)) sources.push_back({path, role});
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
+           path, fs::directory_options::skip_permission_denied, unreadable)) {
+    if (entry.is_regular_file(unreadable)) sources.push_back({entry, role});
+  }
+}
+
+void add_model_files(const fs::path& model, const std::string& role, SourceFiles& sources) {
+  sources.push_back({model, role});
+  for (const fs::path& weights : weight_files_of(model))
+    sources.push_back({weights, "a weights file of " + model.string()});
+}
+
+void add_package_files(const fs::path& package, SourceFiles& sources) {
+  const std::string role = "part of the package " + package.string();
+  for (const char* folder : {"metadata", "custom_op"})
+    add_files_under(package / folder, role, sources);
+  try {
+    for (const fs::path& model : read_manifest(package).models)
+      add_model_files(model, role, sources);
+  } catch (const Error&) {
+    return;
+  }
+}
+
+}  // namespace
+
+void Footprint::reads(const fs::path& path, std::string role, Reading::Kind kind) {
+  if (!path.empty()) readings.push_back({path, std::move(role), kind});
+}
+
+void Footprint::reads_model(const fs::path& path) {
+  reads(path, "the model", Reading::Kind::kModel);
+}
+
+void Footprint::writes(std::string flag, const fs::path& path, Content content) {
+  if (!path.empty()) files.push_back({std::move(flag), path, content});
+}
+
+void Footprint::writes_into(std::string flag, const fs::path& path,
+                            std::vector<std::string> patterns) {
+  if (!path.empty()) folders.push_back({std::move(flag), path, std::move(patterns)});
+}
+
+void Footprint::reads_tensors(std::string_view flag, std::string_view argument) {
+  for (const fs::path& path : paths_in_value(argument))
+    reads(path, fmt::format("given to {}", flag), Reading::Kind::kSamples);
+}
+
+SourceFiles sources_of(const Reading& reading) {
+  const auto& [path, role, kind] = reading;
+  SourceFiles sources;
+  std::error_code absent;
+  if (kind == Reading::Kind::kFiles) {
+    add_files_under(path, role, sources);
+  } else if (kind == Reading::Kind::kSamples) {
+    for (const fs::path& file : files_of_samples(path)) sources.push_back({file, role});
+  } else if (is_directory(path, absent)) {
+    add_package_files(path, sources);
+  } else {
+    add_model_files(path, role, sources);
+  }
+  return sources;
+}
+
+}  // namespace nnlap

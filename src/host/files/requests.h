@@ -1,0 +1,16 @@
+#pragma once
+
+#include "host/commands/exec.h"
+#include "host/files/footprint.h"
+#include "host/request/request.h"
+
+// The paths that each kind of request names. A field that holds a path must be listed here.
+namespace nnlap {
+
+void add_paths(Footprint& footprint, const BackendSpec& backend);
+void add_paths(Footprint& footprint, const RunRequest& request);
+void add_paths(Footprint& footprint, const ContestRequest& request);
+void add_paths(Footprint& footprint, const PlanRequest& request);
+void add_paths(Footprint& footprint, const ExecRequest& request);
+
+}  // namespace nnlap

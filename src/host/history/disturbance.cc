@@ -1,0 +1,54 @@
+#include "host/history/disturbance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace nnlap {
+namespace {
+
+// The most by which each is taken to slow a run. Other programs on the core or in its caches
+// lengthen the CPU time too; waiting for a CPU does not.
+constexpr double kMostFromSharing = 1.6;
+constexpr double kMostFromThrottling = 2;
+constexpr double kMostFromWaiting = 8;
+
+constexpr double kNotableWaiting = 1.05;
+
+// Whether its runs spent longer off the CPU, and did no more work on it than sharing explains.
+bool waited_for_cpu(const StoredResult& slower, const StoredResult& quicker, double factor) {
+  const StoredLatency& slow = *slower.latency;
+  const StoredLatency& quick = *quicker.latency;
+  if (!slower.has_warning(WarningCode::kBusy) || !slow.cpu_time || !quick.cpu_time) return false;
+  const double work = *slow.cpu_time / *quick.cpu_time;
+  const double waiting = factor / work;
+  // While one thread waits for a CPU, the others spin.
+  const double spinning = slower.threads > 1 ? waiting : 1;
+  return waiting > kNotableWaiting && factor <= kMostFromWaiting &&
+         work <= kMostFromSharing * spinning;
+}
+
+}  // namespace
+
+std::string explain_by_disturbance(const StoredResult& before, const StoredResult& after,
+                                   double ratio) {
+  const StoredResult& slower = ratio > 1 ? after : before;
+  const StoredResult& quicker = ratio > 1 ? before : after;
+  const char* const side = ratio > 1 ? "new" : "old";
+  const double factor = std::max(ratio, 1 / ratio);
+  const auto alone_met = [&](WarningCode code) {
+    return slower.has_warning(code) && !quicker.has_warning(code);
+  };
+  if (waited_for_cpu(slower, quicker, factor)) {
+    return fmt::format(
+        "the machine was busy, and the {} runs waited for a CPU; the ratio of CPU times is {:.2f}",
+        side, *after.latency->cpu_time / *before.latency->cpu_time);
+  }
+  if (alone_met(WarningCode::kThrottled) && factor <= kMostFromThrottling)
+    return fmt::format("only the {} runs were throttled for heat", side);
+  if (alone_met(WarningCode::kSharedCore) && factor <= kMostFromSharing)
+    return fmt::format("only the {} runs shared their core with another hardware thread", side);
+  return {};
+}
+
+}  // namespace nnlap

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "host/history/stored.h"
+
+// Whether the same inputs gave other outputs, by two results' fingerprints.
+namespace nnlap {
+
+struct OutputChange {
+  enum class Kind : std::uint8_t { kSame, kChanged, kNotCompared };
+
+  Kind kind = Kind::kSame;
+  std::string reason;  // What changed, or why nothing could be compared.
+  bool more_nan = false;
+};
+
+OutputChange judge_output_change(const StoredResult& before, const StoredResult& after);
+
+std::string_view name_of(OutputChange::Kind kind);
+
+}  // namespace nnlap

@@ -1,0 +1,52 @@
+#include "host/measure/cooling.h"
+
+namespace nnlap {
+namespace {
+
+// Phones begin to throttle at temperatures at which a PC idles.
+constexpr double kCoolPhone = 45;
+constexpr double kCoolComputer = 70;
+
+constexpr Nanoseconds kBetweenReadings = 500 * kMillisecond;
+
+// A device that has not lost a degree in this time is as cool as it gets.
+constexpr Nanoseconds kPatienceForADegree = 20 * kSecond;
+
+}  // namespace
+
+void cool_down(Runner& runner, const RunRequest& request, Notices& notices) {
+  const Cooling& cooling = request.cooling;
+  if (!cooling.on || notices.has(WarningCode::kHot) || !runner.device().celsius) return;
+  const double target =
+      cooling.celsius.value_or(runner.device().android.empty() ? kCoolComputer : kCoolPhone);
+  const auto read = [&] {
+    return runner.ask(protocol::ReadTemperature{}).celsius.value_or(target);
+  };
+  const double first = read();
+  if (first <= target) return;
+
+  const Nanoseconds start = now();
+  double latest = first;
+  auto milestone = std::pair(first, start);
+  while (latest > target && now() - start < cooling.limit &&
+         now() - milestone.second < kPatienceForADegree) {
+    request.progress(fmt::format("cooling from {:.0f} to {:.0f} °C", latest, target),
+                     std::clamp((first - latest) / (first - target), 0.0, 1.0));
+    wait_until_readable(-1, std::min(kBetweenReadings, cooling.limit));
+    latest = read();
+    if (latest <= milestone.first - 1) milestone = {latest, now()};
+  }
+  cooling.on_wait(now() - start);
+  const double waited = to_seconds(static_cast<double>(now() - start));
+  if (latest <= target) {
+    notices.note(fmt::format("it waited {:.0f} s for the device to cool from {:.0f} to {:.0f} °C",
+                             waited, first, latest));
+    return;
+  }
+  notices.warn(WarningCode::kHot,
+               fmt::format("after {:.0f} s the device was still at {:.0f} °C, above {:.0f}", waited,
+                           latest, target),
+               "let it rest; if that is its idle temperature, give --cool-down DEGREES or off");
+}
+
+}  // namespace nnlap

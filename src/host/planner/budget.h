@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+
+#include "host/request/request.h"
+
+namespace nnlap {
+
+// The time that planning may take, from this object's making. Progress is told as a share of it.
+class Budget {
+ public:
+  Budget(Nanoseconds total, Progress progress) : total_(total), progress_(std::move(progress)) {}
+
+  Nanoseconds spent() const { return now() - start_; }
+
+  void leave_out(Nanoseconds pause) { start_ += pause; }
+  bool has_spent(double share) const {
+    return static_cast<double>(spent()) >= share * static_cast<double>(total_);
+  }
+
+  // Until this share of it is spent.
+  Nanoseconds left_until(double share) const {
+    return std::max<Nanoseconds>(0, part(share) - spent());
+  }
+  Nanoseconds part(double share) const {
+    return static_cast<Nanoseconds>(share * static_cast<double>(total_));
+  }
+
+  void report(std::string_view stage) const {
+    progress_(stage, std::min(1.0, static_cast<double>(spent()) / static_cast<double>(total_)));
+  }
+
+  // The shares by which the first probes, and then all the measuring of costs, should be over.
+  static constexpr double kProbing = 0.50;
+  static constexpr double kMeasuring = 0.68;
+  static constexpr double kNoLimit = std::numeric_limits<double>::infinity();
+
+ private:
+  Nanoseconds total_;
+  Progress progress_;
+  Nanoseconds start_ = now();
+};
+
+}  // namespace nnlap

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+
+#include "host/result/result.h"
+
+namespace nnlap {
+
+// How long a placement took, beside a yardstick that ran in the same rounds. Nanoseconds.
+struct CostRecord {
+  std::string placement;  // This and the next name the engines' versions too.
+  std::string yardstick;
+  double yardstick_time = 0;
+  double time = 0;
+  std::vector<SegmentTimes> segments;  // Empty for one segment, and for streams.
+};
+
+// What has been measured of one model, signature and shapes on one device. Every addition is saved
+// at once, so an interrupted plan loses little. docs/planning.md gives the format.
+class CostCache {
+ public:
+  // `subject` need only describe the model, its inputs and the device. A file that cannot be read
+  // is noted, and replaced.
+  CostCache(const Result& subject, const std::filesystem::path& folder, bool start_afresh,
+            Notices& notices);
+
+  const CostRecord* find(const std::string& placement, const std::string& yardstick) const;
+
+  // When it was first timed. Nothing if it never was.
+  std::optional<double> first_time_of(const std::string& yardstick) const;
+  void add(std::vector<CostRecord> records);
+
+  // The operators that a backend cannot run.
+  const std::vector<std::size_t>* refusals_of(const std::string& backend) const;
+  void set_refusals(const std::string& backend, std::vector<std::size_t> operators);
+
+ private:
+  void load();
+  void save() const;
+
+  std::string subject_;
+  Notices* notices_;
+  std::filesystem::path path_;
+  std::vector<CostRecord> records_;
+  std::map<std::string, std::vector<std::size_t>> refusals_;
+};
+
+}  // namespace nnlap

@@ -1,0 +1,149 @@
+#include "host/planner/costing.h"
+
+#include <set>
+
+#include "core/base/folders.h"
+#include "host/planner/coarsening.h"
+#include "host/planner/operator_times.h"
+#include "host/workload/backend_choice.h"
+#include "host/workload/placing/probing.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::size_t kMostPieces = 40;
+
+bool has_adapter(const Entrant& entrant) {
+  const BackendRecord& backend = entrant.result.backend;
+  if (!entrant.has_failed()) return backend.engine.adapter.has_value();
+  Runner& runner = *entrant.setup().runner;
+  return !find_engine(runner, backend.spec.engine).is_for_cpu(backend.spec.variant) &&
+         loads(runner, backend.spec) && identify(runner, backend.spec).adapter;
+}
+
+// One whose outputs are wrong gets no part; one that fails may still run some.
+std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
+  std::vector<Option> options;
+  std::set<std::string> falls_back;
+  for (const Entrant& entrant : entrants) {
+    const Result& result = entrant.result;
+    if (result.notices.has(WarningCode::kFallback)) falls_back.insert(result.backend.spec.text());
+    const bool may_run_part =
+        result.error && result.error->fault() == Fault::kEngine && !result.backend.spec.precision;
+    if (may_run_part || (!result.error && !result.has_wrong_outputs()))
+      options.push_back({result.backend.spec, !result.error, has_adapter(entrant)});
+  }
+  // A piece that an accelerator only hands back to the CPU is better given to a backend for that.
+  if (std::ranges::any_of(
+          options, [](const Option& option) { return option.runs_whole && !option.accelerator; })) {
+    for (Option& option : options)
+      option.runs_whole &= !(option.accelerator && falls_back.contains(option.backend.text()));
+  }
+  std::ranges::stable_partition(options, &Option::runs_whole);
+  return options;
+}
+
+std::string why_none(const TrialCounts& trials) {
+  if (trials.skipped > 0) return "the budget ran out before the costs were measured";
+  if (trials.failed > 0)
+    return "the backends failed on the cuts that were tried; --place shows why";
+  return "it is one piece, or there is only one way to run its pieces";
+}
+
+class CostFinder {
+ public:
+  CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, const Budget& budget,
+             Notices& notices)
+      : entrants_(&entrants),
+        request_(&request),
+        budget_(&budget),
+        setup_(&entrants.front().setup()),
+        cache_(entrants.front().result,
+               request.cost_folder.empty() ? cache_folder() / "costs"
+                                           : std::filesystem::path(request.cost_folder),
+               request.remeasure, notices),
+        keys_(*setup_->runner),
+        options_(options_among(entrants)) {}
+
+  Costing find() && {
+    const ExecTimes imported =
+        request_->exec_time_in.empty() ? ExecTimes() : ExecTimes::read(request_->exec_time_in);
+    costing_.predicted.resize(entrants_->size());
+    if (const auto error = why_uncuttable(*setup_)) {
+      if (!request_->exec_time_out.empty()) throw error->with_context("--write-exec-time");
+      costing_.why_no_split = error->message();
+      if (!options_.empty() && options_.front().runs_whole)
+        start_meter(Placement::whole(options_.front().backend));
+    } else {
+      find_splits(imported);
+    }
+    if (meter_) costing_.trials = meter_->counts();
+    return std::move(costing_);
+  }
+
+ private:
+  void start_meter(Placement yardstick) {
+    meter_.emplace(*setup_, std::move(yardstick), cache_, keys_, *budget_);
+    std::vector<std::size_t> able;
+    std::vector<Placement> wholes;
+    for (std::size_t i = 0; i < entrants_->size(); ++i) {
+      const Result& result = (*entrants_)[i].result;
+      if (result.error) continue;
+      able.push_back(i);
+      wholes.emplace_back(Placement::whole(result.backend.spec)).streams =
+          result.scenario.streams.value_or(1);
+    }
+    const auto costs = meter_->measure(wholes, Budget::kProbing);
+    for (std::size_t i = 0; i < able.size(); ++i) {
+      if (costs[i]) costing_.predicted[able[i]] = costs[i]->time;
+    }
+  }
+
+  void find_splits(const ExecTimes& imported) {
+    const CutGraph graph = learn_cut_graph(*setup_);
+    find_support(*setup_, graph, options_, cache_, keys_, *budget_);
+    if (options_.empty()) {
+      costing_.why_no_split = "no backend that gives right outputs is left to take a part";
+      return;
+    }
+    const Pieces pieces = coarsen(graph, kinds_of_units(options_), kMostPieces);
+    const Placement yardstick = Probes(pieces, options_).in_runs(0, pieces.size());
+    start_meter(yardstick);
+
+    Survey survey(pieces, options_, *meter_);
+    const std::size_t cpus = setup_->runner->device().cpus.size();
+    if (pieces.size() > 1) {
+      survey.probe(imported, cpus, !request_->exec_time_out.empty());
+      costing_.finalists =
+          find_finalists(survey, options_, request_->goal, setup_->runner->device());
+    }
+    // Where no backend runs the whole model, a split that runs is an answer, however short the
+    // budget.
+    if (costing_.finalists.empty() && !yardstick.is_whole())
+      costing_.finalists.push_back({yardstick});
+    if (costing_.finalists.empty()) costing_.why_no_split = why_none(meter_->counts());
+    if (request_->exec_time_out.empty()) return;
+    ExecTimes times = ExecTimes::read_earlier(request_->exec_time_out);
+    times.merge(time_each_operator(survey, options_, *meter_));
+    times.write(request_->exec_time_out);
+  }
+
+  const std::deque<Entrant>* entrants_;
+  const PlanRequest* request_;
+  const Budget* budget_;
+  const Setup* setup_;
+  CostCache cache_;
+  BackendKeys keys_;
+  std::vector<Option> options_;
+  std::optional<CostMeter> meter_;
+  Costing costing_;
+};
+
+}  // namespace
+
+Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request,
+                      const Budget& budget, Notices& notices) {
+  return CostFinder(entrants, request, budget, notices).find();
+}
+
+}  // namespace nnlap

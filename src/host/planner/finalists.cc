@@ -1,0 +1,170 @@
+#include "host/planner/finalists.h"
+
+#include "host/schedule/forecast.h"
+#include "host/schedule/search.h"
+
+namespace nnlap {
+namespace {
+
+constexpr int kMostSearches = 5;
+constexpr int kMostSideBySide = 4;
+
+struct Candidate {
+  Crewing crewing;
+  Schedule schedule;
+  std::vector<BackendSpec> backends;
+  std::optional<double> measured;
+
+  bool is_parallel() const { return crewing.workers > 1; }
+};
+
+class FinalistSearch {
+ public:
+  FinalistSearch(Survey& survey, std::span<const Option> options, Goal goal,
+                 const DeviceInfo& device)
+      : survey_(&survey), goal_(goal), device_(&device) {
+    const int cpus = static_cast<int>(device.cpus.size());
+    std::set<int> thread_counts;
+    std::vector<std::string> clusters;
+    for (const Option& option : options) {
+      thread_counts.insert(option.backend.thread_count());
+      if (!option.backend.cpus.empty() && std::ranges::count(clusters, option.backend.cpus) == 0)
+        clusters.push_back(option.backend.cpus);
+    }
+    const int most = *thread_counts.rbegin();
+    for (const int threads : thread_counts) {
+      if (threads == most || goal == Goal::kThroughput) crewings_.push_back({threads});
+      if (2 * threads <= cpus && clusters.size() < 2)
+        crewings_.push_back(
+            {most, static_cast<std::size_t>(std::min(cpus / threads, kMostSideBySide)), threads});
+    }
+    if (clusters.size() > 1) crewings_.push_back({most, clusters.size(), most, clusters});
+    if (std::ranges::any_of(options, &Option::accelerator)) {
+      // The thread that drives it needs a CPU too.
+      const int beside =
+          *std::prev(thread_counts.upper_bound(std::max(*thread_counts.begin(), cpus - 1)));
+      crewings_.push_back({most, 2, beside, {}, true});
+    }
+  }
+
+  std::vector<Finalist> run() {
+    for (int round = 0; round < kMostSearches && search(); ++round) continue;
+    std::vector<Finalist> finalists;
+    for (const bool parallel : {false, true}) {
+      std::optional<std::pair<double, Finalist>> best;
+      for (const Candidate& candidate : candidates_) {
+        if (candidate.is_parallel() != parallel) continue;
+        Finalist finalist = finalist_of(candidate);
+        // A time that was measured is worth more than one that was only forecast.
+        const double time = candidate.measured.value_or(2 * *finalist.placement.predicted);
+        if (candidate.measured) finalist.placement.predicted = time;
+        if (!best || time < best->first) best = {time, std::move(finalist)};
+      }
+      if (!best) continue;
+      finalists.push_back(best->second);
+      if (!parallel) finalists.emplace_back(best->second).placement.executor = Executor::kDataflow;
+    }
+    return finalists;
+  }
+
+ private:
+  // False if there is no use in searching again.
+  bool search() {
+    const std::size_t known = candidates_.size();
+    std::vector<Placement> placements;
+    for (const Crewing& crewing : crewings_) {
+      PricedProcessors priced = table_for(crewing);
+      auto schedule = find_schedule(
+          priced.table, crewing.workers > 1 ? Wanted::kSeveralWorkers : Wanted::kOneWorkerSplit);
+      if (!schedule) continue;
+      Candidate candidate{crewing, *std::move(schedule), std::move(priced.backends)};
+      Placement placement = finalist_of(candidate).placement;
+      if (!seen_.insert(outline_of(placement)).second) continue;
+      candidates_.push_back(std::move(candidate));
+      placements.push_back(std::move(placement));
+    }
+    const auto costs = survey_->measure(placements, Budget::kMeasuring);
+    for (std::size_t i = 0; i < costs.size(); ++i) {
+      if (costs[i]) candidates_[known + i].measured = costs[i]->time;
+    }
+    return std::ranges::any_of(costs, &std::optional<Cost>::has_value);
+  }
+
+  static std::string outline_of(const Placement& placement) {
+    std::string outline;
+    for (const PlacedSegment& segment : placement.segments)
+      outline += fmt::format("{} {} {};", format_ranges(segment.operators), segment.backend.text(),
+                             segment.worker);
+    return outline;
+  }
+
+  // The crowding is the one that best explains the parallel plans measured so far.
+  PricedProcessors table_for(const Crewing& crewing) const {
+    double excess = 0;
+    double overlap = 0;
+    for (const Candidate& candidate : candidates_) {
+      if (!candidate.is_parallel() || !candidate.measured ||
+          candidate.crewing.drives_accelerator != crewing.drives_accelerator)
+        continue;
+      CostTable table = survey_->table_for(candidate.crewing).table;
+      const double uncrowded = Forecaster(table).play(candidate.schedule);
+      table.crowding = 2;
+      const double side_by_side = Forecaster(table).play(candidate.schedule) - uncrowded;
+      excess += (*candidate.measured - uncrowded) * side_by_side;
+      overlap += side_by_side * side_by_side;
+    }
+    PricedProcessors priced = survey_->table_for(crewing);
+    const double crowding_alone = crewing.drives_accelerator ? 1 : survey_->crowding();
+    priced.table.crowding =
+        overlap > 0 ? std::clamp(1 + (excess / overlap), 1.0, 2.0) : crowding_alone;
+    return priced;
+  }
+
+  Finalist finalist_of(const Candidate& candidate) const {
+    const CostTable table = table_for(candidate.crewing).table;
+    Finalist finalist{
+        survey_->pieces().place(candidate.is_parallel() ? Executor::kParallel : Executor::kLinear,
+                                table, candidate.schedule, candidate.backends)};
+    Placement& placement = finalist.placement;
+    Forecast& forecast = finalist.forecast.emplace();
+    for (std::size_t task = 0; task < table.graph.size(); ++task)
+      forecast.work += table.processors[candidate.schedule.processor[task]].prices.task[task];
+    forecast.cuts = -forecast.work;
+    for (const PlacedSegment& segment : placement.segments) forecast.cuts += *segment.predicted;
+    forecast.overlap = forecast.work + forecast.cuts - *placement.predicted;
+
+    placement.streams = streams_for(goal_, placement, device_->clusters);
+    if (placement.streams > 1) *placement.predicted *= survey_->crowding() / placement.streams;
+    return finalist;
+  }
+
+  Survey* survey_;
+  Goal goal_;
+  const DeviceInfo* device_;
+  std::vector<Crewing> crewings_;
+  std::vector<Candidate> candidates_;
+  std::set<std::string> seen_;
+};
+
+}  // namespace
+
+std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
+                                     const DeviceInfo& device) {
+  return FinalistSearch(survey, options, goal, device).run();
+}
+
+int streams_for(Goal goal, const Placement& placement, std::span<const Cluster> clusters) {
+  if (goal == Goal::kLatency) return 1;
+  std::set<int> cpus;
+  for (const PlacedSegment& segment : placement.segments) {
+    if (segment.backend.cpus.empty()) {
+      for (const Cluster& cluster : clusters) cpus.insert(cluster.cpus.begin(), cluster.cpus.end());
+    } else {
+      std::ranges::copy(select_cpus(segment.backend.cpus, clusters),
+                        std::inserter(cpus, cpus.end()));
+    }
+  }
+  return std::max(1, static_cast<int>(cpus.size()) / placement.threads());
+}
+
+}  // namespace nnlap

@@ -1,0 +1,208 @@
+#include "host/planner/planner.h"
+
+#include "core/base/interrupt.h"
+#include "host/candidates/race.h"
+#include "host/measure/cooling.h"
+#include "host/planner/costing.h"
+#include "host/planner/export.h"
+
+namespace nnlap {
+namespace {
+
+constexpr double kRaceShareOfRest = 0.6;
+constexpr double kConfirmedBy = 0.95;
+
+// One process can be lucky for its whole life, so these are run even past the budget.
+constexpr std::int64_t kLeastReplicatesToConfirm = 4;
+
+// Lower precision needs more than the lack of a difference.
+void refuse_unchecked_lowering(Result& result) {
+  if (result.error || !lowers_precision(result) || result.check.status != Agreement::kUnchecked)
+    return;
+  result.check.status = Agreement::kDiffers;
+  result.notices.warn(WarningCode::kDiffers,
+                      "its outputs cannot be held to --tolerance: " + result.check.reason,
+                      "it is not chosen; give real data with --input");
+}
+
+class Planner {
+ public:
+  explicit Planner(const PlanRequest& request)
+      : request_(&request),
+        budget_(request.budget, request.contest.common.progress),
+        contest_(reporting_to_budget(request.contest)),
+        field_(contest_, Field::Purpose::kPlan) {
+    planning_.goal = request.goal;
+    planning_.budget = request.budget;
+  }
+
+  Findings plan() {
+    std::optional<std::size_t> chosen;
+    bool interrupted = false;
+    try {
+      if (entrants().front().course->setup) race_the_best();
+      chosen = choose();
+    } catch (const Interrupted&) {
+      interrupted = true;
+    }
+    if (chosen && !request_->export_folder.empty()) export_entrant(entrants()[*chosen]);
+    Findings findings = standings(interrupted);
+    findings.winner = chosen;
+    planning_.predicted.resize(findings.results.size());
+    planning_.elapsed = budget_.spent();
+    findings.planning = std::move(planning_);
+    return findings;
+  }
+
+ private:
+  std::deque<Entrant>& entrants() { return field_.entrants(); }
+
+  ContestRequest reporting_to_budget(ContestRequest contest) {
+    contest.common.cooling.on_wait = [this](Nanoseconds pause) { budget_.leave_out(pause); };
+    contest.common.runner.on_waited = contest.common.cooling.on_wait;
+    contest.common.progress = [this](std::string_view stage, std::optional<double>) {
+      budget_.report(stage);
+    };
+    return contest;
+  }
+
+  void qualify(Entrant& entrant, int streams) {
+    budget_.report("checking the outputs");
+    if (request_->goal == Goal::kThroughput) entrant.result.scenario.streams = streams;
+    entrant.attempt([&] { field_.qualify(entrant); });
+    refuse_unchecked_lowering(entrant.result);
+  }
+
+  void qualify_singles() {
+    const auto qualify_single = [&](Entrant& entrant) {
+      qualify(entrant, streams_for(request_->goal, Placement::whole(entrant.result.backend.spec),
+                                   entrant.result.device.clusters));
+    };
+    std::ranges::for_each(entrants(), qualify_single);
+    if (!request_->may_lower_precision || !contest_.backends.empty()) return;
+    const std::size_t singles = entrants().size();
+    for (std::size_t i = 0; i < singles; ++i) {
+      if (entrants()[i].has_failed() || !entrants()[i].setup().behaviour.float_type) continue;
+      for (const ElementType precision : {ElementType::kF16, ElementType::kBF16}) {
+        BackendSpec backend = entrants()[i].result.backend.spec;
+        backend.precision = precision;
+        qualify_single(field_.enter_late({backend}));
+        if (entrants().back().has_failed())
+          entrants().pop_back();  // Most backends have no such precision.
+      }
+    }
+  }
+
+  void race_the_best() {
+    qualify_singles();
+    Notices notices;
+    cool_down(*entrants().front().setup().runner, contest_.common, notices);
+    Costing costing = measure_costs(entrants(), *request_, budget_, notices);
+    for (Entrant& entrant : entrants()) entrant.result.notices.add(notices);
+    planning_.predicted = std::move(costing.predicted);
+    planning_.why_no_split = costing.why_no_split;
+    planning_.trials = costing.trials;
+    for (const auto& [placement, forecast] : costing.finalists) {
+      if (!request_->side_by_side && placement.executor == Executor::kParallel) continue;
+      planning_.predicted.push_back(placement.predicted);
+      if (forecast) planning_.forecasts[entrants().size()] = *forecast;
+      Entrant& entrant = field_.enter_late({.placement = placement});
+      entrant.result.label = fmt::format("split, {}", name_of(placement.executor));
+      qualify(entrant, placement.streams);
+    }
+    contest_.most_time = static_cast<Nanoseconds>(
+        kRaceShareOfRest * static_cast<double>(budget_.left_until(kConfirmedBy)));
+    race_.emplace(entrants(), contest_).run();
+  }
+
+  Findings standings(bool interrupted = false) const {
+    return {field_.results(interrupted), race_ ? race_->comparisons() : std::vector<Comparison>()};
+  }
+
+  // Whoever fails in a second race is out, and the choice is made again.
+  std::optional<std::size_t> choose() {
+    const Findings findings = standings();
+    const auto is_single = [](const Result& result) { return !result.backend.plan; };
+    const auto standing = [&](std::size_t index) { return findings.results[index].standing(); };
+    std::optional<std::size_t>& single = planning_.best_single = findings.best(is_single);
+    auto split = planning_.best_split = findings.best(std::not_fn(is_single));
+    if (!single || (split && standing(*split) > standing(*single))) return split;
+    if (split && standing(*split) < standing(*single)) split.reset();
+
+    if (split && findings.ratio(*single, *split).value_or(RatioEstimate{}).ratio < 1) {
+      planning_.confirmation = race_again(*single, *split);
+      if (!planning_.confirmation) return choose();
+      return planning_.confirmation->verdict() == Verdict::kFaster ? split : single;
+    }
+    const auto rival = findings.fastest([&](const Result& result) {
+      return is_single(result) && result.standing() == standing(*single) &&
+             &result != &findings.results[*single];
+    });
+    if (!rival ||
+        findings.ratio(*single, *rival).value_or(RatioEstimate{}).verdict() != Verdict::kUndecided)
+      return single;
+    const auto rematch = race_again(*single, *rival);
+    if (!rematch) return choose();
+    planning_.rematch = {*single, *rival, *rematch};
+    if (rematch->ratio < 1) single = rival;
+    return single;
+  }
+
+  // The fastest of many is partly the luckiest, so a close call is settled by rounds that did not
+  // pick it. Nothing if either fails.
+  std::optional<RatioEstimate> race_again(std::size_t first, std::size_t second) {
+    std::deque<Entrant> pair;
+    for (const std::size_t index : {first, second}) {
+      const Entrant& entrant = entrants()[index];
+      Entrant& again =
+          pair.emplace_back(entrant.course, entrant.result, entrant.contender, entrant.plan);
+      again.lane.emplace(again.setup(), again.plan, again.course->model.request(), again.result);
+    }
+    contest_.most_time = budget_.left_until(kConfirmedBy);
+    contest_.least_replicates = kLeastReplicatesToConfirm;
+    Race race(pair, contest_);
+    race.run();
+    for (const Entrant& again : pair) {
+      if (again.has_failed())
+        entrants()[&again == &pair.front() ? first : second].result.fail(*again.result.error);
+    }
+    const std::vector<Comparison> comparisons = race.comparisons();
+    return comparisons.empty() ? std::nullopt : std::optional(comparisons.front().estimate);
+  }
+
+  // The plan is good whatever becomes of these files.
+  void export_entrant(Entrant& chosen) const {
+    try {
+      export_plan(request_->export_folder, *chosen.setup().workload, chosen.plan, chosen.result);
+    } catch (const std::exception&) {
+      chosen.result.notices.warn(WarningCode::kDumpFailed,
+                                 "the export was not written: " + current_error().message(),
+                                 "mend that, and plan again; the costs are cached");
+    }
+  }
+
+  const PlanRequest* request_;
+  Budget budget_;
+  ContestRequest contest_;
+  Field field_;
+  std::optional<Race> race_;
+  Planning planning_;
+};
+
+}  // namespace
+
+Findings plan_study(const PlanRequest& request) {
+  for (const BackendSpec& backend : request.contest.backends) {
+    if (request.may_lower_precision || !is_lower_precision(backend)) continue;
+    throw usage_error("{} lowers the precision, which a plan does only under --tolerance",
+                      backend.text())
+        .with_hint("as in --tolerance 0.01");
+  }
+  if (!request.exec_time_out.empty()) ExecTimes::read_earlier(request.exec_time_out);
+  if (!request.export_folder.empty())
+    in_context("--export",
+               [&] { require_exportable(request.export_folder, request.contest.models.front()); });
+  return Planner(request).plan();
+}
+
+}  // namespace nnlap

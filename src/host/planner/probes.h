@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "host/planner/support.h"
+#include "host/workload/placing/pieces.h"
+
+namespace nnlap {
+
+// Placements that are run only to learn what their segments cost.
+class Probes {
+ public:
+  // Both must outlive this object.
+  Probes(const Pieces& pieces, std::span<const Option> options)
+      : pieces_(&pieces), options_(options) {}
+
+  bool runs(std::size_t option, std::size_t task) const;
+
+  // On one option, cut before every `length`th task from `first` on. What the option refuses goes
+  // to the first that does not.
+  Placement in_runs(std::size_t option, std::size_t length, std::size_t first = 0) const;
+
+  // Short runs of tasks on two options in turn. Under `parallel`, each has a worker.
+  Placement alternating(std::size_t one, std::size_t other, Executor executor) const;
+
+ private:
+  struct Turn {
+    std::size_t option = 0;
+    std::size_t number = 0;  // Tasks with the same one may share a segment.
+    std::size_t worker = 0;
+
+    bool operator==(const Turn&) const = default;
+  };
+
+  Placement place(Executor executor, const std::function<Turn(std::size_t task)>& turn_of) const;
+
+  const Pieces* pieces_;
+  std::span<const Option> options_;
+};
+
+}  // namespace nnlap

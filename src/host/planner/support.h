@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/cutting/cut_graph.h"
+#include "host/planner/cost_meter.h"
+
+namespace nnlap {
+
+// A backend that may be given part of a model.
+struct Option {
+  BackendSpec backend;
+  bool runs_whole = true;
+  bool accelerator = false;
+  std::vector<bool> refuses;  // By unit.
+};
+
+// Finds by trial what each option that cannot run the whole model refuses, and drops those that
+// are of no use. Throws, naming the operator, if there is one that none can run.
+void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
+                  CostCache& cache, BackendKeys& keys, const Budget& budget);
+
+// By unit, a number that two share only if the same options run them.
+std::vector<std::size_t> kinds_of_units(std::span<const Option> options);
+
+}  // namespace nnlap

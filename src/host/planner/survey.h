@@ -1,0 +1,70 @@
+#pragma once
+
+#include <set>
+
+#include "host/planner/exec_time.h"
+#include "host/planner/probes.h"
+#include "host/schedule/fit.h"
+
+namespace nnlap {
+
+// Which options a plan may use, and where. Worker 0 has those of up to `most_threads`; any further
+// workers have those of `threads_each`, and more than that need all the cores.
+struct Crewing {
+  int most_threads = 1;
+  std::size_t workers = 1;
+  int threads_each = 1;
+  std::vector<std::string> cpus;    // If there are any: by worker, the cluster that it keeps to.
+  bool drives_accelerator = false;  // The last worker has the accelerators, and nothing else.
+};
+
+struct PricedProcessors {
+  CostTable table;
+  std::vector<BackendSpec> backends;  // By processor.
+};
+
+// Learns what each piece and each cut costs on each option. docs/planning.md gives the method.
+class Survey {
+ public:
+  // All must outlive this object.
+  Survey(const Pieces& pieces, std::span<const Option> options, CostMeter& meter);
+
+  // An option for whose every operator `imported` has a time is not probed. Nor is a very slow
+  // one, unless `every_option`.
+  void probe(const ExecTimes& imported, std::size_t cpus, bool every_option);
+
+  // Measures placements of these pieces, and learns from them.
+  std::vector<std::optional<Cost>> measure(std::span<const Placement> placements, double until);
+
+  // With no crowding.
+  PricedProcessors table_for(const Crewing& crewing) const;
+
+  // As measured on two streams.
+  double crowding() const { return crowding_; }
+
+  const Pieces& pieces() const { return *pieces_; }
+
+  // What a cut between two options costs, for a tensor of the pieces, if both are priced.
+  std::optional<double> cut_cost(std::size_t from, std::size_t to, std::size_t tensor) const;
+
+ private:
+  std::size_t option_of(const BackendSpec& backend) const;
+  void observe(const Placement& placement, const Cost& cost);
+  void observe_hand_overs(const Placement& placement, const Cost& cost);
+  bool import(const ExecTimes& imported, std::size_t option);
+  std::vector<std::size_t> promising(std::span<const std::size_t> options) const;
+  void probe_side_by_side(std::size_t option);
+
+  const Pieces* pieces_;
+  std::span<const Option> options_;
+  CostMeter* meter_;
+  Probes probes_;
+  std::vector<Observation> observations_;
+  std::set<std::size_t> priced_;  // The options whose pieces have been timed one by one.
+  FittedPrices fitted_;
+  std::vector<double> hand_overs_;  // To a worker that spins, and to one that has slept.
+  std::vector<double> wakings_;
+  double crowding_ = 1;
+};
+
+}  // namespace nnlap

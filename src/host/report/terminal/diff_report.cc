@@ -1,0 +1,258 @@
+#include "host/report/terminal/diff_report.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/text.h"
+#include "host/report/text/digest.h"
+#include "host/report/text/escapes.h"
+#include "host/report/text/phrases.h"
+#include "host/report/text/units.h"
+#include "host/result/findings.h"
+
+namespace nnlap {
+namespace {
+
+// For a cell that has not regressed.
+bool may_be_slower(const CellDiff& cell, double threshold) {
+  return cell.time && cell.time->estimate.ratio > 1 + threshold;
+}
+
+bool outputs_are(const CellDiff& cell, OutputChange::Kind kind) {
+  return cell.outputs && cell.outputs->kind == kind;
+}
+
+std::string diff_headline(const Diff& diff) {
+  const std::string cells = count_of(std::ssize(diff.cells), "cell");
+  std::string doubt;
+  const auto mention = [&](std::string_view what, const auto& applies) {
+    const auto count = std::ranges::count_if(diff.cells, [&](const CellDiff& cell) {
+      return cell.regressions.empty() && applies(cell);
+    });
+    if (count > 0) doubt += fmt::format("; {} {}", count, what);
+  };
+  mention("may be slower, but not beyond the noise",
+          [&](const CellDiff& cell) { return may_be_slower(cell, diff.threshold); });
+  mention("with wrong outputs",
+          [](const CellDiff& cell) { return cell.after && cell.after->has_wrong_outputs(); });
+  mention("no longer checked", [](const CellDiff& cell) {
+    return cell.time && cell.before->check == "pass" && cell.after->check != "pass";
+  });
+  mention("whose outputs changed",
+          [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kChanged); });
+  mention("whose outputs were not compared",
+          [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kNotCompared); });
+  mention("with no timing on one side", [](const CellDiff& cell) { return !cell.time; });
+  if (diff.count_regressed() == 0)
+    return fmt::format("No regression past {:g}% in {}{}", 100 * diff.threshold, cells, doubt);
+  return fmt::format("{} of {} regressed{}", diff.count_regressed(), cells, doubt);
+}
+
+std::string time_of_side(const CellDiff& cell, const std::optional<StoredResult>& side) {
+  if (!side) return "none";
+  if (!side->latency) return std::string(name_of(side->status));
+  if (cell.time && cell.time->by_mean) return "mean " + format_time(side->latency->mean);
+  return side->latency->throughput ? format_number(side->latency->throughput->per_second) + "/s"
+                                   : format_time(side->latency->median);
+}
+
+std::string memory_text(const CellDiff& cell, std::optional<double> StoredResult::* figure) {
+  if (!cell.before || !cell.after || !(*cell.before.*figure) || !(*cell.after.*figure)) return "";
+  return fmt::format("{} → {}", format_kilobytes(*(*cell.before.*figure)),
+                     format_kilobytes(*(*cell.after.*figure)));
+}
+
+std::string explain(const CellDiff& cell, Regression regression) {
+  const bool timed = cell.after && cell.after->latency;
+  switch (regression) {
+    case Regression::kMissing:
+      if (cell.after) return "its new measurement was interrupted";
+      return cell.changes.empty()
+                 ? "it is missing from the new results"
+                 : "the new results have it only on another device, " + cell.changes.front().after;
+    case Regression::kFailed:
+      return fmt::format("it failed: {}", split(cell.after->error, '\n').front());
+    case Regression::kOutputs:
+      if (cell.after->expect == "mismatch") return "its outputs are not those expected";
+      if (cell.after->check == "differs") return "its outputs now differ from the reference's";
+      return fmt::format(
+          "the same inputs give other outputs: {}; if that is meant, add --accept-outputs",
+          cell.outputs->reason);
+    case Regression::kNan:
+      return "its outputs hold new NaN";
+    case Regression::kLatency:
+      return fmt::format(
+          "it takes {} the time{}", describe(cell.time->estimate),
+          cell.time->by_mean ? " by the mean, since some samples slowed more than others" : "");
+    case Regression::kMemory: {
+      const std::string gpu = memory_text(cell, &StoredResult::gpu_kb);
+      return "its peak memory grew: " + memory_text(cell, &StoredResult::peak_kb) +
+             (gpu.empty() ? "" : "; on the GPU " + gpu);
+    }
+    case Regression::kLatencyBudget:
+      return fmt::format(
+          "its budget is {}, and it {}", format_time(*cell.latency_budget),
+          timed ? "takes " + format_time(cell.after->latency->median) : "did not run");
+    case Regression::kMemoryBudget:
+      return fmt::format(
+          "its budget is {}, and it {}", format_kilobytes(*cell.memory_budget),
+          cell.after->peak_kb ? "takes " + format_kilobytes(*cell.after->peak_kb) : "did not run");
+  }
+  return {};
+}
+
+std::vector<std::string> findings_of(const CellDiff& cell) {
+  std::vector<std::string> lines;
+  for (const Regression regression : cell.regressions) lines.push_back(explain(cell, regression));
+  for (const auto& [op, increase, share] : cell.operators)
+    lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", op.name,
+                                op.type, format_time(increase), 100 * share));
+  if (cell.time && !cell.time->cause.empty()) lines.push_back("undecided: " + cell.time->cause);
+  return lines;
+}
+
+// Each reason once.
+std::vector<std::string> uncompared_outputs(std::span<const CellDiff> cells) {
+  std::map<std::string, std::int64_t> counts;
+  for (const CellDiff& cell : cells) {
+    if (outputs_are(cell, OutputChange::Kind::kNotCompared)) ++counts[cell.outputs->reason];
+  }
+  std::vector<std::string> lines;
+  for (const auto& [reason, count] : counts) {
+    lines.push_back(fmt::format("outputs were not compared{}: {}",
+                                cells.size() == 1 ? "" : " in " + count_of(count, "cell"), reason));
+  }
+  return lines;
+}
+
+// Each side's, once, with where it holds.
+std::vector<std::string> warnings_of(std::span<const CellDiff> cells) {
+  struct Sighting {
+    const CellDiff* first;
+    std::string message;
+    std::int64_t count = 0;
+  };
+  std::vector<std::string> lines = uncompared_outputs(cells);
+  for (const auto& [name, side] :
+       {std::pair("old", &CellDiff::before), std::pair("new", &CellDiff::after)}) {
+    std::map<std::string, Sighting> by_code;
+    for (const CellDiff& cell : cells) {
+      if (!(cell.*side)) continue;
+      for (const auto& [code, message] : (cell.*side)->warning_messages)
+        ++by_code.try_emplace(code, &cell, message).first->second.count;
+    }
+    for (const auto& [code, seen] : by_code) {
+      std::string& line = lines.emplace_back(
+          fmt::format("{}, {}: {}", name, code, split(seen.message, '\n').front()));
+      if (cells.size() == 1) continue;
+      line += fmt::format(" ({}{})", seen.first->cell.text(),
+                          seen.count == 1 ? "" : fmt::format(", and {} more", seen.count - 1));
+    }
+  }
+  return lines;
+}
+
+std::string change_text(const Change& change) {
+  const auto or_none = [](const std::string& value) { return value.empty() ? "none" : value; };
+  return fmt::format("{}: {} → {}", change.what, or_none(change.before), or_none(change.after));
+}
+
+// Each once, with where it holds.
+std::vector<std::string> other_changes(const Diff& diff) {
+  std::map<std::string, std::vector<const CellDiff*>> places;
+  for (const CellDiff& cell : diff.cells) {
+    for (const Change& change : cell.changes) places[change_text(change)].push_back(&cell);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [text, cells] : places) {
+    const std::string where =
+        cells.size() == 1 ? cells.front()->cell.text() : count_of(std::ssize(cells), "cell");
+    lines.push_back(diff.cells.size() == 1 ? text : fmt::format("{} ({})", text, where));
+  }
+  return lines;
+}
+
+Table diff_table(const Diff& diff) {
+  Table table{{{"Cell", "Old", "New", "Time ratio", "Peak memory", "Verdict"}}, "lrrrrl"};
+  for (const CellDiff& cell : diff.cells) {
+    std::vector<std::string> kinds;
+    for (const Regression regression : cell.regressions) kinds.emplace_back(name_of(regression));
+    std::string verdict(cell.time ? name_of(cell.time->verdict) : "new");
+    if (!cell.time && cell.before)
+      verdict = cell.after && cell.after->latency ? "runs now" : "not timed";
+    if (cell.after && cell.after->has_wrong_outputs()) verdict += ", wrong outputs";
+    table.rows.push_back(
+        {cell.cell.text(), time_of_side(cell, cell.before), time_of_side(cell, cell.after),
+         cell.time ? describe(cell.time->estimate) : "", memory_text(cell, &StoredResult::peak_kb),
+         kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
+  }
+  return table;
+}
+
+}  // namespace
+
+void write_diff(Page& page, const Diff& diff) {
+  constexpr std::size_t kMostChanges = 20;
+  page.line(diff_headline(diff), diff.count_regressed() == 0 ? Tone::kGood : Tone::kBad);
+  page.line();
+  const Table table = diff_table(diff);
+  page.table(table.rows, table.alignment);
+  for (const CellDiff& cell : diff.cells) {
+    const std::vector<std::string> lines = findings_of(cell);
+    if (lines.empty()) continue;
+    page.line();
+    page.add("  ").line(cell.cell.text(), Tone::kStrong);
+    for (const std::string& line : lines) page.add("    ").line(line);
+  }
+  const std::vector<std::string> changes = other_changes(diff);
+  const std::vector<std::string> warnings = warnings_of(diff.cells);
+  if (!changes.empty() || !warnings.empty()) page.line();
+  page.fields("Warnings", warnings, warnings.size());
+  page.fields("Changed", changes, kMostChanges);
+}
+
+std::string to_markdown(const Diff& diff) {
+  std::string text = fmt::format("**{}**\n\n", as_markdown(diff_headline(diff)));
+  for (const CellDiff& cell : diff.cells) {
+    const std::vector<std::string> lines = findings_of(cell);
+    if (lines.empty()) continue;
+    text += fmt::format("- {}\n", as_markdown(trim(cell.cell.text())));
+    for (const std::string& line : lines) text += fmt::format("  - {}\n", as_markdown(trim(line)));
+  }
+  text += (text.ends_with("\n\n") ? "" : "\n") + to_markdown(diff_table(diff));
+  const std::vector<std::string> warnings = warnings_of(diff.cells);
+  if (!warnings.empty()) text += "\nWarnings:\n\n";
+  for (const std::string& line : warnings) text += fmt::format("- {}\n", as_markdown(line));
+  const std::vector<std::string> changes = other_changes(diff);
+  if (!changes.empty()) text += "\nWhat else changed:\n\n";
+  for (const std::string& line : changes) text += fmt::format("- {}\n", as_markdown(line));
+  return text;
+}
+
+std::string to_junit(const Diff& diff) {
+  std::string text = fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"nnlap diff\" "
+      "tests=\"{}\" failures=\"{}\">\n",
+      diff.cells.size(), diff.count_regressed());
+  for (const CellDiff& cell : diff.cells) {
+    text += fmt::format("<testcase classname=\"{}\" name=\"{}\">\n", as_markup(cell.cell.model),
+                        as_markup(cell.cell.text()));
+    if (!cell.regressions.empty()) {
+      text += fmt::format(R"(<failure type="{}" message="{}">)", name_of(cell.regressions.front()),
+                          as_markup(explain(cell, cell.regressions.front())));
+      for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
+      text += "</failure>\n";
+    } else if (may_be_slower(cell, diff.threshold)) {
+      text += fmt::format("<skipped message=\"undecided: {}{}\"/>\n", describe(cell.time->estimate),
+                          cell.time->cause.empty() ? "" : "; " + as_markup(cell.time->cause));
+    }
+    text += fmt::format("<system-out>{} → {}\n", time_of_side(cell, cell.before),
+                        time_of_side(cell, cell.after));
+    for (const std::string& line : warnings_of({&cell, 1})) text += as_markup(line) + "\n";
+    for (const Change& change : cell.changes) text += as_markup(change_text(change)) + "\n";
+    text += "</system-out>\n</testcase>\n";
+  }
+  return text + "</testsuite>\n</testsuites>\n";
+}
+
+}  // namespace nnlap

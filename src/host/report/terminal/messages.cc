@@ -1,0 +1,115 @@
+#include "host/report/terminal/messages.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "host/report/text/phrases.h"
+
+namespace nnlap {
+namespace {
+
+void write_message(Page& page, std::string_view kind, Tone tone, std::string_view text,
+                   std::string_view advice) {
+  const auto lines = split(text, '\n');
+  page.add(fmt::format("{}: ", kind), tone).line(lines.front());
+  for (const std::string_view more : std::span(lines).subspan(1)) page.add("  ").line(trim(more));
+  if (!advice.empty()) page.add("  hint: ", Tone::kFaint).line(advice);
+}
+
+class Messenger {
+ public:
+  Messenger(Page& page, std::span<const Result> results) : page_(&page), results_(results) {}
+
+  void write(const Result& result) {
+    const std::string row = prefix_of(result);
+    for (const std::string& note : result.notices.notes) once("note", Tone::kFaint, note);
+    for (const Warning& warning : result.notices.warnings) write(warning, row);
+    if (result.expectation) {
+      for (const OutputExpectation& output : result.expectation->outputs) {
+        if (!output.met())
+          once("mismatch", Tone::kBad, row + describe(output, result.expectation->samples));
+      }
+    }
+    if (result.error)
+      once("error", Tone::kBad, row + result.error->message(), result.error->hint());
+    if (result.status == Status::kInterrupted) {
+      const bool timed =
+          std::ranges::any_of(results_, [](const Result& any) { return any.timing.has_value(); });
+      once("interrupted", Tone::kCaution,
+           timed ? "the figures cover the runs that were finished" : "no run had been timed");
+    }
+  }
+
+ private:
+  std::string prefix_of(const Result& result) const {
+    if (results_.size() == 1) return {};
+    return (is_shape_sweep(results_) ? "at " : "") + row_label(result, results_) + ": ";
+  }
+
+  void write(const Warning& warning, const std::string& row) {
+    const bool in_all = std::ranges::all_of(results_, [&](const Result& other) {
+      return other.error ||
+             std::ranges::count(other.notices.warnings, warning.message, &Warning::message) != 0;
+    });
+    const bool new_remedy = written_.insert(warning.remedy).second;
+    once("warning", Tone::kCaution, (in_all ? "" : row) + warning.message,
+         new_remedy ? warning.remedy : "");
+  }
+
+  void once(std::string_view kind, Tone tone, const std::string& text,
+            std::string_view advice = {}) {
+    if (written_.insert(text).second) write_message(*page_, kind, tone, text, advice);
+  }
+
+  Page* page_;
+  std::span<const Result> results_;
+  std::set<std::string> written_;
+};
+
+void write_gate(Page& page, const Findings& findings, const Gate& gate) {
+  const auto against_baseline = [&](std::size_t index) {
+    const RatioEstimate estimate = findings.ratio_at(gate, index).value_or(RatioEstimate{});
+    return fmt::format("{} takes {} the time of {}", findings.results[index].label,
+                       describe(estimate), findings.results.front().label);
+  };
+  for (const std::size_t index : gate.too_slow) {
+    write_message(page, "too slow", Tone::kBad,
+                  fmt::format("{}; the limit is {:g}% more", against_baseline(index), gate.percent),
+                  "");
+  }
+  for (const std::size_t index : gate.in_doubt) {
+    write_message(page, "warning", Tone::kCaution,
+                  fmt::format("{}, which passes but does not rule out {:g}% more",
+                              against_baseline(index), gate.percent),
+                  "race for longer, with --time");
+  }
+}
+
+}  // namespace
+
+void write_error(Page& page, const Error& error) {
+  write_message(page, "error", Tone::kBad, error.message(), error.hint());
+}
+
+void write_note(Page& page, std::string_view text) {
+  write_message(page, "note", Tone::kFaint, text, "");
+}
+
+void write_notices(Page& page, const Notices& notices) {
+  for (const std::string& note : notices.notes) write_note(page, note);
+  for (const Warning& warning : notices.warnings)
+    write_message(page, "warning", Tone::kCaution, warning.message, warning.remedy);
+}
+
+void write_messages(Page& page, const Findings& findings) {
+  Messenger messenger(page, findings.results);
+  for (const Result& result : findings.results) {
+    // What the planner tried and could not run is in its table, and is no error of the command's.
+    if (!result.error || !findings.planning || !findings.winner) messenger.write(result);
+  }
+  if (findings.loss) write_error(page, *findings.loss);
+  if (findings.gate) write_gate(page, findings, *findings.gate);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,204 @@
+#include "host/report/text/phrases.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "host/report/text/units.h"
+#include "host/result/findings.h"
+
+namespace nnlap {
+namespace {
+
+std::string describe_engine(BackendSpec spec, const EngineIdentity& engine) {
+  spec.threads.reset();
+  spec.precision.reset();
+  return engine.version.empty() ? spec.text() : spec.text() + " " + engine.version;
+}
+
+std::string describe_plan(const PlanRecord& plan) {
+  std::vector<std::string> engines;
+  for (const SegmentRecord& segment : plan.segments) {
+    std::string engine = describe_engine(segment.backend, segment.engine);
+    if (std::ranges::count(engines, engine) == 0) engines.push_back(std::move(engine));
+  }
+  return fmt::format("{} ({} plan of {})", join(engines, " + "), name_of(plan.placement.executor),
+                     count_of(std::ssize(plan.segments), "segment"));
+}
+
+// Over the outputs that passed.
+std::string describe_closeness(std::span<const OutputAgreement> outputs) {
+  const OutputAgreement* furthest = nullptr;
+  double largest = 0;
+  for (const OutputAgreement& output : outputs) {
+    if (output.status != Agreement::kPass || !output.through.empty() || !output.closeness ||
+        output.closeness->unequal == 0)
+      continue;
+    if (output.closeness->relative_error < largest) continue;
+    largest = output.closeness->relative_error;
+    furthest = &output;
+  }
+  if (furthest == nullptr || !furthest->closeness) return "identical";
+  const double error = furthest->closeness->max_error;
+  if (!furthest->in_steps) return fmt::format("largest error {:.2g}", error);
+  return "largest error " + count_of(static_cast<std::int64_t>(error), "step");
+}
+
+}  // namespace
+
+std::string describe(const BackendRecord& backend) {
+  std::string text =
+      backend.plan ? describe_plan(*backend.plan) : describe_engine(backend.spec, backend.engine);
+  if (backend.settings)
+    text +=
+        fmt::format(", {}, {}", count_of(backend.settings->threads, "thread"), backend.precision);
+  return text;
+}
+
+std::string describe(const Adapter& adapter) {
+  return adapter.name + (adapter.software ? " (SOFTWARE)" : "");
+}
+
+std::string describe(const Check& check) {
+  if (check.is_reference && check.status == Agreement::kPass)
+    return "it is the reference, and agrees with " + check.against;
+  if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
+  if (check.status == Agreement::kDiffers) return "differs from " + check.against;
+  std::string text = "pass against " + check.against;
+  const auto indirect = std::ranges::find_if(
+      check.outputs, [](const OutputAgreement& output) { return !output.through.empty(); });
+  text += indirect != check.outputs.end() ? ", from " + indirect->through
+                                          : ": " + describe_closeness(check.outputs);
+  if (check.samples > 1) text += fmt::format(", over {} samples", check.samples);
+  const auto unchecked =
+      std::ranges::count(check.outputs, Agreement::kUnchecked, &OutputAgreement::status);
+  if (unchecked != 0)
+    text += fmt::format("; {} of {} outputs unchecked", unchecked, check.outputs.size());
+  return text;
+}
+
+std::string describe(const OutputExpectation& output, std::size_t samples) {
+  std::string text = fmt::format("output '{}': ", output.name);
+  if (!output.problem.empty()) return text + output.problem;
+  text += output.met() ? "as expected"
+                       : fmt::format("{} of {} outside atol {:.3g}, rtol {:.3g}", output.mismatches,
+                                     count_of(output.elements, "element"),
+                                     output.tolerance.absolute, output.tolerance.relative);
+  if (!output.worst || output.worst->error == 0) return text + ", exactly";
+  const WorstElement& worst = *output.worst;
+  return text + fmt::format("; worst at {}{}: {}, expected {}", worst.position,
+                            samples > 1 ? fmt::format(" of sample {}", worst.sample) : "",
+                            worst.actual, worst.expected);
+}
+
+std::string describe_shapes(std::span<const TensorRecord> tensors) {
+  constexpr std::ptrdiff_t kMostRepeats = 2;
+  std::vector<std::string> pieces;
+  for (auto first = tensors.begin(); first != tensors.end();) {
+    const auto end = std::find_if(first, tensors.end(), [&](const TensorRecord& other) {
+      return other.shape != first->shape;
+    });
+    const bool many = end - first > kMostRepeats;
+    pieces.push_back((many ? fmt::format("{} × ", end - first) : "") + format_shape(first->shape));
+    first = many ? end : first + 1;
+  }
+  return join(pieces);
+}
+
+std::string row_label(const Result& result, std::span<const Result> sweep) {
+  if (!is_shape_sweep(sweep)) return result.label;
+  std::vector<TensorRecord> telling;
+  for (std::size_t i = 0; i < result.inputs.size(); ++i) {
+    const auto differs = [&](const Result& other) {
+      return i < other.inputs.size() && other.inputs[i].shape != result.inputs[i].shape;
+    };
+    if (std::ranges::any_of(sweep, differs)) telling.push_back(result.inputs[i]);
+  }
+  if (result.inputs.empty()) return fmt::format("row {}", &result - sweep.data() + 1);
+  return describe_shapes(telling.empty() ? result.inputs : telling);
+}
+
+std::string describe(const DeviceInfo& device) {
+  std::vector<std::string> parts{
+      device.name == "local" ? "" : device.name, device.model, describe_processor(device),
+      fmt::format("{} {}", device.cpus.size() == 1 ? "CPU" : "CPUs", format_cpus(device.cpus)),
+      device.fixed_performance ? "fixed performance" : ""};
+  std::erase(parts, "");
+  return join(parts);
+}
+
+std::string describe_processor(const DeviceInfo& device) {
+  if (!device.soc.empty()) return device.soc;
+  return device.cpu.empty() ? device.architecture : device.cpu;
+}
+
+std::string describe(const RatioEstimate& estimate) {
+  // Near 1, the third decimal can decide a verdict.
+  const bool close = std::abs(estimate.ratio - 1) < 0.1;
+  const auto number = [&](double ratio) {
+    return close ? fmt::format("{:.3f}", ratio) : format_number(ratio);
+  };
+  if (!estimate.interval) return number(estimate.ratio) + "×";
+  return fmt::format("{}× ({} to {})", number(estimate.ratio), number(estimate.interval->low),
+                     number(estimate.interval->high));
+}
+
+std::string describe_assumptions(const Result& result) {
+  std::string text;
+  if (result.notices.has(WarningCode::kSoftwareAdapter))
+    text += " (on a SOFTWARE adapter, not a GPU)";
+  if (result.notices.has(WarningCode::kMixedShapes)) text += " (among other shapes)";
+  if (result.notices.has(WarningCode::kAssumedDimension))
+    text += " (free dimensions assumed to be 1)";
+  if (result.notices.has(WarningCode::kAssumedValue)) text += " (a size assumed to be 1)";
+  return text;
+}
+
+void write_title(Page& page, const Result& result, bool with_shapes) {
+  page.add(result.model.path, Tone::kStrong);
+  if (!result.model.signature.empty()) page.add(fmt::format(" ({})", result.model.signature));
+  page.add(" on ").add(describe(result.backend), Tone::kStrong);
+  if (with_shapes && !result.inputs.empty()) page.add(", input " + describe_shapes(result.inputs));
+  if (result.reshaped) page.add(", reshaped after preparing");
+  if (!result.scenario.is_plain()) page.add(", ").add(describe(result.scenario), Tone::kStrong);
+  page.line(describe_assumptions(result), Tone::kCaution);
+}
+
+bool is_shape_sweep(std::span<const Result> results) {
+  return std::ranges::all_of(
+      results, [&](const Result& result) { return result.label == results.front().label; });
+}
+
+std::string last_characters(const std::string& name, std::size_t most) {
+  if (name.size() <= most) return name;
+  std::size_t start = name.size() - most + 1;
+  while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xc0U) == 0x80U) ++start;
+  return "…" + name.substr(start);
+}
+
+std::string in_words(const RatioEstimate& estimate) {
+  const Verdict verdict = estimate.verdict();
+  if (verdict == Verdict::kSame || verdict == Verdict::kUndecided)
+    return std::string(name_of(verdict));
+  if (estimate.ratio >= 2 || estimate.ratio <= 0.5) return std::string(name_of(verdict));
+  return fmt::format("{:.0f}% {}", 100 * std::abs(estimate.ratio - 1), name_of(verdict));
+}
+
+std::string describe_absence(const Result& result) {
+  if (!result.error) return std::string(name_of(result.status));
+  // The cause of an engine's error is often on its second line.
+  const auto lines = tokens(result.error->message(), "\n");
+  return "failed: " + (lines.size() < 2 ? result.error->message()
+                                        : fmt::format("{}: {}", lines[0], trim(lines[1])));
+}
+
+std::string describe(const Scenario& scenario) {
+  std::vector<std::string> pieces;
+  if (scenario.cold_start) pieces.emplace_back("cold start");
+  if (scenario.streams) pieces.push_back(count_of(*scenario.streams, "stream"));
+  if (scenario.rate) pieces.push_back(fmt::format("{:g} runs a second", *scenario.rate));
+  if (scenario.delay) pieces.push_back(format_time(*scenario.delay) + " between runs");
+  if (scenario.sustained) pieces.push_back("sustained for " + format_time(*scenario.sustained));
+  return join(pieces);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "core/base/error.h"
+#include "core/base/version.h"
+#include "core/plan/json_fields.h"
+#include "host/result/findings.h"
+#include "host/result/result.h"
+
+// What the JSON writers share.
+namespace nnlap::document {
+
+using json_fields::Json;
+
+inline constexpr int kSchema = 1;
+
+template <typename Range, typename Convert>
+Json array_of(const Range& range, const Convert& convert) {
+  Json array = Json::array();
+  for (const auto& element : range) array.push_back(convert(element));
+  return array;
+}
+
+// What is not known has no key.
+inline void add_text(Json& object, const char* key, const std::string& text) {
+  if (!text.empty()) object[key] = text;
+}
+
+inline void add_error(Json& object, const Error& error) {
+  object["error"] = error.message();
+  add_text(object, "hint", error.hint());
+}
+
+inline void add_number(Json& object, const char* key, std::optional<double> number) {
+  if (number) object[key] = *number;
+}
+
+inline void add_milliseconds(Json& object, const char* key, std::optional<double> nanoseconds) {
+  if (nanoseconds) object[key] = to_milliseconds(*nanoseconds);
+}
+
+inline void add_ratio(Json& object, const RatioEstimate& estimate) {
+  object["ratio"] = estimate.ratio;
+  if (estimate.interval) object["ratio_ci95"] = {estimate.interval->low, estimate.interval->high};
+}
+
+// Whatever of these an accelerator has.
+void add_accelerator(Json& object, const std::optional<Adapter>& adapter,
+                     const std::optional<LegTimes>& legs);
+
+void add_delegation(Json& object, const std::optional<Delegation>& delegation);
+
+Json device_json(const DeviceInfo& device);
+Json result_json(const Result& result);
+Json plan_json(const PlanRecord& plan);
+void add_planning(Json& document, const Findings& findings);
+void add_profile(Json& result, const Profile& profile);
+void add_verdicts(Json& json, const Result& result);
+
+// An ordered object copies its values whenever it grows, and a result may have millions of samples.
+inline Json roomy_object() {
+  constexpr std::size_t kMostKeys = 16;
+  Json object = Json::object();
+  object.get_ref<Json::object_t&>().reserve(kMostKeys);
+  return object;
+}
+
+inline std::string finish(Json body) {
+  Json document = roomy_object();
+  document.update({{"schema", kSchema}, {"nnlap", kVersion}});
+  for (auto& [key, value] : body.get_ref<Json::object_t&>()) document[key] = std::move(value);
+  return json_fields::to_text(document);
+}
+
+}  // namespace nnlap::document

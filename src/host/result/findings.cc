@@ -1,0 +1,82 @@
+#include "host/result/findings.h"
+
+#include <array>
+#include <numeric>
+
+namespace nnlap {
+
+std::optional<RatioEstimate> Findings::ratio(std::size_t a, std::size_t b) const {
+  for (const Comparison& comparison : comparisons) {
+    if (comparison.a == a && comparison.b == b) return comparison.estimate;
+    if (comparison.a == b && comparison.b == a) return comparison.estimate.inverted();
+  }
+  return std::nullopt;
+}
+
+std::optional<RatioEstimate> Findings::median_ratio(std::size_t a, std::size_t b) const {
+  for (const Comparison& comparison : comparisons) {
+    if (!comparison.by_median) continue;
+    if (comparison.a == a && comparison.b == b) return comparison.by_median;
+    if (comparison.a == b && comparison.b == a) return comparison.by_median->inverted();
+  }
+  return std::nullopt;
+}
+
+std::optional<RatioEstimate> Findings::ratio_at(const Gate& limits, std::size_t b) const {
+  const auto estimate = ratio(0, b);
+  const auto median = median_ratio(0, b);
+  return median && limits.refuses(*median) && !limits.refuses(*estimate) ? median : estimate;
+}
+
+std::vector<std::size_t> Findings::ranking(std::size_t base) const {
+  std::vector<std::size_t> order(results.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) {
+    return i == base ? 1
+                     : ratio(base, i)
+                           .value_or(RatioEstimate{std::numeric_limits<double>::infinity()})
+                           .ratio;
+  });
+  return order;
+}
+
+std::optional<std::size_t> Findings::fastest(
+    const std::function<bool(const Result&)>& is_eligible) const {
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].timing || !is_eligible(results[i])) continue;
+    if (!best || ratio(*best, i).value_or(RatioEstimate{}).ratio < 1) best = i;
+  }
+  return best;
+}
+
+std::optional<std::size_t> Findings::best(
+    const std::function<bool(const Result&)>& is_eligible) const {
+  for (const Standing standing : {Standing::kPassed, Standing::kUnchecked}) {
+    for (const bool dropped : {false, true}) {
+      const auto found = fastest([&](const Result& result) {
+        return result.standing() == standing && is_eligible(result) &&
+               (result.timing->stop_reason == StopReason::kDropped) == dropped;
+      });
+      if (found) return found;
+    }
+  }
+  return std::nullopt;
+}
+
+const Result* Findings::principal() const {
+  if (planning) return winner ? &results[*winner] : nullptr;
+  const auto has_plan = [](const Result& result) { return result.backend.plan.has_value(); };
+  auto found = best(has_plan);
+  if (!found) found = winner;
+  if (!found) found = fastest(has_plan);
+  if (!found) found = fastest([](const Result&) { return true; });
+  return found ? &results[*found] : nullptr;
+}
+
+std::string_view name_of(Verdict verdict) {
+  constexpr std::array kNames{"faster", "slower", "same", "undecided"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+}  // namespace nnlap

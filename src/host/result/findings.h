@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+
+#include "core/stats/paired.h"
+#include "host/result/invocation.h"
+#include "host/result/planning.h"
+#include "host/result/result.h"
+
+namespace nnlap {
+
+// The first result is the baseline.
+struct Gate {
+  double percent = 0;
+  std::vector<std::size_t> too_slow;
+  std::vector<std::size_t> in_doubt;  // They passed, but their interval reaches past the limit.
+  std::vector<std::size_t> wrong;     // In their outputs. The baseline may be among them.
+
+  double limit() const { return 1 + (percent / 100); }
+  bool refuses(const RatioEstimate& estimate) const {
+    return estimate.ratio > limit() && estimate.verdict() == Verdict::kSlower;
+  }
+  bool failed() const { return !too_slow.empty() || !wrong.empty(); }
+};
+
+// All that one measuring command found.
+struct Findings {
+  std::vector<Result> results;
+  std::vector<Comparison> comparisons;  // Of every two that were timed.
+  std::optional<std::size_t> winner;    // As best() finds it.
+  std::optional<Gate> gate;
+  std::optional<Error> loss;  // Of the device, which interrupted the command.
+  std::optional<Invocation> invocation;
+  std::optional<Planning> planning;  // With this, the winner is the one that was chosen.
+
+  // b over a, whichever way it is stored.
+  std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
+
+  // Where that goes by the means, the ratio of the typical sample; otherwise nothing.
+  std::optional<RatioEstimate> median_ratio(std::size_t a, std::size_t b) const;
+
+  // b over the baseline: the first of those two, unless only the second is refused.
+  std::optional<RatioEstimate> ratio_at(const Gate& limits, std::size_t b) const;
+
+  // All the results, the fastest first, by their ratios to this one.
+  std::vector<std::size_t> ranking(std::size_t base) const;
+
+  // Of those that were timed.
+  std::optional<std::size_t> fastest(const std::function<bool(const Result&)>& is_eligible) const;
+
+  // The fastest of those with the best standing, but never one whose outputs are wrong. One that
+  // was dropped from a race counts only if no other of its standing finished.
+  std::optional<std::size_t> best(const std::function<bool(const Result&)>& is_eligible) const;
+
+  // The one to draw or save: the planner's choice, the best through a plan, the winner, or else the
+  // fastest. Null if none was timed.
+  const Result* principal() const;
+};
+
+std::string_view name_of(Verdict verdict);
+
+}  // namespace nnlap

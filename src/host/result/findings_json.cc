@@ -1,0 +1,58 @@
+#include "host/result/document.h"
+#include "host/result/json.h"
+
+namespace nnlap {
+namespace {
+
+document::Json comparison_json(const Comparison& comparison) {
+  document::Json json{{"a", comparison.a}, {"b", comparison.b}};
+  document::add_ratio(json, comparison.estimate);
+  json.update({{"verdict", name_of(comparison.estimate.verdict())},
+               {"paired", comparison.estimate.rounds > 0},
+               {"rounds", comparison.estimate.rounds},
+               {"heats", comparison.estimate.replicates}});
+  if (const auto& median = comparison.by_median) {
+    document::Json& entry = json["by_median"] = {{"verdict", name_of(median->verdict())}};
+    document::add_ratio(entry, *median);
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const Findings& findings) {
+  document::Json json = document::roomy_object();
+  json["results"] = document::array_of(findings.results, document::result_json);
+  if (!findings.comparisons.empty())
+    json["comparisons"] = document::array_of(findings.comparisons, comparison_json);
+  if (findings.loss) document::add_error(json, *findings.loss);
+  if (findings.winner) json["winner"] = *findings.winner;
+  if (const Result* const result = findings.principal(); result != nullptr && result->backend.plan)
+    json["plan"] = document::plan_json(*result->backend.plan);
+  if (findings.planning) document::add_planning(json, findings);
+  if (const auto& gate = findings.gate) {
+    json["gate"] = {{"percent", gate->percent},
+                    {"too_slow", gate->too_slow},
+                    {"in_doubt", gate->in_doubt},
+                    {"wrong", gate->wrong}};
+  }
+  if (const auto& invocation = findings.invocation) {
+    json["invocation"] = {{"command", invocation->command},
+                          {"folder", invocation->folder},
+                          {"environment", invocation->environment},
+                          {"date", invocation->date}};
+  }
+  return document::finish(std::move(json));
+}
+
+std::string to_json(const Error& error) {
+  document::Json refusal{{"status", name_of(Status::kFailed)}};
+  document::add_error(refusal, error);
+  return document::finish({{"results", document::Json::array({refusal})}});
+}
+
+std::string json_string(std::string_view text) {
+  return std::string(trim(json_fields::to_text(text)));
+}
+
+}  // namespace nnlap

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/error.h"
+#include "core/model/census.h"
+#include "core/plan/engine_facts.h"
+#include "core/system/device_info.h"
+
+// What the commands that measure nothing find.
+namespace nnlap {
+
+struct SignatureSummary {
+  std::string file;  // Within a package; otherwise empty.
+  std::string name;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+  std::vector<Shape> counted_shapes;  // The input shapes for which the arithmetic was counted.
+  std::string precision;
+  std::optional<Census> census;  // A compiled module has no graph.
+};
+
+struct ModelSummary {
+  std::string path;
+  std::string format;
+  std::string producer;
+  std::int64_t opset = 0;
+  std::uint64_t bytes = 0;  // With any weight files.
+  std::vector<SignatureSummary> signatures;
+  std::vector<std::string> connections;  // Between a package's models.
+};
+
+struct DeviceStatus {
+  DeviceInfo device;  // Only its name, if it is unavailable.
+  std::optional<Error> unavailable;
+};
+
+struct BackendStatus {
+  std::string name;
+  std::vector<std::string> formats;
+  EngineIdentity engine;
+  std::optional<Error> unavailable;
+};
+
+}  // namespace nnlap

@@ -1,0 +1,83 @@
+#include "host/result/document.h"
+#include "host/result/json.h"
+
+namespace nnlap {
+namespace {
+
+using document::add_text;
+using document::array_of;
+using document::Json;
+
+Json spec_json(const TensorSpec& spec) {
+  Json json{{"name", spec.name}, {"type", name_of(spec.type)}};
+  if (spec.shape) json["shape"] = *spec.shape;
+  if (!spec.has_fixed_shape() && !spec.dimension_names.empty())
+    json["dimension_names"] = spec.dimension_names;
+  if (const auto& quantization = spec.quantization) {
+    json["quantization"] = {{"scale", quantization->scale},
+                            {"zero_point", quantization->zero_point},
+                            {"channels", quantization->channels}};
+  }
+  return json;
+}
+
+Json tally_json(const OperatorTally& tally) {
+  return {{"type", tally.type},
+          {"custom", tally.custom},
+          {"count", tally.count},
+          {"macs", tally.multiply_accumulates},
+          {"uncounted", tally.uncounted}};
+}
+
+Json signature_json(const SignatureSummary& signature) {
+  Json json{{"name", signature.name}};
+  add_text(json, "file", signature.file);
+  json["inputs"] = array_of(signature.inputs, spec_json);
+  json["outputs"] = array_of(signature.outputs, spec_json);
+  if (const auto& census = signature.census) {
+    json["precision"] = signature.precision;
+    json["parameters"] = census->parameters;
+    json["macs"] = census->multiply_accumulates();
+    json["macs_input_shapes"] = signature.counted_shapes;
+    json["operators"] = array_of(census->operators, tally_json);
+  }
+  return json;
+}
+
+Json status_json(const BackendStatus& backend) {
+  Json json{
+      {"name", backend.name}, {"available", !backend.unavailable}, {"formats", backend.formats}};
+  add_text(json, "version", backend.engine.version);
+  add_text(json, "library", backend.engine.library);
+  document::add_accelerator(json, backend.engine.adapter, {});
+  if (backend.unavailable) document::add_error(json, *backend.unavailable);
+  return json;
+}
+
+}  // namespace
+
+std::string to_json(const ModelSummary& model) {
+  Json json{{"path", model.path}, {"format", model.format}, {"bytes", model.bytes}};
+  add_text(json, "producer", model.producer);
+  if (model.opset != 0) json["opset"] = model.opset;
+  json["signatures"] = array_of(model.signatures, signature_json);
+  if (!model.connections.empty()) json["connections"] = model.connections;
+  return document::finish({{"model", std::move(json)}});
+}
+
+std::string to_json(std::span<const BackendStatus> backends) {
+  return document::finish({{"backends", array_of(backends, status_json)}});
+}
+
+std::string to_json(std::span<const DeviceStatus> devices) {
+  const auto device_status_json = [](const DeviceStatus& status) {
+    Json json = status.unavailable ? Json{{"name", status.device.name}}
+                                   : document::device_json(status.device);
+    json["available"] = !status.unavailable;
+    if (status.unavailable) document::add_error(json, *status.unavailable);
+    return json;
+  };
+  return document::finish({{"devices", array_of(devices, device_status_json)}});
+}
+
+}  // namespace nnlap

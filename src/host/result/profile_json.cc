@@ -1,0 +1,46 @@
+#include "host/result/document.h"
+
+namespace nnlap::document {
+namespace {
+
+Json operator_json(const OperatorTime& row, double run_time) {
+  Json json{{"name", row.name},
+            {"type", row.type},
+            {"time_ms", to_milliseconds(row.time)},
+            {"share", row.time / run_time},
+            {"calls", row.calls},
+            {"mapping", name_of(row.mapping)}};
+  if (row.place)
+    json.update(
+        {{"index", row.place->index}, {"graph", row.place->graph}, {"part", row.place->part}});
+  if (row.segment) json["segment"] = *row.segment;
+  json.update({{"kernels", row.kernels}, {"fused", row.fused}, {"fallback", row.fallback}});
+  if (!row.input_shapes.empty()) json["input_shapes"] = row.input_shapes;
+  if (!row.output_shapes.empty()) json["output_shapes"] = row.output_shapes;
+  add_number(json, "macs", row.multiply_accumulates);
+  add_number(json, "bytes", row.bytes);
+  add_number(json, "gflops", row.gigaflops());
+  add_number(json, "gb_per_second", row.gigabytes_per_second());
+  return json;
+}
+
+}  // namespace
+
+void add_profile(Json& result, const Profile& profile) {
+  result["operators"] = array_of(profile.operators, [&](const OperatorTime& row) {
+    return operator_json(row, profile.run_time);
+  });
+  result["operator_types"] = array_of(profile.by_type(), [&](const TypeTime& total) {
+    return Json{{"type", total.type},
+                {"count", total.count},
+                {"time_ms", to_milliseconds(total.time)},
+                {"share", total.time / profile.run_time}};
+  });
+  Json& pass = result["profile"] = {{"runs", profile.runs},
+                                    {"run_ms", to_milliseconds(profile.run_time)},
+                                    {"unaccounted_ms", to_milliseconds(profile.unaccounted())},
+                                    {"without_kernel", profile.without_kernel}};
+  if (profile.overhead) add_ratio(pass["overhead"], *profile.overhead);
+}
+
+}  // namespace nnlap::document

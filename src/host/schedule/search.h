@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "host/schedule/cost_table.h"
+
+namespace nnlap {
+
+enum class Wanted : std::uint8_t {
+  kAny,
+  kOneWorkerSplit,  // Several segments on worker 0, even if one would be faster.
+  kSeveralWorkers,
+};
+
+// The quickest schedule that it finds: it starts from each processor alone, from the chain's
+// dynamic programme and from HEFT, and improves them by simulated annealing. Its effort is bounded,
+// and its answer depends on the arguments alone. Nothing if no schedule of that kind can run.
+std::optional<Schedule> find_schedule(const CostTable& table, Wanted wanted = Wanted::kAny);
+
+}  // namespace nnlap

@@ -1,0 +1,239 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/base/hash.h"
+#include "core/base/text.h"
+#include "host/suite/source_state.h"
+#include "host/suite/sources.h"
+#include "host/suite/suite.h"
+#include "host/workload/backend_choice.h"
+#include "host/workload/make_plan.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr auto kTasks = std::to_array<std::string_view>({"run", "profile", "plan"});
+
+// The suite sets these itself, or every cell would write the one file.
+constexpr auto kSuitesOwnOptions = std::to_array<std::string_view>(
+    {"backend", "device", "shape",     "dim",  "name",        "help",           "json",
+     "html",    "csv",    "markdown",  "log",  "dot",         "trace",          "output",
+     "costs",   "export", "save-plan", "dump", "dump-inputs", "write-exec-time"});
+
+template <typename Body>
+decltype(auto) at_place(const Written& written, const Body& body) {
+  return written.place.empty() ? body() : in_context(written.place, body);
+}
+
+void check_shape(std::string_view text) {
+  for (const std::string_view shape : split(text.substr(text.rfind('=') + 1), '/'))
+    parse_shape(shape);
+}
+
+std::string folder_name(const Cell& cell) {
+  constexpr std::size_t kLongestName = 100;
+  const CellName& name = cell.name;
+  const std::string whole =
+      join(Words{name.model, name.shapes, name.backend, name.device, cell.task}, " ");
+  std::string plain = join(Words{fs::path(name.model).filename(), name.backend, cell.task}, "--")
+                          .substr(0, kLongestName);
+  std::ranges::replace_if(
+      plain, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '-'; }, '_');
+  return fmt::format("{}-{}", plain,
+                     content_hash(std::array{std::as_bytes(std::span(whole))}).substr(0, 8));
+}
+
+class CellLister {
+ public:
+  CellLister(const CommandSyntax& syntax, Footprint& footprint, Notices& notices)
+      : syntax_(&syntax), footprint_(&footprint), notices_(&notices) {}
+
+  void add(SuiteGroup group) {
+    if (group.models.empty()) throw usage_error("a suite, or each of its groups, needs `models`");
+    if (group.tasks.empty()) group.tasks = {{"run"}};
+    if (group.devices.empty()) group.devices = {{"local"}};
+    for (const Written& task : group.tasks) {
+      if (std::ranges::count(kTasks, task.text) == 0)
+        throw usage_error("{}: '{}' is not run, profile or plan", task.place, task.text);
+    }
+    for (const SuiteOption& option : group.options) {
+      at_place(option.name, [&] { check_option(option); });
+      options_.emplace(option.name.text, option.name);
+    }
+    for (const std::vector<Written>& setting : group.shapes) {
+      for (const Written& shape : setting) at_place(shape, [&] { check_shape(shape.text); });
+    }
+    for (Written& device : group.devices)
+      device.text = at_place(device, [&] { return parse_device(device.text).text(); });
+    std::vector<BackendSpec> backends;
+    for (const Written& backend : group.backends)
+      at_place(backend, [&] { add_backends(backend.text, backends); });
+
+    for (const Written& entry : group.models) {
+      at_place(entry, [&] {
+        for (const std::string& model : find_models(entry.text)) add_model(group, model, backends);
+      });
+    }
+  }
+
+  std::vector<Cell> cells() && {
+    if (cells_.empty()) throw usage_error("none of the backends can open any of the models");
+    for (const auto& [name, written] : options_) {
+      if (!used_options_.contains(name))
+        throw usage_error("{}{}none of the suite's tasks takes '{}'", written.place,
+                          written.place.empty() ? "" : ": ", name);
+    }
+    return std::move(cells_);
+  }
+
+ private:
+  void check_option(const SuiteOption& option) const {
+    const std::string& name = option.name.text;
+    const auto* const task = std::ranges::find_if(
+        kTasks, [&](std::string_view each) { return syntax_->takes(std::string(each), name); });
+    if (task == kTasks.end() || std::ranges::count(kSuitesOwnOptions, name) != 0) {
+      throw usage_error("'{}' is not a key of a suite", name)
+          .with_hint(
+              "the keys are models, backends, devices, shapes, dims, tasks, name, and those "
+              "options of run, profile and plan that name no output");
+    }
+    Words command{std::string(*task), "model"};
+    command.insert(command.end(), option.arguments.begin(), option.arguments.end());
+    if (name != "trust-plan" && !name.starts_with("tracy-")) syntax_->parse(command);
+  }
+
+  void add_backends(const std::string& text, std::vector<BackendSpec>& backends) const {
+    for (BackendSpec backend : parse_backend_sweep(text)) {
+      const EngineFacts& engine = find_engine(runner_, backend.engine);
+      backend.variant = with_defaults({backend.engine, backend.variant}, engine, {}).variant;
+      backend.threads = backend.thread_count();
+      backends.push_back(std::move(backend));
+    }
+  }
+
+  void add_model(const SuiteGroup& group, const std::string& model,
+                 std::vector<BackendSpec> backends) {
+    // One that cannot be opened keeps its cells, each of which will say why.
+    const std::optional<Workload> workload = peek_at_workload(model, "");
+    const bool named_any = !backends.empty();
+    std::erase_if(backends, [&](const BackendSpec& backend) {
+      if (!workload || can_take(find_engine(runner_, backend.engine), *workload)) return false;
+      notices_->note(fmt::format("{} has no cells for {} models, which it cannot open",
+                                 backend.engine, workload->format));
+      return true;
+    });
+    if (named_any && backends.empty()) return;
+
+    Cell cell{{group.name.empty() ? model : fmt::format("{}: {}", group.name, model)}, "", model};
+    cell.sources = state_of({model, "a model of the suite", Reading::Kind::kModel});
+    for (const Words& shapes : settings_of(group.shapes, "--shape=")) {
+      for (const Words& dimensions : settings_of(group.dimensions, "--dim=")) {
+        cell.arguments = shapes;
+        cell.arguments.insert(cell.arguments.end(), dimensions.begin(), dimensions.end());
+        Words values;
+        for (const std::string& argument : cell.arguments)
+          values.push_back(argument.substr(argument.find('=') + 1));
+        cell.name.shapes = join(values);
+        for (const Written& task : group.tasks) add_task(group, cell, task.text, backends);
+      }
+    }
+  }
+
+  static std::vector<Words> settings_of(std::span<const std::vector<Written>> settings,
+                                        const std::string& flag) {
+    std::vector<Words> all(settings.empty() ? 1 : 0);
+    for (const std::vector<Written>& setting : settings) {
+      Words& words = all.emplace_back();
+      for (const Written& value : setting) words.push_back(flag + value.text);
+    }
+    return all;
+  }
+
+  void add_task(const SuiteGroup& group, Cell cell, const std::string& task,
+                std::span<const BackendSpec> backends) {
+    cell.task = task;
+    for (const SuiteOption& option : group.options) {
+      if (!syntax_->takes(task, option.name.text)) continue;
+      used_options_.insert(option.name.text);
+
+      cell.arguments.insert(cell.arguments.end(), option.arguments.begin(), option.arguments.end());
+    }
+    // The planner chooses among them all.
+    if (task == "plan" || backends.empty()) {
+      for (const BackendSpec& backend : backends)
+        cell.arguments.push_back("--backend=" + backend.text());
+      if (task == "plan") cell.name.backend = kPlanEngine;
+      add_on_each_device(group, cell);
+      return;
+    }
+    for (const BackendSpec& backend : backends) {
+      Cell own = cell;
+      own.name.backend = backend.text();
+      own.arguments.push_back("--backend=" + own.name.backend);
+      add_on_each_device(group, own);
+    }
+  }
+
+  void add_on_each_device(const SuiteGroup& group, const Cell& anywhere) {
+    for (const Written& device : group.devices) {
+      Cell& cell = cells_.emplace_back(anywhere);
+      cell.name.device = device.text;
+      const std::string path = cell.model.starts_with('-') || cell.model.starts_with('[')
+                                   ? "./" + cell.model
+                                   : cell.model;
+      cell.arguments.insert(cell.arguments.begin(), {cell.task, path, "--name=" + cell.name.model,
+                                                     "--device=" + device.text});
+      cell.sources += state_of_options(cell) + state_.of(parse_device(device.text));
+      cell.folder = folder_name(cell);
+      if (!folders_.insert(cell.folder).second)
+        throw usage_error("{} is listed twice", cell.name.text())
+            .with_hint("if two groups differ in their options, give each a `name`");
+    }
+  }
+
+  std::string state_of(const Reading& reading) {
+    if (known_paths_.emplace(reading.path, reading.kind).second)
+      footprint_->reads(absolute(reading.path), reading.role, reading.kind);
+    return state_.of(reading);
+  }
+
+  // It also refuses options that exclude each other.
+  const std::string& state_of_options(const Cell& cell) {
+    Words options = cell.arguments;
+    options.erase(options.begin() + 1, options.begin() + 3);  // The model and its name.
+    const auto [entry, is_new] = option_states_.try_emplace(std::move(options));
+    if (!is_new) return entry->second;
+    for (const Reading& reading : syntax_->parse(cell.arguments).readings) {
+      if (reading.kind != Reading::Kind::kModel) entry->second += state_of(reading);
+    }
+    return entry->second;
+  }
+
+  const CommandSyntax* syntax_;
+  Footprint* footprint_;
+  Notices* notices_;
+  Runner runner_{{.exclusive = false}};  // Only for what it knows of the engines.
+  SourceState state_{runner_.engines()};
+  std::set<std::pair<fs::path, Reading::Kind>> known_paths_;
+  std::map<Words, std::string> option_states_;
+  std::map<std::string, Written> options_;
+  std::set<std::string> used_options_;
+  std::vector<Cell> cells_;
+  std::set<std::string> folders_;
+};
+
+}  // namespace
+
+std::vector<Cell> list_cells(const Suite& suite, const CommandSyntax& syntax, Footprint& footprint,
+                             Notices& notices) {
+  CellLister lister(syntax, footprint, notices);
+  for (const SuiteGroup& group : suite.groups) lister.add(group);
+  return std::move(lister).cells();
+}
+
+}  // namespace nnlap

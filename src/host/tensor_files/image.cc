@@ -1,0 +1,189 @@
+#include "host/tensor_files/image.h"
+
+#include <fmt/ranges.h>
+#include <libexif/exif-data.h>
+#include <stb/stb_image.h>
+#include <stb/stb_image_resize.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/base/error.h"
+#include "core/base/handle.h"
+#include "core/base/mapped_file.h"
+#include "core/tensor/convert.h"
+#include "core/tensor/elements.h"
+
+namespace nnlap {
+namespace {
+
+constexpr double kBrightest = 255;
+
+struct Picture {
+  int width = 0;
+  int height = 0;
+  int channels = 0;
+  std::vector<std::uint8_t> pixels;
+
+  std::size_t offset(std::int64_t y, std::int64_t x) const { return ((y * width) + x) * channels; }
+};
+
+// Where a port keeps each of a picture's dimensions. A leading one is the batch.
+struct Axes {
+  std::size_t height;
+  std::size_t width;
+  std::size_t channels;
+};
+
+Axes find_axes(const TensorSpec& port, std::optional<ImageLayout> layout) {
+  const Shape shape = port.shape.value_or(Shape());
+  if (shape.size() != 3 && shape.size() != 4) {
+    throw usage_error("an image has 3 or 4 dimensions, but it needs {}", port.shape_text());
+  }
+  const std::size_t first = shape.size() - 3;
+  const auto could_be_channels = [](std::int64_t size) {
+    return size == 1 || size == 3 || size == 4;
+  };
+  if (!layout) {
+    if (could_be_channels(shape[first]) == could_be_channels(shape.back())) {
+      throw usage_error("shape {} does not tell where the channels are", port.shape_text())
+          .with_hint("give --image-layout nhwc or nchw");
+    }
+    layout =
+        could_be_channels(shape.back()) ? ImageLayout::kChannelsLast : ImageLayout::kChannelsFirst;
+  }
+  const Axes axes = layout == ImageLayout::kChannelsLast ? Axes{first, first + 1, first + 2}
+                                                         : Axes{first + 1, first + 2, first};
+  if (shape[axes.channels] != kFreeDimension && !could_be_channels(shape[axes.channels])) {
+    throw usage_error("in that layout it needs {} channels, but an image has 1, 3 or 4",
+                      shape[axes.channels]);
+  }
+  return axes;
+}
+
+// Cameras store the pixels as the sensor saw them, and a tag from 1 to 8 for how it was held.
+int read_orientation(const std::uint8_t* data, unsigned size) {
+  const Handle<ExifData> exif(exif_data_new_from_data(data, size), exif_data_unref);
+  const ExifEntry* const entry =
+      exif ? exif_content_get_entry(exif.get()->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
+  if (entry == nullptr || entry->size < sizeof(ExifShort)) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+}
+
+Picture turned_upright(Picture stored, int orientation) {
+  if (orientation < 2 || orientation > 8) return stored;
+  const bool transposed = orientation >= 5;
+  const bool mirrored = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool flipped = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Picture upright = stored;
+  if (transposed) std::swap(upright.width, upright.height);
+  for (int y = 0; y < stored.height; ++y) {
+    for (int x = 0; x < stored.width; ++x) {
+      const int row = flipped ? stored.height - 1 - y : y;
+      const int column = mirrored ? stored.width - 1 - x : x;
+      std::copy_n(
+          &stored.pixels[stored.offset(y, x)], stored.channels,
+          &upright.pixels[transposed ? upright.offset(column, row) : upright.offset(row, column)]);
+    }
+  }
+  return upright;
+}
+
+Picture decode(const std::filesystem::path& path, int channels) {
+  const MappedFile file(path);
+  const auto* const data = reinterpret_cast<const std::uint8_t*>(file.bytes().data());
+  const int size =
+      static_cast<int>(std::min<std::size_t>(file.bytes().size(), std::numeric_limits<int>::max()));
+  Picture picture{.channels = channels};
+  const Handle<void> decoded(
+      stbi_load_from_memory(data, size, &picture.width, &picture.height, nullptr, channels),
+      stbi_image_free);
+  if (!decoded) throw usage_error("cannot decode the image: {}", stbi_failure_reason());
+  const auto* const pixels = static_cast<const std::uint8_t*>(decoded.get());
+  picture.pixels.assign(pixels, pixels + picture.offset(picture.height, 0));
+  return turned_upright(std::move(picture), read_orientation(data, size));
+}
+
+Picture resized(Picture picture, int width, int height) {
+  if (picture.width == width && picture.height == height) return picture;
+  Picture result{width, height, picture.channels};
+  result.pixels.resize(result.offset(height, 0));
+  if (stbir_resize_uint8_generic(picture.pixels.data(), picture.width, picture.height, 0,
+                                 result.pixels.data(), width, height, 0, picture.channels,
+                                 STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP,
+                                 STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr) == 0) {
+    throw usage_error("cannot resize the image to {}x{}", width, height);
+  }
+  return result;
+}
+
+double for_channel(const std::vector<double>& values, int channel, double otherwise) {
+  return values.empty() ? otherwise : values[values.size() == 1 ? 0 : channel];
+}
+
+Exact value_of_pixel(int pixel, int channel, const TensorSpec& port, const ImageOptions& options) {
+  if (options.mean.empty() && options.scale.empty()) {
+    if (is_float(port.type)) return pixel / kBrightest;
+    return port.type == ElementType::kI8 ? pixel + std::numeric_limits<std::int8_t>::min() : pixel;
+  }
+  const double real =
+      (pixel - for_channel(options.mean, channel, 0)) * for_channel(options.scale, channel, 1);
+  if (is_float(port.type)) return real;
+  const Quantization quantization = port.quantization.value_or(Quantization());
+  const double stored =
+      std::round(real / quantization.scale) + static_cast<double>(quantization.zero_point);
+  const double span = std::ldexp(1, static_cast<int>(8 * size_of(port.type)));
+  const double least = kind_of(port.type) == ElementKind::kSigned ? -span / 2 : 0;
+  return std::clamp(stored, least, least + span - 1);
+}
+
+Tensor to_tensor(const Picture& picture, const Shape& shape, const Axes& axes,
+                 const TensorSpec& port, const ImageOptions& options) {
+  Tensor tensor(port.type, shape);
+  const bool channels_last = axes.channels > axes.width;
+  const std::int64_t area = std::int64_t{picture.width} * picture.height;
+  for (std::int64_t i = 0, count = tensor.view().count(); i < count; ++i) {
+    const auto channel = static_cast<int>((channels_last ? i : i / area) % picture.channels);
+    const std::int64_t place = (channels_last ? i / picture.channels : i) % area;
+    const bool swapped = options.blue_first && picture.channels >= 3 && channel < 3;
+    const int pixel = picture.pixels[picture.offset(0, place) + (swapped ? 2 - channel : channel)];
+    if (!store_number(tensor, i, value_of_pixel(pixel, channel, port, options))) {
+      throw usage_error("with that mean and scale, pixel {} is not a value of {}", pixel,
+                        name_of(port.type));
+    }
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Tensor read_image(const std::filesystem::path& path, const TensorSpec& port,
+                  const ImageOptions& options, Notices& notices) {
+  if (!is_float(port.type) && !is_integer(port.type)) {
+    throw usage_error("an image needs a numeric type, not {}", name_of(port.type));
+  }
+  const Axes axes = find_axes(port, options.layout);
+  Shape shape = port.shape.value_or(Shape());
+  const auto settle = [&](std::size_t axis, int otherwise) {
+    if (shape[axis] == kFreeDimension) shape[axis] = otherwise;
+    return static_cast<int>(std::min<std::int64_t>(shape[axis], std::numeric_limits<int>::max()));
+  };
+  const int channels = settle(axes.channels, 3);
+  for (const auto* list : {&options.mean, &options.scale}) {
+    if (list->size() > 1 && std::ssize(*list) != channels) {
+      throw usage_error("the mean or scale has {} numbers, but it needs 1 or {}", list->size(),
+                        channels);
+    }
+  }
+  Picture picture = decode(path, channels);
+  const int width = settle(axes.width, picture.width);
+  const int height = settle(axes.height, picture.height);
+  settle(0, 1);
+  if (options.mean.empty() && options.scale.empty() && is_float(port.type)) {
+    notices.note("pixels were scaled from 0 to 1; --image-mean and --image-scale change that");
+  }
+  return to_tensor(resized(std::move(picture), width, height), shape, axes, port, options);
+}
+
+}  // namespace nnlap

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "host/tensor_files/named_tensor.h"
+
+namespace nnlap {
+
+// A file that holds one ONNX TensorProto.
+NamedTensor read_tensor_proto(const std::filesystem::path& path);
+
+// A folder like ONNX's test_data_set_0 holds input_0.pb, input_1.pb, ..., output_0.pb, ...
+// `side` is "input" or "output".
+bool is_test_data_set(const std::filesystem::path& folder);
+TensorList read_test_data_set(const std::filesystem::path& folder, std::string_view side);
+void write_test_data_set(const std::filesystem::path& folder, std::string_view side,
+                         const TensorList& tensors);
+
+}  // namespace nnlap

@@ -1,0 +1,46 @@
+#include "host/verify/output_uses.h"
+
+#include "host/verify/check.h"
+
+namespace nnlap {
+namespace {
+
+// The timings are good whatever becomes of the files.
+void dump(const Dumper& dumper, std::size_t run, bool principal, const Tensors& outputs,
+          Notices& notices) {
+  if (notices.has(WarningCode::kDumpFailed)) return;
+  try {
+    dumper.write(run, principal, outputs);
+  } catch (const Error& error) {
+    notices.warn(WarningCode::kDumpFailed, "the outputs were not saved: " + error.message(),
+                 "choose another file or format for --dump");
+  }
+}
+
+}  // namespace
+
+void use_outputs(const Setup& setup, LiveSession& trial, OutputUses& uses, Result& result) {
+  const InputSet& inputs = setup.inputs;
+  const Ports ports = setup.interface->output_ports();
+  const bool fed = !inputs.feeds.empty();
+  const bool every_run =
+      fed || uses.expectations.covers_every_run() || uses.dumper.wants_every_sample();
+  const std::size_t all_runs = fed ? inputs.steps : inputs.samples.size();
+  const std::size_t runs = every_run ? all_runs : 1;
+
+  const Tensors first = trial.first_outputs();
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    result.outputs.push_back({ports.specs[i].name, first[i]->type, first[i]->shape});
+  }
+  for (std::size_t run = 0; run < runs; ++run) {
+    const Tensors outputs = run == 0 ? first : trial.next_outputs();
+    const bool principal = run == (fed ? runs - 1 : 0);
+    // The check runs each sample by itself, so it misses what builds up over a sequence.
+    if (fed) verify::warn_of_nans(ports, outputs, fmt::format(" at step {}", run), result.notices);
+    if (principal || uses.expectations.covers_every_run()) uses.expectations.compare(run, outputs);
+    dump(uses.dumper, run, principal, outputs, result.notices);
+  }
+  if (!uses.expectations.empty()) result.expectation = uses.expectations.verdict();
+}
+
+}  // namespace nnlap

@@ -1,0 +1,223 @@
+#include "host/workload/backend_choice.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/base/text.h"
+#include "host/workload/make_plan.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::string_view kPackageEngine = "onert";
+
+bool lists(const std::vector<std::string>& names, std::string_view name) {
+  return std::ranges::count(names, name) != 0;
+}
+
+// Compiling takes too long for an engine that needs it to be chosen unasked.
+bool opens_uncompiled(const EngineFacts& engine, const Workload& workload) {
+  const bool compiled = workload.parts.front().model.format == ModelFormat::kVmfb;
+  return can_take(engine, workload) && lists(engine.formats, "vmfb") == compiled;
+}
+
+std::vector<std::string> names_of_engines(const Runner& runner, const auto& wanted) {
+  std::vector<std::string> names;
+  for (const EngineFacts& engine : runner.engines()) {
+    if (wanted(engine)) names.push_back(engine.name);
+  }
+  return names;
+}
+
+std::string default_engine(const Runner& runner, const Workload& workload, Notices& notices) {
+  const std::string format = workload.compilation ? "vmfb" : workload.format;
+  std::string home = names_of_engines(runner, [&](const EngineFacts& engine) {
+                       return lists(engine.home_formats, format);
+                     }).at(0);
+  // onert is an optional extra, so its formats have a second home.
+  if (home != kPackageEngine || find_engine(runner, home).installed) return home;
+  const auto others = names_of_engines(runner, [&](const EngineFacts& engine) {
+    return engine.installed && opens_uncompiled(engine, workload);
+  });
+  if (others.empty()) return home;
+  notices.note(fmt::format("{} is not installed, so this ran on {}", home, others.front()));
+  return others.front();
+}
+
+std::string first_loadable(Runner& runner, BackendSpec spec, std::string_view variants) {
+  for (const std::string_view variant : tokens(variants, "; ")) {
+    spec.variant = variant;
+    if (loads(runner, spec)) return spec.variant;
+  }
+  throw engine_error("the package asks for BACKENDS={}, and onert here has none of them", variants)
+      .with_hint("choose one with -b onert:VARIANT; `nnlap backends` lists them");
+}
+
+// A package is someone else's file, so it may choose how onert computes and nothing else.
+bool is_safe_setting(std::string_view key) {
+  return key == "EXECUTOR" || key == "ACL_LAYOUT" || key == "USE_MMAPED_DATA";
+}
+
+void apply_package_config(Runner& runner, const Manifest& package, BackendSpec& spec,
+                          Notices& notices) {
+  for (const auto& [key, value] : package.config) {
+    if (key == "BACKENDS") {
+      if (!spec.variant.empty()) continue;
+      spec.variant = first_loadable(runner, spec, value);
+      if (spec.variant != value) {
+        notices.note(
+            fmt::format("of the package's BACKENDS={}, only {} was used", value, spec.variant));
+      }
+    } else if (key == "NUM_THREADS") {
+      const auto count = parse_integer(value);
+      if (!count) throw usage_error("the package's NUM_THREADS is '{}', not a number", value);
+      if (!spec.threads && *count > 0)
+        spec.threads = parse_backend_spec("onert,threads=" + value).threads;
+    } else if (is_safe_setting(key)) {
+      spec.settings.emplace(key, value);
+    } else {
+      notices.note(fmt::format("the package's setting {} was not applied", key));
+    }
+  }
+}
+
+void add_on_each_cluster(BackendSpec spec, std::span<const Cluster> clusters, bool single_threaded,
+                         bool powers_of_two, std::vector<BackendSpec>& ready) {
+  for (const Cluster& cluster : std::views::reverse(clusters)) {
+    if (clusters.size() > 1) spec.cpus = format_cpus(cluster.cpus);
+    const int most = single_threaded ? 1 : static_cast<int>(cluster.cpus.size());
+    for (int threads = 1; threads < most; threads = powers_of_two ? 2 * threads : most)
+      ready.emplace_back(spec).threads = threads;
+    ready.emplace_back(spec).threads = most;
+  }
+}
+
+void add_accelerators(Runner& runner, const EngineFacts& engine, std::vector<BackendSpec>& ready) {
+  for (const std::string& variant : variants_of(runner, engine)) {
+    const BackendSpec spec{engine.name, variant, 1};
+    if (engine.is_for_cpu(variant) || !loads(runner, spec)) continue;
+    if (const auto adapter = identify(runner, spec).adapter; adapter && !adapter->software)
+      ready.push_back(spec);
+  }
+}
+
+}  // namespace
+
+const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
+  return find_engine(runner.engines(), name);
+}
+
+void validate_backend(Runner& runner, const BackendSpec& spec) {
+  const EngineFacts& engine = find_engine(runner, spec.engine);
+  const BackendSpec complete = with_defaults(spec, engine, runner.device().clusters);
+  if (engine.is_for_cpu(complete.variant) || lists(engine.accelerators, complete.variant)) return;
+  try {
+    identify(runner, complete);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kUsage) throw;
+  }
+}
+
+std::vector<std::string> variants_of(Runner& runner, const EngineFacts& engine) {
+  std::vector<std::string> variants = engine.variants;
+  variants.insert(variants.end(), engine.accelerators.begin(), engine.accelerators.end());
+  if (!engine.has_more_variants || !engine.installed) return variants;
+  try {
+    const protocol::Identify request{{engine.name, variants.front()}, true};
+    std::ranges::copy_if(Worker(runner).ask(request).variants, std::back_inserter(variants),
+                         [&](const std::string& variant) { return !lists(variants, variant); });
+  } catch (const Error&) {
+    return variants;  // Each of these will tell why it does not load.
+  }
+  return variants;
+}
+
+CompileTarget compile_target(Runner& runner, BackendSpec backend, std::function<void()> on_start) {
+  return {runner.device(), std::move(backend), std::move(on_start),
+          [&runner](const BackendSpec& spec) {
+            return identify(runner, spec).adapter.value_or(Adapter{}).architecture;
+          }};
+}
+
+bool loads(Runner& runner, const BackendSpec& spec) {
+  try {
+    validate_backend(runner, spec);
+    identify(runner, spec);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+EngineIdentity identify(Runner& runner, const BackendSpec& spec) {
+  return Worker(runner).ask(protocol::Identify{spec}).engine;
+}
+
+BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& requested,
+                           const Workload& workload, Notices& notices) {
+  BackendSpec spec =
+      requested ? *requested : BackendSpec{.engine = default_engine(runner, workload, notices)};
+  const EngineFacts& engine = find_engine(runner, spec.engine);
+  if (!can_take(engine, workload)) {
+    const auto able =
+        names_of_engines(runner, [&](const auto& other) { return can_take(other, workload); });
+    throw usage_error("{}: {} cannot run a model in {} format", workload.path, spec.engine,
+                      workload.format)
+        .with_hint("with -b, choose from " + join(able));
+  }
+
+  if (workload.package && spec.engine == kPackageEngine) {
+    apply_package_config(runner, *workload.package, spec, notices);
+  }
+  return with_defaults(spec, engine, runner.device().clusters);
+}
+
+std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
+                                        bool powers_of_two, Notices& notices) {
+  std::vector<BackendSpec> ready;
+  for (const EngineFacts& engine : runner.engines()) {
+    if (!engine.installed || !can_take(engine, workload)) continue;
+    if (!opens_uncompiled(engine, workload)) {
+      notices.note(fmt::format(
+          "{0} must compile the model first, so it races only if named with -b {0}", engine.name));
+      continue;
+    }
+    for (const std::string& variant : engine.variants) {
+      const BackendSpec spec{.engine = engine.name, .variant = variant};
+      if (!loads(runner, spec)) continue;
+      add_on_each_cluster(spec, runner.device().clusters, lists(engine.single_threaded, variant),
+                          powers_of_two, ready);
+    }
+    if (runner.device().has_accelerator) add_accelerators(runner, engine, ready);
+  }
+  return ready;
+}
+
+bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
+  return reference.name() == measured.name() && reference.library == measured.library &&
+         std::ranges::includes(measured.settings, reference.settings) &&
+         (!reference.settings.empty() || measured.settings.empty()) &&
+         measured.precision.value_or(ElementType::kF32) == ElementType::kF32;
+}
+
+std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
+                                              const BackendSpec& measured) {
+  std::vector<BackendSpec> candidates;
+  if (workload.parts.front().model.format == ModelFormat::kVmfb) return candidates;
+  const auto add = [&](const BackendSpec& spec) {
+    if (!same_kernels(spec, measured) && std::ranges::count(candidates, spec) == 0)
+      candidates.push_back(spec);
+  };
+  for (const EngineFacts& engine : runner.engines()) {
+    if (!engine.installed || !opens_uncompiled(engine, workload)) continue;
+    add(parse_backend_spec(engine.plainest));
+    // An engine's default kernels are worth a try only from outside the engine or its build, or
+    // where the plainest are the ones measured.
+    if (engine.name != measured.engine || !measured.library.empty() || candidates.empty()) {
+      add({.engine = engine.name, .variant = engine.variants.front()});
+    }
+  }
+  return candidates;
+}
+
+}  // namespace nnlap

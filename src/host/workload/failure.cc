@@ -1,0 +1,117 @@
+#include "host/workload/failure.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "core/base/text.h"
+#include "host/workload/placing/probing.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::string_view kAnotherBackend =
+    "try another backend with -b; `nnlap backends` lists them";
+
+constexpr std::string_view kOtherShapes =
+    "the model may need other shapes or values: give --shape, --dim or --input";
+
+bool has_guessed_shapes(const Setup& setup) {
+  return setup.inputs.has_generated() &&
+         !std::ranges::all_of(setup.interface->inputs, &TensorSpec::has_fixed_shape);
+}
+
+template <typename Wanted>
+std::string operators_where(const Workload& workload, const Wanted& wanted) {
+  std::set<std::string> types;
+  for (const auto& [model, signature] : workload.parts) {
+    for (const Operator* op : model.operators_under(signature.subgraph)) {
+      if (wanted(model, *op)) types.insert(op->type);
+    }
+  }
+  return join(std::vector(types.begin(), types.end()));
+}
+
+// LiteRT names a bad tensor by its index alone.
+std::optional<ValueId> tensor_blamed_in(std::string_view message) {
+  constexpr std::string_view kMark = "\nTensor ";
+  const std::size_t mark = message.find(kMark);
+  if (mark == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = message.substr(mark + kMark.size());
+  return parse_unsigned(rest.substr(0, rest.find(' ')));
+}
+
+std::string blame_operator(std::string_view message, const Workload& workload) {
+  const std::string custom =
+      operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
+        return op.custom && contains(message, op.type.substr(op.type.find(':') + 1));
+      });
+  if (!custom.empty()) {
+    return fmt::format(
+        "{} is a custom operator; try another backend with -b, or a build that has it with lib=",
+        custom);
+  }
+  const std::string stateful =
+      operators_where(workload, [](const Model& model, const Operator& op) {
+        return std::ranges::any_of(
+            op.inputs, [&](ValueId id) { return id != kNoValue && model.values[id].variable; });
+      });
+  if (!stateful.empty() && contains(message, "Variable tensors")) {
+    return fmt::format(
+        "{} keeps its state in such tensors; export the model with its state as inputs and "
+        "outputs, and use --feed",
+        stateful);
+  }
+  if (const auto tensor = tensor_blamed_in(message); tensor && workload.parts.size() == 1) {
+    const std::string users =
+        operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
+          return std::ranges::count(op.inputs, *tensor) != 0;
+        });
+    if (!users.empty())
+      return fmt::format("tensor {} is an operand of {}; {}", *tensor, users, kAnotherBackend);
+  }
+  return {};
+}
+
+std::string likely_cause(std::string_view message, const Setup& setup, bool while_running) {
+  if (std::string blame = blame_operator(message, *setup.workload); !blame.empty()) return blame;
+  if (contains(message, "Failed to set custom allocation for output")) {
+    return fmt::format("LiteRT cannot hand over an output whose size depends on the data; {}",
+                       kAnotherBackend);
+  }
+  constexpr std::array kRefusals{"unsupported",   "not support", "n't support",
+                                 "supports only", "crashed",     "load the model"};
+  const std::string lower = lowercase(message);
+  if (contains(lower, "memory")) return {};
+  if (contains(lower, "adapter"))
+    return "WebGPU accepts no adapter here; install or update your GPU's Vulkan driver";
+  if (std::ranges::any_of(kRefusals, [&](const char* words) { return contains(lower, words); })) {
+    return std::string(kAnotherBackend);
+  }
+  if (has_guessed_shapes(setup)) return std::string(kOtherShapes);
+  if (!setup.inputs.has_generated()) return {};
+  return while_running ? "the generated inputs may not suit this model: give real ones with --input"
+                       : "";
+}
+
+}  // namespace
+
+Error explain_failure(const Error& error, const Setup& setup, bool while_running) {
+  if (error.fault() != Fault::kEngine || !error.hint().empty()) return error;
+  return error.with_hint(likely_cause(error.message(), setup, while_running));
+}
+
+Error explain_failure(const Error& error, const Setup& setup, const Result& result) {
+  // After a first run no operator is unsupported, and a hang or a lack of memory comes with a hint.
+  const bool may_be_refusal = error.fault() == Fault::kEngine && error.hint().empty() &&
+                              result.find(Phase::kFirstRun) == nullptr;
+  if (may_be_refusal && result.backend.plan) {
+    if (const auto blame = blame_placed_operator(setup, result.backend.plan->placement))
+      return has_guessed_shapes(setup)
+                 ? blame->with_hint(fmt::format("{}; or {}", blame->hint(), kOtherShapes))
+                 : *blame;
+  }
+  return explain_failure(error, setup, result.find(Phase::kInputs) != nullptr);
+}
+
+}  // namespace nnlap

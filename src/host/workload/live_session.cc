@@ -1,0 +1,33 @@
+#include "host/workload/live_session.h"
+
+namespace nnlap {
+namespace {
+
+Tensors hold(const protocol::Outputs& outputs) {
+  Tensors held;
+  for (const TensorLocation& location : outputs.tensors) held.emplace_back(location);
+  return held;
+}
+
+}  // namespace
+
+LiveSession::LiveSession(Worker worker, const protocol::Open& plan, const SharedInputs& inputs)
+    : worker_(std::move(worker)),
+      opened_(worker_.ask(plan)),
+      inputs_taken_(worker_.ask(inputs.message())) {}
+
+Tensors LiveSession::outputs_after(const protocol::RunBlock& block) {
+  run(block);
+  return outputs();
+}
+
+Tensors LiveSession::outputs() { return hold(worker_.ask(protocol::FetchOutputs{})); }
+
+Tensors LiveSession::outputs_for(const Tensors& inputs) {
+  MemoryFile spill("nnlap-inputs");
+  protocol::RunOnce request;
+  for (const HeldTensor& tensor : inputs) request.inputs.push_back(tensor.share(spill));
+  return hold(worker_.ask(std::move(request)));
+}
+
+}  // namespace nnlap

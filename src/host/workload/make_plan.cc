@@ -1,0 +1,176 @@
+#include "host/workload/make_plan.h"
+
+#include <algorithm>
+
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/cutting/assemble.h"
+#include "core/cutting/sub_model.h"
+#include "core/model/read.h"
+#include "core/model/tflite/from_circle.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+
+// onert connects models only in the order in which they are listed, and would apply a configuration
+// behind our back. Other packages run on it a model at a time.
+bool suits_onerts_executor(const Workload& workload) {
+  const auto is_forward = [](const Link& link) { return link.from.segment < link.to.segment; };
+  return workload.package && workload.parts.size() > 1 && workload.package->config.empty() &&
+         std::ranges::all_of(workload.wiring.links, is_forward);
+}
+
+// Behind control flow, a shape may not be the one that the file declares.
+bool has_fixed_shapes(const Workload& workload) {
+  const auto is_plain = [](const TensorSpec& spec) {
+    return spec.has_fixed_shape() && size_of(spec.type) != 0;
+  };
+  return std::ranges::all_of(workload.parts, [&](const Part& part) {
+    const Dataflow dataflow(part.model, part.signature.subgraph);
+    return std::ranges::all_of(part.signature.inputs, is_plain) &&
+           std::ranges::all_of(part.signature.outputs, is_plain) &&
+           std::ranges::none_of(part.model.subgraphs[part.signature.subgraph].outputs,
+                                [&](ValueId id) { return dataflow.is_data_shaped(id); });
+  });
+}
+
+void add_compilation(Compilation compilation, LoadedPlan& loaded) {
+  if (loaded.compilation) {
+    compilation.time += loaded.compilation->time;
+    compilation.cached &= loaded.compilation->cached;
+  }
+  loaded.compilation = std::move(compilation);
+}
+
+// Makes the segment one of the module that IREE compiles from `model`.
+Compilation compile_segment(const Model& model, const CompileTarget& target, Segment& segment,
+                            Notices& notices) {
+  Compilation compilation = compile_model(model, target);
+  const Model module = read_model(compilation.module);
+  const auto& functions = module.signatures;
+  auto function = std::ranges::find(functions, segment.signature, &Signature::name);
+  if (function == functions.end() && segment.first_graph) function = functions.begin();
+  if (function == functions.end() || function->inputs.size() != segment.inputs.size() ||
+      function->outputs.size() != segment.outputs.size()) {
+    throw engine_error("IREE's module has no function with the model's inputs and outputs");
+  }
+  if (!std::ranges::all_of(segment.inputs, &TensorSpec::has_fixed_shape)) {
+    notices.note(
+        "IREE compiled the model with its dimensions free; with fixed ones it may be faster");
+  }
+  segment.path = compilation.module;
+  segment.format = "vmfb";
+  segment.signature = function->name;
+  segment.cut.reset();
+  segment.side_files.clear();
+  return compilation;
+}
+
+class PlanMaker {
+ public:
+  PlanMaker(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
+            Notices& notices)
+      : workload_(&workload), engine_(&engine), target_(&target), notices_(&notices) {
+    loaded_.compilation = workload.compilation;
+  }
+
+  LoadedPlan make() && {
+    const Workload& workload = *workload_;
+    if (engine_->opens("nnpackage") && suits_onerts_executor(workload)) {
+      loaded_.plan.segments.push_back({.path = absolute(workload.package->root),
+                                       .format = "nnpackage",
+                                       .inputs = workload.inputs(),
+                                       .outputs = workload.outputs(),
+                                       .backend = target_->backend});
+      loaded_.plan.wiring =
+          Wiring::straight(workload.wiring.inputs.size(), workload.wiring.outputs.size());
+      return std::move(loaded_);
+    }
+    for (const Part& part : workload.parts) loaded_.plan.segments.push_back(adapt(part));
+    loaded_.plan.wiring = workload.wiring;
+    if (workload.wiring.links.empty()) return std::move(loaded_);
+    const bool fixed = has_fixed_shapes(workload);
+    for (Link& link : loaded_.plan.wiring.links) link.fixed = fixed;
+
+    notices_->note(
+        "the time includes handing each tensor from one of the package's models to the next");
+    return std::move(loaded_);
+  }
+
+ private:
+  Segment adapt(const Part& part) {
+    Segment segment = whole_segment(part.model, part.signature, target_->backend);
+    if (format_for(*engine_, part.model, part.signature) != segment.format)
+      rewrite(part.model, segment);
+    if (!engine_->opens(segment.format)) {
+      const Model source =
+          part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model;
+      add_compilation(compile_segment(source, *target_, segment, *notices_), loaded_);
+    } else if (segment.format != "onnx" && !segment.path.ends_with("." + segment.format)) {
+      // Some engines tell the format by the name. A link would part ONNX from its weights files.
+      const fs::path link = scratch_file(segment.format);
+      if (!exists(link)) fs::create_symlink(segment.path, link);
+      segment.path = link;
+    }
+    return segment;
+  }
+
+  fs::path scratch_file(std::string_view format) const {
+    return workload_->scratch->path() / fmt::format("{}.{}", loaded_.plan.segments.size(), format);
+  }
+
+  void rewrite(const Model& circle, Segment& segment) const {
+    segment.format = "tflite";
+    segment.path = scratch_file(segment.format);
+    try {
+      replace_file(segment.path, tflite::from_circle(circle.file.bytes()));
+    } catch (const Error& error) {
+      throw error
+          .with_context(fmt::format("{} cannot run on {}", circle.file.path(), engine_->name))
+          .with_hint("run it on onert, with -b onert");
+    }
+    notices_->note("the circle model was rewritten as .tflite");
+  }
+
+  const Workload* workload_;
+  const EngineFacts* engine_;
+  const CompileTarget* target_;
+  Notices* notices_;
+  LoadedPlan loaded_;
+};
+
+}  // namespace
+
+bool can_take(const EngineFacts& engine, const Workload& workload) {
+  return engine.opens("vmfb") || std::ranges::all_of(workload.parts, [&](const Part& part) {
+           const ModelFormat format = part.model.format;
+           return engine.opens(name_of(format)) ||
+                  (format == ModelFormat::kCircle && engine.opens("tflite"));
+         });
+}
+
+LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
+                     const CompileTarget& target, Notices& notices) {
+  return PlanMaker(workload, engine, target, notices).make();
+}
+
+LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines,
+                    CompileTarget target, Notices& notices) {
+  const auto& [model, signature] = workload.parts.front();
+  LoadedPlan loaded{std::move(plan)};
+  for (Segment& segment : loaded.plan.segments) {
+    const EngineFacts& engine = find_engine(engines, segment.backend.engine);
+    segment.format = format_for(engine, model, signature);
+    if (engine.opens(segment.format)) continue;
+    const fs::path source = workload.scratch->path() / ("cut." + segment.format);
+    replace_file(source, standalone_file(model, segment));
+    target.backend = segment.backend;
+    add_compilation(compile_segment(read_model(source), target, segment, notices), loaded);
+  }
+  return loaded;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,168 @@
+#include "host/workload/open_model.h"
+
+#include "core/base/text.h"
+#include "host/workload/backend_choice.h"
+#include "host/workload/failure.h"
+#include "host/workload/subject.h"
+#include "host/workload/tracer.h"
+
+namespace nnlap {
+namespace {
+
+// A package's own test data stands in only where the user has said nothing about the tensors.
+void use_package_data(const Manifest& package, RunRequest& request) {
+  const bool untouched = request.inputs.values.empty() && request.inputs.feeds.empty() &&
+                         request.model.shapes.empty() && request.model.dimensions.empty() &&
+                         request.later_shapes.empty() && request.model.signature.empty();
+  if (!untouched || !package.test_inputs) return;
+  request.inputs.values = {"@" + package.test_inputs->string()};
+  if (package.test_outputs && request.outputs.expected.empty() && request.outputs.check) {
+    request.outputs.expected = {"@" + package.test_outputs->string()};
+  }
+}
+
+// A module's functions are peers, unlike a model's signatures, of which the first is the main one.
+void report_other_signatures(const Workload& workload, Notices& notices) {
+  const std::vector<Signature>& signatures = workload.parts.front().model.signatures;
+  if (signatures.size() == 1) return;
+  std::vector<std::string> names(signatures.size());
+  std::ranges::transform(signatures, names.begin(), &Signature::name);
+  if (is_opaque(workload)) {
+    throw usage_error("{}: the module has several functions: {}", workload.path, join(names))
+        .with_hint("choose one with --signature NAME");
+  }
+  notices.note(
+      fmt::format("the first signature was run; --signature chooses among {}", join(names)));
+}
+
+}  // namespace
+
+OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<BackendSpec>& backend)
+    : runner_(&runner),
+      request_(std::move(request)),
+      workload_(with_free_inputs(open_workload(request_.model.path, request_.model.signature,
+                                               compile_target(backend.value_or(BackendSpec{}))),
+                                 request_.model.freed_inputs)),
+      interface_(interface_of(workload_)) {
+  trace_compilation(workload_.compilation);
+  if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
+  if (workload_.package) use_package_data(*workload_.package, request_);
+  blank_.model = {workload_.path, workload_.hash(), workload_.format,
+                  workload_.parts.front().signature.name, request_.model.name};
+  read_shape_settings();
+  blank_.scenario = request_.scenario;
+  blank_.seed = request_.inputs.seed;
+  blank_.reshaped = request_.reshape;
+  blank_.device = runner.device();
+}
+
+const Plan& OpenModel::plan_for(Result& result) {
+  const BackendSpec& backend = result.backend.spec;
+  auto loaded = std::ranges::find(loaded_, backend, &Loaded::backend);
+  if (loaded == loaded_.end()) {
+    Notices notices;
+    LoadedPlan plan = make_plan(workload_, find_engine(*runner_, backend.engine),
+                                compile_target(backend), notices);
+    if (!workload_.compilation) trace_compilation(plan.compilation);
+    loaded = loaded_.insert(loaded, {backend, std::move(plan), std::move(notices)});
+  }
+  result.notices.add(loaded->notices);
+  record_compilation(loaded->plan.compilation, result);
+  return loaded->plan.plan;
+}
+
+InputSet OpenModel::make_inputs(const ShapeSetting& setting, Result& result) {
+  const InputSource source(interface_, request_.inputs, setting, result.notices);
+  InputSet inputs = source.make();
+  describe_inputs(inputs, result);
+  if (source.may_grow())
+    inputs = source.make(first_output_shapes(plan_for(result), std::move(inputs)));
+  result.sample_count = inputs.samples.size();
+  if (inputs.shapes_vary() && !inputs.grows) {
+    result.notices.warn(WarningCode::kMixedShapes,
+                        "the samples differ in shape, so the figures mix them and include the "
+                        "engine's re-planning",
+                        "for one shape's time, give samples of that shape only");
+  }
+  return inputs;
+}
+
+void OpenModel::describe_inputs(const InputSet& inputs, Result& result) const {
+  result.sample_count = inputs.samples.size();
+  for (const HeldTensor& tensor : inputs.samples.front()) {
+    const std::size_t i = result.inputs.size();
+    result.inputs.push_back({interface_.inputs[i].name, tensor->type, tensor->shape,
+                             inputs.origins[i].source, inputs.origins[i].detail});
+  }
+}
+
+Setup OpenModel::set_up(InputSet inputs) const {
+  return {*runner_, workload_, interface_, std::move(inputs), reshape_from_};
+}
+
+CompileTarget OpenModel::compile_target(BackendSpec backend) const {
+  return nnlap::compile_target(*runner_, std::move(backend),
+                               [this] { request_.progress("compiling", std::nullopt); });
+}
+
+void OpenModel::read_shape_settings() {
+  const ModelRequest& model = request_.model;
+  const Ports ports = interface_.input_ports();
+  const bool two_stages = !request_.later_shapes.empty();
+  settings_ = parse_shape_settings(two_stages ? request_.later_shapes : model.shapes,
+                                   model.dimensions, ports);
+  adopt_planned_shapes();
+  if (request_.reshape) reshape_from_.emplace(ports.size());
+  if (two_stages) {
+    const auto earlier = parse_shape_settings(model.shapes, {}, ports);
+    if (earlier.size() > 1)
+      throw usage_error("with --reshape SHAPE, list the shapes there and not in --shape");
+    for (const auto& [input, shape] : earlier.front().shapes) {
+      reshape_from_->at(input) = shape;
+      for (ShapeSetting& setting : settings_) setting.shapes.emplace(input, shape);
+    }
+  }
+}
+
+// A plan's own shapes stand in where the user has said nothing about the inputs.
+void OpenModel::adopt_planned_shapes() {
+  const ShapeSetting& setting = settings_.front();
+  if (request_.placing.plans.empty() || !setting.shapes.empty() || !setting.dimensions.empty() ||
+      !request_.inputs.values.empty())
+    return;
+  const PlanSubject& subject = request_.placing.plans.front().file.subject;
+  if (subject.hash != blank_.model.hash || subject.signature != blank_.model.signature ||
+      subject.inputs.size() != interface_.inputs.size())
+    return;
+  for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
+    if (interface_.inputs[i].shape != subject.inputs[i].second)
+      settings_.front().shapes[i] = subject.inputs[i].second;
+  }
+}
+
+void OpenModel::trace_compilation(const std::optional<Compilation>& compilation) const {
+  if (compilation && request_.tracer != nullptr)
+    request_.tracer->add_own_phase("compile", compilation->time);
+}
+
+// From a worker of its own, so that the first run that is measured is still a first run.
+std::vector<Shape> OpenModel::first_output_shapes(const Plan& plan, InputSet inputs) const {
+  request_.progress("preparing", std::nullopt);
+  const Setup setup = set_up(std::move(inputs));
+  std::vector<Shape> shapes;
+  try {
+    for (const HeldTensor& output : setup.open(plan, "finding the shapes").first_outputs())
+      shapes.push_back(output->shape);
+  } catch (const Error& error) {
+    throw explain_failure(error, setup, true);
+  }
+  return shapes;
+}
+
+void record_compilation(const std::optional<Compilation>& compilation, Result& result) {
+  if (!compilation) return;
+  result.backend.compiler = {compilation->compiler_version, compilation->cached};
+  result.set({Phase::kCompile, compilation->time});
+}
+
+}  // namespace nnlap

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <list>
+
+#include "host/inputs/shapes.h"
+#include "host/request/request.h"
+#include "host/result/result.h"
+#include "host/workload/make_plan.h"
+#include "host/workload/setup.h"
+
+namespace nnlap {
+
+// The model of a request, opened, with the request's arguments that needed it understood.
+class OpenModel {
+ public:
+  // Only MLIR depends on `backend`: it is opened by compiling it.
+  OpenModel(Runner& runner, RunRequest request, const std::optional<BackendSpec>& backend);
+
+  // With a package's own test data filled in.
+  const RunRequest& request() const { return request_; }
+  const Workload& workload() const { return workload_; }
+  const Interface& interface() const { return interface_; }
+  const std::vector<ShapeSetting>& settings() const { return settings_; }
+
+  // What every result for this model starts from.
+  const Result& blank_result() const { return blank_; }
+
+  // For the result's backend, to which it adds any compiling. A backend is compiled for once.
+  const Plan& plan_for(Result& result);
+
+  // The setting's inputs, described in `result`. If they may grow from step to step, it finds out
+  // on the result's backend.
+  InputSet make_inputs(const ShapeSetting& setting, Result& result);
+  void describe_inputs(const InputSet& inputs, Result& result) const;
+
+  Setup set_up(InputSet inputs) const;
+
+ private:
+  struct Loaded {
+    BackendSpec backend;
+    LoadedPlan plan;
+    Notices notices;
+  };
+
+  CompileTarget compile_target(BackendSpec backend) const;
+  void read_shape_settings();
+  void adopt_planned_shapes();
+  void trace_compilation(const std::optional<Compilation>& compilation) const;
+  std::vector<Shape> first_output_shapes(const Plan& plan, InputSet inputs) const;
+
+  Runner* runner_;
+  RunRequest request_;
+  Workload workload_;
+  Interface interface_;
+  std::vector<ShapeSetting> settings_;
+  std::optional<InputShapes> reshape_from_;
+  std::list<Loaded> loaded_;
+  Result blank_;
+};
+
+void record_compilation(const std::optional<Compilation>& compilation, Result& result);
+
+}  // namespace nnlap

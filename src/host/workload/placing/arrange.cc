@@ -1,0 +1,129 @@
+#include "host/workload/placing/arrange.h"
+
+#include "core/base/text.h"
+#include "core/cutting/assemble.h"
+#include "host/workload/backend_choice.h"
+#include "host/workload/placing/by_hand.h"
+#include "host/workload/placing/drawing.h"
+#include "host/workload/placing/probing.h"
+#include "host/workload/subject.h"
+
+namespace nnlap {
+namespace {
+
+Placement placement_from_file(const Setup& setup, const NamedPlan& named, Result& result) {
+  const PlanFile here = plan_file_of(result);
+  require_same_subject(named.file.subject, here.subject);
+  if (std::string mismatch = device_mismatch(named.file.device, here.device); !mismatch.empty())
+    result.notices.warn(WarningCode::kOtherDevice, std::move(mismatch),
+                        "it runs, but another plan may be faster; make one here with `nnlap plan`");
+  Placement placement = named.file.placement;
+  if (placement.streams != result.scenario.streams.value_or(1)) {
+    result.notices.note(fmt::format("{} was made for {}, and ran in {}", named.path,
+                                    count_of(placement.streams, "stream"),
+                                    result.scenario.streams.value_or(1)));
+    placement.predicted.reset();
+  }
+  for (PlacedSegment& segment : placement.segments)
+    segment.backend =
+        choose_backend(*setup.runner, segment.backend, *setup.workload, result.notices);
+  return placement;
+}
+
+Placement placement_of(const Setup& setup, const Contender& contender, Result& result) {
+  if (contender.placement) return *contender.placement;
+  if (contender.plan) {
+    Placement placement = placement_from_file(setup, *contender.plan, result);
+    if (contender.executor.value_or(placement.executor) != placement.executor) {
+      placement.executor = *contender.executor;
+      placement.predicted.reset();
+    }
+    return placement;
+  }
+  const Executor executor = contender.executor.value_or(Executor::kLinear);
+  if (contender.rules.empty()) return {executor, {{result.backend.spec}}};
+  std::vector<PlaceRule> rules = contender.rules;
+  for (PlaceRule& rule : rules)
+    rule.backend = choose_backend(*setup.runner, rule.backend, *setup.workload, result.notices);
+  return place_by_hand(learn_cut_graph(setup), rules, result.backend.spec, executor,
+                       result.notices);
+}
+
+PlanRecord record_of(Placement placement, const Plan& plan) {
+  PlanRecord record{std::move(placement)};
+  for (const Segment& segment : plan.segments) {
+    // A package has a segment for each of its models.
+    const PlacedSegment& placed =
+        record.placement.segments[record.placement.is_whole() ? 0 : record.segments.size()];
+    record.segments.push_back(
+        {segment.backend, format_ranges(placed.operators),
+         plan.executor == Executor::kParallel ? placed.worker : 0,
+         record.placement.predicted && plan.segments.size() == record.placement.segments.size()
+             ? placed.predicted
+             : std::nullopt});
+  }
+  for (const Link& link : plan.wiring.links) {
+    const TensorSpec& spec = plan.segments[link.from.segment].outputs[link.from.index];
+    record.transfers.push_back(
+        {link, spec.name,
+         link.fixed ? std::optional(byte_size(spec.type, *spec.shape)) : std::nullopt});
+  }
+  return record;
+}
+
+Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, Result& result) {
+  Placement placement = placement_of(setup, contender, result);
+  const BackendSpec as_plan{.engine = std::string(kPlanEngine),
+                            .variant = std::string(name_of(placement.executor))};
+  Plan plan;
+  if (placement.is_whole()) {
+    result.backend.spec = placement.segments.front().backend;
+    plan = model.plan_for(result);
+    plan.executor = placement.executor;
+  } else {
+    result.backend.spec = as_plan;
+    LoadedPlan loaded = load_placement(setup, placement, model.request().progress, result.notices);
+    record_compilation(loaded.compilation, result);
+    plan = std::move(loaded.plan);
+  }
+  result.backend.spec = as_plan;
+  result.backend.plan = record_of(std::move(placement), plan);
+  return plan;
+}
+
+}  // namespace
+
+Plan arrange(OpenModel& model, const Setup& setup, const Contender& contender, Result& result) {
+  Plan plan;
+  if (contender.plan) {
+    plan =
+        in_context(contender.plan->path, [&] { return plan_of(model, setup, contender, result); });
+  } else {
+    plan = contender.is_plan() ? plan_of(model, setup, contender, result) : model.plan_for(result);
+  }
+  if (model.request().draw) result.drawing = draw(setup, result.backend.plan);
+  return plan;
+}
+
+LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress,
+                          Notices& notices) {
+  Runner& runner = *setup.runner;
+  const CompileTarget target = compile_target(runner, placement.segments.front().backend,
+                                              [&] { progress("compiling", std::nullopt); });
+  if (placement.is_whole())
+    return make_plan(*setup.workload, find_engine(runner, target.backend.engine), target, notices);
+  if (const auto error = why_uncuttable(setup)) throw Error(*error);
+  const auto& [model, signature] = setup.workload->parts.front();
+  const CutGraph graph(model, signature, setup.inputs.first_shapes(), placement.tensors);
+  return fit_cuts(assemble(graph, placement), *setup.workload, runner.engines(), target, notices);
+}
+
+std::string label_of(const Contender& contender, const BackendSpec& backend) {
+  std::string label = contender.plan ? contender.plan->path : backend.text();
+  for (const PlaceRule& rule : contender.rules)
+    label += fmt::format(" + {}={}", rule.selector, rule.backend.text());
+  if (contender.executor) label += fmt::format(" ({})", name_of(*contender.executor));
+  return label;
+}
+
+}  // namespace nnlap
