@@ -22,7 +22,7 @@ class FakeEngine {
         {[this](const protocol::RunBlock& block) { return run(block); }, [this] { return clock; }},
         request,
         {.probe_core = true, .samples = samples},
-        [](std::string_view, std::optional<double>) {}};
+        silent_observer()};
   }
 
   std::size_t samples = 1;

@@ -42,8 +42,10 @@ void Entrant::attempt(const std::function<void()>& body) {
   }
 }
 
-Field::Field(const ContestRequest& request, Purpose purpose)
-    : request_(&request), purpose_(purpose), runner_(request.common.runner) {
+Field::Field(const ComparisonRequest& request, Purpose purpose)
+    : request_(&request),
+      purpose_(purpose),
+      runner_(request.common.runner, *request.common.observer) {
   for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
   for (const std::string& path : request.models) enter_model(path);
   refuse_idle_options(
@@ -56,12 +58,12 @@ Field::Field(const ContestRequest& request, Purpose purpose)
   for (Course& course : courses_) set_up(course);
   // A mistake in a placement is the user's, so it is found before anything is measured.
   for (Entrant& entrant : entrants_) {
-    if (!entrant.contender.is_plan() && !request.common.draw) continue;
+    if (!entrant.candidate.is_plan() && !request.common.draw) continue;
     entrant.attempt([&] {
       entrant.plan =
-          arrange(entrant.course->model, entrant.setup(), entrant.contender, entrant.result);
+          arrange(entrant.course->model, entrant.setup(), entrant.candidate, entrant.result);
     });
-    if (entrant.has_failed() && entrant.contender.is_plan() &&
+    if (entrant.has_failed() && entrant.candidate.is_plan() &&
         entrant.result.error->fault() == Fault::kUsage)
       throw Error(*entrant.result.error);
   }
@@ -114,22 +116,22 @@ Course& Field::open_course(const std::string& path, const std::optional<BackendS
   return course;
 }
 
-Entrant& Field::enter(Course& course, Contender contender) {
+Entrant& Field::enter(Course& course, CandidateRequest candidate) {
   Entrant& entrant = entrants_.emplace_back(&course, course.blank);
-  entrant.contender = std::move(contender);
-  const std::optional<BackendSpec>& backend = entrant.contender.backend;
+  entrant.candidate = std::move(candidate);
+  const std::optional<BackendSpec>& backend = entrant.candidate.backend;
   Result& result = entrant.result;
   result.backend.spec = backend.value_or(BackendSpec{});
   entrant.attempt([&] {
     result.backend.spec = choose_backend(runner_, backend, course.model.workload(), result.notices);
   });
-  result.label = label_of(entrant.contender, result.backend.spec);
+  result.label = label_of(entrant.candidate, result.backend.spec);
   return entrant;
 }
 
-Entrant& Field::enter_late(Contender contender) {
+Entrant& Field::enter_late(CandidateRequest candidate) {
   Course& course = courses_.front();
-  Entrant& entrant = enter(course, std::move(contender));
+  Entrant& entrant = enter(course, std::move(candidate));
   course.model.describe_inputs(course.setup->inputs, entrant.result);
   return entrant;
 }
@@ -206,8 +208,9 @@ void Field::set_up(Course& course) {
 void Field::qualify() {
   std::size_t done = 0;
   for (Entrant& entrant : entrants_) {
-    request_->common.progress("checking the outputs",
-                              static_cast<double>(done++) / static_cast<double>(entrants_.size()));
+    request_->common.observer->on_progress(
+        "checking the outputs",
+        static_cast<double>(done++) / static_cast<double>(entrants_.size()));
     entrant.attempt([&] { qualify(entrant); });
   }
 }
@@ -294,7 +297,7 @@ void Field::qualify(Entrant& entrant) {
   const RunRequest& request = entrant.course->model.request();
   Result& result = entrant.result;
   if (entrant.plan.segments.empty())
-    entrant.plan = arrange(entrant.course->model, setup, entrant.contender, result);
+    entrant.plan = arrange(entrant.course->model, setup, entrant.candidate, result);
   Lane& lane = entrant.lane.emplace(setup, entrant.plan, request, result);
   lane.start();
 

@@ -23,7 +23,7 @@ struct Course {
 struct Entrant {
   Course* course;
   Result result;
-  Contender contender;
+  CandidateRequest candidate;
   Plan plan;
   std::optional<Lane> lane;
   bool awaits_voucher = false;  // It agrees with a reference that has the same kernels.
@@ -50,7 +50,7 @@ class Field {
   // profiled or is placed by hand; otherwise each gets its home backend. In a comparison, a backend
   // races both whole and with the operators that are placed by hand taken from it.
   enum class Purpose : std::uint8_t { kCompare, kProfile, kPlan };
-  Field(const ContestRequest& request, Purpose purpose);
+  Field(const ComparisonRequest& request, Purpose purpose);
 
   std::deque<Entrant>& entrants() { return entrants_; }
 
@@ -59,7 +59,7 @@ class Field {
   void qualify(Entrant& entrant);
 
   // One more for the first model, whose inputs must have been made.
-  Entrant& enter_late(Contender contender);
+  Entrant& enter_late(CandidateRequest candidate);
 
   // Marks what Ctrl-C cut short, if `interrupted`.
   std::vector<Result> results(bool interrupted) const;
@@ -67,7 +67,7 @@ class Field {
  private:
   Course& open_course(const std::string& path, const std::optional<BackendSpec>& backend);
   void enter_model(const std::string& path);
-  Entrant& enter(Course& course, Contender contender);
+  Entrant& enter(Course& course, CandidateRequest candidate);
   void give_labels();
   void set_up(Course& course);
   std::optional<InputSet> own_inputs(Course& course, Notices& notices);
@@ -77,7 +77,7 @@ class Field {
   void recheck(Entrant& entrant);
   void release_vouched(const Course& course);
 
-  const ContestRequest* request_;
+  const ComparisonRequest* request_;
   Purpose purpose_;
   Runner runner_;
   std::deque<Course> courses_;

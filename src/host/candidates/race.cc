@@ -43,7 +43,7 @@ constexpr double kRiskOfStopping = 0.2;
 
 }  // namespace
 
-Race::Race(std::deque<Entrant>& entrants, const ContestRequest& request) : request_(&request) {
+Race::Race(std::deque<Entrant>& entrants, const ComparisonRequest& request) : request_(&request) {
   for (std::size_t i = 0; i < entrants.size(); ++i) {
     if (!entrants[i].has_failed()) racers_.push_back({&entrants[i], i});
   }
@@ -127,7 +127,7 @@ void Race::run_replicate() {
   const Nanoseconds host_time_before = process_cpu_time();
   for (std::int64_t rounds = 0; rounds == 0 || !replicate_is_over(rounds, now() - began);
        rounds += 2) {
-    request_->common.progress(
+    request_->common.observer->on_progress(
         "racing", static_cast<double>(now() - started_) / static_cast<double>(time_limit()));
     std::vector<Racer*> order = still_racing();
     std::ranges::shuffle(order, order_);

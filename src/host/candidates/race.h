@@ -14,7 +14,7 @@ namespace nnlap {
 class Race {
  public:
   // They must have qualified.
-  Race(std::deque<Entrant>& entrants, const ContestRequest& request);
+  Race(std::deque<Entrant>& entrants, const ComparisonRequest& request);
 
   // Gives each entrant its timing, also if it then throws Interrupted.
   void run();
@@ -49,7 +49,7 @@ class Race {
   Nanoseconds time_limit() const;
   void conclude(StopReason reason);
 
-  const ContestRequest* request_;
+  const ComparisonRequest* request_;
   std::vector<Racer> racers_;
   std::map<std::pair<std::size_t, std::size_t>, Duel> duels_;  // By index, the lower first.
   std::uint64_t position_ = 0;  // In the order of the samples, where all start the next round.

@@ -38,12 +38,12 @@ struct RunCommand {
 };
 
 struct CompareCommand {
-  ContestRequest request;
+  ComparisonRequest request;
   Records records;
 };
 
 struct ProfileCommand {
-  ContestRequest request;
+  ComparisonRequest request;
   Records records;
   std::int64_t top = 20;
 };

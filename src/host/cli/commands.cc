@@ -59,11 +59,11 @@ int measure_and_report(RunRequest& request, const Records& records, Outlet& outl
                        std::ptrdiff_t enough, const std::function<Findings()>& study,
                        const std::function<void(const Findings&)>& report) {
   Invocation invocation = describe_invocation(records.command_line);
-  Recorder recorder(records, request);
-  std::optional<Error> loss;
-  request.runner.on_lost = [&](const Error& error) { loss = error; };
+  Recorder recorder(records);
+  LossObserver link(recorder.observer());
+  request.observer = &link;
   Findings findings = study();
-  findings.loss = loss;
+  findings.loss = link.loss();
   findings.invocation = std::move(invocation);
   recorder.end_study(outlet.messages());
   if (records.verbose)
@@ -93,7 +93,7 @@ int execute(RunCommand command, Outlet& outlet) {
 }
 
 int execute(CompareCommand command, Outlet& outlet) {
-  ContestRequest& request = command.request;
+  ComparisonRequest& request = command.request;
   // A backend that nnlap chose to try may well be unable to run the model.
   const std::ptrdiff_t enough = request.backends.empty() && request.models.size() == 1 ? 1 : 2;
   return measure_and_report(
@@ -111,7 +111,7 @@ int execute(ProfileCommand command, Outlet& outlet) {
 
 int execute(PlanCommand command, Outlet& outlet) {
   return measure_and_report(
-      command.request.contest.common, command.records, outlet, 1,
+      command.request.comparison.common, command.records, outlet, 1,
       [&] { return plan_study(command.request); },
       [&](const Findings& findings) {
         write_planning(outlet.report(), findings, command.records.plan);
@@ -120,8 +120,8 @@ int execute(PlanCommand command, Outlet& outlet) {
 
 int execute(const InspectCommand& command, Outlet& outlet) {
   const ModelSummary model = [&] {
-    ProgressBar bar;
-    return inspect_model(command.model, std::bind_front(&ProgressBar::show, &bar));
+    TerminalObserver terminal;
+    return inspect_model(command.model, terminal);
   }();
   write_model(outlet.report(), model);
   outlet.deliver([&] { return to_json(model); });
@@ -147,15 +147,11 @@ int execute(DevicesCommand command, Outlet& outlet) {
 }
 
 int execute(ExecCommand command, Outlet& outlet) {
-  RunRequest& common = command.request.common;
-  std::optional<ProgressBar> bar(std::in_place);
-  show_progress_on(*bar, common);
-  common.runner.on_print = [](const protocol::Printed& printed) {
-    printed.to_stderr ? write_to_stderr(printed.text) : write_to_stdout(printed.text);
-  };
+  TerminalObserver terminal;
+  command.request.common.observer = &terminal;
   Notices notices;
   return exec_on_device(command.request, notices, [&] {
-    bar.reset();
+    terminal.end_progress();
     write_notices(outlet.messages(), notices);
     outlet.deliver({});
   });

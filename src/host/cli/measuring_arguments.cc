@@ -30,6 +30,7 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
     run.backend = sweep.front();
   });
   add_condition_options(command, request);
+  add_memory_option(command, request);
   add_placing_options(command, request.placing, plans);
   command.get_option("--plan")->excludes("--backend", "--place");
   Group(command, "Several backends")
@@ -46,7 +47,7 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
   add_record_options(command, run.records);
 }
 
-void add_models_and_backends(CLI::App& command, ContestRequest& request, std::string_view help) {
+void add_models_and_backends(CLI::App& command, ComparisonRequest& request, std::string_view help) {
   command.add_option("MODEL", request.models, kModelHelp)->type_name("");
   add_model_options(command, request.common.model);
   const auto add_backends = [&](const std::string& text) {
@@ -57,9 +58,10 @@ void add_models_and_backends(CLI::App& command, ContestRequest& request, std::st
              fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
       ->take_all();
   add_condition_options(command, request.common);
+  add_memory_option(command, request.common);
 }
 
-void add_contest_options(CLI::App& command, ContestRequest& request, PlanArguments& plans) {
+void add_comparison_options(CLI::App& command, ComparisonRequest& request, PlanArguments& plans) {
   add_models_and_backends(command, request, kBackendHelp);
   add_placing_options(command, request.common.placing, plans);
   add_input_options(command, request.common);
@@ -68,8 +70,8 @@ void add_contest_options(CLI::App& command, ContestRequest& request, PlanArgumen
 
 void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
   CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
-  ContestRequest& request = compare.request;
-  add_contest_options(command, request, plans);
+  ComparisonRequest& request = compare.request;
+  add_comparison_options(command, request, plans);
   add_scenario_options(command, request.common.scenario);
   add_check_options(command, request.common.outputs);
   const Group checks(command, "Checks");
@@ -85,7 +87,7 @@ void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
 
 void add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
   CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
-  add_contest_options(command, profile.request, plans);
+  add_comparison_options(command, profile.request, plans);
   add_check_options(command, profile.request.common.outputs);
   Group(command, "Output")
       .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
@@ -97,8 +99,8 @@ void add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
 void add_plan(CLI::App& app, PlanCommand& plan) {
   CLI::App& command = *app.add_subcommand("plan", "Find the fastest correct way to run a model");
   PlanRequest& request = plan.request;
-  RunRequest& common = request.contest.common;
-  add_models_and_backends(command, request.contest, "Use only these backends");
+  RunRequest& common = request.comparison.common;
+  add_models_and_backends(command, request.comparison, "Use only these backends");
   const Group group(command, "Planning");
   group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
   group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
@@ -173,9 +175,9 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
 }
 
 void settle_plan(PlanCommand& plan) {
-  ContestRequest& contest = plan.request.contest;
-  settle("plan", contest.common, contest.models, {}, plan.records);
-  if (contest.models.size() > 1) throw usage_error("plan takes one model");
+  ComparisonRequest& comparison = plan.request.comparison;
+  settle("plan", comparison.common, comparison.models, {}, plan.records);
+  if (comparison.models.size() > 1) throw usage_error("plan takes one model");
 }
 
 }  // namespace

@@ -74,6 +74,13 @@ void add_condition_options(CLI::App& command, RunRequest& request) {
              request.runner.fixed_performance);
 }
 
+void add_memory_option(CLI::App& command, RunRequest& request) {
+  Group(command, "Device")
+      .value("--memory-limit", "SIZE",
+             "The most that all workers may hold at once, as in 800M or 2G",
+             [&](const auto& text) { request.memory_limit_kb = read_memory_limit_kb(text); });
+}
+
 void add_input_options(CLI::App& command, RunRequest& request) {
   InputRequest& inputs = request.inputs;
   const Group group(command, "Inputs");

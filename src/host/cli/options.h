@@ -38,6 +38,7 @@ void add_device_options(CLI::App& command, RunnerOptions& runner);
 void add_condition_options(CLI::App& command, RunRequest& request);  // Includes the device's.
 void add_input_options(CLI::App& command, RunRequest& request);
 void add_timing_options(CLI::App& command, RunRequest& request);
+void add_memory_option(CLI::App& command, RunRequest& request);
 void add_timeout_option(CLI::App& command, RunnerOptions& runner);
 void add_scenario_options(CLI::App& command, Scenario& scenario);  // After the timing's.
 void add_check_options(CLI::App& command, OutputRequest& outputs);

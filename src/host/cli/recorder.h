@@ -1,22 +1,25 @@
 #pragma once
 
 #include "host/cli/arguments.h"
-#include "host/report/terminal/progress_bar.h"
+#include "host/cli/terminal_observer.h"
 #include "host/report/text/page.h"
 #include "host/report/traces/chrome_trace.h"
+#include "host/report/traces/tracer.h"
 #include "host/report/traces/tracy_stream.h"
 #include "host/result/findings.h"
-#include "host/workload/tracer.h"
 
 namespace nnlap {
 
-void show_progress_on(ProgressBar& bar, RunRequest& request);
-
 // Keeps a measuring command's log, trace, drawing and plan, and shows its progress.
-class Recorder {
+class Recorder : public TerminalObserver {
  public:
-  // Waits for a Tracy capture. It must outlive the study of `request`, which it hooks into.
-  Recorder(Records records, RunRequest& request);
+  // Waits for a Tracy capture, if one is asked for.
+  explicit Recorder(Records records);
+
+  // The observer for the command's request: this Recorder, behind any tracer.
+  Observer& observer();
+
+  void on_log(std::string_view text) override;
 
   // Call when the study is over, before anything is printed.
   void end_study(Page& messages);
@@ -26,7 +29,6 @@ class Recorder {
 
  private:
   Records records_;
-  std::optional<ProgressBar> bar_{std::in_place};
   std::string log_;
   std::optional<ChromeTrace> file_;
   std::optional<TracyStream> tracy_;

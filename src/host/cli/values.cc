@@ -1,5 +1,6 @@
 #include "host/cli/values.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -61,8 +62,14 @@ double read_kilobytes(std::string_view text) {
   const double size = parse_real(trim(typed.substr(0, at))).value_or(0);
   if (at == typed.size() || !std::isnormal(size) || size < 0 ||
       !(unit.empty() || unit == "b" || unit == "ib"))
-    throw usage_error("'{}' is not a size in kB, MB or GB", text);
+    throw usage_error("'{}' is not a size in kB, MB or GB", text)
+        .with_hint("give a number and its unit, as in 800M or 1.5GiB");
   return size * std::pow(1024, kPrefixes.find(typed[at]));
+}
+
+std::int64_t read_memory_limit_kb(std::string_view text) {
+  constexpr double kMostKilobytes = 1e15;
+  return std::llround(std::clamp(read_kilobytes(text), 1.0, kMostKilobytes));
 }
 
 double read_rate(std::string_view text) {

@@ -25,6 +25,7 @@ Nanoseconds read_seconds(std::string_view text);
 
 // A size such as 64MB, where a kB is 1024 bytes.
 double read_kilobytes(std::string_view text);
+std::int64_t read_memory_limit_kb(std::string_view text);
 
 double read_rate(std::string_view text);
 double read_percent(std::string_view text);

@@ -69,8 +69,8 @@ Gate apply_gate(const Findings& findings, double percent) {
 }
 
 // `afterwards` runs once all are timed.
-Findings hold_contest(Field& field, const ContestRequest& request,
-                      const std::function<void()>& afterwards) {
+Findings hold_comparison(Field& field, const ComparisonRequest& request,
+                         const std::function<void()>& afterwards) {
   std::deque<Entrant>& entrants = field.entrants();
   std::optional<Race> race;
   bool interrupted = false;
@@ -93,7 +93,7 @@ Findings hold_contest(Field& field, const ContestRequest& request,
 
 }  // namespace
 
-Findings compare_study(const ContestRequest& request) {
+Findings compare_study(const ComparisonRequest& request) {
   if (request.fail_if_slower &&
       request.common.timing.runs.value_or(kLeastRunsForAGate) < kLeastRunsForAGate) {
     throw usage_error("--fail-if-slower needs at least {} runs to show that anything is slower",
@@ -104,14 +104,15 @@ Findings compare_study(const ContestRequest& request) {
     throw usage_error("there is nothing to compare {} with", field.entrants().front().result.label)
         .with_hint("name two backends with -b, or two models; `nnlap run` measures one");
   }
-  Findings findings = hold_contest(field, request, [] {});
+  Findings findings = hold_comparison(field, request, [] {});
   if (request.fail_if_slower) findings.gate = apply_gate(findings, *request.fail_if_slower);
   return findings;
 }
 
-Findings profile_study(const ContestRequest& request) {
+Findings profile_study(const ComparisonRequest& request) {
   Field field(request, Field::Purpose::kProfile);
-  return hold_contest(field, request, [&] { run_profile_pass(field.entrants(), request.common); });
+  return hold_comparison(field, request,
+                         [&] { run_profile_pass(field.entrants(), request.common); });
 }
 
 }  // namespace nnlap

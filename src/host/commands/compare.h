@@ -7,8 +7,8 @@
 // Bad arguments or files are thrown.
 namespace nnlap {
 
-Findings compare_study(const ContestRequest& request);
+Findings compare_study(const ComparisonRequest& request);
 
-Findings profile_study(const ContestRequest& request);
+Findings profile_study(const ComparisonRequest& request);
 
 }  // namespace nnlap

@@ -73,8 +73,9 @@ Bundle files_for(const ExecRequest& request, const Runner& runner) {
     add((path.has_filename() ? path : path.parent_path()).filename(), path);
   }
   for (const std::string& model : request.compiled) {
-    const CompileTarget target{runner.device(), request.compiler,
-                               [&] { request.common.progress("compiling", std::nullopt); }};
+    const CompileTarget target{runner.device(), request.compiler, [&] {
+                                 request.common.observer->on_progress("compiling", std::nullopt);
+                               }};
     const bool is_mlir = extension_of(model).starts_with(".mlir");
     add(fs::path(model).stem() += ".vmfb",
         (is_mlir ? in_context(model, [&] { return compile_mlir(model, target); })
@@ -111,7 +112,7 @@ protocol::Execute stage_program(const ExecRequest& request, Runner& runner) {
 
 int exec_on_device(const ExecRequest& request, Notices& notices,
                    const std::function<void()>& on_start) {
-  Runner runner(request.common.runner);
+  Runner runner(request.common.runner, *request.common.observer);
   const protocol::Execute execute = stage_program(request, runner);
   cool_down(runner, request.common, notices);
 

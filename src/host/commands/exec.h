@@ -6,7 +6,7 @@ namespace nnlap {
 
 // Another program, staged, pinned and traced as a measurement would be.
 struct ExecRequest {
-  RunRequest common;  // Only its device, cooling and progress.
+  RunRequest common;  // Only its device, cooling and observer.
   std::vector<std::string> command;
   std::vector<std::string> pushed;
   std::vector<std::string> compiled;  // Models, each of which arrives as STEM.vmfb.

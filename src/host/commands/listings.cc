@@ -45,9 +45,10 @@ void add_signatures(const Workload& workload, const ModelRequest& request, Model
 
 }  // namespace
 
-ModelSummary inspect_model(const ModelRequest& request, const Progress& progress) {
-  const CompileTarget target{
-      describe_device(allowed_cpus()), {}, [&] { progress("compiling", std::nullopt); }};
+ModelSummary inspect_model(const ModelRequest& request, Observer& observer) {
+  const CompileTarget target{describe_device(allowed_cpus()), {}, [&] {
+                               observer.on_progress("compiling", std::nullopt);
+                             }};
   Workload workload = open_workload(request.path, request.signature, target);
   Part& first = workload.parts.front();
   ModelSummary summary{workload.path, workload.format, first.model.producer, first.model.opset};
@@ -75,7 +76,7 @@ ModelSummary inspect_model(const ModelRequest& request, const Progress& progress
 
 std::vector<BackendStatus> list_backends(RunnerOptions options) {
   options.exclusive = false;
-  Runner runner(std::move(options));
+  Runner runner(std::move(options), silent_observer());
   std::vector<BackendStatus> backends;
   for (const EngineFacts& engine : runner.engines()) {
     for (const std::string& variant : variants_of(runner, engine)) {
@@ -102,7 +103,7 @@ std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOption
   for (const Device& device : devices) {
     options.device = device;
     try {
-      listed.push_back({Runner(options).device()});
+      listed.push_back({Runner(options, silent_observer()).device()});
     } catch (const Error& error) {
       listed.push_back({{.name = device.text()}, error});
     }

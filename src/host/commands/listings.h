@@ -8,7 +8,7 @@
 namespace nnlap {
 
 // Every signature, unless one is named or shapes are given. It runs no engine.
-ModelSummary inspect_model(const ModelRequest& request, const Progress& progress);
+ModelSummary inspect_model(const ModelRequest& request, Observer& observer);
 
 // Loads each backend in a worker, so that one that is listed as available really is.
 std::vector<BackendStatus> list_backends(RunnerOptions options);

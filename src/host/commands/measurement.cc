@@ -15,7 +15,7 @@ void time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& req
                      OutputUses& uses, Result& result) {
   Lane lane(setup, plan, request, result);
   time_alone(lane, request, result);
-  request.progress("checking the outputs", std::nullopt);
+  request.observer->on_progress("checking the outputs", std::nullopt);
   std::optional<LiveSession> fresh;
   if (setup.behaviour.stateful || request.scenario.cold_start) {
     lane.stop();  // The timed runs have changed the model's state, or left no worker.
@@ -35,7 +35,7 @@ void time_and_verify(const Setup& setup, const Plan& plan, const RunRequest& req
 
 void time_alone(Lane& lane, const RunRequest& request, Result& result) {
   cool_down(*lane.setup().runner, request, result.notices);
-  request.progress("preparing", std::nullopt);
+  request.observer->on_progress("preparing", std::nullopt);
   lane.start();
   lane.warm_up();
   Timer timer = lane.timer();

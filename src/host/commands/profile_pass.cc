@@ -8,7 +8,6 @@
 #include "core/model/read.h"
 #include "host/measure/diagnosis.h"
 #include "host/workload/subject.h"
-#include "host/workload/tracer.h"
 
 namespace nnlap {
 namespace {
@@ -63,12 +62,12 @@ class ProfiledPair {
     runs_ += std::ssize(block.times);
   }
 
-  void finish(Tracer* tracer) {
+  void finish(Observer& observer) {
     const KernelProfile kernels = profiled_.finish_profile();
     const std::vector<Segment> cuts = cuts_of_plan();
     Attribution attribution = attribute(kernels, cuts.empty() ? models() : models_of(cuts));
     if (!cuts.empty()) renumber(cuts, kernels, attribution);
-    if (tracer != nullptr) tracer->add_operators(label(), kernels, attribution);
+    observer.on_profile(label(), kernels, attribution);
     Result& result = entrant_->result;
     Profile& profile = result.profile.emplace(std::move(attribution.profile));
     profile.runs = runs_;
@@ -187,13 +186,13 @@ class ProfiledPair {
 
 void run_profile_pass(std::deque<Entrant>& entrants, const RunRequest& request) {
   std::deque<ProfiledPair> pairs;
-  request.progress("profiling", std::nullopt);
+  request.observer->on_progress("profiling", std::nullopt);
   for (Entrant& entrant : entrants) entrant.attempt([&] { pairs.emplace_back(entrant, request); });
   for (std::int64_t turn = 0; turn < kMostTurns; ++turn) {
-    request.progress("profiling", static_cast<double>(turn) / kMostTurns);
+    request.observer->on_progress("profiling", static_cast<double>(turn) / kMostTurns);
     for (ProfiledPair& pair : pairs) pair.entrant().attempt([&] { pair.take_turn(); });
   }
-  for (ProfiledPair& pair : pairs) pair.entrant().attempt([&] { pair.finish(request.tracer); });
+  for (ProfiledPair& pair : pairs) pair.entrant().attempt([&] { pair.finish(*request.observer); });
 }
 
 }  // namespace nnlap

@@ -9,8 +9,8 @@
 namespace nnlap {
 namespace {
 
-void measure_setting(OpenModel& model, const Contender& contender, const ShapeSetting& setting,
-                     Result& result) {
+void measure_setting(OpenModel& model, const CandidateRequest& candidate,
+                     const ShapeSetting& setting, Result& result) {
   const RunRequest& request = model.request();
   const Interface& interface = model.interface();
   const Dumper input_dumper(request.input_dumps, interface.input_ports());
@@ -20,7 +20,7 @@ void measure_setting(OpenModel& model, const Contender& contender, const ShapeSe
                   {request.outputs.dumps, interface.output_ports()}};
 
   // Made after the user's tensors are read, so that a mistake in them does not wait for a compiler.
-  const Plan plan = arrange(model, setup, contender, result);
+  const Plan plan = arrange(model, setup, candidate, result);
   for (std::size_t i = 0; i < inputs.samples.size(); ++i)
     input_dumper.write(i, i == 0, inputs.samples[i]);
   measure(setup, plan, request, uses, result);
@@ -29,7 +29,7 @@ void measure_setting(OpenModel& model, const Contender& contender, const ShapeSe
 }  // namespace
 
 Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& backend) {
-  Runner runner(request.runner);
+  Runner runner(request.runner, *request.observer);
   if (backend) validate_backend(runner, *backend);
   OpenModel model(runner, request, backend);
   const RunRequest& opened = model.request();
@@ -43,23 +43,23 @@ Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& 
   Result blank = model.blank_result();
   blank.backend.spec = choose_backend(runner, backend, model.workload(), blank.notices);
   const PlacingRequest& placing = request.placing;
-  Contender contender{backend, placing.rules};
-  if (!placing.executors.empty()) contender.executor = placing.executors.front();
-  if (!placing.plans.empty()) contender.plan = placing.plans.front();
-  blank.label = label_of(contender, blank.backend.spec);
+  CandidateRequest candidate{backend, placing.rules};
+  if (!placing.executors.empty()) candidate.executor = placing.executors.front();
+  if (!placing.plans.empty()) candidate.plan = placing.plans.front();
+  blank.label = label_of(candidate, blank.backend.spec);
 
   std::vector<Result> results;
   for (const ShapeSetting& setting : model.settings()) {
     Result& result = results.emplace_back(blank);
     try {
-      measure_setting(model, contender, setting, result);
+      measure_setting(model, candidate, setting, result);
     } catch (const Interrupted&) {
       result.status = Status::kInterrupted;
       break;
     } catch (const Error& error) {
       if (error.fault() == Fault::kUsage && results.size() == 1) throw;
       result.fail(error.with_context(
-          contender.is_plan()
+          candidate.is_plan()
               ? result.model.path
               : fmt::format("{} on {}", result.model.path, result.backend.spec.name())));
     }

@@ -12,12 +12,22 @@
 #include "host/files/requests.h"
 #include "host/report/terminal/console.h"
 #include "host/report/terminal/messages.h"
-#include "host/workload/tracer.h"
+#include "host/report/traces/tracer.h"
 
 namespace nnlap::compat {
 namespace {
 
 constexpr std::int64_t kMostTracedEvents = 1'000'000;
+
+class QueueNotes : public Observer {
+ public:
+  void on_queued(std::string_view reason) override { note(reason); }
+};
+
+class QueueNotesAndLogs : public QueueNotes {
+ public:
+  void on_log(std::string_view text) override { write_to_stderr(text); }
+};
 
 // Our flags are not the tool's.
 bool names_a_flag(std::string_view advice) {
@@ -46,12 +56,16 @@ Result sole_result(Findings findings, const TimingRequest& timing) {
 }  // namespace
 
 RunRequest make_request(const std::string& model) {
-  RunRequest request{.model = {model}, .cooling = {.on = false}};
+  static QueueNotes observer;
+  RunRequest request{.model = {model}, .cooling = {.on = false}, .observer = &observer};
   if (const auto device = read_variable("NNLAP_DEVICE"))
     request.runner.device = in_context("NNLAP_DEVICE", [&] { return parse_device(*device); });
-  request.runner.on_queued = note;
-
   return request;
+}
+
+void show_engine_logs(RunRequest& request) {
+  static QueueNotesAndLogs observer;
+  request.observer = &observer;
 }
 
 Workload open_model(const RunRequest& request) {
@@ -77,27 +91,24 @@ void set_shape(RunRequest& request, const Workload& workload, std::size_t input,
 }
 
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend) {
-  std::optional<Error> loss;
-  request.runner.on_lost = [&](const Error& error) { loss = error; };
+  LossObserver link(*request.observer);
+  request.observer = &link;
   Findings findings = run_study(request, backend);
-  if (loss) throw DeviceLost(*loss);
+  if (link.loss()) throw DeviceLost(*link.loss());
   return sole_result(std::move(findings), request.timing);
 }
 
 Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink) {
-  std::optional<Error> loss;
-  request.runner.on_lost = [&](const Error& error) { loss = error; };
-  Tracer tracer({sink}, kMostTracedEvents);
-  if (sink != nullptr) {
-    request.tracer = &tracer;
-    request.runner.on_trace = std::bind_front(&Tracer::add_chunk, &tracer);
-  }
+  LossObserver link(*request.observer);
+  request.observer = &link;
+  Tracer tracer(link, {sink}, kMostTracedEvents);
+  if (sink != nullptr) request.observer = &tracer;
   request.outputs.dumps.clear();
   request.input_dumps.clear();
-  ContestRequest contest{request, {request.model.path}};
-  if (backend && request.placing.plans.empty()) contest.backends = {*backend};
-  Findings findings = profile_study(contest);
-  if (loss) throw DeviceLost(*loss);
+  ComparisonRequest comparison{request, {request.model.path}};
+  if (backend && request.placing.plans.empty()) comparison.backends = {*backend};
+  Findings findings = profile_study(comparison);
+  if (link.loss()) throw DeviceLost(*link.loss());
   return sole_result(std::move(findings), request.timing);
 }
 

@@ -16,6 +16,9 @@ namespace nnlap::compat {
 // On the device of NNLAP_DEVICE. The tools do not wait for a device to cool, so neither does this.
 RunRequest make_request(const std::string& model);
 
+// Sends what the engines print to stderr.
+void show_engine_logs(RunRequest& request);
+
 // A look at the model, before anything is measured.
 Workload open_model(const RunRequest& request);
 

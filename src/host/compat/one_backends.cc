@@ -49,8 +49,8 @@ bool is_for_cpu(const std::string& name) {
 
 class Namer {
  public:
-  Namer(const OneSettings& settings, RunnerOptions options)
-      : settings_(&settings), runner_(sharing(std::move(options))) {}
+  Namer(const OneSettings& settings, const RunRequest& request)
+      : settings_(&settings), runner_(sharing(request.runner), *request.observer) {}
 
   // Throws if it is missing.
   const BackendSpec& demand(const std::string& name) {
@@ -148,7 +148,7 @@ std::vector<PlaceRule> rules_of(const OneSettings& settings, const Workload& wor
 
 OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& request,
                                 const Workload& workload, const std::string& otherwise) {
-  Namer namer(settings, request.runner);
+  Namer namer(settings, request);
   OneBackends chosen;
   const std::string list =
       settings.find("BACKENDS").value_or(otherwise.empty() ? namer.home_of(workload) : otherwise);

@@ -77,7 +77,7 @@ OneSession::OneSession(RunRequest request, const Workload& workload, OneSettings
   if (profiling && (!settings_.is_on("USE_SCHEDULER") || executor != Executor::kDataflow))
     throw usage_error("PROFILING_MODE needs USE_SCHEDULER=1 and EXECUTOR=Dataflow");
   request_.draw = draws(settings_);
-  if (logs(settings_)) request_.runner.on_log = write_to_stderr;
+  if (logs(settings_)) show_engine_logs(request_);
 
   const OneBackends backends = choose_one_backends(settings_, request_, workload, default_backend);
   names_ = backends.names;
@@ -98,7 +98,7 @@ PlanRequest OneSession::planning(std::vector<BackendSpec> backends) const {
     throw usage_error("NNLAP_BUDGET must be a number of seconds, not '{}'", budget);
   PlanRequest plan{{request_, {request_.model.path}, std::move(backends)}};
   plan.budget = static_cast<Nanoseconds>(seconds * kSecond);
-  RunRequest& common = plan.contest.common;
+  RunRequest& common = plan.comparison.common;
   common.timing = {};
   common.scenario = {};
   common.draw = false;

@@ -73,14 +73,14 @@ void add_paths(Footprint& footprint, const RunRequest& request) {
   add_dumps(footprint, "--dump", request.model, Side::kOutput, request.outputs.dumps);
 }
 
-void add_paths(Footprint& footprint, const ContestRequest& request) {
+void add_paths(Footprint& footprint, const ComparisonRequest& request) {
   for (const std::string& model : request.models) footprint.reads_model(model);
   for (const BackendSpec& backend : request.backends) add_paths(footprint, backend);
   add_paths(footprint, request.common);
 }
 
 void add_paths(Footprint& footprint, const PlanRequest& request) {
-  add_paths(footprint, request.contest);
+  add_paths(footprint, request.comparison);
   // --write-exec-time adds to its file, which may therefore be the one that is read.
   if (std::error_code absent; !fs::equivalent(request.exec_time_in, request.exec_time_out, absent))
     footprint.reads(request.exec_time_in, "an exec_time file");

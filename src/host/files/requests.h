@@ -9,7 +9,7 @@ namespace nnlap {
 
 void add_paths(Footprint& footprint, const BackendSpec& backend);
 void add_paths(Footprint& footprint, const RunRequest& request);
-void add_paths(Footprint& footprint, const ContestRequest& request);
+void add_paths(Footprint& footprint, const ComparisonRequest& request);
 void add_paths(Footprint& footprint, const PlanRequest& request);
 void add_paths(Footprint& footprint, const ExecRequest& request);
 

@@ -30,13 +30,13 @@ void cool_down(Runner& runner, const RunRequest& request, Notices& notices) {
   auto milestone = std::pair(first, start);
   while (latest > target && now() - start < cooling.limit &&
          now() - milestone.second < kPatienceForADegree) {
-    request.progress(fmt::format("cooling from {:.0f} to {:.0f} °C", latest, target),
-                     std::clamp((first - latest) / (first - target), 0.0, 1.0));
+    request.observer->on_progress(fmt::format("cooling from {:.0f} to {:.0f} °C", latest, target),
+                                  std::clamp((first - latest) / (first - target), 0.0, 1.0));
     wait_until_readable(-1, std::min(kBetweenReadings, cooling.limit));
     latest = read();
     if (latest <= milestone.first - 1) milestone = {latest, now()};
   }
-  cooling.on_wait(now() - start);
+  request.observer->on_pause(now() - start);
   const double waited = to_seconds(static_cast<double>(now() - start));
   if (latest <= target) {
     notices.note(fmt::format("it waited {:.0f} s for the device to cool from {:.0f} to {:.0f} °C",

@@ -8,7 +8,6 @@
 #include "host/measure/segment_times.h"
 #include "host/measure/timing.h"
 #include "host/workload/subject.h"
-#include "host/workload/tracer.h"
 
 namespace nnlap {
 
@@ -17,7 +16,7 @@ Lane::Lane(const Setup& setup, Plan plan, const RunRequest& request, Result& res
 
 protocol::Block Lane::start_on(std::optional<protocol::Draw> draw) {
   stop();
-  if (request_->tracer != nullptr) request_->tracer->name_segments(result_->label, plan_);
+  request_->observer->on_plan(result_->label, plan_);
   for (PhaseRecord& phase : result_->phases) phase.memory.reset();
   trial_.emplace(setup_->open(plan_, result_->label, result_->scenario.streams.value_or(1)));
   const protocol::Opened& opened = trial_->opened();
@@ -102,7 +101,7 @@ Timer Lane::timer() {
   return {{[this](const protocol::RunBlock& block) { return run(block); }},
           timing,
           pattern(),
-          request_->progress};
+          *request_->observer};
 }
 
 CpuActivity Lane::end_timing(Nanoseconds elapsed) {

@@ -33,17 +33,17 @@ double ratio(std::int64_t part, std::int64_t whole) {
 
 }  // namespace
 
-Timer::Timer(BlockSource source, TimingRequest request, RunPattern pattern, Progress progress)
+Timer::Timer(BlockSource source, TimingRequest request, RunPattern pattern, Observer& observer)
     : source_(std::move(source)),
       request_(std::move(request)),
       pattern_(pattern),
-      progress_(std::move(progress)) {}
+      observer_(&observer) {}
 
 std::int64_t Timer::warm_up(Nanoseconds first_run, bool briefly) {
   std::int64_t runs = 0;
   if (const auto wanted = request_.warmup) {
     while (runs < *wanted) {
-      progress_("warming up", ratio(runs, *wanted));
+      observer_->on_progress("warming up", ratio(runs, *wanted));
       runs += std::ssize(run_block(*wanted - runs, runs == 0, false).times);
     }
     return runs;
@@ -59,7 +59,7 @@ std::int64_t Timer::warm_up(Nanoseconds first_run, bool briefly) {
   const Nanoseconds start = source_.clock();
   double previous = std::numeric_limits<double>::infinity();
   while (source_.clock() - start < kMostWarmupTime) {
-    progress_("warming up", std::nullopt);
+    observer_->on_progress("warming up", std::nullopt);
     std::vector<double> window;
     for (const Nanoseconds opened = source_.clock(); source_.clock() - opened < kWarmupWindow;) {
       const protocol::Block block = run_block(kUnlimited, runs == 0, false);
@@ -80,7 +80,7 @@ TimedBlocks Timer::measure() {
   std::int64_t runs = 0;
   std::optional<StopReason> stop;
   while (!stop) {
-    progress_("measuring", fraction_done(runs, timed.elapsed));
+    observer_->on_progress("measuring", fraction_done(runs, timed.elapsed));
     try {
       timed.blocks.push_back(run_block(request_.runs.value_or(kUnlimited) - runs, runs == 0, true));
     } catch (const Interrupted&) {

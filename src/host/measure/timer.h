@@ -44,7 +44,7 @@ struct TimedBlocks {
 // Decides how many runs to make. docs/method.md gives the rules.
 class Timer {
  public:
-  Timer(BlockSource source, TimingRequest request, RunPattern pattern, Progress progress);
+  Timer(BlockSource source, TimingRequest request, RunPattern pattern, Observer& observer);
 
   // Returns how many runs it made. `briefly` does not wait for the times to settle.
   std::int64_t warm_up(Nanoseconds first_run, bool briefly = false);
@@ -63,7 +63,7 @@ class Timer {
   BlockSource source_;
   TimingRequest request_;
   RunPattern pattern_;
-  Progress progress_;
+  Observer* observer_;
   std::optional<Nanoseconds> latest_run_;
 };
 

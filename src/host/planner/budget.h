@@ -7,13 +7,20 @@
 namespace nnlap {
 
 // The time that planning may take, from this object's making. Progress is told as a share of it.
-class Budget {
+class Budget : public ForwardingObserver {
  public:
-  Budget(Nanoseconds total, Progress progress) : total_(total), progress_(std::move(progress)) {}
+  Budget(Nanoseconds total, Observer& next) : ForwardingObserver(next), total_(total) {}
 
   Nanoseconds spent() const { return now() - start_; }
 
-  void leave_out(Nanoseconds pause) { start_ += pause; }
+  void on_pause(Nanoseconds duration) override {
+    start_ += duration;
+    next().on_pause(duration);
+  }
+  void on_progress(std::string_view stage, std::optional<double> /*done*/) override {
+    report(stage);
+  }
+
   bool has_spent(double share) const {
     return static_cast<double>(spent()) >= share * static_cast<double>(total_);
   }
@@ -27,7 +34,8 @@ class Budget {
   }
 
   void report(std::string_view stage) const {
-    progress_(stage, std::min(1.0, static_cast<double>(spent()) / static_cast<double>(total_)));
+    next().on_progress(stage,
+                       std::min(1.0, static_cast<double>(spent()) / static_cast<double>(total_)));
   }
 
   // The shares by which the first probes, and then all the measuring of costs, should be over.
@@ -37,7 +45,6 @@ class Budget {
 
  private:
   Nanoseconds total_;
-  Progress progress_;
   Nanoseconds start_ = now();
 };
 

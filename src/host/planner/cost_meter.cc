@@ -69,7 +69,7 @@ struct CostMeter::Timed {
 };
 
 CostMeter::CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys,
-                     const Budget& budget)
+                     Budget& budget)
     : setup_(&setup),
       yardstick_(std::move(yardstick)),
       first_yardstick_(keys.key_of(yardstick_)),
@@ -131,10 +131,7 @@ std::optional<Cost> CostMeter::recall(const Placement& placement) {
 LiveSession CostMeter::open(const Placement& placement) const {
   budget_->report("measuring costs");
   Notices unheard;
-  const Progress report = [&](std::string_view stage, std::optional<double>) {
-    budget_->report(stage);
-  };
-  LiveSession trial = setup_->open(load_placement(*setup_, placement, report, unheard).plan,
+  LiveSession trial = setup_->open(load_placement(*setup_, placement, *budget_, unheard).plan,
                                    "measuring costs", placement.streams);
   trial.run({.stage = Mark::kFirstRun});
   trial.run(

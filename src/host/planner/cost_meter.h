@@ -32,7 +32,7 @@ class BackendKeys {
 class CostMeter {
  public:
   CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys,
-            const Budget& budget);
+            Budget& budget);
 
   // From the cache where possible. Nothing for one that fails, nor for one whose turn comes after
   // the share `until` of the budget is spent.
@@ -59,7 +59,7 @@ class CostMeter {
   std::optional<double> yardstick_cost_;  // Once it has been changed.
   CostCache* cache_;
   BackendKeys* keys_;
-  const Budget* budget_;
+  Budget* budget_;
   std::optional<LiveSession> yardstick_trial_;
   std::optional<int> last_cpu_;
   std::map<std::string, Fate> fates_;  // By placement.

@@ -52,7 +52,7 @@ std::string why_none(const TrialCounts& trials) {
 
 class CostFinder {
  public:
-  CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, const Budget& budget,
+  CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, Budget& budget,
              Notices& notices)
       : entrants_(&entrants),
         request_(&request),
@@ -130,7 +130,7 @@ class CostFinder {
 
   const std::deque<Entrant>* entrants_;
   const PlanRequest* request_;
-  const Budget* budget_;
+  Budget* budget_;
   const Setup* setup_;
   CostCache cache_;
   BackendKeys keys_;
@@ -142,7 +142,7 @@ class CostFinder {
 }  // namespace
 
 Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request,
-                      const Budget& budget, Notices& notices) {
+                      Budget& budget, Notices& notices) {
   return CostFinder(entrants, request, budget, notices).find();
 }
 

@@ -16,6 +16,6 @@ struct Costing {
 // Measures the entrants, which are single backends that have been through qualifying, and looks for
 // splits among them. Reads and writes exec_time.json if asked.
 Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request,
-                      const Budget& budget, Notices& notices);
+                      Budget& budget, Notices& notices);
 
 }  // namespace nnlap

@@ -29,9 +29,9 @@ class Planner {
  public:
   explicit Planner(const PlanRequest& request)
       : request_(&request),
-        budget_(request.budget, request.contest.common.progress),
-        contest_(reporting_to_budget(request.contest)),
-        field_(contest_, Field::Purpose::kPlan) {
+        budget_(request.budget, *request.comparison.common.observer),
+        comparison_(reporting_to_budget(request.comparison)),
+        field_(comparison_, Field::Purpose::kPlan) {
     planning_.goal = request.goal;
     planning_.budget = request.budget;
   }
@@ -57,13 +57,9 @@ class Planner {
  private:
   std::deque<Entrant>& entrants() { return field_.entrants(); }
 
-  ContestRequest reporting_to_budget(ContestRequest contest) {
-    contest.common.cooling.on_wait = [this](Nanoseconds pause) { budget_.leave_out(pause); };
-    contest.common.runner.on_waited = contest.common.cooling.on_wait;
-    contest.common.progress = [this](std::string_view stage, std::optional<double>) {
-      budget_.report(stage);
-    };
-    return contest;
+  ComparisonRequest reporting_to_budget(ComparisonRequest comparison) {
+    comparison.common.observer = &budget_;
+    return comparison;
   }
 
   void qualify(Entrant& entrant, int streams) {
@@ -79,7 +75,7 @@ class Planner {
                                    entrant.result.device.clusters));
     };
     std::ranges::for_each(entrants(), qualify_single);
-    if (!request_->may_lower_precision || !contest_.backends.empty()) return;
+    if (!request_->may_lower_precision || !comparison_.backends.empty()) return;
     const std::size_t singles = entrants().size();
     for (std::size_t i = 0; i < singles; ++i) {
       if (entrants()[i].has_failed() || !entrants()[i].setup().behaviour.float_type) continue;
@@ -96,7 +92,7 @@ class Planner {
   void race_the_best() {
     qualify_singles();
     Notices notices;
-    cool_down(*entrants().front().setup().runner, contest_.common, notices);
+    cool_down(*entrants().front().setup().runner, comparison_.common, notices);
     Costing costing = measure_costs(entrants(), *request_, budget_, notices);
     for (Entrant& entrant : entrants()) entrant.result.notices.add(notices);
     planning_.predicted = std::move(costing.predicted);
@@ -110,9 +106,9 @@ class Planner {
       entrant.result.label = fmt::format("split, {}", name_of(placement.executor));
       qualify(entrant, placement.streams);
     }
-    contest_.most_time = static_cast<Nanoseconds>(
+    comparison_.most_time = static_cast<Nanoseconds>(
         kRaceShareOfRest * static_cast<double>(budget_.left_until(kConfirmedBy)));
-    race_.emplace(entrants(), contest_).run();
+    race_.emplace(entrants(), comparison_).run();
   }
 
   Findings standings(bool interrupted = false) const {
@@ -155,12 +151,12 @@ class Planner {
     for (const std::size_t index : {first, second}) {
       const Entrant& entrant = entrants()[index];
       Entrant& again =
-          pair.emplace_back(entrant.course, entrant.result, entrant.contender, entrant.plan);
+          pair.emplace_back(entrant.course, entrant.result, entrant.candidate, entrant.plan);
       again.lane.emplace(again.setup(), again.plan, again.course->model.request(), again.result);
     }
-    contest_.most_time = budget_.left_until(kConfirmedBy);
-    contest_.least_replicates = kLeastReplicatesToConfirm;
-    Race race(pair, contest_);
+    comparison_.most_time = budget_.left_until(kConfirmedBy);
+    comparison_.least_replicates = kLeastReplicatesToConfirm;
+    Race race(pair, comparison_);
     race.run();
     for (const Entrant& again : pair) {
       if (again.has_failed())
@@ -183,7 +179,7 @@ class Planner {
 
   const PlanRequest* request_;
   Budget budget_;
-  ContestRequest contest_;
+  ComparisonRequest comparison_;
   Field field_;
   std::optional<Race> race_;
   Planning planning_;
@@ -192,7 +188,7 @@ class Planner {
 }  // namespace
 
 Findings plan_study(const PlanRequest& request) {
-  for (const BackendSpec& backend : request.contest.backends) {
+  for (const BackendSpec& backend : request.comparison.backends) {
     if (request.may_lower_precision || !is_lower_precision(backend)) continue;
     throw usage_error("{} lowers the precision, which a plan does only under --tolerance",
                       backend.text())
@@ -200,8 +196,9 @@ Findings plan_study(const PlanRequest& request) {
   }
   if (!request.exec_time_out.empty()) ExecTimes::read_earlier(request.exec_time_out);
   if (!request.export_folder.empty())
-    in_context("--export",
-               [&] { require_exportable(request.export_folder, request.contest.models.front()); });
+    in_context("--export", [&] {
+      require_exportable(request.export_folder, request.comparison.models.front());
+    });
   return Planner(request).plan();
 }
 

@@ -14,7 +14,7 @@ constexpr std::size_t kMostRefusals = 8;
 }  // namespace
 
 void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
-                  CostCache& cache, BackendKeys& keys, const Budget& budget) {
+                  CostCache& cache, BackendKeys& keys, Budget& budget) {
   std::vector<std::size_t> all(graph.units().size());
   std::iota(all.begin(), all.end(), 0);
   std::erase_if(options, [&](const Option& option) {

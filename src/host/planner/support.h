@@ -16,7 +16,7 @@ struct Option {
 // Finds by trial what each option that cannot run the whole model refuses, and drops those that
 // are of no use. Throws, naming the operator, if there is one that none can run.
 void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
-                  CostCache& cache, BackendKeys& keys, const Budget& budget);
+                  CostCache& cache, BackendKeys& keys, Budget& budget);
 
 // By unit, a number that two share only if the same options run them.
 std::vector<std::size_t> kinds_of_units(std::span<const Option> options);

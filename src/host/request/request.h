@@ -11,6 +11,7 @@
 #include "core/plan/backend_spec.h"
 #include "core/plan/plan_file.h"
 #include "host/inputs/input_set.h"
+#include "host/request/observer.h"
 #include "host/request/output_request.h"
 #include "host/result/planning.h"
 #include "host/result/scenario.h"
@@ -41,6 +42,8 @@ struct TimingRequest {
 struct PlaceRule {
   std::string selector;
   BackendSpec backend;
+
+  std::string text() const { return selector + "=" + backend.text(); }
 };
 
 struct NamedPlan {
@@ -49,7 +52,7 @@ struct NamedPlan {
 };
 
 // One way to run a model: whole on a backend, or through a plan.
-struct Contender {
+struct CandidateRequest {
   std::optional<BackendSpec> backend;  // For the operators that no rule places.
   std::vector<PlaceRule> rules;
   std::optional<Executor> executor;
@@ -69,13 +72,7 @@ struct Cooling {
   bool on = true;
   std::optional<double> celsius;  // By default, one that suits the kind of device.
   Nanoseconds limit = 120 * kSecond;
-  std::function<void(Nanoseconds)> on_wait = [](Nanoseconds) {};
 };
-
-// Told what is under way and, where that is known, how much of it is done, from 0 to 1.
-using Progress = std::function<void(std::string_view stage, std::optional<double> done)>;
-
-class Tracer;
 
 // How to measure a model, on whichever backend.
 struct RunRequest {
@@ -94,22 +91,22 @@ struct RunRequest {
   OutputRequest outputs;
   RunnerOptions runner;
   Cooling cooling;
-  Progress progress = [](std::string_view, std::optional<double>) {};
-  Tracer* tracer = nullptr;  // For what workers do not record themselves.
+  std::optional<std::int64_t> memory_limit_kb;  // For all of the workers at once.
+  Observer* observer = &silent_observer();      // Never null.
 };
 
 // Each of the models on each of the backends.
-struct ContestRequest {
+struct ComparisonRequest {
   RunRequest common;  // Without a model's path.
   std::vector<std::string> models;
   std::vector<BackendSpec> backends;
   std::optional<double> fail_if_slower;  // In percent.
   std::optional<Nanoseconds> most_time;  // For a race, which may still end sooner.
-  std::int64_t least_replicates = 1;     // These outrank that.
+  std::int64_t least_replicates = 1;     // Run even past `most_time`.
 };
 
 struct PlanRequest {
-  ContestRequest contest;  // Of one model. Its backends, if any, are the only ones to use.
+  ComparisonRequest comparison;  // Of one model. Its backends, if any, are the only ones to use.
   Goal goal = Goal::kLatency;
   Nanoseconds budget = 60 * kSecond;
   bool may_lower_precision = false;

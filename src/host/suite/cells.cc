@@ -217,7 +217,8 @@ class CellLister {
   const CommandSyntax* syntax_;
   Footprint* footprint_;
   Notices* notices_;
-  Runner runner_{{.exclusive = false}};  // Only for what it knows of the engines.
+  Runner runner_{{.exclusive = false},
+                 silent_observer()};  // Only for what it knows of the engines.
   SourceState state_{runner_.engines()};
   std::set<std::pair<fs::path, Reading::Kind>> known_paths_;
   std::map<Words, std::string> option_states_;

@@ -1,5 +1,6 @@
 #include "host/transport/runner.h"
 
+#include <functional>
 #include <numeric>
 
 #include "core/base/mapped_file.h"
@@ -20,7 +21,8 @@ Device settled(const Device& device) {
 
 }  // namespace
 
-Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
+Runner::Runner(RunnerOptions options, RunnerObserver& observer)
+    : options_(std::move(options)), observer_(&observer) {
   options_.device = settled(options_.device);
   if (address().is_local()) {
     connect();
@@ -32,14 +34,15 @@ Runner::Runner(RunnerOptions options) : options_(std::move(options)) {
 
 void Runner::connect() {
   protocol::Hello hello{protocol::fingerprint(), options_.cpus, options_.timeout,
-                        options_.on_trace != nullptr, options_.fixed_performance};
+                        observer_->wants_trace(), options_.fixed_performance};
   std::optional<Kit> kit;
   if (address().is_local()) {
     connection_.emplace(std::vector<std::string>{program_folder() / "nnlap-runner"});
   } else {
     const DeviceShell shell(connection_.emplace(address().shell_command()), address(),
                             options_.device_folder, options_.timeout);
-    shell.become_runner(kit.emplace(find_kit(shell.platform())), options_.on_staging);
+    shell.become_runner(kit.emplace(find_kit(shell.platform())),
+                        std::bind_front(&RunnerObserver::on_staging, observer_));
     hello.folder = shell.folder();
   }
   // Before Hello, which changes the device's settings and reads its temperature.
@@ -59,9 +62,9 @@ void Runner::connect() {
 void Runner::wait_for_turn() {
   constexpr Nanoseconds kBetweenAsks = 200 * kMillisecond;
   if (ask(protocol::AskForTurn{}).granted) return;
-  options_.on_queued(
+  observer_->on_queued(
       fmt::format("waiting for {}, where another nnlap is measuring", address().text()));
-  options_.on_waited(time_of([&] {
+  observer_->on_pause(time_of([&] {
     do {
       wait_until_readable(-1, kBetweenAsks);
     } while (!ask(protocol::AskForTurn{}).granted);
@@ -79,7 +82,7 @@ void Runner::put(const std::filesystem::path& source, const protocol::StagedFile
     // adb's own way to send files is much faster than its shell's stdin, but cannot read our
     // memory.
     if (address().kind == Device::Kind::kAdb && !source.string().starts_with("/proc/")) {
-      options_.on_staging(name, 0);
+      observer_->on_staging(name, 0);
       adb::call(address(), {"push", canonical(source), draft});
       ask(protocol::AdoptFile{draft, file});
       return;
@@ -88,7 +91,8 @@ void Runner::put(const std::filesystem::path& source, const protocol::StagedFile
     if (contents.bytes().size() != file.size)
       throw engine_error("it changed while it was being sent");
     send(protocol::kSupervisor, protocol::PutFile{draft, file});
-    if (!connection_->send(contents.bytes(), [&](double done) { options_.on_staging(name, done); }))
+    if (!connection_->send(contents.bytes(),
+                           [&](double done) { observer_->on_staging(name, done); }))
       lose_connection();
     receive();
   } catch (const Error& error) {
@@ -131,13 +135,13 @@ protocol::Message Runner::receive(const std::string& label) {
     protocol::Message reply = protocol::decode(frame->payload);
     if (const auto* const log = std::get_if<protocol::Log>(&reply)) {
       printed += log->text;
-      if (options_.on_log) options_.on_log(log->text);
+      observer_->on_log(log->text);
     } else if (const auto* const output = std::get_if<protocol::Printed>(&reply)) {
-      options_.on_print(*output);
+      observer_->on_print(*output);
     } else if (auto* const chunk = std::get_if<TraceChunk>(&reply)) {
       for (TraceEvent& event : chunk->events) event.time += clock_offset_;
       chunk->taken_at += clock_offset_;
-      options_.on_trace(label, *chunk);
+      observer_->on_trace(label, *chunk);
     } else {
       awaiting_reply_ = false;
       if (const auto* const failure = std::get_if<protocol::Failure>(&reply))
@@ -178,7 +182,7 @@ void Runner::lose_connection() {
   }
   loss_ = engine_error("the connection to {} was lost{}", address().text(), words)
               .with_hint("check the cable or the network; the figures cover what was finished");
-  if (options_.on_lost) options_.on_lost(*loss_);
+  observer_->on_lost(*loss_);
   throw DeviceLost(*loss_);
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
-
 #include "core/base/interrupt.h"
 #include "core/protocol/frame.h"
+#include "host/transport/runner_observer.h"
 #include "host/transport/stager.h"
 
 namespace nnlap {
@@ -14,17 +13,7 @@ struct RunnerOptions {
   std::string cpus;
   bool fixed_performance = false;
   bool exclusive = true;  // Wait until no other runner is measuring, and keep others waiting.
-  std::function<void(std::string_view)> on_queued = [](std::string_view) {};
-  std::function<void(Nanoseconds)> on_waited = [](Nanoseconds) {};
   Nanoseconds timeout = 600 * kSecond;
-  StagingProgress on_staging = [](std::string_view, double) {};
-  std::function<void(std::string_view)> on_log;  // Gets what engines print.
-  std::function<void(const protocol::Printed&)>
-      on_print;  // Gets what a program under Execute does.
-  std::function<void(const Error&)> on_lost;
-
-  // If set, workers record a trace. It gets each piece, with its worker's label.
-  std::function<void(const std::string& label, const TraceChunk&)> on_trace;
 };
 
 // Like Ctrl-C, losing a device ends the work and keeps what was measured.
@@ -41,7 +30,8 @@ class DeviceLost : public Interrupted {
 // machine's time, wherever it is. It and its workers are gone when this object is.
 class Runner {
  public:
-  explicit Runner(RunnerOptions options);
+  // `observer` must outlive the Runner.
+  Runner(RunnerOptions options, RunnerObserver& observer);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
 
@@ -76,6 +66,7 @@ class Runner {
   [[noreturn]] void lose_connection();
 
   RunnerOptions options_;
+  RunnerObserver* observer_;
   std::optional<Connection> connection_;
   std::optional<Stager> stager_;  // Unless the device is this machine.
   protocol::Welcome welcome_;

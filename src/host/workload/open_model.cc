@@ -3,23 +3,11 @@
 #include "core/base/text.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/failure.h"
+#include "host/workload/package_data.h"
 #include "host/workload/subject.h"
-#include "host/workload/tracer.h"
 
 namespace nnlap {
 namespace {
-
-// A package's own test data stands in only where the user has said nothing about the tensors.
-void use_package_data(const Manifest& package, RunRequest& request) {
-  const bool untouched = request.inputs.values.empty() && request.inputs.feeds.empty() &&
-                         request.model.shapes.empty() && request.model.dimensions.empty() &&
-                         request.later_shapes.empty() && request.model.signature.empty();
-  if (!untouched || !package.test_inputs) return;
-  request.inputs.values = {"@" + package.test_inputs->string()};
-  if (package.test_outputs && request.outputs.expected.empty() && request.outputs.check) {
-    request.outputs.expected = {"@" + package.test_outputs->string()};
-  }
-}
 
 // A module's functions are peers, unlike a model's signatures, of which the first is the main one.
 void report_other_signatures(const Workload& workload, Notices& notices) {
@@ -44,12 +32,13 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
                                                compile_target(backend.value_or(BackendSpec{}))),
                                  request_.model.freed_inputs)),
       interface_(interface_of(workload_)) {
-  trace_compilation(workload_.compilation);
+  report_compilation(workload_.compilation);
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
   blank_.model = {workload_.path, workload_.hash(), workload_.format,
                   workload_.parts.front().signature.name, request_.model.name};
-  read_shape_settings();
+  shapes_ =
+      resolve_shapes(request_, interface_.input_ports(), blank_.model.hash, blank_.model.signature);
   blank_.scenario = request_.scenario;
   blank_.seed = request_.inputs.seed;
   blank_.reshaped = request_.reshape;
@@ -63,7 +52,7 @@ const Plan& OpenModel::plan_for(Result& result) {
     Notices notices;
     LoadedPlan plan = make_plan(workload_, find_engine(*runner_, backend.engine),
                                 compile_target(backend), notices);
-    if (!workload_.compilation) trace_compilation(plan.compilation);
+    if (!workload_.compilation) report_compilation(plan.compilation);
     loaded = loaded_.insert(loaded, {backend, std::move(plan), std::move(notices)});
   }
   result.notices.add(loaded->notices);
@@ -97,57 +86,22 @@ void OpenModel::describe_inputs(const InputSet& inputs, Result& result) const {
 }
 
 Setup OpenModel::set_up(InputSet inputs) const {
-  return {*runner_, workload_, interface_, std::move(inputs), reshape_from_};
+  return {*runner_, workload_, interface_, std::move(inputs), shapes_.reshape_from};
 }
 
 CompileTarget OpenModel::compile_target(BackendSpec backend) const {
-  return nnlap::compile_target(*runner_, std::move(backend),
-                               [this] { request_.progress("compiling", std::nullopt); });
+  return nnlap::compile_target(*runner_, std::move(backend), [this] {
+    request_.observer->on_progress("compiling", std::nullopt);
+  });
 }
 
-void OpenModel::read_shape_settings() {
-  const ModelRequest& model = request_.model;
-  const Ports ports = interface_.input_ports();
-  const bool two_stages = !request_.later_shapes.empty();
-  settings_ = parse_shape_settings(two_stages ? request_.later_shapes : model.shapes,
-                                   model.dimensions, ports);
-  adopt_planned_shapes();
-  if (request_.reshape) reshape_from_.emplace(ports.size());
-  if (two_stages) {
-    const auto earlier = parse_shape_settings(model.shapes, {}, ports);
-    if (earlier.size() > 1)
-      throw usage_error("with --reshape SHAPE, list the shapes there and not in --shape");
-    for (const auto& [input, shape] : earlier.front().shapes) {
-      reshape_from_->at(input) = shape;
-      for (ShapeSetting& setting : settings_) setting.shapes.emplace(input, shape);
-    }
-  }
-}
-
-// A plan's own shapes stand in where the user has said nothing about the inputs.
-void OpenModel::adopt_planned_shapes() {
-  const ShapeSetting& setting = settings_.front();
-  if (request_.placing.plans.empty() || !setting.shapes.empty() || !setting.dimensions.empty() ||
-      !request_.inputs.values.empty())
-    return;
-  const PlanSubject& subject = request_.placing.plans.front().file.subject;
-  if (subject.hash != blank_.model.hash || subject.signature != blank_.model.signature ||
-      subject.inputs.size() != interface_.inputs.size())
-    return;
-  for (std::size_t i = 0; i < subject.inputs.size(); ++i) {
-    if (interface_.inputs[i].shape != subject.inputs[i].second)
-      settings_.front().shapes[i] = subject.inputs[i].second;
-  }
-}
-
-void OpenModel::trace_compilation(const std::optional<Compilation>& compilation) const {
-  if (compilation && request_.tracer != nullptr)
-    request_.tracer->add_own_phase("compile", compilation->time);
+void OpenModel::report_compilation(const std::optional<Compilation>& compilation) const {
+  if (compilation) request_.observer->on_compiled(compilation->time);
 }
 
 // From a worker of its own, so that the first run that is measured is still a first run.
 std::vector<Shape> OpenModel::first_output_shapes(const Plan& plan, InputSet inputs) const {
-  request_.progress("preparing", std::nullopt);
+  request_.observer->on_progress("preparing", std::nullopt);
   const Setup setup = set_up(std::move(inputs));
   std::vector<Shape> shapes;
   try {

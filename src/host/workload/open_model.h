@@ -6,6 +6,7 @@
 #include "host/request/request.h"
 #include "host/result/result.h"
 #include "host/workload/make_plan.h"
+#include "host/workload/requested_shapes.h"
 #include "host/workload/setup.h"
 
 namespace nnlap {
@@ -20,7 +21,7 @@ class OpenModel {
   const RunRequest& request() const { return request_; }
   const Workload& workload() const { return workload_; }
   const Interface& interface() const { return interface_; }
-  const std::vector<ShapeSetting>& settings() const { return settings_; }
+  const std::vector<ShapeSetting>& settings() const { return shapes_.settings; }
 
   // What every result for this model starts from.
   const Result& blank_result() const { return blank_; }
@@ -43,17 +44,14 @@ class OpenModel {
   };
 
   CompileTarget compile_target(BackendSpec backend) const;
-  void read_shape_settings();
-  void adopt_planned_shapes();
-  void trace_compilation(const std::optional<Compilation>& compilation) const;
+  void report_compilation(const std::optional<Compilation>& compilation) const;
   std::vector<Shape> first_output_shapes(const Plan& plan, InputSet inputs) const;
 
   Runner* runner_;
   RunRequest request_;
   Workload workload_;
   Interface interface_;
-  std::vector<ShapeSetting> settings_;
-  std::optional<InputShapes> reshape_from_;
+  RequestedShapes shapes_;
   std::list<Loaded> loaded_;
   Result blank_;
 };

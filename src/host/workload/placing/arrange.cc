@@ -30,19 +30,19 @@ Placement placement_from_file(const Setup& setup, const NamedPlan& named, Result
   return placement;
 }
 
-Placement placement_of(const Setup& setup, const Contender& contender, Result& result) {
-  if (contender.placement) return *contender.placement;
-  if (contender.plan) {
-    Placement placement = placement_from_file(setup, *contender.plan, result);
-    if (contender.executor.value_or(placement.executor) != placement.executor) {
-      placement.executor = *contender.executor;
+Placement placement_of(const Setup& setup, const CandidateRequest& candidate, Result& result) {
+  if (candidate.placement) return *candidate.placement;
+  if (candidate.plan) {
+    Placement placement = placement_from_file(setup, *candidate.plan, result);
+    if (candidate.executor.value_or(placement.executor) != placement.executor) {
+      placement.executor = *candidate.executor;
       placement.predicted.reset();
     }
     return placement;
   }
-  const Executor executor = contender.executor.value_or(Executor::kLinear);
-  if (contender.rules.empty()) return {executor, {{result.backend.spec}}};
-  std::vector<PlaceRule> rules = contender.rules;
+  const Executor executor = candidate.executor.value_or(Executor::kLinear);
+  if (candidate.rules.empty()) return {executor, {{result.backend.spec}}};
+  std::vector<PlaceRule> rules = candidate.rules;
   for (PlaceRule& rule : rules)
     rule.backend = choose_backend(*setup.runner, rule.backend, *setup.workload, result.notices);
   return place_by_hand(learn_cut_graph(setup), rules, result.backend.spec, executor,
@@ -71,8 +71,9 @@ PlanRecord record_of(Placement placement, const Plan& plan) {
   return record;
 }
 
-Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, Result& result) {
-  Placement placement = placement_of(setup, contender, result);
+Plan plan_of(OpenModel& model, const Setup& setup, const CandidateRequest& candidate,
+             Result& result) {
+  Placement placement = placement_of(setup, candidate, result);
   const BackendSpec as_plan{.engine = std::string(kPlanEngine),
                             .variant = std::string(name_of(placement.executor))};
   Plan plan;
@@ -82,7 +83,7 @@ Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, R
     plan.executor = placement.executor;
   } else {
     result.backend.spec = as_plan;
-    LoadedPlan loaded = load_placement(setup, placement, model.request().progress, result.notices);
+    LoadedPlan loaded = load_placement(setup, placement, *model.request().observer, result.notices);
     record_compilation(loaded.compilation, result);
     plan = std::move(loaded.plan);
   }
@@ -93,23 +94,25 @@ Plan plan_of(OpenModel& model, const Setup& setup, const Contender& contender, R
 
 }  // namespace
 
-Plan arrange(OpenModel& model, const Setup& setup, const Contender& contender, Result& result) {
+Plan arrange(OpenModel& model, const Setup& setup, const CandidateRequest& candidate,
+             Result& result) {
   Plan plan;
-  if (contender.plan) {
+  if (candidate.plan) {
     plan =
-        in_context(contender.plan->path, [&] { return plan_of(model, setup, contender, result); });
+        in_context(candidate.plan->path, [&] { return plan_of(model, setup, candidate, result); });
   } else {
-    plan = contender.is_plan() ? plan_of(model, setup, contender, result) : model.plan_for(result);
+    plan = candidate.is_plan() ? plan_of(model, setup, candidate, result) : model.plan_for(result);
   }
   if (model.request().draw) result.drawing = draw(setup, result.backend.plan);
   return plan;
 }
 
-LoadedPlan load_placement(const Setup& setup, const Placement& placement, const Progress& progress,
+LoadedPlan load_placement(const Setup& setup, const Placement& placement, Observer& observer,
                           Notices& notices) {
   Runner& runner = *setup.runner;
-  const CompileTarget target = compile_target(runner, placement.segments.front().backend,
-                                              [&] { progress("compiling", std::nullopt); });
+  const CompileTarget target = compile_target(runner, placement.segments.front().backend, [&] {
+    observer.on_progress("compiling", std::nullopt);
+  });
   if (placement.is_whole())
     return make_plan(*setup.workload, find_engine(runner, target.backend.engine), target, notices);
   if (const auto error = why_uncuttable(setup)) throw Error(*error);
@@ -118,11 +121,10 @@ LoadedPlan load_placement(const Setup& setup, const Placement& placement, const 
   return fit_cuts(assemble(graph, placement), *setup.workload, runner.engines(), target, notices);
 }
 
-std::string label_of(const Contender& contender, const BackendSpec& backend) {
-  std::string label = contender.plan ? contender.plan->path : backend.text();
-  for (const PlaceRule& rule : contender.rules)
-    label += fmt::format(" + {}={}", rule.selector, rule.backend.text());
-  if (contender.executor) label += fmt::format(" ({})", name_of(*contender.executor));
+std::string label_of(const CandidateRequest& candidate, const BackendSpec& backend) {
+  std::string label = candidate.plan ? candidate.plan->path : backend.text();
+  for (const PlaceRule& rule : candidate.rules) label += fmt::format(" + {}", rule.text());
+  if (candidate.executor) label += fmt::format(" ({})", name_of(*candidate.executor));
   return label;
 }
 

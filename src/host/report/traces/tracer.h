@@ -2,32 +2,30 @@
 
 #include <map>
 
-#include "core/plan/plan.h"
 #include "core/trace/event.h"
 #include "core/trace/sink.h"
-#include "host/attribution/attribute.h"
+#include "host/request/observer.h"
 
 namespace nnlap {
 
 // Turns what workers record into named spans and counters, for any number of sinks. Each label is a
 // process of the trace.
-class Tracer {
+class Tracer : public ForwardingObserver {
  public:
   // Past `most_details` runs and operators, more are dropped and counted. Phases and counters are
   // always kept.
-  Tracer(std::vector<TraceSink*> sinks, std::int64_t most_details)
-      : sinks_(std::move(sinks)), details_left_(most_details) {}
+  Tracer(Observer& next, std::vector<TraceSink*> sinks, std::int64_t most_details)
+      : ForwardingObserver(next), sinks_(std::move(sinks)), details_left_(most_details) {}
 
-  void add_chunk(const std::string& label, const TraceChunk& chunk);
+  bool wants_trace() const override { return true; }
+  void on_trace(const std::string& label, const TraceChunk& chunk) override;
 
-  // Without this, a worker's segments are left out.
-  void name_segments(const std::string& label, const Plan& plan);
+  // The segments of a worker whose plan was never announced are left out.
+  void on_plan(const std::string& label, const Plan& plan) override;
 
-  // Work of nnlap's own, which has just ended.
-  void add_own_phase(std::string_view name, Nanoseconds duration);
-
-  void add_operators(const std::string& label, const KernelProfile& kernels,
-                     const Attribution& attribution);
+  void on_compiled(Nanoseconds duration) override;
+  void on_profile(const std::string& label, const KernelProfile& kernels,
+                  const Attribution& attribution) override;
 
   std::int64_t dropped() const { return dropped_; }
 

@@ -1,4 +1,4 @@
-#include "host/workload/tracer.h"
+#include "host/report/traces/tracer.h"
 
 #include <fmt/format.h>
 
@@ -58,7 +58,8 @@ class Lines {
 
 }  // namespace
 
-void Tracer::add_chunk(const std::string& label, const TraceChunk& chunk) {
+void Tracer::on_trace(const std::string& label, const TraceChunk& chunk) {
+  next().on_trace(label, chunk);
   std::vector<Track> streams{track_of(label, "runs")};
   std::string run_name;
   for (const TraceEvent& event : chunk.events) {
@@ -90,7 +91,8 @@ void Tracer::add_chunk(const std::string& label, const TraceChunk& chunk) {
   flush();
 }
 
-void Tracer::name_segments(const std::string& label, const Plan& plan) {
+void Tracer::on_plan(const std::string& label, const Plan& plan) {
+  next().on_plan(label, plan);
   std::vector<SegmentNames> names;
   for (const Segment& segment : plan.segments)
     names.push_back({fmt::format("segment {}", names.size()), segment.backend.text()});
@@ -116,13 +118,15 @@ void Tracer::add_segment_event(const std::string& label, const TraceEvent& event
   }
 }
 
-void Tracer::add_own_phase(std::string_view name, Nanoseconds duration) {
-  add_span(track_of("nnlap", "host"), {name, "phase", now() - duration, duration});
+void Tracer::on_compiled(Nanoseconds duration) {
+  next().on_compiled(duration);
+  add_span(track_of("nnlap", "host"), {"compile", "phase", now() - duration, duration});
   flush();
 }
 
-void Tracer::add_operators(const std::string& label, const KernelProfile& kernels,
-                           const Attribution& attribution) {
+void Tracer::on_profile(const std::string& label, const KernelProfile& kernels,
+                        const Attribution& attribution) {
+  next().on_profile(label, kernels, attribution);
   const bool means = kernels.source == KernelProfile::Source::kMeans;
   const std::string_view unplaced =
       means ? "a mean over all profiled runs; the engine gives no start times"

@@ -1,0 +1,25 @@
+#include "host/cli/terminal_observer.h"
+
+#include "host/report/terminal/console.h"
+#include "host/report/terminal/messages.h"
+#include "host/report/text/escapes.h"
+
+namespace nnlap {
+
+void TerminalObserver::on_queued(std::string_view reason) {
+  tell([&](Page& page) { write_note(page, reason); });
+}
+
+void TerminalObserver::on_staging(std::string_view file, double done) {
+  on_progress("staging " + printable(file), done);
+}
+
+void TerminalObserver::on_print(const protocol::Printed& printed) {
+  printed.to_stderr ? write_to_stderr(printed.text) : write_to_stdout(printed.text);
+}
+
+void TerminalObserver::on_progress(std::string_view stage, std::optional<double> done) {
+  if (bar_) bar_->show(stage, done);
+}
+
+}  // namespace nnlap
