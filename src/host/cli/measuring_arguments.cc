@@ -5,8 +5,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "host/cli/model_values.h"
 #include "host/cli/options.h"
 #include "host/cli/values.h"
+#include "host/compat/tensor_arguments.h"
 
 namespace nnlap {
 namespace {
@@ -18,7 +20,7 @@ constexpr const char* kBackendHelp =
     "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
 
 void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
-             PlanArguments& plans) {
+             PendingArguments& pending) {
   CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
   RunRequest& request = run.request;
   command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
@@ -31,19 +33,20 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
   });
   add_condition_options(command, request);
   add_memory_option(command, request);
-  add_placing_options(command, request.placing, plans);
+  add_placing_options(command, request.placing, pending);
   command.get_option("--plan")->excludes("--backend", "--place");
   Group(command, "Several backends")
       .text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
-  add_input_options(command, request);
+  add_input_options(command, request, pending);
   add_timing_options(command, request);
   add_scenario_options(command, request.scenario);
   add_check_options(command, request.outputs);
   const Group output(command, "Output");
   output.list("--dump", "[OUTPUT=]FILE",
-              "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps);
+              "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps,
+              compat::read_dump_request);
   output.list("--dump-inputs", "[INPUT=]FILE", "Save the inputs; FOLDER/ saves every sample",
-              request.input_dumps);
+              request.input_dumps, compat::read_dump_request);
   add_record_options(command, run.records);
 }
 
@@ -61,17 +64,18 @@ void add_models_and_backends(CLI::App& command, ComparisonRequest& request, std:
   add_memory_option(command, request.common);
 }
 
-void add_comparison_options(CLI::App& command, ComparisonRequest& request, PlanArguments& plans) {
+void add_comparison_options(CLI::App& command, ComparisonRequest& request,
+                            PendingArguments& pending) {
   add_models_and_backends(command, request, kBackendHelp);
-  add_placing_options(command, request.common.placing, plans);
-  add_input_options(command, request.common);
+  add_placing_options(command, request.common.placing, pending);
+  add_input_options(command, request.common, pending);
   add_timing_options(command, request.common);
 }
 
-void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
+void add_compare(CLI::App& app, CompareCommand& compare, PendingArguments& pending) {
   CLI::App& command = *app.add_subcommand("compare", "Race backends, or models, in paired rounds");
   ComparisonRequest& request = compare.request;
-  add_comparison_options(command, request, plans);
+  add_comparison_options(command, request, pending);
   add_scenario_options(command, request.common.scenario);
   add_check_options(command, request.common.outputs);
   const Group checks(command, "Checks");
@@ -85,9 +89,9 @@ void add_compare(CLI::App& app, CompareCommand& compare, PlanArguments& plans) {
   add_record_options(command, compare.records);
 }
 
-void add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
+void add_profile(CLI::App& app, ProfileCommand& profile, PendingArguments& pending) {
   CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
-  add_comparison_options(command, profile.request, plans);
+  add_comparison_options(command, profile.request, pending);
   add_check_options(command, profile.request.common.outputs);
   Group(command, "Output")
       .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
@@ -96,7 +100,7 @@ void add_profile(CLI::App& app, ProfileCommand& profile, PlanArguments& plans) {
   add_record_options(command, profile.records);
 }
 
-void add_plan(CLI::App& app, PlanCommand& plan) {
+void add_plan(CLI::App& app, PlanCommand& plan, PendingArguments& pending) {
   CLI::App& command = *app.add_subcommand("plan", "Find the fastest correct way to run a model");
   PlanRequest& request = plan.request;
   RunRequest& common = request.comparison.common;
@@ -116,7 +120,7 @@ void add_plan(CLI::App& app, PlanCommand& plan) {
              request.exec_time_in);
   group.text("--write-exec-time", "FILE", "Time each operator, and add it to such a file",
              request.exec_time_out);
-  add_input_options(command, common);
+  add_input_options(command, common, pending);
   add_timeout_option(command, common.runner);
   add_check_options(command, common.outputs);
   command.remove_option(command.get_option("--no-check"));
@@ -126,15 +130,19 @@ void add_plan(CLI::App& app, PlanCommand& plan) {
   add_record_options(command, plan.records);
 }
 
-// --reshape takes a value only if one follows, so it may have taken a model's path.
-void settle_reshape(RunRequest& request, std::vector<std::string>& models) {
-  std::vector<std::string>& shapes = request.later_shapes;
-
-  std::erase(shapes, "");
-  const auto path = std::ranges::find_if_not(shapes, looks_like_shapes);
-  if (path == shapes.end() || !(models.empty() || fs::exists(*path))) return;
-  models.insert(models.begin(), *path);
-  shapes.erase(path);
+// --reshape takes a value only if one follows, so the option may have taken a model's path.
+std::vector<ShapeSweep> settle_reshape(std::vector<std::string> words,
+                                       std::vector<std::string>& models) {
+  std::erase(words, "");
+  const auto path = std::ranges::find_if_not(words, looks_like_shapes);
+  if (path != words.end() && (models.empty() || fs::exists(*path))) {
+    models.insert(models.begin(), *path);
+    words.erase(path);
+  }
+  std::vector<ShapeSweep> sweeps;
+  for (const std::string& word : words)
+    sweeps.push_back(in_context("--reshape", [&] { return read_shape_sweep(word); }));
+  return sweeps;
 }
 
 void require_model(std::string_view command, std::span<const std::string> models) {
@@ -143,10 +151,10 @@ void require_model(std::string_view command, std::span<const std::string> models
         .with_hint(fmt::format("as in `nnlap {} model.tflite`", command));
 }
 
-void read_plans(const PlanArguments& arguments, RunRequest& request) {
-  for (const std::string& path : arguments.paths)
-    request.placing.plans.push_back({path, read_plan_file(path, arguments.trusted)});
-  if (request.model.signature.empty() && !arguments.paths.empty())
+void read_plans(const PendingArguments& pending, RunRequest& request) {
+  for (const std::string& path : pending.plans)
+    request.placing.plans.push_back({path, read_plan_file(path, pending.trust_plans)});
+  if (request.model.signature.empty() && !pending.plans.empty())
     request.model.signature = request.placing.plans.front().file.subject.signature;
 }
 
@@ -160,11 +168,11 @@ void settle_run(RunRequest& request) {
 }
 
 void settle(std::string_view command, RunRequest& request, std::vector<std::string>& models,
-            const PlanArguments& plans, const Records& records) {
+            const PendingArguments& pending, const Records& records) {
   request.draw = !records.dot.empty();
-  settle_reshape(request, models);
+  request.later_shapes = settle_reshape(pending.after_reshape, models);
   require_model(command, models);
-  read_plans(plans, request);
+  read_plans(pending, request);
   if (!request.model.name.empty() && models.size() > 1)
     throw usage_error("--name is for one model");
   if (2 * std::max(request.scenario.period(), request.scenario.delay.value_or(0)) >=
@@ -174,19 +182,19 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
   }
 }
 
-void settle_plan(PlanCommand& plan) {
+void settle_plan(PlanCommand& plan, const PendingArguments& pending) {
   ComparisonRequest& comparison = plan.request.comparison;
-  settle("plan", comparison.common, comparison.models, {}, plan.records);
+  settle("plan", comparison.common, comparison.models, pending, plan.records);
   if (comparison.models.size() > 1) throw usage_error("plan takes one model");
 }
 
 }  // namespace
 
 MeasuringArguments::MeasuringArguments(CLI::App& app) {
-  add_run(app, run_, models_, plans_);
-  add_compare(app, compare_, plans_);
-  add_profile(app, profile_, plans_);
-  add_plan(app, plan_);
+  add_run(app, run_, models_, pending_);
+  add_compare(app, compare_, pending_);
+  add_profile(app, profile_, pending_);
+  add_plan(app, plan_, pending_);
   CLI::App& inspect = *app.add_subcommand("inspect", "Show what is in a model");
   inspect.add_option("MODEL", models_, kModelHelp)->type_name("")->expected(1);
   add_model_options(inspect, inspect_.model);
@@ -198,7 +206,7 @@ Command MeasuringArguments::take(const std::string& name,
   for (Records* records : {&run_.records, &compare_.records, &profile_.records, &plan_.records})
     records->command_line = command_line;
   if (name == "run") {
-    settle(name, run_.request, models_, plans_, run_.records);
+    settle(name, run_.request, models_, pending_, run_.records);
     settle_run(run_.request);
     if (models_.size() > 1)
       throw usage_error("run takes one model").with_hint("`nnlap compare` takes several");
@@ -206,15 +214,15 @@ Command MeasuringArguments::take(const std::string& name,
     return std::move(run_);
   }
   if (name == "compare") {
-    settle(name, compare_.request.common, compare_.request.models, plans_, compare_.records);
+    settle(name, compare_.request.common, compare_.request.models, pending_, compare_.records);
     return std::move(compare_);
   }
   if (name == "profile") {
-    settle(name, profile_.request.common, profile_.request.models, plans_, profile_.records);
+    settle(name, profile_.request.common, profile_.request.models, pending_, profile_.records);
     return std::move(profile_);
   }
   if (name == "plan") {
-    settle_plan(plan_);
+    settle_plan(plan_, pending_);
     return std::move(plan_);
   }
   require_model(name, models_);

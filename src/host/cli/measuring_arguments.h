@@ -22,7 +22,7 @@ class MeasuringArguments {
 
  private:
   std::vector<std::string> models_;
-  PlanArguments plans_;
+  PendingArguments pending_;
   RunCommand run_;
   CompareCommand compare_;
   ProfileCommand profile_;

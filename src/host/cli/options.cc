@@ -2,7 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "host/cli/model_values.h"
 #include "host/cli/values.h"
+#include "host/compat/tensor_arguments.h"
 
 namespace nnlap {
 
@@ -46,9 +48,9 @@ void add_model_options(CLI::App& command, ModelRequest& model) {
   group.text("--name", "NAME", "What diff and report call it (default: its file's name)",
              model.name);
   group.list("--shape", "[INPUT=]SHAPE", "An input's shape, as in 0=1x3x224x224; A/B sweeps",
-             model.shapes);
+             model.shapes, read_shape_sweep);
   group.list("--dim", "NAME=SIZE", "A named free dimension, as in batch=4; 1/2/4 sweeps",
-             model.dimensions);
+             model.dimensions, read_dimension_sweep);
 }
 
 void add_device_options(CLI::App& command, RunnerOptions& runner) {
@@ -81,20 +83,21 @@ void add_memory_option(CLI::App& command, RunRequest& request) {
              [&](const auto& text) { request.memory_limit_kb = read_memory_limit_kb(text); });
 }
 
-void add_input_options(CLI::App& command, RunRequest& request) {
+void add_input_options(CLI::App& command, RunRequest& request, PendingArguments& pending) {
   InputRequest& inputs = request.inputs;
   const Group group(command, "Inputs");
   group.list("-i,--input", "[INPUT=]VALUE",
-             "A literal such as '2x2xi32=1 2 3 4', or @FILE or @FOLDER", inputs.values);
+             "A literal such as '2x2xi32=1 2 3 4', or @FILE or @FOLDER", inputs.values,
+             compat::read_tensor_request);
   group.value("--seed", "N", "For generated inputs (default 0)",
               [&](const auto& text) { inputs.seed = read_seed(text); });
   group.list("--feed", "OUTPUT=INPUT", "Carry an output into the next run; * matches any text",
-             inputs.feeds);
+             inputs.feeds, read_feed);
   group.value("--steps", "N", "Runs in each fed sequence (default 64, or the number of samples)",
               [&](const auto& text) { inputs.steps = read_count(text, 1, kMostSteps); });
   group
       .list("--reshape", "[[INPUT=]SHAPE]", "Set the shapes after preparing, not before",
-            request.later_shapes)
+            pending.after_reshape)
       ->expected(0, 1);
   command.final_callback([&] { request.reshape = command.count("--reshape") > 0; });
 
@@ -150,7 +153,7 @@ void add_scenario_options(CLI::App& command, Scenario& scenario) {
 void add_check_options(CLI::App& command, OutputRequest& outputs) {
   const Group checks(command, "Checks");
   checks.list("--expect", "[OUTPUT=]VALUE", "What an output should be; a mismatch exits with 1",
-              outputs.expected);
+              outputs.expected, compat::read_tensor_request);
   checks.value("--atol", "X", "Absolute tolerance for --expect (1e-5 for f32, 0 for integers)",
                [&](const auto& text) { outputs.absolute_tolerance = read_tolerance(text); });
   checks.value("--rtol", "X", "Relative tolerance for --expect (1e-3 for f32, 0 for integers)",
@@ -197,13 +200,11 @@ void add_record_options(CLI::App& command, Records& records) {
       ->needs("--tracy");
 }
 
-void add_placing_options(CLI::App& command, PlacingRequest& placing, PlanArguments& plans) {
+void add_placing_options(CLI::App& command, PlacingRequest& placing, PendingArguments& pending) {
   const Group group(command, "Several backends");
-  group
-      .value("--place", "OPERATORS=SPEC",
-             "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort",
-             [&](const auto& text) { placing.rules.push_back(read_place_rule(text)); })
-      ->take_all();
+  group.list("--place", "OPERATORS=SPEC",
+             "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort", placing.rules,
+             read_place_rule);
   group
       .value("--executor", "NAME", "linear (default), dataflow or parallel; linear/parallel sweeps",
              [&](const auto& text) {
@@ -212,8 +213,8 @@ void add_placing_options(CLI::App& command, PlacingRequest& placing, PlanArgumen
                if (placing.executors.empty()) parse_executor(text);
              })
       ->take_all();
-  group.list("--plan", "FILE", "Run by a plan from `nnlap plan` or --save-plan", plans.paths);
-  group.flag("--trust-plan", "Let its backends have lib= and set.KEY=", plans.trusted)
+  group.list("--plan", "FILE", "Run by a plan from `nnlap plan` or --save-plan", pending.plans);
+  group.flag("--trust-plan", "Let its backends have lib= and set.KEY=", pending.trust_plans)
       ->needs("--plan");
 }
 

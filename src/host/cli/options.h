@@ -25,6 +25,16 @@ class Group {
   CLI::Option* list(const std::string& names, const std::string& placeholder,
                     const std::string& help, std::vector<std::string>& target) const;
 
+  // As above, with each value read by `read`.
+  template <typename Item>
+  CLI::Option* list(const std::string& names, const std::string& placeholder,
+                    const std::string& help, std::vector<Item>& target,
+                    Item (*read)(std::string_view)) const {
+    return value(names, placeholder, help,
+                 [&target, read](const std::string& text) { target.push_back(read(text)); })
+        ->take_all();
+  }
+
   CLI::Option* flag(const std::string& names, const std::string& help, bool& target,
                     bool when_given = true) const;
 
@@ -33,10 +43,17 @@ class Group {
   std::string heading_;
 };
 
+// The arguments that can be read only once the whole command line is known.
+struct PendingArguments {
+  std::vector<std::string> plans;
+  bool trust_plans = false;
+  std::vector<std::string> after_reshape;  // Shapes, unless one turns out to be a model's path.
+};
+
 void add_model_options(CLI::App& command, ModelRequest& model);
 void add_device_options(CLI::App& command, RunnerOptions& runner);
 void add_condition_options(CLI::App& command, RunRequest& request);  // Includes the device's.
-void add_input_options(CLI::App& command, RunRequest& request);
+void add_input_options(CLI::App& command, RunRequest& request, PendingArguments& pending);
 void add_timing_options(CLI::App& command, RunRequest& request);
 void add_memory_option(CLI::App& command, RunRequest& request);
 void add_timeout_option(CLI::App& command, RunnerOptions& runner);
@@ -44,13 +61,6 @@ void add_scenario_options(CLI::App& command, Scenario& scenario);  // After the 
 void add_check_options(CLI::App& command, OutputRequest& outputs);
 void add_report_options(CLI::App& command, ReportFiles& reports);
 void add_record_options(CLI::App& command, Records& records);
-
-// What --plan names is read once all the options are known.
-struct PlanArguments {
-  std::vector<std::string> paths;
-  bool trusted = false;
-};
-
-void add_placing_options(CLI::App& command, PlacingRequest& placing, PlanArguments& plans);
+void add_placing_options(CLI::App& command, PlacingRequest& placing, PendingArguments& pending);
 
 }  // namespace nnlap

@@ -130,21 +130,4 @@ std::vector<double> read_reals(std::string_view text) {
   return values;
 }
 
-bool looks_like_shapes(std::string_view text) {
-  const std::string_view shapes = text.substr(text.rfind('=') + 1);
-  return shapes.find_first_not_of("0123456789x,/[] ") == std::string_view::npos;
-}
-
-PlaceRule read_place_rule(std::string_view text) {
-  // A backend's own signs all follow a comma.
-  for (std::size_t equals = text.find('='); equals != std::string_view::npos && equals > 0;
-       equals = text.find('=', equals + 1)) {
-    const std::string_view backend = text.substr(equals + 1);
-    if (!contains(backend.substr(0, backend.find(',')), "="))
-      return {std::string(trim(text.substr(0, equals))), parse_backend_spec(backend)};
-  }
-  throw usage_error("'{}' is not OPERATORS=BACKEND", text)
-      .with_hint("as in CONV_2D=openvino or 0-12=litert,threads=2");
-}
-
 }  // namespace nnlap

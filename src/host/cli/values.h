@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/clock.h"
-#include "host/request/request.h"
+#include "host/result/planning.h"
 #include "host/tensor_files/image.h"
 
 // The values of options. Each reader takes all of its text, or throws.
@@ -39,11 +39,5 @@ std::pair<std::string, std::string> read_assignment(std::string_view text);
 
 // Numbers or fractions, between commas.
 std::vector<double> read_reals(std::string_view text);
-
-// Whether it could be an argument of --shape.
-bool looks_like_shapes(std::string_view text);
-
-// OPERATORS=BACKEND. Either side may hold more equals signs.
-PlaceRule read_place_rule(std::string_view text);
 
 }  // namespace nnlap

@@ -25,7 +25,7 @@ SignatureSummary summarize_part(const Part& part, const std::optional<std::vecto
 std::vector<Shape> shapes_to_count(const Workload& workload, const ModelRequest& request) {
   const std::vector<TensorSpec> inputs = workload.inputs();
   const Ports ports{Side::kInput, inputs};
-  const auto settings = parse_shape_settings(request.shapes, request.dimensions, ports);
+  const auto settings = expand_sweeps(request.shapes, request.dimensions, ports);
   if (settings.size() > 1) throw usage_error("inspect takes one shape for each input, not a list");
   const bool ranked =
       std::ranges::all_of(narrow(inputs, settings.front()),

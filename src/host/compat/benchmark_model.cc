@@ -114,9 +114,9 @@ void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
       throw BadFlag(usage_error("--input_layer_value_files: '{}' is not NAME:FILE", entry));
     std::string name(entry.substr(0, colon));
     for (std::size_t at = 0; (at = name.find("::", at)) != std::string::npos;) name.erase(++at, 1);
-    request.inputs.values.push_back(
-        fmt::format("{}=@{}", port_of(name),
-                    stand_ins.for_reading(std::string(entry.substr(colon + 1)), ".bin")));
+    const PortSelector port = PortSelector::at(port_of(name));
+    request.inputs.values.push_back(TensorRequest::to(
+        port, stand_ins.for_reading(std::string(entry.substr(colon + 1)), ".bin")));
   }
   const auto dump = flags.take({"output_filepath"});
   for (std::size_t i = 0; dump && i < workload.wiring.outputs.size(); ++i)

@@ -11,6 +11,7 @@
 #include "core/model/vmfb/reader.h"
 #include "host/compat/google_benchmark.h"
 #include "host/compat/measuring.h"
+#include "host/compat/tensor_arguments.h"
 #include "host/files/clashes.h"
 #include "host/report/terminal/console.h"
 #include "host/report/text/escapes.h"
@@ -49,11 +50,13 @@ BackendSpec read_iree_backend(Flags& flags) {
   return backend;
 }
 
-std::vector<std::string> read_iree_inputs(Flags& flags, const std::optional<std::string>& file) {
-  std::vector<std::string> inputs = flags.take_all({"input", "function_input"});
+std::vector<TensorRequest> read_iree_inputs(Flags& flags, const std::optional<std::string>& file) {
+  std::vector<TensorRequest> inputs;
+  for (const std::string& input : flags.take_all({"input", "function_input"}))
+    inputs.push_back(read_tensor_request(input));
   const auto add_each = [&](std::string_view list, std::string_view separators) {
     for (const std::string_view input : tokens(list, separators)) {
-      if (!trim(input).empty()) inputs.emplace_back(trim(input));
+      if (!trim(input).empty()) inputs.push_back(read_tensor_request(input));
     }
   };
   for (const std::string& list : flags.take_all({"inputs", "function_inputs"}))
@@ -136,7 +139,7 @@ void run_iree_benchmark(const Call& call) {
   const BackendSpec backend = read_iree_backend(flags);
   const auto named = flags.take({"function", "entry_function"});
   const auto inputs_file = flags.take({"inputs_file", "function_inputs_file"});
-  const std::vector<std::string> inputs = read_iree_inputs(flags, inputs_file);
+  const std::vector<TensorRequest> inputs = read_iree_inputs(flags, inputs_file);
   const std::int64_t batch = flags.take_integer("batch_size", 1).value_or(1);
   flags.allow_only("batch_concurrency", {"1"});
   flags.allow_only("print_statistics", {"false", "0"});
@@ -166,8 +169,9 @@ void run_iree_benchmark(const Call& call) {
     if (!benchmark.selects(row)) continue;
     if (benchmark.only_lists()) write_to_stdout(printable(row) + "\n");
     request.model.signature = function.name;
-    request.inputs.values =
-        is_dispatch(function) && inputs.empty() ? std::vector{std::to_string(batch)} : inputs;
+    request.inputs.values = inputs;
+    if (is_dispatch(function) && inputs.empty())
+      request.inputs.values = {TensorRequest::to_any(TensorLiteral{std::to_string(batch)})};
     families.push_back({row, benchmark.only_lists() ? std::vector<Result>()
                                                     : repeat(request, backend, benchmark, batch)});
   }

@@ -81,13 +81,13 @@ Footprint footprint_of(const RunRequest& request, const Flags& flags) {
 }
 
 void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
-               std::vector<std::string>& shapes) {
+               std::vector<ShapeSweep>& shapes) {
   const std::vector<TensorSpec> inputs = workload.inputs();
   if (input >= inputs.size()) throw usage_error("the model has no input {}", input);
   if (!inputs[input].admits(shape) && workload.parts.size() == 1 &&
       workload.parts.front().model.format == ModelFormat::kTflite)
     request.model.freed_inputs.push_back(input);
-  shapes.push_back(fmt::format("{}={}", input, format_shape(shape)));
+  shapes.push_back({PortSelector::at(input), {shape}});
 }
 
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend) {
@@ -118,21 +118,21 @@ std::vector<Nanoseconds> every_run(const Result& result) {
   return times;
 }
 
-std::string StandIns::for_reading(const std::string& path, std::string_view extension) {
+std::filesystem::path StandIns::for_reading(const std::string& path, std::string_view extension) {
   if (extension_of(path) == extension) return path;
   if (!std::filesystem::exists(path)) throw usage_error("there is no file {}", path);
-  const std::filesystem::path link =
+  std::filesystem::path link =
       folder_.path() /
       fmt::format("{}-{}{}", count_++, std::filesystem::path(path).filename().string(), extension);
   create_symlink(std::filesystem::absolute(path), link);
   return link;
 }
 
-std::string StandIns::for_writing(const std::string& flag, const std::string& path,
+DumpRequest StandIns::for_writing(const std::string& flag, const std::string& path,
                                   std::string_view extension) {
   if (path.empty()) throw BadFlag(usage_error("{} needs a file", flag));
   written_.push_back({flag, path, folder_.path() / fmt::format("{}{}", count_++, extension)});
-  return written_.back().stand_in;
+  return DumpRequest::to_any(written_.back().stand_in);
 }
 
 void StandIns::add_paths(Footprint& footprint) const {

@@ -27,7 +27,7 @@ Footprint footprint_of(const RunRequest& request, const Flags& flags);
 
 // The tools resize any input of a .tflite model, where nnlap would keep to its free dimensions.
 void set_shape(RunRequest& request, const Workload& workload, std::size_t input, const Shape& shape,
-               std::vector<std::string>& shapes);
+               std::vector<ShapeSweep>& shapes);
 
 // Each writes its notes and warnings to stderr, and throws unless it measured all that was asked.
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend);
@@ -40,8 +40,8 @@ std::vector<Nanoseconds> every_run(const Result& result);
 // Where a raw or HDF5 file has a name that does not tell its format, a stand-in that does.
 class StandIns {
  public:
-  std::string for_reading(const std::string& path, std::string_view extension);
-  std::string for_writing(const std::string& flag, const std::string& path,
+  std::filesystem::path for_reading(const std::string& path, std::string_view extension);
+  DumpRequest for_writing(const std::string& flag, const std::string& path,
                           std::string_view extension);
 
   // Lists the real files that deliver() writes.

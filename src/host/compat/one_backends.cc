@@ -129,16 +129,16 @@ std::vector<PlaceRule> rules_of(const OneSettings& settings, const Workload& wor
     const std::set<std::string> types = types_for(operation, workload);
     if (types.empty())
       note(fmt::format("OP_BACKEND_{} matches none of the model's operators", operation));
-    for (const std::string& type : types) rules.push_back({type, backend});
+    for (const std::string& type : types) rules.push_back({OperatorSelector::named(type), backend});
   }
   const std::string map = settings.find("OP_BACKEND_MAP").value_or("");
   for (const std::string_view entry : tokens(map, ";")) {
     in_context(fmt::format("OP_BACKEND_MAP's '{}'", entry), [&] {
       const std::size_t equals = entry.find('=');
-      const std::string index(trim(entry.substr(0, equals)));
-      if (equals == std::string_view::npos || !parse_unsigned(index))
-        throw usage_error("it is not INDEX=BACKEND");
-      rules.push_back({index, namer.demand(std::string(trim(entry.substr(equals + 1))))});
+      const auto index = parse_unsigned(trim(entry.substr(0, equals)));
+      if (equals == std::string_view::npos || !index) throw usage_error("it is not INDEX=BACKEND");
+      rules.push_back({OperatorSelector::at(*index),
+                       namer.demand(std::string(trim(entry.substr(equals + 1))))});
     });
   }
   return rules;

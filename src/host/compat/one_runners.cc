@@ -182,19 +182,19 @@ class OneRunner {
 
  private:
   void name_files(const Workload& workload) {
-    std::vector<std::string>& values = request_.inputs.values;
+    std::vector<TensorRequest>& values = request_.inputs.values;
     const std::size_t inputs = workload.wiring.inputs.size();
     if (files_.contains("load:raw")) {
       for (std::size_t i = 0; i < inputs; ++i)
-        values.push_back(
-            "@" + stand_ins_.for_reading(fmt::format("{}.{}", files_["load:raw"], i), ".bin"));
+        values.push_back(TensorRequest::to_any(
+            stand_ins_.for_reading(fmt::format("{}.{}", files_["load:raw"], i), ".bin")));
     } else if (files_.contains("load")) {
-      values.push_back("@" + stand_ins_.for_reading(files_["load"], ".h5"));
+      values.push_back(TensorRequest::to_any(stand_ins_.for_reading(files_["load"], ".h5")));
     }
     if (files_.contains("dump"))
       request_.outputs.dumps.push_back(stand_ins_.for_writing("--dump", files_["dump"], ".h5"));
     const auto dump_raw = [&](const char* flag, std::size_t count,
-                              std::vector<std::string>& dumps) {
+                              std::vector<DumpRequest>& dumps) {
       for (std::size_t i = 0; i < count && files_.contains(flag); ++i)
         dumps.push_back(stand_ins_.for_writing(
             fmt::format("--{}", flag),

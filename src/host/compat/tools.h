@@ -6,8 +6,12 @@
 #include <string_view>
 #include <vector>
 
-// Other tools' flags and output, over nnlap's own studies. docs/drop-in.md lists every difference.
-
+// The compat module lets nnlap stand in for other benchmark tools, so that scripts written for
+// those tools keep working. docs/drop-in.md lists every difference.
+//
+// The cli calls run_tool when nnlap is started under a tool's name, or as `nnlap compat TOOL`. Each
+// tool reads its own flags (flags.h) into a request, measures through nnlap's commands
+// (measuring.h), and prints the result in the tool's format.
 namespace nnlap::compat {
 
 std::vector<std::string> tool_names();

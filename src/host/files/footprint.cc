@@ -56,11 +56,6 @@ void Footprint::writes_into(std::string flag, const fs::path& path,
   if (!path.empty()) folders.push_back({std::move(flag), path, std::move(patterns)});
 }
 
-void Footprint::reads_tensors(std::string_view flag, std::string_view argument) {
-  for (const fs::path& path : paths_in_value(argument))
-    reads(path, fmt::format("given to {}", flag), Reading::Kind::kSamples);
-}
-
 SourceFiles sources_of(const Reading& reading) {
   const auto& [path, role, kind] = reading;
   SourceFiles sources;

@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
-// A command's footprint is every path that it reads or writes. The command lists them all, and
-// calls refuse_clashes before it measures or writes anything. A suite also asks for a cell's
-// sources, to tell whether a stored result still stands.
+// The files module keeps a command from destroying the user's files. A command's footprint is every
+// path that the command reads or writes.
+//
+// Before anything is measured or written, a front end lists its request's paths with add_paths
+// (requests.h), adds its own outputs, and calls refuse_clashes (clashes.h). A suite also calls
+// sources_of on a cell's readings, to tell whether a stored result still stands.
 namespace nnlap {
 
 // A path that the user named for reading, which may stand for several files.
@@ -58,9 +60,6 @@ struct Footprint {
               Content content = Content::kText);
   void writes_into(std::string flag, const std::filesystem::path& path,
                    std::vector<std::string> patterns);
-
-  // An argument of --input or --expect, which names no file if it is a plain literal.
-  void reads_tensors(std::string_view flag, std::string_view argument);
 };
 
 // One file that is read.

@@ -1,7 +1,10 @@
 #include "host/files/requests.h"
 
+#include <algorithm>
+#include <set>
+
 #include "core/base/text.h"
-#include "host/inputs/dump.h"
+#include "host/inputs/sample_files.h"
 #include "host/workload/workload.h"
 
 namespace nnlap {
@@ -15,22 +18,42 @@ void read_if_file(Footprint& footprint, const fs::path& word, std::string role) 
   if (is_regular_file(word, not_a_path)) footprint.reads(word, std::move(role));
 }
 
-// Only a model's ports tell where NAME=FILE divides. Those of MLIR are not known until it is
-// compiled, but their names hold no slash.
+void add_existing_paths(const TensorSource& source, std::vector<fs::path>& paths) {
+  if (const auto* const literal = std::get_if<TensorLiteral>(&source)) {
+    std::ranges::move(paths_in_literal(literal->text), std::back_inserter(paths));
+  } else if (std::error_code absent; fs::exists(std::get<fs::path>(source), absent)) {
+    paths.push_back(std::get<fs::path>(source));
+  }
+}
+
+// Protecting the files of every reading of a request costs less than opening the model.
+void add_tensors(Footprint& footprint, std::string_view flag,
+                 std::span<const TensorRequest> requests) {
+  for (const TensorRequest& request : requests) {
+    std::vector<fs::path> paths;
+    if (request.unnamed) add_existing_paths(*request.unnamed, paths);
+    for (const auto& reading : request.named) add_existing_paths(reading.value, paths);
+    for (const fs::path& path : std::set(paths.begin(), paths.end()))
+      footprint.reads(path, fmt::format("given to {}", flag), Reading::Kind::kSamples);
+  }
+}
+
+// Only a model's ports tell where NAME=FILE divides. The ports of MLIR are not known before
+// compiling, but their names hold no slash.
 std::vector<TensorSpec> ports_to_dump(const ModelRequest& model, Side side,
-                                      const std::string& argument) {
-  if (!contains(argument, "=")) return {};
+                                      const DumpRequest& request) {
+  if (request.named.empty()) return {};
   if (const std::optional<Workload> workload = peek_at_workload(model.path, model.signature))
     return side == Side::kInput ? workload->inputs() : workload->outputs();
-  const std::string name(trim(split(argument, '=').front()));
+  const std::string name = request.named.front().port.text();
   return {{.name = contains(name, "/") ? "" : name}};
 }
 
 void add_dumps(Footprint& footprint, const char* flag, const ModelRequest& model, Side side,
-               std::span<const std::string> arguments) {
-  for (const std::string& argument : arguments) {
-    const std::vector<TensorSpec> specs = ports_to_dump(model, side, argument);
-    const DumpTarget target = parse_dump_target(argument, {side, specs});
+               std::span<const DumpRequest> requests) {
+  for (const DumpRequest& request : requests) {
+    const std::vector<TensorSpec> specs = ports_to_dump(model, side, request);
+    const DumpTarget target = resolve_dump(request, {side, specs});
     if (target.is_folder()) {
       footprint.writes_into(flag, target.path, {target.member("*")});
     } else {
@@ -55,9 +78,8 @@ void add_paths(Footprint& footprint, const BackendSpec& backend) {
 
 void add_paths(Footprint& footprint, const RunRequest& request) {
   footprint.reads_model(request.model.path);
-  for (const std::string& value : request.inputs.values) footprint.reads_tensors("--input", value);
-  for (const std::string& value : request.outputs.expected)
-    footprint.reads_tensors("--expect", value);
+  add_tensors(footprint, "--input", request.inputs.values);
+  add_tensors(footprint, "--expect", request.outputs.expected);
   for (const PlaceRule& rule : request.placing.rules) add_paths(footprint, rule.backend);
   for (const NamedPlan& plan : request.placing.plans) {
     footprint.reads(plan.path, "a plan to run");

@@ -102,23 +102,22 @@ std::string DumpTarget::member(std::string_view number) const {
   return fmt::format("{}_{}.{}", stem, number, layout == Layout::kDataSet ? "pb" : "npz");
 }
 
-DumpTarget parse_dump_target(std::string_view argument, const Ports& ports) {
+DumpTarget resolve_dump(const DumpRequest& request, const Ports& ports) {
   using enum DumpTarget::Layout;
-  auto [port, text, name] = ports.address(argument);
-  if (text.starts_with('@')) text.remove_prefix(1);
-  const fs::path path = text;
+  const auto [port, destination] = ports.resolve(request);
+  const fs::path& path = *destination;
   if (is_data_set_name(path)) return {path, port, kDataSet, ports.noun()};
   std::error_code absent;
-  if (text.ends_with('/') || is_directory(path, absent))
+  if (path.native().ends_with('/') || is_directory(path, absent))
     return {path, port, kSampleFolder, "sample"};
   return {path, port};
 }
 
-Dumper::Dumper(std::span<const std::string> arguments, const Ports& ports) : ports_(ports) {
+Dumper::Dumper(std::span<const DumpRequest> requests, const Ports& ports) : ports_(ports) {
   std::size_t singles = 0;  // Files for one tensor, without a name, go by position.
-  for (const std::string& argument : arguments) {
+  for (const DumpRequest& request : requests) {
     if (ports.specs.empty()) throw usage_error("the model has no {}s to save", ports.noun());
-    DumpTarget& target = targets_.emplace_back(parse_dump_target(argument, ports));
+    DumpTarget& target = targets_.emplace_back(resolve_dump(request, ports));
     const std::string extension = target.path.empty() ? "" : format_of(target.path);
     if (target.is_folder()) {
       take_folder(target);

@@ -12,7 +12,10 @@
 
 namespace nnlap {
 
-// Where one argument of --dump or --dump-inputs sends its tensors.
+// A file, or a folder for every sample. A folder that does not exist yet ends in a slash.
+using DumpRequest = Addressed<std::filesystem::path>;
+
+// Where one DumpRequest sends a model's tensors.
 struct DumpTarget {
   enum class Layout : std::uint8_t { kFile, kSampleFolder, kDataSet };
 
@@ -27,14 +30,13 @@ struct DumpTarget {
   std::string member(std::string_view number) const;
 };
 
-// [NAME=]FILE, or FOLDER/ for every sample.
-DumpTarget parse_dump_target(std::string_view argument, const Ports& ports);
+DumpTarget resolve_dump(const DumpRequest& request, const Ports& ports);
 
 // Saves a model's inputs or outputs in files that read_given reads back.
 class Dumper {
  public:
   // Makes the folders, and refuses one with samples that nnlap did not write.
-  Dumper(std::span<const std::string> arguments, const Ports& ports);
+  Dumper(std::span<const DumpRequest> requests, const Ports& ports);
 
   bool empty() const { return targets_.empty(); }
   bool wants_every_sample() const;

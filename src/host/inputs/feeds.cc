@@ -3,28 +3,34 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
 
 namespace nnlap {
 namespace {
 
-std::vector<Feed> expand(std::string_view from, std::string_view to, const Ports& outputs,
-                         const Ports& inputs) {
-  const auto output_ends = split(from, '*');
-  const auto input_ends = split(to, '*');
-  if (output_ends.size() != 2 || input_ends.size() != 2)
-    return {{outputs.require(from), inputs.require(to)}};
+std::string text_of(const PortFeed& feed) { return feed.output.text() + "=" + feed.input.text(); }
+
+std::string text_of(const PatternFeed& feed) {
+  return feed.outputs.with("*") + "=" + feed.inputs.with("*");
+}
+
+std::vector<Feed> expand(const PortFeed& feed, const Ports& outputs, const Ports& inputs) {
+  return {{outputs.require(feed.output), inputs.require(feed.input)}};
+}
+
+std::vector<Feed> expand(const PatternFeed& feed, const Ports& outputs, const Ports& inputs) {
+  const auto& [prefix, suffix] = feed.outputs;
   std::vector<Feed> feeds;
   for (std::size_t output = 0; output < outputs.size(); ++output) {
     std::string_view name = outputs.specs[output].name;
-    if (!name.starts_with(output_ends.front())) continue;
-    name.remove_prefix(output_ends.front().size());
-    if (!name.ends_with(output_ends.back())) continue;
-    name.remove_suffix(output_ends.back().size());
-    feeds.push_back({output, inputs.require(fmt::format("{}{}{}", input_ends.front(), name,
-                                                        input_ends.back()))});
+    if (!name.starts_with(prefix)) continue;
+    name.remove_prefix(prefix.size());
+    if (!name.ends_with(suffix)) continue;
+    name.remove_suffix(suffix.size());
+    feeds.push_back({output, inputs.require(feed.inputs.with(name))});
   }
-  if (feeds.empty()) throw usage_error("no output matches '{}'", from).with_hint(outputs.listing());
+  if (feeds.empty())
+    throw usage_error("no output matches '{}'", feed.outputs.with("*"))
+        .with_hint(outputs.listing());
   return feeds;
 }
 
@@ -42,14 +48,12 @@ void require_fit(const Feed& feed, const Ports& outputs, const Ports& inputs) {
 
 }  // namespace
 
-std::vector<Feed> parse_feeds(std::span<const std::string> arguments, const Ports& outputs,
-                              const Ports& inputs) {
+std::vector<Feed> resolve_feeds(std::span<const FeedRequest> requests, const Ports& outputs,
+                                const Ports& inputs) {
   std::vector<Feed> feeds;
-  for (const std::string& argument : arguments) {
-    in_context(fmt::format("--feed {}", argument), [&] {
-      const auto sides = split(argument, '=');
-      if (sides.size() != 2) throw usage_error("it takes OUTPUT=INPUT");
-      for (const Feed& feed : expand(trim(sides.front()), trim(sides.back()), outputs, inputs)) {
+  const auto add = [&](const auto& request) {
+    in_context("--feed " + text_of(request), [&] {
+      for (const Feed& feed : expand(request, outputs, inputs)) {
         require_fit(feed, outputs, inputs);
         if (std::ranges::count(feeds, feed.input, &Feed::input) != 0) {
           throw usage_error("{} is fed twice", inputs.label(feed.input));
@@ -57,7 +61,8 @@ std::vector<Feed> parse_feeds(std::span<const std::string> arguments, const Port
         feeds.push_back(feed);
       }
     });
-  }
+  };
+  for (const FeedRequest& request : requests) std::visit(add, request);
   return feeds;
 }
 

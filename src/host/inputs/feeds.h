@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "core/plan/plan.h"
@@ -9,9 +10,30 @@
 
 namespace nnlap {
 
-// Reads the arguments of --feed: OUTPUT=INPUT, by name or position. A * on both sides pairs every
-// output that matches with the input that has the same text in its place.
-std::vector<Feed> parse_feeds(std::span<const std::string> arguments, const Ports& outputs,
-                              const Ports& inputs);
+// The names that start with `prefix` and end with `suffix`, with any text between.
+struct NamePattern {
+  std::string prefix;
+  std::string suffix;
+
+  std::string with(std::string_view middle) const { return prefix + std::string(middle) + suffix; }
+};
+
+// Carries one output into one input of the next run.
+struct PortFeed {
+  PortSelector output;
+  PortSelector input;
+};
+
+// Carries every output that matches into the input whose name has the same text in the middle.
+struct PatternFeed {
+  NamePattern outputs;
+  NamePattern inputs;
+};
+
+using FeedRequest = std::variant<PortFeed, PatternFeed>;
+
+// Refuses an output that cannot suit its input, and an input that is fed twice.
+std::vector<Feed> resolve_feeds(std::span<const FeedRequest> requests, const Ports& outputs,
+                                const Ports& inputs);
 
 }  // namespace nnlap

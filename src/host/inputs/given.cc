@@ -22,11 +22,11 @@ class GivenReader {
         columns_(ports.size()),
         taken_(ports.size()) {}
 
-  void read(std::optional<std::size_t> port, std::string_view value) {
-    if (value.starts_with('@')) {
-      read_path(port, value.substr(1));
+  void read(std::optional<std::size_t> port, const TensorSource& source) {
+    if (const auto* const path = std::get_if<fs::path>(&source)) {
+      read_path(port, *path);
     } else {
-      read_literal(port, value);
+      read_literal(port, std::get<TensorLiteral>(source).text);
     }
     for (std::size_t i = 0; i < columns_.size(); ++i) taken_[i] = !columns_[i].samples.empty();
   }
@@ -47,7 +47,7 @@ class GivenReader {
   }
 
  private:
-  // The `skipped`th of the ports that no earlier argument took.
+  // The `skipped`th of the ports that no earlier request took.
   std::size_t free_port(std::size_t skipped = 0) const {
     for (std::size_t i = 0; i < taken_.size(); ++i) {
       if (!taken_[i] && skipped-- == 0) return i;
@@ -73,12 +73,6 @@ class GivenReader {
   }
 
   void read_literal(std::optional<std::size_t> named, std::string_view text) {
-    const std::string_view head = text.substr(0, text.find('='));
-    const bool starts_with_name = head != text && !head.empty() && !is_literal_type(head) &&
-                                  !contains("0123456789\"[", head.substr(0, 1));
-    if (!named && (starts_with_name || (head != text && parse_unsigned(head))))
-      ports_.require(trim(head));
-
     const std::size_t port = named ? *named : free_port();
     try {
       add(port,
@@ -137,18 +131,18 @@ class GivenReader {
   const ImageOptions* image_;
   Notices* notices_;
   std::vector<Column> columns_;
-  std::vector<bool> taken_;  // By the arguments before this one.
+  std::vector<bool> taken_;  // By the requests before this one.
 };
 
 }  // namespace
 
-Given read_given(std::span<const std::string> arguments, const Ports& ports,
+Given read_given(std::span<const TensorRequest> requests, const Ports& ports,
                  const ImageOptions& image, Notices& notices) {
   GivenReader reader(ports, image, notices);
   for (const bool named : {true, false}) {
-    for (const std::string& argument : arguments) {
-      const auto [port, value, name] = ports.address(argument);
-      if (port.has_value() == named) reader.read(port, value);
+    for (const TensorRequest& request : requests) {
+      const auto [port, source] = ports.resolve(request);
+      if (port.has_value() == named) reader.read(port, *source);
     }
   }
   return std::move(reader).finish();

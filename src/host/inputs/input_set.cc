@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "host/inputs/conform.h"
-#include "host/inputs/feeds.h"
 #include "host/inputs/generate.h"
 
 namespace nnlap {
@@ -51,7 +50,7 @@ InputSource::InputSource(const Interface& interface, const InputRequest& request
       one_sample_(request.one_sample),
       given_(read_given(request.values, {Side::kInput, narrow(interface.inputs, setting_)},
                         request.image, notices)),
-      feeds_(parse_feeds(request.feeds, interface.output_ports(), interface.input_ports())) {
+      feeds_(resolve_feeds(request.feeds, interface.output_ports(), interface.input_ports())) {
   for (std::size_t i = 0; i < interface.inputs.size(); ++i) {
     if (is_given(i) || kind_of(interface.inputs[i].type) != ElementKind::kOpaque) continue;
     throw usage_error("{} cannot be generated: its type is unknown, or not that of a plain tensor",

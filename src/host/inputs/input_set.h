@@ -6,15 +6,24 @@
 #include <vector>
 
 #include "core/plan/plan.h"
+#include "host/inputs/feeds.h"
 #include "host/inputs/given.h"
 #include "host/inputs/roles.h"
 #include "host/inputs/shapes.h"
 
+// The inputs module makes the tensors that a model runs on, and saves tensors again. It resolves a
+// request's selectors against a model's ports (ports.h), and needs no engine.
+//
+// For each ShapeSetting from expand_sweeps (shapes.h):
+//   1. construct an InputSource, which reads the given tensors and refuses any that do not fit;
+//   2. call make(), which generates the other inputs from the seed;
+//   3. if may_grow(), run the model once and call make() again with the shapes of its outputs.
+// A Dumper (dump.h) writes inputs or outputs in the formats that step 1 reads.
 namespace nnlap {
 
 struct InputRequest {
-  std::vector<std::string> values;  // The arguments of --input.
-  std::vector<std::string> feeds;   // Those of --feed.
+  std::vector<TensorRequest> values;
+  std::vector<FeedRequest> feeds;
   std::optional<std::int64_t> steps;
   ImageOptions image;
   std::uint64_t seed = 0;

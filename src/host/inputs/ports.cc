@@ -7,19 +7,34 @@
 
 namespace nnlap {
 
+PortSelector PortSelector::of_key(std::string_view key) {
+  return {std::string(key), parse_unsigned(key)};
+}
+
+std::string PortSelector::text() const {
+  return name.empty() && index ? std::to_string(*index) : name;
+}
+
 std::string_view Ports::noun() const { return side == Side::kInput ? "input" : "output"; }
 
-std::optional<std::size_t> Ports::find(std::string_view key) const {
-  if (!key.empty() && std::ranges::count(specs, key, &TensorSpec::name) == 1) {
-    return std::ranges::find(specs, key, &TensorSpec::name) - specs.begin();
-  }
-  const auto index = parse_unsigned(key);
+std::optional<std::size_t> Ports::find(const PortSelector& selector) const {
+  const auto& [name, index] = selector;
+  if (!name.empty() && std::ranges::count(specs, name, &TensorSpec::name) == 1)
+    return std::ranges::find(specs, name, &TensorSpec::name) - specs.begin();
   return index && *index < size() ? index : std::nullopt;
 }
 
+std::size_t Ports::require(const PortSelector& selector) const {
+  if (const auto index = find(selector)) return *index;
+  throw_missing(selector);
+}
+
+std::optional<std::size_t> Ports::find(std::string_view key) const {
+  return find(PortSelector::of_key(key));
+}
+
 std::size_t Ports::require(std::string_view key) const {
-  if (const auto index = find(key)) return *index;
-  throw usage_error("the model has no {} '{}'", noun(), key).with_hint(listing());
+  return require(PortSelector::of_key(key));
 }
 
 std::string Ports::label(std::size_t index) const {
@@ -38,13 +53,8 @@ std::string Ports::listing() const {
   return fmt::format("its {}s are {}", noun(), join(names));
 }
 
-Ports::Addressed Ports::address(std::string_view argument) const {
-  for (std::size_t at = argument.find('='); at != std::string_view::npos;
-       at = argument.find('=', at + 1)) {
-    const std::string_view name = trim(argument.substr(0, at));
-    if (const auto port = find(name)) return {port, trim(argument.substr(at + 1)), name};
-  }
-  return {std::nullopt, trim(argument), {}};
+void Ports::throw_missing(const PortSelector& selector) const {
+  throw usage_error("the model has no {} '{}'", noun(), selector.text()).with_hint(listing());
 }
 
 }  // namespace nnlap

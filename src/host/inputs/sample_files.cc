@@ -47,6 +47,21 @@ FileKind kind_of_file(const fs::path& path) {
   return extension == ".txt" ? FileKind::kList : FileKind::kUnknown;
 }
 
+// A line of a list: [PORT=]LITERAL, where the port's name may itself hold '='.
+struct ListLine {
+  std::optional<std::size_t> port;
+  std::string_view key;
+  std::string_view literal;
+};
+
+ListLine divide_line(std::string_view line, const Ports& ports) {
+  for (std::size_t at = line.find('='); at != std::string_view::npos; at = line.find('=', at + 1)) {
+    const std::string_view key = trim(line.substr(0, at));
+    if (const auto port = ports.find(key)) return {port, key, trim(line.substr(at + 1))};
+  }
+  return {std::nullopt, {}, line};
+}
+
 TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_port) {
   const std::string text = read_text(path, limits::kDataBytes);
   TensorList tensors;
@@ -56,14 +71,14 @@ TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_
     ++number;
     if (line.empty() || line.starts_with('#')) continue;
     in_context(fmt::format("line {}", number), [&] {
-      const auto [named, value, name] = ports.address(line);
-      const std::size_t port = named ? *named : next_port++;
+      const ListLine divided = divide_line(line, ports);
+      const std::size_t port = divided.port ? *divided.port : next_port++;
       if (port >= ports.size()) {
         throw usage_error("the model has only {}", count_of(std::ssize(ports.specs), ports.noun()))
             .with_hint("write each tensor on one line");
       }
-      tensors.push_back({std::string(name), in_context(ports.label(port), [&] {
-                           return parse_literal(value, ports.specs[port]);
+      tensors.push_back({std::string(divided.key), in_context(ports.label(port), [&] {
+                           return parse_literal(divided.literal, ports.specs[port]);
                          })});
     });
   }
@@ -106,7 +121,7 @@ void add_files_of_sample(const fs::path& sample, std::vector<fs::path>& files) {
   try {
     const MappedFile list(sample);
     for (const std::string_view line : tokens(as_text(list.bytes()), "\n"))
-      std::ranges::move(paths_in_value(line), std::back_inserter(files));
+      std::ranges::move(paths_in_literal(line), std::back_inserter(files));
   } catch (const Error&) {
     return;  // Reading its tensors will say why.
   }
@@ -150,10 +165,10 @@ bool would_be_sample(const fs::path& folder, const fs::path& name) {
   return kind != FileKind::kUnknown && kind <= sample_entries(folder).kind;
 }
 
-std::vector<fs::path> paths_in_value(std::string_view value) {
+std::vector<fs::path> paths_in_literal(std::string_view text) {
   std::vector<fs::path> paths;
-  for (std::size_t at = 0; (at = value.find('@', at)) != std::string_view::npos;) {
-    std::string_view path = value.substr(++at);
+  for (std::size_t at = 0; (at = text.find('@', at)) != std::string_view::npos;) {
+    std::string_view path = text.substr(++at);
     // A whole literal may stand in quotes.
     path = path.substr(0, path.find_last_not_of(" \t\r\n\"") + 1);
     if (std::error_code absent; fs::exists(path, absent)) paths.emplace_back(path);

@@ -21,9 +21,9 @@ std::vector<std::filesystem::path> files_of_samples(const std::filesystem::path&
 // Whether a new file of this name would be read as one of the folder's samples.
 bool would_be_sample(const std::filesystem::path& folder, const std::filesystem::path& name);
 
-// What exists of the paths that [NAME=][TYPE=]@PATH may name. There can be several, since names and
-// paths may hold an @ too.
-std::vector<std::filesystem::path> paths_in_value(std::string_view value);
+// The existing files that a literal or a list's line may name, as in 2x2xf32=@raw.bin. There can be
+// several, since names and paths may hold an @ too.
+std::vector<std::filesystem::path> paths_in_literal(std::string_view text);
 
 // A bundle can hold several tensors and says what each is: .npz, HDF5, a test_data_set folder or a
 // .txt list of literals. Any other file holds one.

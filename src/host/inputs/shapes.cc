@@ -21,20 +21,23 @@ std::set<std::string> dimension_names(std::span<const TensorSpec> inputs) {
   return names;
 }
 
-std::map<std::size_t, std::vector<Shape>> parse_shape_lists(std::span<const std::string> arguments,
-                                                            const Ports& inputs) {
+std::size_t input_of(const ShapeSweep& sweep, const Ports& inputs) {
+  if (sweep.input) return inputs.require(*sweep.input);
+  if (inputs.size() == 1) return 0;
+  std::vector<std::string> shapes;
+  for (const Shape& shape : sweep.shapes) shapes.push_back(format_shape(shape));
+  throw usage_error("say which input has shape {0}, as in 0={0}", join(shapes, "/"))
+      .with_hint(inputs.listing());
+}
+
+std::map<std::size_t, std::vector<Shape>> shapes_by_input(std::span<const ShapeSweep> sweeps,
+                                                          const Ports& inputs) {
   std::map<std::size_t, std::vector<Shape>> lists;
-  for (const std::string& argument : arguments) {
-    const auto [named, text, name] = inputs.address(argument);
-    if (!named && contains(text, "=")) inputs.require(trim(text.substr(0, text.rfind('='))));
-    if (!named && inputs.size() != 1) {
-      throw usage_error("say which input has shape {}, as in 0={}", text, text)
-          .with_hint(inputs.listing());
-    }
-    const std::size_t input = named.value_or(0);
+  for (const ShapeSweep& sweep : sweeps) {
+    const std::size_t input = input_of(sweep, inputs);
     const TensorSpec& spec = inputs.specs[input];
-    for (const std::string_view piece : split(text, '/')) {
-      const Shape& shape = lists[input].emplace_back(parse_shape(piece));
+    for (const Shape& shape : sweep.shapes) {
+      lists[input].push_back(shape);
       if (allows(spec, shape)) continue;
       throw usage_error("{} needs shape {}, but got {}", inputs.label(input), spec.shape_text(),
                         format_shape(shape))
@@ -44,25 +47,17 @@ std::map<std::size_t, std::vector<Shape>> parse_shape_lists(std::span<const std:
   return lists;
 }
 
-std::map<std::string, Shape> parse_dimension_lists(std::span<const std::string> arguments,
-                                                   const Ports& inputs) {
+std::map<std::string, Shape> sizes_by_name(std::span<const DimensionSweep> sweeps,
+                                           const Ports& inputs) {
   const std::set<std::string> known = dimension_names(inputs.specs);
   std::map<std::string, Shape> lists;
-  for (const std::string_view argument : arguments) {
-    const std::size_t equals = argument.rfind('=');
-    if (equals == std::string_view::npos)
-      throw usage_error("--dim takes NAME=SIZE, not '{}'", argument);
-    const std::string name(trim(argument.substr(0, equals)));
+  for (const auto& [name, sizes] : sweeps) {
     if (!known.contains(name)) {
       throw usage_error("the model's inputs have no dimension named '{}'", name)
           .with_hint(known.empty() ? "it names none, so set a whole shape with --shape"
                                    : "they have " + join(std::vector(known.begin(), known.end())));
     }
-    for (const std::string_view piece : split(argument.substr(equals + 1), '/')) {
-      const auto size = parse_integer(trim(piece));
-      if (!size || *size < 0) throw usage_error("--dim {}: '{}' is not a size", name, piece);
-      lists[name].push_back(*size);
-    }
+    std::ranges::copy(sizes, std::back_inserter(lists[name]));
   }
   return lists;
 }
@@ -102,11 +97,11 @@ std::optional<std::int64_t> sum_named(std::string_view name, const Dimensions& d
 
 }  // namespace
 
-std::vector<ShapeSetting> parse_shape_settings(std::span<const std::string> shapes,
-                                               std::span<const std::string> dimensions,
-                                               const Ports& inputs) {
+std::vector<ShapeSetting> expand_sweeps(std::span<const ShapeSweep> shapes,
+                                        std::span<const DimensionSweep> dimensions,
+                                        const Ports& inputs) {
   std::vector<ShapeSetting> settings(1);
-  const auto shape_lists = parse_shape_lists(shapes, inputs);
+  const auto shape_lists = shapes_by_input(shapes, inputs);
   for (const auto& [input, list] : shape_lists)
     settings.resize(std::max(settings.size(), list.size()));
   for (const auto& [input, list] : shape_lists) {
@@ -117,7 +112,7 @@ std::vector<ShapeSetting> parse_shape_settings(std::span<const std::string> shap
     for (std::size_t i = 0; i < settings.size(); ++i)
       settings[i].shapes[input] = list[i % list.size()];
   }
-  for (const auto& [name, sizes] : parse_dimension_lists(dimensions, inputs)) {
+  for (const auto& [name, sizes] : sizes_by_name(dimensions, inputs)) {
     if (settings.size() * sizes.size() > kMostSettings) {
       throw usage_error("the sweep has more than {} shapes", kMostSettings);
     }

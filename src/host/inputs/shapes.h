@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,17 +13,29 @@ namespace nnlap {
 
 using Dimensions = std::map<std::string, std::int64_t>;
 
+// The shapes to try for one input.
+struct ShapeSweep {
+  std::optional<PortSelector> input;  // May be absent if the model has only one input.
+  std::vector<Shape> shapes;          // Never empty.
+};
+
+// The sizes to try for every free dimension of one name.
+struct DimensionSweep {
+  std::string name;
+  std::vector<std::int64_t> sizes;  // Never empty.
+};
+
 // What is known of the inputs' shapes beyond what the model declares.
 struct ShapeSetting {
   std::map<std::size_t, Shape> shapes;  // By input.
   Dimensions dimensions;                // By the names that the model gives free dimensions.
 };
 
-// Every setting that the arguments of --shape and --dim ask for. A list (A/B), or a name given
-// again, sweeps: the lists of --shape advance together, and those of --dim are crossed.
-std::vector<ShapeSetting> parse_shape_settings(std::span<const std::string> shapes,
-                                               std::span<const std::string> dimensions,
-                                               const Ports& inputs);
+// Every setting that the sweeps ask for; with no sweeps, one empty setting. Sweeps of the same
+// input or name are joined. Those of shapes advance together, and those of dimensions are crossed.
+std::vector<ShapeSetting> expand_sweeps(std::span<const ShapeSweep> shapes,
+                                        std::span<const DimensionSweep> dimensions,
+                                        const Ports& inputs);
 
 // The specs with what `setting` tells put in. A shape also sets the named dimensions in it for the
 // other inputs.

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/base/clock.h"
+#include "host/inputs/dump.h"
+#include "host/inputs/given.h"
 
 namespace nnlap {
 
@@ -14,10 +15,10 @@ struct OutputRequest {
   std::optional<double> tolerance;        // A relative error, in place of the check's own limits.
   std::optional<Nanoseconds> check_time;  // For one backend's runs over the given samples.
   bool locate = false;
-  std::vector<std::string> expected;
-  std::optional<double> absolute_tolerance;  // This and the next are for `expected`.
-  std::optional<double> relative_tolerance;
-  std::vector<std::string> dumps;
+  std::vector<TensorRequest> expected;
+  std::optional<double> absolute_tolerance;  // For `expected`.
+  std::optional<double> relative_tolerance;  // For `expected`.
+  std::vector<DumpRequest> dumps;
 };
 
 // Refuses an option that would have no effect, since its user believes that it has one.

@@ -4,7 +4,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/base/clock.h"
@@ -12,19 +11,25 @@
 #include "core/plan/plan_file.h"
 #include "host/inputs/input_set.h"
 #include "host/request/observer.h"
+#include "host/request/operator_selector.h"
 #include "host/request/output_request.h"
 #include "host/result/planning.h"
 #include "host/result/scenario.h"
 #include "host/transport/runner.h"
 
-// What the user asked for, with the arguments that need a model to understand still as typed.
+// A request says what a command is to do, as plain data with no command-line syntax left in it.
+//
+// A front end (cli or compat) fills a request in, points `observer` at whatever should hear of the
+// progress, has `files` check the request's paths, and passes the request to a command. A request
+// is built without opening the model, so it refers to ports and operators by selectors. The command
+// resolves those against each model, and refuses a selector that finds nothing.
 namespace nnlap {
 
 struct ModelRequest {
   std::string path;
   std::string signature;
-  std::vector<std::string> shapes;
-  std::vector<std::string> dimensions;
+  std::vector<ShapeSweep> shapes;
+  std::vector<DimensionSweep> dimensions;
   std::string name;
   std::vector<std::size_t> freed_inputs;  // These take any shape, whatever the model declares.
 };
@@ -40,10 +45,10 @@ struct TimingRequest {
 
 // Operators by type, name or index, and the backend that they go to.
 struct PlaceRule {
-  std::string selector;
+  OperatorSelector selector;
   BackendSpec backend;
 
-  std::string text() const { return selector + "=" + backend.text(); }
+  std::string text() const { return selector.text + "=" + backend.text(); }
 };
 
 struct NamedPlan {
@@ -80,9 +85,9 @@ struct RunRequest {
 
   // Set the shapes after preparing. Any `later_shapes` then replace those it was prepared with.
   bool reshape = false;
-  std::vector<std::string> later_shapes;
+  std::vector<ShapeSweep> later_shapes;
   InputRequest inputs;
-  std::vector<std::string> input_dumps;
+  std::vector<DumpRequest> input_dumps;
   TimingRequest timing;
   Scenario scenario;
   PlacingRequest placing;

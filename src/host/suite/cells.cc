@@ -30,11 +30,6 @@ decltype(auto) at_place(const Written& written, const Body& body) {
   return written.place.empty() ? body() : in_context(written.place, body);
 }
 
-void check_shape(std::string_view text) {
-  for (const std::string_view shape : split(text.substr(text.rfind('=') + 1), '/'))
-    parse_shape(shape);
-}
-
 std::string folder_name(const Cell& cell) {
   constexpr std::size_t kLongestName = 100;
   const CellName& name = cell.name;
@@ -65,9 +60,8 @@ class CellLister {
       at_place(option.name, [&] { check_option(option); });
       options_.emplace(option.name.text, option.name);
     }
-    for (const std::vector<Written>& setting : group.shapes) {
-      for (const Written& shape : setting) at_place(shape, [&] { check_shape(shape.text); });
-    }
+    check_settings(group.shapes, "--shape=");
+    check_settings(group.dimensions, "--dim=");
     for (Written& device : group.devices)
       device.text = at_place(device, [&] { return parse_device(device.text).text(); });
     std::vector<BackendSpec> backends;
@@ -105,6 +99,14 @@ class CellLister {
     Words command{std::string(*task), "model"};
     command.insert(command.end(), option.arguments.begin(), option.arguments.end());
     if (name != "trust-plan" && !name.starts_with("tracy-")) syntax_->parse(command);
+  }
+
+  void check_settings(std::span<const std::vector<Written>> settings,
+                      const std::string& flag) const {
+    for (const std::vector<Written>& setting : settings) {
+      for (const Written& value : setting)
+        at_place(value, [&] { syntax_->parse({"run", "model", flag + value.text}); });
+    }
   }
 
   void add_backends(const std::string& text, std::vector<BackendSpec>& backends) const {
@@ -217,8 +219,8 @@ class CellLister {
   const CommandSyntax* syntax_;
   Footprint* footprint_;
   Notices* notices_;
-  Runner runner_{{.exclusive = false},
-                 silent_observer()};  // Only for what it knows of the engines.
+  // Only for what the runner knows of the engines.
+  Runner runner_{{.exclusive = false}, silent_observer()};
   SourceState state_{runner_.engines()};
   std::set<std::pair<fs::path, Reading::Kind>> known_paths_;
   std::map<Words, std::string> option_states_;

@@ -5,6 +5,12 @@
 #include "host/transport/runner_observer.h"
 #include "host/transport/stager.h"
 
+// The transport module starts nnlap-runner on a device and talks to that runner. This machine, adb
+// and ssh differ only in how the runner is started and whether files must be staged.
+//
+// Construct a Runner, which connects and waits for its turn on the device. Make a Worker for each
+// session and ask() the Worker one request at a time; every call blocks until its reply. A Worker
+// must not outlive its Runner, and neither may be shared between threads.
 namespace nnlap {
 
 struct RunnerOptions {

@@ -7,9 +7,9 @@ void use_package_data(const Manifest& package, RunRequest& request) {
                          request.model.shapes.empty() && request.model.dimensions.empty() &&
                          request.later_shapes.empty() && request.model.signature.empty();
   if (!untouched || !package.test_inputs) return;
-  request.inputs.values = {"@" + package.test_inputs->string()};
+  request.inputs.values = {TensorRequest::to_any(*package.test_inputs)};
   if (package.test_outputs && request.outputs.expected.empty() && request.outputs.check) {
-    request.outputs.expected = {"@" + package.test_outputs->string()};
+    request.outputs.expected = {TensorRequest::to_any(*package.test_outputs)};
   }
 }
 

@@ -19,8 +19,8 @@ RequestedShapes resolve_shapes(const RunRequest& request, const Ports& inputs,
                                std::string_view model_hash, std::string_view signature) {
   const ModelRequest& model = request.model;
   const bool two_stages = !request.later_shapes.empty();
-  RequestedShapes shapes{parse_shape_settings(two_stages ? request.later_shapes : model.shapes,
-                                              model.dimensions, inputs)};
+  RequestedShapes shapes{
+      expand_sweeps(two_stages ? request.later_shapes : model.shapes, model.dimensions, inputs)};
   if (!request.placing.plans.empty() && request.inputs.values.empty()) {
     const PlanSubject& subject = request.placing.plans.front().file.subject;
     if (subject.hash == model_hash && subject.signature == signature)
@@ -29,7 +29,7 @@ RequestedShapes resolve_shapes(const RunRequest& request, const Ports& inputs,
   if (request.reshape) shapes.reshape_from.emplace(inputs.size());
   if (!two_stages) return shapes;
 
-  const auto earlier = parse_shape_settings(model.shapes, {}, inputs);
+  const auto earlier = expand_sweeps(model.shapes, {}, inputs);
   if (earlier.size() > 1)
     throw usage_error("with --reshape SHAPE, list the shapes there and not in --shape");
   for (const auto& [input, shape] : earlier.front().shapes) {

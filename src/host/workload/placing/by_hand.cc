@@ -21,11 +21,10 @@ OperatorList operators_matching(const CutGraph& graph, const auto& matches) {
   return found;
 }
 
-// By the first of these that finds any: index, type, name, and pattern.
-OperatorList find_operators(const CutGraph& graph, std::string_view selector) {
-  if (const auto ranges = parse_ranges(selector))
+OperatorList find_operators(const CutGraph& graph, const OperatorTerm& term) {
+  if (const auto* const ranges = std::get_if<std::vector<IndexRange>>(&term))
     return expand_ranges(*ranges, graph.graph().operators.size());
-  const std::string text(trim(selector));
+  const auto& text = std::get<std::string>(term);
   const Model& model = graph.model();
   OperatorList found = operators_matching(
       graph, [&](const Operator& op) { return lowercase(op.type) == lowercase(text); });
@@ -39,18 +38,22 @@ OperatorList find_operators(const CutGraph& graph, std::string_view selector) {
   });
 }
 
-OperatorList select_operators(const CutGraph& graph, std::string_view selector) {
-  OperatorList found = find_operators(graph, selector);
+// A range is never empty, so only a word can find nothing.
+Error no_such_operator(const CutGraph& graph, const OperatorTerm& term) {
+  std::set<std::string> types;
+  for (const Operator& op : graph.graph().operators) types.insert(op.type);
+  return usage_error("no operator has the type or name '{}'", std::get<std::string>(term))
+      .with_hint(fmt::format("the types are {}; `nnlap profile` shows names and indices",
+                             join(std::vector(types.begin(), types.end()))));
+}
+
+OperatorList select_operators(const CutGraph& graph, const OperatorSelector& selector) {
+  OperatorList found = find_operators(graph, selector.whole);
   if (!found.empty()) return found;
-  for (const std::string_view item : split(selector, ',')) {
-    const OperatorList more = find_operators(graph, item);
-    if (more.empty()) {
-      std::set<std::string> types;
-      for (const Operator& op : graph.graph().operators) types.insert(op.type);
-      throw usage_error("no operator has the type or name '{}'", trim(item))
-          .with_hint(fmt::format("the types are {}; `nnlap profile` shows names and indices",
-                                 join(std::vector(types.begin(), types.end()))));
-    }
+  if (selector.parts.empty()) throw no_such_operator(graph, selector.whole);
+  for (const OperatorTerm& part : selector.parts) {
+    const OperatorList more = find_operators(graph, part);
+    if (more.empty()) throw no_such_operator(graph, part);
     found.insert(found.end(), more.begin(), more.end());
   }
   return found;
@@ -61,7 +64,7 @@ std::vector<const BackendSpec*> backends_by_operator(const CutGraph& graph,
                                                      Notices& notices) {
   std::vector<const BackendSpec*> backends(graph.graph().operators.size());
   for (const PlaceRule& rule : rules) {
-    in_context("--place " + rule.selector, [&] {
+    in_context("--place " + rule.selector.text, [&] {
       const OperatorList operators = select_operators(graph, rule.selector);
       const auto has_place = [&](std::size_t op) {
         return graph.unit_of(op) && !graph.dataflow().is_follower(op);
@@ -69,7 +72,7 @@ std::vector<const BackendSpec*> backends_by_operator(const CutGraph& graph,
       if (std::ranges::none_of(operators, has_place)) {
         notices.note(fmt::format(
             "--place {} changed nothing: {} goes with the operators that use its result",
-            rule.selector, graph.describe(operators.front())));
+            rule.selector.text, graph.describe(operators.front())));
       }
       for (const std::size_t op : operators) {
         if (has_place(op)) backends[op] = &rule.backend;
