@@ -137,7 +137,13 @@ def test_costs_are_kept_for_the_same_model_and_shapes_only():
 
     first = trials()
     assert (first["measured"] > 0, first["cached"]) == (True, 0)
-    assert trials() == {"measured": 0, "cached": first["measured"], "skipped": 0, "failed": 0}
+    assert trials() == {
+        "measured": 0,
+        "cached": first["measured"],
+        "skipped": 0,
+        "failed": 0,
+        "disturbed": 0,
+    }
     assert trials("--dim", "n=2")["cached"] == 0
     assert trials("--remeasure")["cached"] == 0
     for file in Path("cache/costs").iterdir():

@@ -28,7 +28,7 @@ document::Json cell_json(const CellDiff& cell) {
   if (const auto& time = cell.time) {
     document::add_ratio(json, time->estimate);
     json["ratio_of"] = time->by_mean ? "mean" : "median";
-    json["verdict"] = name_of(time->verdict);
+    document::add_verdict(json, time->verdict, time->estimate);
     document::add_text(json, "cause", time->cause);
   }
   if (cell.outputs) {

@@ -47,6 +47,11 @@ inline void add_ratio(Json& object, const RatioEstimate& estimate) {
   if (estimate.interval) object["ratio_ci95"] = {estimate.interval->low, estimate.interval->high};
 }
 
+inline void add_verdict(Json& object, Verdict verdict, const RatioEstimate& estimate) {
+  object["verdict"] = name_of(verdict);
+  if (verdict == Verdict::kUndecided) add_number(object, "within", bound_of(estimate));
+}
+
 // Whatever of these an accelerator has.
 void add_accelerator(Json& object, const std::optional<Adapter>& adapter,
                      const std::optional<LegTimes>& legs);

@@ -1,5 +1,6 @@
 #include "host/result/findings.h"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -72,6 +73,11 @@ const Result* Findings::principal() const {
   if (!found) found = fastest(has_plan);
   if (!found) found = fastest([](const Result&) { return true; });
   return found ? &results[*found] : nullptr;
+}
+
+std::optional<double> bound_of(const RatioEstimate& estimate) {
+  if (!estimate.interval) return std::nullopt;
+  return std::max(1 - estimate.interval->low, estimate.interval->high - 1);
 }
 
 std::string_view name_of(Verdict verdict) {

@@ -57,6 +57,10 @@ struct Findings {
   const Result* principal() const;
 };
 
+// How far from 1 the ratio may lie: the interval's larger arm, so 0.03 for 0.98 to 1.03. Nothing
+// without an interval.
+std::optional<double> bound_of(const RatioEstimate& estimate);
+
 std::string_view name_of(Verdict verdict);
 
 }  // namespace nnlap

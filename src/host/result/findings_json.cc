@@ -7,13 +7,13 @@ namespace {
 document::Json comparison_json(const Comparison& comparison) {
   document::Json json{{"a", comparison.a}, {"b", comparison.b}};
   document::add_ratio(json, comparison.estimate);
-  json.update({{"verdict", name_of(comparison.estimate.verdict())},
-               {"paired", comparison.estimate.rounds > 0},
+  document::add_verdict(json, comparison.estimate.verdict(), comparison.estimate);
+  json.update({{"paired", comparison.estimate.rounds > 0},
                {"rounds", comparison.estimate.rounds},
                {"heats", comparison.estimate.replicates}});
   if (const auto& median = comparison.by_median) {
-    document::Json& entry = json["by_median"] = {{"verdict", name_of(median->verdict())}};
-    document::add_ratio(entry, *median);
+    document::add_verdict(json["by_median"], median->verdict(), *median);
+    document::add_ratio(json["by_median"], *median);
   }
   return json;
 }

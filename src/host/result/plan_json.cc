@@ -50,19 +50,23 @@ void add_planning(Json& document, const Findings& findings) {
         {"cuts", to_milliseconds(forecast.cuts)},
         {"overlap", to_milliseconds(forecast.overlap)}};
   }
-  const auto& [measured, cached, skipped, failed] = planning.trials;
-  Json& json = document["planning"] = {
-      {"goal", name_of(planning.goal)},
-      {"seconds", to_seconds(static_cast<double>(planning.elapsed))},
-      {"trials",
-       {{"measured", measured}, {"cached", cached}, {"skipped", skipped}, {"failed", failed}}}};
+  const auto& [measured, cached, skipped, failed, disturbed] = planning.trials;
+  Json& json =
+      document["planning"] = {{"goal", name_of(planning.goal)},
+                              {"seconds", to_seconds(static_cast<double>(planning.elapsed))},
+                              {"trials",
+                               {{"measured", measured},
+                                {"cached", cached},
+                                {"skipped", skipped},
+                                {"failed", failed},
+                                {"disturbed", disturbed}}}};
   if (planning.best_single) json["best_single"] = *planning.best_single;
   if (planning.best_split) json["best_split"] = *planning.best_split;
   add_text(json, "why_no_split", planning.why_no_split);
   if (const auto& confirmation = planning.confirmation) {
     add_ratio(json["confirmation"], *confirmation);
-    json["confirmation"].update(
-        {{"verdict", name_of(confirmation->verdict())}, {"rounds", confirmation->rounds}});
+    add_verdict(json["confirmation"], confirmation->verdict(), *confirmation);
+    json["confirmation"]["rounds"] = confirmation->rounds;
   }
   if (const auto& rematch = planning.rematch) {
     json["rematch"] = {{"a", rematch->a}, {"b", rematch->b}};

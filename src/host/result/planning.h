@@ -37,6 +37,7 @@ struct TrialCounts {
   std::int64_t cached = 0;
   std::int64_t skipped = 0;  // For want of time.
   std::int64_t failed = 0;
+  std::int64_t disturbed = 0;  // Measured while throttled or disturbed: used, but not cached.
 };
 
 struct Planning {

@@ -105,7 +105,8 @@ struct SequenceTimes {
 
 struct Timing {
   std::vector<Nanoseconds> samples;  // In the order taken, without those set aside.
-  Summary summary;
+  Summary summary;           // Of every timed run, but `median` and `n` are those of `samples`.
+  double median_of_all = 0;  // Of `samples` and `set_aside` together.
   SampleCosts by_sample;  // Of the input samples, or of a sequence's steps; empty if there is one.
   bool shuffled = false;  // The runs did not take the input samples in the order given.
   std::optional<Interval> median_interval;      // Allows for the difference between reruns.

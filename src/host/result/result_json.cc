@@ -125,6 +125,7 @@ void add_timing(Json& json, const Timing& timing) {
   if (!timing.set_aside.empty()) {
     json["set_aside"] = {{"reason", name_of(WarningCode::kSharedCore)},
                          {"median_ms", to_milliseconds(timing.set_aside_median)},
+                         {"median_of_all_ms", to_milliseconds(timing.median_of_all)},
                          {"samples_ns", timing.set_aside}};
   }
 }

@@ -97,7 +97,9 @@ class ComparisonWriter {
 
   static std::string way_figure(const Timing& timing) {
     if (timing.throughput) return format_number(timing.throughput->per_second);
-    return timing.deadlines ? fmt::format("{}/{}", timing.deadlines->missed, timing.summary.n) : "";
+    return timing.deadlines ? fmt::format("{}/{}", timing.deadlines->missed,
+                                          timing.summary.n + std::ssize(timing.set_aside))
+                            : "";
   }
 
   std::string verdict_of(std::size_t i) const {

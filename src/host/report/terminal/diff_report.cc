@@ -107,7 +107,8 @@ std::vector<std::string> findings_of(const CellDiff& cell) {
   for (const auto& [op, increase, share] : cell.operators)
     lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", op.name,
                                 op.type, format_time(increase), 100 * share));
-  if (cell.time && !cell.time->cause.empty()) lines.push_back("undecided: " + cell.time->cause);
+  if (cell.time && !cell.time->cause.empty())
+    lines.push_back(describe(Verdict::kUndecided, cell.time->estimate) + ": " + cell.time->cause);
   return lines;
 }
 
@@ -177,7 +178,7 @@ Table diff_table(const Diff& diff) {
   for (const CellDiff& cell : diff.cells) {
     std::vector<std::string> kinds;
     for (const Regression regression : cell.regressions) kinds.emplace_back(name_of(regression));
-    std::string verdict(cell.time ? name_of(cell.time->verdict) : "new");
+    std::string verdict = cell.time ? describe(cell.time->verdict, cell.time->estimate) : "new";
     if (!cell.time && cell.before)
       verdict = cell.after && cell.after->latency ? "runs now" : "not timed";
     if (cell.after && cell.after->has_wrong_outputs()) verdict += ", wrong outputs";
@@ -243,7 +244,9 @@ std::string to_junit(const Diff& diff) {
       for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
       text += "</failure>\n";
     } else if (may_be_slower(cell, diff.threshold)) {
-      text += fmt::format("<skipped message=\"undecided: {}{}\"/>\n", describe(cell.time->estimate),
+      text += fmt::format("<skipped message=\"{}: {}{}\"/>\n",
+                          describe(Verdict::kUndecided, cell.time->estimate),
+                          describe(cell.time->estimate),
                           cell.time->cause.empty() ? "" : "; " + as_markup(cell.time->cause));
     }
     text += fmt::format("<system-out>{} → {}\n", time_of_side(cell, cell.before),

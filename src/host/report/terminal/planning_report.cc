@@ -177,13 +177,19 @@ class PlanningWriter {
   }
 
   void write_method() {
-    const auto& [measured, cached, skipped, failed] = planning_->trials;
+    const auto& [measured, cached, skipped, failed, disturbed] = planning_->trials;
     page_->field("Method",
                  fmt::format("{} timed for their costs{}, then a race; {} in all",
                              count_of(measured, "placement"),
                              cached == 0 ? "" : fmt::format(" and {} taken from the cache", cached),
                              format_time(planning_->elapsed)));
     if (failed > 0) page_->field("", fmt::format("{} more failed to run", failed), Tone::kCaution);
+    if (disturbed > 0)
+      page_->field(
+          "",
+          fmt::format("{} timed while the device was throttled or disturbed: used, but not cached",
+                      count_of(disturbed, "placement")),
+          Tone::kCaution);
     if (planning_->elapsed > planning_->budget)
       page_->field("", "the budget was too short for the checks and the least rounds of a race",
                    Tone::kCaution);

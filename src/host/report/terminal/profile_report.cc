@@ -248,10 +248,10 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
     const auto estimate = findings.ratio(results.front() - findings.results.data(),
                                          results[side] - findings.results.data());
     if (!estimate) continue;
-    page.field(
-        "Against",
-        fmt::format("[1]: {}, {}", describe(*estimate),
-                    results[side]->has_wrong_outputs() ? "DIFFERS" : name_of(estimate->verdict())));
+    page.field("Against", fmt::format("[1]: {}, {}", describe(*estimate),
+                                      results[side]->has_wrong_outputs()
+                                          ? "DIFFERS"
+                                          : describe(estimate->verdict(), *estimate)));
   }
 }
 

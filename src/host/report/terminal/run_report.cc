@@ -43,17 +43,21 @@ void write_headline(Page& page, const Result& result, const Timing& timing) {
   const std::string median = unit.with_unit(timing.summary.median) + " median";
   const auto per_second = result.inferences_per_second();
   const std::string rate = per_second ? format_number(*per_second) + " inferences a second" : "";
+  const std::string of_all =
+      timing.set_aside.empty()
+          ? ""
+          : fmt::format(", {} over all runs", unit.with_unit(timing.median_of_all));
   page.add("  ").add(timing.throughput ? rate : median, Tone::kStrong);
   if (!timing.throughput) {
     if (timing.median_interval)
       page.add(fmt::format(" (95% interval {})", interval_text(timing, unit)));
-    page.line(per_second ? ", " + rate : "");
+    page.line(of_all + (per_second ? ", " + rate : ""));
   } else {
     if (const auto& interval = timing.throughput->interval) {
       page.add(fmt::format(" (95% interval {} to {})", format_number(interval->low),
                            format_number(interval->high)));
     }
-    page.line(", " + median + " on each stream");
+    page.line(", " + median + " on each stream" + of_all);
   }
   page.line();
 }
@@ -97,9 +101,9 @@ void write_runs(Page& page, const Timing& timing) {
           timing.warmup_runs == 0 ? "" : fmt::format(", after {} to warm up", timing.warmup_runs),
           outliers == 0 ? "" : fmt::format("; {} kept", count_of(outliers, "outlier"))));
   if (!timing.set_aside.empty()) {
-    page.field(
-        "", fmt::format("{} more set aside (median {}): another hardware thread was using the core",
-                        timing.set_aside.size(), format_time(timing.set_aside_median)));
+    page.field("", fmt::format("{} more (median {}) left out of the median only: another hardware "
+                               "thread was using the core",
+                               timing.set_aside.size(), format_time(timing.set_aside_median)));
   }
   if (const auto& sequence = timing.sequence) {
     page.field("Sequence", fmt::format("{}{}; step 1 takes {}, step {} takes {}",

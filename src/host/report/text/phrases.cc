@@ -1,6 +1,7 @@
 #include "host/report/text/phrases.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/text.h"
 #include "host/report/text/units.h"
@@ -175,10 +176,19 @@ std::string last_characters(const std::string& name, std::size_t most) {
   return "…" + name.substr(start);
 }
 
+std::string describe(Verdict verdict, const RatioEstimate& estimate) {
+  const auto bound = bound_of(estimate);
+  if (verdict != Verdict::kUndecided || !bound) return std::string(name_of(verdict));
+  // In binary, 1.03 - 1 is a little over 3%, which must not be rounded up to 4%.
+  constexpr double kRounding = 1e-9;
+  return fmt::format("{}, within {:.0f}%", name_of(verdict),
+                     std::max(1.0, std::ceil((100 * *bound) - kRounding)));
+}
+
 std::string in_words(const RatioEstimate& estimate) {
   const Verdict verdict = estimate.verdict();
   if (verdict == Verdict::kSame || verdict == Verdict::kUndecided)
-    return std::string(name_of(verdict));
+    return describe(verdict, estimate);
   if (estimate.ratio >= 2 || estimate.ratio <= 0.5) return std::string(name_of(verdict));
   return fmt::format("{:.0f}% {}", 100 * std::abs(estimate.ratio - 1), name_of(verdict));
 }

@@ -39,7 +39,10 @@ std::string row_label(const Result& result, std::span<const Result> sweep);
 // The end of a scoped name tells the most. A character is not cut in two.
 std::string last_characters(const std::string& name, std::size_t most);
 
-// "12% slower", "same".
+// "slower", or "undecided, within 3%".
+std::string describe(Verdict verdict, const RatioEstimate& estimate);
+
+// "12% slower", "same", "undecided, within 3%".
 std::string in_words(const RatioEstimate& estimate);
 
 // In one line, why a result has no timing.
