@@ -63,9 +63,30 @@ TEST(Paired, ADifferenceBelowTheNoiseFloorIsTheSame) {
   EXPECT_EQ((RatioEstimate{2}).verdict(), Verdict::kUndecided);
 }
 
-TEST(Paired, MoreContestantsShareTheRisk) {
-  EXPECT_DOUBLE_EQ(risk_for_each_pair(2), 0.05);
-  EXPECT_DOUBLE_EQ(risk_for_each_pair(5), 0.005);
+TEST(Paired, TheComparisonsAgainstTheLeaderShareTheRisk) {
+  EXPECT_DOUBLE_EQ(risk_for_each_comparison(2), 0.05);
+  EXPECT_DOUBLE_EQ(risk_for_each_comparison(5), 0.0125);
+}
+
+TEST(Paired, WildRoundsNeitherMoveTheRatioNorWidenItsInterval) {
+  std::mt19937_64 random(3);
+  std::normal_distribution<double> noise(0, 0.01);
+  RoundRatios ratios(8);
+  for (auto& replicate : ratios) {
+    const int wild = static_cast<int>(random() % 10);  // Of 16: some replicates are mostly wild.
+    for (int round = 0; round < 16; ++round)
+      replicate.push_back({1.03 * std::exp(noise(random)) * (round < wild ? 2 : 1)});
+  }
+  const RatioEstimate estimate = *estimate_ratio(ratios, 0.05);
+  EXPECT_GT(estimate.interval->low, 1.02);
+  EXPECT_LT(estimate.interval->high, 1.04);
+}
+
+TEST(Paired, AChainIsLessSureThanEitherOfItsLinks) {
+  const RatioEstimate chained =
+      chain_ratios({2, Interval{2 / 1.03, 2 * 1.03}}, {3, Interval{3 / 1.04, 3 * 1.04}});
+  EXPECT_DOUBLE_EQ(chained.ratio, 1.5);
+  EXPECT_NEAR(chained.interval->high, 1.5 * 1.05, 0.001);
 }
 
 }  // namespace

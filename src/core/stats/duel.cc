@@ -20,8 +20,9 @@ void Duel::add(std::size_t replicate, const RoundTimes& a, const RoundTimes& b) 
     times_b_.push_back(second.median);
   }
   if (replicate >= ratios_.size()) ratios_.resize(replicate + 1);
-  ratios_[replicate].push_back(ratios.empty() || a.by_rate ? b.time / a.time
-                                                           : quantile(ratios, 0.5));
+  ratios_[replicate].push_back(
+      {ratios.empty() || a.by_rate ? b.time / a.time : quantile(ratios, 0.5),
+       a.scatter && b.scatter ? std::optional(*a.scatter + *b.scatter) : std::nullopt});
 }
 
 std::optional<RatioEstimate> Duel::by_median(double risk) const {
@@ -32,7 +33,7 @@ std::optional<RatioEstimate> Duel::by_mean(double risk) const {
   auto mean = uneven_mean_ratio(costs_by_sample(times_a_, samples_),
                                 costs_by_sample(times_b_, samples_), risk);
   if (!mean) return std::nullopt;
-  for (const std::vector<double>& replicate : ratios_) {
+  for (const std::vector<RoundRatio>& replicate : ratios_) {
     mean->replicates += replicate.empty() ? 0 : 1;
     mean->rounds += std::ssize(replicate);
   }

@@ -13,6 +13,7 @@ struct RoundTimes {
   double time = 0;       // Of an inference, over the whole round.
   SampleCosts samples;   // Empty if there is only one.
   bool by_rate = false;  // `time` comes from a throughput, which no sample's time can replace.
+  std::optional<double> scatter;  // Of its runs, as a share of their time.
 };
 
 // The rounds that two candidates both ran, each compared on the samples that both reached in it.
@@ -23,14 +24,14 @@ class Duel {
   // Each is b over a. Nothing before the first round.
   std::optional<RatioEstimate> by_median(double risk) const;
 
-  // Nothing unless it differs from that; see uneven_mean_ratio.
+  // Nothing unless the means tell another story than the medians; see uneven_mean_ratio.
   std::optional<RatioEstimate> by_mean(double risk) const;
 
   // The one to go by: the mean's, where there is one, since that is what the samples cost in all.
   std::optional<RatioEstimate> estimate(double risk) const;
 
  private:
-  Replicates ratios_;
+  RoundRatios ratios_;
   // An entry for each like sample of each round.
   std::vector<std::uint32_t> samples_;
   std::vector<double> times_a_;

@@ -4,12 +4,16 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/stats/robust_centre.h"
 #include "core/stats/student.h"
 
 namespace nnlap {
 namespace {
 
 constexpr double kNoiseFloor = 1.01;
+
+// A race looks at its interval many times, so a difference must clear 1 by this much.
+constexpr double kClearance = 1.005;
 
 // With fewer replicates, their scatter says little. The rounds' is used, with this allowance at 95%
 // for what differs between two processes, or with the replicates' range if that is more.
@@ -45,6 +49,28 @@ double widening(double risk) {
   return student_bound(kNearlyNormal, risk) / student_bound(kNearlyNormal, kUsualRisk);
 }
 
+// A round in which the runs agreed met a steady machine, and says more than one in which they did
+// not.
+std::vector<WeightedValue> weigh_rounds(const RoundRatios& ratios) {
+  constexpr double kLeastScatter = 0.002;
+  std::vector<double> scatters;
+  for (const std::vector<RoundRatio>& replicate : ratios) {
+    for (const RoundRatio& round : replicate) {
+      if (round.scatter) scatters.push_back(*round.scatter);
+    }
+  }
+  const double usual = std::max(kLeastScatter, scatters.empty() ? 0 : quantile(scatters, 0.5));
+  std::vector<WeightedValue> values;
+  std::size_t cluster = 0;
+  for (const std::vector<RoundRatio>& replicate : ratios) {
+    for (const auto& [ratio, scatter] : replicate)
+      values.push_back(
+          {std::log(ratio), 1 / (0.5 + std::pow(scatter.value_or(usual) / usual, 2)), cluster});
+    cluster += replicate.empty() ? 0 : 1;
+  }
+  return values;
+}
+
 RatioEstimate from_logarithm(const Estimate& estimate) {
   RatioEstimate ratio{std::exp(estimate.centre)};
   if (const auto reach = estimate.reach) {
@@ -59,8 +85,8 @@ RatioEstimate from_logarithm(const Estimate& estimate) {
 
 Verdict RatioEstimate::verdict(double same_within) const {
   if (!interval) return Verdict::kUndecided;
-  if (interval->low > 1 && ratio > kNoiseFloor) return Verdict::kSlower;
-  if (interval->high < 1 && ratio < 1 / kNoiseFloor) return Verdict::kFaster;
+  if (interval->low > kClearance && ratio > kNoiseFloor) return Verdict::kSlower;
+  if (interval->high < 1 / kClearance && ratio < 1 / kNoiseFloor) return Verdict::kFaster;
   const bool narrow = interval->low > 1 / same_within && interval->high < same_within;
   return narrow ? Verdict::kSame : Verdict::kUndecided;
 }
@@ -71,33 +97,34 @@ RatioEstimate RatioEstimate::inverted() const {
   return inverse;
 }
 
-double risk_for_each_pair(std::size_t contestants) {
-  return kUsualRisk /
-         static_cast<double>(std::max<std::size_t>(1, contestants * (contestants - 1) / 2));
+double risk_for_each_comparison(std::size_t candidates) {
+  return kUsualRisk / static_cast<double>(std::max<std::size_t>(candidates, 2) - 1);
 }
 
 std::optional<RatioEstimate> estimate_ratio(const Replicates& a, const Replicates& b, double risk) {
-  Replicates ratios(std::min(a.size(), b.size()));
+  RoundRatios ratios(std::min(a.size(), b.size()));
   for (std::size_t replicate = 0; replicate < ratios.size(); ++replicate) {
     for (std::size_t i = 0; i < std::min(a[replicate].size(), b[replicate].size()); ++i)
-      ratios[replicate].push_back(b[replicate][i] / a[replicate][i]);
+      ratios[replicate].push_back({b[replicate][i] / a[replicate][i]});
   }
   return estimate_ratio(ratios, risk);
 }
 
-std::optional<RatioEstimate> estimate_ratio(const Replicates& ratios, double risk) {
+std::optional<RatioEstimate> estimate_ratio(const RoundRatios& ratios, double risk) {
   std::vector<double> by_round;
   std::vector<double> by_replicate;
-  for (const std::vector<double>& replicate : ratios) {
-    for (const double ratio : replicate) by_round.push_back(std::log(ratio));
+  for (const std::vector<RoundRatio>& replicate : ratios) {
+    for (const RoundRatio& round : replicate) by_round.push_back(std::log(round.ratio));
     if (!replicate.empty())
       by_replicate.push_back(median_of(std::span(by_round).last(replicate.size())));
   }
   if (by_replicate.empty()) return std::nullopt;
 
-  const bool enough = by_replicate.size() >= kEnoughReplicates;
-  Estimate estimate = trimmed_mean(enough ? by_replicate : by_round, risk);
-  if (!enough && estimate.reach) {
+  Estimate estimate;
+  if (by_replicate.size() >= kEnoughReplicates) {
+    const auto [centre, standard_error] = robust_centre(weigh_rounds(ratios));
+    estimate = {centre, student_bound(by_replicate.size() - 1, risk) * standard_error};
+  } else if (estimate = trimmed_mean(by_round, risk); estimate.reach) {
     const auto [lowest, highest] = std::ranges::minmax(by_replicate);
     const double allowance = std::max(kProcessAllowance, highest - lowest);
     estimate.reach =
@@ -107,6 +134,15 @@ std::optional<RatioEstimate> estimate_ratio(const Replicates& ratios, double ris
   ratio.replicates = std::ssize(by_replicate);
   ratio.rounds = std::ssize(by_round);
   return ratio;
+}
+
+RatioEstimate chain_ratios(const RatioEstimate& a_over_third, const RatioEstimate& b_over_third) {
+  Estimate estimate{std::log(b_over_third.ratio / a_over_third.ratio)};
+  if (a_over_third.interval && b_over_third.interval) {
+    estimate.reach = std::hypot(std::log(a_over_third.interval->high / a_over_third.ratio),
+                                std::log(b_over_third.interval->high / b_over_third.ratio));
+  }
+  return from_logarithm(estimate);
 }
 
 RatioEstimate estimate_unpaired_ratio(double a, std::optional<Interval> a_interval, double b,

@@ -29,15 +29,25 @@ struct RatioEstimate {
   RatioEstimate inverted() const;
 };
 
-// The risk for each interval at which those of all pairs hold together with 95% probability.
-double risk_for_each_pair(std::size_t contestants);
+// The risk for each interval at which those of all the candidates against one of them, the leader
+// or the baseline, hold together with 95% probability.
+double risk_for_each_comparison(std::size_t candidates);
 
-// b over a, from the rounds that both ran; nothing if there are none. The interval misses with
-// probability `risk`.
+// b's time over a's in one round.
+struct RoundRatio {
+  double ratio = 1;
+  std::optional<double> scatter;  // Of the runs within the round, as a share of their time.
+};
+using RoundRatios = std::vector<std::vector<RoundRatio>>;  // By replicate.
+
+// Nothing if there are no rounds. The interval misses with probability `risk`.
+std::optional<RatioEstimate> estimate_ratio(const RoundRatios& ratios, double risk);
+
+// b over a, from the rounds that both ran.
 std::optional<RatioEstimate> estimate_ratio(const Replicates& a, const Replicates& b, double risk);
 
-// The same, from each round's ratio.
-std::optional<RatioEstimate> estimate_ratio(const Replicates& ratios, double risk);
+// b over a for two that never shared a round, from each one's ratio to a third.
+RatioEstimate chain_ratios(const RatioEstimate& a_over_third, const RatioEstimate& b_over_third);
 
 // For two that were timed apart: each is a figure with its 95% interval.
 RatioEstimate estimate_unpaired_ratio(double a, std::optional<Interval> a_interval, double b,
