@@ -74,7 +74,8 @@ FIELDS(Battery, percent, powered)
 }
 FIELDS(Cluster, cpus, megahertz)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors, clusters,
-       model, soc, android, build, fixed_performance, has_accelerator, celsius, battery)
+       model, soc, android, build, fixed_performance, has_accelerator, cores_can_be_shared,
+       free_memory_kb, celsius, battery)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)

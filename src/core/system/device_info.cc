@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/system/memory_use.h"
 #include "core/system/sensors.h"
 #include "core/system/sysfs.h"
 
@@ -46,6 +47,16 @@ std::optional<android::Battery> read_any_battery() {
   return android::Battery{*percent, read_sysfs("class/power_supply/BAT0/status") != "Discharging"};
 }
 
+// A guest cannot see its host's sibling threads. A phone's hypervisor has none to hide.
+bool cores_can_be_shared(const DeviceInfo& device) {
+  const auto has_siblings = [](int cpu) {
+    const auto siblings = read_cpu_attribute(cpu, "topology/thread_siblings_list");
+    return siblings && siblings->find_first_of(",-") != std::string::npos;
+  };
+  return std::ranges::any_of(device.cpus, has_siblings) ||
+         (device.android.empty() && contains(device.cpu_features, "hypervisor"));
+}
+
 }  // namespace
 
 std::optional<double> read_temperature() {
@@ -81,6 +92,8 @@ DeviceInfo describe_device(const CpuSet& cpus) {
   identify_board(device);
   // On arm64, /proc/cpuinfo names no processor.
   if (device.cpu.empty()) device.cpu = device.soc;
+  device.cores_can_be_shared = cores_can_be_shared(device);
+  device.free_memory_kb = read_free_memory_kb();
   device.celsius = read_temperature();
   device.battery = read_any_battery();
   return device;

@@ -27,8 +27,10 @@ struct DeviceInfo {
   std::string build;    // Android's fingerprint.
   bool fixed_performance = false;
   bool has_accelerator = false;
+  bool cores_can_be_shared = false;  // With sibling threads, or with another guest's.
 
   // When the runner started.
+  std::int64_t free_memory_kb = 0;
   std::optional<double> celsius;
   std::optional<android::Battery> battery;
 };

@@ -20,6 +20,10 @@ MemoryUse read_memory_use();
 // Quick, but without PSS, and from counters that may lag by some pages.
 MemoryUse glance_at_memory_use();
 
+// What new processes could take without swapping, within this process's control groups. 0 if the
+// kernel does not say.
+std::int64_t read_free_memory_kb();
+
 // How many processes the kernel has killed for want of memory since it started.
 std::int64_t count_out_of_memory_kills();
 

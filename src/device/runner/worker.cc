@@ -97,7 +97,7 @@ class Worker {
     if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
     if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
       move_to({*request.start_on_cpu});
-    const bool timed = request.stage == Mark::kTimed;
+    const bool timed = request.stage == Mark::kTimed || profiling;
     const bool was_held_back = timed && throttling_.is_held_back(cpus_);
     const std::int64_t events = timed ? throttling_.count_events(cpus_) : 0;
     Block block = [&] {
