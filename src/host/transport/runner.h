@@ -106,7 +106,10 @@ class Worker {
   // Throws the worker's Error, after which it is not asked again, or Interrupted.
   template <typename Request>
   Request::Reply ask(Request request) {
-    return std::get<typename Request::Reply>(runner_->exchange(id_, std::move(request), label_));
+    return std::get<typename Request::Reply>(exchange(std::move(request)));
+  }
+  protocol::Message exchange(protocol::Message request) {
+    return runner_->exchange(id_, std::move(request), label_);
   }
 
  private:

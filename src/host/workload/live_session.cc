@@ -12,22 +12,25 @@ Tensors hold(const protocol::Outputs& outputs) {
 }  // namespace
 
 LiveSession::LiveSession(Worker worker, const protocol::Open& plan, const SharedInputs& inputs)
-    : worker_(std::move(worker)),
-      opened_(worker_.ask(plan)),
-      inputs_taken_(worker_.ask(inputs.message())) {}
+    : LiveSession(std::bind_front(&Worker::exchange, std::make_shared<Worker>(std::move(worker))),
+                  plan, inputs.message()) {}
+
+LiveSession::LiveSession(Exchange worker, const protocol::Open& plan,
+                         const protocol::SetInputs& inputs)
+    : worker_(std::move(worker)), opened_(ask(plan)), inputs_taken_(ask(inputs)) {}
 
 Tensors LiveSession::outputs_after(const protocol::RunBlock& block) {
   run(block);
   return outputs();
 }
 
-Tensors LiveSession::outputs() { return hold(worker_.ask(protocol::FetchOutputs{})); }
+Tensors LiveSession::outputs() { return hold(ask(protocol::FetchOutputs{})); }
 
 Tensors LiveSession::outputs_for(const Tensors& inputs) {
   MemoryFile spill("nnlap-inputs");
   protocol::RunOnce request;
   for (const HeldTensor& tensor : inputs) request.inputs.push_back(tensor.share(spill));
-  return hold(worker_.ask(std::move(request)));
+  return hold(ask(std::move(request)));
 }
 
 }  // namespace nnlap

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "host/transport/runner.h"
@@ -13,18 +14,24 @@ using Tensors = std::vector<HeldTensor>;
 // A plan, prepared in a worker of its own and ready to run.
 class LiveSession {
  public:
+  // Sends a worker a request, and returns its reply or throws its Error. The worker ends with it.
+  using Exchange = std::function<protocol::Message(protocol::Message)>;
+
   LiveSession(Worker worker, const protocol::Open& plan, const SharedInputs& inputs);
+  LiveSession(Exchange worker, const protocol::Open& plan, const protocol::SetInputs& inputs);
+  LiveSession(LiveSession&&) = default;
+  LiveSession& operator=(LiveSession&&) = default;
 
   const protocol::Opened& opened() const { return opened_; }
   const protocol::Phase& inputs_taken() const { return inputs_taken_; }
 
-  protocol::Block run(const protocol::RunBlock& block) { return worker_.ask(block); }
-  protocol::State state() { return worker_.ask(protocol::FetchState{}); }
+  protocol::Block run(const protocol::RunBlock& block) { return ask(block); }
+  protocol::State state() { return ask(protocol::FetchState{}); }
 
   protocol::AcceleratorSurvey survey_accelerators(Nanoseconds duration) {
-    return worker_.ask(protocol::SurveyAccelerators{duration});
+    return ask(protocol::SurveyAccelerators{duration});
   }
-  KernelProfile finish_profile() { return worker_.ask(protocol::FinishProfile{}); }
+  KernelProfile finish_profile() { return ask(protocol::FinishProfile{}); }
 
   // Of the latest run.
   Tensors outputs();
@@ -37,9 +44,13 @@ class LiveSession {
   Tensors outputs_for(const Tensors& inputs);
 
  private:
+  template <typename Request>
+  Request::Reply ask(Request request) {
+    return std::get<typename Request::Reply>(worker_(std::move(request)));
+  }
   Tensors outputs_after(const protocol::RunBlock& block);
 
-  Worker worker_;
+  Exchange worker_;
   protocol::Opened opened_;
   protocol::Phase inputs_taken_;
 };

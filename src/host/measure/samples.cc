@@ -1,0 +1,48 @@
+#include "host/measure/samples.h"
+
+#include <algorithm>
+
+namespace nnlap {
+
+std::int64_t SessionRecord::peak_kb() const {
+  const MemoryUse started = first_run.value_or(inputs).memory;
+  return after_timing.value_or(after_warmup.value_or(started)).peak_rss_kb;
+}
+
+const SessionRecord* Series::latest_session() const {
+  const auto found = std::find_if(sessions.rbegin(), sessions.rend(),
+                                  [](const SessionRecord& each) { return each.first_run; });
+  return found == sessions.rend() ? nullptr : &*found;
+}
+
+std::vector<std::size_t> Samples::racing() const {
+  std::vector<std::size_t> indices;
+  for (std::size_t i = 0; i < series.size(); ++i) {
+    if (series[i].is_racing()) indices.push_back(i);
+  }
+  return indices;
+}
+
+std::optional<std::size_t> Samples::leader() const {
+  std::optional<std::size_t> best;
+  for (const std::size_t i : racing()) {
+    if (!best || series[i].standing > series[*best].standing ||
+        (series[i].standing == series[*best].standing &&
+         duels.ratio(*best, i, risk()).value_or(RatioEstimate{}).ratio < 1))
+      best = i;
+  }
+  return best;
+}
+
+std::vector<Comparison> Samples::comparisons() const {
+  std::vector<Comparison> found;
+  for (std::size_t a = 0; a < series.size(); ++a) {
+    for (std::size_t b = a + 1; b < series.size(); ++b) {
+      if (series[a].error || series[b].error) continue;
+      if (const auto comparison = duels.compare(a, b, risk())) found.push_back(*comparison);
+    }
+  }
+  return found;
+}
+
+}  // namespace nnlap
