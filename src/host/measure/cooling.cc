@@ -14,39 +14,38 @@ constexpr Nanoseconds kPatienceForADegree = 20 * kSecond;
 
 }  // namespace
 
-void cool_down(Runner& runner, const RunRequest& request, Notices& notices) {
-  const Cooling& cooling = request.cooling;
-  if (!cooling.on || notices.has(WarningCode::kHot) || !runner.device().celsius) return;
+Notices cool_down(Testbed& testbed, Clock& clock, const Cooling& cooling, Observer& observer) {
+  Notices notices;
+  if (!cooling.on || !testbed.device().celsius) return notices;
   const double target =
-      cooling.celsius.value_or(runner.device().android.empty() ? kCoolComputer : kCoolPhone);
-  const auto read = [&] {
-    return runner.ask(protocol::ReadTemperature{}).celsius.value_or(target);
-  };
+      cooling.celsius.value_or(testbed.device().android.empty() ? kCoolComputer : kCoolPhone);
+  const auto read = [&] { return testbed.read_celsius().value_or(target); };
   const double first = read();
-  if (first <= target) return;
+  if (first <= target) return notices;
 
-  const Nanoseconds start = now();
+  const Nanoseconds start = clock.now();
   double latest = first;
   auto milestone = std::pair(first, start);
-  while (latest > target && now() - start < cooling.limit &&
-         now() - milestone.second < kPatienceForADegree) {
-    request.observer->on_progress(fmt::format("cooling from {:.0f} to {:.0f} °C", latest, target),
-                                  std::clamp((first - latest) / (first - target), 0.0, 1.0));
-    wait_until_readable(-1, std::min(kBetweenReadings, cooling.limit));
+  while (latest > target && clock.now() - start < cooling.limit &&
+         clock.now() - milestone.second < kPatienceForADegree) {
+    observer.on_progress(fmt::format("cooling from {:.0f} to {:.0f} °C", latest, target),
+                         std::clamp((first - latest) / (first - target), 0.0, 1.0));
+    clock.sleep(std::min(kBetweenReadings, cooling.limit));
     latest = read();
-    if (latest <= milestone.first - 1) milestone = {latest, now()};
+    if (latest <= milestone.first - 1) milestone = {latest, clock.now()};
   }
-  request.observer->on_pause(now() - start);
-  const double waited = to_seconds(static_cast<double>(now() - start));
+  observer.on_pause(clock.now() - start);
+  const double waited = to_seconds(static_cast<double>(clock.now() - start));
   if (latest <= target) {
     notices.note(fmt::format("it waited {:.0f} s for the device to cool from {:.0f} to {:.0f} °C",
                              waited, first, latest));
-    return;
+    return notices;
   }
   notices.warn(WarningCode::kHot,
                fmt::format("after {:.0f} s the device was still at {:.0f} °C, above {:.0f}", waited,
                            latest, target),
                "let it rest; if that is its idle temperature, give --cool-down DEGREES or off");
+  return notices;
 }
 
 }  // namespace nnlap

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "host/measure/testbed.h"
 #include "host/request/request.h"
 
 namespace nnlap {
 
-// Waits for a hot device to cool, within the request's limit, and says so. Call before timing. It
-// does not wait again if `notices` says that it did not cool.
-void cool_down(Runner& runner, const RunRequest& request, Notices& notices);
+// Waits for a hot device to cool, within the limit. Returns what the user should hear of it.
+Notices cool_down(Testbed& testbed, Clock& clock, const Cooling& cooling, Observer& observer);
 
 }  // namespace nnlap
