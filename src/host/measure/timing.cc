@@ -11,10 +11,21 @@ namespace {
 
 using Blocks = std::span<const protocol::Block>;
 
-constexpr double kSteadyReach = 0.01;
+// No more is asked of one process than reruns differ by anyway.
+constexpr double kSteadyReach = 0.02;
 constexpr Nanoseconds kLeastTime = kSecond;
-constexpr std::size_t kPlentyOfRuns = 100'000;  // For a tiny model, this stands in for that time.
+constexpr Nanoseconds kLeastSteadyTime = 500 * kMillisecond;  // Of the runs that are kept.
+constexpr std::size_t kPlentyOfRuns = 100'000;  // For a tiny model, this stands in for any time.
 constexpr std::size_t kLeastRuns = 10;
+
+// The probe misses some of the blocks within a shared stretch, so short blocks beside a shared one
+// count as shared too.
+constexpr Nanoseconds kShortBlock = 100 * kMillisecond;
+
+// Where much was shared, the blocks that seem not to be may be the probe's misses. They are trusted
+// only if they are within this of the quickest blocks.
+constexpr double kAsQuickAsAny = 1.08;
+constexpr double kQuickestBlocks = 0.05;
 
 // Runs are set aside only if they were slower by more than this, and this much remains.
 constexpr double kSlowedByNeighbour = 1.02;
@@ -38,10 +49,18 @@ struct Runs {
   }
 };
 
-Runs gather(Blocks blocks, std::optional<bool> core_shared = std::nullopt) {
+bool is_suspect(Blocks blocks, std::size_t i) {
+  if (blocks[i].core_shared) return true;
+  return blocks[i].times.front() < kShortBlock &&
+         ((i > 0 && blocks[i - 1].core_shared) ||
+          (i + 1 < blocks.size() && blocks[i + 1].core_shared));
+}
+
+Runs gather(Blocks blocks, std::optional<bool> suspect = std::nullopt) {
   Runs runs;
-  for (const protocol::Block& block : blocks) {
-    if (block.core_shared != core_shared.value_or(block.core_shared)) continue;
+  for (std::size_t i = 0; i < blocks.size(); ++i) {
+    if (suspect && is_suspect(blocks, i) != *suspect) continue;
+    const protocol::Block& block = blocks[i];
     const std::int64_t first = std::ssize(runs.times);
     runs.times.insert(runs.times.end(), block.times.begin(), block.times.end());
     runs.samples.insert(runs.samples.end(), block.samples.begin(), block.samples.end());
@@ -59,6 +78,24 @@ Runs gather(Blocks blocks, std::optional<bool> core_shared = std::nullopt) {
 bool was_slowed(const Runs& shared, const Runs& alone) {
   return !shared.times.empty() && alone.amount_to(kLeastKeptTime) &&
          median_of(shared.times) > kSlowedByNeighbour * median_of(alone.times);
+}
+
+double shared_fraction(Blocks blocks) {
+  std::size_t shared = 0;
+  std::size_t all = 0;
+  for (const protocol::Block& block : blocks) {
+    all += block.times.size();
+    shared += block.core_shared ? block.times.size() : 0;
+  }
+  return static_cast<double>(shared) / static_cast<double>(all);
+}
+
+bool was_seen_quicker(Blocks blocks, double median) {
+  if (shared_fraction(blocks) <= kMostlyShared) return false;
+  std::vector<double> medians;
+  for (const protocol::Block& block : blocks)
+    medians.push_back(median_of(std::vector<double>(block.times.begin(), block.times.end())));
+  return median > kAsQuickAsAny * quantile(medians, kQuickestBlocks);
 }
 
 SequenceTimes sequence_times(std::span<const double> times, const TimingOptions& options) {
@@ -83,35 +120,40 @@ Interval allow_for_reruns(Interval within_run, double median) {
 bool is_steady(Blocks blocks, std::size_t samples) {
   const Runs alone = gather(blocks, false);
   if (!alone.amount_to(kLeastKeptTime)) return false;
-  const Runs& kept = was_slowed(gather(blocks, true), alone) ? alone : gather(blocks);
-  if (!kept.amount_to(kLeastTime)) return false;
+  const Runs all = gather(blocks);
+  const Runs& kept = was_slowed(gather(blocks, true), alone) ? alone : all;
+  if (!all.amount_to(kLeastTime) || !kept.amount_to(kLeastSteadyTime)) return false;
+  const double median = median_of(kept.times);
+  if (was_seen_quicker(blocks, median)) return false;
   if (samples > 1 && costs_by_sample(kept.times, kept.samples).size() < samples) return false;
   const auto interval = series_median_interval(kept.times);
-  return interval && interval->relative_reach(median_of(kept.times)) <= kSteadyReach;
+  return interval && interval->relative_reach(median) <= kSteadyReach;
 }
 
 Timing summarize_blocks(Blocks blocks, const TimingOptions& options) {
   Timing timing;
-  Runs kept = gather(blocks, false);
+  const Runs all = gather(blocks);
+  const Runs alone = gather(blocks, false);
   const Runs shared = gather(blocks, true);
-  const bool slowed = was_slowed(shared, kept);
-  if (slowed && options.may_set_aside) {
+  const bool slowed = was_slowed(shared, alone);
+  const bool sets_aside = slowed && options.may_set_aside;
+  const Runs& kept = sets_aside ? alone : all;
+  if (sets_aside) {
     timing.set_aside = shared.whole_times();
     timing.set_aside_median = median_of(shared.times);
-  } else {
-    const bool harmless = !slowed && kept.amount_to(kLeastKeptTime);
-    kept = gather(blocks);
-    if (!harmless) {
-      timing.shared_core_fraction =
-          static_cast<double>(shared.times.size()) / static_cast<double>(kept.times.size());
-    }
+  } else if (slowed || !alone.amount_to(kLeastKeptTime)) {
+    timing.shared_core_fraction = shared_fraction(blocks);
   }
 
   timing.samples = kept.whole_times();
   timing.by_sample = costs_by_sample(kept.times, kept.samples);
   timing.throttled = kept.throttled;
-  timing.summary = summarize(kept.times);
-  timing.cpu_time = static_cast<double>(kept.cpu_time) / static_cast<double>(kept.times.size());
+  // An application meets the slow runs too, so they are left out of the median alone.
+  timing.summary = summarize(all.times);
+  timing.median_of_all = timing.summary.median;
+  timing.summary.n = std::ssize(kept.times);
+  if (sets_aside) timing.summary.median = median_of(kept.times);
+  timing.cpu_time = static_cast<double>(all.cpu_time) / static_cast<double>(all.times.size());
   timing.within_run_interval = series_median_interval(kept.times);
   if (timing.within_run_interval) {
     timing.median_interval = allow_for_reruns(*timing.within_run_interval, timing.summary.median);
