@@ -82,7 +82,14 @@ void diagnose_throttling(const Timing& timing, Notices& notices) {
       "for the cool device's time, lower --cool-down, or measure for less long or with --delay");
 }
 
-void diagnose_profile(const Profile& profile, Notices& notices) {
+void diagnose_profile(const Profile& profile, std::span<const protocol::Block> blocks,
+                      Notices& notices) {
+  if (!notices.has(WarningCode::kThrottled) &&
+      std::ranges::any_of(blocks, &protocol::Block::throttled)) {
+    notices.warn(WarningCode::kThrottled,
+                 "the kernel was holding the CPU back for heat during the profiled runs",
+                 "trust the operators' shares more than their times, or profile fewer --runs");
+  }
   const RatioEstimate overhead = profile.overhead.value_or(RatioEstimate{});
   if (overhead.ratio < kHeavyOverhead || overhead.verdict() != Verdict::kSlower) return;
   notices.warn(
@@ -91,7 +98,14 @@ void diagnose_profile(const Profile& profile, Notices& notices) {
       "quick operators look slower than they are; trust the order of the slow ones");
 }
 
-void diagnose_deadlines(const Timing& timing, const Scenario& scenario, Notices& notices) {
+void diagnose_scenario(const Timing& timing, const Scenario& scenario, Notices& notices) {
+  if (scenario.sustained && timing.stop_reason == StopReason::kLimit) {
+    notices.warn(
+        WarningCode::kCutShort,
+        fmt::format("it was sustained for only {:.0f} s, by when there were too many runs to keep",
+                    to_seconds(static_cast<double>(timing.windows.back().end))),
+        "slow the runs down with --rate, or give a larger input");
+  }
   if (!timing.deadlines || timing.deadlines->missed == 0) return;
   const bool overloaded = timing.deadlines->service_median > static_cast<double>(scenario.period());
   notices.warn(

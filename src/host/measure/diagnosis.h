@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/notices.h"
-#include "core/system/cpu_activity.h"
+#include "core/protocol/messages.h"
 #include "host/result/result.h"
 
 // Reasons to distrust a measurement. Pure functions; docs/results.md gives each threshold.
@@ -9,14 +9,15 @@ namespace nnlap {
 
 void diagnose_timing(const Timing& timing, Notices& notices);
 
-// The part of that which bears on a race too.
+// The part of diagnose_timing that bears on a race too.
 void diagnose_shared_core(double fraction, Notices& notices);
 
 void diagnose_throttling(const Timing& timing, Notices& notices);
 
-void diagnose_profile(const Profile& profile, Notices& notices);
+void diagnose_profile(const Profile& profile, std::span<const protocol::Block> blocks,
+                      Notices& notices);
 
-void diagnose_deadlines(const Timing& timing, const Scenario& scenario, Notices& notices);
+void diagnose_scenario(const Timing& timing, const Scenario& scenario, Notices& notices);
 
 // `activity` is over the timed runs, with all of nnlap's processes counted as its own.
 void diagnose_load(const CpuActivity& activity, const DeviceInfo& device, Notices& notices);

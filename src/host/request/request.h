@@ -106,8 +106,6 @@ struct ComparisonRequest {
   std::vector<std::string> models;
   std::vector<BackendSpec> backends;
   std::optional<double> fail_if_slower;  // In percent.
-  std::optional<Nanoseconds> most_time;  // For a race, which may still end sooner.
-  std::int64_t least_replicates = 1;     // Run even past `most_time`.
 };
 
 struct PlanRequest {

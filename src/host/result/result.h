@@ -131,6 +131,12 @@ struct Timing {
 // What is known of a candidate's outputs. Speed decides only between two of one standing.
 enum class Standing : std::uint8_t { kWrong, kUnchecked, kPassed };
 
+inline Standing standing_of(const Check& check, const std::optional<Expectation>& expectation) {
+  if (check.status == Agreement::kDiffers || (expectation && !expectation->met()))
+    return Standing::kWrong;
+  return check.status == Agreement::kPass ? Standing::kPassed : Standing::kUnchecked;
+}
+
 struct Result {
   Status status = Status::kOk;
   std::optional<Error> error;
@@ -165,13 +171,8 @@ struct Result {
   // Nothing where the way of running, not the engine, sets how many runs there are in a second.
   std::optional<double> inferences_per_second() const;
 
-  bool has_wrong_outputs() const {
-    return check.status == Agreement::kDiffers || (expectation && !expectation->met());
-  }
-  Standing standing() const {
-    if (has_wrong_outputs()) return Standing::kWrong;
-    return check.status == Agreement::kPass ? Standing::kPassed : Standing::kUnchecked;
-  }
+  Standing standing() const { return standing_of(check, expectation); }
+  bool has_wrong_outputs() const { return standing() == Standing::kWrong; }
 
   // How many of the input samples the timed runs took.
   std::size_t samples_reached() const;

@@ -35,13 +35,14 @@ std::size_t batch_size(const Implementation& candidate, const Tensors& outputs, 
 
 class Checker {
  public:
-  Checker(Implementation& candidate, Result& result) : candidate_(&candidate), result_(&result) {}
+  Checker(Implementation& candidate, OutputVerdicts& verdicts)
+      : candidate_(&candidate), verdicts_(&verdicts) {}
 
   // Returns its outputs.
   Tensors run_first() {
     Fingerprinter first(*candidate_);
     Tensors outputs = run(std::array<std::size_t, 1>{0}, first).front();
-    result_->fingerprints = {first.finish()};
+    verdicts_->fingerprints = {first.finish()};
     return outputs;
   }
 
@@ -62,11 +63,11 @@ class Checker {
       reached += numbers.size();
     }
     if (reached < count) {
-      result_->notices.note(fmt::format(
+      verdicts_->notices.note(fmt::format(
           "in its {:g} s the check reached {} of the {} samples; --check-time gives it longer",
           to_seconds(static_cast<double>(limit)), reached, count));
     } else if (count > 1) {
-      result_->fingerprints.push_back(all.finish());
+      verdicts_->fingerprints.push_back(all.finish());
     }
   }
 
@@ -80,7 +81,7 @@ class Checker {
       const std::vector<Tensors> outputs = candidate_->run(samples);
       Fingerprinter fingerprinter(*candidate_);
       for (std::size_t i = 0; i < samples.size(); ++i) fingerprinter.add(i, samples[i], outputs[i]);
-      result_->fingerprints.push_back(fingerprinter.finish());
+      verdicts_->fingerprints.push_back(fingerprinter.finish());
     } catch (const Error&) {
       return;  // The model does not take such inputs.
     }
@@ -96,13 +97,13 @@ class Checker {
       fingerprinter.add(numbers[i], samples[i], outputs[i]);
       warn_of_nans(candidate_->interface().output_ports(), outputs[i],
                    inputs.given_samples > 1 ? fmt::format(" of sample {}", numbers[i]) : "",
-                   result_->notices);
+                   verdicts_->notices);
     }
     return outputs;
   }
 
   Implementation* candidate_;
-  Result* result_;
+  OutputVerdicts* verdicts_;
 };
 
 }  // namespace
@@ -119,24 +120,25 @@ void warn_of_nans(const Ports& ports, const Tensors& outputs, std::string_view w
   }
 }
 
-bool repeats_outputs(Implementation& candidate, const Result& result) {
-  Result again;
+bool repeats_outputs(Implementation& candidate, const OutputVerdicts& verdicts) {
+  OutputVerdicts again;
   Checker checker(candidate, again);
   checker.run_first();
   checker.fingerprint_probes();
   return std::ranges::all_of(again.fingerprints, [&](const Fingerprint& later) {
-    const auto earlier = std::ranges::find(result.fingerprints, later.inputs, &Fingerprint::inputs);
-    return earlier != result.fingerprints.end() &&
+    const auto earlier =
+        std::ranges::find(verdicts.fingerprints, later.inputs, &Fingerprint::inputs);
+    return earlier != verdicts.fingerprints.end() &&
            std::ranges::equal(earlier->outputs, later.outputs, {}, &OutputPrint::hash,
                               &OutputPrint::hash);
   });
 }
 
 void check_outputs(Implementation& candidate, Implementation* reference,
-                   const OutputRequest& request, Result& result) {
-  Checker checker(candidate, result);
+                   const OutputRequest& request, OutputVerdicts& verdicts) {
+  Checker checker(candidate, verdicts);
   const Tensors first = checker.run_first();
-  result.check = {};
+  verdicts.check = {};
   if (!request.check) return;
 
   std::optional<Inquiry> inquiry;
@@ -148,8 +150,8 @@ void check_outputs(Implementation& candidate, Implementation* reference,
   checker.fingerprint_probes();
   if (!inquiry) return;
   inquiry->examine_further();
-  result.check = inquiry->conclude(result.notices);
-  if (request.locate) result.divergence = inquiry->locate();
+  verdicts.check = inquiry->conclude(verdicts.notices);
+  if (request.locate) verdicts.divergence = inquiry->locate();
 }
 
 }  // namespace nnlap::verify

@@ -19,7 +19,8 @@ void dump(const Dumper& dumper, std::size_t run, bool principal, const Tensors& 
 
 }  // namespace
 
-void use_outputs(const Setup& setup, LiveSession& trial, OutputUses& uses, Result& result) {
+void use_outputs(const Setup& setup, LiveSession& session, OutputUses& uses,
+                 OutputVerdicts& verdicts) {
   const InputSet& inputs = setup.inputs;
   const Ports ports = setup.interface->output_ports();
   const bool fed = !inputs.feeds.empty();
@@ -28,19 +29,20 @@ void use_outputs(const Setup& setup, LiveSession& trial, OutputUses& uses, Resul
   const std::size_t all_runs = fed ? inputs.steps : inputs.samples.size();
   const std::size_t runs = every_run ? all_runs : 1;
 
-  const Tensors first = trial.first_outputs();
+  const Tensors first = session.first_outputs();
   for (std::size_t i = 0; i < first.size(); ++i) {
-    result.outputs.push_back({ports.specs[i].name, first[i]->type, first[i]->shape});
+    verdicts.outputs.push_back({ports.specs[i].name, first[i]->type, first[i]->shape});
   }
   for (std::size_t run = 0; run < runs; ++run) {
-    const Tensors outputs = run == 0 ? first : trial.next_outputs();
+    const Tensors outputs = run == 0 ? first : session.next_outputs();
     const bool principal = run == (fed ? runs - 1 : 0);
     // The check runs each sample by itself, so it misses what builds up over a sequence.
-    if (fed) verify::warn_of_nans(ports, outputs, fmt::format(" at step {}", run), result.notices);
+    if (fed)
+      verify::warn_of_nans(ports, outputs, fmt::format(" at step {}", run), verdicts.notices);
     if (principal || uses.expectations.covers_every_run()) uses.expectations.compare(run, outputs);
-    dump(uses.dumper, run, principal, outputs, result.notices);
+    dump(uses.dumper, run, principal, outputs, verdicts.notices);
   }
-  if (!uses.expectations.empty()) result.expectation = uses.expectations.verdict();
+  if (!uses.expectations.empty()) verdicts.expectation = uses.expectations.verdict();
 }
 
 }  // namespace nnlap

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "host/inputs/dump.h"
-#include "host/result/result.h"
 #include "host/verify/expectation.h"
+#include "host/verify/output_verdicts.h"
 #include "host/workload/setup.h"
 
 namespace nnlap {
@@ -18,6 +18,7 @@ struct OutputUses {
 //
 // Where one run stands for all, it is the principal one: the first sample, or a sequence's last
 // step.
-void use_outputs(const Setup& setup, LiveSession& trial, OutputUses& uses, Result& result);
+void use_outputs(const Setup& setup, LiveSession& session, OutputUses& uses,
+                 OutputVerdicts& verdicts);
 
 }  // namespace nnlap

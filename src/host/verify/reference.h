@@ -1,6 +1,8 @@
 #pragma once
 
 #include "host/verify/check.h"
+#include "host/verify/session_pool.h"
+#include "host/workload/description.h"
 #include "host/workload/setup.h"
 
 // Gives the output check its sessions, and chooses its reference.
@@ -15,22 +17,24 @@ struct Reference {
 
 // The plainest backend that runs the first sample, other than `measured`. `prefix` goes before its
 // name.
-Reference find_reference(const Setup& setup, const BackendSpec& measured,
+Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpec& measured,
                          const std::string& prefix = {});
 
 // Throws if the backend cannot run the first sample.
-Reference reference_on(const Setup& setup, const BackendSpec& backend, const std::string& prefix);
+Reference reference_on(SessionPool& pool, const Setup& setup, const BackendSpec& backend,
+                       const std::string& prefix);
 
 // The name of a backend with other kernels that passes against the reference, or an empty one.
-std::string find_voucher(const Reference& reference, OutputRequest request);
+std::string find_voucher(SessionPool& pool, const Reference& reference, OutputRequest request);
 
-// Whether another session of a backend that was checked gives the same outputs, on a few inputs.
-bool repeats_outputs(const Setup& setup, const Plan& plan, LiveSession& trial,
-                     const Result& result);
+// What was measured, as the check sees it. `session` runs `plan`, and comes from the pool.
+verify::Implementation implementation_of(SessionPool& pool, const Setup& setup, const Plan& plan,
+                                         const Description& description,
+                                         std::optional<ElementType> float_type,
+                                         verify::Evaluator session);
 
-// Checks the result's backend, which runs `plan` in `trial`. A probe that fails ends that session,
-// so nothing else may use it afterwards.
-void check_backend(const Setup& setup, const Plan& plan, LiveSession& trial,
-                   const Reference& reference, const OutputRequest& request, Result& result);
+// The reference's sessions are ended afterwards.
+void check_against(const Reference& reference, verify::Implementation& candidate,
+                   const OutputRequest& request, OutputVerdicts& verdicts);
 
 }  // namespace nnlap

@@ -101,17 +101,18 @@ Error explain_failure(const Error& error, const Setup& setup, bool while_running
   return error.with_hint(likely_cause(error.message(), setup, while_running));
 }
 
-Error explain_failure(const Error& error, const Setup& setup, const Result& result) {
+Error explain_failure(const Error& error, const Setup& setup, const std::optional<PlanRecord>& plan,
+                      Stage stage) {
   // After a first run no operator is unsupported, and a hang or a lack of memory comes with a hint.
-  const bool may_be_refusal = error.fault() == Fault::kEngine && error.hint().empty() &&
-                              result.find(Phase::kFirstRun) == nullptr;
-  if (may_be_refusal && result.backend.plan) {
-    if (const auto blame = blame_placed_operator(setup, result.backend.plan->placement))
+  const bool may_be_refusal =
+      error.fault() == Fault::kEngine && error.hint().empty() && stage != Stage::kHasRun;
+  if (may_be_refusal && plan) {
+    if (const auto blame = blame_placed_operator(setup, plan->placement))
       return has_guessed_shapes(setup)
                  ? blame->with_hint(fmt::format("{}; or {}", blame->hint(), kOtherShapes))
                  : *blame;
   }
-  return explain_failure(error, setup, result.find(Phase::kInputs) != nullptr);
+  return explain_failure(error, setup, stage != Stage::kOpening);
 }
 
 }  // namespace nnlap

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/result/result.h"
+#include "host/result/plan_record.h"
 #include "host/workload/setup.h"
 
 namespace nnlap {
@@ -9,7 +9,11 @@ namespace nnlap {
 // unless the error has one.
 Error explain_failure(const Error& error, const Setup& setup, bool while_running);
 
-// The same for a result that was being measured. Under a plan, trials find the operator.
-Error explain_failure(const Error& error, const Setup& setup, const Result& result);
+// How far a candidate had come when it failed.
+enum class Stage : std::uint8_t { kOpening, kFirstRun, kHasRun };
+
+// The same for a candidate that was being measured. Under a plan, trial runs find the operator.
+Error explain_failure(const Error& error, const Setup& setup, const std::optional<PlanRecord>& plan,
+                      Stage stage);
 
 }  // namespace nnlap

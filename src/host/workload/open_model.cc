@@ -45,8 +45,8 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   blank_.device = runner.device();
 }
 
-const Plan& OpenModel::plan_for(Result& result) {
-  const BackendSpec& backend = result.backend.spec;
+const Plan& OpenModel::plan_for(Description& description) {
+  const BackendSpec& backend = description.backend;
   auto loaded = std::ranges::find(loaded_, backend, &Loaded::backend);
   if (loaded == loaded_.end()) {
     Notices notices;
@@ -55,33 +55,33 @@ const Plan& OpenModel::plan_for(Result& result) {
     if (!workload_.compilation) report_compilation(plan.compilation);
     loaded = loaded_.insert(loaded, {backend, std::move(plan), std::move(notices)});
   }
-  result.notices.add(loaded->notices);
-  record_compilation(loaded->plan.compilation, result);
+  description.notices.add(loaded->notices);
+  if (loaded->plan.compilation) description.compilation = loaded->plan.compilation;
   return loaded->plan.plan;
 }
 
-InputSet OpenModel::make_inputs(const ShapeSetting& setting, Result& result) {
-  const InputSource source(interface_, request_.inputs, setting, result.notices);
+InputSet OpenModel::make_inputs(const ShapeSetting& setting, Description& description) {
+  const InputSource source(interface_, request_.inputs, setting, description.notices);
   InputSet inputs = source.make();
-  describe_inputs(inputs, result);
+  describe_inputs(inputs, description);
   if (source.may_grow())
-    inputs = source.make(first_output_shapes(plan_for(result), std::move(inputs)));
-  result.sample_count = inputs.samples.size();
+    inputs = source.make(first_output_shapes(plan_for(description), std::move(inputs)));
+  description.sample_count = inputs.samples.size();
   if (inputs.shapes_vary() && !inputs.grows) {
-    result.notices.warn(WarningCode::kMixedShapes,
-                        "the samples differ in shape, so the figures mix them and include the "
-                        "engine's re-planning",
-                        "for one shape's time, give samples of that shape only");
+    description.notices.warn(WarningCode::kMixedShapes,
+                             "the samples differ in shape, so the figures mix them and include the "
+                             "engine's re-planning",
+                             "for one shape's time, give samples of that shape only");
   }
   return inputs;
 }
 
-void OpenModel::describe_inputs(const InputSet& inputs, Result& result) const {
-  result.sample_count = inputs.samples.size();
+void OpenModel::describe_inputs(const InputSet& inputs, Description& description) const {
+  description.sample_count = inputs.samples.size();
   for (const HeldTensor& tensor : inputs.samples.front()) {
-    const std::size_t i = result.inputs.size();
-    result.inputs.push_back({interface_.inputs[i].name, tensor->type, tensor->shape,
-                             inputs.origins[i].source, inputs.origins[i].detail});
+    const std::size_t i = description.inputs.size();
+    description.inputs.push_back({interface_.inputs[i].name, tensor->type, tensor->shape,
+                                  inputs.origins[i].source, inputs.origins[i].detail});
   }
 }
 
@@ -111,12 +111,6 @@ std::vector<Shape> OpenModel::first_output_shapes(const Plan& plan, InputSet inp
     throw explain_failure(error, setup, true);
   }
   return shapes;
-}
-
-void record_compilation(const std::optional<Compilation>& compilation, Result& result) {
-  if (!compilation) return;
-  result.backend.compiler = {compilation->compiler_version, compilation->cached};
-  result.set({Phase::kCompile, compilation->time});
 }
 
 }  // namespace nnlap

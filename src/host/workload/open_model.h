@@ -4,14 +4,14 @@
 
 #include "host/inputs/shapes.h"
 #include "host/request/request.h"
-#include "host/result/result.h"
+#include "host/workload/description.h"
 #include "host/workload/make_plan.h"
 #include "host/workload/requested_shapes.h"
 #include "host/workload/setup.h"
 
 namespace nnlap {
 
-// The model of a request, opened, with the request's arguments that needed it understood.
+// The model of a request, opened, with the request's shapes resolved against it.
 class OpenModel {
  public:
   // Only MLIR depends on `backend`: it is opened by compiling it.
@@ -23,16 +23,16 @@ class OpenModel {
   const Interface& interface() const { return interface_; }
   const std::vector<ShapeSetting>& settings() const { return shapes_.settings; }
 
-  // What every result for this model starts from.
-  const Result& blank_result() const { return blank_; }
+  // What the description of each of its candidates starts from.
+  const Description& description() const { return blank_; }
 
-  // For the result's backend, to which it adds any compiling. A backend is compiled for once.
-  const Plan& plan_for(Result& result);
+  // For the description's backend, to which it adds any compiling. A backend is compiled for once.
+  const Plan& plan_for(Description& description);
 
-  // The setting's inputs, described in `result`. If they may grow from step to step, it finds out
-  // on the result's backend.
-  InputSet make_inputs(const ShapeSetting& setting, Result& result);
-  void describe_inputs(const InputSet& inputs, Result& result) const;
+  // The setting's inputs, described in `description`. If they may grow from step to step, it finds
+  // out on the description's backend.
+  InputSet make_inputs(const ShapeSetting& setting, Description& description);
+  void describe_inputs(const InputSet& inputs, Description& description) const;
 
   Setup set_up(InputSet inputs) const;
 
@@ -53,9 +53,7 @@ class OpenModel {
   Interface interface_;
   RequestedShapes shapes_;
   std::list<Loaded> loaded_;
-  Result blank_;
+  Description blank_;
 };
-
-void record_compilation(const std::optional<Compilation>& compilation, Result& result);
 
 }  // namespace nnlap

@@ -11,29 +11,33 @@
 namespace nnlap {
 namespace {
 
-Placement placement_from_file(const Setup& setup, const NamedPlan& named, Result& result) {
-  const PlanFile here = plan_file_of(result);
+Placement placement_from_file(const Setup& setup, const NamedPlan& named,
+                              Description& description) {
+  const PlanFile here = plan_file_of(
+      {.model = description.model, .inputs = description.inputs, .device = description.device});
   require_same_subject(named.file.subject, here.subject);
   if (std::string mismatch = device_mismatch(named.file.device, here.device); !mismatch.empty())
-    result.notices.warn(WarningCode::kOtherDevice, std::move(mismatch),
-                        "it runs, but another plan may be faster; make one here with `nnlap plan`");
+    description.notices.warn(
+        WarningCode::kOtherDevice, std::move(mismatch),
+        "it runs, but another plan may be faster; make one here with `nnlap plan`");
   Placement placement = named.file.placement;
-  if (placement.streams != result.scenario.streams.value_or(1)) {
-    result.notices.note(fmt::format("{} was made for {}, and ran in {}", named.path,
-                                    count_of(placement.streams, "stream"),
-                                    result.scenario.streams.value_or(1)));
+  if (placement.streams != description.scenario.streams.value_or(1)) {
+    description.notices.note(fmt::format("{} was made for {}, and ran in {}", named.path,
+                                         count_of(placement.streams, "stream"),
+                                         description.scenario.streams.value_or(1)));
     placement.predicted.reset();
   }
   for (PlacedSegment& segment : placement.segments)
     segment.backend =
-        choose_backend(*setup.runner, segment.backend, *setup.workload, result.notices);
+        choose_backend(*setup.runner, segment.backend, *setup.workload, description.notices);
   return placement;
 }
 
-Placement placement_of(const Setup& setup, const CandidateRequest& candidate, Result& result) {
+Placement placement_of(const Setup& setup, const CandidateRequest& candidate,
+                       Description& description) {
   if (candidate.placement) return *candidate.placement;
   if (candidate.plan) {
-    Placement placement = placement_from_file(setup, *candidate.plan, result);
+    Placement placement = placement_from_file(setup, *candidate.plan, description);
     if (candidate.executor.value_or(placement.executor) != placement.executor) {
       placement.executor = *candidate.executor;
       placement.predicted.reset();
@@ -41,12 +45,13 @@ Placement placement_of(const Setup& setup, const CandidateRequest& candidate, Re
     return placement;
   }
   const Executor executor = candidate.executor.value_or(Executor::kLinear);
-  if (candidate.rules.empty()) return {executor, {{result.backend.spec}}};
+  if (candidate.rules.empty()) return {executor, {{description.backend}}};
   std::vector<PlaceRule> rules = candidate.rules;
   for (PlaceRule& rule : rules)
-    rule.backend = choose_backend(*setup.runner, rule.backend, *setup.workload, result.notices);
-  return place_by_hand(learn_cut_graph(setup), rules, result.backend.spec, executor,
-                       result.notices);
+    rule.backend =
+        choose_backend(*setup.runner, rule.backend, *setup.workload, description.notices);
+  return place_by_hand(learn_cut_graph(setup), rules, description.backend, executor,
+                       description.notices);
 }
 
 PlanRecord record_of(Placement placement, const Plan& plan) {
@@ -72,38 +77,40 @@ PlanRecord record_of(Placement placement, const Plan& plan) {
 }
 
 Plan plan_of(OpenModel& model, const Setup& setup, const CandidateRequest& candidate,
-             Result& result) {
-  Placement placement = placement_of(setup, candidate, result);
+             Description& description) {
+  Placement placement = placement_of(setup, candidate, description);
   const BackendSpec as_plan{.engine = std::string(kPlanEngine),
                             .variant = std::string(name_of(placement.executor))};
   Plan plan;
   if (placement.is_whole()) {
-    result.backend.spec = placement.segments.front().backend;
-    plan = model.plan_for(result);
+    description.backend = placement.segments.front().backend;
+    plan = model.plan_for(description);
     plan.executor = placement.executor;
   } else {
-    result.backend.spec = as_plan;
-    LoadedPlan loaded = load_placement(setup, placement, *model.request().observer, result.notices);
-    record_compilation(loaded.compilation, result);
+    description.backend = as_plan;
+    LoadedPlan loaded =
+        load_placement(setup, placement, *model.request().observer, description.notices);
+    if (loaded.compilation) description.compilation = loaded.compilation;
     plan = std::move(loaded.plan);
   }
-  result.backend.spec = as_plan;
-  result.backend.plan = record_of(std::move(placement), plan);
+  description.backend = as_plan;
+  description.plan = record_of(std::move(placement), plan);
   return plan;
 }
 
 }  // namespace
 
 Plan arrange(OpenModel& model, const Setup& setup, const CandidateRequest& candidate,
-             Result& result) {
+             Description& description) {
   Plan plan;
   if (candidate.plan) {
-    plan =
-        in_context(candidate.plan->path, [&] { return plan_of(model, setup, candidate, result); });
+    plan = in_context(candidate.plan->path,
+                      [&] { return plan_of(model, setup, candidate, description); });
   } else {
-    plan = candidate.is_plan() ? plan_of(model, setup, candidate, result) : model.plan_for(result);
+    plan = candidate.is_plan() ? plan_of(model, setup, candidate, description)
+                               : model.plan_for(description);
   }
-  if (model.request().draw) result.drawing = draw(setup, result.backend.plan);
+  if (model.request().draw) description.drawing = draw(setup, description.plan);
   return plan;
 }
 

@@ -4,10 +4,10 @@
 
 namespace nnlap {
 
-// The candidate's plan for a setup. `result` must have the candidate's backend, complete; if the
-// candidate is a plan, this records that in its place.
+// The candidate's plan for a setup. `description` must have the candidate's backend, complete; if
+// the candidate is a plan, this records that in its place.
 Plan arrange(OpenModel& model, const Setup& setup, const CandidateRequest& candidate,
-             Result& result);
+             Description& description);
 
 // The segments of a placement, in files that their engines open.
 LoadedPlan load_placement(const Setup& setup, const Placement& placement, Observer& observer,
