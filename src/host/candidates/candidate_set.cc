@@ -1,0 +1,204 @@
+#include "host/candidates/candidate_set.h"
+
+#include <filesystem>
+#include <set>
+
+#include "host/inputs/counterparts.h"
+#include "host/verify/expectation.h"
+#include "host/workload/backend_choice.h"
+#include "host/workload/placing/arrange.h"
+
+namespace nnlap {
+
+bool is_lower_precision(const BackendSpec& backend) {
+  return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
+}
+
+bool lowers_precision(const Description& description) {
+  return std::ranges::any_of(description.placement().segments, is_lower_precision,
+                             &PlacedSegment::backend);
+}
+
+void ComparedCandidate::arrange() {
+  if (candidate) return;
+  adopt_plan(nnlap::arrange(model->model, *setup, request, description),
+             *model->model.request().observer);
+}
+
+CandidateSet::CandidateSet(const ComparisonRequest& request, Purpose purpose)
+    : request_(&request),
+      purpose_(purpose),
+      runner_(request.common.runner, *request.common.observer) {
+  for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
+  for (const std::string& path : request.models) add_model(path);
+  bool has_expected = false;
+  bool has_given = false;
+  for (const ComparedModel& each : models_) {
+    has_expected |= !each.model.request().outputs.expected.empty();
+    has_given |= !each.model.request().inputs.values.empty();
+  }
+  refuse_idle_options(request.common.outputs, has_expected, has_given);
+  give_labels();
+  for (ComparedModel& model : models_) set_up(model);
+  // A mistake in a placement is the user's, so it is found before anything is measured.
+  for (ComparedCandidate& each : candidates_) {
+    if (!each.request.is_plan() && !request.common.draw) continue;
+    each.attempt([&] { each.arrange(); });
+    if (each.error && each.request.is_plan() && each.error->fault() == Fault::kUsage)
+      throw Error(*each.error);
+  }
+}
+
+void CandidateSet::add_model(const std::string& path) {
+  const PlacingRequest& placing = request_->common.placing;
+  std::vector<std::optional<Executor>> executors(placing.executors.begin(),
+                                                 placing.executors.end());
+  if (executors.empty()) executors.emplace_back();
+  const bool by_hand =
+      !placing.rules.empty() || (!placing.executors.empty() && placing.plans.empty());
+
+  ComparedModel* model = nullptr;
+  const auto add_backend = [&](const std::optional<BackendSpec>& backend) {
+    if (!by_hand || purpose_ == Purpose::kCompare) add(*model, {backend});
+    if (!by_hand) return;
+    for (const auto executor : executors) add(*model, {backend, placing.rules, executor});
+  };
+  for (const BackendSpec& backend : request_->backends) {
+    // MLIR is compiled with each backend's flags as it is opened.
+    if (model == nullptr || model->model.workload().compilation) model = &open_model(path, backend);
+    add_backend(backend);
+  }
+  if (model == nullptr) {
+    model = &open_model(path, std::nullopt);
+    const std::size_t before = candidates_.size();
+    if (purpose_ != Purpose::kProfile && request_->models.size() == 1 && !by_hand)
+      std::ranges::for_each(ready_backends(runner_, model->model.workload(),
+                                           purpose_ == Purpose::kPlan, model->blank.notices),
+                            add_backend);
+    if (candidates_.size() == before && (by_hand || placing.plans.empty()))
+      add_backend(std::nullopt);
+  }
+  for (const NamedPlan& plan : placing.plans) {
+    for (const auto executor : executors) add(*model, {.executor = executor, .plan = plan});
+  }
+}
+
+ComparedModel& CandidateSet::open_model(const std::string& path,
+                                        const std::optional<BackendSpec>& backend) {
+  RunRequest request = request_->common;
+  request.model.path = path;
+  ComparedModel& opened = models_.emplace_back(OpenModel(runner_, std::move(request), backend));
+  if (opened.model.settings().size() > 1) {
+    throw usage_error("this command takes one shape for each input, not a list")
+        .with_hint("`nnlap run` sweeps shapes");
+  }
+  opened.blank = opened.model.description();
+  return opened;
+}
+
+ComparedCandidate& CandidateSet::add(ComparedModel& model, CandidateRequest request) {
+  ComparedCandidate& added =
+      candidates_.emplace_back(ComparedCandidate{{model.blank}, &model, std::move(request)});
+  const std::optional<BackendSpec>& backend = added.request.backend;
+  Description& description = added.description;
+  description.backend = backend.value_or(BackendSpec{});
+  added.attempt([&] {
+    description.backend =
+        choose_backend(runner_, backend, model.model.workload(), description.notices);
+  });
+  description.label = label_of(added.request, description.backend);
+  return added;
+}
+
+ComparedCandidate& CandidateSet::add_late(CandidateRequest request) {
+  ComparedModel& first = models_.front();
+  ComparedCandidate& added = add(first, std::move(request));
+  added.setup = &*first.setup;
+  first.model.describe_inputs(first.setup->inputs, added.description);
+  return added;
+}
+
+// A label has only what tells the candidates apart.
+void CandidateSet::give_labels() {
+  std::set<std::string> paths;
+  std::set<std::string> files;
+  std::set<std::string> backends;
+  const auto file_of = [](const Description& description) {
+    return std::filesystem::path(description.model.path).filename().string();
+  };
+  for (const ComparedCandidate& each : candidates_) {
+    paths.insert(each.description.model.path);
+    files.insert(file_of(each.description));
+    backends.insert(each.description.label);
+  }
+  const bool files_suffice = files.size() == paths.size() && !files.contains("");
+  std::map<std::string, int> uses;
+  for (ComparedCandidate& each : candidates_) {
+    std::string& label = each.description.label;
+    const std::string model =
+        files_suffice ? file_of(each.description) : each.description.model.path;
+    if (paths.size() > 1)
+      label = backends.size() > 1 ? fmt::format("{} on {}", model, label) : model;
+    if (const int use = ++uses[label]; use > 1) label += fmt::format(" ({})", use);
+  }
+}
+
+// Finding how fed inputs grow takes a run, which one backend may fail and the next make.
+std::optional<InputSet> CandidateSet::own_inputs(ComparedModel& model, Notices& notices) {
+  for (ComparedCandidate& each : candidates_) {
+    if (each.model != &model || each.error) continue;
+    Description described{.backend = each.description.backend};
+    try {
+      InputSet inputs = model.model.make_inputs(model.model.settings().front(), described);
+      notices = described.notices;
+      return inputs;
+    } catch (const Error& error) {
+      if (error.fault() == Fault::kUsage) throw error.with_context(model.blank.model.path);
+      each.fail(error);
+    }
+  }
+  return std::nullopt;
+}
+
+void CandidateSet::set_up(ComparedModel& model) {
+  const ComparedModel& first = models_.front();
+  std::optional<InputSet> inputs;
+  if (first.setup)
+    inputs = adopt_inputs(model.model.interface(), first.model.interface(), first.setup->inputs);
+  model.shares_inputs = inputs || &model == &first;
+  // A package's expected outputs go with its own inputs.
+  model.outputs = (inputs ? request_->common : model.model.request()).outputs;
+  Notices& notices = model.blank.notices = {};
+  if (inputs) {
+    notices.warnings = first.blank.notices.warnings;
+  } else {
+    inputs = own_inputs(model, notices);
+    if (!inputs) return;
+    if (first.setup)
+      notices.note("the models take different inputs, so each has its own, and its own reference");
+  }
+  const Setup& setup = model.setup.emplace(model.model.set_up(std::move(*inputs)));
+  // A mistake in what is expected is the user's, and not each backend's.
+  const Expectations read_early(model.outputs, setup.interface->outputs, setup.inputs, notices);
+
+  for (ComparedCandidate& each : candidates_) {
+    if (each.model != &model) continue;
+    each.setup = &setup;
+    model.model.describe_inputs(setup.inputs, each.description);
+    each.description.notices.add(notices);
+  }
+}
+
+std::vector<Measurement*> CandidateSet::measurements() {
+  std::vector<Measurement*> all;
+  for (Measurement& each : candidates_) all.push_back(&each);
+  return all;
+}
+
+std::vector<Result> CandidateSet::results(bool interrupted) const {
+  std::vector<Result> results;
+  for (const Measurement& each : candidates_) results.push_back(make_result(each, interrupted));
+  return results;
+}
+
+}  // namespace nnlap

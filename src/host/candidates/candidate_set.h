@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+
+#include "host/candidates/measurement.h"
+#include "host/verify/reference.h"
+#include "host/workload/open_model.h"
+
+// The candidates module takes a request as far as results: it lists the candidates, checks their
+// outputs, has the sampler time them, and joins what was found. `compare`, `profile` and `plan` all
+// go through it in this order:
+//
+//   CandidateSet set(request, purpose);
+//   OutputChecks checks(set);
+//   checks.qualify_all();
+//   race(set.measurements(), ...);
+//   set.results(interrupted);
+namespace nnlap {
+
+// One model with its inputs, and the outputs that its candidates are held to.
+struct ComparedModel {
+  OpenModel model;
+  Description blank;
+  std::optional<Setup> setup;
+  bool shares_inputs = false;  // With the first model.
+  OutputRequest outputs;
+};
+
+// One model on one backend, or through one plan.
+struct ComparedCandidate : Measurement {
+  ComparedModel* model = nullptr;
+  CandidateRequest request;
+
+  // Makes its plan, unless it has one.
+  void arrange();
+};
+
+// Whether the user, or the planner, asked for less than f32.
+bool is_lower_precision(const BackendSpec& backend);
+bool lowers_precision(const Description& description);
+
+// Who takes part in a comparison or a profile: each model on each backend, all on the same inputs
+// as far as the models allow.
+class CandidateSet {
+ public:
+  // With no backend named, one model gets every backend that is ready for it, unless it is to be
+  // profiled or is placed by hand; otherwise each gets its home backend. In a comparison, a backend
+  // races both whole and with the operators that are placed by hand taken from it.
+  enum class Purpose : std::uint8_t { kCompare, kProfile, kPlan };
+  CandidateSet(const ComparisonRequest& request, Purpose purpose);
+
+  const ComparisonRequest& request() const { return *request_; }
+  Purpose purpose() const { return purpose_; }
+  Runner& runner() { return runner_; }
+  std::deque<ComparedModel>& models() { return models_; }
+  std::deque<ComparedCandidate>& candidates() { return candidates_; }
+  std::vector<Measurement*> measurements();
+
+  // One more for the first model, whose inputs must have been made.
+  ComparedCandidate& add_late(CandidateRequest request);
+
+  // Marks what Ctrl-C cut short, if `interrupted`.
+  std::vector<Result> results(bool interrupted) const;
+
+ private:
+  ComparedModel& open_model(const std::string& path, const std::optional<BackendSpec>& backend);
+  void add_model(const std::string& path);
+  ComparedCandidate& add(ComparedModel& model, CandidateRequest request);
+  void give_labels();
+  void set_up(ComparedModel& model);
+  std::optional<InputSet> own_inputs(ComparedModel& model, Notices& notices);
+
+  const ComparisonRequest* request_;
+  Purpose purpose_;
+  Runner runner_;
+  std::deque<ComparedModel> models_;
+  std::deque<ComparedCandidate> candidates_;
+};
+
+}  // namespace nnlap

@@ -1,0 +1,164 @@
+#include "host/candidates/output_checks.h"
+
+#include "host/measure/turn_taker.h"
+#include "host/verify/examiner.h"
+#include "host/verify/output_uses.h"
+#include "host/workload/backend_choice.h"
+
+namespace nnlap {
+namespace {
+
+bool is_reference_itself(const Measurement& candidate, const Reference& reference) {
+  BackendSpec spec = candidate.description.sole_backend();
+  spec.cpus = reference.backend.cpus;
+  if (!reference.backend.threads && spec.thread_count() == 1) spec.threads.reset();
+  return reference.setup == candidate.setup && spec == reference.backend;
+}
+
+}  // namespace
+
+OutputChecks::OutputChecks(CandidateSet& set)
+    : set_(&set),
+      limit_(set.request().common.memory_limit_kb, set.runner().device()),
+      pool_(limit_) {}
+
+void OutputChecks::qualify_all() {
+  std::int64_t done = 0;
+  for (ComparedCandidate& candidate : set_->candidates()) {
+    set_->request().common.observer->on_progress("checking the outputs",
+                                                 share_of(done++, std::ssize(set_->candidates())));
+    qualify(candidate);
+  }
+}
+
+void OutputChecks::qualify(ComparedCandidate& candidate) {
+  candidate.attempt([&] {
+    candidate.arrange();
+    const Setup& setup = *candidate.setup;
+    Candidate& measured = *candidate.candidate;
+    RunnerTestbed testbed(set_->runner());
+    std::optional session(start_session(testbed, measured, limit_, candidate.series));
+    measured.memory_kb = candidate.series.sessions.back().peak_kb();
+    const auto open = [&] { return setup.open(measured.plan, measured.label); };
+    if (setup.behaviour.stateful) {
+      session.reset();  // The first run has changed the model's state.
+      session = open();
+    }
+
+    Notices heard_already;
+    OutputUses uses{
+        {candidate.model->outputs, setup.interface->outputs, setup.inputs, heard_already},
+        {{}, setup.interface->output_ports()}};
+    use_outputs(setup, *session, uses, candidate.verdicts);
+    verify::Implementation implementation =
+        implementation_of(candidate, pool_.add(open, std::exchange(session, std::nullopt)));
+    check(candidate, std::move(implementation));
+  });
+  // The memory is the next candidate's, and then the race's.
+  for (auto& [model, standard] : standards_) {
+    if (standard.reference && standard.reference->implementation)
+      standard.reference->implementation->close();
+  }
+}
+
+Standing OutputChecks::recheck(std::size_t index, LiveSession session) {
+  ComparedCandidate& candidate = set_->candidates()[index];
+  if (candidate.model->model.request().outputs.check && !candidate.setup->behaviour.stateful &&
+      candidate.verdicts.check.status != Agreement::kDiffers) {
+    const verify::Evaluator timed = pool_.add_timed(std::move(session));
+    verify::Implementation later = implementation_of(candidate, timed);
+    if (!verify::repeats_outputs(later, candidate.verdicts))
+      check(candidate, implementation_of(candidate, timed));
+  }
+  return candidate.verdicts.standing();
+}
+
+verify::Implementation OutputChecks::implementation_of(const ComparedCandidate& candidate,
+                                                       verify::Evaluator session) {
+  return nnlap::implementation_of(pool_, *candidate.setup, candidate.candidate->plan,
+                                  candidate.description, candidate.settings()->float_type,
+                                  std::move(session));
+}
+
+void OutputChecks::give_reference(const ComparedModel& model,
+                                  const ComparedCandidate* last_resort) {
+  const std::string prefix =
+      set_->request().models.size() > 1 ? model.blank.model.path + " on " : "";
+  std::optional<Reference>& reference = standards_[&model].reference;
+  if (!reference) reference = find_reference(pool_, *model.setup, {}, prefix);
+  if (reference->implementation || last_resort == nullptr) return;
+  if (const BackendSpec& own = last_resort->description.sole_backend(); own.engine != kPlanEngine)
+    reference = reference_on(pool_, *model.setup, own, prefix);
+}
+
+// Of models on the same inputs, the first that is not quantised sets the standard.
+ComparedModel& OutputChecks::find_standard_for(ComparedCandidate& candidate) {
+  const auto is_exact = [](const ComparedModel& model) {
+    return model.shares_inputs && model.setup && model.setup->behaviour.integer_types.empty();
+  };
+  std::deque<ComparedModel>& models = set_->models();
+  const auto exact = std::ranges::find_if(models, is_exact);
+  ComparedModel& standard = exact != models.end() ? *exact : models.front();
+  if (candidate.model->shares_inputs && candidate.model != &standard) {
+    give_reference(standard, nullptr);
+    if (const auto& shared = standards_[&standard].reference->implementation;
+        shared && verify::can_stand_for(*shared, *candidate.setup->interface))
+      return standard;
+    candidate.verdicts.notices.note(
+        fmt::format("its outputs do not pair off with those of {}, so the two were not compared; "
+                    "it has its own reference",
+                    standard.blank.model.path));
+  }
+  give_reference(*candidate.model, &candidate);
+  return *candidate.model;
+}
+
+// A candidate with the reference's own kernels passes only once other kernels, or another model,
+// have passed against that reference.
+void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation implementation) {
+  OutputRequest request = candidate.model->model.request().outputs;
+  const Description& description = candidate.description;
+  Check& check = candidate.verdicts.check;
+  // A planner's tolerance is the price that the user will pay for lower precision.
+  if (set_->purpose() == CandidateSet::Purpose::kPlan && !lowers_precision(description))
+    request.tolerance.reset();
+  awaiting_voucher_.erase(&candidate);
+  const Reference none;
+  if (!request.check) {
+    check_against(none, implementation, request, candidate.verdicts);
+    return;
+  }
+  const ComparedModel& model = find_standard_for(candidate);
+  auto& [reference, voucher] = standards_[&model];
+  const bool is_reference = is_reference_itself(candidate, *reference);
+  check_against(is_reference ? none : *reference, implementation, request, candidate.verdicts);
+  check.is_reference = is_reference;
+  implementation.close();
+  if (!reference->implementation || (!is_reference && check.status != Agreement::kPass)) return;
+
+  if (&model != candidate.model || !same_kernels(reference->backend, description.sole_backend())) {
+    voucher = description.label;
+  } else {
+    awaiting_voucher_.insert(&candidate);
+    check.status = Agreement::kUnchecked;
+    check.reason = fmt::format("{} the reference, with which no other backend agrees",
+                               is_reference ? "it is" : "it has the kernels of");
+    if (!voucher) voucher = find_voucher(pool_, *reference, request);
+  }
+  reference->implementation->close();
+  release_vouched(model);
+}
+
+void OutputChecks::release_vouched(const ComparedModel& model) {
+  const std::string voucher = standards_[&model].voucher.value_or("");
+  if (voucher.empty()) return;
+  for (ComparedCandidate& candidate : set_->candidates()) {
+    if (candidate.model != &model || awaiting_voucher_.erase(&candidate) == 0) continue;
+    Check& check = candidate.verdicts.check;
+    check.status = Agreement::kPass;
+    check.reason.clear();
+    if (check.is_reference) check.against = voucher;
+  }
+}
+
+}  // namespace nnlap
