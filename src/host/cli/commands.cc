@@ -65,7 +65,7 @@ int measure_and_report(RunRequest& request, const Records& records, Outlet& outl
   Findings findings = study();
   findings.loss = link.loss();
   findings.invocation = std::move(invocation);
-  recorder.end_study(outlet.messages());
+  recorder.end_measuring(outlet.messages());
   if (records.verbose)
     write_samples(outlet.json_has_stdout() ? outlet.messages() : outlet.report(), findings.results);
   report(findings);
@@ -88,7 +88,7 @@ int execute(const PrintCommand& command, Outlet& /*outlet*/) {
 int execute(RunCommand command, Outlet& outlet) {
   return measure_and_report(
       command.request, command.records, outlet, kEveryOne,
-      [&] { return run_study(command.request, command.backend); },
+      [&] { return run_model(command.request, command.backend); },
       [&](const Findings& findings) { write_results(outlet.report(), findings.results); });
 }
 
@@ -98,21 +98,21 @@ int execute(CompareCommand command, Outlet& outlet) {
   const std::ptrdiff_t enough = request.backends.empty() && request.models.size() == 1 ? 1 : 2;
   return measure_and_report(
       request.common, command.records, outlet, request.fail_if_slower ? kEveryOne : enough,
-      [&] { return compare_study(request); },
+      [&] { return compare_models(request); },
       [&](const Findings& findings) { write_comparison(outlet.report(), findings); });
 }
 
 int execute(ProfileCommand command, Outlet& outlet) {
   return measure_and_report(
       command.request.common, command.records, outlet, kEveryOne,
-      [&] { return profile_study(command.request); },
+      [&] { return profile_models(command.request); },
       [&](const Findings& findings) { write_profiles(outlet.report(), findings, command.top); });
 }
 
 int execute(PlanCommand command, Outlet& outlet) {
   return measure_and_report(
       command.request.comparison.common, command.records, outlet, 1,
-      [&] { return plan_study(command.request); },
+      [&] { return plan_model(command.request); },
       [&](const Findings& findings) {
         write_planning(outlet.report(), findings, command.records.plan);
       });

@@ -31,7 +31,7 @@ void Recorder::on_log(std::string_view text) {
   if (!records_.log.empty()) log_ += text;
 }
 
-void Recorder::end_study(Page& messages) {
+void Recorder::end_measuring(Page& messages) {
   end_progress();
   if (!tracer_ || tracer_->dropped() == 0) return;
   write_note(messages, fmt::format("the trace is without {}; --trace-limit keeps more",

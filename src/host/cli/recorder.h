@@ -22,7 +22,7 @@ class Recorder : public TerminalObserver {
   void on_log(std::string_view text) override;
 
   // Call when the study is over, before anything is printed.
-  void end_study(Page& messages);
+  void end_measuring(Page& messages);
 
   // Throws if a file could not be written.
   void finish(const Findings& findings);

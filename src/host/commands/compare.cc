@@ -1,8 +1,8 @@
 #include "host/commands/compare.h"
 
 #include "core/base/interrupt.h"
+#include "host/candidates/output_checks.h"
 #include "host/candidates/race.h"
-#include "host/commands/measurement.h"
 #include "host/commands/profile_pass.h"
 
 namespace nnlap {
@@ -20,7 +20,7 @@ std::pair<double, std::optional<Interval>> cost_of(const Timing& timing) {
 
 std::vector<Comparison> compare_unpaired(std::span<const Result> results) {
   const auto is_timed = [](const Result& result) { return result.timing.has_value(); };
-  const double risk = risk_for_each_pair(std::ranges::count_if(results, is_timed));
+  const double risk = risk_for_each_comparison(std::ranges::count_if(results, is_timed));
   std::vector<Comparison> comparisons;
   for (std::size_t a = 0; a < results.size(); ++a) {
     for (std::size_t b = a + 1; b < results.size(); ++b) {
@@ -37,16 +37,15 @@ std::vector<Comparison> compare_unpaired(std::span<const Result> results) {
   return comparisons;
 }
 
-// Under a sustained load each must meet its own heat, so they cannot take turns.
-void time_one_by_one(std::deque<Entrant>& entrants) {
-  for (Entrant& entrant : entrants) {
-    entrant.attempt([&] {
-      time_alone(*entrant.lane, entrant.course->model.request(), entrant.result);
-      entrant.recheck();
-      entrant.lane->stop();
-    });
-    if (entrants.size() == 1) continue;
-    entrant.result.notices.warn(
+// Under a sustained load each must meet the heat of its own runs, so they cannot take turns.
+void time_one_by_one(CandidateSet& set, OutputChecks& checks) {
+  std::deque<ComparedCandidate>& candidates = set.candidates();
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (candidates[i].error) continue;
+    time_alone(candidates[i], set.request().common,
+               [&](LiveSession session) { checks.recheck(i, std::move(session)); });
+    if (candidates.size() == 1) continue;
+    candidates[i].notices.warn(
         WarningCode::kUnpaired,
         "sustained runs are made one after another, so the later ones start on a warmer device",
         "compare again in the opposite order");
@@ -69,50 +68,57 @@ Gate apply_gate(const Findings& findings, double percent) {
 }
 
 // `afterwards` runs once all are timed.
-Findings hold_comparison(Field& field, const ComparisonRequest& request,
-                         const std::function<void()>& afterwards) {
-  std::deque<Entrant>& entrants = field.entrants();
-  std::optional<Race> race;
+Findings compare_candidates(CandidateSet& set, const std::function<void()>& afterwards) {
+  const ComparisonRequest& request = set.request();
+  const bool several = set.candidates().size() > 1;
+  const bool take_turns = several && !request.common.scenario.sustained;
+  OutputChecks checks(set);
+  Findings findings;
   bool interrupted = false;
   try {
-    field.qualify();
-    if (request.common.scenario.sustained || entrants.size() == 1) {
-      time_one_by_one(entrants);
+    checks.qualify_all();
+    if (take_turns) {
+      race(set.measurements(), request.common, {request.fail_if_slower},
+           std::bind_front(&OutputChecks::recheck, &checks), findings.comparisons);
     } else {
-      race.emplace(entrants, request).run();
+      time_one_by_one(set, checks);
     }
     afterwards();
   } catch (const Interrupted&) {
     interrupted = true;
   }
-  Findings findings{field.results(interrupted)};
-  findings.comparisons = race ? race->comparisons() : compare_unpaired(findings.results);
-  if (entrants.size() > 1) findings.winner = findings.best([](const Result&) { return true; });
+  findings.results = set.results(interrupted);
+  if (!take_turns) findings.comparisons = compare_unpaired(findings.results);
+  std::erase_if(findings.comparisons, [&](const Comparison& pair) {
+    return !findings.results[pair.a].timing || !findings.results[pair.b].timing;
+  });
+  if (several) findings.winner = findings.best([](const Result&) { return true; });
   return findings;
 }
 
 }  // namespace
 
-Findings compare_study(const ComparisonRequest& request) {
+Findings compare_models(const ComparisonRequest& request) {
   if (request.fail_if_slower &&
       request.common.timing.runs.value_or(kLeastRunsForAGate) < kLeastRunsForAGate) {
     throw usage_error("--fail-if-slower needs at least {} runs to show that anything is slower",
                       kLeastRunsForAGate);
   }
-  Field field(request, Field::Purpose::kCompare);
-  if (field.entrants().size() == 1) {
-    throw usage_error("there is nothing to compare {} with", field.entrants().front().result.label)
+  CandidateSet set(request, CandidateSet::Purpose::kCompare);
+  if (set.candidates().size() == 1) {
+    throw usage_error("there is nothing to compare {} with",
+                      set.candidates().front().description.label)
         .with_hint("name two backends with -b, or two models; `nnlap run` measures one");
   }
-  Findings findings = hold_comparison(field, request, [] {});
+  Findings findings = compare_candidates(set, [] {});
   if (request.fail_if_slower) findings.gate = apply_gate(findings, *request.fail_if_slower);
   return findings;
 }
 
-Findings profile_study(const ComparisonRequest& request) {
-  Field field(request, Field::Purpose::kProfile);
+Findings profile_models(const ComparisonRequest& request) {
+  CandidateSet set(request, CandidateSet::Purpose::kProfile);
   return hold_comparison(field, request,
-                         [&] { run_profile_pass(field.entrants(), request.common); });
+                         [&] { run_profile_pass(set.measurements(), request.common); });
 }
 
 }  // namespace nnlap

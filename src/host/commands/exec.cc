@@ -114,7 +114,8 @@ int exec_on_device(const ExecRequest& request, Notices& notices,
                    const std::function<void()>& on_start) {
   Runner runner(request.common.runner, *request.common.observer);
   const protocol::Execute execute = stage_program(request, runner);
-  cool_down(runner, request.common, notices);
+  RunnerTestbed testbed(runner);
+  notices.add(cool_down(testbed, system_clock(), request.common.cooling, *request.common.observer));
 
   std::optional<PortForward> forward;
   if (request.tracy)

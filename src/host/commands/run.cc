@@ -1,7 +1,9 @@
 #include "host/commands/run.h"
 
 #include "core/base/interrupt.h"
-#include "host/commands/measurement.h"
+#include "host/candidates/race.h"
+#include "host/verify/output_uses.h"
+#include "host/verify/reference.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/open_model.h"
 #include "host/workload/placing/arrange.h"
@@ -9,26 +11,62 @@
 namespace nnlap {
 namespace {
 
-void measure_setting(OpenModel& model, const CandidateRequest& candidate,
-                     const ShapeSetting& setting, Result& result) {
+// `timed` is the worker that was timed, if the scenario left one.
+void judge_outputs(Measurement& measurement, std::optional<LiveSession> timed,
+                   const RunRequest& request, OutputUses& uses) {
+  const Setup& setup = *measurement.setup;
+  const Candidate& candidate = *measurement.candidate;
+  OutputVerdicts& verdicts = measurement.verdicts;
+  request.observer->on_progress("checking the outputs", std::nullopt);
+  if (setup.behaviour.stateful) timed.reset();  // The timed runs have changed the model's state.
+  const auto open = [&] { return setup.open(candidate.plan, candidate.label); };
+  const bool was_timed = timed.has_value();
+  LiveSession session = was_timed ? *std::exchange(timed, std::nullopt) : open();
+  use_outputs(setup, session, uses, verdicts);
+
+  const Nanoseconds start = now();
+  const MemoryLimit limit(request.memory_limit_kb, setup.runner->device());
+  SessionPool pool(limit);
+  verify::Implementation implementation = implementation_of(
+      pool, setup, candidate.plan, measurement.description, measurement.settings()->float_type,
+      was_timed ? pool.add_timed(std::move(session)) : pool.add(open, std::move(session)));
+  Reference reference;
+  if (was_timed && limit.is_given() && !pool.has_room_beside(candidate.memory_kb)) {
+    reference.why_none = "--memory-limit leaves no room for a reference beside the timed worker";
+  } else if (request.outputs.check) {
+    reference = find_reference(pool, setup, measurement.description.sole_backend());
+  }
+  check_against(reference, implementation, request.outputs, verdicts);
+  if (request.outputs.check) verdicts.check_time = now() - start;
+}
+
+// `setup` receives the setting's inputs, and must outlive the measurement.
+void measure_setting(OpenModel& model, const CandidateRequest& wanted, const ShapeSetting& setting,
+                     std::optional<Setup>& setup, Measurement& measurement) {
   const RunRequest& request = model.request();
   const Interface& interface = model.interface();
+  Description& description = measurement.description;
   const Dumper input_dumper(request.input_dumps, interface.input_ports());
-  const Setup setup = model.set_up(model.make_inputs(setting, result));
-  const InputSet& inputs = setup.inputs;
-  OutputUses uses{{request.outputs, interface.outputs, inputs, result.notices},
+  const InputSet& inputs =
+      setup.emplace(model.set_up(model.make_inputs(setting, description))).inputs;
+  OutputUses uses{{request.outputs, interface.outputs, inputs, description.notices},
                   {request.outputs.dumps, interface.output_ports()}};
 
   // Made after the user's tensors are read, so that a mistake in them does not wait for a compiler.
-  const Plan plan = arrange(model, setup, candidate, result);
+  Plan plan = arrange(model, *setup, wanted, description);
   for (std::size_t i = 0; i < inputs.samples.size(); ++i)
     input_dumper.write(i, i == 0, inputs.samples[i]);
-  measure(setup, plan, request, uses, result);
+  measurement.setup = &*setup;
+  measurement.adopt_plan(std::move(plan), *request.observer);
+  measurement.verdicts.check.reason = "the run was interrupted";
+  std::optional<LiveSession> timed;
+  time_alone(measurement, request, [&](LiveSession session) { timed = std::move(session); });
+  measurement.attempt([&] { judge_outputs(measurement, std::move(timed), request, uses); });
 }
 
 }  // namespace
 
-Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& backend) {
+Findings run_model(const RunRequest& request, const std::optional<BackendSpec>& backend) {
   Runner runner(request.runner, *request.observer);
   if (backend) validate_backend(runner, *backend);
   OpenModel model(runner, request, backend);
@@ -40,31 +78,35 @@ Findings run_study(const RunRequest& request, const std::optional<BackendSpec>& 
     throw usage_error(
         "tensors can be saved for one shape only, since each would overwrite the last");
   }
-  Result blank = model.blank_result();
-  blank.backend.spec = choose_backend(runner, backend, model.workload(), blank.notices);
+  Description blank = model.description();
+  blank.backend = choose_backend(runner, backend, model.workload(), blank.notices);
   const PlacingRequest& placing = request.placing;
-  CandidateRequest candidate{backend, placing.rules};
-  if (!placing.executors.empty()) candidate.executor = placing.executors.front();
-  if (!placing.plans.empty()) candidate.plan = placing.plans.front();
-  blank.label = label_of(candidate, blank.backend.spec);
+  CandidateRequest wanted{backend, placing.rules};
+  if (!placing.executors.empty()) wanted.executor = placing.executors.front();
+  if (!placing.plans.empty()) wanted.plan = placing.plans.front();
+  blank.label = label_of(wanted, blank.backend);
+  const std::string context = wanted.is_plan()
+                                  ? blank.model.path
+                                  : fmt::format("{} on {}", blank.model.path, blank.backend.name());
 
-  std::vector<Result> results;
+  Findings findings;
   for (const ShapeSetting& setting : model.settings()) {
-    Result& result = results.emplace_back(blank);
+    std::optional<Setup> setup;
+    Measurement measurement{blank};
+    bool interrupted = false;
     try {
-      measure_setting(model, candidate, setting, result);
+      measurement.attempt([&] { measure_setting(model, wanted, setting, setup, measurement); });
     } catch (const Interrupted&) {
-      result.status = Status::kInterrupted;
-      break;
-    } catch (const Error& error) {
-      if (error.fault() == Fault::kUsage && results.size() == 1) throw;
-      result.fail(error.with_context(
-          candidate.is_plan()
-              ? result.model.path
-              : fmt::format("{} on {}", result.model.path, result.backend.spec.name())));
+      interrupted = true;
     }
+    if (auto& error = measurement.error) {
+      if (error->fault() == Fault::kUsage && findings.results.empty()) throw Error(*error);
+      error = error->with_context(context);
+    }
+    findings.results.push_back(make_result(std::move(measurement), interrupted));
+    if (interrupted) break;
   }
-  return {std::move(results)};
+  return findings;
 }
 
 }  // namespace nnlap

@@ -93,7 +93,7 @@ void set_shape(RunRequest& request, const Workload& workload, std::size_t input,
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend) {
   LossObserver link(*request.observer);
   request.observer = &link;
-  Findings findings = run_study(request, backend);
+  Findings findings = run_model(request, backend);
   if (link.loss()) throw DeviceLost(*link.loss());
   return sole_result(std::move(findings), request.timing);
 }
@@ -107,7 +107,7 @@ Result profile(RunRequest request, const std::optional<BackendSpec>& backend, Tr
   request.input_dumps.clear();
   ComparisonRequest comparison{request, {request.model.path}};
   if (backend && request.placing.plans.empty()) comparison.backends = {*backend};
-  Findings findings = profile_study(comparison);
+  Findings findings = profile_models(comparison);
   if (link.loss()) throw DeviceLost(*link.loss());
   return sole_result(std::move(findings), request.timing);
 }

@@ -38,7 +38,7 @@ std::optional<std::string> trace_file(const OneSettings& settings) {
 }
 
 Findings plan_or_throw(const PlanRequest& request) {
-  Findings findings = plan_study(request);
+  Findings findings = plan_model(request);
   if (findings.winner) return findings;
   for (const Result& result : findings.results) {
     if (result.status == Status::kInterrupted) throw Interrupted();
