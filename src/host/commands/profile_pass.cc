@@ -1,13 +1,13 @@
 #include "host/commands/profile_pass.h"
 
 #include <algorithm>
+#include <deque>
 
-#include "core/base/atomic_file.h"
-#include "core/cutting/assemble.h"
-#include "core/cutting/sub_model.h"
-#include "core/model/read.h"
+#include "core/base/interrupt.h"
+#include "host/commands/profile_rounds.h"
+#include "host/commands/profiled_models.h"
 #include "host/measure/diagnosis.h"
-#include "host/workload/subject.h"
+#include "host/workload/setup.h"
 
 namespace nnlap {
 namespace {
@@ -18,181 +18,113 @@ constexpr std::int64_t kMostProfiledRuns = 2000;
 constexpr std::int64_t kMostCalls = 50'000;  // Engines keep every event in memory.
 constexpr std::int64_t kMostTurns = 10;
 
-std::int64_t runs_to_profile(const Entrant& entrant, const TimingRequest& timing) {
+ProfileRounds::Quota quota_for(const Measurement& measurement, const RunRequest& request) {
   std::int64_t operators = 1;
-  for (const Part& part : entrant.setup().workload->parts)
+  for (const Part& part : measurement.setup->workload->parts)
     operators += std::ssize(part.model.operators_under(part.signature.subgraph));
   const auto fitting =
-      static_cast<std::int64_t>(static_cast<double>(timing.time.value_or(kProfileTime)) /
-                                entrant.result.timing->summary.median);
-  const std::int64_t most =
-      std::clamp(kMostCalls / operators, kLeastProfiledRuns, kMostProfiledRuns);
-  return std::min(timing.runs.value_or(std::max(fitting, kLeastProfiledRuns)), most);
+      static_cast<std::int64_t>(static_cast<double>(request.timing.time.value_or(kProfileTime)) /
+                                measurement.timing->summary.median);
+  const std::int64_t runs =
+      std::min(request.timing.runs.value_or(std::max(fitting, kLeastProfiledRuns)),
+               std::clamp(kMostCalls / operators, kLeastProfiledRuns, kMostProfiledRuns));
+  if (request.profile_stepwise) return {runs, 1, 0};
+  // OpenVINO's means are rounded, so the warm-up can be taken out of them only if it is short.
+  return {runs, std::max(kLeastProfiledRuns, (runs + kMostTurns - 1) / kMostTurns),
+          std::max<std::int64_t>(2, runs / kMostTurns)};
 }
 
-// One entrant's two workers.
-class ProfiledPair {
- public:
-  ProfiledPair(Entrant& entrant, const RunRequest& request)
-      : entrant_(&entrant),
-        stepwise_(request.profile_stepwise),
-        steps_(std::max<std::int64_t>(entrant.setup().inputs.steps, 1)),
-        runs_left_(runs_to_profile(entrant, request.timing)),
-        turn_(stepwise_ ? 1
-                        : std::max(kLeastProfiledRuns, (runs_left_ + kMostTurns - 1) / kMostTurns)),
-        plain_(entrant.setup().open(entrant.plan, entrant.result.label)),
-        profiled_(entrant.setup().open(with_profiler(entrant.plan), label())) {
-    // OpenVINO's means are rounded, so the warm-up can be taken out of them only if it is short.
-    for (LiveSession* trial : {&plain_, &profiled_}) {
-      trial->run({.stage = Mark::kFirstRun});
-      if (!stepwise_)
-        run(*trial, std::max<std::int64_t>(2, runs_left_ / kMostTurns), Mark::kWarmup);
-    }
-  }
+std::vector<double> turn_medians(const Series& series) {
+  std::vector<double> medians;
+  for (const protocol::Block& block : series.blocks) medians.push_back(times_of(block, false).time);
+  return medians;
+}
 
-  Entrant& entrant() const { return *entrant_; }
-
-  void take_turn() {
-    if (runs_left_ <= 0) return;
-    const std::int64_t runs = std::min(turn_, runs_left_);
-    if (!stepwise_) plain_times_.push_back(median_time(run(plain_, runs, Mark::kCheck)));
-    const protocol::Block block = run(profiled_, runs, Mark::kProfile);
-    profiled_times_.push_back(median_time(block));
-    runs_left_ -= std::ssize(block.times);
-    runs_ += std::ssize(block.times);
-  }
-
-  void finish(Observer& observer) {
-    const KernelProfile kernels = profiled_.finish_profile();
-    const std::vector<Segment> cuts = cuts_of_plan();
-    Attribution attribution = attribute(kernels, cuts.empty() ? models() : models_of(cuts));
-    if (!cuts.empty()) renumber(cuts, kernels, attribution);
-    observer.on_profile(label(), kernels, attribution);
-    Result& result = entrant_->result;
-    Profile& profile = result.profile.emplace(std::move(attribution.profile));
-    profile.runs = runs_;
-    if (!kernels.caveat.empty()) result.notices.note(kernels.caveat);
-    if (stepwise_ || kernels.source == KernelProfile::Source::kOwnPass) {
-      profile.overhead.reset();
-    } else if (kernels.source == KernelProfile::Source::kOwnProgram) {
-      profile.overhead =
-          estimate_unpaired_ratio(median_of(plain_times_), {}, profile.run_time, {}, 1);
-    } else {
-      profile.overhead = estimate_ratio({plain_times_}, {profiled_times_}, risk_for_each_pair(2));
-    }
-    if (std::ranges::count(entrant_->plan.segments, "vmfb", &Segment::format) != 0)
-      result.notices.note(
-          "IREE's profile comes from its own benchmark program, on the first sample");
-    diagnose_profile(profile, result.notices);
-    if (entrant_->setup().inputs.shapes_vary())
-      result.notices.note("shapes differ between runs, so the profile gives no shapes or rates");
-  }
-
- private:
-  std::string label() const { return entrant_->result.label + ", profiled"; }
-
-  Plan with_profiler(Plan plan) {
-    for (Segment& segment : plan.segments) {
-      segment.profile_folder = folder_.path() / std::to_string(&segment - plan.segments.data());
-    }
-    return plan;
-  }
-
-  // In whole sequences.
-  protocol::Block run(LiveSession& trial, std::int64_t runs, Mark stage) const {
-    return trial.run({.most_runs = (runs + steps_ - 1) / steps_ * steps_,
-                      .duration = std::numeric_limits<Nanoseconds>::max(),
-                      .restart = true,
-                      .stage = stage,
-                      .draw = entrant_->lane->draw_from(runs_)});
-  }
-
-  static double median_time(const protocol::Block& block) {
-    return median_of(std::vector<double>(block.times.begin(), block.times.end()));
-  }
-
-  // Empty unless the model is cut.
-  std::vector<Segment> cuts_of_plan() const {
-    const std::optional<PlanRecord>& plan = entrant_->result.backend.plan;
-    if (!plan || plan->placement.is_whole()) return {};
-    const auto& [model, signature] = entrant_->setup().workload->parts.front();
-    return assemble(CutGraph(model, signature, entrant_->setup().inputs.first_shapes(),
-                             plan->placement.tensors),
-                    plan->placement)
-        .segments;
-  }
-
-  std::vector<ProfiledModel> models_of(std::span<const Segment> cuts) {
-    std::vector<ProfiledModel> models;
-    for (const Segment& cut : cuts) {
-      const std::filesystem::path path =
-          folder_.path() / fmt::format("{}.{}", models.size(), cut.format);
-      replace_file(path, standalone_file(entrant_->setup().workload->parts.front().model, cut));
-      Part& part = rewritten_.emplace_back(read_model(path));
-      part.signature = part.model.signatures.front();
-      std::vector<Shape> shapes;
-      for (const TensorSpec& input : cut.inputs) shapes.push_back(*input.shape);
-      models.push_back({&part.model, &part.signature, values_of(part, shapes)});
-    }
-    return models;
-  }
-
-  // From the numbers of the cuts' operators to those of the model's.
-  static void renumber(std::span<const Segment> cuts, const KernelProfile& kernels,
-                       Attribution& attribution) {
-    for (std::size_t kernel = 0; kernel < kernels.kernels.size(); ++kernel)
-      attribution.profile.operators[attribution.rows[kernel]].segment =
-          kernels.kernels[kernel].segment;
-    for (OperatorTime& row : attribution.profile.operators) {
-      if (!row.place) continue;
-      const Cut& cut = *cuts[std::exchange(row.place->part, 0)].cut;
-      if (row.place->graph == 0) row.place = {0, cut.graph, cut.operators.at(row.place->index)};
-    }
-  }
-
-  std::vector<ProfiledModel> models() {
-    const Setup& setup = entrant_->setup();
-    std::vector<ProfiledModel> models;
-    for (const Segment& segment : entrant_->plan.segments) {
-      const Part* part = &setup.workload->parts[models.size()];
-      if (part->model.format == ModelFormat::kCircle && segment.format == "tflite") {
-        // The engine numbers the operators of the file that it was given.
-        Part& rewritten = rewritten_.emplace_back(read_model(segment.path), part->signature);
-        part = &rewritten;
-      }
-      const auto shapes = part_shapes(*setup.workload, models.size(), setup.inputs.first_shapes());
-      const bool known = !setup.inputs.shapes_vary() && !is_opaque(*setup.workload);
-      models.push_back({&part->model, &part->signature,
-                        known ? values_of(*part, shapes) : std::vector<TensorSpec>()});
-    }
-    return models;
-  }
-
-  Entrant* entrant_;
-  bool stepwise_;
-  std::int64_t steps_;
-  std::int64_t runs_left_;
-  std::int64_t turn_;
-  std::int64_t runs_ = 0;
-  TemporaryFolder folder_;
-  LiveSession plain_;
-  LiveSession profiled_;
-  std::vector<double> plain_times_;
-  std::vector<double> profiled_times_;
-  std::deque<Part> rewritten_;
+// One measurement's two workers, by their places among the sampler's candidates.
+struct ProfiledPair {
+  Measurement* measurement = nullptr;
+  std::optional<std::size_t> plain;
+  std::size_t profiled = 0;
+  TemporaryFolder folder;
+  std::optional<KernelProfile> kernels;
 };
+
+std::optional<RatioEstimate> overhead_of(const ProfiledPair& pair, const Samples& samples,
+                                         const Profile& profile) {
+  if (!pair.plain || pair.kernels->source == KernelProfile::Source::kOwnPass) return std::nullopt;
+  const std::vector<double> plain = turn_medians(samples.series[*pair.plain]);
+  if (pair.kernels->source == KernelProfile::Source::kOwnProgram)
+    return estimate_unpaired_ratio(median_of(plain), {}, profile.run_time, {}, 1);
+  return estimate_ratio({plain}, {turn_medians(samples.series[pair.profiled])}, kUsualRisk);
+}
+
+void conclude_profile(ProfiledPair& pair, const Samples& samples, const std::string& label,
+                      Observer& observer) {
+  Measurement& measurement = *pair.measurement;
+  const Series& series = samples.series[pair.profiled];
+  if (series.error) throw Error(*series.error);
+  if (pair.plain && samples.series[*pair.plain].error)
+    throw Error(*samples.series[*pair.plain].error);
+  const KernelProfile& kernels = *pair.kernels;
+  Attribution attribution = attribute_to_model(kernels, measurement, pair.folder.path());
+  observer.on_profile(label, kernels, attribution);
+  Profile& profile = measurement.profile.emplace(std::move(attribution.profile));
+  profile.runs = series.runs;
+  profile.overhead = overhead_of(pair, samples, profile);
+
+  Notices& notices = measurement.notices;
+  if (!kernels.caveat.empty()) notices.note(kernels.caveat);
+  if (kernels.source == KernelProfile::Source::kOwnProgram)
+    notices.note("IREE's profile comes from its own benchmark program, on the first sample");
+  diagnose_profile(profile, series.blocks, notices);
+  if (measurement.setup->inputs.shapes_vary())
+    notices.note("shapes differ between runs, so the profile gives no shapes or rates");
+}
 
 }  // namespace
 
-void run_profile_pass(std::deque<Entrant>& entrants, const RunRequest& request) {
+void run_profile_pass(std::span<Measurement* const> measurements, const RunRequest& request) {
   std::deque<ProfiledPair> pairs;
-  request.observer->on_progress("profiling", std::nullopt);
-  for (Entrant& entrant : entrants) entrant.attempt([&] { pairs.emplace_back(entrant, request); });
-  for (std::int64_t turn = 0; turn < kMostTurns; ++turn) {
-    request.observer->on_progress("profiling", static_cast<double>(turn) / kMostTurns);
-    for (ProfiledPair& pair : pairs) pair.entrant().attempt([&] { pair.take_turn(); });
+  std::vector<Candidate> candidates;
+  std::vector<ProfileRounds::Quota> quotas;
+  for (Measurement* measurement : measurements) {
+    if (measurement->error) continue;
+    ProfiledPair& pair = pairs.emplace_back(measurement);
+    Candidate plain = *measurement->candidate;
+    plain.scenario = {};
+    plain.stage = Mark::kCheck;  // So that a trace does not count its runs among the timed ones.
+    if (!request.profile_stepwise) {
+      pair.plain = candidates.size();
+      candidates.push_back(plain);
+    }
+    pair.profiled = candidates.size();
+    Candidate& profiled = candidates.emplace_back(std::move(plain));
+    profiled.label += ", profiled";
+    profiled.stage = Mark::kProfile;
+    for (std::size_t i = 0; i < profiled.plan.segments.size(); ++i)
+      profiled.plan.segments[i].profile_folder = pair.folder.path() / std::to_string(i);
+    quotas.resize(candidates.size(), quota_for(*measurement, request));
   }
-  for (ProfiledPair& pair : pairs) pair.entrant().attempt([&] { pair.finish(*request.observer); });
+  if (pairs.empty()) return;
+
+  RunnerTestbed testbed(*candidates.front().setup->runner);
+  SamplerSettings settings = sampler_settings(request, testbed.device());
+  settings.cooling.on = false;  // The profile is to explain the times that were just taken.
+  settings.segments = SegmentTiming::kNone;
+  ProfileRounds rule(std::move(quotas));
+  const Samples samples =
+      Sampler(testbed, system_clock(), *request.observer, settings)
+          .sample(candidates, rule, [&](std::size_t index, LiveSession session) {
+            const auto pair = std::ranges::find(pairs, index, &ProfiledPair::profiled);
+            if (pair != pairs.end()) pair->kernels = session.finish_profile();
+            return candidates[index].standing;
+          });
+  if (samples.interrupted) throw Interrupted();
+  for (ProfiledPair& pair : pairs) {
+    pair.measurement->attempt([&] {
+      conclude_profile(pair, samples, candidates[pair.profiled].label, *request.observer);
+    });
+  }
 }
 
 }  // namespace nnlap

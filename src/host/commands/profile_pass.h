@@ -1,12 +1,12 @@
 #pragma once
 
-#include "host/candidates/field.h"
+#include "host/candidates/measurement.h"
 
 namespace nnlap {
 
-// Gives each entrant that was timed its profile. Each gets a worker with the engine's profiler on
+// Gives each candidate that was timed its profile. Each gets a worker with the engine's profiler on
 // and one without, and all take turns, so that neither the overhead nor a difference between two
 // profiles is the machine's drift.
-void run_profile_pass(std::deque<Entrant>& entrants, const RunRequest& request);
+void run_profile_pass(std::span<Measurement* const> measurements, const RunRequest& request);
 
 }  // namespace nnlap
