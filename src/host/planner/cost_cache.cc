@@ -12,12 +12,12 @@ using namespace json_fields;  // NOLINT(google-build-using-namespace)
 
 constexpr std::size_t kCostFormat = 1;
 
-std::string subject_of(const Result& result) {
+std::string subject_of(const Description& subject) {
   std::vector<std::string> shapes;
-  for (const TensorRecord& input : result.inputs) shapes.push_back(format_shape(input.shape));
-  const DeviceInfo& device = result.device;
-  return fmt::format("model {}, signature '{}', inputs {}; CPUs {} of {} ({})", result.model.hash,
-                     result.model.signature, join(shapes), format_cpus(device.cpus), device.cpu,
+  for (const TensorRecord& input : subject.inputs) shapes.push_back(format_shape(input.shape));
+  const DeviceInfo& device = subject.device;
+  return fmt::format("model {}, signature '{}', inputs {}; CPUs {} of {} ({})", subject.model.hash,
+                     subject.model.signature, join(shapes), format_cpus(device.cpus), device.cpu,
                      device.architecture);
 }
 
@@ -38,8 +38,8 @@ CostRecord read_record(const Json& json) {
 
 }  // namespace
 
-CostCache::CostCache(const Result& subject, const std::filesystem::path& folder, bool start_afresh,
-                     Notices& notices)
+CostCache::CostCache(const Description& subject, const std::filesystem::path& folder,
+                     bool start_afresh, Notices& notices)
     : subject_(subject_of(subject)), notices_(&notices) {
   path_ = folder / (content_hash(std::array{std::as_bytes(std::span(subject_))}) + ".json");
   remove_leftovers(folder);
@@ -101,6 +101,7 @@ void CostCache::save() const {
   for (const auto& [backend, operators] : refusals_)
     json["refusals"].push_back({{"backend", backend}, {"operators", operators}});
   for (const CostRecord& record : records_) {
+    if (record.disturbed) continue;
     Json segments = Json::array();
     for (const auto& [start, transfer, time] : record.segments)
       segments.push_back({start, transfer, time});

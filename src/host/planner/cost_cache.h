@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "host/result/result.h"
+#include "host/workload/description.h"
 
 namespace nnlap {
 
@@ -13,15 +13,16 @@ struct CostRecord {
   double yardstick_time = 0;
   double time = 0;
   std::vector<SegmentTimes> segments;  // Empty for one segment, and for streams.
+  bool disturbed = false;  // By heat or other work. Such a cost serves this plan, and is not saved.
 };
 
 // What has been measured of one model, signature and shapes on one device. Every addition is saved
 // at once, so an interrupted plan loses little. docs/planning.md gives the format.
 class CostCache {
  public:
-  // `subject` need only describe the model, its inputs and the device. A file that cannot be read
+  // A file that cannot be read
   // is noted, and replaced.
-  CostCache(const Result& subject, const std::filesystem::path& folder, bool start_afresh,
+  CostCache(const Description& subject, const std::filesystem::path& folder, bool start_afresh,
             Notices& notices);
 
   const CostRecord* find(const std::string& placement, const std::string& yardstick) const;

@@ -1,29 +1,18 @@
 #include "host/planner/cost_meter.h"
 
-#include <cmath>
-#include <list>
-#include <numeric>
+#include <set>
 
+#include "core/base/interrupt.h"
 #include "core/base/text.h"
-#include "core/stats/order.h"
-#include "host/measure/segment_times.h"
+#include "host/planner/cost_rounds.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/placing/arrange.h"
 
 namespace nnlap {
 namespace {
 
-constexpr std::size_t kMostTogether = 4;  // Each holds the model in memory.
-constexpr Nanoseconds kCostRoundTime = 5 * kMillisecond;
-constexpr std::int64_t kMostCostRoundRuns = 64;
-constexpr int kLeastCostRounds = 3;
-constexpr int kMostCostRounds = 15;
+constexpr std::size_t kMostTogether = 6;  // The budget is looked at between batches.
 constexpr double kShareForEachPlacement = 0.008;
-
-double time_an_inference(const protocol::Block& block, int streams) {
-  return streams > 1 ? kSecond / block.throughput
-                     : median_of(std::vector<double>(block.times.begin(), block.times.end()));
-}
 
 SegmentTimes scaled(const SegmentTimes& times, double factor) {
   return {times.start * factor, times.transfer * factor, times.time * factor};
@@ -51,47 +40,23 @@ std::string BackendKeys::key_of(const Placement& placement) {
   return key;
 }
 
-// One placement's rounds, each as a share of the yardstick's time in the same round.
-struct CostMeter::Timed {
-  const Placement* placement;
-  LiveSession trial;
-  std::vector<double> times;
-  std::vector<SegmentSpan> spans;  // As if the yardstick took a second.
-
-  void add(const protocol::Block& block, double yardstick) {
-    times.push_back(time_an_inference(block, placement->streams) / yardstick);
-    const auto scale = [&](Nanoseconds time) {
-      return std::llround(static_cast<double>(time) / yardstick * kSecond);
-    };
-    for (const auto& [ready, start, end, worker] : block.segments)
-      spans.push_back({scale(ready), scale(start), scale(end)});
-  }
-};
-
-CostMeter::CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys,
-                     Budget& budget)
-    : setup_(&setup),
-      yardstick_(std::move(yardstick)),
-      first_yardstick_(keys.key_of(yardstick_)),
-      cache_(&cache),
-      keys_(&keys),
-      budget_(&budget) {}
+CostMeter::CostMeter(Context context, Placement yardstick)
+    : context_(context), yardstick_(std::move(yardstick)), first_yardstick_(key_of(yardstick_)) {
+  context_.settings.segments = SegmentTiming::kInEveryRun;
+}
 
 std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> placements,
                                                     double until) {
   std::vector<const Placement*> missing;
   for (const Placement& placement : placements) {
-    const Fate fate = fates_
-                          .try_emplace(keys_->key_of(placement),
-                                       recall(placement) ? Fate::kCached : Fate::kSkipped)
-                          .first->second;
-    if (fate == Fate::kSkipped) missing.push_back(&placement);
+    const Fate fate = recall(placement) ? Fate::kCached : Fate::kSkipped;
+    if (wanted_.try_emplace(key_of(placement), placement, fate).first->second.fate ==
+        Fate::kSkipped)
+      missing.push_back(&placement);
   }
-  for (std::span rest(missing); !rest.empty() && !budget_->has_spent(until);) {
+  for (std::span rest(missing); !rest.empty() && !context_.budget->has_spent(until);) {
     const auto batch = rest.first(std::min(rest.size(), kMostTogether));
     measure_together(batch);
-    for (const Placement* placement : batch)
-      fates_[keys_->key_of(*placement)] = recall(*placement) ? Fate::kMeasured : Fate::kFailed;
     rest = rest.subspan(batch.size());
   }
   std::vector<std::optional<Cost>> costs;
@@ -100,25 +65,41 @@ std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> p
 }
 
 void CostMeter::change_yardstick(Placement yardstick) {
-  yardstick_cost_ = recall(yardstick)->time;
+  const auto cost = recall(yardstick);
+  if (!cost) return;  // It has failed since its cost was taken.
+  yardstick_cost_ = cost->time;
   yardstick_ = std::move(yardstick);
-  yardstick_trial_.reset();
 }
 
 TrialCounts CostMeter::counts() const {
   const auto count = [&](Fate fate) {
-    return std::ranges::count(fates_, fate, &decltype(fates_)::value_type::second);
+    return std::ranges::count(wanted_, fate, [](const auto& each) { return each.second.fate; });
   };
-  return {count(Fate::kMeasured), count(Fate::kCached), count(Fate::kSkipped),
-          count(Fate::kFailed)};
+  TrialCounts counts{count(Fate::kMeasured), count(Fate::kCached), count(Fate::kSkipped),
+                     count(Fate::kFailed)};
+  counts.disturbed = disturbed_;
+  return counts;
 }
 
-std::optional<Cost> CostMeter::recall(const Placement& placement) {
-  const std::string key = keys_->key_of(placement);
-  const CostRecord* record = cache_->find(key, first_yardstick_);
+bool CostMeter::has_failed(const Placement& placement) const {
+  const auto known = wanted_.find(key_of(placement));
+  return known != wanted_.end() && known->second.fate == Fate::kFailed;
+}
+
+void CostMeter::set_fate(const Placement& placement, Fate fate) {
+  wanted_.try_emplace(key_of(placement), placement).first->second.fate = fate;
+}
+
+std::optional<Cost> CostMeter::recall(const Placement& placement) const {
+  if (has_failed(placement)) return std::nullopt;
+  const std::string key = key_of(placement);
+  if (const auto known = wanted_.find(key); known != wanted_.end() && known->second.cost)
+    return known->second.cost;
+  const CostCache& cache = *context_.cache;
+  const CostRecord* record = cache.find(key, first_yardstick_);
   const auto yardstick_cost =
-      record != nullptr ? cache_->first_time_of(first_yardstick_) : yardstick_cost_;
-  if (record == nullptr) record = cache_->find(key, keys_->key_of(yardstick_));
+      record != nullptr ? cache.first_time_of(first_yardstick_) : yardstick_cost_;
+  if (record == nullptr) record = cache.find(key, key_of(yardstick_));
   const bool has_segments = !placement.is_whole() && placement.streams == 1;
   if (record == nullptr || (has_segments && record->segments.size() != placement.segments.size()))
     return std::nullopt;
@@ -128,76 +109,95 @@ std::optional<Cost> CostMeter::recall(const Placement& placement) {
   return cost;
 }
 
-LiveSession CostMeter::open(const Placement& placement) const {
-  budget_->report("measuring costs");
+Candidate CostMeter::candidate_for(const Placement& placement) const {
   Notices unheard;
-  LiveSession trial = setup_->open(load_placement(*setup_, placement, *budget_, unheard).plan,
-                                   "measuring costs", placement.streams);
-  trial.run({.stage = Mark::kFirstRun});
-  trial.run(
-      {.most_runs = kMostCostRoundRuns, .duration = 4 * kCostRoundTime, .stage = Mark::kWarmup});
-  return trial;
-}
-
-protocol::Block CostMeter::run_round(LiveSession& trial, const Placement& placement) {
-  const bool in_streams = placement.streams > 1;
-  const bool one_thread = !in_streams && placement.threads() == 1;
-  // A throughput counts parts of runs at its edges, so it needs a longer block.
-  protocol::Block block =
-      trial.run({.most_runs = kMostCostRoundRuns * (in_streams ? kMostCostRoundRuns : 1),
-                 .duration = kCostRoundTime * (in_streams ? 4 : 1),
-                 .lead_in = true,
-                 .stage = Mark::kWarmup,
-                 .start_on_cpu = one_thread ? last_cpu_ : std::nullopt,
-                 .time_segments = !in_streams && !placement.is_whole()});
-  if (one_thread) last_cpu_ = block.cpu;
-  return block;
+  const Setup& setup = *context_.setup;
+  Candidate candidate = make_candidate(
+      setup, "measuring costs", load_placement(setup, placement, *context_.budget, unheard).plan,
+      {.streams = placement.streams > 1 ? std::optional(placement.streams) : std::nullopt}, 0);
+  std::set<std::string> engines;  // Each may read the whole file for its part of it.
+  for (const PlacedSegment& segment : placement.segments) engines.insert(segment.backend.engine);
+  candidate.memory_kb = context_.whole_kb * std::ssize(engines) * placement.streams;
+  return candidate;
 }
 
 void CostMeter::measure_together(std::span<const Placement* const> placements) {
-  if (!yardstick_trial_) yardstick_trial_.emplace(open(yardstick_));
-  std::list<Timed> all;
-  for (const Placement* placement : placements) {
+  std::vector<const Placement*> waiting(placements.begin(), placements.end());
+  while (true) {
+    std::erase_if(waiting, [&](const Placement* each) { return has_failed(*each); });
+    if (waiting.empty() || (has_failed(yardstick_) && !replace_yardstick(waiting))) return;
+    if (measure_beside_yardstick(waiting)) return;
+    set_fate(yardstick_, Fate::kFailed);
+  }
+}
+
+// False if the yardstick failed, which leaves the others to be measured again.
+bool CostMeter::measure_beside_yardstick(std::span<const Placement* const> placements) {
+  std::vector<Candidate> candidates;
+  std::vector<const Placement*> started{&yardstick_};
+  started.insert(started.end(), placements.begin(), placements.end());
+  for (const Placement* placement : std::exchange(started, {})) {
     try {
-      all.push_back({placement, open(*placement)});
+      candidates.push_back(candidate_for(*placement));
+      started.push_back(placement);
     } catch (const Error&) {
-      continue;  // An engine may well refuse a cut. No plan will have it.
+      if (placement == &yardstick_) return false;
+      set_fate(*placement, Fate::kFailed);  // An engine may well refuse a cut.
     }
   }
-  std::vector<double> yardstick_times{
-      time_an_inference(run_round(*yardstick_trial_, yardstick_), 1)};
-  const Nanoseconds deadline = now() + (budget_->part(kShareForEachPlacement) * std::ssize(all));
-  for (int round = 0;
-       !all.empty() && round < kMostCostRounds && (round < kLeastCostRounds || now() < deadline);
-       ++round, all.reverse()) {
-    budget_->report("measuring costs");
-    std::vector<protocol::Block> blocks;
-    all.remove_if([&](Timed& timed) {
-      try {
-        blocks.push_back(run_round(timed.trial, *timed.placement));
-        return false;
-      } catch (const Error&) {
-        return true;
-      }
-    });
-    const double before = yardstick_times.back();
-    yardstick_times.push_back(time_an_inference(run_round(*yardstick_trial_, yardstick_), 1));
-    auto block = blocks.begin();
-    for (Timed& timed : all) timed.add(*block++, std::midpoint(before, yardstick_times.back()));
-  }
 
-  const double yardstick = median_of(yardstick_times);
+  RunnerTestbed testbed(*context_.setup->runner);
+  SamplerSettings settings = context_.settings;
+  settings.cooling.on &=
+      std::exchange(should_cool_, false) && !context_.notices->has(WarningCode::kHot);
+  ++context_.settings.seed;
+  CostRounds rule(context_.budget->part(kShareForEachPlacement));
+  const Samples samples =
+      Sampler(testbed, system_clock(), *context_.budget, settings).sample(candidates, rule);
+  context_.notices->add(samples.cooling);
+  if (samples.interrupted) throw Interrupted();
+  if (samples.series.front().error) return false;
+
   std::vector<CostRecord> records;
-  for (const Timed& timed : all) {
-    CostRecord& record =
-        records.emplace_back(keys_->key_of(*timed.placement), keys_->key_of(yardstick_), yardstick,
-                             median_of(timed.times) * yardstick);
-    for (const SegmentTimes& times : median_segment_times(
-             timed.spans, timed.spans.empty() ? 0 : timed.placement->segments.size()))
-      record.segments.push_back(scaled(times, yardstick / kSecond));
+  for (std::size_t i = 1; i < started.size(); ++i) {
+    const Series& series = samples.series[i];
+    set_fate(*started[i], series.error ? Fate::kFailed : Fate::kMeasured);
+    if (series.error) continue;
+    CostRecord& record = records.emplace_back(cost_of(samples, i, candidates[i], testbed.device()));
+    if (started[i]->is_whole()) record.segments.clear();  // A package's models are not pieces.
+    record.placement = key_of(*started[i]);
+    record.yardstick = key_of(yardstick_);
+    disturbed_ += record.disturbed ? 1 : 0;
+    should_cool_ |= std::ranges::any_of(series.blocks, &protocol::Block::throttled);
   }
+  context_.cache->add(std::move(records));
+  return true;
+}
 
-  cache_->add(std::move(records));
+// With the fastest whose cost is known, or else with one of those waiting, which then starts the
+// costs afresh.
+bool CostMeter::replace_yardstick(std::span<const Placement* const> waiting) {
+  const Wanted* fastest = nullptr;
+  for (auto& [key, each] : wanted_) {
+    each.cost = recall(each.placement);
+    if (each.cost && each.placement.streams == 1 &&
+        (fastest == nullptr || each.cost->time < fastest->cost->time))
+      fastest = &each;
+  }
+  if (fastest != nullptr) {
+    change_yardstick(fastest->placement);
+    return true;
+  }
+  for (const Placement* placement : waiting) {
+    Placement in_one_stream = *placement;
+    in_one_stream.streams = 1;
+    if (has_failed(in_one_stream)) continue;
+    yardstick_ = std::move(in_one_stream);
+    first_yardstick_ = key_of(yardstick_);
+    yardstick_cost_.reset();
+    return true;
+  }
+  return false;
 }
 
 }  // namespace nnlap

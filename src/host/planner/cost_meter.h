@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/measure/sampler.h"
 #include "host/planner/budget.h"
 #include "host/planner/cost_cache.h"
 #include "host/result/planning.h"
@@ -31,8 +32,16 @@ class BackendKeys {
 // round, so that costs measured minutes or days apart can be set against each other.
 class CostMeter {
  public:
-  CostMeter(const Setup& setup, Placement yardstick, CostCache& cache, BackendKeys& keys,
-            Budget& budget);
+  struct Context {
+    const Setup* setup = nullptr;
+    SamplerSettings settings;
+    std::int64_t whole_kb = 0;  // The most that a worker with the whole model was seen to hold.
+    CostCache* cache = nullptr;
+    BackendKeys* keys = nullptr;
+    Budget* budget = nullptr;
+    Notices* notices = nullptr;  // Hears of cooling.
+  };
+  CostMeter(Context context, Placement yardstick);
 
   // From the cache where possible. Nothing for one that fails, nor for one whose turn comes after
   // the share `until` of the budget is spent.
@@ -45,24 +54,29 @@ class CostMeter {
   TrialCounts counts() const;
 
  private:
-  struct Timed;
   enum class Fate : std::uint8_t { kMeasured, kCached, kSkipped, kFailed };
+  struct Wanted {
+    Placement placement;
+    Fate fate = Fate::kSkipped;
+    std::optional<Cost> cost;  // Kept here once the yardstick that it was measured beside fails.
+  };
 
-  std::optional<Cost> recall(const Placement& placement);
-  LiveSession open(const Placement& placement) const;
-  protocol::Block run_round(LiveSession& trial, const Placement& placement);
+  std::string key_of(const Placement& placement) const { return context_.keys->key_of(placement); }
+  bool has_failed(const Placement& placement) const;
+  void set_fate(const Placement& placement, Fate fate);
+  std::optional<Cost> recall(const Placement& placement) const;
+  Candidate candidate_for(const Placement& placement) const;
   void measure_together(std::span<const Placement* const> placements);
+  bool measure_beside_yardstick(std::span<const Placement* const> placements);
+  bool replace_yardstick(std::span<const Placement* const> waiting);
 
-  const Setup* setup_;
+  Context context_;
   Placement yardstick_;
   std::string first_yardstick_;
   std::optional<double> yardstick_cost_;  // Once it has been changed.
-  CostCache* cache_;
-  BackendKeys* keys_;
-  Budget* budget_;
-  std::optional<LiveSession> yardstick_trial_;
-  std::optional<int> last_cpu_;
-  std::map<std::string, Fate> fates_;  // By placement.
+  std::map<std::string, Wanted> wanted_;  // By key.
+  std::int64_t disturbed_ = 0;
+  bool should_cool_ = true;
 };
 
 }  // namespace nnlap

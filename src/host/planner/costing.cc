@@ -13,25 +13,31 @@ namespace {
 
 constexpr std::size_t kMostPieces = 40;
 
-bool has_adapter(const Entrant& entrant) {
-  const BackendRecord& backend = entrant.result.backend;
-  if (!entrant.has_failed()) return backend.engine.adapter.has_value();
-  Runner& runner = *entrant.setup().runner;
-  return !find_engine(runner, backend.spec.engine).is_for_cpu(backend.spec.variant) &&
-         loads(runner, backend.spec) && identify(runner, backend.spec).adapter;
+bool has_adapter(const Measurement& single) {
+  if (!single.error)
+    return single.series.latest_session()->opened.engines.front().adapter.has_value();
+  const BackendSpec& backend = single.description.backend;
+  Runner& runner = *single.setup->runner;
+  return !find_engine(runner, backend.engine).is_for_cpu(backend.variant) &&
+         loads(runner, backend) && identify(runner, backend).adapter;
 }
 
-// One whose outputs are wrong gets no part; one that fails may still run some.
-std::vector<Option> options_among(const std::deque<Entrant>& entrants) {
+bool leaves_operators_to_cpu(const Measurement& single) {
+  const auto& delegation = single.settings()->delegation;
+  return delegation && delegation->delegated < delegation->operators;
+}
+
+// A backend whose outputs are wrong gets no part; one that fails may still run some.
+std::vector<Option> options_among(const std::deque<ComparedCandidate>& singles) {
   std::vector<Option> options;
   std::set<std::string> falls_back;
-  for (const Entrant& entrant : entrants) {
-    const Result& result = entrant.result;
-    if (result.notices.has(WarningCode::kFallback)) falls_back.insert(result.backend.spec.text());
-    const bool may_run_part =
-        result.error && result.error->fault() == Fault::kEngine && !result.backend.spec.precision;
-    if (may_run_part || (!result.error && !result.has_wrong_outputs()))
-      options.push_back({result.backend.spec, !result.error, has_adapter(entrant)});
+  for (const Measurement& single : singles) {
+    const BackendSpec& backend = single.description.backend;
+    const std::optional<Error>& error = single.error;
+    if (!error && leaves_operators_to_cpu(single)) falls_back.insert(backend.text());
+    if (error ? error->fault() == Fault::kEngine && !backend.precision
+              : single.verdicts.standing() != Standing::kWrong)
+      options.push_back({backend, !error, has_adapter(single)});
   }
   // A piece that an accelerator only hands back to the CPU is better given to a backend for that.
   if (std::ranges::any_of(
@@ -52,23 +58,24 @@ std::string why_none(const TrialCounts& trials) {
 
 class CostFinder {
  public:
-  CostFinder(const std::deque<Entrant>& entrants, const PlanRequest& request, Budget& budget,
-             Notices& notices)
-      : entrants_(&entrants),
+  CostFinder(const std::deque<ComparedCandidate>& singles, const PlanRequest& request,
+             Budget& budget, Notices& notices)
+      : singles_(&singles),
         request_(&request),
         budget_(&budget),
-        setup_(&entrants.front().setup()),
-        cache_(entrants.front().result,
+        notices_(&notices),
+        setup_(singles.front().setup),
+        cache_(singles.front().description,
                request.cost_folder.empty() ? cache_folder() / "costs"
                                            : std::filesystem::path(request.cost_folder),
                request.remeasure, notices),
         keys_(*setup_->runner),
-        options_(options_among(entrants)) {}
+        options_(options_among(singles)) {}
 
   Costing find() && {
     const ExecTimes imported =
         request_->exec_time_in.empty() ? ExecTimes() : ExecTimes::read(request_->exec_time_in);
-    costing_.predicted.resize(entrants_->size());
+    costing_.predicted.resize(singles_->size());
     if (const auto error = why_uncuttable(*setup_)) {
       if (!request_->exec_time_out.empty()) throw error->with_context("--write-exec-time");
       costing_.why_no_split = error->message();
@@ -83,16 +90,24 @@ class CostFinder {
 
  private:
   void start_meter(Placement yardstick) {
-    meter_.emplace(*setup_, std::move(yardstick), cache_, keys_, *budget_);
+    CostMeter::Context context{
+        .setup = setup_,
+        .settings = sampler_settings(request_->comparison.common, setup_->runner->device()),
+        .cache = &cache_,
+        .keys = &keys_,
+        .budget = budget_,
+        .notices = notices_};
     std::vector<std::size_t> able;
     std::vector<Placement> wholes;
-    for (std::size_t i = 0; i < entrants_->size(); ++i) {
-      const Result& result = (*entrants_)[i].result;
-      if (result.error) continue;
+    for (std::size_t i = 0; i < singles_->size(); ++i) {
+      const Measurement& single = (*singles_)[i];
+      if (single.error) continue;
       able.push_back(i);
-      wholes.emplace_back(Placement::whole(result.backend.spec)).streams =
-          result.scenario.streams.value_or(1);
+      const int streams = single.candidate->streams();
+      wholes.emplace_back(single.description.placement()).streams = streams;
+      context.whole_kb = std::max(context.whole_kb, single.candidate->memory_kb / streams);
     }
+    meter_.emplace(context, std::move(yardstick));
     const auto costs = meter_->measure(wholes, Budget::kProbing);
     for (std::size_t i = 0; i < able.size(); ++i) {
       if (costs[i]) costing_.predicted[able[i]] = costs[i]->time;
@@ -128,9 +143,10 @@ class CostFinder {
     times.write(request_->exec_time_out);
   }
 
-  const std::deque<Entrant>* entrants_;
+  const std::deque<ComparedCandidate>* singles_;
   const PlanRequest* request_;
   Budget* budget_;
+  Notices* notices_;
   const Setup* setup_;
   CostCache cache_;
   BackendKeys keys_;
@@ -141,9 +157,9 @@ class CostFinder {
 
 }  // namespace
 
-Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request,
+Costing measure_costs(const std::deque<ComparedCandidate>& singles, const PlanRequest& request,
                       Budget& budget, Notices& notices) {
-  return CostFinder(entrants, request, budget, notices).find();
+  return CostFinder(singles, request, budget, notices).find();
 }
 
 }  // namespace nnlap

@@ -1,21 +1,21 @@
 #pragma once
 
-#include "host/candidates/field.h"
+#include "host/candidates/candidate_set.h"
 #include "host/planner/finalists.h"
 
 namespace nnlap {
 
 // All that the planner knows before it races.
 struct Costing {
-  std::vector<std::optional<double>> predicted;  // By entrant.
+  std::vector<std::optional<double>> predicted;  // By candidate.
   std::vector<Finalist> finalists;
   std::string why_no_split;  // If there are none.
   TrialCounts trials;
 };
 
-// Measures the entrants, which are single backends that have been through qualifying, and looks for
+// Measures the single backends, whose outputs have been checked, and looks for
 // splits among them. Reads and writes exec_time.json if asked.
-Costing measure_costs(const std::deque<Entrant>& entrants, const PlanRequest& request,
+Costing measure_costs(const std::deque<ComparedCandidate>& singles, const PlanRequest& request,
                       Budget& budget, Notices& notices);
 
 }  // namespace nnlap

@@ -9,7 +9,7 @@ namespace {
 constexpr int kMostSearches = 5;
 constexpr int kMostSideBySide = 4;
 
-struct Candidate {
+struct TriedSchedule {
   Crewing crewing;
   Schedule schedule;
   std::vector<BackendSpec> backends;
@@ -52,12 +52,12 @@ class FinalistSearch {
     std::vector<Finalist> finalists;
     for (const bool parallel : {false, true}) {
       std::optional<std::pair<double, Finalist>> best;
-      for (const Candidate& candidate : candidates_) {
-        if (candidate.is_parallel() != parallel) continue;
-        Finalist finalist = finalist_of(candidate);
+      for (const TriedSchedule& tried : tried_) {
+        if (tried.is_parallel() != parallel) continue;
+        Finalist finalist = finalist_of(tried);
         // A time that was measured is worth more than one that was only forecast.
-        const double time = candidate.measured.value_or(2 * *finalist.placement.predicted);
-        if (candidate.measured) finalist.placement.predicted = time;
+        const double time = tried.measured.value_or(2 * *finalist.placement.predicted);
+        if (tried.measured) finalist.placement.predicted = time;
         if (!best || time < best->first) best = {time, std::move(finalist)};
       }
       if (!best) continue;
@@ -70,22 +70,22 @@ class FinalistSearch {
  private:
   // False if there is no use in searching again.
   bool search() {
-    const std::size_t known = candidates_.size();
+    const std::size_t known = tried_.size();
     std::vector<Placement> placements;
     for (const Crewing& crewing : crewings_) {
       PricedProcessors priced = table_for(crewing);
       auto schedule = find_schedule(
           priced.table, crewing.workers > 1 ? Wanted::kSeveralWorkers : Wanted::kOneWorkerSplit);
       if (!schedule) continue;
-      Candidate candidate{crewing, *std::move(schedule), std::move(priced.backends)};
-      Placement placement = finalist_of(candidate).placement;
+      TriedSchedule tried{crewing, *std::move(schedule), std::move(priced.backends)};
+      Placement placement = finalist_of(tried).placement;
       if (!seen_.insert(outline_of(placement)).second) continue;
-      candidates_.push_back(std::move(candidate));
+      tried_.push_back(std::move(tried));
       placements.push_back(std::move(placement));
     }
     const auto costs = survey_->measure(placements, Budget::kMeasuring);
     for (std::size_t i = 0; i < costs.size(); ++i) {
-      if (costs[i]) candidates_[known + i].measured = costs[i]->time;
+      if (costs[i]) tried_[known + i].measured = costs[i]->time;
     }
     return std::ranges::any_of(costs, &std::optional<Cost>::has_value);
   }
@@ -102,15 +102,15 @@ class FinalistSearch {
   PricedProcessors table_for(const Crewing& crewing) const {
     double excess = 0;
     double overlap = 0;
-    for (const Candidate& candidate : candidates_) {
-      if (!candidate.is_parallel() || !candidate.measured ||
-          candidate.crewing.drives_accelerator != crewing.drives_accelerator)
+    for (const TriedSchedule& tried : tried_) {
+      if (!tried.is_parallel() || !tried.measured ||
+          tried.crewing.drives_accelerator != crewing.drives_accelerator)
         continue;
-      CostTable table = survey_->table_for(candidate.crewing).table;
-      const double uncrowded = Forecaster(table).play(candidate.schedule);
+      CostTable table = survey_->table_for(tried.crewing).table;
+      const double uncrowded = Forecaster(table).play(tried.schedule);
       table.crowding = 2;
-      const double side_by_side = Forecaster(table).play(candidate.schedule) - uncrowded;
-      excess += (*candidate.measured - uncrowded) * side_by_side;
+      const double side_by_side = Forecaster(table).play(tried.schedule) - uncrowded;
+      excess += (*tried.measured - uncrowded) * side_by_side;
       overlap += side_by_side * side_by_side;
     }
     PricedProcessors priced = survey_->table_for(crewing);
@@ -120,15 +120,15 @@ class FinalistSearch {
     return priced;
   }
 
-  Finalist finalist_of(const Candidate& candidate) const {
-    const CostTable table = table_for(candidate.crewing).table;
+  Finalist finalist_of(const TriedSchedule& tried) const {
+    const CostTable table = table_for(tried.crewing).table;
     Finalist finalist{
-        survey_->pieces().place(candidate.is_parallel() ? Executor::kParallel : Executor::kLinear,
-                                table, candidate.schedule, candidate.backends)};
+        survey_->pieces().place(tried.is_parallel() ? Executor::kParallel : Executor::kLinear,
+                                table, tried.schedule, tried.backends)};
     Placement& placement = finalist.placement;
     Forecast& forecast = finalist.forecast.emplace();
     for (std::size_t task = 0; task < table.graph.size(); ++task)
-      forecast.work += table.processors[candidate.schedule.processor[task]].prices.task[task];
+      forecast.work += table.processors[tried.schedule.processor[task]].prices.task[task];
     forecast.cuts = -forecast.work;
     for (const PlacedSegment& segment : placement.segments) forecast.cuts += *segment.predicted;
     forecast.overlap = forecast.work + forecast.cuts - *placement.predicted;
@@ -142,7 +142,7 @@ class FinalistSearch {
   Goal goal_;
   const DeviceInfo* device_;
   std::vector<Crewing> crewings_;
-  std::vector<Candidate> candidates_;
+  std::vector<TriedSchedule> tried_;
   std::set<std::string> seen_;
 };
 

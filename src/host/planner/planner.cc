@@ -1,8 +1,8 @@
 #include "host/planner/planner.h"
 
 #include "core/base/interrupt.h"
+#include "host/candidates/output_checks.h"
 #include "host/candidates/race.h"
-#include "host/measure/cooling.h"
 #include "host/planner/costing.h"
 #include "host/planner/export.h"
 
@@ -16,13 +16,15 @@ constexpr double kConfirmedBy = 0.95;
 constexpr std::int64_t kLeastReplicatesToConfirm = 4;
 
 // Lower precision needs more than the lack of a difference.
-void refuse_unchecked_lowering(Result& result) {
-  if (result.error || !lowers_precision(result) || result.check.status != Agreement::kUnchecked)
+void refuse_unchecked_lowering(Measurement& measurement) {
+  Check& check = measurement.verdicts.check;
+  if (measurement.error || !lowers_precision(measurement.description) ||
+      check.status != Agreement::kUnchecked)
     return;
-  result.check.status = Agreement::kDiffers;
-  result.notices.warn(WarningCode::kDiffers,
-                      "its outputs cannot be held to --tolerance: " + result.check.reason,
-                      "it is not chosen; give real data with --input");
+  check.status = Agreement::kDiffers;
+  measurement.verdicts.notices.warn(WarningCode::kDiffers,
+                                    "its outputs cannot be held to --tolerance: " + check.reason,
+                                    "it is not chosen; give real data with --input");
 }
 
 class Planner {
@@ -31,7 +33,8 @@ class Planner {
       : request_(&request),
         budget_(request.budget, *request.comparison.common.observer),
         comparison_(reporting_to_budget(request.comparison)),
-        field_(comparison_, Field::Purpose::kPlan) {
+        set_(comparison_, CandidateSet::Purpose::kPlan),
+        checks_(set_) {
     planning_.goal = request.goal;
     planning_.budget = request.budget;
   }
@@ -40,12 +43,12 @@ class Planner {
     std::optional<std::size_t> chosen;
     bool interrupted = false;
     try {
-      if (entrants().front().course->setup) race_the_best();
+      if (set_.models().front().setup) race_the_best();
       chosen = choose();
     } catch (const Interrupted&) {
       interrupted = true;
     }
-    if (chosen && !request_->export_folder.empty()) export_entrant(entrants()[*chosen]);
+    if (chosen && !request_->export_folder.empty()) export_chosen(candidates()[*chosen]);
     Findings findings = standings(interrupted);
     findings.winner = chosen;
     planning_.predicted.resize(findings.results.size());
@@ -55,36 +58,37 @@ class Planner {
   }
 
  private:
-  std::deque<Entrant>& entrants() { return field_.entrants(); }
+  std::deque<ComparedCandidate>& candidates() { return set_.candidates(); }
 
   ComparisonRequest reporting_to_budget(ComparisonRequest comparison) {
     comparison.common.observer = &budget_;
     return comparison;
   }
 
-  void qualify(Entrant& entrant, int streams) {
+  void qualify(ComparedCandidate& candidate, int streams) {
     budget_.report("checking the outputs");
-    if (request_->goal == Goal::kThroughput) entrant.result.scenario.streams = streams;
-    entrant.attempt([&] { field_.qualify(entrant); });
-    refuse_unchecked_lowering(entrant.result);
+    if (request_->goal == Goal::kThroughput) candidate.description.scenario.streams = streams;
+    // A drawing has had the plan made already.
+    if (candidate.candidate) candidate.adopt_plan(candidate.candidate->plan, budget_);
+    checks_.qualify(candidate);
+    refuse_unchecked_lowering(candidate);
   }
 
   void qualify_singles() {
-    const auto qualify_single = [&](Entrant& entrant) {
-      qualify(entrant, streams_for(request_->goal, Placement::whole(entrant.result.backend.spec),
-                                   entrant.result.device.clusters));
+    const auto qualify_single = [&](ComparedCandidate& single) {
+      qualify(single, streams_for(request_->goal, single.description.placement(),
+                                  single.description.device.clusters));
     };
-    std::ranges::for_each(entrants(), qualify_single);
+    std::ranges::for_each(candidates(), qualify_single);
     if (!request_->may_lower_precision || !comparison_.backends.empty()) return;
-    const std::size_t singles = entrants().size();
+    const std::size_t singles = candidates().size();
     for (std::size_t i = 0; i < singles; ++i) {
-      if (entrants()[i].has_failed() || !entrants()[i].setup().behaviour.float_type) continue;
+      if (candidates()[i].error || !candidates()[i].setup->behaviour.float_type) continue;
       for (const ElementType precision : {ElementType::kF16, ElementType::kBF16}) {
-        BackendSpec backend = entrants()[i].result.backend.spec;
+        BackendSpec backend = candidates()[i].description.backend;
         backend.precision = precision;
-        qualify_single(field_.enter_late({backend}));
-        if (entrants().back().has_failed())
-          entrants().pop_back();  // Most backends have no such precision.
+        qualify_single(set_.add_late({backend}));
+        if (candidates().back().error) candidates().pop_back();  // Most have no such precision.
       }
     }
   }
@@ -92,27 +96,31 @@ class Planner {
   void race_the_best() {
     qualify_singles();
     Notices notices;
-    cool_down(*entrants().front().setup().runner, comparison_.common, notices);
-    Costing costing = measure_costs(entrants(), *request_, budget_, notices);
-    for (Entrant& entrant : entrants()) entrant.result.notices.add(notices);
+    Costing costing = measure_costs(candidates(), *request_, budget_, notices);
+    for (Measurement& single : candidates()) single.notices.add(notices);
     planning_.predicted = std::move(costing.predicted);
     planning_.why_no_split = costing.why_no_split;
     planning_.trials = costing.trials;
     for (const auto& [placement, forecast] : costing.finalists) {
       if (!request_->side_by_side && placement.executor == Executor::kParallel) continue;
       planning_.predicted.push_back(placement.predicted);
-      if (forecast) planning_.forecasts[entrants().size()] = *forecast;
-      Entrant& entrant = field_.enter_late({.placement = placement});
-      entrant.result.label = fmt::format("split, {}", name_of(placement.executor));
-      qualify(entrant, placement.streams);
+      if (forecast) planning_.forecasts[candidates().size()] = *forecast;
+      ComparedCandidate& split = set_.add_late({.placement = placement});
+      split.description.label = fmt::format("split, {}", name_of(placement.executor));
+      qualify(split, placement.streams);
     }
-    comparison_.most_time = static_cast<Nanoseconds>(
+    const auto most_time = static_cast<Nanoseconds>(
         kRaceShareOfRest * static_cast<double>(budget_.left_until(kConfirmedBy)));
-    race_.emplace(entrants(), comparison_).run();
+    race(set_.measurements(), comparison_.common, {.most_time = most_time},
+         std::bind_front(&OutputChecks::recheck, &checks_), comparisons_);
   }
 
   Findings standings(bool interrupted = false) const {
-    return {field_.results(interrupted), race_ ? race_->comparisons() : std::vector<Comparison>()};
+    Findings findings{set_.results(interrupted), comparisons_};
+    std::erase_if(findings.comparisons, [&](const Comparison& pair) {
+      return findings.results[pair.a].error || findings.results[pair.b].error;
+    });
+    return findings;
   }
 
   // Whoever fails in a second race is out, and the choice is made again.
@@ -147,47 +155,42 @@ class Planner {
   // The fastest of many is partly the luckiest, so a close call is settled by rounds that did not
   // pick it. Nothing if either fails.
   std::optional<RatioEstimate> race_again(std::size_t first, std::size_t second) {
-    std::deque<Entrant> pair;
-    for (const std::size_t index : {first, second}) {
-      const Entrant& entrant = entrants()[index];
-      Entrant& again =
-          pair.emplace_back(entrant.course, entrant.result, entrant.candidate, entrant.plan);
-      again.lane.emplace(again.setup(), again.plan, again.course->model.request(), again.result);
-    }
-    comparison_.most_time = budget_.left_until(kConfirmedBy);
-    comparison_.least_replicates = kLeastReplicatesToConfirm;
-    Race race(pair, comparison_);
-    race.run();
-    for (const Entrant& again : pair) {
-      if (again.has_failed())
-        entrants()[&again == &pair.front() ? first : second].result.fail(*again.result.error);
-    }
-    const std::vector<Comparison> comparisons = race.comparisons();
+    Measurement a = candidates()[first];
+    Measurement b = candidates()[second];
+    std::vector<Comparison> comparisons;
+    race(std::array{&a, &b}, comparison_.common,
+         {.most_time = budget_.left_until(kConfirmedBy),
+          .least_replicates = kLeastReplicatesToConfirm},
+         {}, comparisons);
+    candidates()[first].error = a.error;
+    candidates()[second].error = b.error;
     return comparisons.empty() ? std::nullopt : std::optional(comparisons.front().estimate);
   }
 
   // The plan is good whatever becomes of these files.
-  void export_entrant(Entrant& chosen) const {
+  void export_chosen(Measurement& chosen) const {
     try {
-      export_plan(request_->export_folder, *chosen.setup().workload, chosen.plan, chosen.result);
+      export_plan(request_->export_folder, *chosen.setup->workload, chosen.candidate->plan,
+                  make_result(chosen, false));
     } catch (const std::exception&) {
-      chosen.result.notices.warn(WarningCode::kDumpFailed,
-                                 "the export was not written: " + current_error().message(),
-                                 "mend that, and plan again; the costs are cached");
+      chosen.notices.warn(WarningCode::kDumpFailed,
+                          "the export was not written: " + current_error().message(),
+                          "mend that, and plan again; the costs are cached");
     }
   }
 
   const PlanRequest* request_;
   Budget budget_;
   ComparisonRequest comparison_;
-  Field field_;
-  std::optional<Race> race_;
+  CandidateSet set_;
+  OutputChecks checks_;
+  std::vector<Comparison> comparisons_;
   Planning planning_;
 };
 
 }  // namespace
 
-Findings plan_study(const PlanRequest& request) {
+Findings plan_model(const PlanRequest& request) {
   for (const BackendSpec& backend : request.comparison.backends) {
     if (request.may_lower_precision || !is_lower_precision(backend)) continue;
     throw usage_error("{} lowers the precision, which a plan does only under --tolerance",
