@@ -5,7 +5,7 @@
 if(CMAKE_CROSSCOMPILING)
   set(headers "${PROJECT_BINARY_DIR}/headers")
   file(MAKE_DIRECTORY "${headers}")
-  foreach(name fmt nlohmann flatbuffers protozero xxhash.h)
+  foreach(name boost eigen3 fmt nlohmann flatbuffers protozero utf8cpp xxhash.h)
     find_file(HOST_${name} ${name} PATHS /usr/local/include /usr/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
     file(CREATE_LINK "${HOST_${name}}" "${headers}/${name}" SYMBOLIC)
   endforeach()
@@ -22,7 +22,8 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
-foreach(header flatbuffers/flatbuffers.h protozero/pbf_reader.hpp xxhash.h stb/stb_image.h)
+foreach(header boost/math/distributions/students_t.hpp eigen3/Eigen/Core flatbuffers/flatbuffers.h
+    protozero/pbf_reader.hpp utf8cpp/utf8.h xxhash.h stb/stb_image.h)
   string(MAKE_C_IDENTIFIER "${header}" name)
   find_path(FOLDER_OF_${name} "${header}" REQUIRED)
   include_directories(SYSTEM "${FOLDER_OF_${name}}")
@@ -36,6 +37,13 @@ find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
 pkg_check_modules(STB REQUIRED IMPORTED_TARGET stb)
+
+# Linked statically, so that a wheel needs no further library where it is installed.
+find_path(FOLDER_OF_UTF8PROC utf8proc.h REQUIRED)
+find_library(UTF8PROC_ARCHIVE NAMES libutf8proc.a REQUIRED)
+add_library(utf8proc INTERFACE)
+target_include_directories(utf8proc SYSTEM INTERFACE "${FOLDER_OF_UTF8PROC}")
+target_link_libraries(utf8proc INTERFACE "${UTF8PROC_ARCHIVE}")
 
 # The shared HDF5 loads thirty network libraries, which would add 10 ms to every command.
 pkg_check_modules(HDF5 REQUIRED hdf5)

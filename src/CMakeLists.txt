@@ -67,7 +67,7 @@ nnlap_module(host/files USES commands)
 nnlap_module(host/history USES result LIBRARIES ${json})
 nnlap_module(host/suite USES files history LIBRARIES ${json})
 
-nnlap_module(host/report/text USES history)
+nnlap_module(host/report/text USES history LIBRARIES utf8proc)
 nnlap_module(host/report/terminal USES text)
 nnlap_module(host/report/documents USES text LIBRARIES ${json})
 foreach(file style.css charts.js page.js)

@@ -64,6 +64,10 @@ TEST(Formats, NarrowFloatsRoundToNearestEven) {
   expect_every_value_survives_widening<BFloat16>();
   EXPECT_EQ(static_cast<double>(Float16(2049)), 2048);
   EXPECT_EQ(static_cast<double>(Float16(2051)), 2052);
+  // As floats, these three would be ties.
+  EXPECT_EQ(static_cast<double>(Float16(2049 + 1e-9)), 2050);
+  EXPECT_EQ(static_cast<double>(Float16(-2051 + 1e-9)), -2050);
+  EXPECT_EQ(static_cast<double>(BFloat16(257 + 1e-9)), 258);
   EXPECT_EQ(Float16(65520).bits, 0x7c00);
   EXPECT_EQ(BFloat16(1).bits, 0x3f80);
 }

@@ -1,51 +1,37 @@
 #include "core/tensor/half.h"
 
-#include <algorithm>
+#include <bit>
 #include <cmath>
-#include <limits>
+#include <eigen3/Eigen/Core>
+#include <type_traits>
 
 namespace nnlap {
 namespace {
 
-constexpr int kSignBit = 0x8000;
-
 template <int FractionBits>
-struct Layout {
-  static constexpr int kHiddenBit = 1 << FractionBits;
-  static constexpr int kInfinity = kSignBit - kHiddenBit;
-  static constexpr int kLeastExponent = 2 - (1 << (14 - FractionBits));
-};
+using EigenFloat = std::conditional_t<std::is_same_v<NarrowFloat<FractionBits>, Float16>,
+                                      Eigen::half, Eigen::bfloat16>;
+
+// Eigen narrows from a float. The nearest float to a double just beside a tie is the tie itself,
+// which would then round the wrong way. Of the two floats around a double, the odd one is no tie.
+float rounded_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  if (nearest == value || std::isnan(value)) return nearest;
+  const float inner = std::abs(nearest) < std::abs(value) ? nearest : std::nextafter(nearest, 0.0F);
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(inner) | 1U);
+}
 
 }  // namespace
 
 template <int FractionBits>
-NarrowFloat<FractionBits>::NarrowFloat(double value) {
-  using L = Layout<FractionBits>;
-  int magnitude = L::kInfinity;
-  if (std::isnan(value)) {
-    magnitude += L::kHiddenBit / 2;
-  } else if (std::isfinite(value)) {
-    const int exponent = std::max(std::ilogb(value), L::kLeastExponent);
-    const double significand = std::nearbyint(std::ldexp(std::abs(value), FractionBits - exponent));
-    // A significand that rounded up to the next power of two carries into the exponent.
-    magnitude = std::min(L::kInfinity, ((exponent - L::kLeastExponent) * L::kHiddenBit) +
-                                           static_cast<int>(significand));
-  }
-  bits = static_cast<std::uint16_t>((std::signbit(value) ? kSignBit : 0) | magnitude);
+NarrowFloat<FractionBits>::NarrowFloat(double value)
+    : bits(
+          Eigen::numext::bit_cast<std::uint16_t>(EigenFloat<FractionBits>(rounded_to_odd(value)))) {
 }
 
 template <int FractionBits>
 NarrowFloat<FractionBits>::operator double() const {
-  using L = Layout<FractionBits>;
-  const int magnitude = bits & (kSignBit - 1);
-  if (magnitude > L::kInfinity) return std::numeric_limits<double>::quiet_NaN();
-  double value = std::numeric_limits<double>::infinity();
-  if (magnitude < L::kInfinity) {
-    const int steps_up = std::max((magnitude / L::kHiddenBit) - 1, 0);
-    value = std::ldexp(magnitude - (steps_up * L::kHiddenBit),
-                       L::kLeastExponent + steps_up - FractionBits);
-  }
-  return (bits & kSignBit) != 0 ? -value : value;
+  return static_cast<float>(Eigen::numext::bit_cast<EigenFloat<FractionBits>>(bits));
 }
 
 template struct NarrowFloat<10>;

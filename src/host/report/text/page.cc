@@ -8,16 +8,14 @@
 #include <cstdlib>
 
 #include "host/report/text/escapes.h"
+#include "host/report/text/width.h"
 
 namespace nnlap {
 namespace {
 
 constexpr int kLabelWidth = 11;
 
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(printable(text),
-                               [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
-}
+std::size_t width_of(std::string_view text) { return display_width(printable(text)); }
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "host/report/text/units.h"
+#include "host/report/text/width.h"
 #include "host/result/findings.h"
 
 namespace nnlap {
@@ -169,10 +170,7 @@ bool is_shape_sweep(std::span<const Result> results) {
 }
 
 std::string last_characters(const std::string& name, std::size_t most) {
-  if (name.size() <= most) return name;
-  std::size_t start = name.size() - most + 1;
-  while (start < name.size() && (static_cast<unsigned char>(name[start]) & 0xc0U) == 0x80U) ++start;
-  return "…" + name.substr(start);
+  return display_width(name) <= most ? name : "…" + std::string(end_within(name, most - 1));
 }
 
 std::string in_words(const RatioEstimate& estimate) {
