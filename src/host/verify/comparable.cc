@@ -15,12 +15,6 @@ namespace {
 // Matching takes time in the square of this.
 constexpr std::int64_t kMostAlignedRows = 2000;
 
-std::vector<double> stored_numbers(const TensorView& tensor) {
-  std::vector<double> numbers(tensor.count());
-  Coding{}.read(tensor, 0, numbers);
-  return numbers;
-}
-
 void blank(const TensorSpec& spec, Tensor& tensor, std::int64_t first, std::int64_t count) {
   visit_element_type(tensor.view().type, [&]<typename T>(T zero) {
     if constexpr (std::is_integral_v<T>)
@@ -34,7 +28,7 @@ bool is_attention_mask(const TensorSpec& spec, const TensorView& mask) {
       size_of(mask.type) == 0)
     return false;
   // A mask that is added to the scores holds other values, and 0 then means attended.
-  const std::vector<double> marks = stored_numbers(mask);
+  const std::vector<double> marks = reals_in(mask);
   return std::ranges::all_of(marks, [](double mark) { return mark == 0 || mark == 1; }) &&
          std::ranges::max(marks) != std::ranges::min(marks);
 }
@@ -43,10 +37,10 @@ bool is_attention_mask(const TensorSpec& spec, const TensorView& mask) {
 std::optional<double> mark_of_padding(const TensorSpec& spec, const TensorView& mask,
                                       const Tensors& sample) {
   if (!contains(lowercase(spec.name), "pad")) return 0;
-  const std::vector<double> marks = stored_numbers(mask);
+  const std::vector<double> marks = reals_in(mask);
   for (const HeldTensor& tokens : sample) {
     if (tokens->shape != mask.shape || !is_integer(tokens->type)) continue;
-    const std::vector<double> ids = stored_numbers(tokens.view());
+    const std::vector<double> ids = reals_in(tokens.view());
     std::array<std::set<double>, 2> by_mark;
     for (std::size_t i = 0; i < ids.size(); ++i) by_mark.at(marks[i] == 0 ? 0 : 1).insert(ids[i]);
     if ((by_mark[0].size() == 1) != (by_mark[1].size() == 1)) return by_mark[0].size() == 1 ? 0 : 1;
@@ -98,7 +92,7 @@ std::vector<std::int64_t> match_rows(const Tensors& actual, const Tensors& refer
   std::vector<std::vector<double>> ours(rows);
   std::vector<std::vector<double>> theirs(rows);
   const auto spread = [&](const HeldTensor& tensor, std::vector<std::vector<double>>& by_row) {
-    const std::vector<double> numbers = stored_numbers(tensor.view());
+    const std::vector<double> numbers = reals_in(tensor.view());
     for (std::size_t i = 0; i < numbers.size(); ++i)
       by_row[i * rows / numbers.size()].push_back(numbers[i]);
   };
@@ -143,7 +137,7 @@ void blank_padding(const Interface& interface, const Tensors& sample, const Tens
     const auto axis = token_axis(interface, interface.inputs[input], mask.shape, spec, shape);
     const auto padding = mark_of_padding(interface.inputs[input], mask, sample);
     if (!axis || !padding) continue;
-    const std::vector<double> marks = stored_numbers(mask);
+    const std::vector<double> marks = reals_in(mask);
     const std::int64_t width = element_count(std::span(shape).subspan(*axis + 1));
     const std::int64_t rows = tensor.view().count() / width;
     const std::int64_t length = mask.shape.back();
@@ -166,7 +160,7 @@ void blank_unwritten(const Anatomy& anatomy, std::span<const ValueId> ids,
     const TensorView& slots = tensors[i].view();
     if (counter == ids.size() || tensors[counter].view().count() != 1 || slots.count() == 0)
       continue;
-    const double found = stored_numbers(tensors[counter].view()).front();
+    const double found = reals_in(tensors[counter].view()).front();
     const std::int64_t rows = rows_in(slots.shape, true);
     if (std::isnan(found) || found < 0 || found >= static_cast<double>(rows)) continue;
     const std::int64_t written = static_cast<std::int64_t>(found) * (slots.count() / rows);

@@ -17,6 +17,12 @@ void Coding::read(const TensorView& tensor, std::int64_t first, std::span<double
   });
 }
 
+std::vector<double> reals_in(const TensorView& tensor, const TensorSpec& spec) {
+  std::vector<double> reals(tensor.count());
+  Coding{spec}.read(tensor, 0, reals);
+  return reals;
+}
+
 Tensors foils_within(Tensors reference) {
   if (!reference.empty()) std::ranges::rotate(reference, reference.begin() + 1);
   return reference;

@@ -29,6 +29,9 @@ struct Coding {
   void read(const TensorView& tensor, std::int64_t first, std::span<double> reals) const;
 };
 
+// The real values of all the elements. With no spec, an integer stands for itself.
+std::vector<double> reals_in(const TensorView& tensor, const TensorSpec& spec = {});
+
 // Each list has an entry for each sample of a batch, or is empty.
 struct Evidence {
   Coding ours;

@@ -51,12 +51,6 @@ HeldTensor store_reals(const TensorSpec& spec, const TensorView& like, RealAt re
   return HeldTensor(std::move(tensor));
 }
 
-std::vector<double> reals_in(const TensorSpec& spec, const TensorView& tensor) {
-  std::vector<double> reals(tensor.count());
-  Coding{spec}.read(tensor, 0, reals);
-  return reals;
-}
-
 // Unscaled narrow integers are pixels or sound.
 Grid range_of_type(TensorSpec spec) {
   if (!spec.quantization) spec.quantization.emplace();
@@ -84,7 +78,7 @@ double rounding_of(Arithmetic arithmetic) {
 HeldTensor dither(const TensorSpec& spec, const TensorView& tensor, double step, double rounding) {
   // Moving a few elements changes every later rounding, and adds little signal of its own.
   constexpr std::uint64_t kOneIn = 8;
-  const std::vector<double> reals = reals_in(spec, tensor);
+  const std::vector<double> reals = reals_in(tensor, spec);
   Random random({kProbeSeed});
   return store_reals(spec, tensor, [&](std::int64_t i) {
     if (i != 0 && random() % kOneIn != 0) return reals[i];
@@ -187,7 +181,7 @@ Tensors Probes::snapped(Tensors sample) const {
   for (std::size_t input = 0; input < sample.size(); ++input) {
     if (!grids_[input] || !holds_data(input)) continue;
     const TensorSpec& spec = interface_->inputs[input];
-    const std::vector<double> reals = reals_in(spec, sample[input].view());
+    const std::vector<double> reals = reals_in(sample[input].view(), spec);
     sample[input] = store_reals(spec, sample[input].view(),
                                 [&](std::int64_t i) { return on_grid(reals[i], *grids_[input]); });
   }
