@@ -243,3 +243,39 @@ def test_tolerance_holds_for_a_lone_sample():
     error = check_of(*pair, *given)["outputs"][0]["relative_error"]
     assert check_of(*pair, *given, "--tolerance", 1.1 * error)["status"] == "pass"
     assert check_of(*pair, *given, "--tolerance", 0.9 * error)["status"] == "differs"
+
+
+def test_locate_bisects_for_a_difference_that_needs_fusion():
+    """OpenVINO folds the two sums into one that does not round, unless `high` is an output."""
+    graph = """(float[4,8] x) => (float[4,8] y) {
+        a = MatMul(x, w) b = Tanh(a) high = Add(b, up) low = Add(high, down)
+        c = MatMul(low, w) d = Tanh(c) e = MatMul(d, w) f = Tanh(e) y = MatMul(f, w) }"""
+    constants = {"up": np.float32([1e6]), "down": np.float32([-1e6])}
+    model = models.onnx_model(graph, w=weights(8, 8, scale=0.4), **constants)
+    divergence = compared(model, "-b", "ort", "-b", "openvino", "--locate")[1]["divergence"]
+    assert (divergence.get("name"), divergence.get("only_when_fused")) == ("low", True)
+
+
+def lookup_with_an_index_out_of_range(count, factors):
+    """ONNX Runtime fails on sample 3. OpenVINO runs it, but squares integers in 32 bits."""
+    graph = """(int64[1] row, int64[1] n) => (float[1,8] y, int64[1] square) {
+        y = Gather(table, row) square = Mul(n, n) }"""
+    given = save_samples(
+        {"row": np.int64([99 if i == 3 else i]), "n": np.int64([factors.get(i, i)])}
+        for i in range(count)
+    )
+    return run(models.onnx_model(graph, table=weights(50, 8)), "-b", "openvino", *given)
+
+
+@pytest.mark.parametrize("count", [6, 40], ids=["one batch", "two batches"])
+def test_a_sample_that_the_reference_cannot_run_is_not_claimed(count):
+    check = lookup_with_an_index_out_of_range(count, {})["check"]
+    assert (check["status"], check.get("samples")) == ("unchecked", count - 1)
+    assert f"1 of {count} samples could not be judged, the first being sample 3" in check["reason"]
+
+
+def test_a_sample_that_the_reference_cannot_run_hides_no_fault_in_its_batch():
+    result = lookup_with_an_index_out_of_range(40, {5: 90001})
+    assert (result["check"]["status"], result["check"]["samples"]) == ("differs", 39)
+    (warning,) = (w for w in result["warnings"] if w["code"] == "differs")
+    assert "on sample 5" in warning["message"]

@@ -97,14 +97,15 @@ void Inquiry::reconsider(Batch& batch, Judgements& judgements) {
   }
 }
 
-void Inquiry::examine_given(std::span<const std::size_t> numbers) {
+// Returns false, with no evidence taken, if an engine fails on any of the samples.
+bool Inquiry::examine_together(std::span<const std::size_t> numbers) {
   Batch batch{.tolerance = tolerance_};
   for (const std::size_t number : numbers) {
     batch.ours.push_back(examiner_.candidate().inputs().samples[number]);
     batch.theirs.push_back(examiner_.reference().inputs().samples[number]);
   }
   std::optional<Judgements> judgements = try_judging(batch);
-  if (!judgements) return;
+  if (!judgements) return false;
   const bool known_to_differ = differing_.has_value();
   if (!known_to_differ) reconsider(batch, *judgements);
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
@@ -118,6 +119,28 @@ void Inquiry::examine_given(std::span<const std::size_t> numbers) {
     if (output.differs() && !known_to_differ) output.sample = numbers[output.sample];
   }
   samples_ += numbers.size();
+  return true;
+}
+
+void Inquiry::leave_unjudged(std::size_t number, const std::string& cause) {
+  unjudged_.try_emplace(number, split(cause, '\n').front());
+}
+
+void Inquiry::examine_given(std::span<const std::size_t> numbers) {
+  if (examine_together(numbers)) return;
+  // The samples that the reference can run stay in one batch, since they are each other's foils.
+  Implementation& reference = examiner_.reference();
+  std::vector<std::size_t> runnable;
+  for (const std::size_t number : numbers) {
+    try {
+      reference.run(std::span(reference.inputs().samples).subspan(number, 1));
+      runnable.push_back(number);
+    } catch (const Error& error) {
+      leave_unjudged(number, fmt::format("{} failed: {}", reference.name(), error.message()));
+    }
+  }
+  if (runnable.empty() || examine_together(runnable)) return;
+  for (const std::size_t number : runnable) leave_unjudged(number, obstacle_);
 }
 
 // A model is quantised for the values of real data, and probes may go beyond those. A fault shows
@@ -240,7 +263,8 @@ Check Inquiry::conclude(Notices& notices) const {
   if (const auto first = std::ranges::find_if(outputs_, &Judgement::differs);
       first != outputs_.end()) {
     const auto others = std::ranges::count_if(outputs_, &Judgement::differs) - 1;
-    std::string where = samples_ > 1 ? fmt::format(" on sample {}", first->sample) : "";
+    std::string where =
+        samples_ + unjudged_.size() > 1 ? fmt::format(" on sample {}", first->sample) : "";
     if (first->sample == kProbe) where = " on a probe";
     check.status = Agreement::kDiffers;
     notices.warn(
@@ -254,6 +278,13 @@ Check Inquiry::conclude(Notices& notices) const {
   if (outputs_.empty()) return {.reason = "the model has no outputs"};
   if (samples_ == 0)
     return {.reason = fmt::format("{} failed: {}", check.against, split(obstacle_, '\n').front())};
+  if (!unjudged_.empty()) {
+    const auto& [number, cause] = *unjudged_.begin();
+    check.reason =
+        fmt::format("{} of {} samples could not be judged, the first being sample {}: {}",
+                    unjudged_.size(), samples_ + unjudged_.size(), number, cause);
+    return check;
+  }
   auto doubtful = std::ranges::find_if(outputs_, is_in_doubt);
   const auto is_evidence = [](const Judgement& j) {
     return j.passes() && j.doubt != Doubt::kFixed;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "host/verify/examiner.h"
 
 namespace nnlap::verify {
@@ -11,7 +13,8 @@ class Inquiry {
  public:
   Inquiry(Implementation& candidate, Implementation& reference, std::optional<double> tolerance);
 
-  // `numbers` are places among both sides' samples.
+  // `numbers` are places among both sides' samples. A sample that the reference cannot run is left
+  // unjudged, and the check can then differ, but not pass.
   void examine_given(std::span<const std::size_t> numbers);
 
   // Tries probes, and then inner tensors, on the outputs that are still in doubt.
@@ -31,6 +34,8 @@ class Inquiry {
   std::vector<Tensors> make_probes(Reach reach, std::size_t count) const;
   std::optional<Judgements> try_judging(const Batch& batch);
   void reconsider(Batch& batch, Judgements& judgements);
+  bool examine_together(std::span<const std::size_t> numbers);
+  void leave_unjudged(std::size_t number, const std::string& cause);
   void examine_generated();
   bool always_counts(Reach reach) const;
   void examine_probes(Reach reach);
@@ -44,6 +49,8 @@ class Inquiry {
   Judgements outputs_;
   std::size_t samples_ = 0;
   std::size_t probes_ = 0;
+  std::map<std::size_t, std::string> unjudged_;  // Why, by the sample's number.
+
   Batch usual_;                     // Of the first probes.
   std::optional<Batch> differing_;  // The first, with its worst sample in front.
   std::string obstacle_;            // The last error that kept a batch from being judged.
