@@ -5,7 +5,8 @@ Each function runs the `nnlap` program, and takes any of that command's options 
 """
 
 from nnlap._commands import compare, plan, profile, run
-from nnlap._errors import CheckError, EngineError, Error, MeasurementWarning, UsageError
+from nnlap._errors import CheckError, EngineError, MeasurementWarning, UsageError
+from nnlap._program import Error
 from nnlap._results import Operator, Record, Results
 
 __all__ = [

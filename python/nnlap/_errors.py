@@ -1,26 +1,22 @@
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from nnlap._results import Results
+from nnlap._program import Error
+from nnlap._results import Results
 
 
-class Error(Exception):
-    """`results` has whatever was measured all the same."""
+class CommandError(Error):
+    """A command ended with a status other than 0."""
 
-    def __init__(self, message: str, results: "Results | None" = None) -> None:
-        super().__init__(message)
-        self.results = results
+    results: Results | None
 
 
-class CheckError(Error):
+class CheckError(CommandError):
     """It was measured, but a check that was asked for failed."""
 
 
-class UsageError(Error):
+class UsageError(CommandError):
     """The arguments or the files are at fault."""
 
 
-class EngineError(Error):
+class EngineError(CommandError):
     """The engine or the device failed."""
 
 

@@ -4,8 +4,15 @@ import subprocess
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from nnlap._errors import Error
+
+class Error(Exception):
+    """The base of this package's errors. `results` has whatever was measured all the same."""
+
+    def __init__(self, message: str, results: Any = None) -> None:
+        super().__init__(message)
+        self.results = results
 
 
 def find_program() -> str:

@@ -8,8 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from nnlap._errors import Error
-from nnlap._program import call
+from nnlap._program import Error, call
 
 
 @dataclass(frozen=True)
