@@ -4,14 +4,22 @@ PYTHON := .venv/bin/python
 MODELS := build/models
 # The property tests take this seed, unless you give another.
 export RC_PARAMS ?= seed=1
+# What `make check` runs. None of these may need root, unshare, a sanitized build or conda-forge.
+QUICK_TESTS := $(addprefix tests/, checking inputs engines/test_backends.py \
+  measuring/test_run.py measuring/test_compare.py measuring/test_profile.py \
+  planning/test_placing.py planning/test_plan_files.py \
+  interfaces/test_python.py robustness/test_failures.py)
 
-.PHONY: all demo sanitized test fuzz lint format bench kit clean
+.PHONY: all demo check sanitized test fuzz lint format bench kit clean
 
 all: build/build.ninja
 	cmake --build --preset default
 
 demo: all $(MODELS)/branchy.tflite
 	build/bin/nnlap run $(MODELS)/branchy.tflite
+
+check: all
+	$(PYTHON) -m pytest -m 'not published' $(QUICK_TESTS)
 
 sanitized: build/sanitized/build.ninja
 	cmake --build --preset sanitized

@@ -8,7 +8,10 @@ from bench import checks
 from bench.trained import MODELS
 from tests.support.product import SHARED_MODELS
 
-pytestmark = pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="there is no ../shared/models")
+pytestmark = [
+    pytest.mark.published,
+    pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="there is no ../shared/models"),
+]
 
 HARDEST = [m for m in MODELS if m.path.stem.startswith(("ssd", "movenet", "mlperf_tiny_vww_int8"))]
 OTHERS = [m for m in MODELS if m not in HARDEST and not m.path.stem.startswith("mosaic")]
