@@ -2,9 +2,9 @@
 
 import json
 import os
+import pty
 import signal
 import subprocess
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -115,7 +115,7 @@ def test_compare_and_plan_try_each_cluster(plugged_in, examples):
     assert all("cpus=" in result["label"] for result in results)
     assert f"ort:cpu,threads=1,cpus={BIG}" in {result["label"] for result in results}
 
-    options = ["-b", "ort,cpus=big/little", "--budget", 8, "-o", "plan.json", "--json", "-"]
+    options = ["-b", "ort,cpus=big/little", "--budget", 600, "-o", "plan.json", "--json", "-"]
     results = nnlap("plan", model, *ADB, *options).document["results"]
     (parallel,) = [result for result in results if result["label"] == "split, parallel"]
     assert {segment["cpus"] == [BIG] for segment in parallel["plan"]["placement"]} == {True, False}
@@ -130,8 +130,22 @@ def test_a_hot_device_is_waited_for_within_a_limit(plugged_in, phone):
         assert not any(
             "cool" in text for text in [*result["notes"], json.dumps(result["warnings"])]
         )
-    threading.Timer(4, phone.heat_to, [44]).start()
-    assert any("from 60 to 44" in note for note in run("model.tflite", *ADB)["notes"])
+
+
+def test_the_wait_ends_once_the_device_is_cool(plugged_in, phone):
+    """A terminal is told when the wait begins."""
+    phone.heat_to(60)
+    ours, theirs = pty.openpty()
+    command = [NNLAP, "run", scaling(), *ADB, *BRIEFLY, "--json", "-"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        while b"cooling from 60" not in shown:
+            shown += os.read(ours, 1 << 16)
+        phone.heat_to(44)
+        (result,) = json.load(process.stdout)["results"]
+    os.close(ours)
+    assert any("from 60 to 44" in note for note in result["notes"])
 
 
 def test_samples_are_marked_throttled_on_evidence_only(plugged_in, phone):

@@ -53,7 +53,8 @@ def test_the_programs_status_is_passed_on(plugged_in):
     nnlap("exec", "-d", "adb", "--", "sh", "-c", "exit 7", status=7)
     nnlap("exec", "-d", "adb", "--", "sh", "-c", "kill -SEGV $$", status=139)
     assert "cannot start absent" in nnlap("exec", "-d", "adb", "--", "absent", status=3).stderr
-    assert "no " in nnlap("exec", "-d", "adb", "--push", "absent", "--", "true", status=2).stderr
+    unpushed = nnlap("exec", "-d", "adb", "--push", "absent", "--", "true", status=2)
+    assert "absent to push" in unpushed.stderr
 
 
 def test_an_interrupt_ends_the_program_and_removes_the_forward(adb, plugged_in, phone):

@@ -164,7 +164,7 @@ def test_a_plan_spans_the_cpu_and_the_gpu(examples, executor):
 
 
 def test_the_planner_tries_the_gpu_beside_the_cpu(examples):
-    backends = ["-b", "ort", "-b", "ort:webgpu", "--budget", 60]
+    backends = ["-b", "ort", "-b", "ort:webgpu", "--budget", 600]
     document = nnlap("plan", examples / "small.onnx", *backends, "--json", "-").document
     splits = [result["plan"]["placement"] for result in document["results"] if "plan" in result]
     assert splits

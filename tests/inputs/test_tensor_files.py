@@ -127,17 +127,16 @@ def test_a_literal_can_name_a_raw_file():
 @pytest.mark.parametrize(
     ("literal", "named"),
     [
-        ("2xi32=1.9 2", ["1.9", "i32"]),
-        ("2xi32=1 3000000000", ["3000000000", "i32"]),
-        ("2xi32=1 2 3", ["2", "3"]),
-        ("3xi32=1 2 3", ["needs", "2", "3"]),
-        ("2xf32=1 2", ["i32", "f32"]),
-        ("2xi32=1 two", ["two"]),
+        ("2xi32=1.9 2", "'1.9' is not a value of i32"),
+        ("2xi32=1 3000000000", "'3000000000' is not a value of i32"),
+        ("2xi32=1 2 3", "it needs 2 values (2), but got 3"),
+        ("3xi32=1 2 3", "it needs shape 2, but got 3"),
+        ("2xf32=1 2", "it needs type i32, but got f32"),
+        ("2xi32=1 two", "'two' is not a value of i32"),
     ],
 )
 def test_a_bad_literal_names_the_input_and_the_fault(literal, named):
-    message = refusal(models.identity("i32", "2"), "-i", literal)
-    assert all(word in message for word in ["input 'x'", *named]), message
+    assert f"input 'x': {named}" in refusal(models.identity("i32", "2"), "-i", literal)
 
 
 def test_wide_numbers_are_narrowed_with_a_notice_unless_that_loses_them():

@@ -76,9 +76,15 @@ def test_the_json_is_the_real_tools(module, flags):
     assert list(mine["context"]) == list(real["context"])
     assert mine["context"]["caches"] == real["context"]["caches"]
     assert without_figures(mine["benchmarks"]) == without_figures(real["benchmarks"])
-    row = mine["benchmarks"][0]
-    seconds = row["real_time"] * {"ms": 1e-3, "us": 1e-6}[row["time_unit"]]
-    assert row["run_type"] == "aggregate" or row["items_per_second"] == pytest.approx(1 / seconds)
+
+
+@pytest.mark.parametrize("flags", [[], ["--time_unit=us"], ["--batch_size=4"]])
+def test_the_rate_is_the_inverse_of_the_time(module, flags):
+    arguments = [f"--module={module}", FEW, "--benchmark_format=json", *flags]
+    for tool in (theirs, ours):
+        (row,) = json.loads(tool(*arguments).stdout)["benchmarks"]
+        seconds = row["real_time"] * {"ms": 1e-3, "us": 1e-6}[row["time_unit"]]
+        assert row["items_per_second"] == pytest.approx(1 / seconds)
 
 
 @pytest.mark.parametrize("form", ["console", "csv"])
@@ -126,7 +132,9 @@ def test_an_onnx_model_and_googles_own_comparison(examples):
     script = ["/usr/share/benchmark/compare.py", "--no-color", "benchmarks", "old.json", "new.json"]
     printed = nnlap(*script, program="/usr/bin/python3").stdout
     assert re.search(r"^BM_main/process_time/real_time +[+-]\d", printed, re.M)
-    assert json.loads(Path("new.json").read_text())["benchmarks"][0]["iterations"] > 10
+    (row,) = json.loads(Path("new.json").read_text())["benchmarks"]
+    assert row["time_unit"] == "ms"
+    assert row["iterations"] * row["real_time"] >= 49.99
 
 
 @pytest.mark.parametrize(

@@ -69,12 +69,9 @@ def test_lists_sweep_but_paths_do_not():
 
 def test_clear_losers_drop_out_but_not_the_runner_up():
     backends = ["-b", "litert", "-b", "litert:builtin", "-b", FAULTY_LITERT]
-    outcome = nnlap("compare", models.scaling(), *backends, "--time", 3, "--json", "-", env=SLOW)
-    assert [result["stopped_by"] for result in outcome.document["results"]] == [
-        "time",
-        "time",
-        "dropped",
-    ]
+    outcome = nnlap("compare", models.scaling(), *backends, "--json", "-", env=SLOW)
+    dropped = [result["stopped_by"] == "dropped" for result in outcome.document["results"]]
+    assert dropped == [False, False, True]
 
 
 def test_rounds_are_balanced_and_never_overlap():

@@ -1,6 +1,8 @@
+import re
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 from examples import lopsided
@@ -38,8 +40,15 @@ def test_the_large_operator_is_blamed(extension, backend):
     assert total + run["unaccounted_ms"] == pytest.approx(run["run_ms"])
     assert sum(row["time_ms"] for row in result["operator_types"]) == pytest.approx(total)
     assert run["runs"] == 12
-    assert run["overhead"]["ratio"] > 0
     assert result["latency_ms"]["n"] == 12
+
+
+def test_the_profilers_overhead_is_measured():
+    """ONNX Runtime takes far longer to record an operator than to run it on one element."""
+    steps = " ".join(f"v{i + 1} = Sin(v{i})" for i in range(100))
+    model = models.onnx_model(f"(float[1] v0) => (float[1] v100) {{ {steps} }}")
+    result = nnlap("profile", model, "--runs", 60, "--json", "-").result
+    assert result["profile"]["overhead"]["ratio"] > 2
 
 
 def test_xnnpack_rows_are_its_own_kernels_and_say_that_they_are_guesses(examples):
@@ -116,7 +125,7 @@ def test_two_backends_stand_side_by_side(examples):
     arguments = [examples / "small.tflite", "-b", "litert:builtin", "-b", "onert", *BRIEFLY]
     lines = nnlap("profile", *arguments).stdout.splitlines()
     assert [line[:3] for line in lines[:2]] == ["[1]", "[2]"]
-    assert sum("CONV_2D" in line and line.count("s") >= 2 for line in lines) == 3
+    assert [len(re.findall(r"\d [nµm]s\b", line)) for line in lines if "CONV_2D" in line] == [2] * 3
 
 
 def test_two_models_stand_side_by_side(examples):
@@ -124,6 +133,7 @@ def test_two_models_stand_side_by_side(examples):
     assert all(words in screen for words in ("CONV_2D", "Conv", "(whole run)"))
 
 
+@pytest.mark.published
 @pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="there is no ../shared/models")
 @pytest.mark.parametrize(
     ("model", "backend"),
@@ -144,3 +154,22 @@ def test_every_product_of_a_published_model_gets_its_row(model, backend):
     assert sum(row.get("macs", 0) for row in rows) == pytest.approx(
         counted["model"]["signatures"][0]["macs"], rel=0.001
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "columns"),
+    [
+        ("畳み込み", "畳み込み", 8),
+        ("cafe\u0301", "cafe\u0301", 4),
+        ("層" * 30, "…" + "層" * 15, 31),
+    ],
+    ids=["wide", "combining", "long"],
+)
+def test_a_name_takes_its_width_on_the_screen(name, shown, columns):
+    graph = "(float[8,8] x) => (float[8,8] y) { a = MatMul(x, x) y = MatMul(a, x) }"
+    model = onnx.load(models.onnx_model(graph))
+    model.graph.node[0].name, model.graph.node[1].name = name, "n" * 32
+    onnx.save(model, "model.onnx")
+    screen = nnlap("profile", "model.onnx", *BRIEFLY).stdout
+    assert f"1  {'n' * 32}  MatMul" in screen
+    assert f"0  {shown}{' ' * (32 - columns)}  MatMul" in screen

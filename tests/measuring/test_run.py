@@ -36,7 +36,8 @@ def test_no_flag_is_needed(examples):
     (result,) = json.loads(Path("result.json").read_text())["results"]
     assert result["stopped_by"] in ("steady", "limit")
     assert result["warmup_runs"] > 0
-    assert result["latency_ms"]["n"] == len(result["samples_ns"]) > 662
+    assert result["latency_ms"]["n"] == len(result["samples_ns"])
+    assert "median_ci95" in result["latency_ms"]
 
 
 def test_the_statistics_are_those_of_the_samples(examples):

@@ -79,11 +79,15 @@ def test_a_cold_start_is_a_fresh_process_each_time():
         "run", models.scaling(), *arguments, env={"FAULT": "crash", "FAULT_FROM": "8"}
     ).result
     assert result["latency_ms"]["n"] == 12
-    assert (
-        result["latency_ms"]["max"]
-        > result["phases_ms"]["engine_load"] + result["phases_ms"]["prepare"]
-    )
     assert result["check"]["status"] == "pass"
+
+
+@pytest.mark.parametrize("phase", ["start", "load", "prepare"])
+def test_a_cold_start_counts_each_phase(phase):
+    fault = SLOW | {"FAULT_IN": phase}
+    arguments = ["-b", FAULTY_LITERT, "--cold-start", "--runs", 3, "--no-check", "--json", "-"]
+    result = nnlap("run", models.scaling(), *arguments, env=fault).result
+    assert result["latency_ms"]["min"] >= 20 + 20  # The phase, and the first run.
 
 
 def test_streams_run_at_once():

@@ -116,11 +116,17 @@ def test_a_wrong_shape_in_a_plan_is_an_error_and_no_timing(plan):
     assert "makes f32 3, not f32 2" in refusal(*PLANNED)
 
 
-@pytest.mark.parametrize("option", ["lib=./evil.so", "set.CACHE_DIR=written"])
-def test_a_plan_loads_and_writes_nothing_unless_it_is_trusted(plan, option):
-    plan["segments"][1]["backend"] += f",{option}"
+def test_a_plan_loads_nothing_unless_it_is_trusted(plan):
+    plan["segments"][1]["backend"] += ",lib=./absent.so"
+    store(plan)
+    assert "--trust-plan" in refusal(*PLANNED)
+    assert "absent.so" in refusal(*PLANNED, "--trust-plan", status=3)
+
+
+def test_a_plan_writes_nothing_unless_it_is_trusted(plan):
+    plan["segments"][1]["backend"] += ",set.CACHE_DIR=written"
     store(plan)
     assert "--trust-plan" in refusal(*PLANNED)
     assert not Path("written").exists()
-    outcome = nnlap("run", *PLANNED, "--trust-plan", *BRIEFLY, status=None)
-    assert "evil.so" in outcome.stderr or Path("written").exists()
+    run(*PLANNED, "--trust-plan")
+    assert Path("written").exists()

@@ -17,6 +17,7 @@ from tests.support.models import identity, one_operator, onnx_model, save
 from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, operators_by_segment, run
 
 QUICKLY = ["--budget", 8]
+AMPLY = ["--budget", 600]  # Every cost is measured, however slow the machine.
 WEIGHTS = np.random.default_rng(0).uniform(-0.1, 0.1, [64, 64]).astype(np.float32)
 
 
@@ -41,8 +42,8 @@ def model_for_two_engines():
     return "model.onnx"
 
 
-def plan(*arguments, **options):
-    return nnlap("plan", *arguments, *QUICKLY, "--json", "-", **options).document
+def plan(*arguments, budget=QUICKLY, **options):
+    return nnlap("plan", *arguments, *budget, "--json", "-", **options).document
 
 
 def chosen(document):
@@ -50,7 +51,7 @@ def chosen(document):
 
 
 def test_it_races_each_executor_against_each_backend_and_hands_over_a_plan_that_runs():
-    document = plan(dense_model(), "-o", "plan.json")
+    document = plan(dense_model(), "-o", "plan.json", budget=AMPLY)
     labels = {result["label"] for result in document["results"]}
     assert {"split, linear", "split, dataflow", "split, parallel"} <= labels
     assert {f"{engine}:cpu,threads={n}" for engine in ("ort", "openvino") for n in (1, 2)} <= labels
@@ -58,9 +59,9 @@ def test_it_races_each_executor_against_each_backend_and_hands_over_a_plan_that_
         assert result["predicted_ms"] > 0
         assert result["latency_ms"]["n"] > 0
         assert result["check"]["status"] != "differs"
-    assert document["plan"]["speedup_over_best_single"] >= 1
-    if document["plan"]["segments"] > 1:
-        assert document["planning"]["confirmation"]["verdict"] == "faster"
+    planning = document["planning"]
+    confirmed = planning.get("confirmation", {}).get("verdict") == "faster"
+    assert document["winner"] == planning["best_split" if confirmed else "best_single"]
 
     result = run("model.onnx", "--plan", "plan.json")
     assert result["plan"]["segments"] == document["plan"]["segments"]
@@ -69,9 +70,7 @@ def test_it_races_each_executor_against_each_backend_and_hands_over_a_plan_that_
 
 def test_the_table_says_what_won_and_why(examples):
     backends = ["-b", "litert", "-b", FAULTY_LITERT]
-    text = nnlap(
-        "plan", examples / "small.tflite", *backends, *QUICKLY, env={"FAULT": "slow"}
-    ).stdout
+    text = nnlap("plan", examples / "small.tflite", *backends, *AMPLY, env={"FAULT": "slow"}).stdout
     assert "Predicted  Measured" in text
     assert "do not split: run it whole on litert:xnnpack,threads=1\n" in text
     assert "the best split (" in text
@@ -101,12 +100,15 @@ def test_a_fast_backend_gets_all_but_the_operator_that_it_lacks():
     buckets = writer.tensor([64, 256], np.int32)
     writer.operator("BUCKETIZE", [y], buckets, "BucketizeOptions", boundaries=[1e6])
     writer.end_graph([x], [buckets])
-    document = plan(save(writer), "-b", "litert:reference", "-b", "openvino")
+    document = plan(save(writer), "-b", "litert:reference", "-b", "openvino", budget=AMPLY)
     assert document["results"][1]["status"] == "failed"
     split = document["results"][document["planning"]["best_split"]]
     backends = [segment["backend"].split(",")[0] for segment in split["plan"]["placement"]]
     assert (backends[0], backends[-1]) == ("openvino:cpu", "litert:reference")
     assert split["check"]["status"] == "pass"
+    assert document["planning"]["confirmation"]["verdict"] == "faster"
+    assert chosen(document) == split
+    assert document["plan"]["speedup_over_best_single"] > 2
 
 
 def test_an_operator_that_nothing_runs_is_named_and_no_plan_is_written():
@@ -118,9 +120,11 @@ def test_an_operator_that_nothing_runs_is_named_and_no_plan_is_written():
 
 def test_a_backend_whose_outputs_are_wrong_gets_no_part(examples):
     backends = ["-b", "litert:builtin", "-b", FAULTY_LITERT, "-b", "onert"]
-    document = plan(examples / "small.tflite", *backends, env={"FAULT": "idle"})
+    document = plan(examples / "small.tflite", *backends, budget=AMPLY, env={"FAULT": "idle"})
     assert document["results"][1]["check"]["status"] == "differs"
-    assert "faulty" not in json.dumps([result.get("plan") for result in document["results"]])
+    splits = [result["plan"] for result in document["results"] if "plan" in result]
+    assert splits
+    assert "faulty" not in json.dumps(splits)
     assert document["winner"] != 1
 
 
@@ -133,7 +137,7 @@ def test_costs_are_kept_for_the_same_model_and_shapes_only():
     model = onnx_model(f"(float[n,64] v0) => (float[n,64] y) {{ {layers()} }}", w=WEIGHTS)
 
     def trials(*arguments):
-        return plan(model, "-b", "ort", "--cpus", 0, *arguments)["planning"]["trials"]
+        return plan(model, "-b", "ort", "--cpus", 0, *arguments, budget=AMPLY)["planning"]["trials"]
 
     first = trials()
     assert (first["measured"] > 0, first["cached"]) == (True, 0)
@@ -253,13 +257,11 @@ def test_onerts_own_exec_time_file_takes_the_place_of_probes(examples):
     profiling = "onert,set.USE_SCHEDULER=1,set.PROFILING_MODE=1,set.EXECUTOR=Dataflow"
     run(model, "-b", profiling)
     options = ["-b", "onert", "--cpus", 0, "--remeasure"]
-    probed = plan(model, *options)["planning"]["trials"]["measured"]
-    assert (
-        plan(model, *options, "--read-exec-time", "exec_time.json")["planning"]["trials"][
-            "measured"
-        ]
-        < probed
+    probed, read = (
+        plan(model, *options, *reading, budget=AMPLY)["planning"]["trials"]["measured"]
+        for reading in ([], ["--read-exec-time", "exec_time.json"])
     )
+    assert read < probed
 
     Path("exec_time.json").write_text('{"cpu": {"Conv2D": {"0": [[1000]]}}}')
     outcome = nnlap("plan", model, "--read-exec-time", "exec_time.json", status=2)
