@@ -122,7 +122,8 @@ def iree_flow(model):
 
 
 def test_irees_flow_is_one_command(examples):
-    flow = f"from tests.devices.test_exec import iree_flow; iree_flow({str(examples / 'small.onnx')!r})"
+    model = str(examples / "small.onnx")
+    flow = f"from tests.devices.test_exec import iree_flow; iree_flow({model!r})"
     command = ["unshare", "--map-root-user", "--net", sys.executable, "-c", flow]
     subprocess.run(command, check=True, env=os.environ | {"PYTHONPATH": str(ROOT)}, timeout=200)
     assert Path("run.tracy").stat().st_size > 1000
