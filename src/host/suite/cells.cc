@@ -5,6 +5,7 @@
 
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "host/request/observer.h"
 #include "host/suite/source_state.h"
 #include "host/suite/sources.h"
 #include "host/suite/suite.h"
