@@ -6,6 +6,7 @@
 #include "core/base/destination.h"
 #include "core/base/interrupt.h"
 #include "core/base/text.h"
+#include "host/cli/anchoring.h"
 #include "host/cli/footprints.h"
 #include "host/cli/report_files.h"
 #include "host/files/clashes.h"
@@ -15,7 +16,6 @@
 #include "host/report/text/digest.h"
 #include "host/report/text/units.h"
 #include "host/suite/dispatch.h"
-#include "host/suite/sources.h"
 
 namespace nnlap {
 namespace {

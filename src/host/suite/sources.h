@@ -9,7 +9,4 @@ namespace nnlap {
 // Of a file, a package, a folder to search, or a pattern. Throws if there is none.
 std::vector<std::string> find_models(const std::string& entry);
 
-// Makes the paths in an argument start at the current folder, wherever it is used later.
-std::string anchored(std::string argument);
-
 }  // namespace nnlap
