@@ -105,6 +105,7 @@ def test_profiles_and_plans_keep_their_files(examples):
         ('backends = ["tensorrt"]', "suite.toml:2: there is no engine"),
         ('devices = ["usb"]', "suite.toml:2: "),
         ('shapes = ["1,x2"]', "suite.toml:2: "),
+        ('dims = ["batch=many"]', "suite.toml:2: --dim"),
         ('tasks = ["race"]', "suite.toml:2: 'race'"),
         ('[[group]]\nmodels = ["absent.onnx"]', "suite.toml:3: there is no model at 'absent.onnx'"),
         ("[[group]]\n[[group]]", "listed twice"),
