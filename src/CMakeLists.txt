@@ -7,10 +7,10 @@ nnlap_module(core/stats)
 nnlap_module(core/system USES base)
 nnlap_module(core/trace USES base)
 nnlap_module(core/tensor USES base)
-nnlap_module(core/model USES tensor)
+nnlap_module(core/plan USES system tensor LIBRARIES ${json})
+nnlap_module(core/model USES plan)
 # Otherwise FlatBuffers needs its compiled library, for a locale that nnlap never changes.
 target_compile_definitions(nnlap_model PUBLIC FLATBUFFERS_LOCALE_INDEPENDENT=0)
-nnlap_module(core/plan USES system tensor LIBRARIES ${json})
 nnlap_module(core/cutting USES model plan)
 nnlap_module(core/protocol USES plan system trace LIBRARIES ${json})
 

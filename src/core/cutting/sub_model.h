@@ -5,16 +5,9 @@
 
 namespace nnlap {
 
-// The files of a segment's cut. An input or output whose spec has a fixed shape is declared so;
-// any other stays as the model has it. Signatures are dropped.
-
-// It holds the weights that it uses and no others, and is in the segment's format.
+// A segment's cut as a file in the segment's format, with the weights that the cut uses and no
+// others. An input or output whose spec has a fixed shape is declared so; any other stays as the
+// model has it. Signatures are dropped.
 std::string standalone_file(const Model& model, const Segment& segment);
-
-// Of a .tflite model. Its weights are the model's own pages.
-MappedFile tflite_in_place(const Model& model, const Segment& segment);
-
-// Of an ONNX model. External weights stay in their files, which it names as the model does.
-std::string onnx_in_place(const Model& model, const Segment& segment);
 
 }  // namespace nnlap

@@ -7,7 +7,7 @@
 #include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/base/packages.h"
-#include "core/cutting/sub_model.h"
+#include "core/model/tflite/cut.h"
 #include "device/engine/litert/buffer.h"
 #include "device/engine/litert/delegation.h"
 #include "device/engine/litert/device_buffers.h"
@@ -317,7 +317,7 @@ class LiteRtEngine final : public Engine {
   std::unique_ptr<Session> load_cut(const Segment& segment, const nnlap::Model& model) override {
     if (model.format != ModelFormat::kTflite) return Engine::load_cut(segment, model);
     return std::make_unique<LiteRtSession>(api_, environment_.get(), segment,
-                                           tflite_in_place(model, segment));
+                                           tflite::cut_in_place(model, segment));
   }
 
  private:

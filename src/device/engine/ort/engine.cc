@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "core/base/error.h"
-#include "core/cutting/sub_model.h"
+#include "core/model/onnx/cut.h"
 #include "core/model/onnx/tensor_proto.h"
 #include "device/engine/ort/api.h"
 #include "device/engine/ort/device_run.h"
@@ -312,7 +312,7 @@ class OrtEngine final : public Engine {
 
   std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
     return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), segment,
-                                        onnx_in_place(model, segment));
+                                        onnx::cut_in_place(model, segment));
   }
 
  private:

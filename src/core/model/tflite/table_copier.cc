@@ -1,4 +1,4 @@
-#include "core/cutting/table_copier.h"
+#include "core/model/tflite/table_copier.h"
 
 #include "core/base/error.h"
 #include "core/model/tflite/schema.h"

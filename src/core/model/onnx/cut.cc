@@ -1,4 +1,4 @@
-#include "core/cutting/onnx_cut.h"
+#include "core/model/onnx/cut.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -174,9 +174,7 @@ class GraphCutter {
   std::unordered_map<std::string_view, std::string_view> declared_;
 };
 
-}  // namespace
-
-std::string write_cut(const Model& model, const Segment& segment, bool embed) {
+std::string write_model(const Model& model, const Segment& segment, bool embed) {
   std::string out;
   for_each_field(as_text(model.file.bytes()), [&](const Field& field) {
     if (field.number != ModelField::kGraph) {
@@ -194,6 +192,16 @@ std::string write_cut(const Model& model, const Segment& segment, bool embed) {
     protozero::pbf_writer(out).add_message(field.number, graph);
   });
   return out;
+}
+
+}  // namespace
+
+std::string write_cut(const Model& model, const Segment& segment) {
+  return write_model(model, segment, true);
+}
+
+std::string cut_in_place(const Model& model, const Segment& segment) {
+  return write_model(model, segment, false);
 }
 
 }  // namespace nnlap::onnx

@@ -1,12 +1,13 @@
-#include "core/cutting/tflite_cut.h"
+#include "core/model/tflite/cut.h"
 
 #include <map>
 #include <numeric>
 #include <set>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
-#include "core/cutting/table_copier.h"
 #include "core/model/tflite/schema.h"
+#include "core/model/tflite/table_copier.h"
 
 namespace nnlap::tflite {
 namespace {
@@ -305,9 +306,19 @@ class CutWriter {
 
 }  // namespace
 
-std::string write_cut(const Model& model, const Segment& segment,
-                      std::optional<std::size_t> model_start) {
-  return CutWriter(model, model_start).write(segment);
+std::string write_cut(const Model& model, const Segment& segment) {
+  return CutWriter(model, std::nullopt).write(segment);
+}
+
+MappedFile cut_in_place(const Model& model, const Segment& segment) {
+  // The prefix says where the model will stand, which depends on the prefix's size.
+  std::size_t start = MappedFile::kPrefixAlignment;
+  std::string prefix = CutWriter(model, start).write(segment);
+  if (prefix.size() > start) {
+    start = round_up(prefix.size(), MappedFile::kPrefixAlignment);
+    prefix = CutWriter(model, start).write(segment);
+  }
+  return model.file.behind(std::as_bytes(std::span(prefix)));
 }
 
 }  // namespace nnlap::tflite
