@@ -15,7 +15,6 @@
 #include "core/cutting/sub_model.h"
 #include "core/model/census.h"
 #include "core/model/read.h"
-#include "core/model/tflite/from_circle.h"
 #include "core/plan/plan_file.h"
 #include "core/protocol/frame.h"
 #include "core/protocol/messages.h"
@@ -99,8 +98,9 @@ void try_model(std::string_view bytes) {
     std::ranges::replace_if(shape, [](std::int64_t size) { return size < 0; }, 1);
   }
   take_census(model, signature, infer_values(model, signature, shapes));
-  if (model.format == ModelFormat::kCircle) tflite::from_circle(bytes_of(bytes));
-  if (model.format != ModelFormat::kVmfb) cut_in_half(model, signature, shapes);
+  if (const Rewrite* const rewrite = traits_of(model.format).rewrite)
+    rewrite->convert(bytes_of(bytes));
+  if (has_graph(model.format)) cut_in_half(model, signature, shapes);
 }
 
 void try_literal(std::string_view text) {

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "core/base/error.h"
-#include "core/model/tflite/from_circle.h"
 
 namespace nnlap {
 namespace {
@@ -35,10 +34,10 @@ std::size_t output_for(const CutGraph& graph, ValueId id, Segment& segment) {
   return port_for(id, spec, segment.cut->outputs, segment.outputs);
 }
 
-// Engines tell the real shape, and ONNX's engines the real type, as they hand a tensor over.
+// Engines tell the real shape, and any type that the file omits, as they hand a tensor over.
 TensorSpec as_inner_output(const Model& model, TensorSpec spec) {
   spec.shape.reset();
-  if (spec.type == ElementType::kOther && model.format == ModelFormat::kOnnx)
+  if (spec.type == ElementType::kOther && traits_of(model.format).graph.omits_inner_types)
     spec.type = ElementType::kF32;
   return spec;
 }
@@ -203,11 +202,10 @@ Segment whole_cut(const Model& model, const Signature& signature, const BackendS
 }
 
 std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature) {
-  if (model.format != ModelFormat::kCircle) return std::string(name_of(model.format));
-  // onert has dropped this custom operator, and crashes on it.
-  const bool outdated = std::ranges::count(model.operators_under(signature.subgraph),
-                                           tflite::kCustomBatchMatMul, &Operator::type) != 0;
-  return engine.opens("circle") && !outdated ? "circle" : "tflite";
+  const FormatTraits& traits = traits_of(model.format);
+  const bool rewritten = traits.rewrite != nullptr && (!engine.opens(traits.name) ||
+                                                       traits.rewrite->is_forced(model, signature));
+  return std::string(rewritten ? name_of(traits.rewrite->target) : traits.name);
 }
 
 Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,

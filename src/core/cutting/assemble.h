@@ -3,6 +3,10 @@
 #include "core/cutting/cut_graph.h"
 #include "core/plan/engine_facts.h"
 
+// Turns a model into the segments of a Plan. A model that runs whole needs only `whole_segment`. To
+// split one, build its CutGraph (cut_graph.h), which says where cuts may fall, and give `assemble`
+// a Placement. `format_for` then settles each segment's format for its engine. A segment only
+// describes its cut: `standalone_file` (sub_model.h) writes the bytes when an engine needs them.
 namespace nnlap {
 
 // The file as it is.
@@ -16,7 +20,7 @@ Segment segment_of(const Model& model, const Signature& signature, const Backend
 Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,
                   std::span<const ValueId> extra = {});
 
-// The model's own format, unless that is circle and the engine needs it rewritten as .tflite.
+// The model's own format, unless the format has a Rewrite and the engine needs that.
 std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature);
 
 // These units alone, with what others need of them as outputs.

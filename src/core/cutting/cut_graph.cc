@@ -14,7 +14,7 @@ namespace {
 // Writing an element takes about as long as this many multiply-accumulates.
 constexpr double kWorkOfElement = 10;
 
-// A .tflite file's inner shapes are for the inputs' declared ones, with 1 for each free size.
+// Inner shapes that are not binding are for the inputs' declared ones, with 1 for each free size.
 bool are_declared(const Signature& signature, std::span<const Shape> input_shapes) {
   return std::ranges::equal(signature.inputs, input_shapes,
                             [](const TensorSpec& spec, const Shape& shape) {
@@ -33,7 +33,7 @@ CutGraph::CutGraph(const Model& model, const Signature& signature,
       dataflow_(model, signature.subgraph),
       values_(infer_values(model, signature, input_shapes)),
       unit_of_(graph().operators.size()) {
-  if (model.format != ModelFormat::kOnnx && !are_declared(signature, input_shapes)) {
+  if (!traits_of(model.format).graph.shapes_are_binding && !are_declared(signature, input_shapes)) {
     for (ValueId id = 0; id < values_.size(); ++id) {
       if (dataflow_.producer(id)) values_[id].shape.reset();
     }
@@ -151,7 +151,8 @@ std::vector<ValueId> CutGraph::unknown_values() const {
   for (const std::size_t op : dataflow_.live_operators()) {
     for (const ValueId id : dataflow_.sources(op)) {
       const TensorSpec& spec = values_[id];
-      const bool untyped = spec.type == ElementType::kOther && model_->format == ModelFormat::kOnnx;
+      const bool untyped =
+          spec.type == ElementType::kOther && traits_of(model_->format).graph.omits_inner_types;
       const bool open = untyped || (size_of(spec.type) != 0 && !spec.has_fixed_shape());
       if (open && dataflow_.producer(id) && !dataflow_.is_data_shaped(id)) unknown.insert(id);
     }

@@ -157,9 +157,8 @@ void Dataflow::classify(const Model& model, const Operator& op, Node& node) {
   for (const ValueId id : op.outputs) {
     if (id == kNoValue) continue;
     values_[id].data_derived = derived || !repeatable;
-    // An ONNX file's own word on a shape is binding. That of a .tflite file may be stale.
     const bool declared =
-        model.format == ModelFormat::kOnnx && model.values[id].spec.has_fixed_shape();
+        traits_of(model.format).graph.shapes_are_binding && model.values[id].spec.has_fixed_shape();
     values_[id].data_shaped = shaped && !declared;
   }
 }

@@ -34,4 +34,21 @@ Signature signature_of(const Model& model, std::size_t subgraph, GraphAllowance&
   return {"", subgraph, specs_of(graph.inputs), specs_of(graph.outputs)};
 }
 
+void add_signature_without_graph(Model& model, Signature signature, GraphAllowance& allowance) {
+  allowance.count_bytes(sizeof signature + signature.name.size());
+  signature.subgraph = model.subgraphs.size();
+  Subgraph& subgraph = model.subgraphs.emplace_back();
+  const auto add = [&](std::span<const TensorSpec> ports, std::vector<ValueId>& ids) {
+    for (const TensorSpec& port : ports) {
+      allowance.count_tensor();
+      allowance.count_copy(port);
+      ids.push_back(model.values.size());
+      model.values.push_back({.spec = port});
+    }
+  };
+  add(signature.inputs, subgraph.inputs);
+  add(signature.outputs, subgraph.outputs);
+  model.signatures.push_back(std::move(signature));
+}
+
 }  // namespace nnlap

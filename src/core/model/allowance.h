@@ -24,4 +24,8 @@ class GraphAllowance {
 // An entry point without a name, whose ports are those of a subgraph.
 Signature signature_of(const Model& model, std::size_t subgraph, GraphAllowance& allowance);
 
+// For a format without a graph: adds the entry point over a new subgraph that has its ports and no
+// operators, so that no user of a Model needs a special case.
+void add_signature_without_graph(Model& model, Signature signature, GraphAllowance& allowance);
+
 }  // namespace nnlap

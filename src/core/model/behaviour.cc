@@ -69,8 +69,8 @@ class PrecisionSurvey {
   void add_type(ElementType type) {
     using enum ElementType;
     if (is_float(type) && !found_->float_type) found_->float_type = type;
-    // ONNX mixes signed and unsigned freely; in .tflite they are two schemes.
-    if (type == kU8) add_integer(model_->format == ModelFormat::kOnnx ? "int8" : "uint8");
+    if (type == kU8)
+      add_integer(traits_of(model_->format).graph.uint8_is_a_scheme ? "uint8" : "int8");
     if (type == kI8) add_integer("int8");
     if (type == kI16 || type == kU16) add_integer("int16");
     if (type == kI4 || type == kU4) add_integer("int4");

@@ -13,8 +13,8 @@ namespace {
 bool is_parameter(const Value& value, ModelFormat format) {
   const ElementType type = value.spec.type;
   if (!value.constant || value.shares_bytes || !value.spec.has_fixed_shape()) return false;
-  // Shapes and axes are i64 in ONNX, and i32 without a scale in .tflite.
-  if (type == ElementType::kI32) return format == ModelFormat::kOnnx || value.spec.quantization;
+  if (type == ElementType::kI32)
+    return !traits_of(format).graph.shapes_are_i32 || value.spec.quantization;
   return type != ElementType::kI64 && type != ElementType::kBool && type != ElementType::kString;
 }
 

@@ -1,9 +1,16 @@
 #include "core/model/format.h"
 
 #include <array>
+#include <vector>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/onnx/cut.h"
+#include "core/model/onnx/reader.h"
+#include "core/model/onnx/shape_inference.h"
+#include "core/model/tflite/cut.h"
+#include "core/model/tflite/from_circle.h"
+#include "core/model/tflite/reader.h"
 #include "core/model/vmfb/reader.h"
 
 namespace nnlap {
@@ -11,11 +18,147 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kFlatBufferIdentifierOffset = 4;
+bool has_text_at(std::span<const std::byte> bytes, std::size_t offset, std::string_view text) {
+  return offset <= bytes.size() && as_text(bytes).substr(offset).starts_with(text);
+}
 
-// Protocol buffers have no signature, but writers put field 1, ONNX's ir_version, first.
-constexpr std::string_view kOnnxFirstTag = "\x08";
+bool has_flatbuffer_identifier(std::span<const std::byte> bytes, std::string_view identifier) {
+  constexpr std::size_t kIdentifierOffset = 4;
+  return has_text_at(bytes, kIdentifierOffset, identifier);
+}
 
+// The rest of the project leaves fields to their defaults. A row must decide every one.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wmissing-field-initializers"
+
+constexpr GraphTraits kNoGraph{
+    .present = false,
+    .infer_shapes = [](const Model&, const Signature&, std::span<const Shape>,
+                       std::span<TensorSpec>) {},
+    .write_cut = [](const Model& model, const Segment&) -> std::string {
+      throw usage_error("{} has no operators to cut", traits_of(model.format).description);
+    },
+    .shapes_are_binding = false,
+    .omits_inner_types = false,
+    .shapes_are_i32 = false,
+    .uint8_is_a_scheme = true,
+};
+
+constexpr GraphTraits kTfliteGraph{
+    .present = true,
+    .infer_shapes =
+        [](const Model&, const Signature& signature, std::span<const Shape> shapes,
+           std::span<TensorSpec> specs) { tflite::settle_batch(signature, shapes, specs); },
+    .write_cut = tflite::write_cut,
+    .shapes_are_binding = false,
+    .omits_inner_types = false,
+    .shapes_are_i32 = true,
+    .uint8_is_a_scheme = true,
+};
+
+constexpr GraphTraits kOnnxGraph{
+    .present = true,
+    .infer_shapes =
+        [](const Model& model, const Signature& signature, std::span<const Shape>,
+           std::span<TensorSpec> specs) {
+          onnx::infer_shapes(model, model.subgraphs[signature.subgraph], specs);
+        },
+    .write_cut = onnx::write_cut,
+    .shapes_are_binding = true,
+    .omits_inner_types = true,
+    .shapes_are_i32 = false,
+    .uint8_is_a_scheme = false,
+};
+
+constexpr Rewrite kCircleAsTflite{
+    .target = ModelFormat::kTflite,
+    .convert = tflite::from_circle,
+    .is_forced = tflite::is_outdated_circle,
+    .hint = "run it on onert, with -b onert",
+};
+
+constexpr auto kFormats = std::to_array<FormatTraits>({
+    {
+        .format = ModelFormat::kTflite,
+        .name = "tflite",
+        .extension = ".tflite",
+        .description = "a TFLite model",
+        .matches = [](auto file) { return has_flatbuffer_identifier(file, "TFL3"); },
+        .has_magic = true,
+        .read = [](const MappedFile& file) { return tflite::read(file, ModelFormat::kTflite); },
+        .is_zip = false,
+        .names_weight_files = false,
+        .holds_machine_code = false,
+        .graph = kTfliteGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kTosa,
+    },
+    {
+        .format = ModelFormat::kOnnx,
+        .name = "onnx",
+        .extension = ".onnx",
+        .description = "an ONNX model",
+        // Protocol buffers have no magic, but writers put field 1, ONNX's ir_version, first.
+        .matches = [](auto file) { return has_text_at(file, 0, "\x08"); },
+        .has_magic = false,
+        .read = onnx::read,
+        .is_zip = false,
+        .names_weight_files = true,
+        .holds_machine_code = false,
+        .graph = kOnnxGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kOnnx,
+    },
+    {
+        .format = ModelFormat::kCircle,
+        .name = "circle",
+        .extension = ".circle",
+        .description = "a circle model",
+        .matches = [](auto file) { return has_flatbuffer_identifier(file, "CIR0"); },
+        .has_magic = true,
+        .read = [](const MappedFile& file) { return tflite::read(file, ModelFormat::kCircle); },
+        .is_zip = false,
+        .names_weight_files = false,
+        .holds_machine_code = false,
+        .graph = kTfliteGraph,
+        .rewrite = &kCircleAsTflite,
+        .importer = MlirImporter::kTosa,
+    },
+    {
+        .format = ModelFormat::kVmfb,
+        .name = "vmfb",
+        .extension = ".vmfb",
+        .description = "an IREE module",
+        .matches = [](auto file) { return vmfb::find_module(file).has_value(); },
+        .has_magic = true,
+        .read = vmfb::read,
+        .is_zip = true,
+        .names_weight_files = false,
+        .holds_machine_code = true,
+        .graph = kNoGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kNone,
+    },
+});
+
+#pragma GCC diagnostic pop
+
+constexpr bool rows_follow_the_enum() {
+  for (std::size_t i = 0; i < kFormats.size(); ++i) {
+    if (kFormats[i].format != static_cast<ModelFormat>(i)) return false;
+  }
+  return kFormats.size() == static_cast<std::size_t>(ModelFormat::kCount);
+}
+static_assert(rows_follow_the_enum(), "each ModelFormat needs one row, in the enum's order");
+
+const FormatTraits* first_format_where(const auto& holds) {
+  for (const FormatTraits& traits : kFormats) {
+    if (holds(traits)) return &traits;
+  }
+  return nullptr;
+}
+
+// A file that is often taken for a model that nnlap reads.
 struct Impostor {
   std::size_t offset;
   std::string_view signature;
@@ -44,28 +187,49 @@ constexpr auto kImpostors = std::to_array<Impostor>({
 
 }  // namespace
 
-std::string_view name_of(ModelFormat format) {
-  constexpr auto kNames = std::to_array<std::string_view>({"tflite", "onnx", "circle", "vmfb"});
-  return kNames.at(static_cast<std::size_t>(format));
+std::span<const FormatTraits> all_formats() { return kFormats; }
+
+const FormatTraits& traits_of(ModelFormat format) {
+  return kFormats.at(static_cast<std::size_t>(format));
+}
+
+const FormatTraits& traits_named(std::string_view name) {
+  const FormatTraits* const found =
+      first_format_where([&](const FormatTraits& traits) { return traits.name == name; });
+  if (found == nullptr) throw usage_error("there is no model format named '{}'", name);
+  return *found;
+}
+
+const FormatTraits* format_with_extension(std::string_view extension) {
+  return first_format_where(
+      [&](const FormatTraits& traits) { return traits.extension == extension; });
+}
+
+const FormatTraits* format_by_magic(std::span<const std::byte> bytes) {
+  return first_format_where(
+      [&](const FormatTraits& traits) { return traits.has_magic && traits.matches(bytes); });
+}
+
+std::string list_model_extensions() {
+  std::vector<std::string> extensions;
+  for (const FormatTraits& traits : kFormats) extensions.emplace_back(traits.extension);
+  return join(extensions);
 }
 
 ModelFormat identify_format(std::span<const std::byte> bytes) {
   if (bytes.empty()) throw usage_error("the file is empty");
-  const auto has = [text = as_text(bytes)](std::size_t offset, std::string_view signature) {
-    return offset <= text.size() && text.substr(offset).starts_with(signature);
-  };
-  if (has(kFlatBufferIdentifierOffset, "TFL3")) return ModelFormat::kTflite;
-  if (has(kFlatBufferIdentifierOffset, "CIR0")) return ModelFormat::kCircle;
-  if (vmfb::find_module(bytes)) return ModelFormat::kVmfb;
+  if (const FormatTraits* const certain = format_by_magic(bytes)) return certain->format;
   for (const Impostor& impostor : kImpostors) {
-    if (has(impostor.offset, impostor.signature)) {
+    if (has_text_at(bytes, impostor.offset, impostor.signature)) {
       throw usage_error("this is {}, not a model that nnlap can read", impostor.description)
           .with_hint(std::string(impostor.hint));
     }
   }
-  if (has(0, kOnnxFirstTag)) return ModelFormat::kOnnx;
+  const FormatTraits* const likely = first_format_where(
+      [&](const FormatTraits& traits) { return !traits.has_magic && traits.matches(bytes); });
+  if (likely != nullptr) return likely->format;
   throw usage_error("this is not a model that nnlap can read")
-      .with_hint("it reads .tflite, .onnx, .circle, .vmfb, .mlir and nnpackages");
+      .with_hint(fmt::format("it reads {}, .mlir and nnpackages", list_model_extensions()));
 }
 
 }  // namespace nnlap

@@ -11,6 +11,11 @@
 #include "core/model/format.h"
 #include "core/tensor/tensor_spec.h"
 
+// A model file's structure, in one form for every format. `read_model` (read.h) makes a Model,
+// `Model::signature` picks an entry point, and `infer_values` works out the tensors for given input
+// shapes; census.h and behaviour.h summarise the result. Nothing here loads an engine. What differs
+// between formats is in the table of format.h, and each format's reader and cut writer are in a
+// subfolder. In a format without a graph, each entry point has its ports and no operators.
 namespace nnlap {
 
 // An index into Model::values. Values belong to the whole model, because an ONNX branch can use

@@ -10,6 +10,11 @@
 #include "core/plan/backend_spec.h"
 #include "core/tensor/tensor_spec.h"
 
+// What runs where, as plain data that crosses from the host to the device. A Plan is segments, each
+// a file or a cut of one on one backend, and the wiring that joins them into one model. The host or
+// libnnlap makes one with `Plan::of_one` or cutting/assemble.h, and the executor loads it as a
+// Session. A Plan holds paths and a model's tensor numbers, so it is never stored: the stored form
+// is a Placement (placement.h) in a plan file (plan_file.h).
 namespace nnlap {
 
 // Some of the operators of one of a model's graphs, as a model of their own.
@@ -23,7 +28,7 @@ struct Cut {
 // One file, or a cut of it, on one backend.
 struct Segment {
   std::string path;
-  std::string format;     // "tflite", "onnx", "circle", "vmfb" or "nnpackage".
+  std::string format;     // A ModelFormat's name, or "nnpackage".
   std::string signature;  // Empty for the file's first graph.
   bool first_graph = true;
   std::vector<TensorSpec> inputs;

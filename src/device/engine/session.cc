@@ -11,7 +11,8 @@ namespace nnlap {
 std::unique_ptr<Session> Engine::load_cut(const Segment& segment, const Model& model) {
   TemporaryFolder folder;
   Segment in_file = segment;
-  in_file.path = folder.path() / ("cut." + segment.format);  // Some engines go by the extension.
+  // Some engines go by the extension.
+  in_file.path = folder.path() / fmt::format("cut{}", traits_named(segment.format).extension);
   if (!(std::ofstream(in_file.path) << standalone_file(model, segment) << std::flush))
     throw errno_error(Fault::kEngine, "cannot write " + in_file.path);
   return load(in_file);

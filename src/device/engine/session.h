@@ -7,6 +7,10 @@
 #include "core/plan/plan.h"
 #include "core/tensor/tensor.h"
 
+// The interface that hides every engine, so that the device has one timed loop. `open_engine`
+// (table.h) loads a library as an Engine, whose `load` or `load_cut` makes a Session of a segment.
+// Call `prepare` once, then `set_input`, `run` and `output` as often as needed. Each engine
+// implements both classes in a subfolder, and has an entry in manifest.json.
 namespace nnlap {
 
 struct Model;

@@ -8,9 +8,9 @@
 #include "core/base/own_mark.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "core/model/format.h"
 #include "core/model/onnx/fields.h"
 #include "core/model/onnx/protobuf.h"
-#include "core/model/vmfb/reader.h"
 #include "host/archive/zip.h"
 #include "host/workload/workload.h"
 
@@ -31,9 +31,8 @@ struct Magic {
   std::string_view later;  // Where other files start alike, what only a model goes on to say.
 };
 
-constexpr auto kModelMagics = std::to_array<Magic>({
-    {4, "TFL3"},
-    {4, "CIR0"},
+// Of models that the table of formats does not know.
+constexpr auto kForeignMagics = std::to_array<Magic>({
     {4, "ORTM"},
     {4, "ET12"},  // ExecuTorch.
     {0, "GGUF"},
@@ -72,9 +71,11 @@ bool is_zipped_model(const fs::path& path) {
 }  // namespace
 
 bool has_model_extension(const fs::path& path) {
-  constexpr std::string_view kExtensions =
-      ".tflite .onnx .onnx_data .circle .vmfb .mlir .mlirbc .ort .pte .gguf .safetensors .keras";
-  return std::ranges::count(tokens(kExtensions), extension_of(path)) != 0;
+  constexpr std::string_view kForeignExtensions =
+      ".onnx_data .mlir .mlirbc .ort .pte .gguf .safetensors .keras";
+  const std::string extension = extension_of(path);
+  return format_with_extension(extension) != nullptr ||
+         std::ranges::count(tokens(kForeignExtensions), extension) != 0;
 }
 
 bool is_model(const fs::path& path) {
@@ -85,8 +86,8 @@ bool is_model(const fs::path& path) {
              contains(head, magic.later);
     };
     if (has_model_extension(path) || path.string().ends_with("metadata/MANIFEST") ||
-        std::ranges::any_of(kModelMagics, fits) ||
-        vmfb::find_module(std::as_bytes(std::span(contents))))
+        std::ranges::any_of(kForeignMagics, fits) ||
+        format_by_magic(std::as_bytes(std::span(contents))) != nullptr)
       return true;
     return head.starts_with("PK") ? is_zipped_model(path) : is_protobuf_model(contents, path);
   });
@@ -99,9 +100,14 @@ bool is_weights_of_neighbour(const fs::path& path) {
     std::error_code absent;
     return fs::equivalent(weights, path, absent);
   };
-  return std::ranges::any_of(
-      find_matches(path.parent_path(), "*.onnx"),
-      [&](const fs::path& model) { return std::ranges::any_of(weight_files_of(model), is_it); });
+  const auto names_it = [&](const fs::path& model) {
+    return std::ranges::any_of(weight_files_of(model), is_it);
+  };
+  return std::ranges::any_of(all_formats(), [&](const FormatTraits& traits) {
+    return traits.names_weight_files &&
+           std::ranges::any_of(
+               find_matches(path.parent_path(), fmt::format("*{}", traits.extension)), names_it);
+  });
 }
 
 bool is_binary(const fs::path& path) {

@@ -51,10 +51,13 @@ void copy_model_file(const fs::path& from, const fs::path& to) {
 
 std::string write_segment(const fs::path& folder, const Workload& workload, const Segment& segment,
                           std::size_t index) {
-  const std::string name = fmt::format("{}{}.{}", kSegmentFileStem, index, segment.format);
+  const bool is_package = fs::is_directory(segment.path);
+  const std::string name =
+      fmt::format("{}{}{}", kSegmentFileStem, index,
+                  is_package ? ".nnpackage" : traits_named(segment.format).extension);
   if (segment.cut) {
     replace_file(folder / name, standalone_file(workload.parts.front().model, segment));
-  } else if (fs::is_directory(segment.path)) {
+  } else if (is_package) {
     copy(segment.path, folder / name, fs::copy_options::recursive);
   } else {
     copy_model_file(segment.path, folder / name);

@@ -7,6 +7,7 @@
 #include "core/base/file.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "core/model/format.h"
 #include "host/transport/device.h"
 
 namespace nnlap {
@@ -17,12 +18,10 @@ namespace fs = std::filesystem;
 bool is_package(const fs::path& path) { return exists(path / "metadata/MANIFEST"); }
 
 void add_models_under(const fs::path& folder, std::vector<fs::path>& models) {
-  constexpr auto kExtensions =
-      std::to_array<std::string_view>({".tflite", ".onnx", ".circle", ".vmfb"});
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().filename().string().starts_with('.')) continue;
     if (entry.is_directory() ? is_package(entry)
-                             : std::ranges::count(kExtensions, extension_of(entry)) != 0) {
+                             : format_with_extension(extension_of(entry)) != nullptr) {
       models.push_back(entry);
     } else if (entry.is_directory() && !entry.is_symlink()) {
       add_models_under(entry, models);

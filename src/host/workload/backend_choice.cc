@@ -15,12 +15,6 @@ bool lists(const std::vector<std::string>& names, std::string_view name) {
   return std::ranges::count(names, name) != 0;
 }
 
-// Compiling takes too long for an engine that needs it to be chosen unasked.
-bool opens_uncompiled(const EngineFacts& engine, const Workload& workload) {
-  const bool compiled = workload.parts.front().model.format == ModelFormat::kVmfb;
-  return can_take(engine, workload) && lists(engine.formats, "vmfb") == compiled;
-}
-
 std::vector<std::string> names_of_engines(const Runner& runner, const auto& wanted) {
   std::vector<std::string> names;
   for (const EngineFacts& engine : runner.engines()) {
@@ -30,7 +24,9 @@ std::vector<std::string> names_of_engines(const Runner& runner, const auto& want
 }
 
 std::string default_engine(const Runner& runner, const Workload& workload, Notices& notices) {
-  const std::string format = workload.compilation ? "vmfb" : workload.format;
+  const std::string format = workload.compilation
+                                 ? std::string(name_of(workload.parts.front().model.format))
+                                 : workload.format;
   std::string home = names_of_engines(runner, [&](const EngineFacts& engine) {
                        return lists(engine.home_formats, format);
                      }).at(0);
@@ -203,7 +199,7 @@ bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
                                               const BackendSpec& measured) {
   std::vector<BackendSpec> candidates;
-  if (workload.parts.front().model.format == ModelFormat::kVmfb) return candidates;
+  if (!has_graph(workload.parts.front().model.format)) return candidates;
   const auto add = [&](const BackendSpec& spec) {
     if (!same_kernels(spec, measured) && std::ranges::count(candidates, spec) == 0)
       candidates.push_back(spec);

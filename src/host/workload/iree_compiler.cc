@@ -170,6 +170,10 @@ Compilation compile(const Source& source, const CompileTarget& target) {
 
 }  // namespace
 
+bool runs_compiled_modules(const EngineFacts& engine) {
+  return engine.opens(name_of(ModelFormat::kVmfb));
+}
+
 Compilation compile_mlir(const fs::path& source, const CompileTarget& target) {
   const MappedFile file(source);
   if (file.bytes().empty()) throw usage_error("the file is empty");
@@ -178,18 +182,26 @@ Compilation compile_mlir(const fs::path& source, const CompileTarget& target) {
 
 Compilation compile_model(const Model& model, const CompileTarget& target) {
   Source source{.path = model.file.path(), .hash = model.hash()};
-  if (model.format == ModelFormat::kOnnx) {
-    const Tool onnx = require_tool("onnx/checker.py", "onnx");
-    source.importer = run_module(onnx, "iree.compiler.tools.import_onnx");
-    source.importer_version = onnx.version;
-    if (model.opset < kLeastOpset)
-      source.importer.push_back(fmt::format("--opset-version={}", kLeastOpset));
-  } else {
-    const Tool converter =
-        require_tool("tosa_converter_for_tflite/cli.py", "tosa_converter_for_tflite");
-    source.importer = run_module(converter, "tosa_converter_for_tflite.cli");
-    source.importer_version = converter.version;
-    source.importer.emplace_back("--bytecode");
+  const FormatTraits& traits = traits_of(model.format);
+  switch (traits.importer) {
+    case MlirImporter::kNone:
+      throw engine_error("IREE cannot compile {}", traits.description);
+    case MlirImporter::kOnnx: {
+      const Tool onnx = require_tool("onnx/checker.py", "onnx");
+      source.importer = run_module(onnx, "iree.compiler.tools.import_onnx");
+      source.importer_version = onnx.version;
+      if (model.opset < kLeastOpset)
+        source.importer.push_back(fmt::format("--opset-version={}", kLeastOpset));
+      break;
+    }
+    case MlirImporter::kTosa: {
+      const Tool converter =
+          require_tool("tosa_converter_for_tflite/cli.py", "tosa_converter_for_tflite");
+      source.importer = run_module(converter, "tosa_converter_for_tflite.cli");
+      source.importer_version = converter.version;
+      source.importer.emplace_back("--bytecode");
+      break;
+    }
   }
   return compile(source, target);
 }

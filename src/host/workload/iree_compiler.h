@@ -8,7 +8,7 @@
 
 #include "core/base/clock.h"
 #include "core/model/model.h"
-#include "core/plan/backend_spec.h"
+#include "core/plan/engine_facts.h"
 #include "core/system/device_info.h"
 
 namespace nnlap {
@@ -26,6 +26,9 @@ struct Compilation {
   bool cached = false;
   std::string compiler_version;
 };
+
+// Whether the engine runs what `compile_mlir` and `compile_model` make.
+bool runs_compiled_modules(const EngineFacts& engine);
 
 // These compile for the target device's CPU or GPU, with IREE's tools from nnlap's Python
 // environment. Modules are cached by the source's content, the flags, the tools' versions and the

@@ -8,7 +8,6 @@
 #include "core/cutting/assemble.h"
 #include "core/cutting/sub_model.h"
 #include "core/model/read.h"
-#include "core/model/tflite/from_circle.h"
 
 namespace nnlap {
 namespace {
@@ -62,7 +61,7 @@ Compilation compile_segment(const Model& model, const CompileTarget& target, Seg
         "IREE compiled the model with its dimensions free; with fixed ones it may be faster");
   }
   segment.path = compilation.module;
-  segment.format = "vmfb";
+  segment.format = name_of(module.format);
   segment.signature = function->name;
   segment.cut.reset();
   segment.side_files.clear();
@@ -103,36 +102,38 @@ class PlanMaker {
  private:
   Segment adapt(const Part& part) {
     Segment segment = whole_segment(part.model, part.signature, target_->backend);
-    if (format_for(*engine_, part.model, part.signature) != segment.format)
-      rewrite(part.model, segment);
-    if (!engine_->opens(segment.format)) {
-      const Model source =
-          part.model.format == ModelFormat::kCircle ? read_model(segment.path) : part.model;
+    const bool rewritten = format_for(*engine_, part.model, part.signature) != segment.format;
+    if (rewritten) rewrite(part.model, segment);
+    const FormatTraits& traits = traits_named(segment.format);
+    if (!engine_->opens(traits.name)) {
+      const Model source = rewritten ? read_model(segment.path) : part.model;
       add_compilation(compile_segment(source, *target_, segment, *notices_), loaded_);
-    } else if (segment.format != "onnx" && !segment.path.ends_with("." + segment.format)) {
-      // Some engines tell the format by the name. A link would part ONNX from its weights files.
-      const fs::path link = scratch_file(segment.format);
+    } else if (!traits.names_weight_files && !segment.path.ends_with(traits.extension)) {
+      // Some engines tell the format by the name. A link would part a model from its weight files.
+      const fs::path link = scratch_file(traits);
       if (!exists(link)) fs::create_symlink(segment.path, link);
       segment.path = link;
     }
     return segment;
   }
 
-  fs::path scratch_file(std::string_view format) const {
-    return workload_->scratch->path() / fmt::format("{}.{}", loaded_.plan.segments.size(), format);
+  fs::path scratch_file(const FormatTraits& traits) const {
+    return workload_->scratch->path() /
+           fmt::format("{}{}", loaded_.plan.segments.size(), traits.extension);
   }
 
-  void rewrite(const Model& circle, Segment& segment) const {
-    segment.format = "tflite";
-    segment.path = scratch_file(segment.format);
+  void rewrite(const Model& model, Segment& segment) const {
+    const FormatTraits& from = traits_of(model.format);
+    const FormatTraits& to = traits_of(from.rewrite->target);
+    segment.format = to.name;
+    segment.path = scratch_file(to);
     try {
-      replace_file(segment.path, tflite::from_circle(circle.file.bytes()));
+      replace_file(segment.path, from.rewrite->convert(model.file.bytes()));
     } catch (const Error& error) {
-      throw error
-          .with_context(fmt::format("{} cannot run on {}", circle.file.path(), engine_->name))
-          .with_hint("run it on onert, with -b onert");
+      throw error.with_context(fmt::format("{} cannot run on {}", model.file.path(), engine_->name))
+          .with_hint(std::string(from.rewrite->hint));
     }
-    notices_->note("the circle model was rewritten as .tflite");
+    notices_->note(fmt::format("the {} model was rewritten as {}", from.name, to.extension));
   }
 
   const Workload* workload_;
@@ -142,14 +143,26 @@ class PlanMaker {
   LoadedPlan loaded_;
 };
 
+// As the file is, or rewritten.
+bool opens_part(const EngineFacts& engine, const Part& part) {
+  const FormatTraits& traits = traits_of(part.model.format);
+  return engine.opens(traits.name) ||
+         (traits.rewrite != nullptr && engine.opens(name_of(traits.rewrite->target)));
+}
+
 }  // namespace
 
+bool opens_uncompiled(const EngineFacts& engine, const Workload& workload) {
+  return std::ranges::all_of(workload.parts,
+                             [&](const Part& part) { return opens_part(engine, part); });
+}
+
 bool can_take(const EngineFacts& engine, const Workload& workload) {
-  return engine.opens("vmfb") || std::ranges::all_of(workload.parts, [&](const Part& part) {
-           const ModelFormat format = part.model.format;
-           return engine.opens(name_of(format)) ||
-                  (format == ModelFormat::kCircle && engine.opens("tflite"));
-         });
+  return std::ranges::all_of(workload.parts, [&](const Part& part) {
+    return opens_part(engine, part) ||
+           (runs_compiled_modules(engine) &&
+            traits_of(part.model.format).importer != MlirImporter::kNone);
+  });
 }
 
 LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
@@ -165,7 +178,8 @@ LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineF
     const EngineFacts& engine = find_engine(engines, segment.backend.engine);
     segment.format = format_for(engine, model, signature);
     if (engine.opens(segment.format)) continue;
-    const fs::path source = workload.scratch->path() / ("cut." + segment.format);
+    const fs::path source =
+        workload.scratch->path() / fmt::format("cut{}", traits_named(segment.format).extension);
     replace_file(source, standalone_file(model, segment));
     target.backend = segment.backend;
     add_compilation(compile_segment(read_model(source), target, segment, notices), loaded);

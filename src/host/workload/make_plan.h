@@ -17,8 +17,11 @@ struct LoadedPlan {
 // Whether the engine reads the workload's files, as they are or rewritten or compiled.
 bool can_take(const EngineFacts& engine, const Workload& workload);
 
-// The whole workload on `target.backend`, in files that its engine opens: circle is rewritten as
-// .tflite, and anything is compiled for IREE, if need be. The engine must be able to take it.
+// As `can_take`, but without compiling, which takes too long for an engine to be chosen unasked.
+bool opens_uncompiled(const EngineFacts& engine, const Workload& workload);
+
+// The whole workload on `target.backend`, in files that its engine opens, which are rewritten or
+// compiled if need be. `can_take` must hold.
 LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
                      const CompileTarget& target, Notices& notices);
 

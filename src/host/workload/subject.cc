@@ -78,8 +78,6 @@ Behaviour behaviour_of(const Workload& workload, std::span<const Shape> input_sh
   return whole;
 }
 
-bool is_opaque(const Workload& workload) {
-  return workload.parts.front().model.format == ModelFormat::kVmfb;
-}
+bool is_opaque(const Workload& workload) { return !has_graph(workload.parts.front().model.format); }
 
 }  // namespace nnlap

@@ -24,7 +24,7 @@ std::vector<TensorSpec> values_of(const Part& part,
 
 Behaviour behaviour_of(const Workload& workload, std::span<const Shape> input_shapes);
 
-// Its code is compiled, so that its operators and their precision cannot be seen.
+// Whether the workload's format has no graph, so that operators and their precision cannot be seen.
 bool is_opaque(const Workload& workload);
 
 }  // namespace nnlap

@@ -36,7 +36,8 @@ std::optional<fs::path> find_package(const fs::path& path, TemporaryFolder& scra
   std::error_code unreadable;
   if (is_directory(path, unreadable)) return path;
   const MappedFile file(path);
-  if (!as_text(file.bytes()).starts_with("PK") || extension_of(path) == ".vmfb")
+  const FormatTraits* const named = format_with_extension(extension_of(path));
+  if (!as_text(file.bytes()).starts_with("PK") || (named != nullptr && named->is_zip))
     return std::nullopt;
   const ZipReader archive(path);
   const auto root = package_root_in(archive);
@@ -99,9 +100,11 @@ void load_package(Workload& workload, const fs::path& root, const std::string& s
   // Before version 1.3, only the first model runs.
   for (const fs::path& model :
        std::span(manifest.models).first(manifest.wiring ? manifest.models.size() : 1)) {
-    if (workload.parts.emplace_back(read_part(model, signature)).model.format ==
-        ModelFormat::kVmfb) {
-      throw usage_error("{} is an IREE module, which holds machine code", model.filename().string())
+    const FormatTraits& traits =
+        traits_of(workload.parts.emplace_back(read_part(model, signature)).model.format);
+    if (traits.holds_machine_code) {
+      throw usage_error("{} is {}, which holds machine code", model.filename().string(),
+                        traits.description)
           .with_hint("if you trust it, name that file itself");
     }
   }
@@ -166,7 +169,7 @@ std::optional<Workload> peek_at_workload(const std::string& path, const std::str
 
 std::vector<fs::path> weight_files_of(const fs::path& model) {
   try {
-    if (identify_format(MappedFile(model).bytes()) != ModelFormat::kOnnx) return {};
+    if (!traits_of(identify_format(MappedFile(model).bytes())).names_weight_files) return {};
     std::vector<fs::path> paths;
     for (const MappedFile& file : read_model(model).weight_files) paths.emplace_back(file.path());
     return paths;

@@ -198,6 +198,11 @@ class Rewriter {
 
 }  // namespace
 
+bool is_outdated_circle(const Model& model, const Signature& signature) {
+  return std::ranges::count(model.operators_under(signature.subgraph), kCustomBatchMatMul,
+                            &Operator::type) != 0;
+}
+
 std::string from_circle(std::span<const std::byte> circle) { return Rewriter(circle).rewrite(); }
 
 }  // namespace nnlap::tflite

@@ -53,23 +53,6 @@ Signature read_function(const FlatTable& table) {
           .outputs = untyped_ports(sides.back(), "output")};
 }
 
-void add_function(Model& model, Signature signature, GraphAllowance& allowance) {
-  allowance.count_bytes(sizeof signature + signature.name.size());
-  signature.subgraph = model.subgraphs.size();
-  Subgraph& subgraph = model.subgraphs.emplace_back();
-  const auto add = [&](std::span<const TensorSpec> ports, std::vector<ValueId>& ids) {
-    for (const TensorSpec& port : ports) {
-      allowance.count_tensor();
-      allowance.count_copy(port);
-      ids.push_back(model.values.size());
-      model.values.push_back({.spec = port});
-    }
-  };
-  add(signature.inputs, subgraph.inputs);
-  add(signature.outputs, subgraph.outputs);
-  model.signatures.push_back(std::move(signature));
-}
-
 }  // namespace
 
 std::optional<std::span<const std::byte>> find_module(std::span<const std::byte> bytes) {
@@ -99,7 +82,7 @@ Model read(const MappedFile& file) {
       throw usage_error("the module is damaged: '{}' has no body", name);
     Signature signature = read_function(functions[ordinal]);
     signature.name = name;
-    add_function(model, std::move(signature), allowance);
+    add_signature_without_graph(model, std::move(signature), allowance);
   }
   if (model.signatures.empty()) throw usage_error("the module has no public function");
   return model;
