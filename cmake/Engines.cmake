@@ -2,6 +2,92 @@
 
 find_package(Python COMPONENTS Interpreter)
 
+# The manifest lists the engines; docs/development.md explains its keys. A missing key is an error.
+set(manifest_file "${PROJECT_SOURCE_DIR}/src/device/engine/manifest.json")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${manifest_file}")
+file(READ "${manifest_file}" NNLAP_MANIFEST)
+string(JSON engine_count LENGTH "${NNLAP_MANIFEST}")
+math(EXPR NNLAP_LAST_ENGINE "${engine_count} - 1")
+
+# Sets `result` to the strings that the engine at `index` has under `key`.
+function(nnlap_manifest_list result index key)
+  string(JSON count LENGTH "${NNLAP_MANIFEST}" ${index} ${key})
+  set(items "")
+  set(position 0)
+  while(position LESS count)
+    string(JSON item GET "${NNLAP_MANIFEST}" ${index} ${key} ${position})
+    list(APPEND items "${item}")
+    math(EXPR position "${position} + 1")
+  endwhile()
+  set(${result} "${items}" PARENT_SCOPE)
+endfunction()
+
+# Sets `result` to the initialiser of a Row of src/device/engine/table.cc.
+function(nnlap_engine_row result index)
+  foreach(key name wheel plainest has_more_variants python_package)
+    string(JSON ${key} GET "${NNLAP_MANIFEST}" ${index} ${key})
+  endforeach()
+  string(REPLACE ON true has_more_variants ${has_more_variants})
+  string(REPLACE OFF false has_more_variants ${has_more_variants})
+  foreach(key variants accelerators formats home_formats single_threaded files accelerator_files)
+    nnlap_manifest_list(items ${index} ${key})
+    list(TRANSFORM items REPLACE ".+" "\"\\0\"")
+    list(JOIN items ", " ${key})
+  endforeach()
+  string(CONFIGURE [[
+{{.name = "@name@",
+  .variants = {@variants@},
+  .accelerators = {@accelerators@},
+  .has_more_variants = @has_more_variants@,
+  .formats = {@formats@},
+  .home_formats = {@home_formats@},
+  .plainest = "@plainest@",
+  .how_to_get = "pip install @wheel@",
+  .single_threaded = {@single_threaded@},
+  .files = {@files@},
+  .accelerator_files = {@accelerator_files@}},
+ @name@::open,
+ "@python_package@"},
+]] row @ONLY)
+  set(${result} "${row}" PARENT_SCOPE)
+endfunction()
+
+# Gives `target` the two files that table.cc includes.
+function(nnlap_write_engine_table target)
+  set(headers "")
+  set(rows "")
+  foreach(index RANGE ${NNLAP_LAST_ENGINE})
+    string(JSON name GET "${NNLAP_MANIFEST}" ${index} name)
+    string(APPEND headers "#include \"device/engine/${name}/engine.h\"\n")
+    nnlap_engine_row(row ${index})
+    string(APPEND rows "${row}")
+  endforeach()
+  file(CONFIGURE OUTPUT engine_table/engine_headers.inc CONTENT "@headers@" @ONLY)
+  file(CONFIGURE OUTPUT engine_table/engine_rows.inc CONTENT "@rows@" @ONLY)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/engine_table")
+endfunction()
+
+# Sets `result` to the patterns of every engine's files, as the install copies them.
+function(nnlap_installed_patterns result)
+  set(patterns "")
+  foreach(index RANGE ${NNLAP_LAST_ENGINE})
+    # An engine that runs from a Python environment cannot be copied out of that environment.
+    string(JSON package GET "${NNLAP_MANIFEST}" ${index} python_package)
+    if(package)
+      continue()
+    endif()
+    foreach(key files accelerator_files bundled_files)
+      nnlap_manifest_list(items ${index} ${key})
+      list(APPEND patterns ${items})
+    endforeach()
+    # The wheel's record has its version and its licences.
+    string(JSON wheel GET "${NNLAP_MANIFEST}" ${index} wheel)
+    string(REPLACE "-" "_" distribution "${wheel}")
+    list(APPEND patterns "${distribution}-*.dist-info")
+  endforeach()
+  set(${result} "${patterns}" PARENT_SCOPE)
+endfunction()
+
 # Sets `result` to the site-packages folder that holds a package, or to nothing.
 function(nnlap_find_site_folder result package)
   execute_process(
@@ -21,17 +107,10 @@ if(NNLAP_SITE_FOLDER AND NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)
   file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/lib/nnlap")
   file(CREATE_LINK "${NNLAP_SITE_FOLDER}" "${PROJECT_BINARY_DIR}/lib/nnlap/engines" SYMBOLIC)
 
-  # IREE is left out: it runs from a Python environment, not from a library.
-  file(GLOB engine_files RELATIVE "${NNLAP_SITE_FOLDER}"
-    "${NNLAP_SITE_FOLDER}/ai_edge_litert/libLiteRt*.so"
-    "${NNLAP_SITE_FOLDER}/onnxruntime/capi/libonnxruntime*"
-    "${NNLAP_SITE_FOLDER}/onnxruntime_ep_*/*.so"
-    "${NNLAP_SITE_FOLDER}/onnxruntime/LICENSE"
-    "${NNLAP_SITE_FOLDER}/openvino/libs"
-    "${NNLAP_SITE_FOLDER}/onert/native"
-    "${NNLAP_SITE_FOLDER}/ai_edge_litert-*.dist-info"
-    "${NNLAP_SITE_FOLDER}/openvino-*.dist-info"
-    "${NNLAP_SITE_FOLDER}/onert-*.dist-info")
+  nnlap_installed_patterns(patterns)
+  list(TRANSFORM patterns PREPEND "${NNLAP_SITE_FOLDER}/")
+  file(GLOB engine_files RELATIVE "${NNLAP_SITE_FOLDER}" ${patterns})
+  list(REMOVE_DUPLICATES engine_files)
   foreach(file IN LISTS engine_files)
     cmake_path(GET file PARENT_PATH folder)
     if(IS_DIRECTORY "${NNLAP_SITE_FOLDER}/${file}")

@@ -26,8 +26,11 @@ target_compile_definitions(nnlap_protocol PRIVATE NNLAP_PROTOCOL_HASH="${protoco
 
 # On the device.
 nnlap_module(device/engine USES cutting LIBRARIES ${json})
-nnlap_embed_text(engine device/engine/iree/session.py)
-nnlap_embed_text(engine device/engine/iree/profile.py)
+nnlap_write_engine_table(nnlap_engine)
+file(GLOB engine_scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" device/engine/*/*.py)
+foreach(script IN LISTS engine_scripts)
+  nnlap_embed_text(engine ${script})
+endforeach()
 if(NNLAP_SITE_FOLDER)
   target_include_directories(nnlap_engine SYSTEM PRIVATE "${NNLAP_SITE_FOLDER}/openvino/include")
 endif()
