@@ -34,6 +34,8 @@ struct Selection {
 
 class CutWriter {
  public:
+  // With `model_start`, the weights are left out. The cut then points into the model's own bytes,
+  // which must stand that far from the start of the cut.
   CutWriter(const Model& model, std::optional<std::size_t> model_start)
       : model_(&model), model_start_(model_start), buffer_(model.file.bytes()) {}
 
