@@ -45,9 +45,10 @@ build/packages-installed: tools/debian-packages.txt
 	tools/install-debian-packages
 	mkdir -p build && touch $@
 
-.venv/installed: tools/requirements.txt | build/packages-installed
+.venv/installed: tools/requirements.txt pyproject.toml | build/packages-installed
 	python3 -m venv .venv
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	$(PYTHON) tools/print_pins.py > .venv/engines.txt
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $< -r .venv/engines.txt
 	touch $@
 
 .venv/tracy/installed: tools/install_from_conda_forge.py .venv/installed

@@ -1,14 +1,16 @@
 """Each way of installing gives a program that works away from the checkout."""
 
+import importlib.metadata
 import shutil
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
 
 from tests.support.product import ROOT, run
+from tools.make_kit import ENGINES
+from tools.print_pins import users_requirements
 
 pytestmark = pytest.mark.xdist_group("installing")
 
@@ -56,7 +58,6 @@ def test_a_wheel_built_from_git(tmp_path, examples):
 
 
 def test_users_get_the_versions_that_are_tested():
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    extras = project["optional-dependencies"]
-    pinned = {*project["dependencies"], *extras["iree"], *extras["onert"], *extras["webgpu"]}
-    assert pinned - {"numpy"} <= set((ROOT / "tools/requirements.txt").read_text().splitlines())
+    pins = dict(pin.split("==") for pin in users_requirements() if pin != "numpy")
+    assert pins == {wheel: importlib.metadata.version(wheel) for wheel in pins}
+    assert {engine["wheel"] for engine in ENGINES.values()} <= set(pins)
