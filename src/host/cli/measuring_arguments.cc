@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/format.h"
 #include "host/cli/model_values.h"
 #include "host/cli/options.h"
 #include "host/cli/values.h"
@@ -15,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kModelHelp = ".tflite, .onnx, .circle, .vmfb, .mlir, or an nnpackage";
+std::string model_help() { return list_model_extensions() + ", .mlir, or an nnpackage"; }
+
 constexpr const char* kBackendHelp =
     "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
 
@@ -23,7 +25,7 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
              PendingArguments& pending) {
   CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
   RunRequest& request = run.request;
-  command.add_option("MODEL", models, kModelHelp)->type_name("")->expected(1);
+  command.add_option("MODEL", models, model_help())->type_name("")->expected(1);
   add_model_options(command, request.model);
   Group(command, "Backend").value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
     const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
@@ -51,7 +53,7 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
 }
 
 void add_models_and_backends(CLI::App& command, ComparisonRequest& request, std::string_view help) {
-  command.add_option("MODEL", request.models, kModelHelp)->type_name("");
+  command.add_option("MODEL", request.models, model_help())->type_name("");
   add_model_options(command, request.common.model);
   const auto add_backends = [&](const std::string& text) {
     std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
@@ -196,7 +198,7 @@ MeasuringArguments::MeasuringArguments(CLI::App& app) {
   add_profile(app, profile_, pending_);
   add_plan(app, plan_, pending_);
   CLI::App& inspect = *app.add_subcommand("inspect", "Show what is in a model");
-  inspect.add_option("MODEL", models_, kModelHelp)->type_name("")->expected(1);
+  inspect.add_option("MODEL", models_, model_help())->type_name("")->expected(1);
   add_model_options(inspect, inspect_.model);
   inspect.remove_option(inspect.get_option("--name"));
 }

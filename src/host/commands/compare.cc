@@ -117,8 +117,7 @@ Findings compare_models(const ComparisonRequest& request) {
 
 Findings profile_models(const ComparisonRequest& request) {
   CandidateSet set(request, CandidateSet::Purpose::kProfile);
-  return hold_comparison(field, request,
-                         [&] { run_profile_pass(set.measurements(), request.common); });
+  return compare_candidates(set, [&] { run_profile_pass(set.measurements(), request.common); });
 }
 
 }  // namespace nnlap

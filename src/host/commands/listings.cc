@@ -13,7 +13,7 @@ SignatureSummary summarize_part(const Part& part, const std::optional<std::vecto
   const Signature& signature = part.signature;
   SignatureSummary summary{
       .name = signature.name, .inputs = signature.inputs, .outputs = signature.outputs};
-  if (part.model.format == ModelFormat::kVmfb) return summary;
+  if (!has_graph(part.model.format)) return summary;
   const std::vector<TensorSpec> values = values_of(part, shapes);
   summary.counted_shapes = shapes.value_or(std::vector<Shape>());
   summary.precision = analyse_behaviour(part.model, signature, values).precision();

@@ -68,7 +68,8 @@ class ProfiledModels {
     std::vector<ProfiledModel> models;
     for (const Segment& segment : measurement_->candidate->plan.segments) {
       const Part* part = &setup.workload->parts[models.size()];
-      if (part->model.format == ModelFormat::kCircle && segment.format == "tflite") {
+      if (const Rewrite* rewrite = traits_of(part->model.format).rewrite;
+          rewrite != nullptr && segment.format == name_of(rewrite->target)) {
         // The engine numbers the operators of the file that it was given.
         Part& rewritten = rewritten_.emplace_back(read_model(segment.path), part->signature);
         part = &rewritten;

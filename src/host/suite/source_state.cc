@@ -78,7 +78,8 @@ SourceState::SourceState(std::span<const EngineFacts> engines) {
   for (const EngineFacts& engine : engines) {
     std::vector<std::string> patterns = engine.files;
     std::ranges::copy(engine.accelerator_files, std::back_inserter(patterns));
-    if (engine.opens("vmfb")) std::ranges::copy(kIreeInstallation, std::back_inserter(patterns));
+    if (runs_compiled_modules(engine))
+      std::ranges::copy(kIreeInstallation, std::back_inserter(patterns));
     software_ += state_of_installed(engine.name, patterns);
   }
   software_ += state_of_environment();
