@@ -12,6 +12,9 @@ namespace {
 
 // A value this many median deviations from the centre has half of its weight.
 constexpr double kHalfWeightAt = 2;
+// A cluster that lies apart as a whole is no wild value: a process may be slow for its whole life.
+// So the scale also reaches this share of the clusters.
+constexpr double kClustersInReach = 0.85;
 constexpr int kMostSteps = 50;
 constexpr double kConverged = 1e-3;  // Of the scale.
 
@@ -34,6 +37,15 @@ double locate_centre(std::span<const WeightedValue> values, double centre, doubl
   return centre;
 }
 
+double cluster_deviation(std::span<const WeightedValue> values, double median) {
+  std::vector<std::vector<double>> clusters(values.back().cluster + 1);
+  for (const WeightedValue& each : values) clusters[each.cluster].push_back(each.value);
+  std::vector<double> deviations;
+  for (std::vector<double>& cluster : clusters)
+    deviations.push_back(std::abs(quantile(cluster, 0.5) - median));
+  return quantile(deviations, kClustersInReach);
+}
+
 }  // namespace
 
 Centre robust_centre(std::span<const WeightedValue> values) {
@@ -42,7 +54,8 @@ Centre robust_centre(std::span<const WeightedValue> values) {
   for (const WeightedValue& each : values) scratch.push_back(each.value);
   const double median = quantile(scratch, 0.5);
   for (double& value : scratch) value = std::abs(value - median);
-  const double scale = std::max(kLeastScale, kHalfWeightAt * quantile(scratch, 0.5));
+  const double scale = kHalfWeightAt * std::max({kLeastScale, quantile(scratch, 0.5),
+                                                 cluster_deviation(values, median)});
   const double centre = locate_centre(values, median, scale, std::nullopt);
 
   std::vector<double> without(values.back().cluster + 1);
