@@ -56,7 +56,7 @@ void Measurement::add_series(Series more, bool may_set_aside) {
   } else if (!series.blocks.empty()) {
     timing = timing_of(series, *candidate, may_set_aside);
     diagnose_scenario(*timing, candidate->scenario, notices);
-    diagnose_throttling(*timing, notices);
+    diagnose_throttling(series.blocks, notices);
     candidate->memory_kb = std::max(candidate->memory_kb, series.latest_session()->peak_kb());
   }
 }

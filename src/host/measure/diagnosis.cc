@@ -71,14 +71,18 @@ void diagnose_shared_core(double fraction, Notices& notices) {
   }
 }
 
-void diagnose_throttling(const Timing& timing, Notices& notices) {
+void diagnose_throttling(std::span<const protocol::Block> blocks, Notices& notices) {
   std::int64_t runs = 0;
-  for (const auto& [first, last] : timing.throttled) runs += last - first + 1;
+  std::int64_t all = 0;
+  for (const protocol::Block& block : blocks) {
+    all += std::ssize(block.times);
+    runs += block.throttled ? std::ssize(block.times) : 0;
+  }
   if (runs == 0) return;
   notices.warn(
       WarningCode::kThrottled,
       fmt::format("the kernel was holding the CPU back for heat during {} of {}", runs,
-                  count_of(timing.summary.n, "run")),
+                  count_of(all, "run")),
       "for the cool device's time, lower --cool-down, or measure for less long or with --delay");
 }
 

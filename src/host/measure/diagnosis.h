@@ -12,7 +12,7 @@ void diagnose_timing(const Timing& timing, Notices& notices);
 // The part of diagnose_timing that bears on a race too.
 void diagnose_shared_core(double fraction, Notices& notices);
 
-void diagnose_throttling(const Timing& timing, Notices& notices);
+void diagnose_throttling(std::span<const protocol::Block> blocks, Notices& notices);
 
 void diagnose_profile(const Profile& profile, std::span<const protocol::Block> blocks,
                       Notices& notices);

@@ -66,6 +66,7 @@ class Sampler::Sampling {
         if (!readmit() && !samples_.racing().empty()) reason = rule_->ends_sampling(update());
       }
     } catch (const Interrupted&) {
+      if (samples_.yardstick) pair_those_apart(*samples_.yardstick);
       samples_.interrupted = true;
       reason = StopReason::kInterrupt;
     }
@@ -112,8 +113,10 @@ class Sampler::Sampling {
   }
 
   void dismiss_leavers() {
-    for (const auto& [index, reason] : rule_->leavers(update()))
-      samples_.series[index].stop_reason = reason;
+    for (const auto& [index, reason] : rule_->leavers(update())) {
+      if (index != samples_.yardstick || !groups_to_come_)
+        samples_.series[index].stop_reason = reason;
+    }
   }
 
   // Those that left may have lost to one that has since failed, or was found to be wrong. True if
@@ -142,7 +145,8 @@ class Sampler::Sampling {
     std::uint64_t furthest = first_position;
     while (!waiting.empty()) {
       Group group = open_group(waiting);
-      samples_.in_groups |= !waiting.empty();
+      groups_to_come_ = !waiting.empty();
+      samples_.in_groups |= groups_to_come_;
       samples_.position = first_position;  // So that every group takes the same samples.
       run_rounds(group);
       furthest = std::max(furthest, samples_.position);
@@ -153,6 +157,7 @@ class Sampler::Sampling {
       // The groups that are left would have nothing to be compared with.
       if (yardstick && samples_.series[*yardstick].error) break;
     }
+    groups_to_come_ = false;
     samples_.position = furthest;
     if (yardstick) pair_those_apart(*yardstick);
   }
@@ -361,6 +366,7 @@ class Sampler::Sampling {
   std::int64_t rounds_ = 0;
   std::optional<int> last_cpu_;
   std::int64_t shared_turns_ = 0;  // In a row, on that CPU.
+  bool groups_to_come_ = false;    // In this replicate. They need the yardstick.
   bool field_changed_ = false;     // A candidate has failed, or its standing has changed.
 };
 

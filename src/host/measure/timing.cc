@@ -148,12 +148,12 @@ Timing summarize_blocks(Blocks blocks, const TimingOptions& options) {
   timing.samples = kept.whole_times();
   timing.by_sample = costs_by_sample(kept.times, kept.samples);
   timing.throttled = kept.throttled;
-  // An application meets the slow runs too, so they are left out of the median alone.
+  // An application meets the slow runs too, so they are left out of no figure of the tail.
   timing.summary = summarize(all.times);
   timing.median_of_all = timing.summary.median;
   timing.summary.n = std::ssize(kept.times);
   if (sets_aside) timing.summary.median = median_of(kept.times);
-  timing.cpu_time = static_cast<double>(all.cpu_time) / static_cast<double>(all.times.size());
+  timing.cpu_time = static_cast<double>(kept.cpu_time) / static_cast<double>(kept.times.size());
   timing.within_run_interval = series_median_interval(kept.times);
   if (timing.within_run_interval) {
     timing.median_interval = allow_for_reruns(*timing.within_run_interval, timing.summary.median);

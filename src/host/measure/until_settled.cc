@@ -15,6 +15,7 @@ constexpr std::int64_t kLeastRounds = 6;
 
 // A wide gap shows in a few short replicates. A close one needs many rounds, so later replicates
 // race for several times as long as their opening took, up to this.
+constexpr double kWideGap = 0.1;
 constexpr std::int64_t kReplicatesForAWideGap = 3;
 constexpr std::int64_t kReplicatesToSettle = 6;
 constexpr std::int64_t kRacingOverOpening = 4;
@@ -76,8 +77,11 @@ std::optional<Turn> UntilSettled::turn(const Samples& samples, std::size_t index
   Turn turn{.duration = turn_time(candidate.scenario, kRoundTime)};
   if (const auto runs = request_.runs) {
     const std::int64_t left = *runs - samples.series[index].runs;
-    // Every group needs the yardstick, however many runs it has made in the others.
-    if (left <= 0 && !(samples.in_groups && index == samples.yardstick)) return std::nullopt;
+    // Every group needs the yardstick, and a new yardstick needs to meet everyone.
+    const bool needed =
+        samples.in_groups && (index == samples.yardstick ||
+                              !samples.duels.ratio(*samples.yardstick, index, samples.risk()));
+    if (left <= 0 && !needed) return std::nullopt;
     const std::int64_t share =
         std::max<std::int64_t>(1, *runs / (kReplicatesToSettle * kRoundsInReplicate));
     turn = {left > 0 ? std::min(share, left) : share, kSecond};
@@ -144,7 +148,7 @@ std::optional<StopReason> UntilSettled::ends_sampling(const Samples& samples) co
   const bool compared = all_others([&](std::size_t other) {
     return samples.duels.ratio(base, other, samples.risk()).has_value();
   });
-  return compared ? limit_reached(samples) : std::nullopt;
+  return compared && !samples.series[base].blocks.empty() ? limit_reached(samples) : std::nullopt;
 }
 
 bool UntilSettled::is_settled(const Samples& samples, std::size_t base, std::size_t other) const {
@@ -158,9 +162,10 @@ bool UntilSettled::is_settled(const Samples& samples, std::size_t base, std::siz
   const double gap = std::abs(std::log(strict.ratio));
   const double reach = std::log(reported->interval->high / reported->ratio);
   const bool differs = strict.verdict() == Verdict::kFaster || strict.verdict() == Verdict::kSlower;
-  if (differs && reach <= kSettledShare * gap) return true;
+  if (differs && gap > kWideGap && reach <= kSettledShare * gap) return true;
   return reported->replicates >= kReplicatesToSettle &&
-         (reported->verdict() == Verdict::kSame || (differs && reach <= kSettledReach));
+         (reported->verdict() == Verdict::kSame ||
+          (differs && reach <= std::max(kSettledReach, kSettledShare * gap)));
 }
 
 bool UntilSettled::has_all_runs(const Samples& samples,

@@ -18,12 +18,12 @@ void SessionPool::learn_peak(Slot& slot) {
 Tensors SessionPool::evaluate(const std::shared_ptr<Slot>& slot, const Tensors& sample) {
   slots_.remove_if([&](const auto& each) { return each.expired() || each.lock() == slot; });
   slots_.push_back(slot);
-  if (slot->session) return slot->session->outputs_for(sample);
-
-  make_room(slot->peak_kb.value_or(2 * largest_kb_));
-  slot->session = slot->open();
+  if (!slot->session) {
+    make_room(slot->peak_kb.value_or(2 * largest_kb_));
+    slot->session = slot->open();
+  }
   Tensors outputs = slot->session->outputs_for(sample);
-  learn_peak(*slot);
+  if (!std::exchange(slot->has_run, true)) learn_peak(*slot);  // Engines put work off until then.
   return outputs;
 }
 

@@ -33,6 +33,7 @@ class SessionPool {
     std::function<LiveSession()> open;
     std::optional<LiveSession> session;
     std::optional<std::int64_t> peak_kb;
+    bool has_run = false;
   };
 
   Tensors evaluate(const std::shared_ptr<Slot>& slot, const Tensors& sample);
