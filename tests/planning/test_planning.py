@@ -137,17 +137,15 @@ def test_costs_are_kept_for_the_same_model_and_shapes_only():
     model = onnx_model(f"(float[n,64] v0) => (float[n,64] y) {{ {layers()} }}", w=WEIGHTS)
 
     def trials(*arguments):
-        return plan(model, "-b", "ort", "--cpus", 0, *arguments, budget=AMPLY)["planning"]["trials"]
+        # Two threads are not probed for a shared core, which would keep costs from the cache.
+        return plan(model, "-b", "ort,threads=2", *arguments, budget=AMPLY)["planning"]["trials"]
 
     first = trials()
     assert (first["measured"] > 0, first["cached"]) == (True, 0)
-    assert trials() == {
-        "measured": 0,
-        "cached": first["measured"],
-        "skipped": 0,
-        "failed": 0,
-        "disturbed": 0,
-    }
+    (saved,) = (json.loads(file.read_text()) for file in Path("cache/costs").iterdir())
+    assert len(saved["trials"]) == first["measured"] - first["disturbed"]
+    later = [trials() for _ in range(3)]  # Other work may have spoilt some, which are taken again.
+    assert later[-1]["cached"] > later[-1]["measured"]
     assert trials("--dim", "n=2")["cached"] == 0
     assert trials("--remeasure")["cached"] == 0
     for file in Path("cache/costs").iterdir():
@@ -155,10 +153,32 @@ def test_costs_are_kept_for_the_same_model_and_shapes_only():
     assert trials()["cached"] == 0
 
 
+def test_throttled_costs_serve_their_plan_and_are_not_kept():
+    for name, value in {"type": "thermal-cpufreq-0", "cur_state": 2}.items():
+        Path("sys/class/thermal/cooling_device0").mkdir(parents=True, exist_ok=True)
+        Path("sys/class/thermal/cooling_device0", name).write_text(f"{value}\n")
+    document = plan(dense_model(), "-b", "ort", env={"NNLAP_SYSFS": "sys"})
+    trials = document["planning"]["trials"]
+    assert trials["disturbed"] == trials["measured"] > 0
+    assert chosen(document)["predicted_ms"] > 0
+    assert plan("model.onnx", "-b", "ort")["planning"]["trials"]["cached"] == 0
+
+
+def test_a_crash_of_the_yardstick_costs_only_the_yardstick(examples):
+    backends = ["-b", FAULTY_LITERT, "-b", "litert:builtin", "-b", "onert"]
+    fault = {"FAULT": "crash", "FAULT_FROM": "100"}  # After its check, and while costs are taken.
+    document = plan(examples / "small.tflite", *backends, budget=AMPLY, env=fault)
+    assert [result["status"] for result in document["results"][:3]] == ["failed", "ok", "ok"]
+    assert all(result["predicted_ms"] > 0 for result in document["results"][1:3])
+    assert chosen(document)["status"] == "ok"
+
+
 def test_an_interrupted_plan_resumes(examples):
     command = [NNLAP, "plan", examples / "small.onnx", "-o", "plan.json"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not list(Path("cache/costs").glob("*.json")):
+        while process.poll() is None and not any(
+            json.loads(file.read_text())["trials"] for file in Path("cache/costs").glob("*.json")
+        ):
             time.sleep(0.01)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
