@@ -175,7 +175,7 @@ def false_alarms(models: Sequence[Trained] = MODELS) -> Iterator[Finding]:
     yield from count.notable
 
 
-def seconds_for(*arguments: object) -> float:
+def seconds_to_run(*arguments: object) -> float:
     start = time.monotonic()
     results_of("run", *arguments)
     return time.monotonic() - start
@@ -186,8 +186,8 @@ def cost_of(model: Trained) -> Finding:
     times = alternate(
         3,
         {
-            "with": lambda: seconds_for(*arguments),
-            "without": lambda: seconds_for(*arguments, "--no-check"),
+            "with": lambda: seconds_to_run(*arguments),
+            "without": lambda: seconds_to_run(*arguments, "--no-check"),
         },
     )
     added = float(np.median(times["with"]) - np.median(times["without"]))

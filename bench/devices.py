@@ -4,23 +4,25 @@ import os
 import shutil
 import statistics
 import tempfile
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from unittest import mock
 
-from bench.harness import CPU, MODELS, PROGRAMS, Finding, Ratio, alternate, measure, output_of
+from bench.harness import (
+    CPU,
+    MODELS,
+    PROGRAMS,
+    Finding,
+    Ratio,
+    alternate,
+    measure,
+    seconds_for,
+)
 from tests.support.devices import Phone, adb_server, ssh_server
 
 DEVICES = ["adb", "ssh:board"]
 STAGED_BYTES = 200_000_000
-
-
-def seconds_for(*command: object) -> float:
-    start = time.perf_counter()
-    output_of(*command)
-    return time.perf_counter() - start
 
 
 def medians() -> Iterator[Finding]:

@@ -6,6 +6,7 @@ import random
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,12 +40,24 @@ def output_of(*command: object) -> str:
     return done.stdout
 
 
+def seconds_for(*command: object) -> float:
+    start = time.perf_counter()
+    output_of(*command)
+    return time.perf_counter() - start
+
+
 def pinned(*command: object) -> str:
     return output_of("taskset", "--cpu-list", CPU, *command)
 
 
-def document_of(*arguments: object) -> Any:
-    return json.loads(output_of(PROGRAMS / "nnlap", *arguments, "--json", "-"))
+def document_of(*arguments: object, program: Path = PROGRAMS / "nnlap") -> Any:
+    return json.loads(output_of(program, *arguments, "--json", "-"))
+
+
+def timed_document_of(*arguments: object, program: Path = PROGRAMS / "nnlap") -> tuple[Any, float]:
+    """Also the seconds that the command took."""
+    start = time.perf_counter()
+    return document_of(*arguments, program=program), time.perf_counter() - start
 
 
 def measure(*arguments: object) -> Any:
@@ -74,13 +87,13 @@ def quiet_and_beside_a_hog() -> Iterator[str]:
             hog.kill()
 
 
-def alternate(rounds: int, contenders: dict[str, Callable[[], float]]) -> dict[str, list[float]]:
-    """Each contender's figure in each round. The order changes, so that drift favours none."""
-    figures: dict[str, list[float]] = {name: [] for name in contenders}
+def alternate(rounds: int, peers: dict[str, Callable[[], float]]) -> dict[str, list[float]]:
+    """Each peer's figure in each round. The order changes, so that drift favours none."""
+    figures: dict[str, list[float]] = {name: [] for name in peers}
     order = random.Random(0)
     for _ in range(rounds):
-        for name in order.sample(list(contenders), len(contenders)):
-            figures[name].append(contenders[name]())
+        for name in order.sample(list(peers), len(peers)):
+            figures[name].append(peers[name]())
     return figures
 
 

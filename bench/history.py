@@ -1,6 +1,7 @@
 """The regression gate's rates, and what suites and reports cost."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -10,42 +11,43 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.harness import MODELS, PROGRAMS, Finding, alternate, output_of
-from bench.verdicts import LENGTH, TRIALS, chain
+from bench.harness import MODELS, PROGRAMS, Finding, alternate, seconds_for
+from bench.verdicts import LENGTH, chain
 from tests.support.browser import chromium
 
 NNLAP = PROGRAMS / "nnlap"
+TRIALS = int(os.environ.get("TRIALS", "100"))
 CELLS = 1000
 CELL_OPTIONS = ["--runs=200", "--warmup=0", "--no-check"]
 
 
 def gate() -> Iterator[Finding]:
-    """Each trial measures a model twice and a 10% longer one once, for a second each."""
+    """Measures a model and a 10% longer one in turn, at default settings.
+
+    Each measurement of the model is the old side for the next one of each. The two models differ in
+    their outputs, which is accepted.
+    """
     base, longer = chain(LENGTH), chain(LENGTH * 110 // 100)
     alarms = {"same": 0, "longer": 0}
-    with tempfile.TemporaryDirectory() as folder:
-        for trial in range(TRIALS):
-            later = [("same", base), ("longer", longer)][:: (-1) ** trial]
-            for name, model in [("old", base), *later]:
-                output_of(
-                    NNLAP, "run", model, "--time=1", "--no-check", "--json", f"{folder}/{name}.json"
-                )
-            for name in alarms:
-                command = [str(NNLAP), "diff", "old.json", f"{name}.json", "--accept-outputs"]
-                alarms[name] += (
-                    subprocess.run(command, cwd=folder, capture_output=True).returncode == 1
-                )
+    folder = MODELS.parent / "gate"
+    folder.mkdir(exist_ok=True)
+    seconds = [seconds_for(NNLAP, "run", base, "--json", folder / "same-0.json")]
+    for trial in range(1, TRIALS + 1):
+        for name, model in [("longer", longer), ("same", base)]:
+            old, new = folder / f"same-{trial - 1}.json", folder / f"{name}-{trial}.json"
+            seconds.append(seconds_for(NNLAP, "run", model, "--json", new))
+            done = subprocess.run(
+                [NNLAP, "diff", old, new, "--accept-outputs"], capture_output=True
+            )
+            alarms[name] += done.returncode == 1
     false, caught = alarms.values()
-    yield Finding("false alarms", f"{false} of {TRIALS}", "at most 5%", false <= 0.05 * TRIALS)
+    yield Finding("false alarms", f"{false} of {TRIALS}", "at most 2%", false <= 0.02 * TRIALS)
     yield Finding(
         "10% slowdowns caught", f"{caught} of {TRIALS}", "at least 95%", caught >= 0.95 * TRIALS
     )
-
-
-def seconds_for(*command: object) -> float:
-    start = time.perf_counter()
-    output_of(*command)
-    return time.perf_counter() - start
+    yield Finding(
+        "  each run took", f"{statistics.median(seconds):.1f} s, at most {max(seconds):.1f}"
+    )
 
 
 def seconds_to_draw(page: Path) -> float:
