@@ -262,6 +262,6 @@ def test_the_copier_knows_every_vector_of_the_engines_schema(union, constant):
                 size[1] if size else "1"
             )
     ours = re.search(
-        rf"{constant} =(.*?);", (ROOT / "src/core/cutting/table_copier.cc").read_text(), re.S
+        rf"{constant} =(.*?);", (ROOT / "src/core/model/tflite/table_copier.cc").read_text(), re.S
     )
     assert {int(code): text for code, text in re.findall(r'(\d+),\s*"(.*?)"', ours[1])} == expected
