@@ -25,7 +25,7 @@ class Draft {
 
   void commit();
 
-  // As commit(), for a file that is still growing: take_back() restores the one that it replaced.
+  // As commit(), for a file that is still growing: take_back() restores the replaced file.
   void commit_for_now();
   void take_back() noexcept;
 

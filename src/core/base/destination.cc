@@ -29,7 +29,7 @@ std::optional<int> own_descriptor(const fs::path& destination) {
   return number && std::in_range<int>(*number) ? static_cast<int>(*number) : -1;
 }
 
-// Those that nnlap opens for itself close on exec, so one that does was not handed to it.
+// nnlap's own descriptors close on exec, so a descriptor with that flag was not inherited.
 bool was_given_for_writing(int descriptor) {
   return fcntl(descriptor, F_GETFD) == 0 && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }

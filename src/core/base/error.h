@@ -8,6 +8,11 @@
 #include <string_view>
 #include <utility>
 
+// The base module has the small tools that all other modules use: errors, files, processes, text
+// and clocks. Each header stands alone, and none knows of models or engines.
+//
+// Code that fails throws an Error with the cause. Callers add what they were doing through
+// `in_context`, and the front end prints the message and exits with the Fault's value.
 namespace nnlap {
 
 // Whose fault an error is. The values are the exit statuses.

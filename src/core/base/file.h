@@ -34,7 +34,7 @@ class FileDescriptor {
   int descriptor_ = -1;
 };
 
-// False, with errno set, if any of it could not be written.
+// False, with errno set, if any of the bytes could not be written.
 [[nodiscard]] bool write_all(int descriptor, std::span<const std::byte> bytes);
 
 // The text of a small file that need not exist, such as one under /proc or /sys.

@@ -28,7 +28,7 @@ class TemporaryFolder {
 // Removes the temporary folders that this user's dead processes left in `parent`. It never fails.
 void remove_leftovers(const std::filesystem::path& parent);
 
-// The same in TMPDIR and in the cache.
+// Removes such leftovers from TMPDIR and from the cache.
 void remove_leftovers();
 
 // Where results that are slow to make are kept between commands: $NNLAP_CACHE, or `nnlap` in the
@@ -38,7 +38,7 @@ std::filesystem::path cache_folder();
 // Whether a relative path stays within the folder that it starts from, links aside.
 bool stays_inside(const std::filesystem::path& relative);
 
-// The same, once links are followed. The folder must exist.
+// Whether `path` is within `folder` once links are followed. The folder must exist.
 bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 }  // namespace nnlap

@@ -34,7 +34,7 @@ enum class WarningCode : std::uint8_t {
   kDumpFailed,
 };
 
-// As it stands in a result document.
+// The code's name in a result document.
 std::string_view name_of(WarningCode code);
 
 struct Warning {

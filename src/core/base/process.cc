@@ -31,7 +31,7 @@ ChildProcess ChildProcess::fork(const std::function<int()>& body) {
 
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(EXIT_FAILURE);  // It died before the line above took effect.
+  if (getppid() != parent) _exit(EXIT_FAILURE);  // The parent died before prctl took effect.
   // The child must not unwind into, or run the destructors of, its copy of the parent.
   try {
     _exit(body());

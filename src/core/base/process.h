@@ -47,7 +47,7 @@ class ChildProcess {
 
   bool has_ended() const;
 
-  // Each of these may be called once.
+  // `wait` and `kill` reap the child, so each may be called only once.
   ExitStatus wait();
   ExitStatus kill();
 
@@ -60,7 +60,7 @@ class ChildProcess {
 // The two ends of a two-way byte stream.
 std::pair<FileDescriptor, FileDescriptor> make_socket_pair();
 
-// Its end for reading, and then that for writing.
+// The pipe's end for reading, and then its end for writing.
 std::pair<FileDescriptor, FileDescriptor> make_pipe();
 
 std::optional<std::string> find_program(const std::string& name);

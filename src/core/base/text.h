@@ -29,7 +29,7 @@ std::vector<std::string_view> tokens(std::string_view text,
 
 std::string join(std::span<const std::string> pieces, std::string_view separator = ", ");
 
-// These take the whole of `text` or nothing: "1.9" and "12px" are not integers.
+// The parsers take the whole of `text` or nothing: "1.9" and "12px" are not integers.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
 std::optional<double> parse_real(std::string_view text);

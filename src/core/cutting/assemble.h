@@ -9,21 +9,21 @@
 // describes its cut: `standalone_file` (sub_model.h) writes the bytes when an engine needs them.
 namespace nnlap {
 
-// The file as it is.
+// The model's file, uncut, as one segment.
 Segment whole_segment(const Model& model, const Signature& signature, const BackendSpec& backend);
 
 // Any cut. The types and shapes of its ports are the model's, as far as that gives them.
 Segment segment_of(const Model& model, const Signature& signature, const BackendSpec& backend,
                    Cut cut);
 
-// Every operator, with `extra` as outputs after the model's own. Those must not be among them.
+// Every operator, with `extra` as further outputs. `extra` must not repeat the model's outputs.
 Segment whole_cut(const Model& model, const Signature& signature, const BackendSpec& backend,
                   std::span<const ValueId> extra = {});
 
 // The model's own format, unless the format has a Rewrite and the engine needs that.
 std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature);
 
-// These units alone, with what others need of them as outputs.
+// A segment of `units` alone, whose outputs are the tensors that the rest of the model needs.
 Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
                     const BackendSpec& backend);
 

@@ -7,8 +7,9 @@ namespace nnlap {
 
 // An entry point at fixed input shapes, as the units between which it can be cut.
 //
-// A tensor can cross a cut if it is numeric and its shape is the same in every run. Operators that
-// any other joins are one unit, as are all that keep state, and all that lie between two of those.
+// A tensor can cross a cut if it is numeric and its shape is the same in every run. Operators
+// joined by a tensor that cannot cross form one unit. So do all operators that keep state, and a
+// unit takes in every operator that lies between two of its own.
 class CutGraph {
  public:
   struct Unit {
@@ -37,10 +38,10 @@ class CutGraph {
   const std::vector<TensorSpec>& values() const { return values_; }
   bool can_cross(ValueId id) const;
 
-  // Those that could cross a cut if a run told their types and shapes.
+  // The values that could cross a cut if a run told their types and shapes.
   std::vector<ValueId> unknown_values() const;
 
-  // Of a value that an operator makes.
+  // The plan file's form of a type and shape that a run showed. `id` must be an operator's output.
   LearnedTensor as_learned(ValueId id, ElementType type, Shape shape) const;
 
   // The units' operators and the followers that they need, ascending.

@@ -12,7 +12,7 @@ class Dataflow {
   // In an order in which they can run, without those that neither reach an output nor keep state.
   const std::vector<std::size_t>& live_operators() const { return live_; }
 
-  // Its inputs, and the values of this graph that its bodies use.
+  // The operator's inputs, and the values of this graph that its bodies use.
   const std::vector<ValueId>& operands(std::size_t op) const { return nodes_[op].operands; }
 
   // A follower is repeated in every segment that uses its result, so that the result never crosses
@@ -20,15 +20,15 @@ class Dataflow {
   // DequantizeLinear, which engines fuse with its user.
   bool is_follower(std::size_t op) const { return nodes_[op].follower; }
 
-  // The values that it needs at run time, directly or through followers.
+  // The values that the operator needs at run time, directly or through followers.
   const std::vector<ValueId>& sources(std::size_t op) const { return nodes_[op].sources; }
 
-  // It reads or writes variables or tables, itself or in a body.
+  // Whether the operator reads or writes variables or tables, itself or in a body.
   bool keeps_state(std::size_t op) const { return nodes_[op].keeps_state; }
 
   std::optional<std::size_t> producer(ValueId id) const { return values_[id].producer; }
 
-  // The inputs' contents, and not only their shapes, may decide its shape.
+  // Whether the inputs' contents, and not only their shapes, may decide the value's shape.
   bool is_data_shaped(ValueId id) const { return values_[id].data_shaped; }
 
  private:

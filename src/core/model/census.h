@@ -14,7 +14,8 @@ struct OperatorTally {
   bool custom = false;
   std::int64_t count = 0;
   double multiply_accumulates = 0;
-  // Left out of that sum: their shapes are unknown, or control flow decides how often they run.
+  // Operators whose arithmetic is not counted: their shapes are unknown, or control flow decides
+  // how often they run.
   std::int64_t uncounted = 0;
 };
 

@@ -54,7 +54,7 @@ class FlatTable {
   std::span<const std::byte> own_bytes() const;
   std::span<const std::byte> vtable_bytes() const;
 
-  std::vector<std::int64_t> integers(int slot) const;  // Of a vector of int32.
+  std::vector<std::int64_t> integers(int slot) const;  // The field must be a vector of int32.
   std::string_view string(int slot) const;
   std::optional<FlatTable> table(int slot) const;
   std::vector<FlatTable> tables(int slot) const;

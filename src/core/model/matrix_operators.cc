@@ -8,9 +8,9 @@ namespace {
 
 enum class Formula : std::uint8_t {
   kFiltersFirst,   // Each output element takes one filter; weights are [filters, ...].
-  kFiltersLast,    // The same; weights are [..., filters].
+  kFiltersLast,    // As kFiltersFirst, but weights are [..., filters].
   kScattered,      // Each input element meets weights[its channel].
-  kScatteredLast,  // The same, with the input channel last in the weights.
+  kScatteredLast,  // As kScattered, with the input channel last in the weights.
   kProduct,        // Each output element takes a row of the left matrix.
   kRecurrent,      // Each step takes the gates' matrices, inputs 1 to `weights`, once.
   kUnknown,

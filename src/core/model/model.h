@@ -95,10 +95,10 @@ struct Model {
   // The operators of a subgraph and of all that it calls, each once, bodies after their callers.
   std::vector<const Operator*> operators_under(std::size_t subgraph) const;
 
-  // Its name, or else that of its first output, or else its type.
+  // The operator's name, or else the name of its first output, or else its type.
   const std::string& label_of(const Operator& op) const;
 
-  // Covers the weight files too.
+  // A hash of the model's file and of its weight files.
   std::string hash() const;
 };
 

@@ -36,8 +36,8 @@ struct BackendSpec {
 // Checks the syntax and the keys, but not that the engine exists.
 BackendSpec parse_backend_spec(std::string_view text);
 
-// Every combination of the lists in it, such as xnnpack/builtin and threads=1/2/4. A path is not a
-// list.
+// Every combination of the lists in `text`, such as xnnpack/builtin and threads=1/2/4. A path is
+// not a list.
 std::vector<BackendSpec> parse_backend_sweep(std::string_view text);
 
 }  // namespace nnlap

@@ -25,8 +25,8 @@ struct EngineFacts {
   std::string plainest;                   // The backend spec that changes a model least.
   std::string how_to_get;
   std::vector<std::string> single_threaded;  // The variants that have no use for more threads.
-  // Patterns for what a device needs of it from site-packages, its library first. None if it needs
-  // more than files.
+  // Patterns for the engine's files in site-packages that a device needs, the library first. Empty
+  // if the engine needs more than files.
   std::vector<std::string> files;
   std::vector<std::string> accelerator_files;  // What its variants that are not the CPU's add.
   bool installed = false;
@@ -77,9 +77,11 @@ struct EffectiveSettings {
   std::map<std::string, std::string> details;
   std::map<std::string, std::string> native;  // What the engine was told, in its own words.
 
-  std::vector<EffectiveSettings> segments;  // Of a plan. Only they have what follows.
-  std::vector<int> cpus;                    // Empty if it is not pinned.
-  std::vector<std::size_t> copied_inputs;   // Of those that come from other segments.
+  // A plan's segments. The fields below are set only in a segment's settings.
+  std::vector<EffectiveSettings> segments;
+  std::vector<int> cpus;  // Empty if it is not pinned.
+  // Inputs from other segments that are copied, not shared.
+  std::vector<std::size_t> copied_inputs;
 };
 
 }  // namespace nnlap

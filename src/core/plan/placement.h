@@ -27,13 +27,13 @@ struct Placement {
   Executor executor = Executor::kLinear;
   std::vector<PlacedSegment> segments;  // Each after those that feed it.
   std::vector<LearnedTensor> tensors;
-  int streams = 1;                  // How many sessions of it are meant to run at once.
+  int streams = 1;                  // How many sessions of the plan are meant to run at once.
   std::optional<double> predicted;  // Nanoseconds an inference.
 
   static Placement whole(const BackendSpec& backend) { return {.segments = {{backend}}}; }
   bool is_whole() const { return segments.size() == 1; }
 
-  // The most that one stream of it keeps busy at once.
+  // The most threads that one stream of the plan keeps busy at once.
   int threads() const {
     std::map<std::size_t, int> by_worker;
     int most = 0;

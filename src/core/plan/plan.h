@@ -42,15 +42,15 @@ struct Segment {
   std::string profile_folder;
   std::size_t operator_count = 0;  // Of the entry point's own graph.
 
-  std::vector<std::string> side_files;  // Those that the file names, in or below its folder.
+  std::vector<std::string> side_files;  // Files that the model file names, in or below its folder.
   std::optional<Cut> cut;
-  std::size_t worker = 0;  // This and the next are for the parallel executor.
-  bool alone = false;      // It has every core, and nothing runs beside it.
+  std::size_t worker = 0;  // Only the parallel executor reads `worker` and `alone`.
+  bool alone = false;      // The segment has every core, and nothing runs beside it.
   double weight = 1;       // In proportion to its time, as far as that is known.
 
-  // The executor sets these, for a plan of several segments.
-  bool has_neighbours = false;  // Its threads must not go on spinning after a run.
-  bool fills_device = false;    // It has a thread for each CPU, and nothing runs beside it.
+  // The executor sets the two fields below, for a plan of several segments.
+  bool has_neighbours = false;  // If so, the engine's threads must not spin after a run.
+  bool fills_device = false;    // The segment has a thread for each CPU, and runs alone.
 };
 
 // An input or an output of a segment.
@@ -117,7 +117,7 @@ struct SegmentSpan {
 // The shapes to prepare for, by input. An absent one stays as the model declares it.
 using InputShapes = std::vector<std::optional<Shape>>;
 
-// After each run, this output becomes that input.
+// After each run, one output of the model is carried into one input.
 struct Feed {
   std::size_t output = 0;
   std::size_t input = 0;

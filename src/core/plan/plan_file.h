@@ -22,7 +22,7 @@ struct PlanDevice {
   bool operator==(const PlanDevice&) const = default;
 };
 
-// A warning, or nothing if the two are alike.
+// A warning, or an empty string if the two devices are alike.
 std::string device_mismatch(const PlanDevice& planned, const PlanDevice& actual);
 
 struct PlanFile {

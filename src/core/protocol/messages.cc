@@ -80,7 +80,7 @@ FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)
 
-// These two come in thousands, so they travel without their fields' names.
+// Trace events and kernel calls come in thousands, so they travel without field names.
 // NOLINTBEGIN(misc-use-anonymous-namespace): the library finds them by their arguments' namespace.
 static void to_json(wire::Json& out, const TraceEvent& event) {
   out = {event.mark, event.stream, event.time, event.value, event.worker, event.segment};

@@ -94,14 +94,14 @@ struct AdoptFile {
   StagedFile file;
 };
 
-// The same, for a file whose bytes follow this message's frame.
+// As AdoptFile, for a file whose bytes follow this message's frame.
 struct PutFile {
   using Reply = Done;
   std::string draft;
   StagedFile file;
 };
 
-// Its bytes follow this message's frame.
+// The file's bytes follow this message's frame.
 struct FileFollows {
   std::uint64_t size = 0;
 };
@@ -226,7 +226,7 @@ struct Draw {
   std::uint64_t position = 0;
 };
 
-// With neither, runs follow each other at once.
+// With neither a period nor a delay, runs follow each other at once.
 struct Pace {
   Nanoseconds period = 0;  // Between the times at which runs are due.
   Nanoseconds delay = 0;   // From the end of one to the start of the next.
@@ -248,8 +248,8 @@ struct RunBlock {
   std::optional<Draw> draw;  // Not heeded with feeds.
 };
 
-// What the engine saw of the blocks at Mark::kProfile, which must have been its last. It ends the
-// session.
+// Asks what the engine's profiler saw of the blocks at Mark::kProfile, which must have been the
+// session's last. This request ends the session.
 struct FinishProfile {
   using Reply = KernelProfile;
 };
@@ -259,7 +259,8 @@ struct AcceleratorSurvey {
   std::optional<std::int64_t> memory_kb;
 };
 
-// It makes runs of its own, and loads libraries, so it follows the timing and the memory.
+// The survey makes runs of its own and loads libraries, so ask for it only after time and memory
+// have been measured.
 struct SurveyAccelerators {
   using Reply = AcceleratorSurvey;
   Nanoseconds duration = 0;

@@ -7,9 +7,9 @@
 
 #include "core/stats/paired.h"
 
-// Times that depend on the sample. A median hides a change to fewer than half of the samples, and
-// a plain mean follows every run that the system held up. But a slow sample is slow each time, so
-// these take the mean over the samples of what each one costs when it is left alone.
+// Times that depend on the sample. A median hides a change to fewer than half of the samples, and a
+// plain mean follows every run that the system held up. But a slow sample is slow each time, so the
+// functions here take the mean, over the samples, of each sample's undisturbed cost.
 namespace nnlap {
 
 struct SampleCost {
@@ -19,13 +19,13 @@ struct SampleCost {
   double median = 0;
 };
 
-// Of the samples that were reached, in ascending order.
+// An entry for each sample that was reached, in ascending order.
 using SampleCosts = std::vector<SampleCost>;
 
 // `samples` names the sample of each time.
 SampleCosts costs_by_sample(std::span<const double> times, std::span<const std::uint32_t> samples);
 
-// The costs of the samples that both reached.
+// The costs of the samples that both candidates reached.
 std::vector<std::pair<SampleCost, SampleCost>> like_samples(const SampleCosts& a,
                                                             const SampleCosts& b);
 

@@ -21,13 +21,14 @@ class Duel {
  public:
   void add(std::size_t replicate, const RoundTimes& a, const RoundTimes& b);
 
-  // Each is b over a. Nothing before the first round.
+  // Every estimate is b's time over a's, and is absent before the first round.
   std::optional<RatioEstimate> by_median(double risk) const;
 
   // Nothing unless the means tell another story than the medians; see uneven_mean_ratio.
   std::optional<RatioEstimate> by_mean(double risk) const;
 
-  // The one to go by: the mean's, where there is one, since that is what the samples cost in all.
+  // The estimate to go by: the mean's if there is one, since the mean is what the samples cost in
+  // all, and otherwise the median's.
   std::optional<RatioEstimate> estimate(double risk) const;
 
  private:

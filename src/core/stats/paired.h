@@ -24,7 +24,7 @@ struct RatioEstimate {
   std::int64_t replicates = 0;
   std::int64_t rounds = 0;
 
-  // What the second is, against the first. It is the same if the interval is within that factor.
+  // The verdict on b against a: `same` if the whole interval is within the factor `same_within`.
   Verdict verdict(double same_within = kSameWithin) const;
   RatioEstimate inverted() const;
 };
@@ -46,10 +46,10 @@ std::optional<RatioEstimate> estimate_ratio(const RoundRatios& ratios, double ri
 // b over a, from the rounds that both ran.
 std::optional<RatioEstimate> estimate_ratio(const Replicates& a, const Replicates& b, double risk);
 
-// b over a for two that never shared a round, from each one's ratio to a third.
+// b over a for two candidates that never shared a round, from each one's ratio to a third.
 RatioEstimate chain_ratios(const RatioEstimate& a_over_third, const RatioEstimate& b_over_third);
 
-// For two that were timed apart: each is a figure with its 95% interval.
+// b over a for two candidates that were timed apart, each given as a figure and its 95% interval.
 RatioEstimate estimate_unpaired_ratio(double a, std::optional<Interval> a_interval, double b,
                                       std::optional<Interval> b_interval, double risk);
 

@@ -7,6 +7,12 @@
 
 #include "core/stats/order.h"
 
+// The stats module turns times into figures with intervals. Every function is pure, and gives
+// nothing where the values are too few to support an answer.
+//
+// Call `summarize` for one candidate's times, and series.h for the interval and drift of their
+// median. To compare two candidates, collect their rounds in a Duel (duel.h), whose RatioEstimate
+// (paired.h) gives the verdict.
 namespace nnlap {
 
 // Equal bins over `range`, which ends early if a few very large values would flatten the picture.

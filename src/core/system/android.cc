@@ -63,8 +63,9 @@ std::optional<Battery> read_battery() {
 }
 
 std::optional<double> read_temperature() {
+  // Sensor types from kVoltage to kPercentage are not temperatures.
   constexpr double kVoltage = 6;
-  constexpr double kPercentage = 8;  // These two, and the type between, are not temperatures.
+  constexpr double kPercentage = 8;
   const std::string text = output_of({"dumpsys", "thermalservice"});
   // The sections before this one may be stale.
   const std::size_t current = text.find("Current temperatures from HAL");
@@ -91,7 +92,7 @@ FixedPerformance::FixedPerformance() {
 
 FixedPerformance::~FixedPerformance() {
   shutdown(guardian_.get(), SHUT_WR);
-  read_line();  // It ends once the mode is off.
+  read_line();  // The read returns once the mode is off.
 }
 
 std::string FixedPerformance::read_line() const {

@@ -20,7 +20,7 @@ CpuSet allowed_cpus();
 void pin_to(const CpuSet& cpus);
 [[nodiscard]] bool try_to_pin(const CpuSet& cpus, int thread = 0);  // 0 is this one.
 
-// Moves this thread to one of them if it may, but does not hold it there.
+// Moves this thread to one of `cpus` if allowed, but does not hold the thread there.
 void move_to(const CpuSet& cpus);
 
 // Holds this thread to some CPUs for as long as it lives, if it may. It allocates nothing.
@@ -47,7 +47,7 @@ std::vector<Cluster> clusters_of(const CpuSet& cpus);
 // Resolves "4-7", "0,2", "0xf0", "big" or "little" among the clusters' CPUs.
 CpuSet select_cpus(std::string_view request, std::span<const Cluster> clusters);
 
-// The same among those that this thread may use.
+// Resolves `request` among the CPUs that this thread may use.
 CpuSet select_cpus(std::string_view request);
 
 // "0-3,6".

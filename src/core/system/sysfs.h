@@ -10,7 +10,7 @@ namespace nnlap {
 // place of /sys.
 std::optional<std::string> read_sysfs(std::string_view path);
 
-// One under /sys/devices/system/cpu/cpuN.
+// As read_sysfs, for a file under /sys/devices/system/cpu/cpuN.
 std::optional<std::string> read_cpu_attribute(int cpu, std::string_view name);
 
 // What follows `key` and its colon or spaces, on the first line of `text` that starts with it.

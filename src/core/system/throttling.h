@@ -21,7 +21,7 @@ class ThrottleWatch {
   // was when this object was made.
   bool is_held_back(const CpuSet& cpus) const;
 
-  // A running total.
+  // A running total of the kernel's throttling events on `cpus`.
   std::int64_t count_events(const CpuSet& cpus) const;
 
  private:

@@ -10,8 +10,8 @@ namespace nnlap {
 // that are finite in both.
 struct Closeness {
   std::int64_t unequal = 0;               // Elements that are not the same; NaN is the same as NaN.
-  std::int64_t unmatched_non_finite = 0;  // Those of them where either side is NaN or infinite.
-  std::int64_t compared = 0;              // Those that the distances cover.
+  std::int64_t unmatched_non_finite = 0;  // Unequal elements with a NaN or infinity on a side.
+  std::int64_t compared = 0;              // Elements that the distances cover.
   double max_error = 0;
   std::int64_t worst_index = 0;
   double reference_peak = 0;  // The reference's largest magnitude.

@@ -3,13 +3,13 @@
 #include "core/tensor/tensor.h"
 #include "core/tensor/tensor_spec.h"
 
-// Between the numbers that a tensor stores and those that they stand for.
+// Conversions between the numbers that a tensor stores and the real numbers that they stand for.
 namespace nnlap {
 
-// It is floating-point, or has one scale for all its elements.
+// Whether the tensor is floating-point, or has one scale for all its elements.
 bool holds_reals(const TensorSpec& spec);
 
-// As f32.
+// The real values, as f32.
 Tensor to_reals(const TensorView& stored, const TensorSpec& spec);
 
 // The nearest values that `spec` can store.

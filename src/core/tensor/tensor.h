@@ -12,6 +12,11 @@
 #include "core/tensor/element_type.h"
 #include "core/tensor/shape.h"
 
+// The tensor module holds tensors and what is said of them, for every format and engine alike.
+//
+// Functions take a TensorView; a Tensor owns the memory behind one. A TensorSpec (tensor_spec.h) is
+// what a model declares, and may leave the shape free. shared_tensor.h passes tensors between
+// processes, convert.h and quantized.h change their types, and closeness.h compares them.
 namespace nnlap {
 
 // A tensor in someone else's memory: row-major, in native byte order, not necessarily aligned.

@@ -5,6 +5,11 @@
 
 #include "core/trace/event.h"
 
+// The trace module records what happens during a measurement, cheaply enough for the timed loop.
+//
+// A worker records events (event.h) into a TraceBuffer, directly or through a StageScope. The
+// supervisor calls `take` and sends the chunk to the host, which turns the events into spans for a
+// TraceSink (sink.h).
 namespace nnlap {
 
 // A bounded store of events, in memory that stays shared across a fork: the parent can still read
@@ -24,7 +29,7 @@ class TraceBuffer {
     return slot < capacity_ ? &(events()[slot] = event) : nullptr;
   }
 
-  // Empties it. Nothing may be recording.
+  // Returns the events and empties the buffer. No thread may be recording.
   TraceChunk take();
 
  private:
@@ -34,11 +39,11 @@ class TraceBuffer {
 
   TraceEvent* events() const { return reinterpret_cast<TraceEvent*>(shared_.get() + 1); }
 
-  std::shared_ptr<Header> shared_;  // The events follow it.
+  std::shared_ptr<Header> shared_;  // The events follow the header.
   std::size_t capacity_;
 };
 
-// Records a stage as it begins, so that one that never ends is in the trace too.
+// Records a stage as it begins, so that a stage that never ends is in the trace too.
 class StageScope {
  public:
   StageScope(TraceBuffer& buffer, Mark stage)

@@ -50,7 +50,8 @@ class NodeShapes {
   void set_type(ElementType type, std::size_t output = 0);
   void set_shape(Shape shape, std::size_t output = 0);
 
-  // Of the first output, after its shape. Dropped unless they fill that shape.
+  // Sets the first output's contents, after its shape. Numbers that do not fill the shape are
+  // dropped.
   void set_contents(Numbers numbers);
 
  private:

@@ -89,7 +89,7 @@ Tensor TensorProto::decode() const {
       strings.push_back(field.bytes);
     } else if (field.number == kInt32Data || field.number == kInt64Data ||
                field.number == kUint64Data) {
-      // These also carry the narrower integers, bools and the bits of 16-bit floats.
+      // The integer fields also carry narrower integers, bools and the bits of 16-bit floats.
       std::vector<std::int64_t> integers;
       field.append_integers(integers);
       for (const std::int64_t& integer : integers) {

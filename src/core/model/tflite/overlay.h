@@ -27,7 +27,7 @@ class Overlay {
 
   Offset original(const FlatTable& table) const { return offset_of(table.position()); }
 
-  // Gives the table that is being built these fields of an original one. They must be offsets.
+  // Copies fields of an original table into the table being built. The fields must be offsets.
   void keep(const FlatTable& table, std::initializer_list<int> slots);
 
   // Changes one byte of the original, in the copy.

@@ -81,7 +81,7 @@ inline constexpr int kCustomOperatorCode = 32;
 
 ElementType element_type_of(int code);
 
-// Of an OperatorCode table. Those that only circle has are negative.
+// The code in an OperatorCode table. Operators that only circle has get negative codes.
 int operator_code(const FlatTable& table);
 
 // Nothing for a code newer than this table.

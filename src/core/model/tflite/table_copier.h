@@ -12,7 +12,7 @@ class TableCopier {
  public:
   explicit TableCopier(flatbuffers::FlatBufferBuilder& builder) : builder_(&builder) {}
 
-  // Each of these gives a null offset for an absent field.
+  // The copying methods give a null offset for an absent field.
 
   // Also serves for a string.
   Offset bytes(std::span<const std::byte> contents, std::size_t element_size = 1,
