@@ -4,6 +4,10 @@
 #include "core/plan/plan_file.h"
 #include "device/executor/plan_engines.h"
 
+// The capi module is libnnlap, which runs a model or a plan inside an application's own process.
+//
+// Applications include include/nnlap.h. main.cc implements those calls on an EmbeddedModel, and
+// turns every exception into a status. Construct one, then call `set_input`, `run` and `output`.
 namespace nnlap {
 
 // A prepared session for an application, which is not trusted to keep Session's contract.

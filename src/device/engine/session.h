@@ -45,14 +45,14 @@ class Session {
   // re-plan during the next run, as it would in an application.
   virtual void set_input(std::size_t index, const TensorView& tensor) = 0;
 
-  // Each makes a port, whose spec must have a fixed shape, use the caller's memory from now on.
-  // That must be as aligned and padded as an AlignedBuffer. False if the engine cannot.
+  // Binding makes a port, whose spec must have a fixed shape, use the caller's memory from now on.
+  // The memory must be as aligned and padded as an AlignedBuffer. False if the engine cannot bind.
   virtual bool bind_input(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
   virtual bool bind_output(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
 
-  // Returns when the outputs are ready in ordinary memory, so on an accelerator it uploads and
-  // downloads too. This is what gets timed, so once shapes have settled it
-  // does nothing but call the engine.
+  // Returns when the outputs are ready in ordinary memory, so on an accelerator a run uploads and
+  // downloads too. This call is what gets timed, so once shapes have settled it does nothing but
+  // call the engine.
   virtual void run() = 0;
 
   // Valid until the next call of set_input or run.
@@ -84,7 +84,7 @@ class Engine {
 
   virtual EngineIdentity identity() const = 0;
 
-  // Of an engine whose variants are not known beforehand: those that it has here.
+  // The variants that are available here, for an engine whose variants are not known beforehand.
   virtual std::vector<std::string> variants() const { return {}; }
 
   virtual std::unique_ptr<Session> load(const Segment& segment) = 0;
@@ -93,7 +93,7 @@ class Engine {
   virtual std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model);
 };
 
-// So that the CPU's time never stands under an accelerator's name.
+// Throws if the accelerator took no work, so that the CPU's time never stands under its name.
 void require_work_taken(const Delegation& delegation);
 
 }  // namespace nnlap

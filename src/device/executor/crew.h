@@ -16,7 +16,7 @@ namespace nnlap {
 // microseconds. It does not spin while a segment that has every core is running.
 class Crew {
  public:
-  // The roster must outlive it.
+  // The roster must outlive this object.
   Crew(const Roster& roster, std::function<void(std::size_t)> run_segment);
   Crew(const Crew&) = delete;
   Crew& operator=(const Crew&) = delete;

@@ -3,9 +3,14 @@
 #include "core/system/cpu_set.h"
 #include "device/engine/session.h"
 
+// The executor module turns a Plan into one Session, so that the timed loop and libnnlap run a
+// split model as they run a whole one.
+//
+// Construct PlanEngines from the plan, and call `load` for each session. For several segments,
+// plan_session.h joins the engines' sessions, and roster.h says where and when each segment runs.
 namespace nnlap {
 
-// The engines that a plan needs, each loaded once. It must outlive the sessions that it makes.
+// The engines that a plan needs, each loaded once. This object must outlive its sessions.
 class PlanEngines {
  public:
   explicit PlanEngines(Plan plan);

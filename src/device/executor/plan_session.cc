@@ -214,7 +214,7 @@ class PlanSession final : public Session {
 
   Plan plan_;
   Roster roster_;
-  std::optional<SharedBuffers> buffers_;  // It outlives the sessions.
+  std::optional<SharedBuffers> buffers_;  // Declared before the sessions, which use its memory.
   std::vector<Stage> stages_;
   std::vector<std::vector<Port>> takers_;  // By input.
   std::map<Port, TensorView> views_;       // By the output that makes it.
@@ -223,7 +223,7 @@ class PlanSession final : public Session {
   Nanoseconds run_start_ = 0;
   bool timing_ = false;
   bool profiling_ = false;
-  std::optional<Crew> crew_;  // Its threads end first.
+  std::optional<Crew> crew_;  // Declared last, so that its threads end before the sessions do.
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ struct Roster {
 
   Roster(const Plan& plan, const CpuSet& cpus);
 
-  // Whether the first is sure to be finished before the second begins.
+  // Whether segment `first` is sure to be finished before segment `second` begins.
   bool precedes(std::size_t first, std::size_t second) const {
     return duties[first].turn < duties[second].finished_before[duties[first].worker];
   }

@@ -8,7 +8,7 @@ namespace nnlap {
 // the runner and its workers are gone. NNLAP_LOCK names another file to lock.
 class DeviceLock {
  public:
-  // False while another holds it. Where the file cannot be made, there is no lock to wait for.
+  // False while another runner holds the lock. If the file cannot be made, nothing is locked.
   bool try_to_take();
 
  private:

@@ -16,7 +16,7 @@ class Pacer {
   Nanoseconds wait();
   void run_ended(Nanoseconds end);
 
-  // Since the block began.
+  // The time asleep since the block began.
   Nanoseconds slept() const { return slept_; }
 
  private:

@@ -24,7 +24,7 @@ class SampleWindow {
   // from now. Small ones are read many at a time, so that few runs follow a system call.
   std::span<const TensorView> fetch(const std::function<std::size_t(std::size_t)>& upcoming);
 
-  // In all, so that a throughput can leave it out.
+  // The total time spent reading samples, so that a throughput can leave that time out.
   Nanoseconds time_reading() const { return time_reading_; }
 
  private:

@@ -25,7 +25,7 @@ protocol::Block ConcurrentStreams::run_block(const protocol::RunBlock& request) 
   const std::int64_t count = std::ssize(streams_);
   share_ = request;
   share_.most_runs = (request.most_runs + count - 1) / count;
-  share_.lead_in = true;  // It covers the time that the other threads take to wake.
+  share_.lead_in = true;  // The lead-in run covers the time that the other threads take to wake.
   unfinished_ = streams_.size();
 
   const Nanoseconds cpu_before = process_cpu_time();

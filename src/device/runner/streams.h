@@ -26,8 +26,8 @@ class ConcurrentStreams {
   struct Outcome {
     protocol::Block block;
     std::int64_t untimed_runs = 0;
-    Nanoseconds finished = 0;    // Its timed runs.
-    Nanoseconds last_start = 0;  // Of the untimed ones after those.
+    Nanoseconds finished = 0;    // When the stream's timed runs ended.
+    Nanoseconds last_start = 0;  // When its last untimed run began.
     Nanoseconds last_end = 0;
     std::exception_ptr failure;
   };

@@ -124,7 +124,7 @@ class Supervisor {
 
   int input_;
   int output_;
-  DeviceLock lock_;  // It outlasts the workers and the settings.
+  DeviceLock lock_;  // Declared early, so that the lock outlasts the workers and the settings.
   Nanoseconds timeout_ = 0;
   bool tracing_ = false;
   ThrottleWatch throttling_;

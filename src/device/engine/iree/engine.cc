@@ -43,7 +43,7 @@ std::vector<std::string> runtime_flags(const BackendSpec& spec) {
     flags.push_back(fmt::format("--task_topology_group_count={}", spec.thread_count()));
   for (const auto& [key, value] : spec.settings) {
     if (!key.starts_with("iree-") && key != "device")
-      flags.push_back(fmt::format("--{}={}", key, value));  // Those are the compiler's.
+      flags.push_back(fmt::format("--{}={}", key, value));  // iree-* flags are the compiler's.
   }
   return flags;
 }
@@ -53,8 +53,8 @@ bool has_own_topology(const BackendSpec& spec) {
       spec.settings, [](const auto& entry) { return entry.first.starts_with("task_topology"); });
 }
 
-// They are the process's, and none can be taken back. Only the number of workers is read anew for
-// each session.
+// IREE's flags hold for the whole process, and none can be taken back. Only the number of workers
+// is read anew for each session.
 void set_flags_once(const Python& python, const Object& module, BackendSpec spec) {
   static std::optional<std::vector<std::string>> earlier;
   spec.variant.clear();
@@ -180,7 +180,7 @@ class IreeSession final : public Session, Legs {
   }
 
  private:
-  // Each lets itself onto every CPU as it starts, which may be as late as the first run.
+  // Each of IREE's threads unpins itself as it starts, which may be as late as the first run.
   void hold_workers() const {
     for (const int worker : workers_) std::ignore = try_to_pin(cpus_, worker);
   }

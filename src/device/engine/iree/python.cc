@@ -43,7 +43,7 @@ Python::Python(const std::string& interpreter) : api_{load_library_of(interprete
   api_.PyEval_SaveThread();
 }
 
-// It is not paired with PyGILState_Release, which would discard the thread's state after each run.
+// PyGILState_Release is never called, since it would discard the thread's state after each run.
 Python::Turn::Turn(const Python& python) : python_(&python) { python.api_.PyGILState_Ensure(); }
 
 Object Python::run_module(const char* name, const char* source) const {

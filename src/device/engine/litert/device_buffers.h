@@ -19,7 +19,7 @@ class DeviceBuffers final : public Legs {
 
   Status run();
 
-  // Otherwise LiteRT makes some of the transfers itself, within the run.
+  // False if LiteRT makes some of the transfers itself, within the run.
   bool has_legs() const { return !inputs_.mirrors.empty() && !outputs_.mirrors.empty(); }
 
   void upload() override;

@@ -9,7 +9,8 @@
 
 namespace nnlap::litert {
 
-// With the variant's accelerator, and the CPU's for what that leaves. Throws if it is missing.
+// An environment with the variant's accelerator, and the CPU's for the operators that are left.
+// Throws if the accelerator is missing.
 Handle<Environment> make_environment(const Api& api, const BackendSpec& spec);
 
 std::optional<Adapter> adapter_of(const Api& api, Environment* environment,

@@ -26,7 +26,7 @@ void OutputBuffer::fit(Shape planned) {
   const bool is_new = buffer_.get() == nullptr;
   if (!is_new && size == buffer_.bytes().size()) return;
   if (is_new || size > memory_.bytes().size()) {
-    // One whose shape is free is seldom moved, since that would be timed.
+    // An output of free shape gets spare room, since a later reallocation would be timed.
     memory_ = AlignedBuffer(std::max(size, spec_.has_fixed_shape() ? 0 : kDynamicOutputBytes));
     if (spare_ > 0) copy_bytes(std::as_bytes(std::span(kUnwritten)), memory_.bytes());
   }

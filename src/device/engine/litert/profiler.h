@@ -5,7 +5,7 @@
 
 namespace nnlap::litert {
 
-// Of a model that was compiled with profiling on. Starting forgets the runs before.
+// The model must have been compiled with profiling on. Starting forgets the runs before.
 void start_profiler(const SharedLibrary& library, CompiledModel* compiled);
 
 KernelProfile read_profiler(const SharedLibrary& library, CompiledModel* compiled,

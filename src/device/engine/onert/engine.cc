@@ -44,7 +44,8 @@ std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
 class ExportedSettings {
  public:
   explicit ExportedSettings(const Segment& segment) {
-    // These, left in the user's environment, would change what runs without the result's saying so.
+    // Left in the user's environment, these variables would change what runs, unknown to the
+    // result.
     constexpr auto kUnwanted = std::to_array<std::string_view>(
         {"EXECUTOR", "USE_SCHEDULER", "PROFILING_MODE", "TRACING_MODE", "MINMAX_DUMP"});
     for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -167,7 +168,7 @@ class OnertSession final : public Session {
             .native = variables};
   }
 
-  // Its profiler runs from the start, and writes only when the session closes.
+  // onert's profiler runs from the start, and writes only when the session closes.
   void start_profile() override {
     if (segment_.format == "nnpackage") {
       throw engine_error("onert's profile does not tell a package's models apart")
@@ -263,7 +264,7 @@ class OnertEngine final : public Engine {
   }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
-    // Its profiler is one for the whole process.
+    // onert has one profiler for the whole process.
     static std::atomic_flag is_profiling;
     if (!segment.profile_folder.empty() && is_profiling.test_and_set())
       throw engine_error("onert's profile does not tell two segments apart")

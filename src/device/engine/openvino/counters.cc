@@ -43,7 +43,7 @@ KernelProfile profile_between(const Counters& earlier, const Counters& later) {
   for (std::size_t i = 0; i < later.kernels.size(); ++i) {
     const Nanoseconds total = (later.means[i] * later.runs) - (earlier.means.at(i) * earlier.runs);
     const Nanoseconds mean = total / (later.runs - earlier.runs);
-    if (mean <= 0) continue;  // It was fused away, or is too quick to show.
+    if (mean <= 0) continue;  // The node was fused away, or is too quick to show.
     calls.push_back({profile.kernels.size(), start, mean, false});
     profile.kernels.push_back(later.kernels[i]);
     start += mean;

@@ -46,7 +46,7 @@ Properties cpu_properties(const BackendSpec& backend) {
           {"ENABLE_HYPER_THREADING", "YES"}};
 }
 
-// These pass the work on to other devices.
+// A virtual device passes the work on to other devices.
 bool is_virtual(const BackendSpec& backend) {
   return backend.variant == "auto" || backend.variant == "hetero" || backend.variant == "multi";
 }
@@ -62,8 +62,8 @@ Properties properties_of(const Segment& segment) {
   if (backend.variant == "auto") properties.emplace("ENABLE_STARTUP_FALLBACK", "NO");
   if (backend.variant != "cpu") return properties;
   properties.merge(cpu_properties(backend));
-  // Its threads come late to one model's arena from another's. This gives all one arena, of every
-  // CPU.
+  // OpenVINO's threads come late to one model's arena from another's, so all models are given one
+  // arena, of every CPU.
   if (segment.fills_device && backend.thread_count() > 1)
     properties.emplace("EXCLUSIVE_ASYNC_REQUESTS", "YES");
   return properties;
@@ -127,7 +127,7 @@ class OpenVinoSession final : public Session {
     return true;
   }
 
-  // It refuses where it sees the output's shape or type otherwise.
+  // Binding fails where OpenVINO sees another shape or type for the output than the spec has.
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
     const TensorSpec& spec = segment_.outputs[index];
     return api_->ov_infer_request_set_output_tensor_by_index(

@@ -32,7 +32,8 @@ class DeviceRun final : public Legs {
  private:
   struct Side {
     std::vector<Value*> passed;
-    std::vector<Value*> host;  // These two pair the tensors that have a copy on the device.
+    // `host` and `device` pair the tensors that have a copy on the device.
+    std::vector<Value*> host;
     std::vector<Value*> device;
   };
 

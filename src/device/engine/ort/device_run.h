@@ -16,9 +16,9 @@ struct RunArguments {
   std::span<Value* const> outputs;
 };
 
-// That run again, on copies of its tensors in the provider's own memory. The arguments must have
-// been through a run, and outlive the result. Null unless the provider takes inputs and gives
-// outputs there.
+// Repeats a run on copies of its tensors in the provider's own memory. The arguments must have been
+// through a run, and outlive the result. Null unless the provider takes inputs and gives outputs in
+// its own memory.
 std::unique_ptr<Legs> make_device_run(const Api& api, const ProviderApi& calls,
                                       Environment* environment, InferenceSession* session,
                                       const RunArguments& arguments);

@@ -182,7 +182,7 @@ class OrtSession final : public Session {
     return {device_run_.get()};
   }
 
-  // Its profiler runs from the start.
+  // ONNX Runtime's profiler runs from the start.
   void start_profile() override { warmup_runs_ = runs_; }
 
   KernelProfile finish_profile() override {

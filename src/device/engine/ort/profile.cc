@@ -37,7 +37,7 @@ Kernel kernel_of(const ChromeSpan& span) {
   kernel.inserted = kernel.type.starts_with("Reorder") || kernel.type.starts_with("Memcpy") ||
                     node.starts_with("InsertedPrecisionFreeCast");
   kernel.output_shape = first_shape(span.arguments.at("output_type_shape"));
-  // This is what it calls a node that has no name.
+  // ONNX Runtime makes up this name for a node that has none.
   const std::string& index = span.arguments.at("node_index");
   if (node == kernel.type + "_" + index) kernel.unnamed_node = parse_unsigned(index);
   return kernel;

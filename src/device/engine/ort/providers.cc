@@ -74,8 +74,8 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
       spec_(std::move(spec)) {
   if (spec_.variant == "webgpu") {
     hide_software_vulkan();
-    // It looks for GPUs in /sys, which containers hide. What it then gets is reported by Vulkan's
-    // word.
+    // The provider looks for GPUs in /sys, which containers hide, so let it take any adapter. nnlap
+    // asks Vulkan which adapter to report.
     setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1", 0);
   }
 
@@ -151,7 +151,7 @@ void Provider::add_to(SessionOptions* session_options) const {
     api_->check(calls_.SessionOptionsAppendExecutionProvider_V2(
         session_options, environment_, &device_, 1, keys.data(), values.data(), keys.size()));
   } else if (spec_.variant == "nnapi") {
-    // It has a call of its own, and flags in place of options.
+    // NNAPI has a call of its own, and flags in place of options.
     const auto flags = parse_unsigned(entries.contains("flags") ? entries.at("flags") : "0");
     if (!flags || entries.size() > entries.count("flags"))
       throw usage_error("NNAPI's one option is set.flags=NUMBER");

@@ -27,13 +27,13 @@ class Provider {
 
   const ProviderApi& calls() const { return calls_; }
 
-  // Hold it to make, run or end a session. WebGPU's sessions share one context, with no lock.
+  // Hold the lock to make, run or end a session: WebGPU's sessions share one unguarded context.
   std::unique_lock<std::mutex> take_turn() const;
 
   std::map<std::string, std::string> options() const;
   void add_to(SessionOptions* session_options) const;
 
-  // Nothing for one that computes on the CPU.
+  // Nothing for a provider that computes on the CPU.
   std::optional<Adapter> adapter() const;
   Delegation delegation(const InferenceSession* session) const;
 
