@@ -12,6 +12,10 @@
 
 struct zip;
 
+// The archive module reads and writes zip files, for .npz tensors and zipped packages.
+//
+// Construct a ZipReader, then `read` some of its `entries` or `extract_to` a folder. `write_zip`
+// makes a whole archive in one call.
 namespace nnlap {
 
 // Errors give the cause but not the archive's path.
@@ -44,7 +48,7 @@ struct ZipMember {
   std::string contents;
 };
 
-// Stores them uncompressed. The archive's comment is kOwnMark.
+// Stores the members uncompressed. The archive's comment is kOwnMark.
 void write_zip(const std::filesystem::path& path, std::span<const ZipMember> members);
 
 }  // namespace nnlap

@@ -4,6 +4,11 @@
 #include "core/plan/kernel_profile.h"
 #include "host/result/profile.h"
 
+// The attribution module says which of a model's operators an engine's profiled time belongs to.
+// Engines fuse and rename operators, so their kernels do not match the model one for one.
+//
+// Call `attribute` with the engine's KernelProfile and each segment's model. kernel_map.h ties the
+// kernels to operators. Nothing here runs an engine.
 namespace nnlap {
 
 // The model that one segment ran.

@@ -15,13 +15,13 @@ class WorkKind {
   bool is_padding() const { return family_ == "pad"; }
   bool is_control_flow() const;
 
-  // It changes a tensor's layout or type, and computes nothing.
+  // Whether the work only changes a tensor's layout or type, and computes nothing.
   bool is_conversion() const;
 
-  // Engines fold it into the kernel that feeds it.
+  // Whether engines fold the work into the kernel that feeds it.
   bool is_fusable() const;
 
-  // It reads only a part of its input, or none.
+  // Whether the work reads only a part of its input, or none.
   bool reads_selectively() const;
 
   // How well the two could be the same work: 0 if they could not.

@@ -26,7 +26,7 @@ class OperatorGraph {
 
   std::optional<std::size_t> at(std::size_t graph, std::size_t index) const;
 
-  // The one with this name, or else the one whose output has it.
+  // The node with this name, or else the node whose output has this name.
   std::optional<std::size_t> named(std::string_view name) const;
 
   // The order in which a delegate runs the nodes, given those that it does not take: it gathers as

@@ -31,7 +31,7 @@ struct ComparedCandidate : Measurement {
   ComparedModel* model = nullptr;
   CandidateRequest request;
 
-  // Makes its plan, unless it has one.
+  // Makes the candidate's plan, unless there is one already.
   void arrange();
 };
 
@@ -39,7 +39,7 @@ struct ComparedCandidate : Measurement {
 bool is_lower_precision(const BackendSpec& backend);
 bool lowers_precision(const Description& description);
 
-// Who takes part in a comparison or a profile: each model on each backend, all on the same inputs
+// The candidates of a comparison or a profile: each model on each backend, all on the same inputs
 // as far as the models allow.
 class CandidateSet {
  public:
@@ -56,7 +56,7 @@ class CandidateSet {
   std::deque<ComparedCandidate>& candidates() { return candidates_; }
   std::vector<Measurement*> measurements();
 
-  // One more for the first model, whose inputs must have been made.
+  // Adds a candidate for the first model, whose inputs must have been made.
   ComparedCandidate& add_late(CandidateRequest request);
 
   // Marks what Ctrl-C cut short, if `interrupted`.

@@ -26,7 +26,7 @@ Stage stage_reached(const Series& series) {
   return series.sessions.empty() ? Stage::kOpening : Stage::kFirstRun;
 }
 
-// These may explain a failure. The other warnings are about figures.
+// A warning about an assumption may explain a failure. The other warnings are about figures.
 bool is_assumption(const Warning& warning) {
   return warning.code == WarningCode::kAssumedDimension ||
          warning.code == WarningCode::kAssumedValue;

@@ -38,7 +38,7 @@ class OutputChecks {
   MemoryLimit limit_;
   SessionPool pool_;
   std::map<const ComparedModel*, Standard> standards_;
-  // These agree with a reference that has the same kernels.
+  // Candidates that agree with a reference that has the same kernels, which alone proves nothing.
   std::set<ComparedCandidate*> awaiting_voucher_;
 };
 

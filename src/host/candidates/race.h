@@ -11,7 +11,7 @@ namespace nnlap {
 void time_alone(Measurement& measurement, const RunRequest& request,
                 const std::function<void(LiveSession)>& inspect);
 
-// Of those that have not failed. The indices that `inspect` and `comparisons` get are of `field`.
+// Races the candidates that have not failed. `inspect` and `comparisons` get indices into `field`.
 void race(std::span<Measurement* const> field, const RunRequest& request, const RaceLimits& limits,
           const Inspection& inspect, std::vector<Comparison>& comparisons);
 

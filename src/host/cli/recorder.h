@@ -21,7 +21,7 @@ class Recorder : public TerminalObserver {
 
   void on_log(std::string_view text) override;
 
-  // Call when the study is over, before anything is printed.
+  // Call when measuring is over, before anything is printed.
   void end_measuring(Page& messages);
 
   // Throws if a file could not be written.

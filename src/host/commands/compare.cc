@@ -37,7 +37,8 @@ std::vector<Comparison> compare_unpaired(std::span<const Result> results) {
   return comparisons;
 }
 
-// Under a sustained load each must meet the heat of its own runs, so they cannot take turns.
+// Under a sustained load each candidate must warm the device by its own runs, so the candidates
+// cannot take turns.
 void time_one_by_one(CandidateSet& set, OutputChecks& checks) {
   std::deque<ComparedCandidate>& candidates = set.candidates();
   for (std::size_t i = 0; i < candidates.size(); ++i) {

@@ -13,7 +13,7 @@ ModelSummary inspect_model(const ModelRequest& request, Observer& observer);
 // Loads each backend in a worker, so that one that is listed as available really is.
 std::vector<BackendStatus> list_backends(RunnerOptions options);
 
-// Those named, or else this machine and all that adb sees.
+// The status of `devices` or, if there are none, of this machine and all that adb sees.
 std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options);
 
 }  // namespace nnlap

@@ -13,8 +13,8 @@
 namespace nnlap::compat {
 namespace {
 
-// Its warm-up, and then its timed runs, each go on until both minimums are met or the maximum
-// passes.
+// benchmark_model's warm-up, and then its timed runs, each go on until both minimums are met or the
+// maximum passes.
 class Stints {
  public:
   Stints(Flags& flags, const Scenario& scenario)
@@ -94,7 +94,7 @@ void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
     throw BadFlag(usage_error("--input_layer has {} names, but --input_layer_shape has {} shapes",
                               names.size(), sizes.size()));
   const Workload workload = open_model(request);
-  // It knows an input by its tensor's name, where we go by the signature's.
+  // benchmark_model knows an input by its tensor's name, where nnlap goes by the signature's.
   const auto port_of = [&](std::string_view name) {
     const auto& [model, signature] = workload.parts.front();
     const std::vector<ValueId>& inputs = model.subgraphs[signature.subgraph].inputs;

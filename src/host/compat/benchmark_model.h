@@ -4,7 +4,7 @@
 
 namespace nnlap::compat {
 
-// TensorFlow Lite's.
+// Stands in for TensorFlow Lite's benchmark_model.
 void run_benchmark_model(const Call& call);
 
 }  // namespace nnlap::compat

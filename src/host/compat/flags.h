@@ -16,7 +16,7 @@ struct Call {
   std::vector<std::string> arguments;
 };
 
-// The tools tell these from other failures by their exit status.
+// A type of its own, because the tools give a bad flag another exit status than other failures.
 class BadFlag : public Error {
  public:
   explicit BadFlag(const Error& error) : Error(error) {}
@@ -52,7 +52,7 @@ class Flags {
 
   const std::vector<std::string>& flag_files() const { return flag_files_; }
 
-  // For one that cannot be honoured, but whose default asks for nothing.
+  // For a flag that cannot be honoured, but whose default asks for nothing.
   void allow_only(std::string_view name, Names harmless_values);
 
   // Refuses, by name, whatever was not taken.

@@ -163,7 +163,7 @@ class OneRunner {
     refuse_clashes(footprint);
     const OneSession session(request_, workload, settings, is_ones ? "cpu" : "");
     if (writes_csv_) {
-      // Its name is known only once the backends are.
+      // The report's name is known only once the backends are.
       footprint.writes("--write_report", csv_name(session.backend_names()));
       refuse_clashes(footprint);
     }

@@ -17,7 +17,7 @@ class OneSession {
   static void add_scheduler_paths(Footprint& footprint, const OneSettings& settings);
   static void add_record_paths(Footprint& footprint, const OneSettings& settings);
 
-  // This may measure: the scheduler's costs, and its finalists.
+  // Constructing may measure, to find the scheduler's costs and to race its best placements.
   OneSession(RunRequest request, const Workload& workload, OneSettings settings,
              const std::string& default_backend);
 

@@ -52,7 +52,7 @@ struct Footprint {
   std::vector<OutputFile> files;
   std::vector<OutputFolder> folders;
 
-  // These ignore an empty path, which is an option that was not given.
+  // These methods ignore an empty path, which is an option that was not given.
   void reads(const std::filesystem::path& path, std::string role,
              Reading::Kind kind = Reading::Kind::kFiles);
   void reads_model(const std::filesystem::path& path);

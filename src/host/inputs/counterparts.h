@@ -5,7 +5,7 @@
 // Two versions of a model, such as its float and its int8 form, can take the same data.
 namespace nnlap {
 
-// With one type, scale and zero point.
+// Whether two tensors have the same type, scale and zero point.
 bool stored_alike(const TensorSpec& a, const TensorSpec& b);
 
 // Whether their shapes and types let them hold the same values.

@@ -17,8 +17,8 @@ class Duels {
   void add(std::int64_t replicate, std::size_t a, const RoundTimes& a_times, std::size_t b,
            const RoundTimes& b_times);
 
-  // Two that never shared a round are compared through a third that met both, such as the yardstick
-  // of their groups. Nothing if there is none.
+  // Two candidates that never shared a round are compared through a third that met both, such as
+  // the yardstick of their groups. Nothing if there is no such third.
   std::optional<Comparison> compare(std::size_t a, std::size_t b, double risk) const;
 
   // The estimate of compare(): b's time over a's.

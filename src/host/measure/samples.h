@@ -47,7 +47,7 @@ struct Series {
 
   bool is_racing() const { return !error && !stop_reason; }
 
-  // The latest that made its first run, or null.
+  // The latest session that made its first run, or null.
   const SessionRecord* latest_session() const;
 };
 
@@ -70,10 +70,10 @@ struct Samples {
   // The fastest of the racing candidates with the best standing.
   std::optional<std::size_t> leader() const;
 
-  // For each interval, so that those against the leader or the baseline hold together.
+  // The risk for each interval, so that all those against the leader or the baseline hold together.
   double risk() const { return risk_for_each_comparison(series.size()); }
 
-  // Of every two that were timed and did not fail.
+  // A comparison of every two candidates that were timed and did not fail.
   std::vector<Comparison> comparisons() const;
 };
 

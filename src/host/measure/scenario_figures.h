@@ -7,7 +7,7 @@
 
 namespace nnlap {
 
-// Adds the figures that only this way of running has. A pure function.
+// Adds the figures that only this scenario has. A pure function.
 void add_scenario_figures(std::span<const protocol::Block> blocks, const Scenario& scenario,
                           Timing& timing);
 

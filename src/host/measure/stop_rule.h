@@ -10,7 +10,7 @@ namespace nnlap {
 
 inline constexpr std::int64_t kUnlimited = std::numeric_limits<std::int64_t>::max();
 
-// With none of these, a warm-up lasts for as long as the runs get faster.
+// With no field set, a warm-up lasts for as long as the runs get faster.
 struct WarmUp {
   std::optional<std::int64_t> runs;
   std::optional<Nanoseconds> time;

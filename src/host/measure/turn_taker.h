@@ -21,7 +21,7 @@ class TurnTaker {
   bool is_resident() const { return session_.has_value(); }
   std::int64_t memory_kb() const { return memory_kb_; }
 
-  // Whether all of its work is done on the calling thread's CPU.
+  // Whether all of the candidate's work is done on the calling thread's CPU.
   bool keeps_to_one_cpu() const;
 
   // The time of the latest run, timed or not.
@@ -35,7 +35,7 @@ class TurnTaker {
   void warm_up(const WarmUp& limits, Nanoseconds window,
                const std::function<void(std::optional<double>)>& on_block);
 
-  // Around the rounds of a group. The second returns what the CPUs did in between.
+  // Call these around the rounds of a group. end_rounds returns what the CPUs did in between.
   void begin_rounds();
   CpuActivity end_rounds();
 

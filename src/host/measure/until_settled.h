@@ -6,9 +6,10 @@
 namespace nnlap {
 
 struct RaceLimits {
-  std::optional<double> gate_percent;  // With this, all are held to the first, and none leaves.
+  // If set, every candidate is held to the first, and none leaves the race.
+  std::optional<double> gate_percent;
   std::optional<Nanoseconds> most_time;
-  std::int64_t least_replicates = 1;  // These are run even past `most_time`.
+  std::int64_t least_replicates = 1;  // Run even past `most_time`.
 };
 
 // For a race of several: replicates, until each ratio to the leader is settled or for as long as

@@ -25,7 +25,7 @@ class Budget : public ForwardingObserver {
     return static_cast<double>(spent()) >= share * static_cast<double>(total_);
   }
 
-  // Until this share of it is spent.
+  // The time left until this share of the budget is spent.
   Nanoseconds left_until(double share) const {
     return std::max<Nanoseconds>(0, part(share) - spent());
   }

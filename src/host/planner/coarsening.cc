@@ -15,8 +15,8 @@ constexpr std::size_t kPiecesForEachJoin = 8;
 // Of the whole model's work: a piece below this could not pay for a cut.
 constexpr double kNegligibleShare = 0.002;
 
-// Of the same: two pieces are joined up to this price, since each costs time to prepare and
-// measure.
+// As a share of the whole model's work: two pieces are joined up to this price, since each piece
+// costs time to prepare and measure.
 constexpr double kUsualShare = 0.08;
 
 // The pieces on a timeline with unlimited workers.

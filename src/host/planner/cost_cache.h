@@ -8,7 +8,7 @@ namespace nnlap {
 
 // How long a placement took, beside a yardstick that ran in the same rounds. Nanoseconds.
 struct CostRecord {
-  std::string placement;  // This and the next name the engines' versions too.
+  std::string placement;  // `placement` and `yardstick` name the engines' versions too.
   std::string yardstick;
   double yardstick_time = 0;
   double time = 0;
@@ -20,14 +20,13 @@ struct CostRecord {
 // at once, so an interrupted plan loses little. docs/planning.md gives the format.
 class CostCache {
  public:
-  // A file that cannot be read
-  // is noted, and replaced.
+  // A cache file that cannot be read is noted, and replaced.
   CostCache(const Description& subject, const std::filesystem::path& folder, bool start_afresh,
             Notices& notices);
 
   const CostRecord* find(const std::string& placement, const std::string& yardstick) const;
 
-  // When it was first timed. Nothing if it never was.
+  // The yardstick's time when it was first measured. Nothing if it never was.
   std::optional<double> first_time_of(const std::string& yardstick) const;
   void add(std::vector<CostRecord> records);
 

@@ -66,7 +66,7 @@ std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> p
 
 void CostMeter::change_yardstick(Placement yardstick) {
   const auto cost = recall(yardstick);
-  if (!cost) return;  // It has failed since its cost was taken.
+  if (!cost) return;  // The new yardstick has failed since its cost was taken.
   yardstick_cost_ = cost->time;
   yardstick_ = std::move(yardstick);
 }
@@ -115,7 +115,7 @@ Candidate CostMeter::candidate_for(const Placement& placement) const {
   Candidate candidate = make_candidate(
       setup, "measuring costs", load_placement(setup, placement, *context_.budget, unheard).plan,
       {.streams = placement.streams > 1 ? std::optional(placement.streams) : std::nullopt}, 0);
-  std::set<std::string> engines;  // Each may read the whole file for its part of it.
+  std::set<std::string> engines;  // Each engine may read the whole file for its segment.
   for (const PlacedSegment& segment : placement.segments) engines.insert(segment.backend.engine);
   candidate.memory_kb = context_.whole_kb * std::ssize(engines) * placement.streams;
   return candidate;

@@ -43,8 +43,8 @@ class CostMeter {
   };
   CostMeter(Context context, Placement yardstick);
 
-  // From the cache where possible. Nothing for one that fails, nor for one whose turn comes after
-  // the share `until` of the budget is spent.
+  // Each placement's cost, from the cache where possible. Nothing for a placement that fails, or
+  // whose turn comes after the share `until` of the budget is spent.
   std::vector<std::optional<Cost>> measure(std::span<const Placement> placements, double until);
 
   // Other work on a machine slows each backend in its own way, so what matters most, the fastest

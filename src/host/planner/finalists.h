@@ -15,7 +15,7 @@ struct Finalist {
 std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
                                      const DeviceInfo& device);
 
-// As many as its CPUs hold if the goal is throughput.
+// As many streams as the placement's CPUs hold, if the goal is throughput.
 int streams_for(Goal goal, const Placement& placement, std::span<const Cluster> clusters);
 
 }  // namespace nnlap

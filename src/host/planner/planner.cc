@@ -12,7 +12,7 @@ namespace {
 constexpr double kRaceShareOfRest = 0.6;
 constexpr double kConfirmedBy = 0.95;
 
-// One process can be lucky for its whole life, so these are run even past the budget.
+// One process can be lucky for its whole life, so this many replicates run even past the budget.
 constexpr std::int64_t kLeastReplicatesToConfirm = 4;
 
 // Lower precision needs more than the lack of a difference.

@@ -13,8 +13,9 @@ struct Option {
   std::vector<bool> refuses;  // By unit.
 };
 
-// Finds by trial what each option that cannot run the whole model refuses, and drops those that
-// are of no use. Throws, naming the operator, if there is one that none can run.
+// Finds the operators that each option refuses, by running parts of the model on options that
+// cannot run the whole, and drops the options that are of no use. Throws, naming the operator, if
+// no option can run some operator.
 void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
                   CostCache& cache, BackendKeys& keys, Budget& budget);
 

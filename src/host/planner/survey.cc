@@ -82,7 +82,7 @@ void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_optio
   measure(placements, Budget::kProbing);
 }
 
-// Those that are the fastest on some pieces, among all or among those of their own threads.
+// The options that are the fastest on some pieces, among all or among those with no more threads.
 std::vector<std::size_t> Survey::promising(std::span<const std::size_t> options) const {
   const auto total = [&](std::optional<std::size_t> without, int most_threads) {
     double sum = 0;

@@ -58,7 +58,7 @@ struct Processor {
 // From one processor to another.
 struct Passage {
   double turn = 0;     // What a segment takes longer for following the other's on its worker.
-  double latency = 0;  // This and the next delay a tensor that goes to another worker.
+  double latency = 0;  // `latency` and `per_byte` delay a tensor that goes to another worker.
   double per_byte = 0;
 
   double delay(double bytes) const { return latency + (per_byte * bytes); }

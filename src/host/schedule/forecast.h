@@ -22,7 +22,7 @@ class Forecaster {
   // The time of a run; kUnsupported if some task is.
   double play(const Schedule& schedule);
 
-  // Of the latest schedule, each after those that it needs.
+  // The latest schedule's stretches, each after those that it needs.
   const std::vector<Stretch>& stretches() const { return stretches_; }
   std::size_t stretch_of(std::size_t task) const { return stretch_of_[task]; }
   std::size_t workers_used() const;

@@ -5,6 +5,11 @@
 
 #include "host/schedule/cost_table.h"
 
+// The schedule module decides which processor runs each task of a graph, and in what order. It is
+// pure arithmetic on prices, and knows nothing of models, engines or clocks.
+//
+// `fit_prices` (fit.h) turns measured segments into prices for a CostTable (cost_table.h). Give the
+// table to `find_schedule`; a Forecaster (forecast.h) tells a schedule's segments and time.
 namespace nnlap {
 
 enum class Wanted : std::uint8_t {

@@ -5,8 +5,11 @@
 
 #include "core/tensor/shared_tensor.h"
 
-// The readers in this folder give the cause of an error but not the file's path, which is the
-// caller's context to add. The writers write in place; replace_file makes that atomic.
+// The tensor_files module reads and writes tensors, with a header for each format: npy.h, hdf5.h,
+// proto.h, raw.h, image.h and literal.h. The inputs module picks the reader or writer for a path.
+//
+// Readers give the cause of an error but not the file's path, which is the caller's context to add.
+// Writers write in place; replace_file makes that atomic.
 namespace nnlap {
 
 struct NamedTensor {

@@ -12,15 +12,15 @@ struct Attached {
   std::string serial;
   std::string state;
 
-  // Why it cannot be used, if it cannot.
+  // Why the device cannot be used, if it cannot.
   std::optional<Error> obstacle() const;
 };
 
 // None if adb is not installed.
 std::vector<Attached> list_attached();
 
-// With its serial settled: the one given, ANDROID_SERIAL, or that of the only device. Refuses one
-// that cannot be used.
+// `device` with its serial settled: the one given, ANDROID_SERIAL, or that of the only device.
+// Refuses a device that cannot be used.
 Device choose(const Device& device);
 
 // Runs `adb -s SERIAL` with these arguments, and throws if it fails.

@@ -19,7 +19,7 @@ struct Device {
   // A command that connects its stdin and stdout to a shell on the device. Not for `local`.
   std::vector<std::string> shell_command() const;
 
-  // The start of an `adb` or `ssh` command for it.
+  // The start of an `adb` or `ssh` command for this device.
   std::vector<std::string> client_command() const;
 };
 

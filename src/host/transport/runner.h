@@ -54,7 +54,7 @@ class Runner {
   // The path by which the device knows a file of this machine's.
   std::string stage(const std::filesystem::path& file);
 
-  // A copy of one of the device's.
+  // Copies a file of the device's to the descriptor `destination`.
   void fetch(const std::string& path, int destination);
 
  private:

@@ -35,7 +35,7 @@ class Stager {
 
   void translate(protocol::Message& request);
 
-  // Returns its folder on the device.
+  // Returns the bundle's folder on the device.
   std::string stage(const Bundle& bundle);
   std::string stage_file(const std::filesystem::path& file, const std::string& name);
 

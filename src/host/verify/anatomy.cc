@@ -10,7 +10,7 @@
 namespace nnlap::verify {
 namespace {
 
-// These hand on the values of their first operand, rounded at most.
+// Operators that hand on the values of their first operand, rounded at most.
 constexpr std::string_view kCarrying =
     "Identity Reshape Flatten Squeeze Unsqueeze Transpose Slice Concat Cast QuantizeLinear "
     "DequantizeLinear RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE SLICE STRIDED_SLICE CONCATENATION "

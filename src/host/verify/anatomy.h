@@ -13,7 +13,7 @@ struct Grid {
   double high = 0;
 };
 
-// Where to look when a tensor hardly moves. It is never among them itself.
+// The inner tensors to judge when a tensor hardly moves. That tensor is never its own witness.
 struct Witnesses {
   // The results of the last matrix operators before it or, on a path that has none, of the first
   // operator.
@@ -39,12 +39,12 @@ class Anatomy {
   // The grid to which the graph rounds an input before it uses it, if it does.
   std::optional<Grid> grid_of(ValueId input) const;
 
-  // It follows from constants and shapes alone.
+  // Whether the value follows from constants and shapes alone.
   bool is_fixed(ValueId id) const;
 
   Witnesses witnesses_of(ValueId id) const;
 
-  // The same operators and scales, whatever the weights.
+  // Whether the two graphs have the same operators and scales, whatever the weights.
   bool is_quantized_like(const Anatomy& other) const;
 
  private:

@@ -39,7 +39,7 @@ struct Evidence {
   Tensors actual;
   Tensors reference;
   Tensors foils;     // The reference's tensor for some other input.
-  Tensors dithered;  // The same for this input, once that is moved by a rounding.
+  Tensors dithered;  // The reference's tensor for this input moved by a rounding.
 };
 
 // The coarsest that either side computes in, from the finest on.

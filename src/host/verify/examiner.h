@@ -37,12 +37,12 @@ class Examiner {
   // Of samples that were made for the reference.
   Batch batch_of(std::vector<Tensors> theirs) const;
 
-  // These throw the engines' errors.
+  // The judge_* methods throw the engines' errors.
   std::vector<Judgement> judge_outputs(const Batch& batch) const;
   std::vector<Judgement> judge_inner(const Batch& batch, const InnerPairs& pairs) const;
 
-  // Of an output that hardly moves, by the tensors that it is made from. Two models must have as
-  // many of those, of the same shapes.
+  // Judges an output that hardly moves by the tensors that it is made from. The two models must
+  // have equally many of those tensors, of the same shapes.
   Judgement judge_witnesses(const Batch& batch, std::size_t output, const Judgement& judged) const;
 
  private:

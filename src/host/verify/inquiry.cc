@@ -110,7 +110,7 @@ bool Inquiry::examine_together(std::span<const std::size_t> numbers) {
   if (!known_to_differ) reconsider(batch, *judgements);
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     outputs_[i].merge_figures((*judgements)[i]);
-    // It was not reconsidered, so it proves nothing.
+    // This difference was not reconsidered, so it proves nothing.
     if (known_to_differ && (*judgements)[i].differs())
       withhold((*judgements)[i], "another differs");
   }

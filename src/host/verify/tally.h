@@ -12,7 +12,7 @@ struct Sums {
   double movement = 0;   // From the reference to its foil.
   double error = 0;      // From the reference to the actual value, less the slack.
   double stale = 0;      // What `error` would be, had the foil been given instead.
-  double noise = 0;      // The same for the dithered value.
+  double noise = 0;      // What `error` would be, had the dithered value been given instead.
   double peak_error = 0;
 
   void add(const Sums& more) {

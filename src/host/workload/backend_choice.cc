@@ -123,7 +123,7 @@ std::vector<std::string> variants_of(Runner& runner, const EngineFacts& engine) 
     std::ranges::copy_if(Worker(runner).ask(request).variants, std::back_inserter(variants),
                          [&](const std::string& variant) { return !lists(variants, variant); });
   } catch (const Error&) {
-    return variants;  // Each of these will tell why it does not load.
+    return variants;  // Loading each variant will report why it fails.
   }
   return variants;
 }

@@ -19,7 +19,7 @@ EngineIdentity identify(Runner& runner, const BackendSpec& spec);
 
 bool loads(Runner& runner, const BackendSpec& spec);
 
-// Those that nnlap knows, and then any more that the engine says it has.
+// The variants that nnlap knows, and then any more that the engine says it has.
 std::vector<std::string> variants_of(Runner& runner, const EngineFacts& engine);
 
 CompileTarget compile_target(Runner& runner, BackendSpec backend,

@@ -12,7 +12,8 @@ Error explain_failure(const Error& error, const Setup& setup, bool while_running
 // How far a candidate had come when it failed.
 enum class Stage : std::uint8_t { kOpening, kFirstRun, kHasRun };
 
-// The same for a candidate that was being measured. Under a plan, trial runs find the operator.
+// Adds such a hint for a candidate that was being measured. Under a plan, runs of parts of the
+// model find the operator.
 Error explain_failure(const Error& error, const Setup& setup, const std::optional<PlanRecord>& plan,
                       Stage stage);
 

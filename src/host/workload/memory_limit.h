@@ -18,8 +18,8 @@ class MemoryLimit {
   bool holds(std::int64_t kb) const { return !kb_ || kb <= *kb_; }
   bool is_given() const { return given_; }
 
-  // Throws if one worker alone is past the user's limit. One that is past the free memory has run
-  // all the same, and so may go on.
+  // Throws if one worker alone is past the user's limit. A worker that is only past the free memory
+  // has run all the same, and so may go on.
   void require_room_for(std::int64_t worker_kb) const;
 
  private:

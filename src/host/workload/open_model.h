@@ -9,6 +9,12 @@
 #include "host/workload/requested_shapes.h"
 #include "host/workload/setup.h"
 
+// The workload module takes a request as far as something that can run: it opens the model or
+// package, settles the shapes and inputs, chooses a backend, and makes a Plan for that backend.
+//
+// Construct an OpenModel. For each setting of the shapes, pass `make_inputs` to `set_up` to get a
+// Setup (setup.h). `plan_for`, or placing/arrange.h for a split, gives a backend's Plan, and
+// `Setup::open` prepares that plan in a worker as a LiveSession.
 namespace nnlap {
 
 // The model of a request, opened, with the request's shapes resolved against it.
@@ -23,7 +29,7 @@ class OpenModel {
   const Interface& interface() const { return interface_; }
   const std::vector<ShapeSetting>& settings() const { return shapes_.settings; }
 
-  // What the description of each of its candidates starts from.
+  // The description that each candidate of this model starts from.
   const Description& description() const { return blank_; }
 
   // For the description's backend, to which it adds any compiling. A backend is compiled for once.

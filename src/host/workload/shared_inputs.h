@@ -12,7 +12,7 @@ class SharedInputs {
 
   const protocol::SetInputs& message() const { return message_; }
 
-  // The most of them that one session's worker has in memory.
+  // The most bytes of inputs that one session's worker has in memory.
   std::int64_t bytes() const { return static_cast<std::int64_t>(message_.catalog.window_bytes()); }
 
  private:

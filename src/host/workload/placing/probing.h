@@ -30,7 +30,7 @@ std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph,
 // "openvino:cpu cannot run operator 7 (...)", and the engine's own words.
 Error name_refusal(const CutGraph& graph, const BackendSpec& backend, const Refusal& refusal);
 
-// A placement's failure with the operator behind it named, if trials find one.
+// A placement's failure with the operator behind it named, if running parts of the model finds one.
 std::optional<Error> blame_placed_operator(const Setup& setup, const Placement& placement);
 
 }  // namespace nnlap
