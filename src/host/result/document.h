@@ -59,11 +59,17 @@ void add_accelerator(Json& object, const std::optional<Adapter>& adapter,
 void add_delegation(Json& object, const std::optional<Delegation>& delegation);
 
 Json device_json(const DeviceInfo& device);
-Json result_json(const Result& result);
+Json scenario_json(const Result& result);
+
+// An outline leaves out the long lists: every run's time, each sample's costs, and fingerprints.
+enum class Extent : std::uint8_t { kWhole, kOutline };
+
+Json findings_json(const Findings& findings, Extent extent);
+Json result_json(const Result& result, Extent extent);
 Json plan_json(const PlanRecord& plan);
 void add_planning(Json& document, const Findings& findings);
 void add_profile(Json& result, const Profile& profile);
-void add_verdicts(Json& json, const Result& result);
+void add_verdicts(Json& json, const Result& result, Extent extent);
 
 // An ordered object copies its values whenever it grows, and a result may have millions of samples.
 inline Json roomy_object() {
@@ -73,11 +79,14 @@ inline Json roomy_object() {
   return object;
 }
 
-inline std::string finish(Json body) {
+// With the schema and the version in front, unless `body` has a version of its own.
+inline Json with_heading(Json body) {
   Json document = roomy_object();
   document.update({{"schema", kSchema}, {"nnlap", kVersion}});
   for (auto& [key, value] : body.get_ref<Json::object_t&>()) document[key] = std::move(value);
-  return json_fields::to_text(document);
+  return document;
 }
+
+inline std::string finish(Json body) { return json_fields::to_text(with_heading(std::move(body))); }
 
 }  // namespace nnlap::document

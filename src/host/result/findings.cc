@@ -75,6 +75,13 @@ const Result* Findings::principal() const {
   return found ? &results[*found] : nullptr;
 }
 
+std::optional<double> Findings::planned_speedup() const {
+  if (!planning || !winner || !planning->best_single) return std::nullopt;
+  if (!results[*winner].backend.plan) return 1;
+  if (!planning->confirmation) return std::nullopt;
+  return planning->confirmation->inverted().ratio;
+}
+
 std::optional<double> bound_of(const RatioEstimate& estimate) {
   if (!estimate.interval) return std::nullopt;
   return std::max(1 - estimate.interval->low, estimate.interval->high - 1);

@@ -13,7 +13,7 @@ namespace nnlap {
 struct Gate {
   double percent = 0;
   std::vector<std::size_t> too_slow;
-  std::vector<std::size_t> in_doubt;  // They passed, but their interval reaches past the limit.
+  std::vector<std::size_t> in_doubt;  // Passed, with an interval that reaches past the limit.
   std::vector<std::size_t> wrong;     // In their outputs. The baseline may be among them.
 
   double limit() const { return 1 + (percent / 100); }
@@ -32,29 +32,33 @@ struct Findings {
   std::optional<Error> loss;  // Of the device, which interrupted the command.
   std::optional<Invocation> invocation;
   std::optional<Planning> planning;  // With this, the winner is the one that was chosen.
+  std::string version;  // Of the nnlap that wrote the file; empty if the findings are fresh.
 
-  // b over a, whichever way it is stored.
+  // b's time over a's, in whichever order the pair is stored.
   std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
 
-  // Where that goes by the means, the ratio of the typical sample; otherwise nothing.
+  // Where ratio() goes by the means, the ratio of the typical sample; otherwise nothing.
   std::optional<RatioEstimate> median_ratio(std::size_t a, std::size_t b) const;
 
-  // b over the baseline: the first of those two, unless only the second is refused.
+  // b over the baseline: ratio(), unless the gate refuses only median_ratio().
   std::optional<RatioEstimate> ratio_at(const Gate& limits, std::size_t b) const;
 
   // All the results, the fastest first, by their ratios to this one.
   std::vector<std::size_t> ranking(std::size_t base) const;
 
-  // Of those that were timed.
+  // Among the results that were timed.
   std::optional<std::size_t> fastest(const std::function<bool(const Result&)>& is_eligible) const;
 
-  // The fastest of those with the best standing, but never one whose outputs are wrong. One that
-  // was dropped from a race counts only if no other of its standing finished.
+  // The fastest result of the best standing, but never a result whose outputs are wrong. A
+  // candidate that was dropped from a race counts only if no other of its standing finished.
   std::optional<std::size_t> best(const std::function<bool(const Result&)>& is_eligible) const;
 
-  // The one to draw or save: the planner's choice, the best through a plan, the winner, or else the
-  // fastest. Null if none was timed.
+  // The result to draw or save: the planner's choice, the best through a plan, the winner, or else
+  // the fastest. Null if none was timed.
   const Result* principal() const;
+
+  // The speed of the planner's choice over that of the best single backend, if that was measured.
+  std::optional<double> planned_speedup() const;
 };
 
 // How far from 1 the ratio may lie: the interval's larger arm, so 0.03 for 0.98 to 1.03. Nothing

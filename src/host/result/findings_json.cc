@@ -20,16 +20,18 @@ document::Json comparison_json(const Comparison& comparison) {
 
 }  // namespace
 
-std::string to_json(const Findings& findings) {
-  document::Json json = document::roomy_object();
-  json["results"] = document::array_of(findings.results, document::result_json);
+document::Json document::findings_json(const Findings& findings, Extent extent) {
+  Json json = roomy_object();
+  add_text(json, "nnlap", findings.version);
+  json["results"] =
+      array_of(findings.results, [&](const Result& result) { return result_json(result, extent); });
   if (!findings.comparisons.empty())
-    json["comparisons"] = document::array_of(findings.comparisons, comparison_json);
-  if (findings.loss) document::add_error(json, *findings.loss);
+    json["comparisons"] = array_of(findings.comparisons, comparison_json);
+  if (findings.loss) add_error(json, *findings.loss);
   if (findings.winner) json["winner"] = *findings.winner;
   if (const Result* const result = findings.principal(); result != nullptr && result->backend.plan)
-    json["plan"] = document::plan_json(*result->backend.plan);
-  if (findings.planning) document::add_planning(json, findings);
+    json["plan"] = plan_json(*result->backend.plan);
+  if (findings.planning) add_planning(json, findings);
   if (const auto& gate = findings.gate) {
     json["gate"] = {{"percent", gate->percent},
                     {"too_slow", gate->too_slow},
@@ -42,7 +44,11 @@ std::string to_json(const Findings& findings) {
                           {"environment", invocation->environment},
                           {"date", invocation->date}};
   }
-  return document::finish(std::move(json));
+  return with_heading(std::move(json));
+}
+
+std::string to_json(const Findings& findings) {
+  return json_fields::to_text(document::findings_json(findings, document::Extent::kWhole));
 }
 
 std::string to_json(const Error& error) {

@@ -23,7 +23,7 @@ struct OutputPrint {
 };
 
 struct Fingerprint {
-  std::string inputs;  // Their hash.
+  std::string inputs;  // The hash of the inputs.
   std::size_t samples = 0;
   std::vector<OutputPrint> outputs;  // Without those that are random.
 };

@@ -80,8 +80,7 @@ void add_planning(Json& document, const Findings& findings) {
       {}, {{backend.spec, "all", 0, {}, backend.engine, backend.settings, backend.precision}}}));
   add_milliseconds(plan, "predicted_ms", planning.predicted[*findings.winner]);
   plan["streams"] = chosen.scenario.streams.value_or(1);
-  if (planning.best_single && (!backend.plan || planning.confirmation))
-    plan["speedup_over_best_single"] = backend.plan ? planning.confirmation->inverted().ratio : 1.0;
+  add_number(plan, "speedup_over_best_single", findings.planned_speedup());
 }
 
 }  // namespace nnlap::document

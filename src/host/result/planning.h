@@ -26,7 +26,7 @@ constexpr std::string_view name_of(Goal goal) {
 
 // Where a split's time goes by the cost table, for one stream: the first two, less the third.
 struct Forecast {
-  double work = 0;  // Its operators, on the backends that they were given.
+  double work = 0;  // The operators, each on its backend.
   double cuts = 0;
   double overlap = 0;
 };

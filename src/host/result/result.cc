@@ -17,6 +17,32 @@ std::vector<Adapter> BackendRecord::adapters() const {
   return found;
 }
 
+std::string Result::spec_text() const { return verbatim.spec.value_or(backend.spec.text()); }
+
+std::string_view Result::check_status() const {
+  if (verbatim.check_status) return *verbatim.check_status;
+  return error ? "" : name_of(check.status);
+}
+
+std::string_view Result::expect_status() const {
+  if (!expectation) return "";
+  return expectation->met() ? "pass" : "mismatch";
+}
+
+std::vector<NamedWarning> Result::named_warnings() const {
+  std::vector<NamedWarning> named;
+  const auto add_unknown = [&] {
+    while (verbatim.warnings.contains(named.size()))
+      named.push_back(verbatim.warnings.at(named.size()));
+  };
+  add_unknown();
+  for (const auto& [code, message, remedy] : notices.warnings) {
+    named.push_back({std::string(name_of(code)), message, remedy});
+    add_unknown();
+  }
+  return named;
+}
+
 const PhaseRecord* Result::find(Phase phase) const {
   const auto found = std::ranges::find(phases, phase, &PhaseRecord::phase);
   return found == phases.end() ? nullptr : &*found;
@@ -74,7 +100,7 @@ void Result::fail(Error cause) {
   }
   backend.legs.reset();
   check = {};
-  // These may explain the failure; the others are about figures that are gone.
+  // An assumption may explain the failure; other warnings are about figures that are gone.
   std::erase_if(notices.warnings, [](const Warning& warning) {
     return warning.code != WarningCode::kAssumedDimension &&
            warning.code != WarningCode::kAssumedValue;

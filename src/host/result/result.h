@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,8 +24,13 @@
 #include "host/result/scenario.h"
 #include "host/result/verdicts.h"
 
-// What one measurement found. Every report is a function of this; docs/results.md defines each
-// figure. Times are in nanoseconds.
+// What the measurement of one candidate found: a model, on a backend, in a scenario.
+//
+// A command builds a Result for each candidate and gathers them in Findings (findings.h). json.h
+// writes Findings to a file and reads the file back into the same types, so every report, and diff,
+// is one function for fresh and for stored results. A file holds what docs/results.md lists; fields
+// that the file does not hold, such as `drawing`, keep their defaults when the file is read.
+// metrics.h lists the figures that tables show. Times are in nanoseconds.
 namespace nnlap {
 
 enum class Status : std::uint8_t { kOk, kInterrupted, kFailed };
@@ -128,7 +134,7 @@ struct Timing {
   double set_aside_median = 0;
 };
 
-// What is known of a candidate's outputs. Speed decides only between two of one standing.
+// What is known of a candidate's outputs. Speed decides only between candidates of one standing.
 enum class Standing : std::uint8_t { kWrong, kUnchecked, kPassed };
 
 inline Standing standing_of(const Check& check, const std::optional<Expectation>& expectation) {
@@ -136,6 +142,24 @@ inline Standing standing_of(const Check& check, const std::optional<Expectation>
     return Standing::kWrong;
   return check.status == Agreement::kPass ? Standing::kPassed : Standing::kUnchecked;
 }
+
+// A warning under the code that a file has for it.
+struct NamedWarning {
+  std::string code;
+  std::string message;
+  std::string remedy;
+};
+
+// What a file says that the typed fields of a Result cannot hold, because a later nnlap or another
+// tool wrote the file. Each of these can change a diff. All are empty in a fresh result.
+struct Verbatim {
+  std::optional<std::string> spec;               // The backend's.
+  std::optional<std::string> check_status;       // An empty text if the file has no check.
+  std::map<std::string, std::string> scenario;   // The settings that Scenario has no field for.
+  std::map<std::size_t, NamedWarning> warnings;  // With unknown codes, by their place in the list.
+  bool lacks_seed = false;
+  bool lacks_threads = false;
+};
 
 struct Result {
   Status status = Status::kOk;
@@ -161,6 +185,13 @@ struct Result {
   std::optional<Profile> profile;
   std::optional<Drawing> drawing;
   Notices notices;
+  Verbatim verbatim;
+
+  // These four give the words of the JSON, with whatever `verbatim` adds.
+  std::string spec_text() const;
+  std::string_view check_status() const;   // Empty after an error.
+  std::string_view expect_status() const;  // Empty if nothing was expected.
+  std::vector<NamedWarning> named_warnings() const;
 
   const PhaseRecord* find(Phase phase) const;
   void set(const PhaseRecord& record);
@@ -168,7 +199,7 @@ struct Result {
   // From loading the engine to the end of the first run.
   Nanoseconds start_up_time() const;
 
-  // Nothing where the way of running, not the engine, sets how many runs there are in a second.
+  // Nothing where the scenario, not the engine, sets how many runs there are in a second.
   std::optional<double> inferences_per_second() const;
 
   Standing standing() const { return standing_of(check, expectation); }

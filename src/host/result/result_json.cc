@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "host/result/document.h"
+#include "host/result/json.h"
 
 namespace nnlap {
 namespace {
@@ -26,8 +29,9 @@ Json tensor_json(const TensorRecord& tensor) {
   return json;
 }
 
-Json backend_json(const BackendRecord& backend) {
-  Json json{{"spec", backend.spec.text()},
+Json backend_json(const Result& result) {
+  const BackendRecord& backend = result.backend;
+  Json json{{"spec", result.spec_text()},
             {"engine", backend.spec.engine},
             {"variant", backend.spec.variant}};
   add_text(json, "version", backend.engine.version);
@@ -40,21 +44,11 @@ Json backend_json(const BackendRecord& backend) {
   document::add_accelerator(json, adapters.empty() ? std::nullopt : std::optional(adapters.front()),
                             backend.legs);
   if (!backend.settings) return json;
-  json["threads"] = backend.settings->threads;
+  if (!result.verbatim.lacks_threads) json["threads"] = backend.settings->threads;
   json["precision"] = backend.precision;
   document::add_delegation(json, backend.settings->delegation);
   json["load_in_prepare"] = backend.settings->loads_in_prepare;
   if (!backend.settings->details.empty()) json["settings"] = backend.settings->details;
-  return json;
-}
-
-Json scenario_json(const Scenario& scenario) {
-  Json json = Json::object();
-  document::add_number(json, "rate", scenario.rate);
-  add_milliseconds(json, "delay_ms", scenario.delay);
-  add_milliseconds(json, "sustained_ms", scenario.sustained);
-  if (scenario.streams) json["streams"] = *scenario.streams;
-  if (scenario.cold_start) json["cold_start"] = true;
   return json;
 }
 
@@ -110,7 +104,7 @@ Json sample_cost_json(const SampleCost& cost) {
           {"median_ms", to_milliseconds(cost.median)}};
 }
 
-void add_timing(Json& json, const Timing& timing) {
+void add_timing(Json& json, const Timing& timing, document::Extent extent) {
   json["latency_ms"] = latency_json(timing);
   add_scenario_figures(json, timing);
   json["cpu_ms"] = to_milliseconds(timing.cpu_time);
@@ -125,8 +119,8 @@ void add_timing(Json& json, const Timing& timing) {
   if (!timing.set_aside.empty()) {
     json["set_aside"] = {{"reason", name_of(WarningCode::kSharedCore)},
                          {"median_ms", to_milliseconds(timing.set_aside_median)},
-                         {"median_of_all_ms", to_milliseconds(timing.median_of_all)},
-                         {"samples_ns", timing.set_aside}};
+                         {"median_of_all_ms", to_milliseconds(timing.median_of_all)}};
+    if (extent == document::Extent::kWhole) json["set_aside"]["samples_ns"] = timing.set_aside;
   }
 }
 
@@ -151,9 +145,8 @@ void add_memory(Json& json, const Result& result, const MemoryUse& last) {
   json["page_faults"] = std::move(faults_by_phase);
 }
 
-Json warning_json(const Warning& warning) {
-  return {
-      {"code", name_of(warning.code)}, {"message", warning.message}, {"remedy", warning.remedy}};
+Json warning_json(const NamedWarning& warning) {
+  return {{"code", warning.code}, {"message", warning.message}, {"remedy", warning.remedy}};
 }
 
 }  // namespace
@@ -199,34 +192,57 @@ Json document::device_json(const DeviceInfo& device) {
   return json;
 }
 
-Json document::result_json(const Result& result) {
+Json document::scenario_json(const Result& result) {
+  const Scenario& scenario = result.scenario;
+  Json json = Json::object();
+  add_number(json, "rate", scenario.rate);
+  add_milliseconds(json, "delay_ms", scenario.delay);
+  add_milliseconds(json, "sustained_ms", scenario.sustained);
+  if (scenario.streams) json["streams"] = *scenario.streams;
+  if (scenario.cold_start) json["cold_start"] = true;
+  for (const auto& [key, value] : result.verbatim.scenario) json[key] = value;
+  return json;
+}
+
+std::string scenario_text(const Result& result) {
+  const Json json = document::scenario_json(result);
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : json.items())
+    pairs.push_back(key + "=" +
+                    plain_spelling(value.is_string() ? value.get<std::string>() : value.dump()));
+  std::ranges::sort(pairs);
+  return join(pairs);
+}
+
+Json document::result_json(const Result& result, Extent extent) {
   Json json{{"status", name_of(result.status)}};
   if (result.error) document::add_error(json, *result.error);
   json["label"] = result.label;
   json["model"] = model_json(result.model);
-  if (!result.scenario.is_plain()) json["way"] = scenario_json(result.scenario);
+  if (Json scenario = scenario_json(result); !scenario.empty()) json["way"] = std::move(scenario);
   json["inputs"] = array_of(result.inputs, tensor_json);
   json["input_samples"] = result.sample_count;
   if (result.timing) json["input_samples_reached"] = result.samples_reached();
-  json["seed"] = result.seed;
+  if (!result.verbatim.lacks_seed) json["seed"] = result.seed;
   json["reshaped"] = result.reshaped;
   json["outputs"] = array_of(result.outputs, tensor_json);
   json["device"] = device_json(result.device);
-  json["backend"] = backend_json(result.backend);
+  json["backend"] = backend_json(result);
   if (result.backend.plan) json["plan"] = plan_json(*result.backend.plan);
   for (const PhaseRecord& phase : result.phases) {
     json["phases_ms"][name_of(phase.phase)] = to_milliseconds(static_cast<double>(phase.time));
   }
-  if (result.timing) add_timing(json, *result.timing);
+  if (result.timing) add_timing(json, *result.timing, extent);
   add_number(json, "inferences_per_second", result.inferences_per_second());
   if (const auto memory = result.final_memory()) add_memory(json, result, *memory);
-  add_verdicts(json, result);
+  add_verdicts(json, result, extent);
   if (result.profile) add_profile(json, *result.profile);
-  json["warnings"] = array_of(result.notices.warnings, warning_json);
+  json["warnings"] = array_of(result.named_warnings(), warning_json);
   json["notes"] = result.notices.notes;
-  if (result.timing && !result.timing->by_sample.empty())
+  if (!result.timing || extent == Extent::kOutline) return json;
+  if (!result.timing->by_sample.empty())
     json["by_sample"] = array_of(result.timing->by_sample, sample_cost_json);
-  if (result.timing) json["samples_ns"] = result.timing->samples;
+  json["samples_ns"] = result.timing->samples;
   return json;
 }
 

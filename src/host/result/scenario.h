@@ -6,7 +6,8 @@
 #include "core/base/clock.h"
 #include "core/stats/order.h"
 
-// Ways of running other than one run straight after another, and the figures that only they have.
+// A scenario says when runs start. In the plain scenario each run starts as the last one ends; the
+// other scenarios have figures of their own.
 namespace nnlap {
 
 struct Scenario {

@@ -89,7 +89,7 @@ struct OutputExpectation {
 
 struct Expectation {
   std::size_t samples = 0;
-  std::vector<OutputExpectation> outputs;  // Those for which something was expected.
+  std::vector<OutputExpectation> outputs;  // Only the outputs with an expected value.
 
   bool met() const { return std::ranges::all_of(outputs, &OutputExpectation::met); }
 };

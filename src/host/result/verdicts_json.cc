@@ -22,8 +22,8 @@ Json agreement_json(const OutputAgreement& output) {
   return json;
 }
 
-Json check_json(const Check& check) {
-  Json json{{"status", name_of(check.status)}};
+Json check_json(const Check& check, std::string_view status) {
+  Json json{{"status", status}};
   add_text(json, "against", check.against);
   add_text(json, "reason", check.reason);
   if (check.samples != 0) json["samples"] = check.samples;
@@ -78,12 +78,13 @@ Json divergence_json(const Divergence& divergence) {
 
 }  // namespace
 
-void document::add_verdicts(Json& json, const Result& result) {
-  if (!result.error) json["check"] = check_json(result.check);
-  if (!result.error && !result.fingerprints.empty())
+void document::add_verdicts(Json& json, const Result& result, Extent extent) {
+  if (const auto status = result.check_status(); !status.empty())
+    json["check"] = check_json(result.check, status);
+  if (extent == Extent::kWhole && !result.error && !result.fingerprints.empty())
     json["fingerprints"] = array_of(result.fingerprints, fingerprint_json);
   if (const auto& expectation = result.expectation) {
-    json["expect"] = {{"status", expectation->met() ? "pass" : "mismatch"},
+    json["expect"] = {{"status", result.expect_status()},
                       {"samples", expectation->samples},
                       {"outputs", array_of(expectation->outputs, expected_output_json)}};
   }
