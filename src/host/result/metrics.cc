@@ -1,0 +1,115 @@
+#include "host/result/metrics.h"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+namespace nnlap {
+namespace {
+
+// The allocator and the kernel's counters move a peak by up to this much between reruns.
+constexpr double kMemoryNoiseKb = 1024;
+
+template <auto kFigure>
+std::optional<double> of_summary(const Result& result) {
+  if (!result.timing) return std::nullopt;
+  return result.timing->summary.*kFigure;
+}
+
+std::optional<Interval> interval_of_median(const Result& result) {
+  return result.timing ? result.timing->median_interval : std::nullopt;
+}
+
+std::optional<double> rate_of_streams(const Result& result) {
+  if (!result.timing || !result.timing->throughput) return std::nullopt;
+  return result.timing->throughput->per_second;
+}
+
+std::optional<double> peak_rss_of(const Result& result) {
+  const auto memory = result.final_memory();
+  if (!memory) return std::nullopt;
+  return memory->peak_rss_kb;
+}
+
+std::optional<double> gpu_memory_of(const Result& result) { return result.gpu_memory_kb; }
+
+constexpr auto kMetrics = std::to_array<Metric>({
+    {.name = "runs", .better = Better::kHigher, .value = of_summary<&Summary::n>},
+    {.name = "median",
+     .unit = Unit::kNanoseconds,
+     .value = of_summary<&Summary::median>,
+     .interval = interval_of_median,
+     .words = "Median",
+     .in_table = true,
+     .in_diff = true},
+    {.name = "mean",
+     .unit = Unit::kNanoseconds,
+     .value = of_summary<&Summary::mean>,
+     .in_diff = true},
+    {.name = "min", .unit = Unit::kNanoseconds, .value = of_summary<&Summary::min>},
+    {.name = "max", .unit = Unit::kNanoseconds, .value = of_summary<&Summary::max>},
+    {.name = "p90",
+     .unit = Unit::kNanoseconds,
+     .value = of_summary<&Summary::p90>,
+     .words = "p90",
+     .in_table = true},
+    {.name = "p99", .unit = Unit::kNanoseconds, .value = of_summary<&Summary::p99>},
+    {.name = "streams",
+     .unit = Unit::kPerSecond,
+     .better = Better::kHigher,
+     .value = rate_of_streams},
+    {.name = "peak_rss",
+     .unit = Unit::kKilobytes,
+     .value = peak_rss_of,
+     .words = "Peak memory",
+     .in_table = true,
+     .in_diff = true,
+     .regression = "memory",
+     .noise = kMemoryNoiseKb,
+     .grows_with_tools = true},
+    {.name = "gpu",
+     .unit = Unit::kKilobytes,
+     .value = gpu_memory_of,
+     .words = "GPU memory",
+     .regression = "memory",
+     .noise = kMemoryNoiseKb},
+});
+
+std::string_view suffix_of(Unit unit) {
+  switch (unit) {
+    case Unit::kCount:
+      return "";
+    case Unit::kNanoseconds:
+      return "_ms";
+    case Unit::kPerSecond:
+      return "_per_second";
+    case Unit::kKilobytes:
+      return "_kb";
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string Metric::key(std::string_view part) const {
+  return std::string(name).append(part).append(suffix_of(unit));
+}
+
+double Metric::for_files(double figure) const {
+  return unit == Unit::kNanoseconds ? to_milliseconds(figure) : figure;
+}
+
+bool Metric::has_regressed(double before, double after, double threshold) const {
+  const double loss = better == Better::kLower ? after - before : before - after;
+  return !regression.empty() && loss > std::max(before * threshold, noise);
+}
+
+std::span<const Metric> all_metrics() { return kMetrics; }
+
+const Metric& metric_named(std::string_view name) {
+  const auto* const found = std::ranges::find(kMetrics, name, &Metric::name);
+  if (found == kMetrics.end()) throw std::logic_error("no metric is named " + std::string(name));
+  return *found;
+}
+
+}  // namespace nnlap

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "host/result/result.h"
+
+// The figures that sum up a result. A row of the table in metrics.cc makes a figure a column of the
+// CSV, and, as the row says, a column of the page's table, a key in diff's JSON, and a regression.
+namespace nnlap {
+
+// What Metric::value is in. Files have times in milliseconds.
+enum class Unit : std::uint8_t { kCount, kNanoseconds, kPerSecond, kKilobytes };
+
+enum class Better : std::uint8_t { kLower, kHigher };
+
+struct Metric {
+  std::string_view name;  // The key, without the unit.
+  Unit unit = Unit::kCount;
+  Better better = Better::kLower;
+  std::optional<double> (*value)(const Result&) = nullptr;
+  std::optional<Interval> (*interval)(const Result&) = nullptr;  // At 95%, if the figure has one.
+
+  std::string_view words;  // For a heading or a sentence.
+  bool in_table = false;   // Of the page, the Markdown and `nnlap report`.
+  bool in_diff = false;    // In the JSON of both sides.
+
+  // What diff calls the regression if the figure gets worse by more than both the threshold and
+  // `noise`. Empty for the times, which history/time_change.h judges together.
+  std::string_view regression;
+  double noise = 0;
+  bool grows_with_tools = false;  // A trace, or the planner's rounds, add to the figure.
+
+  // "median_ms", or with the part "_low", "median_low_ms".
+  std::string key(std::string_view part = {}) const;
+
+  // In the unit that the key names.
+  double for_files(double figure) const;
+
+  // `threshold` is a share of `before`.
+  bool has_regressed(double before, double after, double threshold) const;
+};
+
+// In the order of the CSV's columns.
+std::span<const Metric> all_metrics();
+
+// The name must be in the table.
+const Metric& metric_named(std::string_view name);
+
+}  // namespace nnlap
