@@ -19,8 +19,8 @@
 #include "core/protocol/frame.h"
 #include "core/protocol/messages.h"
 #include "host/history/diff.h"
-#include "host/history/documents.h"
 #include "host/planner/exec_time.h"
+#include "host/result/json.h"
 #include "host/tensor_files/literal.h"
 #include "host/tensor_files/npy.h"
 #include "host/workload/workload.h"
@@ -152,8 +152,9 @@ void try_plan(std::string_view text) {
 }
 
 void try_result(std::string_view text) {
-  const std::vector<StoredResult> cells = cells_of(std::array{read_document(text, "fuzzed")});
-  for (const CellDiff& cell : diff_results(cells, cells, {}).cells)
+  const std::array documents{parse_findings(text)};
+  require(!to_json(documents.front()).empty());
+  for (const CellDiff& cell : diff_results(documents, documents, {}).cells)
     require(!cell.time || !cell.time->regressed);
 }
 

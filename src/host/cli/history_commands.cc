@@ -10,9 +10,9 @@
 namespace nnlap {
 
 int execute(const DiffCommand& command, Outlet& outlet) {
-  const std::vector<StoredDocument> before = read_documents({&command.before, 1});
-  const std::vector<StoredDocument> after = read_documents({&command.after, 1});
-  const Diff diff = diff_results(cells_of(before), cells_of(after), command.rules);
+  const std::vector<Findings> before = read_documents({&command.before, 1});
+  const std::vector<Findings> after = read_documents({&command.after, 1});
+  const Diff diff = diff_results(before, after, command.rules);
   write_diff(outlet.report(), diff);
   if (!command.markdown.empty()) replace_file(command.markdown, to_markdown(diff));
   if (!command.junit.empty()) replace_file(command.junit, to_junit(diff));
@@ -22,7 +22,7 @@ int execute(const DiffCommand& command, Outlet& outlet) {
 
 int execute(const ReportCommand& command, Outlet& outlet) {
   const auto& [html, csv, markdown] = command.reports;
-  const std::vector<StoredDocument> documents = read_documents(command.paths);
+  const std::vector<Findings> documents = read_documents(command.paths);
   write_reports(command.reports, documents);
   if (html.empty() && csv.empty() && markdown.empty())
     write_digest(outlet.report(), make_digest(documents));

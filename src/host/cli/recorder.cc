@@ -3,7 +3,6 @@
 #include "core/base/atomic_file.h"
 #include "core/base/text.h"
 #include "host/cli/report_files.h"
-#include "host/history/documents.h"
 #include "host/report/documents/dot.h"
 #include "host/report/terminal/messages.h"
 #include "host/result/json.h"
@@ -49,7 +48,7 @@ void Recorder::finish(const Findings& findings) {
   if (!records_.log.empty()) replace_file(records_.log, log_);
   if (const ReportFiles& files = records_.reports;
       !(files.html + files.csv + files.markdown).empty())
-    write_reports(files, std::array{read_document(to_json(findings), "")});
+    write_reports(files, {&findings, 1});
   if (file_) in_context("--trace", [&] { file_->finish(); });
 }
 

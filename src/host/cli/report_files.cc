@@ -7,7 +7,7 @@
 
 namespace nnlap {
 
-void write_reports(const ReportFiles& files, std::span<const StoredDocument> documents) {
+void write_reports(const ReportFiles& files, std::span<const Findings> documents) {
   if (!files.html.empty()) replace_file(files.html, to_html(documents));
   if (!files.csv.empty()) replace_file(files.csv, to_csv(documents));
   if (!files.markdown.empty()) replace_file(files.markdown, to_markdown(make_digest(documents)));

@@ -3,10 +3,10 @@
 #include <span>
 
 #include "host/cli/arguments.h"
-#include "host/history/stored.h"
+#include "host/result/findings.h"
 
 namespace nnlap {
 
-void write_reports(const ReportFiles& files, std::span<const StoredDocument> documents);
+void write_reports(const ReportFiles& files, std::span<const Findings> documents);
 
 }  // namespace nnlap

@@ -74,13 +74,13 @@ fs::path output_of(const SuiteCommand& command) {
   return fs::absolute((is_directory(path) ? path.filename() : path.stem()).string() + "-results");
 }
 
-std::string outcome_in_brief(const StoredDocument& stored) {
+std::string outcome_in_brief(const Findings& findings) {
   std::vector<std::string> outcomes;
-  for (const StoredResult& result : cells_of({&stored, 1})) {
-    outcomes.push_back(result.latency ? format_time(result.latency->median) +
-                                            (result.has_wrong_outputs() ? ", wrong outputs" : "")
-                                      : fmt::format("{}: {}", name_of(result.status),
-                                                    split(result.error, '\n').front()));
+  for (const Result& result : cell_results(findings)) {
+    outcomes.push_back(result.timing
+                           ? format_time(result.timing->summary.median) +
+                                 (result.has_wrong_outputs() ? ", wrong outputs" : "")
+                           : fmt::format("{}: {}", name_of(result.status), error_line(result)));
   }
   return join(outcomes, "; ");
 }
@@ -139,7 +139,7 @@ Tally measure_cells(std::span<const Cell* const> waiting, const CellStore& store
   const std::size_t total = tally.done + waiting.size();
   try {
     dispatch_cells(waiting, store, jobs, [&](const Cell& cell, CellEnd end) {
-      const StoredDocument stored = store.read(cell);
+      const Findings stored = store.read(cell);
       tally.status = std::max({tally.status, end.status, has_wrong_outputs(stored) ? 1 : 0});
       tally.measured_any |= store.stored_status(cell).has_value();
       tally.lost_device |= end.lost_device;
@@ -155,7 +155,7 @@ Tally measure_cells(std::span<const Cell* const> waiting, const CellStore& store
 }
 
 void report_on(const CellStore& store, const ReportFiles& reports, Page& page) {
-  const std::vector<StoredDocument> documents = read_documents(std::array{store.folder().string()});
+  const std::vector<Findings> documents = read_documents(std::array{store.folder().string()});
   write_reports({.html = store.folder() / kSuiteReport}, documents);
   write_reports(reports, documents);
   write_digest(page, make_digest(documents));

@@ -6,92 +6,25 @@
 #include <array>
 #include <functional>
 #include <map>
-#include <set>
 
 #include "core/base/error.h"
+#include "host/history/circumstances.h"
 
 namespace nnlap {
 namespace {
 
-// The allocator and the kernel's counters move a peak by up to this much between reruns.
-constexpr double kMemoryNoiseKb = 1024;
 constexpr std::size_t kMostBlamedOperators = 5;
 constexpr double kLeastBlamedShare = 0.05;
 
-using Cells = std::map<CellName, StoredResult>;
+using Cells = std::map<CellName, CellSide>;
+using Kind = Regression::Kind;
 
-// The figures that go with the mean are taken together, from the rerun that is typical in it.
-void merge_means(std::span<const StoredResult* const> reruns, StoredLatency& merged) {
-  std::vector<const StoredLatency*> timed;
-  for (const StoredResult* rerun : reruns) {
-    if (rerun->latency) timed.push_back(&*rerun->latency);
-  }
-  std::ranges::sort(timed, {}, &StoredLatency::capped_mean);
-  const StoredLatency& typical = *timed[(timed.size() - 1) / 2];
-  merged.mean = typical.mean;
-  merged.capped_mean = typical.capped_mean;
-  merged.cpu_time = typical.cpu_time;
-  merged.by_sample = typical.by_sample;
-}
-
-// A failure, wrong outputs or a warning in any one stands for all.
-StoredResult merge_reruns(std::span<const StoredResult* const> reruns) {
-  const auto badness = [](const StoredResult* result) {
-    return std::tuple(result->status == Status::kFailed, result->has_wrong_outputs(),
-                      result->latency.has_value());
-  };
-  StoredResult merged = **std::ranges::max_element(reruns, {}, badness);
-  merged.fingerprints.clear();
-  for (const StoredResult* rerun : reruns) {
-    std::ranges::copy(rerun->fingerprints, std::back_inserter(merged.fingerprints));
-    for (const auto& [code, message] : rerun->warning_messages) {
-      if (merged.warning_messages.emplace(code, message).second) merged.warnings.push_back(code);
-    }
-  }
-  if (!merged.latency) return merged;
-  merge_means(reruns, *merged.latency);
-  const auto median = [&](const auto& figure) -> std::optional<double> {
-    std::vector<double> values;
-    for (const StoredResult* rerun : reruns) {
-      if (const std::optional<double> value =
-              rerun->latency ? figure(*rerun) : std::optional<double>())
-        values.push_back(*value);
-    }
-    return values.empty() ? std::nullopt : std::optional(median_of(values));
-  };
-  const auto span_of = [](const StoredLatency& latency) {
-    return latency.interval.value_or(
-        Interval{latency.min * (1 - kLeastReach), latency.max * (1 + kLeastReach)});
-  };
-  using Figure = std::optional<double>;
-  merged.latency->median =
-      *median([](const StoredResult& r) -> Figure { return r.latency->median; });
-  merged.latency->p10 = *median([](const StoredResult& r) -> Figure { return r.latency->p10; });
-  merged.latency->min = *median([](const StoredResult& r) -> Figure { return r.latency->min; });
-  merged.latency->interval = {
-      *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).low; }),
-      *median([&](const StoredResult& r) -> Figure { return span_of(*r.latency).high; })};
-  merged.peak_varies = std::ranges::all_of(reruns, &StoredResult::peak_varies);
-  merged.peak_kb = median([&](const StoredResult& r) {
-    return r.peak_varies == merged.peak_varies ? r.peak_kb : Figure();
-  });
-  merged.gpu_kb = median([](const StoredResult& r) { return r.gpu_kb; });
-  if (const auto rate = median([](const StoredResult& r) {
-        return r.latency->throughput ? Figure(r.latency->throughput->per_second) : Figure();
-      });
-      merged.latency->throughput)
-    merged.latency->throughput->per_second = *rate;
-  for (const StoredResult* rerun : reruns) {
-    if (merged.operators.empty()) merged.operators = rerun->operators;
-  }
-  return merged;
-}
-
-Cells merge_cells(std::span<const StoredResult> results) {
-  std::map<CellName, std::vector<const StoredResult*>> reruns;
-  for (const StoredResult& result : results) reruns[result.cell].push_back(&result);
+Cells sides_of(std::span<const Findings> documents) {
+  std::map<CellName, std::vector<NamedResult>> reruns;
+  for (const NamedResult& named : cells_of(name_results(documents)))
+    reruns[named.cell].push_back(named);
   Cells cells;
-  for (const auto& [cell, list] : reruns) cells.emplace(cell, merge_reruns(list));
+  for (auto& [cell, list] : reruns) cells.emplace(cell, CellSide(std::move(list)));
   return cells;
 }
 
@@ -100,15 +33,14 @@ bool has_one_model(const Cells& cells) {
 }
 
 // Pairs the cells that have one key on each side, and takes them out.
-void pair_off(Cells& before, Cells& after,
-              const std::function<CellName(const StoredResult&)>& key_of, bool only_untimed,
-              std::vector<CellDiff>& pairs) {
+void pair_off(Cells& before, Cells& after, const std::function<CellName(const CellSide&)>& key_of,
+              bool only_untimed, std::vector<CellDiff>& pairs) {
   std::map<CellName, std::array<std::vector<CellName>, 2>> groups;
-  for (const auto& [cell, result] : before) groups[key_of(result)][0].push_back(cell);
-  for (const auto& [cell, result] : after) groups[key_of(result)][1].push_back(cell);
+  for (const auto& [cell, side] : before) groups[key_of(side)][0].push_back(cell);
+  for (const auto& [cell, side] : after) groups[key_of(side)][1].push_back(cell);
   for (const auto& [key, sides] : groups) {
     if (sides[0].size() != 1 || sides[1].size() != 1) continue;
-    if (only_untimed && before[sides[0][0]].latency && after[sides[1][0]].latency) continue;
+    if (only_untimed && before.at(sides[0][0]).times() && after.at(sides[1][0]).times()) continue;
     pairs.push_back({sides[1][0], std::move(before.extract(sides[0][0]).mapped()),
                      std::move(after.extract(sides[1][0]).mapped())});
   }
@@ -116,19 +48,20 @@ void pair_off(Cells& before, Cells& after,
 
 std::vector<CellDiff> match_cells(Cells before, Cells after) {
   const bool any_name = has_one_model(before) && has_one_model(after);
-  const auto exactly = [&](const StoredResult& result) {
-    CellName key = result.cell;
+  const auto exactly = [&](const CellSide& side) {
+    CellName key = side.cell();
     if (any_name) key.model.clear();
     return key;
   };
-  const auto whatever_the_options = [&](const StoredResult& result) {
-    CellName key = exactly(result);
-    key.backend = result.variant;
+  const auto whatever_the_options = [&](const CellSide& side) {
+    CellName key = exactly(side);
+    const BackendSpec& spec = side.result().backend.spec;
+    if (!side.is_planned()) key.backend = spec.engine + ":" + spec.variant;
     return key;
   };
-  // One that failed early knows no shapes.
-  const auto whatever_the_shapes = [&](const StoredResult& result) {
-    CellName key = exactly(result);
+  // A result that failed early knows no shapes.
+  const auto whatever_the_shapes = [&](const CellSide& side) {
+    CellName key = exactly(side);
     key.shapes.clear();
     return key;
   };
@@ -136,31 +69,31 @@ std::vector<CellDiff> match_cells(Cells before, Cells after) {
   pair_off(before, after, exactly, false, pairs);
   pair_off(before, after, whatever_the_options, false, pairs);
   pair_off(before, after, whatever_the_shapes, true, pairs);
-  for (auto& [cell, result] : before) {
-    const CellName key = exactly(result);
-    CellDiff& missing = pairs.emplace_back(cell, std::move(result));
+  for (auto& [cell, side] : before) {
+    const CellName key = exactly(side);
+    CellDiff& missing = pairs.emplace_back(cell, std::move(side));
     for (const auto& [other, unmatched] : after) {
       CellName moved = exactly(unmatched);
       if (moved.device = key.device; moved == key)
         missing.changes = {{"device", key.device, other.device}};
     }
   }
-  for (auto& [cell, result] : after) pairs.push_back({cell, std::nullopt, std::move(result)});
+  for (auto& [cell, side] : after) pairs.push_back({cell, std::nullopt, std::move(side)});
   return pairs;
 }
 
-std::vector<OperatorChange> blame_operators(const StoredResult& before, const StoredResult& after) {
-  if (before.operators.empty() || after.operators.empty()) return {};
+std::vector<OperatorChange> blame_operators(const CellSide& before, const CellSide& after) {
+  if (before.operators().empty() || after.operators().empty()) return {};
   std::map<std::pair<std::string, std::string>, double> increases;
-  for (const StoredOperator& op : after.operators) increases[{op.name, op.type}] += op.time;
-  for (const StoredOperator& op : before.operators) increases[{op.name, op.type}] -= op.time;
+  for (const OperatorTime& op : after.operators()) increases[{op.name, op.type}] += op.time;
+  for (const OperatorTime& op : before.operators()) increases[{op.name, op.type}] -= op.time;
   double added = 0;
   for (const auto& [key, increase] : increases) added += std::max(increase, 0.0);
 
   std::vector<OperatorChange> blamed;
   for (const auto& [key, increase] : increases) {
     if (increase > 0 && increase >= kLeastBlamedShare * added)
-      blamed.push_back({{key.first, key.second}, increase, increase / added});
+      blamed.push_back({key.first, key.second, increase, increase / added});
   }
   std::ranges::stable_sort(blamed, std::greater(), &OperatorChange::increase);
   blamed.resize(std::min(blamed.size(), kMostBlamedOperators));
@@ -169,65 +102,85 @@ std::vector<OperatorChange> blame_operators(const StoredResult& before, const St
 
 // A cell that is new has no faults to be excused by.
 void judge_outputs(CellDiff& diff, const DiffRules& rules) {
-  const StoredResult none;
-  const StoredResult& before = diff.before ? *diff.before : none;
-  const StoredResult& after = *diff.after;
-  if (before.latency) diff.outputs = judge_output_change(before, after);
+  const Result none;
+  const Result& before = diff.before ? diff.before->result() : none;
+  const Result& after = diff.after->result();
+  if (before.timing) diff.outputs = judge_output_change(*diff.before, *diff.after);
   const OutputChange change = diff.outputs.value_or(OutputChange{});
+  const auto differs = [](const Result& result) {
+    return result.check.status == Agreement::kDiffers;
+  };
+  const auto misses = [](const Result& result) {
+    return result.expectation && !result.expectation->met();
+  };
   // Outputs that were wrong, and now pass, had to change.
   const bool mended = before.has_wrong_outputs() && !after.has_wrong_outputs() &&
-                      (after.check == "pass" || after.expect == "pass");
-  if ((after.check == "differs" && before.check != "differs") ||
-      (after.expect == "mismatch" && before.expect != "mismatch") ||
+                      (after.check.status == Agreement::kPass || after.expectation);
+  if ((differs(after) && !differs(before)) || (misses(after) && !misses(before)) ||
       (change.kind == OutputChange::Kind::kChanged && !rules.accept_outputs && !mended))
-    diff.regressions.push_back(Regression::kOutputs);
-  if (change.more_nan ||
-      (after.has_warning(WarningCode::kNan) && !before.has_warning(WarningCode::kNan)))
-    diff.regressions.push_back(Regression::kNan);
+    diff.regressions.push_back({Kind::kOutputs});
+  const bool had_nan = diff.before && diff.before->has_warning(WarningCode::kNan);
+  if (change.more_nan || (diff.after->has_warning(WarningCode::kNan) && !had_nan))
+    diff.regressions.push_back({Kind::kNan});
+}
+
+// Metrics that name the same regression, as the two kinds of memory do, make one regression.
+void judge_figures(CellDiff& diff, double threshold) {
+  std::map<std::string_view, std::vector<const Metric*>> worse;
+  for (const Metric& metric : all_metrics()) {
+    if (diff.before->is_inflated(metric) || diff.after->is_inflated(metric)) continue;
+    const auto before = diff.before->figure(metric);
+    const auto after = diff.after->figure(metric);
+    if (before && after && metric.has_regressed(*before, *after, threshold))
+      worse[metric.regression].push_back(&metric);
+  }
+  for (auto& [name, figures] : worse)
+    diff.regressions.push_back({Kind::kFigures, std::move(figures)});
 }
 
 // Follows judge_outputs, so any regression so far is one of the outputs.
 void judge_pair(CellDiff& diff, double threshold) {
-  const StoredResult& before = *diff.before;
-  const StoredResult& after = *diff.after;
+  const CellSide& before = *diff.before;
+  const CellSide& after = *diff.after;
   TimeChange& time = diff.time.emplace(judge_time(before, after, threshold));
   if (time.verdict == Verdict::kFaster &&
-      (after.has_wrong_outputs() || !diff.regressions.empty())) {
+      (after.result().has_wrong_outputs() || !diff.regressions.empty())) {
     time.verdict = Verdict::kUndecided;
     time.cause = "the new outputs are wrong or changed, so their time is no gain";
   }
   if (time.regressed) {
-    diff.regressions.push_back(Regression::kLatency);
+    diff.regressions.push_back({Kind::kLatency});
     diff.operators = blame_operators(before, after);
   }
-  const auto grew = [&](std::optional<double> from, std::optional<double> to) {
-    return from && to && *to > *from * (1 + threshold) && *to > *from + kMemoryNoiseKb;
-  };
-  const bool peaks_compare = !before.peak_varies && !after.peak_varies;
-  if ((peaks_compare && grew(before.peak_kb, after.peak_kb)) || grew(before.gpu_kb, after.gpu_kb))
-    diff.regressions.push_back(Regression::kMemory);
+  judge_figures(diff, threshold);
 
-  auto earlier = before.circumstances;
-  auto later = after.circumstances;
-  earlier.insert({{"check", before.check}, {"expected outputs", before.expect}, {"clocks", ""}});
-  later.insert({{"check", after.check}, {"expected outputs", after.expect}, {"clocks", ""}});
-  for (const auto& [what, value] : earlier) {
-    if (value != later[what]) diff.changes.push_back({what, value, later[what]});
+  const auto later = circumstances_of(after.result());
+  for (const auto& [what, value] : circumstances_of(before.result())) {
+    if (value != later.at(what)) diff.changes.push_back({what, value, later.at(what)});
   }
 }
 
 void judge(CellDiff& diff, const DiffRules& rules) {
-  const bool was_timed = diff.before && diff.before->latency;
-  const bool is_timed = diff.after && diff.after->latency && diff.after->status == Status::kOk;
-  const bool has_failed = diff.after && diff.after->status == Status::kFailed;
-  if (is_timed) {
+  const auto has_status = [](const std::optional<CellSide>& side, Status status) {
+    return side && side->result().status == status;
+  };
+  const bool was_timed = diff.before && diff.before->times();
+  if (has_status(diff.after, Status::kOk) && diff.after->times()) {
     judge_outputs(diff, rules);
     if (was_timed) judge_pair(diff, rules.threshold);
-  } else if (has_failed && (!diff.before || diff.before->status != Status::kFailed)) {
-    diff.regressions.push_back(Regression::kFailed);
+  } else if (has_status(diff.after, Status::kFailed) && !has_status(diff.before, Status::kFailed)) {
+    diff.regressions.push_back({Kind::kFailed});
   } else if (was_timed) {
-    diff.regressions.push_back(Regression::kMissing);
+    diff.regressions.push_back({Kind::kMissing});
   }
+}
+
+// What did not run has not kept to its budget.
+void judge_budget(CellDiff& diff, std::optional<double> budget, std::string_view metric,
+                  Kind kind) {
+  if (!budget || !diff.after) return;
+  const auto figure = diff.after->figure(metric_named(metric));
+  if (figure ? *figure > *budget : diff.regressions.empty()) diff.regressions.push_back({kind});
 }
 
 void apply_budgets(std::span<const CellBudget> budgets, std::optional<double> CellDiff::* limit,
@@ -251,26 +204,23 @@ std::int64_t Diff::count_regressed() const {
                                [](const CellDiff& cell) { return !cell.regressions.empty(); });
 }
 
-Diff diff_results(std::span<const StoredResult> before, std::span<const StoredResult> after,
+Diff diff_results(std::span<const Findings> before, std::span<const Findings> after,
                   const DiffRules& rules) {
-  if (std::ranges::none_of(before,
-                           [](const StoredResult& result) { return result.latency.has_value(); }))
+  const auto has_timed_cell = [](const Findings& document) {
+    return std::ranges::any_of(cell_results(document),
+                               [](const Result& result) { return result.timing.has_value(); });
+  };
+  if (std::ranges::none_of(before, has_timed_cell))
     throw usage_error("the old results have no timing, so nothing could regress");
-  if (after.empty()) throw usage_error("there are no new results");
-  Diff diff{rules.threshold, match_cells(merge_cells(before), merge_cells(after))};
+  Cells later = sides_of(after);
+  if (later.empty()) throw usage_error("there are no new results");
+  Diff diff{rules.threshold, match_cells(sides_of(before), std::move(later))};
   apply_budgets(rules.latency_budgets, &CellDiff::latency_budget, diff.cells);
   apply_budgets(rules.memory_budgets, &CellDiff::memory_budget, diff.cells);
   for (CellDiff& cell : diff.cells) {
     judge(cell, rules);
-    if (!cell.after) continue;
-    // What did not run has not kept to its budget.
-    const auto& latency = cell.after->latency;
-    if (cell.latency_budget &&
-        (latency ? latency->median > *cell.latency_budget : cell.regressions.empty()))
-      cell.regressions.push_back(Regression::kLatencyBudget);
-    if (cell.memory_budget &&
-        (cell.after->peak_kb ? cell.after->peak_kb > cell.memory_budget : cell.regressions.empty()))
-      cell.regressions.push_back(Regression::kMemoryBudget);
+    judge_budget(cell, cell.latency_budget, "median", Kind::kLatencyBudget);
+    judge_budget(cell, cell.memory_budget, "peak_rss", Kind::kMemoryBudget);
   }
   std::ranges::sort(diff.cells, {}, [](const CellDiff& cell) {
     return std::pair(cell.regressions.empty(), cell.cell);
@@ -278,10 +228,26 @@ Diff diff_results(std::span<const StoredResult> before, std::span<const StoredRe
   return diff;
 }
 
-std::string_view name_of(Regression regression) {
-  constexpr std::array kNames{"missing", "failed", "outputs",        "nan",
-                              "latency", "memory", "latency_budget", "memory_budget"};
-  return kNames.at(static_cast<std::size_t>(regression));
+std::string_view name_of(const Regression& regression) {
+  switch (regression.kind) {
+    case Kind::kMissing:
+      return "missing";
+    case Kind::kFailed:
+      return "failed";
+    case Kind::kOutputs:
+      return "outputs";
+    case Kind::kNan:
+      return "nan";
+    case Kind::kLatency:
+      return "latency";
+    case Kind::kFigures:
+      return regression.figures.front()->regression;
+    case Kind::kLatencyBudget:
+      return "latency_budget";
+    case Kind::kMemoryBudget:
+      return "memory_budget";
+  }
+  return {};
 }
 
 }  // namespace nnlap

@@ -8,7 +8,13 @@
 #include "host/history/output_change.h"
 #include "host/history/time_change.h"
 
-// What changed between two sets of results. A pure function; docs/regressions.md gives the rules.
+// What changed between two sets of results that were measured apart, such as last night's and
+// tonight's. docs/regressions.md gives the rules.
+//
+// read_documents (documents.h) gives each set. diff_results, a pure function, then sorts the
+// results into cells (cells.h), takes the reruns of a cell in one set as one side (side.h), pairs
+// the sides, and judges each pair's time (time_change.h), outputs (output_change.h) and other
+// figures (result/metrics.h). The Diff points into both sets, so they must outlive the Diff.
 
 namespace nnlap {
 
@@ -20,20 +26,25 @@ struct CellBudget {
 
 struct DiffRules {
   double threshold = 0.05;
-  bool accept_outputs = false;              // They were meant to change.
+  bool accept_outputs = false;              // The outputs were meant to change.
   std::vector<CellBudget> latency_budgets;  // Nanoseconds.
   std::vector<CellBudget> memory_budgets;   // Kilobytes.
 };
 
-enum class Regression : std::uint8_t {
-  kMissing,
-  kFailed,
-  kOutputs,
-  kNan,
-  kLatency,
-  kMemory,
-  kLatencyBudget,
-  kMemoryBudget
+struct Regression {
+  enum class Kind : std::uint8_t {
+    kMissing,
+    kFailed,
+    kOutputs,
+    kNan,
+    kLatency,
+    kFigures,
+    kLatencyBudget,
+    kMemoryBudget
+  };
+
+  Kind kind = Kind::kMissing;
+  std::vector<const Metric*> figures;  // For kFigures: those that got worse, of one `regression`.
 };
 
 struct Change {
@@ -43,22 +54,23 @@ struct Change {
 };
 
 struct OperatorChange {
-  StoredOperator op;
+  std::string name;
+  std::string type;
   double increase = 0;
   double share = 0;  // Of what the operators added in all.
 };
 
 struct CellDiff {
   CellName cell;
-  std::optional<StoredResult> before;  // Reruns of a cell stand as one, of their medians.
-  std::optional<StoredResult> after;
-  std::optional<TimeChange> time;  // This and the next, if both were timed.
+  std::optional<CellSide> before;
+  std::optional<CellSide> after;
+  std::optional<TimeChange> time;  // Like `outputs`, only if both sides were timed.
   std::optional<OutputChange> outputs;
   std::vector<Regression> regressions;
   std::optional<double> latency_budget;
   std::optional<double> memory_budget;
   std::vector<Change> changes;
-  std::vector<OperatorChange> operators;  // Those that account for a slowdown.
+  std::vector<OperatorChange> operators;  // The operators that account for a slowdown.
 };
 
 struct Diff {
@@ -69,11 +81,11 @@ struct Diff {
 };
 
 // Refuses a budget that matches no cell, since that could never fail.
-Diff diff_results(std::span<const StoredResult> before, std::span<const StoredResult> after,
+Diff diff_results(std::span<const Findings> before, std::span<const Findings> after,
                   const DiffRules& rules);
 
 std::string to_json(const Diff& diff);
 
-std::string_view name_of(Regression regression);
+std::string_view name_of(const Regression& regression);
 
 }  // namespace nnlap

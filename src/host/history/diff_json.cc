@@ -7,12 +7,14 @@ namespace {
 
 using document::array_of;
 
-document::Json side_json(const StoredResult& result) {
-  document::Json json{{"status", name_of(result.status)}};
-  if (result.latency) document::add_milliseconds(json, "median_ms", result.latency->median);
-  if (result.latency) document::add_milliseconds(json, "mean_ms", result.latency->mean);
-  document::add_number(json, "peak_rss_kb", result.peak_kb);
-  json["warnings"] = result.warnings;
+document::Json side_json(const CellSide& side) {
+  document::Json json{{"status", name_of(side.result().status)}};
+  for (const Metric& metric : all_metrics()) {
+    if (const auto figure = side.figure(metric); figure && metric.in_diff)
+      json[metric.key()] = metric.for_files(*figure);
+  }
+  json["warnings"] =
+      array_of(side.warnings(), [](const NamedWarning& warning) { return warning.code; });
   return json;
 }
 
@@ -22,7 +24,8 @@ document::Json cell_json(const CellDiff& cell) {
                       {"backend", cell.cell.backend},
                       {"device", cell.cell.device},
                       {"way", cell.cell.scenario}};
-  json["regressions"] = array_of(cell.regressions, [](Regression kind) { return name_of(kind); });
+  json["regressions"] =
+      array_of(cell.regressions, [](const Regression& each) { return name_of(each); });
   if (cell.before) json["old"] = side_json(*cell.before);
   if (cell.after) json["new"] = side_json(*cell.after);
   if (const auto& time = cell.time) {
@@ -39,8 +42,8 @@ document::Json cell_json(const CellDiff& cell) {
     return document::Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};
   });
   json["operators"] = array_of(cell.operators, [](const OperatorChange& blamed) {
-    return document::Json{{"name", blamed.op.name},
-                          {"type", blamed.op.type},
+    return document::Json{{"name", blamed.name},
+                          {"type", blamed.type},
                           {"added_ms", to_milliseconds(blamed.increase)},
                           {"share", blamed.share}};
   });

@@ -7,33 +7,34 @@
 namespace nnlap {
 namespace {
 
-// The most by which each is taken to slow a run. Other programs on the core or in its caches
-// lengthen the CPU time too; waiting for a CPU does not.
+// The most by which each disturbance is taken to slow a run. Other programs on the core or in its
+// caches lengthen the CPU time too; waiting for a CPU does not.
 constexpr double kMostFromSharing = 1.6;
 constexpr double kMostFromThrottling = 2;
 constexpr double kMostFromWaiting = 8;
 
 constexpr double kNotableWaiting = 1.05;
 
-// Whether its runs spent longer off the CPU, and did no more work on it than sharing explains.
-bool waited_for_cpu(const StoredResult& slower, const StoredResult& quicker, double factor) {
-  const StoredLatency& slow = *slower.latency;
-  const StoredLatency& quick = *quicker.latency;
+// Whether the slower side's runs spent longer off the CPU, and did no more work on it than sharing
+// explains.
+bool waited_for_cpu(const CellSide& slower, const CellSide& quicker, double factor) {
+  const SideTimes& slow = *slower.times();
+  const SideTimes& quick = *quicker.times();
   if (!slower.has_warning(WarningCode::kBusy) || !slow.cpu_time || !quick.cpu_time) return false;
   const double work = *slow.cpu_time / *quick.cpu_time;
   const double waiting = factor / work;
   // While one thread waits for a CPU, the others spin.
-  const double spinning = slower.threads > 1 ? waiting : 1;
+  const auto& settings = slower.result().backend.settings;
+  const double spinning = settings && settings->threads > 1 ? waiting : 1;
   return waiting > kNotableWaiting && factor <= kMostFromWaiting &&
          work <= kMostFromSharing * spinning;
 }
 
 }  // namespace
 
-std::string explain_by_disturbance(const StoredResult& before, const StoredResult& after,
-                                   double ratio) {
-  const StoredResult& slower = ratio > 1 ? after : before;
-  const StoredResult& quicker = ratio > 1 ? before : after;
+std::string explain_by_disturbance(const CellSide& before, const CellSide& after, double ratio) {
+  const CellSide& slower = ratio > 1 ? after : before;
+  const CellSide& quicker = ratio > 1 ? before : after;
   const char* const side = ratio > 1 ? "new" : "old";
   const double factor = std::max(ratio, 1 / ratio);
   const auto alone_met = [&](WarningCode code) {
@@ -42,7 +43,7 @@ std::string explain_by_disturbance(const StoredResult& before, const StoredResul
   if (waited_for_cpu(slower, quicker, factor)) {
     return fmt::format(
         "the machine was busy, and the {} runs waited for a CPU; the ratio of CPU times is {:.2f}",
-        side, *after.latency->cpu_time / *before.latency->cpu_time);
+        side, *after.times()->cpu_time / *before.times()->cpu_time);
   }
   if (alone_met(WarningCode::kThrottled) && factor <= kMostFromThrottling)
     return fmt::format("only the {} runs were throttled for heat", side);

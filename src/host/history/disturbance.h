@@ -2,13 +2,12 @@
 
 #include <string>
 
-#include "host/history/stored.h"
+#include "host/history/side.h"
 
 namespace nnlap {
 
 // What the slower side met, if that alone can account for `ratio`, the new time over the old.
 // Otherwise empty: a warning does not excuse a change of any size.
-std::string explain_by_disturbance(const StoredResult& before, const StoredResult& after,
-                                   double ratio);
+std::string explain_by_disturbance(const CellSide& before, const CellSide& after, double ratio);
 
 }  // namespace nnlap

@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <set>
 
 #include "core/base/folders.h"
-#include "host/history/decoding.h"
-#include "host/result/document.h"
+#include "core/plan/json_fields.h"
+#include "host/result/json.h"
 
 namespace nnlap {
 namespace {
@@ -14,33 +13,11 @@ namespace {
 namespace fs = std::filesystem;
 using namespace json_fields;  // NOLINT(google-build-using-namespace)
 
-StoredDocument unfinished_cell(const fs::path& file) {
-  const Json result{{"status", name_of(Status::kInterrupted)},
-                    {"model", {{"name", file.parent_path().filename().string()}}}};
-  return take_document({{"schema", document::kSchema}, {"results", Json::array({result})}}, file);
-}
-
-// Models that differ but have one name, such as */model.onnx, go by their paths.
-void tell_models_apart(std::span<StoredDocument> documents) {
-  struct Seen {
-    std::set<std::string> paths;
-    std::set<std::string> hashes;
-  };
-  std::map<std::string, Seen> seen;
-  for (const StoredDocument& stored : documents) {
-    for (const StoredResult& result : stored.results) {
-      seen[result.cell.model].paths.insert(result.path);
-      seen[result.cell.model].hashes.insert(result.circumstances.at("model's hash"));
-    }
-  }
-  for (StoredDocument& stored : documents) {
-    for (StoredResult& result : stored.results) {
-      const std::string file = fs::path(result.path).filename();
-      const auto& [paths, hashes] = seen[result.cell.model];
-      if (paths.size() > 1 && hashes.size() > 1 && result.cell.model.starts_with(file))
-        result.cell.model.replace(0, file.size(), result.path);
-    }
-  }
+Findings unfinished_cell(const fs::path& file) {
+  return {{Result{.status = Status::kInterrupted,
+                  .model = {.name = file.parent_path().filename()},
+                  .device = {.name = ""},
+                  .verbatim = {.check_status = "", .lacks_seed = true}}}};
 }
 
 std::vector<fs::path> files_in(const fs::path& folder) {
@@ -72,14 +49,8 @@ std::vector<fs::path> files_searched_for_results(const fs::path& path) {
   return files;
 }
 
-StoredDocument read_document(std::string_view json, std::string path) {
-  StoredDocument stored = take_document(parse(json), std::move(path));
-  tell_models_apart({&stored, 1});
-  return stored;
-}
-
-std::vector<StoredDocument> read_documents(std::span<const std::string> paths) {
-  std::vector<StoredDocument> documents;
+std::vector<Findings> read_documents(std::span<const std::string> paths) {
+  std::vector<Findings> documents;
   for (const std::string& path : paths) {
     const std::size_t before = documents.size();
     const bool is_folder = fs::is_directory(path);
@@ -89,14 +60,14 @@ std::vector<StoredDocument> read_documents(std::span<const std::string> paths) {
           documents.push_back(unfinished_cell(file));
           return;
         }
-        // Plans and traces may lie among the results.
-        if (Json json = read_file(file, limits::kDataBytes); !is_folder || is_result_document(json))
-          documents.push_back(take_document(std::move(json), file));
+        const std::string text = read_text(file, limits::kDataBytes);
+        // Plans and traces may lie among a folder's results.
+        if (auto findings = is_folder ? parse_if_findings(text) : parse_findings(text))
+          documents.push_back(*std::move(findings));
       });
     }
     if (documents.size() == before) throw usage_error("{} holds no results", path);
   }
-  tell_models_apart(documents);
   return documents;
 }
 

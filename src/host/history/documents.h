@@ -1,18 +1,21 @@
 #pragma once
 
-#include "host/history/stored.h"
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/result/findings.h"
 
 // Finds result documents in files and folders.
 namespace nnlap {
 
-// Each path is a file, a suite's folder, or a folder to search for result files. Throws if one
-// holds none.
-std::vector<StoredDocument> read_documents(std::span<const std::string> paths);
+// Each path is a file, a suite's folder, or a folder to search for result files. Throws if a path
+// holds no results.
+std::vector<Findings> read_documents(std::span<const std::string> paths);
 
 // The files that read_documents opens for this path, whether or not they turn out to be results.
 std::vector<std::filesystem::path> files_searched_for_results(const std::filesystem::path& path);
-
-StoredDocument read_document(std::string_view json, std::string path);
 
 // A suite's folder lists its cells in this file, so that those of an earlier suite do not count.
 inline constexpr const char* kSuiteIndex = "suite.json";

@@ -5,6 +5,8 @@
 #include <functional>
 #include <numeric>
 
+#include "host/history/circumstances.h"
+
 namespace nnlap {
 namespace {
 
@@ -25,15 +27,17 @@ double relative_change(const OutputPrint& before, const OutputPrint& after) {
 class PrintJudge {
  public:
   // A changed file gets no benefit of the doubt, nor does an unchecked run in unchanged conditions.
-  PrintJudge(const StoredResult& before, const StoredResult& after)
-      : ties_shown_(before.model_hash == after.model_hash && after.check == "pass") {
-    const auto changed = [&](const char* what) {
-      return before.circumstances.at(what) != after.circumstances.at(what);
-    };
+  PrintJudge(const Result& before, const Result& after)
+      : ties_shown_(before.model.hash == after.model.hash &&
+                    after.check.status == Agreement::kPass) {
+    const auto earlier = circumstances_of(before);
+    const auto later = circumstances_of(after);
+    const auto changed = [&](const char* what) { return earlier.at(what) != later.at(what); };
     const bool moved =
-        before.model_hash == after.model_hash &&
+        before.model.hash == after.model.hash &&
         std::ranges::any_of(std::array{"processor", "engine version", "backend"}, changed);
-    if ((ties_shown_ || moved) && (before.precision != "f32" || after.precision != "f32"))
+    if ((ties_shown_ || moved) &&
+        (before.backend.precision != "f32" || after.backend.precision != "f32"))
       limit_ = kCoarseChange;
   }
 
@@ -77,19 +81,21 @@ std::int64_t nans_in(const Fingerprint& fingerprint) {
 
 }  // namespace
 
-OutputChange judge_output_change(const StoredResult& before, const StoredResult& after) {
+OutputChange judge_output_change(const CellSide& before, const CellSide& after) {
   using enum OutputChange::Kind;
-  if (before.fingerprints.empty() || after.fingerprints.empty()) {
-    return {kNotCompared, fmt::format("the {} result has no fingerprint",
-                                      before.fingerprints.empty() ? "old" : "new")};
+  const std::vector<Fingerprint> old_prints = before.fingerprints();
+  const std::vector<Fingerprint> new_prints = after.fingerprints();
+  if (old_prints.empty() || new_prints.empty()) {
+    return {kNotCompared,
+            fmt::format("the {} result has no fingerprint", old_prints.empty() ? "old" : "new")};
   }
-  const PrintJudge judge(before, after);
+  const PrintJudge judge(before.result(), after.result());
   OutputChange change{kNotCompared, "the two ran on other inputs"};
   bool misses_samples = false;
-  for (const Fingerprint& later : after.fingerprints) {
-    const auto earlier = std::ranges::find(before.fingerprints, later.inputs, &Fingerprint::inputs);
-    if (earlier == before.fingerprints.end()) {
-      misses_samples |= later.samples > 1 && later.samples == after.input_samples;
+  for (const Fingerprint& later : new_prints) {
+    const auto earlier = std::ranges::find(old_prints, later.inputs, &Fingerprint::inputs);
+    if (earlier == old_prints.end()) {
+      misses_samples |= later.samples > 1 && later.samples == after.result().sample_count;
       continue;
     }
     change.more_nan |= nans_in(later) > nans_in(*earlier);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "host/history/stored.h"
+#include "host/history/side.h"
 
 // Whether the same inputs gave other outputs, by two results' fingerprints.
 namespace nnlap {
@@ -13,7 +13,7 @@ struct OutputChange {
   bool more_nan = false;
 };
 
-OutputChange judge_output_change(const StoredResult& before, const StoredResult& after);
+OutputChange judge_output_change(const CellSide& before, const CellSide& after);
 
 std::string_view name_of(OutputChange::Kind kind);
 

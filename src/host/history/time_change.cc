@@ -17,19 +17,19 @@ constexpr std::int64_t kRunsForAFloor = 100;
 constexpr double kWidestSame = 1.05;
 
 // The time that an inference takes of the device.
-std::pair<double, Interval> cost_of(const StoredLatency& latency) {
-  if (!latency.throughput) return {latency.median, *latency.interval};
+std::pair<double, Interval> cost_of(const SideTimes& latency) {
+  if (!latency.throughput) return {latency.median, latency.interval};
   const double cost = kSecond / latency.throughput->per_second;
   const auto& [rate, interval] = *latency.throughput;
   const double reach =
       std::max(kLeastReach, interval ? interval->relative_reach(rate)
-                                     : latency.interval->relative_reach(latency.median));
+                                     : latency.interval.relative_reach(latency.median));
   return {cost, {cost / (1 + reach), cost * (1 + reach)}};
 }
 
 // Other work only ever adds time, and seldom to every run. A real change moves the quick ones too,
 // or, if it spares a few samples, the quick runs of most of the others.
-double quick_ratio(const StoredLatency& a, const StoredLatency& b) {
+double quick_ratio(const SideTimes& a, const SideTimes& b) {
   if (b.throughput) return cost_of(b).first / cost_of(a).first;
   std::vector<double> ratios;
   for (const auto& [first, second] : like_samples(a.by_sample, b.by_sample))
@@ -39,11 +39,12 @@ double quick_ratio(const StoredLatency& a, const StoredLatency& b) {
 }
 
 // The least that b's median over a's may be.
-double least_ratio(const StoredLatency& a, const StoredLatency& b, double threshold) {
+double least_ratio(const SideTimes& a, const SideTimes& b, double threshold) {
   const auto [a_cost, a_span] = cost_of(a);
   const auto [b_cost, b_span] = cost_of(b);
   const double ratio = b_cost / a_cost;
-  // It comes from the ends that could bring it about, since intervals are often lopsided.
+  // The least ratio comes from the ends that could bring it about, since intervals are often
+  // lopsided.
   const double least =
       ratio / std::exp(std::hypot(std::log(b_cost / b_span.low), std::log(a_span.high / a_cost)));
   const double quick = std::min(ratio, quick_ratio(a, b));
@@ -59,7 +60,7 @@ double least_ratio(const StoredLatency& a, const StoredLatency& b, double thresh
 
 // b's mean over a's, where their runs cannot be matched by sample: only if it more than doubled,
 // both without the longest runs and in CPU time.
-std::optional<RatioEstimate> gross_mean_ratio(const StoredLatency& a, const StoredLatency& b) {
+std::optional<RatioEstimate> gross_mean_ratio(const SideTimes& a, const SideTimes& b) {
   if (!a.cpu_time || !b.cpu_time) return std::nullopt;
   const double ratio = b.mean / a.mean;
   const double least = std::min({ratio, b.capped_mean / a.capped_mean, *b.cpu_time / *a.cpu_time});
@@ -68,11 +69,12 @@ std::optional<RatioEstimate> gross_mean_ratio(const StoredLatency& a, const Stor
   return std::nullopt;
 }
 
-std::optional<RatioEstimate> mean_ratio(const StoredResult& before, const StoredResult& after) {
-  const StoredLatency& a = *before.latency;
-  const StoredLatency& b = *after.latency;
-  if (std::max(before.input_samples, after.input_samples) > 1 &&
-      (before.input_samples != after.input_samples || a.by_sample.empty() || b.by_sample.empty())) {
+std::optional<RatioEstimate> mean_ratio(const CellSide& before, const CellSide& after) {
+  const SideTimes& a = *before.times();
+  const SideTimes& b = *after.times();
+  if (std::max(before.result().sample_count, after.result().sample_count) > 1 &&
+      (before.result().sample_count != after.result().sample_count || a.by_sample.empty() ||
+       b.by_sample.empty())) {
     const auto fall = gross_mean_ratio(b, a);
     return fall ? fall->inverted() : gross_mean_ratio(a, b);
   }
@@ -87,8 +89,8 @@ std::optional<RatioEstimate> mean_ratio(const StoredResult& before, const Stored
 }
 
 // `quick` is the ratio of the quick runs.
-TimeChange conclude(const StoredResult& before, const StoredResult& after, TimeChange change,
-                    double quick, double threshold) {
+TimeChange conclude(const CellSide& before, const CellSide& after, TimeChange change, double quick,
+                    double threshold) {
   const double same_within = std::clamp(1 + threshold, kSameWithin, kWidestSame);
   const double ratio = change.estimate.ratio;
   if (ratio > same_within || ratio < 1 / same_within) {
@@ -104,9 +106,9 @@ TimeChange conclude(const StoredResult& before, const StoredResult& after, TimeC
 
 }  // namespace
 
-TimeChange judge_time(const StoredResult& before, const StoredResult& after, double threshold) {
-  const StoredLatency& a = *before.latency;
-  const StoredLatency& b = *after.latency;
+TimeChange judge_time(const CellSide& before, const CellSide& after, double threshold) {
+  const SideTimes& a = *before.times();
+  const SideTimes& b = *after.times();
   const RatioEstimate of_medians{
       cost_of(b).first / cost_of(a).first,
       Interval{least_ratio(a, b, threshold), 1 / least_ratio(b, a, threshold)}};

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/stats/paired.h"
-#include "host/history/stored.h"
+#include "host/history/side.h"
 
 // How a cell's time changed between two measurements that were made apart. A pure function;
 // docs/regressions.md gives the rules.
@@ -17,7 +17,7 @@ struct TimeChange {
   std::string cause;  // What, other than noise, leaves it undecided.
 };
 
-// Both must have a latency.
-TimeChange judge_time(const StoredResult& before, const StoredResult& after, double threshold);
+// Both sides must have a timing.
+TimeChange judge_time(const CellSide& before, const CellSide& after, double threshold);
 
 }  // namespace nnlap

@@ -113,7 +113,7 @@ void CellStore::begin(const Cell& cell) const {
 
 bool CellStore::lost_device(const Cell& cell) const {
   if (cell.name.device == "local") return false;
-  // A device that was never reached leaves no result. One that went away is the document's error.
+  // A device that was never reached leaves no result. A lost device is the document's error.
   return !has_result(cell.folder) ||
          json_fields::read_file(folder_ / cell.folder / kCellResult, limits::kDataBytes)
              .contains("error");
@@ -155,7 +155,7 @@ void CellStore::end(const Cell& cell, std::string_view printed,
   replace_file(folder_ / cell.folder / kCellResult, to_json(Findings{{std::move(result)}}));
 }
 
-StoredDocument CellStore::read(const std::string& cell) const {
+Findings CellStore::read(const std::string& cell) const {
   return std::move(read_documents(std::array{(folder_ / cell / kCellResult).string()}).front());
 }
 
@@ -165,11 +165,10 @@ bool CellStore::has_result(const std::string& cell) const {
 
 std::optional<int> CellStore::measured_status(const std::string& cell) const {
   try {
-    const StoredDocument stored = read(cell);
-    const std::vector<StoredResult> results = cells_of({&stored, 1});
-    if (std::ranges::count(results, Status::kOk, &StoredResult::status) < std::ssize(results))
-      return std::nullopt;
-    return has_wrong_outputs(stored) ? 1 : 0;
+    const Findings findings = read(cell);
+    const auto is_ok = [](const Result& result) { return result.status == Status::kOk; };
+    if (!std::ranges::all_of(cell_results(findings), is_ok)) return std::nullopt;
+    return has_wrong_outputs(findings) ? 1 : 0;
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -179,8 +178,8 @@ std::string CellStore::stamp_of(const Cell& cell) {
   return fmt::format("nnlap {}\n{}\n\n{}", kVersion, join(cell.arguments, "\n"), cell.sources);
 }
 
-bool has_wrong_outputs(const StoredDocument& stored) {
-  return std::ranges::any_of(cells_of({&stored, 1}), &StoredResult::has_wrong_outputs);
+bool has_wrong_outputs(const Findings& findings) {
+  return std::ranges::any_of(cell_results(findings), &Result::has_wrong_outputs);
 }
 
 }  // namespace nnlap

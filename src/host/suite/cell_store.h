@@ -38,7 +38,7 @@ class CellStore {
   // `may_replace`, it also refuses one that was made for another suite file.
   void take(const Suite& suite, bool may_replace);
 
-  // Lists `cells` in the index, and clears the way for those that are `waiting`. Results that this
+  // Lists `cells` in the index, and makes room for those that are `waiting`. Results that this
   // displaces move to a new folder under earlier/, which is returned.
   std::optional<std::filesystem::path> start(const Suite& suite, std::span<const Cell> cells,
                                              std::span<const Cell* const> waiting, bool resumes);
@@ -57,12 +57,12 @@ class CellStore {
   // The next suite here will measure afresh.
   void finish();
 
-  StoredDocument read(const Cell& cell) const { return read(cell.folder); }
+  Findings read(const Cell& cell) const { return read(cell.folder); }
 
  private:
   static std::string stamp_of(const Cell& cell);
 
-  StoredDocument read(const std::string& cell) const;
+  Findings read(const std::string& cell) const;
   bool has_result(const std::string& cell) const;
   std::optional<int> measured_status(const std::string& cell) const;
   std::filesystem::path set_aside(const SuiteIndex& earlier) const;
@@ -73,7 +73,7 @@ class CellStore {
   SuiteIndex index_;
 };
 
-// Whether the outputs of its cell failed the check, or differ from what was expected.
-bool has_wrong_outputs(const StoredDocument& stored);
+// Whether the outputs of a cell failed the check, or differ from what was expected.
+bool has_wrong_outputs(const Findings& findings);
 
 }  // namespace nnlap

@@ -121,7 +121,7 @@ class CellLister {
 
   void add_model(const SuiteGroup& group, const std::string& model,
                  std::vector<BackendSpec> backends) {
-    // One that cannot be opened keeps its cells, each of which will say why.
+    // A model that cannot be opened keeps its cells, each of which will say why.
     const std::optional<Workload> workload = peek_at_workload(model, "");
     const bool named_any = !backends.empty();
     std::erase_if(backends, [&](const BackendSpec& backend) {
@@ -205,7 +205,7 @@ class CellLister {
     return state_.of(reading);
   }
 
-  // It also refuses options that exclude each other.
+  // Parsing the options also refuses options that exclude each other.
   const std::string& state_of_options(const Cell& cell) {
     Words options = cell.arguments;
     options.erase(options.begin() + 1, options.begin() + 3);  // The model and its name.

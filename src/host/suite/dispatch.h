@@ -8,7 +8,7 @@
 namespace nnlap {
 
 struct CellEnd {
-  int status = 0;  // Its command's.
+  int status = 0;  // The exit status of the cell's command.
   bool lost_device = false;
 };
 

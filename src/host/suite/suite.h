@@ -6,9 +6,14 @@
 #include <vector>
 
 #include "host/files/footprint.h"
-#include "host/history/stored.h"
+#include "host/history/cells.h"
 
-// Many measurements, each of which is one nnlap command. docs/suites.md gives the file's format.
+// A suite is many measurements, called cells, each of which is one nnlap command in a child
+// process. docs/suites.md gives the file's format.
+//
+// read_suite parses the file, and list_cells expands its groups into cells. A CellStore
+// (cell_store.h) then tells which cells already have a result, and dispatch_cells (dispatch.h) runs
+// the others. The results are ordinary files, which host/history reads.
 
 namespace nnlap {
 
@@ -46,9 +51,9 @@ struct Suite {
 Suite read_suite(const std::filesystem::path& path);
 
 struct Cell {
-  CellName name;  // Its shapes are as they were asked for.
+  CellName name;  // With the shapes as they were asked for.
   std::string task;
-  std::string model;    // Its path.
+  std::string model;    // The model's path.
   std::string sources;  // The state of all that its result rests on; see SourceState.
   std::vector<std::string> arguments;  // Without those that name its files.
   std::string folder;                  // Within the suite's output.

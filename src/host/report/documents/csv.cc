@@ -2,53 +2,54 @@
 
 #include <fmt/format.h>
 
-#include "core/base/clock.h"
 #include "core/base/text.h"
+#include "host/history/cells.h"
 #include "host/report/text/escapes.h"
+#include "host/result/metrics.h"
 
 namespace nnlap {
 namespace {
 
-std::string csv_row(const StoredResult& result) {
-  const auto milliseconds = [](std::optional<double> time) {
-    return time ? fmt::format("{:.9g}", to_milliseconds(*time)) : "";
-  };
-  const auto number = [](std::optional<double> value) {
-    return value ? fmt::format("{:.9g}", *value) : "";
-  };
-  const CellName& cell = result.cell;
+std::string csv_heading() {
+  std::string text = "model,shapes,backend,device,way,status,precision,";
+  for (const Metric& metric : all_metrics()) {
+    text += metric.key() + ",";
+    if (metric.interval != nullptr)
+      text += fmt::format("{},{},", metric.key("_low"), metric.key("_high"));
+  }
+  return text + "check,expect,warnings,error\n";
+}
+
+void add_figure(std::vector<std::string>& fields, const Metric& metric, const Result& result) {
+  const auto number = [&](double value) { return fmt::format("{:.9g}", metric.for_files(value)); };
+  const auto figure = metric.value(result);
+  fields.push_back(figure ? number(*figure) : "");
+  if (metric.interval == nullptr) return;
+  const auto interval = metric.interval(result);
+  fields.push_back(interval ? number(interval->low) : "");
+  fields.push_back(interval ? number(interval->high) : "");
+}
+
+std::string csv_row(const CellName& cell, const Result& result) {
   std::vector<std::string> fields;
   for (const std::string& text : {cell.model, cell.shapes, cell.backend, cell.device, cell.scenario,
-                                  std::string(name_of(result.status)), result.precision})
+                                  std::string(name_of(result.status)), result.backend.precision})
     fields.push_back(as_csv(text));
-  const std::size_t first_figure = fields.size();
-  if (const auto& latency = result.latency) {
-    const auto& interval = latency->interval;
-    fields.insert(
-        fields.end(),
-        {std::to_string(latency->runs), milliseconds(latency->median),
-         interval ? milliseconds(interval->low) : "", interval ? milliseconds(interval->high) : "",
-         milliseconds(latency->mean), milliseconds(latency->min), milliseconds(latency->max),
-         milliseconds(latency->p90), milliseconds(latency->p99),
-         latency->throughput ? number(latency->throughput->per_second) : ""});
-  }
-  fields.resize(first_figure + 10);
+  for (const Metric& metric : all_metrics()) add_figure(fields, metric, result);
+  std::vector<std::string> codes;
+  for (const NamedWarning& warning : result.named_warnings()) codes.push_back(warning.code);
   fields.insert(fields.end(),
-                {number(result.peak_kb), number(result.gpu_kb), as_csv(result.check),
-                 as_csv(result.expect), as_csv(join(result.warnings, " ")), as_csv(result.error)});
+                {as_csv(result.check_status()), as_csv(result.expect_status()),
+                 as_csv(join(codes, " ")), result.error ? as_csv(result.error->message()) : ""});
   return join(fields, ",") + "\n";
 }
 
 }  // namespace
 
-std::string to_csv(std::span<const StoredDocument> documents) {
-  std::string text =
-      "model,shapes,backend,device,way,status,precision,runs,median_ms,median_low_ms,median_high_"
-      "ms,mean_ms,min_ms,max_ms,p90_ms,p99_ms,"
-      "streams_per_second,peak_rss_kb,gpu_kb,check,expect,warnings,error\n";
-  for (const StoredDocument& stored : documents) {
-    for (const StoredResult& result : stored.results) text += csv_row(result);
-  }
+std::string to_csv(std::span<const Findings> documents) {
+  std::string text = csv_heading();
+  for (const NamedResult& named : name_results(documents))
+    text += csv_row(named.cell, *named.result);
   return text;
 }
 

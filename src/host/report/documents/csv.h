@@ -1,10 +1,10 @@
 #pragma once
 
-#include "host/history/stored.h"
+#include "host/result/findings.h"
 
 namespace nnlap {
 
 // A row for each result, with plain numbers.
-std::string to_csv(std::span<const StoredDocument> documents);
+std::string to_csv(std::span<const Findings> documents);
 
 }  // namespace nnlap

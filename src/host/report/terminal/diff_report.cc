@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/text.h"
 #include "host/report/text/digest.h"
@@ -33,10 +34,12 @@ std::string diff_headline(const Diff& diff) {
   };
   mention("may be slower, but not beyond the noise",
           [&](const CellDiff& cell) { return may_be_slower(cell, diff.threshold); });
-  mention("with wrong outputs",
-          [](const CellDiff& cell) { return cell.after && cell.after->has_wrong_outputs(); });
+  mention("with wrong outputs", [](const CellDiff& cell) {
+    return cell.after && cell.after->result().has_wrong_outputs();
+  });
   mention("no longer checked", [](const CellDiff& cell) {
-    return cell.time && cell.before->check == "pass" && cell.after->check != "pass";
+    return cell.time && cell.before->result().check.status == Agreement::kPass &&
+           cell.after->result().check.status != Agreement::kPass;
   });
   mention("whose outputs changed",
           [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kChanged); });
@@ -48,65 +51,84 @@ std::string diff_headline(const Diff& diff) {
   return fmt::format("{} of {} regressed{}", diff.count_regressed(), cells, doubt);
 }
 
-std::string time_of_side(const CellDiff& cell, const std::optional<StoredResult>& side) {
+std::string time_of_side(const CellDiff& cell, const std::optional<CellSide>& side) {
   if (!side) return "none";
-  if (!side->latency) return std::string(name_of(side->status));
-  if (cell.time && cell.time->by_mean) return "mean " + format_time(side->latency->mean);
-  return side->latency->throughput ? format_number(side->latency->throughput->per_second) + "/s"
-                                   : format_time(side->latency->median);
+  const auto& times = side->times();
+  if (!times) return std::string(name_of(side->result().status));
+  if (cell.time && cell.time->by_mean) return "mean " + format_time(times->mean);
+  return times->throughput ? format_number(times->throughput->per_second) + "/s"
+                           : format_time(times->median);
 }
 
-std::string memory_text(const CellDiff& cell, std::optional<double> StoredResult::* figure) {
-  if (!cell.before || !cell.after || !(*cell.before.*figure) || !(*cell.after.*figure)) return "";
-  return fmt::format("{} → {}", format_kilobytes(*(*cell.before.*figure)),
-                     format_kilobytes(*(*cell.after.*figure)));
+// Empty unless both sides have the figure.
+std::string figure_change(const CellDiff& cell, const Metric& metric) {
+  const auto before = cell.before ? cell.before->figure(metric) : std::nullopt;
+  const auto after = cell.after ? cell.after->figure(metric) : std::nullopt;
+  if (!before || !after) return "";
+  return fmt::format("{} → {}", format_figure(metric, before), format_figure(metric, after));
 }
 
-std::string explain(const CellDiff& cell, Regression regression) {
-  const bool timed = cell.after && cell.after->latency;
-  switch (regression) {
-    case Regression::kMissing:
+std::string explain_figures(const CellDiff& cell, std::span<const Metric* const> figures) {
+  std::vector<std::string> pieces;
+  for (const Metric* metric : figures) {
+    pieces.push_back(fmt::format("{} {}: {}", metric->words,
+                                 metric->better == Better::kLower ? "grew" : "fell",
+                                 figure_change(cell, *metric)));
+  }
+  return join(pieces, "; ");
+}
+
+std::string explain_budget(const CellSide& side, const Metric& metric,
+                           std::optional<double> budget) {
+  const auto figure = side.figure(metric);
+  return fmt::format("its budget is {}, and it {}", format_figure(metric, budget),
+                     figure ? "takes " + format_figure(metric, figure) : "did not run");
+}
+
+std::string explain_outputs(const CellDiff& cell) {
+  const Result& after = cell.after->result();
+  if (after.expectation && !after.expectation->met()) return "its outputs are not those expected";
+  if (after.check.status == Agreement::kDiffers)
+    return "its outputs now differ from the reference's";
+  return fmt::format(
+      "the same inputs give other outputs: {}; if that is meant, add --accept-outputs",
+      cell.outputs->reason);
+}
+
+std::string explain(const CellDiff& cell, const Regression& regression) {
+  using enum Regression::Kind;
+  switch (regression.kind) {
+    case kMissing:
       if (cell.after) return "its new measurement was interrupted";
       return cell.changes.empty()
                  ? "it is missing from the new results"
                  : "the new results have it only on another device, " + cell.changes.front().after;
-    case Regression::kFailed:
-      return fmt::format("it failed: {}", split(cell.after->error, '\n').front());
-    case Regression::kOutputs:
-      if (cell.after->expect == "mismatch") return "its outputs are not those expected";
-      if (cell.after->check == "differs") return "its outputs now differ from the reference's";
-      return fmt::format(
-          "the same inputs give other outputs: {}; if that is meant, add --accept-outputs",
-          cell.outputs->reason);
-    case Regression::kNan:
+    case kFailed:
+      return fmt::format("it failed: {}", error_line(cell.after->result()));
+    case kOutputs:
+      return explain_outputs(cell);
+    case kNan:
       return "its outputs hold new NaN";
-    case Regression::kLatency:
+    case kLatency:
       return fmt::format(
           "it takes {} the time{}", describe(cell.time->estimate),
           cell.time->by_mean ? " by the mean, since some samples slowed more than others" : "");
-    case Regression::kMemory: {
-      const std::string gpu = memory_text(cell, &StoredResult::gpu_kb);
-      return "its peak memory grew: " + memory_text(cell, &StoredResult::peak_kb) +
-             (gpu.empty() ? "" : "; on the GPU " + gpu);
-    }
-    case Regression::kLatencyBudget:
-      return fmt::format(
-          "its budget is {}, and it {}", format_time(*cell.latency_budget),
-          timed ? "takes " + format_time(cell.after->latency->median) : "did not run");
-    case Regression::kMemoryBudget:
-      return fmt::format(
-          "its budget is {}, and it {}", format_kilobytes(*cell.memory_budget),
-          cell.after->peak_kb ? "takes " + format_kilobytes(*cell.after->peak_kb) : "did not run");
+    case kFigures:
+      return explain_figures(cell, regression.figures);
+    case kLatencyBudget:
+      return explain_budget(*cell.after, metric_named("median"), cell.latency_budget);
+    case kMemoryBudget:
+      return explain_budget(*cell.after, metric_named("peak_rss"), cell.memory_budget);
   }
   return {};
 }
 
 std::vector<std::string> findings_of(const CellDiff& cell) {
   std::vector<std::string> lines;
-  for (const Regression regression : cell.regressions) lines.push_back(explain(cell, regression));
-  for (const auto& [op, increase, share] : cell.operators)
-    lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", op.name,
-                                op.type, format_time(increase), 100 * share));
+  for (const Regression& regression : cell.regressions) lines.push_back(explain(cell, regression));
+  for (const auto& [name, type, increase, share] : cell.operators)
+    lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", name, type,
+                                format_time(increase), 100 * share));
   if (cell.time && !cell.time->cause.empty())
     lines.push_back(describe(Verdict::kUndecided, cell.time->estimate) + ": " + cell.time->cause);
   return lines;
@@ -139,8 +161,11 @@ std::vector<std::string> warnings_of(std::span<const CellDiff> cells) {
     std::map<std::string, Sighting> by_code;
     for (const CellDiff& cell : cells) {
       if (!(cell.*side)) continue;
-      for (const auto& [code, message] : (cell.*side)->warning_messages)
-        ++by_code.try_emplace(code, &cell, message).first->second.count;
+      std::set<std::string> counted;
+      for (const auto& [code, message, remedy] : (cell.*side)->warnings()) {
+        if (counted.insert(code).second)
+          ++by_code.try_emplace(code, &cell, message).first->second.count;
+      }
     }
     for (const auto& [code, seen] : by_code) {
       std::string& line = lines.emplace_back(
@@ -174,18 +199,19 @@ std::vector<std::string> other_changes(const Diff& diff) {
 }
 
 Table diff_table(const Diff& diff) {
-  Table table{{{"Cell", "Old", "New", "Time ratio", "Peak memory", "Verdict"}}, "lrrrrl"};
+  const Metric& peak = metric_named("peak_rss");
+  Table table{{{"Cell", "Old", "New", "Time ratio", std::string(peak.words), "Verdict"}}, "lrrrrl"};
   for (const CellDiff& cell : diff.cells) {
     std::vector<std::string> kinds;
-    for (const Regression regression : cell.regressions) kinds.emplace_back(name_of(regression));
+    for (const Regression& regression : cell.regressions) kinds.emplace_back(name_of(regression));
     std::string verdict = cell.time ? describe(cell.time->verdict, cell.time->estimate) : "new";
     if (!cell.time && cell.before)
-      verdict = cell.after && cell.after->latency ? "runs now" : "not timed";
-    if (cell.after && cell.after->has_wrong_outputs()) verdict += ", wrong outputs";
-    table.rows.push_back(
-        {cell.cell.text(), time_of_side(cell, cell.before), time_of_side(cell, cell.after),
-         cell.time ? describe(cell.time->estimate) : "", memory_text(cell, &StoredResult::peak_kb),
-         kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
+      verdict = cell.after && cell.after->times() ? "runs now" : "not timed";
+    if (cell.after && cell.after->result().has_wrong_outputs()) verdict += ", wrong outputs";
+    table.rows.push_back({cell.cell.text(), time_of_side(cell, cell.before),
+                          time_of_side(cell, cell.after),
+                          cell.time ? describe(cell.time->estimate) : "", figure_change(cell, peak),
+                          kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
   }
   return table;
 }

@@ -4,7 +4,9 @@
 #include <map>
 
 #include "core/base/text.h"
+#include "host/history/cells.h"
 #include "host/report/text/escapes.h"
+#include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
@@ -12,57 +14,70 @@ namespace {
 
 constexpr std::size_t kMostConclusions = 5;
 
-std::string interval_in_words(const StoredLatency& latency) {
-  if (!latency.interval) return "";
-  const TimeUnit unit(latency.median);
-  return fmt::format("{} to {}", unit.number(latency.interval->low),
-                     unit.with_unit(latency.interval->high));
-}
-
-std::string speed_in_words(const StoredLatency& latency) {
-  if (latency.throughput)
-    return format_number(latency.throughput->per_second) + " inferences a second";
-  return format_time(latency.median) +
-         (latency.interval ? fmt::format(" (95% interval {})", interval_in_words(latency)) : "");
-}
-
-std::string outcome_of(const StoredResult& result) {
-  if (result.status != Status::kOk && !result.latency) return std::string(name_of(result.status));
-  if (result.has_wrong_outputs())
-    return result.expect == "mismatch" ? "NOT AS EXPECTED" : "DIFFERS";
-  return result.check + (result.status == Status::kInterrupted ? ", interrupted" : "");
-}
-
-std::string conclude_race(const StoredDocument& stored) {
-  const StoredResult& winner = stored.results[*stored.winner];
-  const std::string speed = speed_in_words(*winner.latency);
-  if (stored.is_planning) {
-    const double gain = stored.planned_speedup.value_or(1);
-    const auto is_ahead = [&](const StoredResult& other) {
-      return other.latency && !other.latency->throughput && !other.has_wrong_outputs() &&
-             other.latency->median < winner.latency->median;
-    };
-    const char* const otherwise = std::ranges::any_of(stored.results, is_ahead)
-                                      ? " None with a lower median proved clearly faster."
-                                      : "";
-    return fmt::format(
-        "For {}, the planner chose {}: {}.{}", winner.cell.model, winner.label, speed,
-        gain > 1 ? fmt::format(" That is {:.2f} times the speed of the best single backend.", gain)
-                 : otherwise);
+std::string interval_in_words(const Metric& metric, const Result& result) {
+  const auto interval = metric.interval(result);
+  if (!interval) return "";
+  if (metric.unit != Unit::kNanoseconds) {
+    return fmt::format("{} to {}", format_figure(metric, interval->low),
+                       format_figure(metric, interval->high));
   }
+  const TimeUnit unit(*metric.value(result));
+  return fmt::format("{} to {}", unit.number(interval->low), unit.with_unit(interval->high));
+}
+
+std::string speed_in_words(const Result& result) {
+  const Timing& timing = *result.timing;
+  if (timing.throughput)
+    return format_number(timing.throughput->per_second) + " inferences a second";
+  const std::string interval = interval_in_words(metric_named("median"), result);
+  return format_time(timing.summary.median) +
+         (interval.empty() ? "" : fmt::format(" (95% interval {})", interval));
+}
+
+std::string outcome_of(const Result& result) {
+  if (result.status != Status::kOk && !result.timing) return std::string(name_of(result.status));
+  if (result.expectation && !result.expectation->met()) return "NOT AS EXPECTED";
+  if (result.has_wrong_outputs()) return "DIFFERS";
+  return fmt::format("{}{}", result.check_status(),
+                     result.status == Status::kInterrupted ? ", interrupted" : "");
+}
+
+std::string conclude_planning(const NamedResult& chosen) {
+  const Findings& findings = *chosen.document;
+  const Result& winner = *chosen.result;
+  const double gain = findings.planned_speedup().value_or(1);
+  const auto is_ahead = [&](const Result& other) {
+    return other.timing && !other.timing->throughput && !other.has_wrong_outputs() &&
+           other.timing->summary.median < winner.timing->summary.median;
+  };
+  const char* const otherwise = std::ranges::any_of(findings.results, is_ahead)
+                                    ? " None with a lower median proved clearly faster."
+                                    : "";
+  return fmt::format(
+      "For {}, the planner chose {}: {}.{}", chosen.cell.model, winner.label,
+      speed_in_words(winner),
+      gain > 1 ? fmt::format(" That is {:.2f} times the speed of the best single backend.", gain)
+               : otherwise);
+}
+
+std::string conclude_race(const NamedResult& fastest) {
+  const Findings& findings = *fastest.document;
+  const Result& winner = *fastest.result;
   std::vector<std::string> level;
   std::optional<std::pair<double, std::string>> next;
-  for (const auto& [a, b, ratio, verdict] : stored.comparisons) {
-    const bool is_first = a == *stored.winner;
-    const StoredResult& other = stored.results[is_first ? b : a];
-    if ((!is_first && b != *stored.winner) || other.has_wrong_outputs()) continue;
-    if (verdict != (is_first ? "slower" : "faster")) level.push_back(other.label);
-    const std::pair behind(is_first ? ratio : 1 / ratio, other.label);
+  for (std::size_t i = 0; i < findings.results.size(); ++i) {
+    const Result& other = findings.results[i];
+    const auto estimate = findings.ratio(*findings.winner, i);
+    if (!estimate || other.has_wrong_outputs()) continue;
+    if (estimate->verdict() != Verdict::kSlower)
+      level.push_back(fmt::format("{} ({})", other.label, in_words(*estimate)));
+    const std::pair behind(estimate->ratio, other.label);
     next = std::min(next.value_or(behind), behind);
   }
-  const std::string lead = fmt::format(
-      "{} is fastest{}: {}.", winner.label,
-      contains(winner.label, winner.cell.model) ? "" : " on " + winner.cell.model, speed);
+  const std::string& model = fastest.cell.model;
+  const std::string lead =
+      fmt::format("{} is fastest{}: {}.", winner.label,
+                  contains(winner.label, model) ? "" : " on " + model, speed_in_words(winner));
   if (!level.empty())
     return fmt::format("{} It is not clearly ahead of {}.", lead, join(level, "; "));
   return next ? fmt::format("{} The next, {}, takes {:.2f} times as long.", lead, next->second,
@@ -70,57 +85,56 @@ std::string conclude_race(const StoredDocument& stored) {
               : lead;
 }
 
-std::string conclude_one(const StoredResult& result) {
-  if (!result.latency)
-    return fmt::format(
-        "{} has no timing: {}", result.cell.text(),
-        result.error.empty() ? "it was interrupted" : split(result.error, '\n').front());
+std::string conclude_one(const CellName& cell, const Result& result) {
+  if (!result.timing)
+    return fmt::format("{} has no timing: {}", cell.text(),
+                       result.error ? error_line(result) : "it was interrupted");
   std::string text =
-      fmt::format("{} {} {}.", result.cell.text(), result.latency->throughput ? "makes" : "takes",
-                  speed_in_words(*result.latency));
-  if (result.operators.empty()) return text;
-  const StoredOperator& slowest =
-      *std::ranges::max_element(result.operators, {}, &StoredOperator::time);
+      fmt::format("{} {} {}.", cell.text(), result.timing->throughput ? "makes" : "takes",
+                  speed_in_words(result));
+  if (!result.profile || result.profile->operators.empty()) return text;
+  const OperatorTime& slowest =
+      *std::ranges::max_element(result.profile->operators, {}, &OperatorTime::time);
   return text + fmt::format(" The slowest operator in its profile is {} ({}), at {}.", slowest.name,
                             slowest.type, format_time(slowest.time));
 }
 
-std::vector<std::string> conclude(std::span<const StoredDocument> documents,
-                                  std::span<const StoredResult> cells) {
+std::vector<std::string> conclude(std::span<const NamedResult> results,
+                                  std::span<const NamedResult> cells) {
   std::vector<std::string> sentences;
-  for (const StoredDocument& stored : documents) {
-    if (stored.winner) {
-      sentences.push_back(conclude_race(stored));
-    } else {
-      std::ranges::transform(stored.results, std::back_inserter(sentences), conclude_one);
+  for (const NamedResult& named : results) {
+    const Findings& findings = *named.document;
+    if (!findings.winner) {
+      sentences.push_back(conclude_one(named.cell, *named.result));
+    } else if (named.result == &findings.results[*findings.winner]) {
+      sentences.push_back(findings.planning ? conclude_planning(named) : conclude_race(named));
     }
   }
   if (sentences.size() <= kMostConclusions) return sentences;
   const auto timed = std::ranges::count_if(
-      cells, [](const StoredResult& cell) { return cell.latency.has_value(); });
-  const auto passed = std::ranges::count_if(cells, [](const StoredResult& cell) {
-    return cell.check == "pass" && !cell.has_wrong_outputs();
-  });
+      cells, [](const NamedResult& cell) { return cell.result->timing.has_value(); });
+  const auto passed = std::ranges::count_if(
+      cells, [](const NamedResult& cell) { return cell.result->standing() == Standing::kPassed; });
   return {fmt::format("{} of {} were timed, and the outputs of {} passed the check.", timed,
                       count_of(std::ssize(cells), "cell"), passed)};
 }
 
-std::vector<std::string> find_cautions(std::span<const StoredResult> cells) {
+std::vector<std::string> find_cautions(std::span<const NamedResult> cells) {
   std::vector<std::string> cautions;
   const auto add = [&](std::string_view what, const auto& applies) {
-    const auto count = std::ranges::count_if(cells, applies);
+    const auto count = std::ranges::count_if(cells, applies, &NamedResult::result);
     if (count == 0) return;
-    cautions.push_back(fmt::format("{}: {}{}.", what,
-                                   std::ranges::find_if(cells, applies)->cell.text(),
-                                   count == 1 ? "" : fmt::format(", and {} more", count - 1)));
+    cautions.push_back(fmt::format(
+        "{}: {}{}.", what, std::ranges::find_if(cells, applies, &NamedResult::result)->cell.text(),
+        count == 1 ? "" : fmt::format(", and {} more", count - 1)));
   };
   const auto warned_of = [](auto... codes) {
-    return [=](const StoredResult& cell) { return (cell.has_warning(codes) || ...); };
+    return [=](const Result* result) { return (result->notices.has(codes) || ...); };
   };
   using enum WarningCode;
-  add("Failed", [](const StoredResult& cell) { return cell.status == Status::kFailed; });
-  add("Wrong outputs", &StoredResult::has_wrong_outputs);
-  add("Not finished", [](const StoredResult& cell) { return cell.status == Status::kInterrupted; });
+  add("Failed", [](const Result* result) { return result->status == Status::kFailed; });
+  add("Wrong outputs", &Result::has_wrong_outputs);
+  add("Not finished", [](const Result* result) { return result->status == Status::kInterrupted; });
   add("On a software adapter, not a GPU", warned_of(kSoftwareAdapter));
   add("Hot or throttled", warned_of(kHot, kThrottled));
   add("Disturbed, or too few runs", warned_of(kNoisy, kDrift, kBusy, kSharedCore, kFewSamples));
@@ -128,24 +142,24 @@ std::vector<std::string> find_cautions(std::span<const StoredResult> cells) {
   return cautions;
 }
 
-std::string matrix_entry(const StoredResult& cell) {
-  if (!cell.latency) return std::string(name_of(cell.status));
-  const auto& throughput = cell.latency->throughput;
+std::string matrix_entry(const Result& result) {
+  if (!result.timing) return std::string(name_of(result.status));
+  const auto& throughput = result.timing->throughput;
   return (throughput ? format_number(throughput->per_second) + "/s"
-                     : format_time(cell.latency->median)) +
-         (cell.has_wrong_outputs() ? " WRONG" : "") +
-         (cell.has_warning(WarningCode::kSoftwareAdapter) ? " SOFTWARE" : "");
+                     : format_time(result.timing->summary.median)) +
+         (result.has_wrong_outputs() ? " WRONG" : "") +
+         (result.notices.has(WarningCode::kSoftwareAdapter) ? " SOFTWARE" : "");
 }
 
-Table make_matrix(std::span<const StoredResult> cells) {
-  const bool one_device = std::ranges::all_of(cells, [&](const StoredResult& cell) {
-    return cell.cell.device == cells.front().cell.device;
+Table make_matrix(std::span<const NamedResult> cells) {
+  const bool one_device = std::ranges::all_of(cells, [&](const NamedResult& named) {
+    return named.cell.device == cells.front().cell.device;
   });
   Table matrix{{{"Model", "Input"}}, "ll"};
   std::map<std::string, std::size_t> columns;
   std::map<std::pair<std::string, std::string>, std::size_t> rows;
-  for (const StoredResult& result : cells) {
-    const CellName& cell = result.cell;
+  for (const NamedResult& named : cells) {
+    const CellName& cell = named.cell;
     const std::string heading = cell.backend + (one_device ? "" : ", " + cell.device) +
                                 (cell.scenario.empty() ? "" : ", " + cell.scenario);
     const auto [column, is_new_column] = columns.try_emplace(heading, matrix.rows.front().size());
@@ -154,42 +168,71 @@ Table make_matrix(std::span<const StoredResult> cells) {
     if (is_new_row) matrix.rows.push_back({cell.model, cell.shapes});
     Page::Row& entries = matrix.rows[row->second];
     entries.resize(std::max(entries.size(), column->second + 1));
-    if (entries[column->second].empty()) entries[column->second] = matrix_entry(result);
+    if (entries[column->second].empty()) entries[column->second] = matrix_entry(*named.result);
   }
   matrix.alignment.resize(matrix.rows.front().size(), 'r');
   for (Page::Row& row : matrix.rows) row.resize(matrix.alignment.size());
   return matrix;
 }
 
-Page::Row result_row(const StoredResult& result) {
-  const auto& latency = result.latency;
-  const CellName& cell = result.cell;
-  return {cell.model,
-          cell.shapes,
-          cell.backend + (cell.scenario.empty() ? "" : ", " + cell.scenario) +
-              (result.has_warning(WarningCode::kSoftwareAdapter) ? " (SOFTWARE)" : ""),
-          cell.device,
-          result.precision,
-          latency ? format_time(latency->median) : "",
-          latency ? interval_in_words(*latency) : "",
-          latency && latency->p90 ? format_time(*latency->p90) : "",
-          result.peak_kb ? format_kilobytes(*result.peak_kb) : "",
-          outcome_of(result)};
+Page::Row result_row(const NamedResult& named, std::span<const Metric* const> columns) {
+  const Result& result = *named.result;
+  const CellName& cell = named.cell;
+  Page::Row row{cell.model, cell.shapes,
+                cell.backend + (cell.scenario.empty() ? "" : ", " + cell.scenario) +
+                    (result.notices.has(WarningCode::kSoftwareAdapter) ? " (SOFTWARE)" : ""),
+                cell.device, result.backend.precision};
+  for (const Metric* metric : columns) {
+    row.push_back(format_figure(*metric, metric->value(result)));
+    if (metric->interval != nullptr) row.push_back(interval_in_words(*metric, result));
+  }
+  row.push_back(outcome_of(result));
+  return row;
+}
+
+// A figure that no result has gets no column.
+Table make_results_table(std::span<const NamedResult> results) {
+  Table table{{{"Model", "Input", "Backend", "Device", "Precision"}}, "lllll"};
+  Page::Row& headings = table.rows.front();
+  std::vector<const Metric*> columns;
+  for (const Metric& metric : all_metrics()) {
+    const auto has_it = [&](const NamedResult& named) {
+      return metric.value(*named.result).has_value();
+    };
+    if (!metric.in_table || std::ranges::none_of(results, has_it)) continue;
+    columns.push_back(&metric);
+    headings.emplace_back(metric.words);
+    if (metric.interval != nullptr) headings.emplace_back("95% interval");
+  }
+  table.alignment.resize(headings.size(), 'r');
+  table.alignment += 'l';
+  headings.emplace_back("Outputs");
+  for (const NamedResult& named : results) table.rows.push_back(result_row(named, columns));
+  return table;
 }
 
 }  // namespace
 
-Digest make_digest(std::span<const StoredDocument> documents) {
-  const std::vector<StoredResult> cells = cells_of(documents);
-  Digest digest{conclude(documents, cells),
-                find_cautions(cells),
-                documents.size() > 1 ? make_matrix(cells) : Table(),
-                {{{"Model", "Input", "Backend", "Device", "Precision", "Median", "95% interval",
-                   "p90", "Peak memory", "Outputs"}},
-                 "lllllrrrrl"}};
-  for (const StoredDocument& stored : documents)
-    std::ranges::transform(stored.results, std::back_inserter(digest.results.rows), result_row);
-  return digest;
+std::string format_figure(const Metric& metric, std::optional<double> value) {
+  if (!value) return "";
+  switch (metric.unit) {
+    case Unit::kCount:
+      return format_count(*value);
+    case Unit::kNanoseconds:
+      return format_time(*value);
+    case Unit::kPerSecond:
+      return format_number(*value) + "/s";
+    case Unit::kKilobytes:
+      return format_kilobytes(*value);
+  }
+  return "";
+}
+
+Digest make_digest(std::span<const Findings> documents) {
+  const std::vector<NamedResult> results = name_results(documents);
+  const std::vector<NamedResult> cells = cells_of(results);
+  return {conclude(results, cells), find_cautions(cells),
+          documents.size() > 1 ? make_matrix(cells) : Table(), make_results_table(results)};
 }
 
 void write_digest(Page& page, const Digest& digest) {

@@ -4,8 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "host/history/stored.h"
 #include "host/report/text/page.h"
+#include "host/result/findings.h"
+#include "host/result/metrics.h"
 
 namespace nnlap {
 
@@ -15,7 +16,7 @@ struct Table {
   std::string alignment;
 };
 
-// What stored results come to, in words and tables that suit any medium.
+// What results come to, in words and tables that suit any medium.
 struct Digest {
   std::vector<std::string> conclusions;
   std::vector<std::string> cautions;
@@ -23,9 +24,12 @@ struct Digest {
   Table results;  // A row for each, in order.
 };
 
-Digest make_digest(std::span<const StoredDocument> documents);
+Digest make_digest(std::span<const Findings> documents);
 
 void write_digest(Page& page, const Digest& digest);
+
+// With its unit, as in "21.0 MB". Empty for no value.
+std::string format_figure(const Metric& metric, std::optional<double> value);
 
 std::string to_markdown(const Table& table);
 std::string to_markdown(const Digest& digest);

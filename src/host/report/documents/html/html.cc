@@ -1,8 +1,12 @@
 #include "host/report/documents/html/html.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/base/version.h"
 #include "host/report/text/digest.h"
 #include "host/report/text/escapes.h"
+#include "host/result/document.h"
 
 namespace nnlap {
 namespace {
@@ -37,11 +41,36 @@ std::string html_table(const Table& table, std::string_view id) {
   return text + "</tbody></table></div>\n";
 }
 
-// Each is parsed only when it is shown. Outside a string, JSON has no '<'.
-std::string html_data(const StoredDocument& stored) {
+// The median and the longest of each stretch of runs.
+document::Json series_of(std::span<const Nanoseconds> samples) {
+  constexpr std::size_t kMostPoints = 200;
+  const std::size_t each = (samples.size() + kMostPoints - 1) / kMostPoints;
+  std::vector<Nanoseconds> medians;
+  std::vector<Nanoseconds> longest;
+  for (std::size_t first = 0; first < samples.size(); first += each) {
+    const auto stretch = samples.subspan(first, std::min(each, samples.size() - first));
+    std::vector<double> times(stretch.begin(), stretch.end());
+    medians.push_back(std::llround(quantile(times, 0.5)));
+    longest.push_back(std::ranges::max(stretch));
+  }
+  return {{"runs_each", each}, {"median_ns", medians}, {"max_ns", longest}};
+}
+
+// The document's JSON, with each result's samples thinned to a series.
+std::string outline_of(const Findings& findings) {
+  document::Json json = document::findings_json(findings, document::Extent::kOutline);
+  for (std::size_t i = 0; i < findings.results.size(); ++i) {
+    if (const auto& timing = findings.results[i].timing)
+      json["results"][i]["series"] = series_of(timing->samples);
+  }
+  return json_fields::to_text(json, -1);
+}
+
+// The script parses a document only when it is shown. Outside a string, JSON has no '<'.
+std::string html_data(const Findings& findings) {
   std::string text =
-      fmt::format(R"(<script type="application/json" data-results="{}">)", stored.results.size());
-  for (const char character : stored.outline) {
+      fmt::format(R"(<script type="application/json" data-results="{}">)", findings.results.size());
+  for (const char character : outline_of(findings)) {
     if (character == '<') {
       text += "\\u003c";
     } else {
@@ -53,7 +82,7 @@ std::string html_data(const StoredDocument& stored) {
 
 }  // namespace
 
-std::string to_html(std::span<const StoredDocument> documents) {
+std::string to_html(std::span<const Findings> documents) {
   const Digest digest = make_digest(documents);
   std::string text = fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -70,7 +99,7 @@ std::string to_html(std::span<const StoredDocument> documents) {
     text += "<h2>Median time, by backend</h2>\n" + html_table(digest.matrix, "matrix");
   text += "<h2>Results</h2>\n" + html_table(digest.results, "results") +
           "<div id=\"details\"></div></main>\n";
-  for (const StoredDocument& stored : documents) text += html_data(stored);
+  for (const Findings& findings : documents) text += html_data(findings);
   return text + fmt::format("<script>{}</script>\n<script>{}{}</script></body></html>\n",
                             kChartLibrary, kChartsScript, kPageScript);
 }

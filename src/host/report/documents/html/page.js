@@ -145,7 +145,7 @@ function show(row) {
   add(details, "h2", `${model.textContent} on ${backend.textContent}`);
   showFacts(result);
   const grid = add(details, "div", "", "charts");
-  if (result.latency_ms?.histogram) addChart(grid, "Latency", distribution(result));
+  if (result.latency_ms?.histogram.counts.length) addChart(grid, "Latency", distribution(result));
   if (result.series?.runs_each) addChart(grid, "Run by run", runByRun(result));
   if (result.memory_kb?.by_phase) addChart(grid, "Memory after each phase", memoryByPhase(result));
   if (result.windows) addChart(details, "Under sustained load", overTime(result));

@@ -1,0 +1,97 @@
+#include "host/history/cells.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "core/base/text.h"
+#include "host/result/json.h"
+
+namespace nnlap {
+namespace {
+
+std::string model_name_of(const ModelRecord& model) {
+  std::string name = model.name;
+  if (name.empty()) {
+    const std::filesystem::path path = std::filesystem::path(model.path).lexically_normal();
+    name = (path.has_filename() ? path : path.parent_path()).filename();
+  }
+  const std::string& signature = model.signature;
+  if (signature.empty() || signature == "serving_default" || signature == "main") return name;
+  return fmt::format("{} ({})", name, signature);
+}
+
+CellName cell_name_of(const Result& result) {
+  std::vector<std::string> shapes;
+  for (const TensorRecord& input : result.inputs) shapes.push_back(format_shape(input.shape));
+  return {model_name_of(result.model), join(shapes),
+          result.backend.spec.engine == kPlanEngine ? result.label : result.spec_text(),
+          result.device.name, scenario_text(result)};
+}
+
+void tell_models_apart(std::span<NamedResult> results) {
+  struct Seen {
+    std::set<std::string> paths;
+    std::set<std::string> hashes;
+  };
+  std::map<std::string, Seen> seen;
+  for (const NamedResult& named : results) {
+    seen[named.cell.model].paths.insert(named.result->model.path);
+    seen[named.cell.model].hashes.insert(named.result->model.hash);
+  }
+  for (NamedResult& named : results) {
+    const std::string& path = named.result->model.path;
+    const std::string file = std::filesystem::path(path).filename();
+    const auto& [paths, hashes] = seen[named.cell.model];
+    if (paths.size() > 1 && hashes.size() > 1 && named.cell.model.starts_with(file))
+      named.cell.model.replace(0, file.size(), path);
+  }
+}
+
+}  // namespace
+
+std::string CellName::text() const {
+  const auto part = [](std::string_view before, const std::string& words) {
+    return words.empty() ? "" : fmt::format("{}{}", before, words);
+  };
+  return model + part(" at ", shapes) + part(" on ", backend) +
+         part(", ", device == "local" ? "" : device) + part(", ", scenario);
+}
+
+std::vector<NamedResult> name_results(std::span<const Findings> documents) {
+  std::vector<NamedResult> named;
+  for (const Findings& document : documents) {
+    for (const Result& result : document.results)
+      named.push_back({cell_name_of(result), &result, &document});
+  }
+  tell_models_apart(named);
+  return named;
+}
+
+std::span<const Result> cell_results(const Findings& document) {
+  const std::span results(document.results);
+  if (!document.planning || results.empty()) return results;
+  return results.subspan(document.winner.value_or(0), 1);
+}
+
+std::vector<NamedResult> cells_of(std::span<const NamedResult> named) {
+  std::vector<NamedResult> cells;
+  for (const NamedResult& each : named) {
+    if (!each.document->planning) {
+      cells.push_back(each);
+    } else if (each.result == cell_results(*each.document).data()) {
+      CellName& chosen = cells.emplace_back(each).cell;
+      chosen.backend = kPlanEngine;
+      chosen.scenario.clear();
+    }
+  }
+  return cells;
+}
+
+std::string_view error_line(const Result& result) {
+  return result.error ? split(result.error->message(), '\n').front() : "";
+}
+
+}  // namespace nnlap

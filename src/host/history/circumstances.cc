@@ -1,0 +1,48 @@
+#include "host/history/circumstances.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "host/result/json.h"
+
+namespace nnlap {
+namespace {
+
+std::string details_text(const std::map<std::string, std::string>& details) {
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : details) pairs.push_back(key + "=" + plain_spelling(value));
+  std::ranges::sort(pairs);
+  return join(pairs);
+}
+
+}  // namespace
+
+std::map<std::string, std::string> circumstances_of(const Result& result) {
+  const DeviceInfo& device = result.device;
+  const BackendRecord& backend = result.backend;
+  const auto& settings = backend.settings;
+  const std::vector<Adapter> adapters = backend.adapters();
+  return {{"model's hash", result.model.hash.substr(0, 8)},
+          {"processor", device.cpu + device.soc},
+          {"CPUs", fmt::format("{}", fmt::join(device.cpus, ", "))},
+          {"governor", join(device.governors)},
+          {"clocks", device.fixed_performance ? "fixed" : ""},
+          {"kernel", device.kernel},
+          {"Android build", device.build},
+          {"backend", result.spec_text()},
+          {"engine version", backend.engine.version},
+          {"adapter", adapters.empty() ? "" : adapters.front().name},
+          {"threads", settings && !result.verbatim.lacks_threads ? std::to_string(settings->threads) : ""},
+          {"precision", backend.precision},
+          {"engine's settings", settings ? details_text(settings->details) : ""},
+          {"delegated operators",
+           settings && settings->delegation ? std::to_string(settings->delegation->delegated) : ""},
+          {"seed", result.verbatim.lacks_seed ? "" : std::to_string(result.seed)},
+          {"check", std::string(result.check_status())},
+          {"expected outputs", std::string(result.expect_status())}};
+}
+
+}  // namespace nnlap

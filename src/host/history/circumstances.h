@@ -1,0 +1,14 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "host/result/result.h"
+
+namespace nnlap {
+
+// What, besides the cell, may change a time or an output, by the name that a diff shows. Every
+// result has the same names; what is not known is empty.
+std::map<std::string, std::string> circumstances_of(const Result& result);
+
+}  // namespace nnlap
