@@ -54,9 +54,9 @@ class ComparisonWriter {
 
   void write() {
     write_title();
-    std::vector<Page::Row> rows{{"", "Median", way_heading(), "Time ratio", "Verdict", "Start-up",
-                                 "Memory", "CPU time", "Precision", "Max error", "Cosine",
-                                 "Top 1/5"}};
+    std::vector<Page::Row> rows{{"", "Median", scenario_heading(), "Time ratio", "Verdict",
+                                 "Start-up", "Memory", "CPU time", "Precision", "Max error",
+                                 "Cosine", "Top 1/5"}};
     for (const std::size_t i : ranking_) rows.push_back(row_of(i));
     page_->table(rows, "lrrrlrrrlrrr");
     page_->line();
@@ -90,12 +90,12 @@ class ComparisonWriter {
     page_->line();
   }
 
-  std::string way_heading() const {
+  std::string scenario_heading() const {
     if (first_->scenario.streams) return "A second";
     return first_->scenario.rate ? "Missed" : "";
   }
 
-  static std::string way_figure(const Timing& timing) {
+  static std::string scenario_figure(const Timing& timing) {
     if (timing.throughput) return format_number(timing.throughput->per_second);
     return timing.deadlines ? fmt::format("{}/{}", timing.deadlines->missed,
                                           timing.summary.n + std::ssize(timing.set_aside))
@@ -122,7 +122,7 @@ class ComparisonWriter {
     const Nearness nearness = nearness_of(result.check);
     return {result.label,
             format_time(result.timing->summary.median),
-            way_figure(*result.timing),
+            scenario_figure(*result.timing),
             estimate ? describe(*estimate) : "",
             verdict_of(i),
             format_time(result.start_up_time()),
@@ -230,7 +230,7 @@ class ComparisonWriter {
                       longest.rounds == 0 ? "timed one after another"
                                           : fmt::format("{} in {} of fresh processes",
                                                         count_of(longest.rounds, "paired round"),
-                                                        count_of(longest.replicates, "heat")),
+                                                        count_of(longest.replicates, "replicate")),
                       pairs == 1 ? "95% interval"
                                  : fmt::format("the intervals of all {} pairs hold together at 95%",
                                                pairs)));
@@ -284,7 +284,7 @@ class ComparisonWriter {
   Page* page_;
   const Findings* findings_;
   std::span<const Result> results_;
-  const Result* first_;  // That was timed.
+  const Result* first_;  // The first result that was timed.
   std::size_t base_;     // The ratios are to this one.
   std::vector<std::size_t> ranking_;
 };

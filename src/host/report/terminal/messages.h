@@ -11,7 +11,7 @@ void write_note(Page& page, std::string_view text);
 
 void write_notices(Page& page, const Notices& notices);
 
-// Notes, warnings, mismatches and errors. One that several results share is written once.
+// Notes, warnings, mismatches and errors. A message that several results share is written once.
 void write_messages(Page& page, const Findings& findings);
 
 }  // namespace nnlap

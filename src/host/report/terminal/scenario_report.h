@@ -5,7 +5,7 @@
 
 namespace nnlap {
 
-// What only this way of running has to show.
+// What only this scenario has to show.
 void write_scenario_figures(Page& page, const Scenario& scenario, const Timing& timing);
 
 }  // namespace nnlap

@@ -5,6 +5,12 @@
 #include <string_view>
 #include <vector>
 
+// What all reports share: the Page that terminal reports are written on, numbers with their units
+// (units.h), parts of a result in words (phrases.h), escaping (escapes.h), and the conclusions and
+// tables of many results (digest.h).
+//
+// A report is a function that takes a Page and results, and adds lines, fields and tables. Nothing
+// here prints: the caller takes the page's text.
 namespace nnlap {
 
 enum class Tone : std::uint8_t { kPlain, kStrong, kFaint, kGood, kCaution, kBad };

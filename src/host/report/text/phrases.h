@@ -48,7 +48,7 @@ std::string in_words(const RatioEstimate& estimate);
 // In one line, why a result has no timing.
 std::string describe_absence(const Result& result);
 
-// "at 30 runs a second", or nothing for the plain way.
+// "at 30 runs a second", or nothing for the plain scenario.
 std::string describe(const Scenario& scenario);
 
 }  // namespace nnlap
