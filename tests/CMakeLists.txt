@@ -35,3 +35,7 @@ target_compile_options(nnlap-executor-tests PRIVATE -fsanitize=thread -O1)
 target_link_options(nnlap-executor-tests PRIVATE -fsanitize=thread)
 target_link_libraries(nnlap-executor-tests PRIVATE
   nnlap_engine nnlap_system GTest::gmock_main rapidcheck)
+
+# Reads a result document, and writes it again.
+add_executable(nnlap-rewrite-result history/rewrite_result.cc)
+target_link_libraries(nnlap-rewrite-result PRIVATE nnlap_result)

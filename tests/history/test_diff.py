@@ -84,6 +84,21 @@ def test_what_counts_as_a_regression(result, new, flags, verdict, regressions):
     assert (cell["verdict"], cell["regressions"]) == (verdict, regressions)
 
 
+@pytest.mark.parametrize(("reach", "words"), [(0.04, "within 6%"), (0.1, "within 15%")])
+def test_an_undecided_verdict_states_its_bound(result, reach, words):
+    (cell,) = diff([result(reach=reach)], [result(reach=reach)])
+    assert cell["within"] == pytest.approx(cell["ratio_ci95"][1] - 1)
+    assert f"undecided, {words}" in nnlap("diff", "old.json", "new.json").stdout
+
+
+def test_both_kinds_of_memory_make_one_regression(result):
+    old = result(memory_kb={"gpu": 10_240})
+    (cell,) = diff([old], [result(memory_kb={"gpu": 20_480, "peak_rss": 51_200})])
+    assert (cell["regressions"], "within" in cell) == (["memory"], False)
+    screen = nnlap("diff", "old.json", "new.json", status=1).stdout
+    assert "Peak memory grew: 39.1 MB → 50.0 MB; GPU memory grew: 10.0 MB → 20.0 MB" in screen
+
+
 @pytest.mark.parametrize(
     ("runs", "fastest", "verdict"),
     [(100, 1.1, "slower"), (100, 1.02, "undecided"), (99, 1.1, "undecided")],

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import models
 from tests.support.browser import ask
-from tests.support.product import BRIEFLY, NNLAP, fake_sensors, nnlap
+from tests.support.product import BRIEFLY, NNLAP, ROOT, fake_sensors, nnlap
 
 HELPERS = """
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -99,6 +99,14 @@ def test_names_stay_text():
         (row,) = csv.DictReader(file)
     assert (row["model"], row["runs"]) == ("'" + name, "12")
     assert "<" not in Path("text.md").read_text().replace("\\<", "")
+
+
+def test_a_tie_states_its_bound():
+    document = json.loads((ROOT / "tests/format_1/result.json").read_text())
+    document["comparisons"][0] |= {"ratio": 1.005, "ratio_ci95": [0.98, 1.03]}
+    Path("tie.json").write_text(json.dumps(document))
+    nnlap("report", "tie.json", "-o", "text.md")
+    assert "(undecided, within 3%)" in Path("text.md").read_text().splitlines()[0]
 
 
 def test_a_failure_is_reported_as_one():
