@@ -20,7 +20,7 @@ def heavy():
     """A model of 64 MB, and the most kB that one of its workers holds."""
     weights = np.random.default_rng(0).uniform(-0.1, 0.1, [2, 2048, 4096]).astype(np.float32)
     text = (
-        "(float[1,2048] x) => (float[1,2048] y) { h = MatMul(x, a) r = Relu(h) y = MatMul(r, b) }"
+        "(float[1,2048] x) => (float[1,2048] y) { h=MatMul(x, a) r=Relu(h) y=MatMul(r, b) }"
     )
     model = onnx_model(text, a=weights[0], b=weights[1].T.copy())
     peaks = [

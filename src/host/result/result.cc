@@ -48,15 +48,6 @@ const PhaseRecord* Result::find(Phase phase) const {
   return found == phases.end() ? nullptr : &*found;
 }
 
-void Result::set(const PhaseRecord& record) {
-  const auto place = std::ranges::lower_bound(phases, record.phase, {}, &PhaseRecord::phase);
-  if (place != phases.end() && place->phase == record.phase) {
-    *place = record;
-  } else {
-    phases.insert(place, record);
-  }
-}
-
 Nanoseconds Result::start_up_time() const {
   Nanoseconds time = 0;
   for (const PhaseRecord& record : phases) {
@@ -83,28 +74,6 @@ std::optional<MemoryUse> Result::final_memory() const {
     if (phase.memory) last = phase.memory;
   }
   return last;
-}
-
-void Result::fail(Error cause) {
-  status = Status::kFailed;
-  error = std::move(cause);
-  phases.clear();
-  timing.reset();
-  expectation.reset();
-  profile.reset();
-  if (backend.plan) {
-    for (SegmentRecord& segment : backend.plan->segments) {
-      segment.times.reset();
-      segment.legs.reset();
-    }
-  }
-  backend.legs.reset();
-  check = {};
-  // An assumption may explain the failure; other warnings are about figures that are gone.
-  std::erase_if(notices.warnings, [](const Warning& warning) {
-    return warning.code != WarningCode::kAssumedDimension &&
-           warning.code != WarningCode::kAssumedValue;
-  });
 }
 
 PlanFile plan_file_of(const Result& result) {

@@ -194,7 +194,6 @@ struct Result {
   std::vector<NamedWarning> named_warnings() const;
 
   const PhaseRecord* find(Phase phase) const;
-  void set(const PhaseRecord& record);
 
   // From loading the engine to the end of the first run.
   Nanoseconds start_up_time() const;
@@ -210,9 +209,6 @@ struct Result {
 
   // The last that was read; its peak and its faults cover the whole measurement.
   std::optional<MemoryUse> final_memory() const;
-
-  // Records the error, and drops every figure.
-  void fail(Error cause);
 };
 
 // The plan that runs the result's model as it was run.

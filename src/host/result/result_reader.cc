@@ -138,8 +138,9 @@ void read_phases(const Json& json, Result& result) {
 
   // A Result's peak is that of its last phase, and a trimmed file may have the peak alone.
   if (!result.final_memory()) {
-    const PhaseRecord* const timed = result.find(Phase::kTimed);
-    result.set({Phase::kTimed, timed == nullptr ? 0 : timed->time, MemoryUse{}});
+    auto timed = std::ranges::lower_bound(result.phases, Phase::kTimed, {}, &PhaseRecord::phase);
+    if (result.find(Phase::kTimed) == nullptr) timed = result.phases.insert(timed, {Phase::kTimed});
+    timed->memory.emplace();
   }
   std::find_if(result.phases.rbegin(), result.phases.rend(), [](const PhaseRecord& record) {
     return record.memory.has_value();

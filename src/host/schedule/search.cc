@@ -142,13 +142,14 @@ class Search {
     Scored current = best;
     Scored next;
     for (std::size_t trial = 0; trial < trials; ++trial) {
-      const double heat =
+      const double temperature =
           kFirstHeat * std::pow(kLastHeat / kFirstHeat,
                                 static_cast<double>(trial) / static_cast<double>(trials));
       next.schedule = current.schedule;
       make_move(next.schedule, processors);
       next.time = score(next.schedule);
-      const double allowed_loss = -heat * std::log1p(-fraction()) / static_cast<double>(tasks);
+      const double allowed_loss =
+          -temperature * std::log1p(-fraction()) / static_cast<double>(tasks);
       if (next.time == kUnsupported || next.time > current.time * (1 + allowed_loss)) continue;
       std::swap(current, next);
       if (current.time < best.time) best = current;

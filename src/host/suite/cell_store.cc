@@ -147,11 +147,13 @@ void CellStore::end(const Cell& cell, std::string_view printed,
                     const std::string& how_it_ended) const {
   replace_file(folder_ / cell.folder / "output.txt", printed);
   if (has_result(cell.folder)) return;
-  Result result{.model = {.path = cell.model, .name = cell.name.model},
-                .device = {.name = cell.name.device}};
-  if (!cell.name.backend.empty()) result.backend.spec = parse_backend_spec(cell.name.backend);
-  result.label = cell.name.backend;
-  result.fail(engine_error("{}", error_in(printed, how_it_ended)));
+  Result result{.status = Status::kFailed,
+                .error = engine_error("{}", error_in(printed, how_it_ended)),
+                .label = cell.name.backend,
+                .model = {.path = cell.model, .name = cell.name.model},
+                .device = {.name = cell.name.device},
+                .backend = {cell.name.backend.empty() ? BackendSpec{}
+                                                      : parse_backend_spec(cell.name.backend)}};
   replace_file(folder_ / cell.folder / kCellResult, to_json(Findings{{std::move(result)}}));
 }
 

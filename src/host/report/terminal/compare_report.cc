@@ -231,9 +231,7 @@ class ComparisonWriter {
                                           : fmt::format("{} in {} of fresh processes",
                                                         count_of(longest.rounds, "paired round"),
                                                         count_of(longest.replicates, "replicate")),
-                      pairs == 1 ? "95% interval"
-                                 : fmt::format("the intervals of all {} pairs hold together at 95%",
-                                               pairs)));
+                      pairs == 1 ? "95% interval" : "the intervals shown hold together at 95%"));
     }
     if (std::ranges::any_of(ranking_, [&](std::size_t i) { return medians_disagree(i); })) {
       page_->field(
