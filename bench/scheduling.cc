@@ -39,8 +39,8 @@ double time_over_ideal_overlap() {
   std::vector<Port> branches;
   for (int block = 0; block < 4; ++block) {
     const Port stem{builder.add(std::exchange(branches, {}), 0, sleeping(2))};
-    for (const int worker : {0, 1, 2})
-      branches.push_back({builder.add({stem}, worker, sleeping(3 + ((worker + block) % 3)))});
+    for (const int lane : {0, 1, 2})
+      branches.push_back({builder.add({stem}, lane, sleeping(3 + ((lane + block) % 3)))});
   }
   return median_run(*builder.start(), 50) / (4 * (2 + 5) * kMillisecond);
 }

@@ -102,7 +102,7 @@ RC_GTEST_PROP(Executors, NothingRunsBesideASegmentThatIsAlone, ()) {
 }
 
 // Each waits for the other, so this ends only if they overlap.
-TEST(Executors, BranchesOnTwoWorkersRunAtOnceOnLastingThreadsAndTheirOwnCpus) {
+TEST(Executors, BranchesOnTwoLanesRunAtOnceOnLastingThreadsAndTheirOwnCpus) {
   std::barrier meeting(2);
   std::set<std::thread::id> threads;
   CpuSet cpus;

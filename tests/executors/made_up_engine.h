@@ -80,14 +80,14 @@ struct PlanBuilder {
   explicit PlanBuilder(Executor executor) { plan.executor = executor; }
 
   // With no sources, it takes the plan's input.
-  std::size_t add(const std::vector<Port>& sources, std::size_t worker = 0,
-                  Behaviour behaviour = {}, std::size_t outputs = 1) {
+  std::size_t add(const std::vector<Port>& sources, std::size_t lane = 0, Behaviour behaviour = {},
+                  std::size_t outputs = 1) {
     const std::size_t index = plan.segments.size();
     plan.segments.push_back(
         {.inputs = std::vector(std::max<std::size_t>(sources.size(), 1), kNumber),
          .outputs = std::vector(outputs, kNumber),
          .backend = {"made-up", "cpu"},
-         .worker = worker});
+         .lane = lane});
     if (index == 0) plan.wiring.inputs.push_back({0, 0});
     if (index > 0 && sources.empty()) plan.wiring.forks.push_back({0, {index, 0}});
     for (std::size_t i = 0; i < sources.size(); ++i)

@@ -33,8 +33,8 @@ inline CostTable make_table(std::mt19937_64& random, std::size_t tasks, std::siz
     work.push_back(uniform(1, 20));
     if (!consumers[task].empty()) table.graph.add({task, consumers[task], uniform(0, 6)});
   }
-  for (std::size_t worker = 0; worker < processors; ++worker) {
-    Prices& prices = table.processors.emplace_back(Processor{{}, worker}).prices;
+  for (std::size_t lane = 0; lane < processors; ++lane) {
+    Prices& prices = table.processors.emplace_back(Processor{{}, lane}).prices;
     const double slowness = uniform(0.6, 2);
     for (const double amount : work) prices.task.push_back(amount * slowness * uniform(0.4, 1.6));
     for (std::size_t i = 0; i < table.graph.tensors().size(); ++i) {
@@ -43,7 +43,7 @@ inline CostTable make_table(std::mt19937_64& random, std::size_t tasks, std::siz
     }
     std::vector<Passage>& row = table.passages.emplace_back();
     while (row.size() < processors)
-      row.push_back({priced_cuts && row.size() != worker ? uniform(0, 2) : 0, uniform(0, 2),
+      row.push_back({priced_cuts && row.size() != lane ? uniform(0, 2) : 0, uniform(0, 2),
                      uniform(0.2, 1.5)});
   }
   return table;

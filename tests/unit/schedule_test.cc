@@ -36,8 +36,8 @@ TEST(Scheduling, BranchesThatScaleBadlyRunSideBySideBetweenStretchesOnAllCores) 
 TEST(Scheduling, BranchesThatScaleWellAreNotSplitUnlessThatIsAskedFor) {
   const CostTable table = fork_on_two_cores(2);
   EXPECT_DOUBLE_EQ(time_found(table), 90);
-  EXPECT_DOUBLE_EQ(time_found(table, Wanted::kSeveralWorkers), 95);
-  EXPECT_GT(time_found(table, Wanted::kOneWorkerSplit), 95);
+  EXPECT_DOUBLE_EQ(time_found(table, Wanted::kSeveralLanes), 95);
+  EXPECT_GT(time_found(table, Wanted::kOneLaneSplit), 95);
 }
 
 TEST(Scheduling, NoTaskGoesWhereItCannotRun) {
@@ -52,7 +52,7 @@ TEST(Scheduling, AChainGetsItsOptimum) {
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
     std::mt19937_64 random(seed);
     CostTable table = make_table(random, 6, 3, 1, true);
-    for (Processor& processor : table.processors) processor.worker = 0;
+    for (Processor& processor : table.processors) processor.lane = 0;
     EXPECT_NEAR(Forecaster(table).play(schedule_as_chain(table)), exhaustive_optimum(table), 1e-9)
         << "seed " << seed;
   }
@@ -78,7 +78,7 @@ TEST(Fitting, PricesFromSomeCutsPredictOthers) {
   constexpr std::size_t kTasks = 12;
   std::mt19937_64 random(1);
   CostTable truth = make_table(random, kTasks, 2, 1, true);
-  truth.processors[1].worker = 0;
+  truth.processors[1].lane = 0;
   const auto cut_into = [&](std::size_t length, std::size_t first, const auto& backend_of) {
     std::vector<Observation> segments;
     for (std::size_t task = 0; task < kTasks; ++task) {

@@ -264,7 +264,7 @@ Plan assemble(const CutGraph& graph, const Placement& placement, std::span<const
   Plan plan{.executor = placement.executor};
   for (const PlacedSegment& placed : placement.segments) {
     Segment segment = without_outputs(graph, units[plan.segments.size()], placed.backend);
-    segment.worker = placed.worker;
+    segment.lane = placed.lane;
     segment.alone = placed.alone;
     if (predicted) segment.weight = *placed.predicted;
     plan.segments.push_back(std::move(segment));

@@ -10,7 +10,7 @@ namespace nnlap {
 struct PlacedSegment {
   BackendSpec backend;
   std::vector<IndexRange> operators;  // Empty for the whole model.
-  std::size_t worker = 0;
+  std::size_t lane = 0;
   bool alone = false;
   std::optional<double> predicted;  // Nanoseconds.
 };
@@ -35,15 +35,14 @@ struct Placement {
 
   // The most threads that one stream of the plan keeps busy at once.
   int threads() const {
-    std::map<std::size_t, int> by_worker;
+    std::map<std::size_t, int> by_lane;
     int most = 0;
     for (const PlacedSegment& segment : segments) {
-      int& own =
-          executor == Executor::kParallel && !segment.alone ? by_worker[segment.worker] : most;
+      int& own = executor == Executor::kParallel && !segment.alone ? by_lane[segment.lane] : most;
       own = std::max(own, segment.backend.thread_count());
     }
     int together = 0;
-    for (const auto& [worker, threads] : by_worker) together += threads;
+    for (const auto& [lane, threads] : by_lane) together += threads;
     return std::max(most, together);
   }
 };

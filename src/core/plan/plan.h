@@ -44,9 +44,9 @@ struct Segment {
 
   std::vector<std::string> side_files;  // Files that the model file names, in or below its folder.
   std::optional<Cut> cut;
-  std::size_t worker = 0;  // Only the parallel executor reads `worker` and `alone`.
-  bool alone = false;      // The segment has every core, and nothing runs beside it.
-  double weight = 1;       // In proportion to its time, as far as that is known.
+  std::size_t lane = 0;  // Only the parallel executor reads `worker` and `alone`.
+  bool alone = false;    // The segment has every core, and nothing runs beside it.
+  double weight = 1;     // In proportion to its time, as far as that is known.
 
   // The executor sets the two fields below, for a plan of several segments.
   bool has_neighbours = false;  // If so, the engine's threads must not spin after a run.
@@ -106,12 +106,12 @@ struct Plan {
 };
 
 // When one segment of a run could have begun, when its engine did, and when that was done. Between
-// the first two lie the hand-over from another worker, and any copying of its inputs.
+// the first two lie the hand-over from another lane, and any copying of its inputs.
 struct SegmentSpan {
   Nanoseconds ready = 0;
   Nanoseconds start = 0;
   Nanoseconds end = 0;
-  std::size_t worker = 0;
+  std::size_t lane = 0;
 };
 
 // The shapes to prepare for, by input. An absent one stays as the model declares it.

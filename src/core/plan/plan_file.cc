@@ -9,7 +9,7 @@ namespace {
 using namespace json_fields;  // NOLINT(google-build-using-namespace)
 
 constexpr std::size_t kPlanFormat = 1;
-constexpr std::size_t kMostWorkers = 256;
+constexpr std::size_t kMostLanes = 256;
 
 void add_prediction(Json& object, std::optional<double> nanoseconds) {
   if (nanoseconds) object["predicted_ms"] = to_milliseconds(std::round(*nanoseconds));
@@ -17,7 +17,7 @@ void add_prediction(Json& object, std::optional<double> nanoseconds) {
 
 Json segment_json(const PlacedSegment& segment, Executor executor) {
   Json json{{"backend", segment.backend.text()}, {"operators", format_ranges(segment.operators)}};
-  if (executor == Executor::kParallel) json["worker"] = segment.worker;
+  if (executor == Executor::kParallel) json["worker"] = segment.lane;
   if (executor == Executor::kParallel && segment.alone) json["alone"] = true;
   add_prediction(json, segment.predicted);
   return json;
@@ -50,7 +50,7 @@ std::vector<IndexRange> read_operators(const Json& value) {
 
 std::size_t read_small_count(const Json& value) {
   const std::size_t count = count_in(value);
-  if (count > kMostWorkers) throw usage_error("{} is more than {}", count, kMostWorkers);
+  if (count > kMostLanes) throw usage_error("{} is more than {}", count, kMostLanes);
   return count;
 }
 

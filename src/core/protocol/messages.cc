@@ -53,13 +53,13 @@ FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus)
 FIELDS(Cut, graph, operators, inputs, outputs)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
-       profile_folder, operator_count, cut, worker, alone, weight)
+       profile_folder, operator_count, cut, lane, alone, weight)
 FIELDS(Port, segment, index)
 FIELDS(Link, from, to, fixed)
 FIELDS(Fork, input, to)
 FIELDS(Wiring, inputs, outputs, links, forks)
 FIELDS(Plan, segments, wiring, executor)
-FIELDS(SegmentSpan, ready, start, end, worker)
+FIELDS(SegmentSpan, ready, start, end, lane)
 FIELDS(Feed, output, input)
 FIELDS(EngineFacts, name, variants, accelerators, has_more_variants, accelerator_files, formats,
        home_formats, plainest, how_to_get, single_threaded, files, installed)
@@ -83,7 +83,7 @@ FIELDS(SensorReading, megahertz, celsius)
 // Trace events and kernel calls come in thousands, so they travel without field names.
 // NOLINTBEGIN(misc-use-anonymous-namespace): the library finds them by their arguments' namespace.
 static void to_json(wire::Json& out, const TraceEvent& event) {
-  out = {event.mark, event.stream, event.time, event.value, event.worker, event.segment};
+  out = {event.mark, event.stream, event.time, event.value, event.lane, event.segment};
 }
 static void from_json(const wire::Json& in, TraceEvent& event) {
   event = {in.at(0), in.at(1), in.at(2), in.at(3), in.at(4), in.at(5)};

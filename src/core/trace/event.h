@@ -23,7 +23,7 @@ enum class Mark : std::uint8_t {
   // Within the latest stage.
   kRun,
   kLeadIn,
-  // On a plan's workers.
+  // On a plan's lanes.
   kTransfer,
   kSegment,
   // Counters.
@@ -44,7 +44,7 @@ struct TraceEvent {
   std::uint16_t stream = 0;
   Nanoseconds time = 0;
   std::int64_t value = 0;  // A span's duration, or a counter in thousandths of its unit.
-  std::uint32_t worker = 0;
+  std::uint32_t lane = 0;
   std::uint32_t segment = 0;
 };
 

@@ -10,9 +10,9 @@
 
 namespace nnlap {
 
-// The parallel executor's lasting threads, one for each worker of a roster but the first.
+// The parallel executor's lasting threads, one for each lane of a roster but the first.
 //
-// A worker that has CPUs of its own spins for a while before it sleeps, since waking costs tens of
+// A lane that has CPUs of its own spins for a while before it sleeps, since waking costs tens of
 // microseconds. It does not spin while a segment that has every core is running.
 class Crew {
  public:
@@ -22,12 +22,12 @@ class Crew {
   Crew& operator=(const Crew&) = delete;
   ~Crew();
 
-  // Runs every segment once, and returns when all workers are idle. After an error no further
+  // Runs every segment once, and returns when all lanes are idle. After an error no further
   // segment begins, and the first is thrown here.
   void run();
 
  private:
-  // How far one worker has come: a step as each run begins, and one after each of its segments.
+  // How far one lane has come: a step as each run begins, and one after each of its segments.
   struct alignas(128) Progress {
     std::atomic<std::uint64_t> steps{0};
     std::atomic<int> sleepers{0};
@@ -35,12 +35,12 @@ class Crew {
     std::condition_variable advanced;
   };
 
-  std::uint64_t steps_after(std::size_t worker, std::uint64_t run, std::size_t segments) const;
-  void advance(std::size_t worker, std::uint64_t steps);
-  void await(std::size_t worker, std::uint64_t steps);
+  std::uint64_t steps_after(std::size_t lane, std::uint64_t run, std::size_t segments) const;
+  void advance(std::size_t lane, std::uint64_t steps);
+  void await(std::size_t lane, std::uint64_t steps);
   void dismiss();
-  void serve(std::size_t worker);
-  void work_through_queue(std::size_t worker, std::uint64_t run);
+  void serve(std::size_t lane);
+  void work_through_queue(std::size_t lane, std::uint64_t run);
 
   const Roster* roster_;
   std::function<void(std::size_t)> run_segment_;

@@ -19,7 +19,7 @@ class PlanEngines {
   std::vector<EngineIdentity> identities() const;
 
   // A lone segment is the engine's own session, with nothing between. The parallel executor shares
-  // out `cpus` among its workers.
+  // out `cpus` among its lanes.
   std::unique_ptr<Session> load(const CpuSet& cpus) const;
 
  private:

@@ -39,7 +39,7 @@ class PlanSession final : public Session {
     for (Link& link : plan_.wiring.links) link.fixed &= as_declared;
     for (const std::size_t segment : roster_.order) prepare_segment(segment, by_segment[segment]);
     connect();
-    if (roster_.workers.size() > 1)
+    if (roster_.lanes.size() > 1)
       crew_.emplace(roster_, [this](std::size_t segment) { run_segment(segment); });
   }
 
@@ -66,14 +66,14 @@ class PlanSession final : public Session {
 
   EffectiveSettings settings() override {
     EffectiveSettings whole;
-    std::vector<int> threads(roster_.workers.size());
+    std::vector<int> threads(roster_.lanes.size());
     for (std::size_t segment = 0; segment < stages_.size(); ++segment) {
       EffectiveSettings& part = whole.segments.emplace_back(stages_[segment].session->settings());
       const Roster::Duty& duty = roster_.duties[segment];
       for (const auto& [index, tensor] : stages_[segment].copies)
         part.copied_inputs.push_back(index);
       part.cpus = duty.cpus;
-      int& most = duty.alone ? whole.threads : threads[duty.worker];
+      int& most = duty.alone ? whole.threads : threads[duty.lane];
       most = std::max(most, part.threads);
       add_to(whole, part);
     }
@@ -104,18 +104,17 @@ class PlanSession final : public Session {
     for (std::size_t segment = 0; segment < stages_.size(); ++segment) {
       const Roster::Duty& duty = roster_.duties[segment];
       SegmentSpan& span =
-          spans_[segment] = {run_start_, stages_[segment].start, stages_[segment].end, duty.worker};
-      for (std::size_t worker = 0; worker < roster_.workers.size(); ++worker) {
-        if (const std::size_t finished = duty.finished_before[worker]; finished > 0)
-          span.ready =
-              std::max(span.ready, stages_[roster_.workers[worker].queue[finished - 1]].end);
+          spans_[segment] = {run_start_, stages_[segment].start, stages_[segment].end, duty.lane};
+      for (std::size_t lane = 0; lane < roster_.lanes.size(); ++lane) {
+        if (const std::size_t finished = duty.finished_before[lane]; finished > 0)
+          span.ready = std::max(span.ready, stages_[roster_.lanes[lane].queue[finished - 1]].end);
       }
     }
     return spans_;
   }
 
  private:
-  // Each on cache lines of its own, since workers write to them side by side.
+  // Each on cache lines of its own, since lanes write to them side by side.
   struct alignas(128) Stage {
     std::unique_ptr<Session> session;
     std::vector<std::pair<std::size_t, const TensorView*>>

@@ -32,21 +32,21 @@ std::vector<std::size_t> order_of(const Plan& plan) {
 bool have_disjoint_cpus(std::span<const Roster::Duty> duties) {
   std::map<int, std::size_t> owners;
   return std::ranges::all_of(duties, [&](const Roster::Duty& duty) {
-    const auto is_its_workers = [&](int cpu) {
-      return owners.try_emplace(cpu, duty.worker).first->second == duty.worker;
+    const auto is_its_lanes = [&](int cpu) {
+      return owners.try_emplace(cpu, duty.lane).first->second == duty.lane;
     };
-    return duty.alone || (!duty.cpus.empty() && std::ranges::all_of(duty.cpus, is_its_workers));
+    return duty.alone || (!duty.cpus.empty() && std::ranges::all_of(duty.cpus, is_its_lanes));
   });
 }
 
-void share_out(const CpuSet& cpus, std::vector<Roster::Worker>& workers) {
+void share_out(const CpuSet& cpus, std::vector<Roster::Lane>& lanes) {
   std::ptrdiff_t wanted = 0;
-  for (const Roster::Worker& worker : workers) wanted += worker.threads;
-  if (workers.size() == 1 || wanted > std::ssize(cpus)) return;
+  for (const Roster::Lane& lane : lanes) wanted += lane.threads;
+  if (lanes.size() == 1 || wanted > std::ssize(cpus)) return;
   auto next = cpus.begin();
-  for (Roster::Worker& worker : workers) {
-    worker.cpus.assign(next, next + worker.threads);
-    next += worker.threads;
+  for (Roster::Lane& lane : lanes) {
+    lane.cpus.assign(next, next + lane.threads);
+    next += lane.threads;
   }
 }
 
@@ -55,33 +55,32 @@ void share_out(const CpuSet& cpus, std::vector<Roster::Worker>& workers) {
 Roster::Roster(const Plan& plan, const CpuSet& cpus)
     : order(order_of(plan)), duties(plan.segments.size()) {
   const bool parallel = plan.executor == Executor::kParallel;
-  // The worker of the first segment is the caller, which saves a hand-over.
+  // The lane of the first segment is the caller, which saves a hand-over.
   std::map<std::size_t, std::size_t> numbers;
   for (const std::size_t segment : order)
-    duties[segment].worker =
-        numbers.try_emplace(parallel ? plan.segments[segment].worker : 0, numbers.size())
+    duties[segment].lane =
+        numbers.try_emplace(parallel ? plan.segments[segment].lane : 0, numbers.size())
             .first->second;
-  workers.resize(numbers.size());
+  lanes.resize(numbers.size());
 
   const auto producers = producers_of(plan);
   std::optional<std::size_t> latest_alone;
   for (const std::size_t segment : order) {
     Duty& duty = duties[segment];
-    Worker& own = workers[duty.worker];
+    Lane& own = lanes[duty.lane];
     duty.turn = own.queue.size();
     duty.alone = parallel && plan.segments[segment].alone;
-    duty.finished_before.resize(workers.size());
+    duty.finished_before.resize(lanes.size());
     const auto follow = [&](std::size_t earlier) {
       const Duty& other = duties[earlier];
       std::ranges::transform(duty.finished_before, other.finished_before,
                              duty.finished_before.begin(), std::ranges::max);
-      duty.finished_before[other.worker] =
-          std::max(duty.finished_before[other.worker], other.turn + 1);
+      duty.finished_before[other.lane] = std::max(duty.finished_before[other.lane], other.turn + 1);
     };
     std::ranges::for_each(producers[segment], follow);
     if (latest_alone) follow(*latest_alone);
-    for (const Worker& worker : workers) {
-      if (!worker.queue.empty() && (duty.alone || &worker == &own)) follow(worker.queue.back());
+    for (const Lane& lane : lanes) {
+      if (!lane.queue.empty() && (duty.alone || &lane == &own)) follow(lane.queue.back());
     }
     own.queue.push_back(segment);
     if (duty.alone) {
@@ -91,14 +90,14 @@ Roster::Roster(const Plan& plan, const CpuSet& cpus)
     }
   }
   const auto has_own_cpus = [](const Segment& segment) { return !segment.backend.cpus.empty(); };
-  if (std::ranges::none_of(plan.segments, has_own_cpus)) share_out(cpus, workers);
+  if (std::ranges::none_of(plan.segments, has_own_cpus)) share_out(cpus, lanes);
   for (const std::size_t segment : order) {
     Duty& duty = duties[segment];
-    if (!duty.alone) duty.cpus = workers[duty.worker].cpus;
+    if (!duty.alone) duty.cpus = lanes[duty.lane].cpus;
     if (has_own_cpus(plan.segments[segment]))
       duty.cpus = select_cpus(plan.segments[segment].backend.cpus);
   }
-  may_spin = !workers.front().cpus.empty() || have_disjoint_cpus(duties);
+  may_spin = !lanes.front().cpus.empty() || have_disjoint_cpus(duties);
 }
 
 }  // namespace nnlap

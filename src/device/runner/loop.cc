@@ -7,12 +7,12 @@ namespace {
 
 void record_segments(Stream& stream, Nanoseconds run_start, bool keep, protocol::Block& block) {
   std::uint32_t segment = 0;
-  for (const auto& [ready, start, end, worker] : stream.session->segment_spans()) {
-    const auto lane = static_cast<std::uint32_t>(worker);
-    stream.trace->record({Mark::kTransfer, stream.index, ready, start - ready, lane, segment});
-    stream.trace->record({Mark::kSegment, stream.index, start, end - start, lane, segment++});
+  for (const auto& [ready, start, end, lane] : stream.session->segment_spans()) {
+    const auto track = static_cast<std::uint32_t>(lane);
+    stream.trace->record({Mark::kTransfer, stream.index, ready, start - ready, track, segment});
+    stream.trace->record({Mark::kSegment, stream.index, start, end - start, track, segment++});
     if (keep)
-      block.segments.push_back({ready - run_start, start - run_start, end - run_start, worker});
+      block.segments.push_back({ready - run_start, start - run_start, end - run_start, lane});
   }
 }
 

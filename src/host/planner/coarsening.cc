@@ -19,7 +19,7 @@ constexpr double kNegligibleShare = 0.002;
 // costs time to prepare and measure.
 constexpr double kUsualShare = 0.08;
 
-// The pieces on a timeline with unlimited workers.
+// The pieces on a timeline with unlimited lanes.
 class Timeline {
  public:
   explicit Timeline(const Pieces& pieces) : graph_(&pieces.tasks()), tasks_(pieces.size()) {

@@ -35,7 +35,7 @@ std::string BackendKeys::key_of(const Placement& placement) {
   for (const PlacedSegment& segment : placement.segments) {
     key += fmt::format("; {} on {}", format_ranges(segment.operators), key_of(segment.backend));
     if (placement.executor == Executor::kParallel)
-      key += fmt::format(", worker {}{}", segment.worker, segment.alone ? ", alone" : "");
+      key += fmt::format(", worker {}{}", segment.lane, segment.alone ? ", alone" : "");
   }
   return key;
 }

@@ -89,7 +89,7 @@ Json exported_segment_json(const Segment& segment, const SegmentRecord& record,
             {"version", record.engine.version},
             {"settings", record.settings->native}};
   if (!segment.signature.empty()) json["signature"] = segment.signature;
-  json.update({{"worker", segment.worker},
+  json.update({{"worker", segment.lane},
                {"alone", segment.alone},
                {"inputs", ports_json(segment.inputs)},
                {"outputs", ports_json(segment.outputs)}});

@@ -15,7 +15,7 @@ struct TriedSchedule {
   std::vector<BackendSpec> backends;
   std::optional<double> measured;
 
-  bool is_parallel() const { return crewing.workers > 1; }
+  bool is_parallel() const { return crewing.lanes > 1; }
 };
 
 class FinalistSearch {
@@ -75,7 +75,7 @@ class FinalistSearch {
     for (const Crewing& crewing : crewings_) {
       PricedProcessors priced = table_for(crewing);
       auto schedule = find_schedule(
-          priced.table, crewing.workers > 1 ? Wanted::kSeveralWorkers : Wanted::kOneWorkerSplit);
+          priced.table, crewing.lanes > 1 ? Wanted::kSeveralLanes : Wanted::kOneLaneSplit);
       if (!schedule) continue;
       TriedSchedule tried{crewing, *std::move(schedule), std::move(priced.backends)};
       Placement placement = finalist_of(tried).placement;
@@ -94,7 +94,7 @@ class FinalistSearch {
     std::string outline;
     for (const PlacedSegment& segment : placement.segments)
       outline += fmt::format("{} {} {};", format_ranges(segment.operators), segment.backend.text(),
-                             segment.worker);
+                             segment.lane);
     return outline;
   }
 

@@ -30,7 +30,7 @@ Placement Probes::place(Executor executor,
     Turn turn = turn_of(task);
     for (std::size_t other = 0; !runs(turn.option, task); ++other) turn.option = other;
     if (std::exchange(previous, turn) != turn) {
-      segments.push_back({.backend = options_[turn.option].backend, .worker = turn.worker});
+      segments.push_back({.backend = options_[turn.option].backend, .lane = turn.lane});
       tasks.emplace_back();
     }
     tasks.back().push_back(task);

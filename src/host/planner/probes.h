@@ -20,14 +20,14 @@ class Probes {
   // to the first that does not.
   Placement in_runs(std::size_t option, std::size_t length, std::size_t first = 0) const;
 
-  // Short runs of tasks on two options in turn. Under `parallel`, each has a worker.
+  // Short runs of tasks on two options in turn. Under `parallel`, each has a lane.
   Placement alternating(std::size_t one, std::size_t other, Executor executor) const;
 
  private:
   struct Turn {
     std::size_t option = 0;
     std::size_t number = 0;  // Tasks with the same one may share a segment.
-    std::size_t worker = 0;
+    std::size_t lane = 0;
 
     bool operator==(const Turn&) const = default;
   };

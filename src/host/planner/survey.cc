@@ -21,13 +21,13 @@ Means means_of(const Option& option) {
   return {option.backend.thread_count(), option.backend.cpus, option.accelerator};
 }
 
-// An accelerator does one thing at a time, so only one worker has any.
-bool may_have(const Crewing& crewing, std::size_t worker, const Option& option) {
-  if (crewing.drives_accelerator && worker + 1 == crewing.workers) return option.accelerator;
-  if (option.accelerator) return crewing.workers == 1;
-  if (!crewing.cpus.empty()) return option.backend.cpus == crewing.cpus[worker];
+// An accelerator does one thing at a time, so only one lane has any.
+bool may_have(const Crewing& crewing, std::size_t lane, const Option& option) {
+  if (crewing.drives_accelerator && lane + 1 == crewing.lanes) return option.accelerator;
+  if (option.accelerator) return crewing.lanes == 1;
+  if (!crewing.cpus.empty()) return option.backend.cpus == crewing.cpus[lane];
   const int threads = option.backend.thread_count();
-  return worker == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
+  return lane == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
 }
 
 }  // namespace
@@ -155,7 +155,7 @@ void Survey::observe_hand_overs(const Placement& placement, const Cost& cost) {
   bool asleep = false;
   for (std::size_t i = 1; i < cost.segments.size(); ++i) {
     asleep |= placement.segments[i - 1].alone;
-    if (placement.segments[i].worker == 0) continue;
+    if (placement.segments[i].lane == 0) continue;
     (std::exchange(asleep, false) ? wakings_ : hand_overs_).push_back(cost.segments[i].transfer);
   }
 }
@@ -184,14 +184,14 @@ bool Survey::import(const ExecTimes& imported, std::size_t option) {
 PricedProcessors Survey::table_for(const Crewing& crewing) const {
   PricedProcessors priced{{pieces_->tasks()}};
   std::vector<std::size_t> options;
-  for (std::size_t worker = 0; worker < crewing.workers; ++worker) {
+  for (std::size_t lane = 0; lane < crewing.lanes; ++lane) {
     for (const std::size_t option : priced_) {
       const int threads = options_[option].backend.thread_count();
-      if (!may_have(crewing, worker, options_[option])) continue;
+      if (!may_have(crewing, lane, options_[option])) continue;
       options.push_back(option);
       priced.backends.push_back(options_[option].backend);
       priced.table.processors.push_back(
-          {fitted_.prices[option], worker, crewing.workers > 1 && threads > crewing.threads_each});
+          {fitted_.prices[option], lane, crewing.lanes > 1 && threads > crewing.threads_each});
     }
   }
   const double hand_over = hand_overs_.empty() ? 0 : median_of(hand_overs_);

@@ -8,14 +8,14 @@
 
 namespace nnlap {
 
-// Which options a plan may use, and where. Worker 0 has those of up to `most_threads`; any further
-// workers have those of `threads_each`, and more than that need all the cores.
+// Which options a plan may use, and where. Lane 0 has those of up to `most_threads`; any further
+// lanes have those of `threads_each`, and more than that need all the cores.
 struct Crewing {
   int most_threads = 1;
-  std::size_t workers = 1;
+  std::size_t lanes = 1;
   int threads_each = 1;
-  std::vector<std::string> cpus;    // If there are any: by worker, the cluster that it keeps to.
-  bool drives_accelerator = false;  // The last worker has the accelerators, and nothing else.
+  std::vector<std::string> cpus;    // If there are any: by lane, the cluster that it keeps to.
+  bool drives_accelerator = false;  // The last lane has the accelerators, and nothing else.
 };
 
 struct PricedProcessors {
@@ -62,7 +62,7 @@ class Survey {
   std::vector<Observation> observations_;
   std::set<std::size_t> priced_;  // The options whose pieces have been timed one by one.
   FittedPrices fitted_;
-  std::vector<double> hand_overs_;  // To a worker that spins, and to one that has slept.
+  std::vector<double> hand_overs_;  // To a lane that spins, and to one that has slept.
   std::vector<double> wakings_;
   double crowding_ = 1;
 };

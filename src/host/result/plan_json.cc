@@ -6,7 +6,7 @@ namespace {
 Json segment_record_json(const SegmentRecord& segment) {
   Json json{{"backend", segment.backend.text()},
             {"operators", segment.operators},
-            {"worker", segment.worker}};
+            {"worker", segment.lane}};
   add_text(json, "version", segment.engine.version);
   add_text(json, "precision", segment.precision);
   if (segment.settings) add_delegation(json, segment.settings->delegation);

@@ -9,7 +9,7 @@ SegmentRecord read_segment_record(const Json& json) {
                         .engine = {text_in(json, "version")},
                         .settings = read_settings(json),
                         .precision = text_in(json, "precision")};
-  fill(json, "worker", segment.worker);
+  fill(json, "worker", segment.lane);
   fill_time(json, "predicted_ms", segment.predicted);
   read_accelerator(json, segment.engine, segment.legs);
   if (json.contains("time_ms")) {
@@ -62,7 +62,7 @@ PlanRecord read_plan_record(const Json& json) {
     plan.placement.segments.push_back(
         {.backend = segment.backend,
          .operators = parse_ranges(segment.operators).value_or(std::vector<IndexRange>()),
-         .worker = segment.worker,
+         .lane = segment.lane,
          .predicted = segment.predicted});
   }
   for (const Json& transfer : member(json, "transfers")) read_transfer(transfer, plan);

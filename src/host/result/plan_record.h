@@ -17,7 +17,7 @@ struct SegmentTimes {
 struct SegmentRecord {
   BackendSpec backend;
   std::string operators;  // "0-12,15", or "all".
-  std::size_t worker = 0;
+  std::size_t lane = 0;
   std::optional<double> predicted;
   EngineIdentity engine;
   std::optional<EffectiveSettings> settings;

@@ -48,17 +48,17 @@ struct Prices {
   double call = 0;
 };
 
-// A backend on a worker. A worker runs one segment at a time.
+// A backend on a lane. A lane runs one segment at a time.
 struct Processor {
   Prices prices;
-  std::size_t worker = 0;
-  bool alone = false;  // It needs every core, so no other worker may run meanwhile.
+  std::size_t lane = 0;
+  bool alone = false;  // It needs every core, so no other lane may run meanwhile.
 };
 
 // From one processor to another.
 struct Passage {
-  double turn = 0;     // What a segment takes longer for following the other's on its worker.
-  double latency = 0;  // `latency` and `per_byte` delay a tensor that goes to another worker.
+  double turn = 0;     // What a segment takes longer for following the other's on its lane.
+  double latency = 0;  // `latency` and `per_byte` delay a tensor that goes to another lane.
   double per_byte = 0;
 
   double delay(double bytes) const { return latency + (per_byte * bytes); }
@@ -72,7 +72,7 @@ struct CostTable {
 };
 
 struct Schedule {
-  std::vector<std::size_t> order;      // Of all tasks. Each worker takes its own in this order.
+  std::vector<std::size_t> order;      // Of all tasks. Each lane takes its own in this order.
   std::vector<std::size_t> processor;  // By task.
 };
 

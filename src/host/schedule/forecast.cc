@@ -6,7 +6,7 @@ namespace nnlap {
 
 Forecaster::Forecaster(const CostTable& table) : table_(&table), stretch_of_(table.graph.size()) {
   for (const Processor& processor : table.processors)
-    workers_.resize(std::max(workers_.size(), processor.worker + 1));
+    lanes_.resize(std::max(lanes_.size(), processor.lane + 1));
 }
 
 double Forecaster::play(const Schedule& schedule) {
@@ -15,43 +15,42 @@ double Forecaster::play(const Schedule& schedule) {
   return time_stretches();
 }
 
-std::size_t Forecaster::workers_used() const {
-  return std::ranges::count_if(workers_,
-                               [](const Worker& worker) { return worker.stretch != kNone; });
+std::size_t Forecaster::lanes_used() const {
+  return std::ranges::count_if(lanes_, [](const Lane& lane) { return lane.stretch != kNone; });
 }
 
 void Forecaster::form_stretches(const Schedule& schedule) {
   const TaskGraph& graph = table_->graph;
-  const auto worker_of = [&](std::size_t task) {
-    return table_->processors[schedule.processor[task]].worker;
+  const auto lane_of = [&](std::size_t task) {
+    return table_->processors[schedule.processor[task]].lane;
   };
   stretches_.clear();
   first_task_.clear();
-  std::ranges::fill(workers_, Worker{});
+  std::ranges::fill(lanes_, Lane{});
   for (const std::size_t task : schedule.order) {
     const Processor& processor = table_->processors[schedule.processor[task]];
-    Worker& worker = workers_[processor.worker];
-    if (!worker.open || !can_extend(worker.stretch, task, schedule)) {
-      for (Worker& other : workers_)
+    Lane& lane = lanes_[processor.lane];
+    if (!lane.open || !can_extend(lane.stretch, task, schedule)) {
+      for (Lane& other : lanes_)
         other.open = other.open && !processor.alone &&
                      !table_->processors[stretches_[other.stretch].processor].alone;
-      worker = {stretches_.size(), true};
+      lane = {stretches_.size(), true};
       stretches_.push_back({schedule.processor[task], 0, processor.prices.call});
       first_task_.push_back(task);
     }
-    stretch_of_[task] = worker.stretch;
-    stretches_[worker.stretch].duration += processor.prices.task[task];
+    stretch_of_[task] = lane.stretch;
+    stretches_[lane.stretch].duration += processor.prices.task[task];
     // Nothing could have begun beside a segment that is alone, however early it was cut.
     if (processor.alone) continue;
     for (const std::size_t tensor : graph.outputs(task)) {
       for (const std::size_t consumer : graph.tensors()[tensor].consumers)
-        worker.open &= worker_of(consumer) == processor.worker ||
-                       table_->processors[schedule.processor[consumer]].alone;
+        lane.open &= lane_of(consumer) == processor.lane ||
+                     table_->processors[schedule.processor[consumer]].alone;
     }
   }
 }
 
-// Not if the task needs something from another worker that the stretch does not already wait for.
+// Not if the task needs something from another lane that the stretch does not already wait for.
 bool Forecaster::can_extend(std::size_t stretch, std::size_t task, const Schedule& schedule) const {
   if (stretches_[stretch].processor != schedule.processor[task]) return false;
   const TaskGraph& graph = table_->graph;
@@ -59,7 +58,7 @@ bool Forecaster::can_extend(std::size_t stretch, std::size_t task, const Schedul
   return own.alone || std::ranges::all_of(graph.inputs(task), [&](std::size_t tensor) {
            const Processor& source =
                table_->processors[schedule.processor[graph.tensors()[tensor].producer]];
-           return source.worker == own.worker || source.alone ||
+           return source.lane == own.lane || source.alone ||
                   std::ranges::count(graph.inputs(first_task_[stretch]), tensor) != 0;
          });
 }
@@ -86,30 +85,30 @@ void Forecaster::price_cuts() {
 
 double Forecaster::time_stretches() {
   const TaskGraph& graph = table_->graph;
-  std::ranges::fill(workers_, Worker{});
+  std::ranges::fill(lanes_, Lane{});
   double end = 0;
   double alone_until = 0;
   double busy = 0;
   for (std::size_t index = 0; index < stretches_.size(); ++index) {
     Stretch& stretch = stretches_[index];
     const Processor& processor = table_->processors[stretch.processor];
-    Worker& worker = workers_[processor.worker];
-    if (worker.stretch != kNone)
+    Lane& lane = lanes_[processor.lane];
+    if (lane.stretch != kNone)
       stretch.duration +=
-          table_->passages[stretches_[worker.stretch].processor][stretch.processor].turn;
-    stretch.start = processor.alone ? end : std::max(worker.free_at, alone_until);
+          table_->passages[stretches_[lane.stretch].processor][stretch.processor].turn;
+    stretch.start = processor.alone ? end : std::max(lane.free_at, alone_until);
     for (const std::size_t input : graph.inputs(first_task_[index])) {
       const TaskGraph::Tensor& tensor = graph.tensors()[input];
       const Stretch& source = stretches_[stretch_of_[tensor.producer]];
-      if (table_->processors[source.processor].worker == processor.worker) continue;
+      if (table_->processors[source.processor].lane == processor.lane) continue;
       stretch.start =
           std::max(stretch.start,
                    source.start + source.duration +
                        table_->passages[source.processor][stretch.processor].delay(tensor.bytes));
     }
-    worker = {index, false, stretch.start + stretch.duration};
-    if (processor.alone) alone_until = worker.free_at;
-    end = std::max(end, worker.free_at);
+    lane = {index, false, stretch.start + stretch.duration};
+    if (processor.alone) alone_until = lane.free_at;
+    end = std::max(end, lane.free_at);
     busy += stretch.duration;
   }
   if (end == kUnsupported) return end;

@@ -11,8 +11,8 @@ struct Stretch {
   double duration = 0;
 };
 
-// Plays a schedule through as the executors would. A worker's successive tasks on one processor are
-// one segment, unless that would make some task wait longer for another worker, or the other way.
+// Plays a schedule through as the executors would. A lane's successive tasks on one processor are
+// one segment, unless that would make some task wait longer for another lane, or the other way.
 //
 // It keeps its memory from call to call, as a search makes very many.
 class Forecaster {
@@ -25,12 +25,12 @@ class Forecaster {
   // The latest schedule's stretches, each after those that it needs.
   const std::vector<Stretch>& stretches() const { return stretches_; }
   std::size_t stretch_of(std::size_t task) const { return stretch_of_[task]; }
-  std::size_t workers_used() const;
+  std::size_t lanes_used() const;
 
  private:
   static constexpr std::size_t kNone = std::numeric_limits<std::size_t>::max();
 
-  struct Worker {
+  struct Lane {
     std::size_t stretch = kNone;  // Its latest.
     bool open = false;            // That may take more tasks.
     double free_at = 0;
@@ -46,7 +46,7 @@ class Forecaster {
   std::vector<std::size_t> stretch_of_;
   std::vector<std::size_t> first_task_;  // By stretch.
   std::vector<std::size_t> taken_;       // By stretch: the latest tensor that it has paid to take.
-  std::vector<Worker> workers_;
+  std::vector<Lane> lanes_;
 };
 
 }  // namespace nnlap

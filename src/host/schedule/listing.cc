@@ -20,7 +20,7 @@ Passage mean_passage(const CostTable& table) {
   double pairs = 0;
   for (std::size_t from = 0; from < table.processors.size(); ++from) {
     for (std::size_t to = 0; to < table.processors.size(); ++to) {
-      if (table.processors[from].worker == table.processors[to].worker) continue;
+      if (table.processors[from].lane == table.processors[to].lane) continue;
       sum.latency += table.passages[from][to].latency;
       sum.per_byte += table.passages[from][to].per_byte;
       ++pairs;
@@ -58,7 +58,7 @@ struct Slot {
   std::size_t processor = 0;
 };
 
-// When one worker is idle.
+// When one lane is idle.
 class Gaps {
  public:
   double earliest_start(double ready, double duration) const {
@@ -90,7 +90,7 @@ Slot earliest_slot(const CostTable& table, std::size_t task, std::size_t candida
     const Slot& made = slots[tensor.producer];
     const Processor& source = table.processors[made.processor];
     ready = std::max(
-        ready, made.end + (source.worker == processor.worker
+        ready, made.end + (source.lane == processor.lane
                                ? 0
                                : table.passages[made.processor][candidate].delay(tensor.bytes)));
     if (made.processor == candidate) continue;
@@ -131,12 +131,12 @@ Schedule schedule_by_rank(const CostTable& table) {
       for (std::size_t candidate = 0; candidate < table.processors.size(); ++candidate) {
         const Processor& processor = table.processors[candidate];
         if (processor.alone != alone || processor.prices.task[task] == kUnsupported) continue;
-        const Slot slot = earliest_slot(table, task, candidate, slots, gaps[processor.worker]);
+        const Slot slot = earliest_slot(table, task, candidate, slots, gaps[processor.lane]);
         if (slot.end < best.end) best = slot;
       }
     }
     if (best.end == kUnsupported) return {own_order(ranks.size()), schedule.processor};
-    gaps[table.processors[best.processor].worker].fill(best);
+    gaps[table.processors[best.processor].lane].fill(best);
     schedule.processor[task] = best.processor;
   }
   std::ranges::stable_sort(schedule.order, {}, [&](std::size_t task) { return slots[task].start; });
@@ -193,7 +193,7 @@ Schedule schedule_as_chain(const CostTable& table) {
         next[to] = with_cut;
         came_from[task][to] = from;
       }
-      next[to] += processor.worker == 0 ? processor.prices.task[task] : kUnsupported;
+      next[to] += processor.lane == 0 ? processor.prices.task[task] : kUnsupported;
     }
     best = std::move(next);
   }

@@ -11,10 +11,10 @@ namespace nnlap {
 // run.
 Schedule schedule_by_rank(const CostTable& table);
 
-// For one worker, with each task's processor given: an order that changes processor seldom.
+// For one lane, with each task's processor given: an order that changes processor seldom.
 Schedule order_with_few_turns(const TaskGraph& graph, std::vector<std::size_t> processor);
 
-// The best processors of worker 0 for the tasks in their own order, by dynamic programming. It is
+// The best processors of lane 0 for the tasks in their own order, by dynamic programming. It is
 // exact for a chain; elsewhere a cut is taken to cost all the tensors that are alive across it.
 Schedule schedule_as_chain(const CostTable& table);
 

@@ -40,7 +40,7 @@ class Search {
       in_line = better(std::move(in_line),
                        scored({chain.order, std::vector(chain.order.size(), processor)}));
     if (in_line.time == kUnsupported) in_line.schedule = chain;
-    if (wanted_ == Wanted::kOneWorkerSplit || choices(true).size() == choices(false).size())
+    if (wanted_ == Wanted::kOneLaneSplit || choices(true).size() == choices(false).size())
       return anneal(std::move(in_line), choices(true));
 
     // Going from all the cores to branches side by side takes many moves at once, so each is
@@ -58,10 +58,10 @@ class Search {
     return second.time < first.time ? std::move(second) : std::move(first);
   }
 
-  std::vector<std::size_t> choices(bool first_worker_only) const {
+  std::vector<std::size_t> choices(bool first_lane_only) const {
     std::vector<std::size_t> processors;
     for (std::size_t i = 0; i < table_->processors.size(); ++i) {
-      if (!first_worker_only || table_->processors[i].worker == 0) processors.push_back(i);
+      if (!first_lane_only || table_->processors[i].lane == 0) processors.push_back(i);
     }
     return processors;
   }
@@ -69,8 +69,8 @@ class Search {
   double score(const Schedule& schedule) {
     const double time = forecaster_.play(schedule);
     const std::size_t segments = forecaster_.stretches().size();
-    if (wanted_ == Wanted::kOneWorkerSplit && segments < 2) return kUnsupported;
-    if (wanted_ == Wanted::kSeveralWorkers && forecaster_.workers_used() < 2) return kUnsupported;
+    if (wanted_ == Wanted::kOneLaneSplit && segments < 2) return kUnsupported;
+    if (wanted_ == Wanted::kSeveralLanes && forecaster_.lanes_used() < 2) return kUnsupported;
     return time * (1 + (kRiskOfSegment * static_cast<double>(segments)));
   }
 

@@ -14,8 +14,8 @@ namespace nnlap {
 
 enum class Wanted : std::uint8_t {
   kAny,
-  kOneWorkerSplit,  // Several segments on worker 0, even if one would be faster.
-  kSeveralWorkers,
+  kOneLaneSplit,  // Several segments on lane 0, even if one would be faster.
+  kSeveralLanes,
 };
 
 // The quickest schedule that it finds: it starts from each processor alone, from the chain's

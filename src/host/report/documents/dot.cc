@@ -79,7 +79,7 @@ class DotWriter {
     const bool parallel = plan_ != nullptr && plan_->placement.executor == Executor::kParallel;
     add("  subgraph cluster_{} {{\n    {}; fontsize=11; style=filled; color=\"{}\";\n", index,
         dot_label({fmt::format("segment {}{}", index,
-                               parallel ? fmt::format(", worker {}", segment.worker) : ""),
+                               parallel ? fmt::format(", worker {}", segment.lane) : ""),
                    backend,
                    segment.times
                        ? fmt::format("{}, after a transfer of {}", format_time(segment.times->time),

@@ -15,9 +15,9 @@ std::string ranges_text(const std::string& ranges) {
              : ranges.substr(0, ranges.rfind(',', kLongestRanges)) + ",…";
 }
 
-std::string worker_text(const SegmentRecord& segment) {
+std::string lane_text(const SegmentRecord& segment) {
   const bool pinned = segment.settings && !segment.settings->cpus.empty();
-  return fmt::format("{}{}", segment.worker,
+  return fmt::format("{}{}", segment.lane,
                      pinned ? " on CPU " + format_cpus(segment.settings->cpus) : "");
 }
 
@@ -31,7 +31,7 @@ void write_each(Page& page, const PlanRecord& plan) {
       return segment.times ? format_time(*segment.times.*member) : "";
     };
     rows.push_back({std::to_string(rows.size() - 1), ranges_text(segment.operators),
-                    segment.backend.text(), parallel ? worker_text(segment) : "", segment.precision,
+                    segment.backend.text(), parallel ? lane_text(segment) : "", segment.precision,
                     time(&SegmentTimes::start), time(&SegmentTimes::transfer),
                     time(&SegmentTimes::time),
                     segment.predicted ? format_time(*segment.predicted) : ""});
@@ -46,7 +46,7 @@ void write_totals(Page& page, const PlanRecord& plan) {
   };
   std::map<std::pair<std::size_t, std::string>, Total> totals;
   for (const SegmentRecord& segment : plan.segments) {
-    Total& total = totals[{segment.worker, segment.backend.text()}];
+    Total& total = totals[{segment.lane, segment.backend.text()}];
     ++total.segments;
     total.times.transfer += segment.times.value_or(SegmentTimes{}).transfer;
     total.times.time += segment.times.value_or(SegmentTimes{}).time;

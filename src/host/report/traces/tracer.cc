@@ -109,7 +109,7 @@ void Tracer::add_segment_event(const std::string& label, const TraceEvent& event
   if (plan == segments_.end()) return;
   const SegmentNames& names = plan->second.at(event.segment);
   const std::string stream = event.stream == 0 ? "" : fmt::format("stream {}, ", event.stream + 1);
-  const Track track = track_of(label, fmt::format("{}worker {}", stream, event.worker));
+  const Track track = track_of(label, fmt::format("{}worker {}", stream, event.lane));
   if (event.mark == Mark::kSegment) {
     add_span(track, {names.name, "segment", event.time, event.value, names.backend});
   } else if (!names.incoming.empty()) {

@@ -62,7 +62,7 @@ PlanRecord record_of(Placement placement, const Plan& plan) {
         record.placement.segments[record.placement.is_whole() ? 0 : record.segments.size()];
     record.segments.push_back(
         {segment.backend, format_ranges(placed.operators),
-         plan.executor == Executor::kParallel ? placed.worker : 0,
+         plan.executor == Executor::kParallel ? placed.lane : 0,
          record.placement.predicted && plan.segments.size() == record.placement.segments.size()
              ? placed.predicted
              : std::nullopt});

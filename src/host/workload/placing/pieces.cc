@@ -84,7 +84,7 @@ Placement Pieces::place(Executor executor, const CostTable& table, const Schedul
     const Processor& processor = table.processors[stretch.processor];
     segments.push_back({backends[stretch.processor],
                         {},
-                        processor.worker,
+                        processor.lane,
                         processor.alone && executor == Executor::kParallel,
                         stretch.duration});
   }
