@@ -28,8 +28,8 @@ bool leaves_operators_to_cpu(const Measurement& single) {
 }
 
 // A backend whose outputs are wrong gets no part; one that fails may still run some.
-std::vector<Option> options_among(const std::deque<ComparedCandidate>& singles) {
-  std::vector<Option> options;
+std::vector<Target> targets_among(const std::deque<ComparedCandidate>& singles) {
+  std::vector<Target> targets;
   std::set<std::string> falls_back;
   for (const Measurement& single : singles) {
     const BackendSpec& backend = single.description.backend;
@@ -37,16 +37,16 @@ std::vector<Option> options_among(const std::deque<ComparedCandidate>& singles) 
     if (!error && leaves_operators_to_cpu(single)) falls_back.insert(backend.text());
     if (error ? error->fault() == Fault::kEngine && !backend.precision
               : single.verdicts.standing() != Standing::kWrong)
-      options.push_back({backend, !error, has_adapter(single)});
+      targets.push_back({backend, !error, has_adapter(single)});
   }
   // A piece that an accelerator only hands back to the CPU is better given to a backend for that.
   if (std::ranges::any_of(
-          options, [](const Option& option) { return option.runs_whole && !option.accelerator; })) {
-    for (Option& option : options)
-      option.runs_whole &= !(option.accelerator && falls_back.contains(option.backend.text()));
+          targets, [](const Target& target) { return target.runs_whole && !target.accelerator; })) {
+    for (Target& target : targets)
+      target.runs_whole &= !(target.accelerator && falls_back.contains(target.backend.text()));
   }
-  std::ranges::stable_partition(options, &Option::runs_whole);
-  return options;
+  std::ranges::stable_partition(targets, &Target::runs_whole);
+  return targets;
 }
 
 std::string why_none(const TrialCounts& trials) {
@@ -70,7 +70,7 @@ class CostFinder {
                                            : std::filesystem::path(request.cost_folder),
                request.remeasure, notices),
         keys_(*setup_->runner),
-        options_(options_among(singles)) {}
+        targets_(targets_among(singles)) {}
 
   Costing find() && {
     const ExecTimes imported =
@@ -79,8 +79,8 @@ class CostFinder {
     if (const auto error = why_uncuttable(*setup_)) {
       if (!request_->exec_time_out.empty()) throw error->with_context("--write-exec-time");
       costing_.why_no_split = error->message();
-      if (!options_.empty() && options_.front().runs_whole)
-        start_meter(Placement::whole(options_.front().backend));
+      if (!targets_.empty() && targets_.front().runs_whole)
+        start_meter(Placement::whole(targets_.front().backend));
     } else {
       find_splits(imported);
     }
@@ -116,30 +116,30 @@ class CostFinder {
 
   void find_splits(const ExecTimes& imported) {
     const CutGraph graph = learn_cut_graph(*setup_);
-    find_support(*setup_, graph, options_, cache_, keys_, *budget_);
-    if (options_.empty()) {
+    find_support(*setup_, graph, targets_, cache_, keys_, *budget_);
+    if (targets_.empty()) {
       costing_.why_no_split = "no backend that gives right outputs is left to take a part";
       return;
     }
-    const Pieces pieces = coarsen(graph, kinds_of_units(options_), kMostPieces);
-    const Placement yardstick = Probes(pieces, options_).in_runs(0, pieces.size());
+    const Pieces pieces = coarsen(graph, kinds_of_units(targets_), kMostPieces);
+    const Placement yardstick = Probes(pieces, targets_).in_runs(0, pieces.size());
     start_meter(yardstick);
 
-    Survey survey(pieces, options_, *meter_);
+    Survey survey(pieces, targets_, *meter_);
     const std::size_t cpus = setup_->runner->device().cpus.size();
     if (pieces.size() > 1) {
       survey.probe(imported, cpus, !request_->exec_time_out.empty());
-      costing_.finalists =
-          find_finalists(survey, options_, request_->goal, setup_->runner->device());
+      costing_.proposals =
+          propose_splits(survey, targets_, request_->goal, setup_->runner->device());
     }
     // Where no backend runs the whole model, a split that runs is an answer, however short the
     // budget.
-    if (costing_.finalists.empty() && !yardstick.is_whole())
-      costing_.finalists.push_back({yardstick});
-    if (costing_.finalists.empty()) costing_.why_no_split = why_none(meter_->counts());
+    if (costing_.proposals.empty() && !yardstick.is_whole())
+      costing_.proposals.push_back({yardstick});
+    if (costing_.proposals.empty()) costing_.why_no_split = why_none(meter_->counts());
     if (request_->exec_time_out.empty()) return;
     ExecTimes times = ExecTimes::read_earlier(request_->exec_time_out);
-    times.merge(time_each_operator(survey, options_, *meter_));
+    times.merge(time_each_operator(survey, targets_, *meter_));
     times.write(request_->exec_time_out);
   }
 
@@ -150,7 +150,7 @@ class CostFinder {
   const Setup* setup_;
   CostCache cache_;
   BackendKeys keys_;
-  std::vector<Option> options_;
+  std::vector<Target> targets_;
   std::optional<CostMeter> meter_;
   Costing costing_;
 };

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "host/candidates/candidate_set.h"
-#include "host/planner/finalists.h"
+#include "host/planner/proposals.h"
 
 namespace nnlap {
 
 // All that the planner knows before it races.
 struct Costing {
   std::vector<std::optional<double>> predicted;  // By candidate.
-  std::vector<Finalist> finalists;
+  std::vector<ProposedSplit> proposals;
   std::string why_no_split;  // If there are none.
   TrialCounts trials;
 };

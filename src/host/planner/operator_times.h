@@ -4,9 +4,9 @@
 
 namespace nnlap {
 
-// Times every operator as a segment of its own on each option, whatever the budget, and adds what
+// Times every operator as a segment of its own on each target, whatever the budget, and adds what
 // the survey found of the cuts between each two. Operators that cannot be parted get no time.
-ExecTimes time_each_operator(const Survey& survey, std::span<const Option> options,
+ExecTimes time_each_operator(const Survey& survey, std::span<const Target> targets,
                              CostMeter& meter);
 
 }  // namespace nnlap

@@ -101,7 +101,7 @@ class Planner {
     planning_.predicted = std::move(costing.predicted);
     planning_.why_no_split = costing.why_no_split;
     planning_.trials = costing.trials;
-    for (const auto& [placement, forecast] : costing.finalists) {
+    for (const auto& [placement, forecast] : costing.proposals) {
       if (!request_->side_by_side && placement.executor == Executor::kParallel) continue;
       planning_.predicted.push_back(placement.predicted);
       if (forecast) planning_.forecasts[candidates().size()] = *forecast;

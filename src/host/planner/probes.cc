@@ -2,13 +2,13 @@
 
 namespace nnlap {
 
-bool Probes::runs(std::size_t option, std::size_t task) const {
-  return !options_[option].refuses[pieces_->units_of({&task, 1}).front()];
+bool Probes::runs(std::size_t target, std::size_t task) const {
+  return !targets_[target].refuses[pieces_->units_of({&task, 1}).front()];
 }
 
-Placement Probes::in_runs(std::size_t option, std::size_t length, std::size_t first) const {
+Placement Probes::in_runs(std::size_t target, std::size_t length, std::size_t first) const {
   return place(Executor::kLinear,
-               [&](std::size_t task) { return Turn{option, (task + length - first) / length}; });
+               [&](std::size_t task) { return Turn{target, (task + length - first) / length}; });
 }
 
 Placement Probes::alternating(std::size_t one, std::size_t other, Executor executor) const {
@@ -28,9 +28,9 @@ Placement Probes::place(Executor executor,
   std::optional<Turn> previous;
   for (std::size_t task = 0; task < pieces_->size(); ++task) {
     Turn turn = turn_of(task);
-    for (std::size_t other = 0; !runs(turn.option, task); ++other) turn.option = other;
+    for (std::size_t other = 0; !runs(turn.target, task); ++other) turn.target = other;
     if (std::exchange(previous, turn) != turn) {
-      segments.push_back({.backend = options_[turn.option].backend, .lane = turn.lane});
+      segments.push_back({.backend = targets_[turn.target].backend, .lane = turn.lane});
       tasks.emplace_back();
     }
     tasks.back().push_back(task);

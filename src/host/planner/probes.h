@@ -11,21 +11,21 @@ namespace nnlap {
 class Probes {
  public:
   // Both must outlive this object.
-  Probes(const Pieces& pieces, std::span<const Option> options)
-      : pieces_(&pieces), options_(options) {}
+  Probes(const Pieces& pieces, std::span<const Target> targets)
+      : pieces_(&pieces), targets_(targets) {}
 
-  bool runs(std::size_t option, std::size_t task) const;
+  bool runs(std::size_t target, std::size_t task) const;
 
-  // On one option, cut before every `length`th task from `first` on. What the option refuses goes
+  // On one target, cut before every `length`th task from `first` on. What the target refuses goes
   // to the first that does not.
-  Placement in_runs(std::size_t option, std::size_t length, std::size_t first = 0) const;
+  Placement in_runs(std::size_t target, std::size_t length, std::size_t first = 0) const;
 
-  // Short runs of tasks on two options in turn. Under `parallel`, each has a lane.
+  // Short runs of tasks on two targets in turn. Under `parallel`, each has a lane.
   Placement alternating(std::size_t one, std::size_t other, Executor executor) const;
 
  private:
   struct Turn {
-    std::size_t option = 0;
+    std::size_t target = 0;
     std::size_t number = 0;  // Tasks with the same one may share a segment.
     std::size_t lane = 0;
 
@@ -35,7 +35,7 @@ class Probes {
   Placement place(Executor executor, const std::function<Turn(std::size_t task)>& turn_of) const;
 
   const Pieces* pieces_;
-  std::span<const Option> options_;
+  std::span<const Target> targets_;
 };
 
 }  // namespace nnlap

@@ -13,17 +13,17 @@ constexpr std::size_t kMostRefusals = 8;
 
 }  // namespace
 
-void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
+void find_support(const Setup& setup, const CutGraph& graph, std::vector<Target>& targets,
                   CostCache& cache, BackendKeys& keys, Budget& budget) {
   std::vector<std::size_t> all(graph.units().size());
   std::iota(all.begin(), all.end(), 0);
-  std::erase_if(options, [&](const Option& option) {
-    return !option.runs_whole && !loads(*setup.runner, option.backend);
+  std::erase_if(targets, [&](const Target& target) {
+    return !target.runs_whole && !loads(*setup.runner, target.backend);
   });
-  for (Option& option : options) {
-    option.refuses.assign(all.size(), false);
-    if (option.runs_whole) continue;
-    BackendSpec backend = option.backend;
+  for (Target& target : targets) {
+    target.refuses.assign(all.size(), false);
+    if (target.runs_whole) continue;
+    BackendSpec backend = target.backend;
     backend.threads = 1;
     const std::string key = keys.key_of(backend);
     std::vector<std::size_t> refused;
@@ -33,7 +33,7 @@ void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>
       budget.report("finding what " + backend.name() + " can run");
       const std::vector<Refusal> refusals =
           find_refusals(setup, graph, all, backend, kMostRefusals + 1,
-                        option.accelerator ? Fallback::kRefuses : Fallback::kRuns);
+                        target.accelerator ? Fallback::kRefuses : Fallback::kRuns);
       for (const Refusal& refusal : refusals)
         refused.push_back(graph.units()[refusal.unit].operators.front());
       // A hang or a lack of memory comes with a hint, and may not happen again.
@@ -42,30 +42,30 @@ void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>
         cache.set_refusals(key, refused);
     }
     for (const std::size_t unit : all)
-      option.refuses[unit] =
+      target.refuses[unit] =
           refused.size() > kMostRefusals ||
           std::ranges::count(refused, graph.units()[unit].operators.front()) != 0;
   }
   for (const std::size_t unit : all) {
-    if (options.empty() ||
-        !std::ranges::all_of(options, [&](const Option& option) { return option.refuses[unit]; }))
+    if (targets.empty() ||
+        !std::ranges::all_of(targets, [&](const Target& target) { return target.refuses[unit]; }))
       continue;
-    const auto refusals = find_refusals(setup, graph, {&unit, 1}, options.front().backend, 1);
+    const auto refusals = find_refusals(setup, graph, {&unit, 1}, targets.front().backend, 1);
     if (refusals.empty()) throw engine_error("no backend can run enough of the model");
-    throw name_refusal(graph, options.front().backend, refusals.front())
+    throw name_refusal(graph, targets.front().backend, refusals.front())
         .with_context("no backend can run the model")
         .with_hint("name a build that can, with -b ENGINE,lib=PATH");
   }
   std::erase_if(
-      options, [](const Option& option) { return std::ranges::count(option.refuses, false) == 0; });
+      targets, [](const Target& target) { return std::ranges::count(target.refuses, false) == 0; });
 }
 
-std::vector<std::size_t> kinds_of_units(std::span<const Option> options) {
+std::vector<std::size_t> kinds_of_units(std::span<const Target> targets) {
   std::map<std::vector<bool>, std::size_t> numbers;
   std::vector<std::size_t> kinds;
-  for (std::size_t unit = 0; unit < options.front().refuses.size(); ++unit) {
+  for (std::size_t unit = 0; unit < targets.front().refuses.size(); ++unit) {
     std::vector<bool> refused_by;
-    for (const Option& option : options) refused_by.push_back(option.refuses[unit]);
+    for (const Target& target : targets) refused_by.push_back(target.refuses[unit]);
     kinds.push_back(numbers.try_emplace(refused_by, numbers.size()).first->second);
   }
   return kinds;

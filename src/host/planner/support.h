@@ -6,20 +6,20 @@
 namespace nnlap {
 
 // A backend that may be given part of a model.
-struct Option {
+struct Target {
   BackendSpec backend;
   bool runs_whole = true;
   bool accelerator = false;
   std::vector<bool> refuses;  // By unit.
 };
 
-// Finds the operators that each option refuses, by running parts of the model on options that
-// cannot run the whole, and drops the options that are of no use. Throws, naming the operator, if
-// no option can run some operator.
-void find_support(const Setup& setup, const CutGraph& graph, std::vector<Option>& options,
+// Finds the operators that each target refuses, by running parts of the model on targets that
+// cannot run the whole, and drops the targets that are of no use. Throws, naming the operator, if
+// no target can run some operator.
+void find_support(const Setup& setup, const CutGraph& graph, std::vector<Target>& targets,
                   CostCache& cache, BackendKeys& keys, Budget& budget);
 
-// By unit, a number that two share only if the same options run them.
-std::vector<std::size_t> kinds_of_units(std::span<const Option> options);
+// By unit, a number that two share only if the same targets run them.
+std::vector<std::size_t> kinds_of_units(std::span<const Target> targets);
 
 }  // namespace nnlap

@@ -8,65 +8,65 @@
 namespace nnlap {
 namespace {
 
-// An option this much slower than the best of its threads, on the whole model, is not cut up.
+// A target this much slower than the best of its threads, on the whole model, is not cut up.
 constexpr double kHopeless = 4;
 
-// An option is worth closer study if the others would lose this share of the time without it.
+// A target is worth closer study if the others would lose this share of the time without it.
 constexpr double kWorthwhileShare = 0.02;
 constexpr std::size_t kMostStudied = 4;
 
 // Options are set against those of their own kind, with the same threads on the same CPUs.
 using Means = std::tuple<int, std::string, bool>;
-Means means_of(const Option& option) {
-  return {option.backend.thread_count(), option.backend.cpus, option.accelerator};
+Means means_of(const Target& target) {
+  return {target.backend.thread_count(), target.backend.cpus, target.accelerator};
 }
 
 // An accelerator does one thing at a time, so only one lane has any.
-bool may_have(const Crewing& crewing, std::size_t lane, const Option& option) {
-  if (crewing.drives_accelerator && lane + 1 == crewing.lanes) return option.accelerator;
-  if (option.accelerator) return crewing.lanes == 1;
-  if (!crewing.cpus.empty()) return option.backend.cpus == crewing.cpus[lane];
-  const int threads = option.backend.thread_count();
+bool may_have(const Crewing& crewing, std::size_t lane, const Target& target) {
+  if (crewing.drives_accelerator && lane + 1 == crewing.lanes) return target.accelerator;
+  if (target.accelerator) return crewing.lanes == 1;
+  if (!crewing.cpus.empty()) return target.backend.cpus == crewing.cpus[lane];
+  const int threads = target.backend.thread_count();
   return lane == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
 }
 
 }  // namespace
 
-Survey::Survey(const Pieces& pieces, std::span<const Option> options, CostMeter& meter)
-    : pieces_(&pieces), options_(options), meter_(&meter), probes_(pieces, options) {}
+Survey::Survey(const Pieces& pieces, std::span<const Target> targets, CostMeter& meter)
+    : pieces_(&pieces), targets_(targets), meter_(&meter), probes_(pieces, targets) {}
 
-void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_option) {
-  std::vector<std::size_t> order(options_.size());
+void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_target) {
+  std::vector<std::size_t> order(targets_.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<Placement> placements;
-  for (const std::size_t option : order)
-    placements.push_back(probes_.in_runs(option, pieces_->size()));
+  for (const std::size_t target : order)
+    placements.push_back(probes_.in_runs(target, pieces_->size()));
   const auto uncut = measure(placements, Budget::kProbing);
-  std::erase_if(order, [&](std::size_t option) { return !uncut[option]; });
-  std::ranges::stable_sort(order, {}, [&](std::size_t option) { return uncut[option]->time; });
+  std::erase_if(order, [&](std::size_t target) { return !uncut[target]; });
+  std::ranges::stable_sort(order, {}, [&](std::size_t target) { return uncut[target]->time; });
   if (!order.empty()) meter_->change_yardstick(placements[order.front()]);
   std::map<Means, double> best_whole;
-  for (const std::size_t option : order) {
-    if (options_[option].runs_whole)
-      best_whole.emplace(means_of(options_[option]), uncut[option]->time);
+  for (const std::size_t target : order) {
+    if (targets_[target].runs_whole)
+      best_whole.emplace(means_of(targets_[target]), uncut[target]->time);
   }
-  std::erase_if(order, [&](std::size_t option) {
-    const auto best = best_whole.find(means_of(options_[option]));
-    return import(imported, option) || (!every_option && best != best_whole.end() &&
-                                        uncut[option]->time > kHopeless * best->second);
+  std::erase_if(order, [&](std::size_t target) {
+    const auto best = best_whole.find(means_of(targets_[target]));
+    return import(imported, target) || (!every_target && best != best_whole.end() &&
+                                        uncut[target]->time > kHopeless * best->second);
   });
 
   placements.clear();
-  for (const std::size_t option : order) placements.push_back(probes_.in_runs(option, 1));
+  for (const std::size_t target : order) placements.push_back(probes_.in_runs(target, 1));
   const auto apart = measure(placements, Budget::kProbing);
   for (std::size_t i = 0; i < order.size(); ++i) {
     if (apart[i]) priced_.insert(order[i]);
   }
 
   const std::vector<std::size_t> studied = promising(order);
-  const auto narrow = std::ranges::find_if(studied, [&](std::size_t option) {
-    return !options_[option].accelerator &&
-           2 * static_cast<std::size_t>(options_[option].backend.thread_count()) <= cpus;
+  const auto narrow = std::ranges::find_if(studied, [&](std::size_t target) {
+    return !targets_[target].accelerator &&
+           2 * static_cast<std::size_t>(targets_[target].backend.thread_count()) <= cpus;
   });
   if (narrow != studied.end()) probe_side_by_side(*narrow);
   placements.clear();
@@ -76,20 +76,20 @@ void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_optio
           probes_.alternating(studied[earlier], studied[later], Executor::kLinear));
   }
   for (const std::size_t first : {0, 1}) {
-    for (const std::size_t option : studied)
-      placements.push_back(probes_.in_runs(option, 2, first));
+    for (const std::size_t target : studied)
+      placements.push_back(probes_.in_runs(target, 2, first));
   }
   measure(placements, Budget::kProbing);
 }
 
-// The options that are the fastest on some pieces, among all or among those with no more threads.
-std::vector<std::size_t> Survey::promising(std::span<const std::size_t> options) const {
+// The targets that are the fastest on some pieces, among all or among those with no more threads.
+std::vector<std::size_t> Survey::promising(std::span<const std::size_t> targets) const {
   const auto total = [&](std::optional<std::size_t> without, int most_threads) {
     double sum = 0;
     for (std::size_t task = 0; task < pieces_->size(); ++task) {
       double best = kUnsupported;
       for (const std::size_t other : priced_) {
-        if (other != without && options_[other].backend.thread_count() <= most_threads)
+        if (other != without && targets_[other].backend.thread_count() <= most_threads)
           best = std::min(best, fitted_.prices[other].task[task]);
       }
       sum += best;
@@ -98,25 +98,25 @@ std::vector<std::size_t> Survey::promising(std::span<const std::size_t> options)
   };
   std::vector<std::size_t> found;
   std::set<Means> seen;
-  for (const std::size_t option : options) {
-    if (!priced_.contains(option)) continue;
-    const int threads = options_[option].backend.thread_count();
-    const bool is_fastest_whole = seen.insert(means_of(options_[option])).second;
+  for (const std::size_t target : targets) {
+    if (!priced_.contains(target)) continue;
+    const int threads = targets_[target].backend.thread_count();
+    const bool is_fastest_whole = seen.insert(means_of(targets_[target])).second;
     const bool worthwhile = found.size() < kMostStudied &&
-                            total(option, threads) > (1 + kWorthwhileShare) * total({}, threads);
-    if (is_fastest_whole || worthwhile) found.push_back(option);
+                            total(target, threads) > (1 + kWorthwhileShare) * total({}, threads);
+    if (is_fastest_whole || worthwhile) found.push_back(target);
   }
   return found;
 }
 
-void Survey::probe_side_by_side(std::size_t option) {
-  const Placement alone = probes_.in_runs(option, pieces_->size());
+void Survey::probe_side_by_side(std::size_t target) {
+  const Placement alone = probes_.in_runs(target, pieces_->size());
   Placement twice = alone;
   twice.streams = 2;
   const auto costs = meter_->measure(std::array{alone, twice}, Budget::kProbing);
   if (costs[0] && costs[1])
     crowding_ = std::max(1.0, twice.streams * costs[1]->time / costs[0]->time);
-  measure(std::array{probes_.alternating(option, option, Executor::kParallel)}, Budget::kProbing);
+  measure(std::array{probes_.alternating(target, target, Executor::kParallel)}, Budget::kProbing);
 }
 
 std::vector<std::optional<Cost>> Survey::measure(std::span<const Placement> placements,
@@ -130,24 +130,24 @@ std::vector<std::optional<Cost>> Survey::measure(std::span<const Placement> plac
       observe(placements[i], *costs[i]);
     }
   }
-  fitted_ = fit_prices(pieces_->tasks(), options_.size(), observations_);
+  fitted_ = fit_prices(pieces_->tasks(), targets_.size(), observations_);
   return costs;
 }
 
-std::size_t Survey::option_of(const BackendSpec& backend) const {
-  return std::ranges::find(options_, backend, &Option::backend) - options_.begin();
+std::size_t Survey::target_of(const BackendSpec& backend) const {
+  return std::ranges::find(targets_, backend, &Target::backend) - targets_.begin();
 }
 
 void Survey::observe(const Placement& placement, const Cost& cost) {
   std::optional<std::size_t> previous;
   const auto units = units_by_segment(pieces_->cut_graph(), placement);
   for (std::size_t segment = 0; segment < units.size(); ++segment) {
-    const std::size_t option = option_of(placement.segments[segment].backend);
+    const std::size_t target = target_of(placement.segments[segment].backend);
     const double time = placement.is_whole()
                             ? cost.time
                             : cost.segments[segment].transfer + cost.segments[segment].time;
     observations_.push_back(
-        {option, pieces_->tasks_of(units[segment]), std::exchange(previous, option), time});
+        {target, pieces_->tasks_of(units[segment]), std::exchange(previous, target), time});
   }
 }
 
@@ -160,46 +160,46 @@ void Survey::observe_hand_overs(const Placement& placement, const Cost& cost) {
   }
 }
 
-bool Survey::import(const ExecTimes& imported, std::size_t option) {
+bool Survey::import(const ExecTimes& imported, std::size_t target) {
   const CutGraph& graph = pieces_->cut_graph();
   std::vector<Observation> found;
   for (std::size_t task = 0; task < pieces_->size(); ++task) {
-    if (!probes_.runs(option, task)) continue;
+    if (!probes_.runs(target, task)) continue;
     double sum = 0;
     for (const std::size_t unit : pieces_->units_of({&task, 1})) {
       for (const std::size_t op : graph.units()[unit].operators) {
         const auto time =
-            imported.time_of(options_[option].backend, graph.graph().operators[op], graph.values());
+            imported.time_of(targets_[target].backend, graph.graph().operators[op], graph.values());
         if (!time || *time == kUnsupported) return false;
         sum += *time;
       }
     }
-    found.push_back({option, {task}, std::nullopt, sum});
+    found.push_back({target, {task}, std::nullopt, sum});
   }
   std::ranges::move(found, std::back_inserter(observations_));
-  priced_.insert(option);
+  priced_.insert(target);
   return true;
 }
 
 PricedProcessors Survey::table_for(const Crewing& crewing) const {
   PricedProcessors priced{{pieces_->tasks()}};
-  std::vector<std::size_t> options;
+  std::vector<std::size_t> targets;
   for (std::size_t lane = 0; lane < crewing.lanes; ++lane) {
-    for (const std::size_t option : priced_) {
-      const int threads = options_[option].backend.thread_count();
-      if (!may_have(crewing, lane, options_[option])) continue;
-      options.push_back(option);
-      priced.backends.push_back(options_[option].backend);
+    for (const std::size_t target : priced_) {
+      const int threads = targets_[target].backend.thread_count();
+      if (!may_have(crewing, lane, targets_[target])) continue;
+      targets.push_back(target);
+      priced.backends.push_back(targets_[target].backend);
       priced.table.processors.push_back(
-          {fitted_.prices[option], lane, crewing.lanes > 1 && threads > crewing.threads_each});
+          {fitted_.prices[target], lane, crewing.lanes > 1 && threads > crewing.threads_each});
     }
   }
   const double hand_over = hand_overs_.empty() ? 0 : median_of(hand_overs_);
   const double waking = wakings_.empty() ? hand_over : median_of(wakings_);
-  for (std::size_t from = 0; from < options.size(); ++from) {
+  for (std::size_t from = 0; from < targets.size(); ++from) {
     std::vector<Passage>& row = priced.table.passages.emplace_back();
-    for (const std::size_t to : options)
-      row.push_back({fitted_.turns[options[from]][to],
+    for (const std::size_t to : targets)
+      row.push_back({fitted_.turns[targets[from]][to],
                      priced.table.processors[from].alone ? waking : hand_over});
   }
   return priced;

@@ -1,4 +1,4 @@
-#include "host/planner/finalists.h"
+#include "host/planner/proposals.h"
 
 #include "host/schedule/forecast.h"
 #include "host/schedule/search.h"
@@ -18,18 +18,17 @@ struct TriedSchedule {
   bool is_parallel() const { return crewing.lanes > 1; }
 };
 
-class FinalistSearch {
+class SplitSearch {
  public:
-  FinalistSearch(Survey& survey, std::span<const Option> options, Goal goal,
-                 const DeviceInfo& device)
+  SplitSearch(Survey& survey, std::span<const Target> targets, Goal goal, const DeviceInfo& device)
       : survey_(&survey), goal_(goal), device_(&device) {
     const int cpus = static_cast<int>(device.cpus.size());
     std::set<int> thread_counts;
     std::vector<std::string> clusters;
-    for (const Option& option : options) {
-      thread_counts.insert(option.backend.thread_count());
-      if (!option.backend.cpus.empty() && std::ranges::count(clusters, option.backend.cpus) == 0)
-        clusters.push_back(option.backend.cpus);
+    for (const Target& target : targets) {
+      thread_counts.insert(target.backend.thread_count());
+      if (!target.backend.cpus.empty() && std::ranges::count(clusters, target.backend.cpus) == 0)
+        clusters.push_back(target.backend.cpus);
     }
     const int most = *thread_counts.rbegin();
     for (const int threads : thread_counts) {
@@ -39,7 +38,7 @@ class FinalistSearch {
             {most, static_cast<std::size_t>(std::min(cpus / threads, kMostSideBySide)), threads});
     }
     if (clusters.size() > 1) crewings_.push_back({most, clusters.size(), most, clusters});
-    if (std::ranges::any_of(options, &Option::accelerator)) {
+    if (std::ranges::any_of(targets, &Target::accelerator)) {
       // The thread that drives it needs a CPU too.
       const int beside =
           *std::prev(thread_counts.upper_bound(std::max(*thread_counts.begin(), cpus - 1)));
@@ -47,24 +46,24 @@ class FinalistSearch {
     }
   }
 
-  std::vector<Finalist> run() {
+  std::vector<ProposedSplit> run() {
     for (int round = 0; round < kMostSearches && search(); ++round) continue;
-    std::vector<Finalist> finalists;
+    std::vector<ProposedSplit> proposals;
     for (const bool parallel : {false, true}) {
-      std::optional<std::pair<double, Finalist>> best;
+      std::optional<std::pair<double, ProposedSplit>> best;
       for (const TriedSchedule& tried : tried_) {
         if (tried.is_parallel() != parallel) continue;
-        Finalist finalist = finalist_of(tried);
+        ProposedSplit proposal = proposal_of(tried);
         // A time that was measured is worth more than one that was only forecast.
-        const double time = tried.measured.value_or(2 * *finalist.placement.predicted);
-        if (tried.measured) finalist.placement.predicted = time;
-        if (!best || time < best->first) best = {time, std::move(finalist)};
+        const double time = tried.measured.value_or(2 * *proposal.placement.predicted);
+        if (tried.measured) proposal.placement.predicted = time;
+        if (!best || time < best->first) best = {time, std::move(proposal)};
       }
       if (!best) continue;
-      finalists.push_back(best->second);
-      if (!parallel) finalists.emplace_back(best->second).placement.executor = Executor::kDataflow;
+      proposals.push_back(best->second);
+      if (!parallel) proposals.emplace_back(best->second).placement.executor = Executor::kDataflow;
     }
-    return finalists;
+    return proposals;
   }
 
  private:
@@ -78,7 +77,7 @@ class FinalistSearch {
           priced.table, crewing.lanes > 1 ? Wanted::kSeveralLanes : Wanted::kOneLaneSplit);
       if (!schedule) continue;
       TriedSchedule tried{crewing, *std::move(schedule), std::move(priced.backends)};
-      Placement placement = finalist_of(tried).placement;
+      Placement placement = proposal_of(tried).placement;
       if (!seen_.insert(outline_of(placement)).second) continue;
       tried_.push_back(std::move(tried));
       placements.push_back(std::move(placement));
@@ -120,13 +119,13 @@ class FinalistSearch {
     return priced;
   }
 
-  Finalist finalist_of(const TriedSchedule& tried) const {
+  ProposedSplit proposal_of(const TriedSchedule& tried) const {
     const CostTable table = table_for(tried.crewing).table;
-    Finalist finalist{
+    ProposedSplit proposal{
         survey_->pieces().place(tried.is_parallel() ? Executor::kParallel : Executor::kLinear,
                                 table, tried.schedule, tried.backends)};
-    Placement& placement = finalist.placement;
-    Forecast& forecast = finalist.forecast.emplace();
+    Placement& placement = proposal.placement;
+    Forecast& forecast = proposal.forecast.emplace();
     for (std::size_t task = 0; task < table.graph.size(); ++task)
       forecast.work += table.processors[tried.schedule.processor[task]].prices.task[task];
     forecast.cuts = -forecast.work;
@@ -135,7 +134,7 @@ class FinalistSearch {
 
     placement.streams = streams_for(goal_, placement, device_->clusters);
     if (placement.streams > 1) *placement.predicted *= survey_->crowding() / placement.streams;
-    return finalist;
+    return proposal;
   }
 
   Survey* survey_;
@@ -148,9 +147,9 @@ class FinalistSearch {
 
 }  // namespace
 
-std::vector<Finalist> find_finalists(Survey& survey, std::span<const Option> options, Goal goal,
-                                     const DeviceInfo& device) {
-  return FinalistSearch(survey, options, goal, device).run();
+std::vector<ProposedSplit> propose_splits(Survey& survey, std::span<const Target> targets,
+                                          Goal goal, const DeviceInfo& device) {
+  return SplitSearch(survey, targets, goal, device).run();
 }
 
 int streams_for(Goal goal, const Placement& placement, std::span<const Cluster> clusters) {
