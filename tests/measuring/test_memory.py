@@ -19,9 +19,7 @@ BACKENDS = ["-b", "ort,threads=1/2", "-b", "openvino,threads=1/2"]
 def heavy():
     """A model of 64 MB, and the most kB that one of its workers holds."""
     weights = np.random.default_rng(0).uniform(-0.1, 0.1, [2, 2048, 4096]).astype(np.float32)
-    text = (
-        "(float[1,2048] x) => (float[1,2048] y) { h=MatMul(x, a) r=Relu(h) y=MatMul(r, b) }"
-    )
+    text = "(float[1,2048] x) => (float[1,2048] y) { h=MatMul(x, a) r=Relu(h) y=MatMul(r, b) }"
     model = onnx_model(text, a=weights[0], b=weights[1].T.copy())
     peaks = [
         run(model, "-b", engine, "--no-check")["memory_kb"]["peak_rss"]

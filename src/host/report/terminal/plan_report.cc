@@ -23,7 +23,7 @@ std::string lane_text(const SegmentRecord& segment) {
 
 void write_each(Page& page, const PlanRecord& plan) {
   const bool parallel = plan.placement.executor == Executor::kParallel;
-  std::vector<Page::Row> rows{{"Segment", "Operators", "Backend", parallel ? "Worker" : "",
+  std::vector<Page::Row> rows{{"Segment", "Operators", "Backend", parallel ? "Lane" : "",
                                "Precision", "Starts at", "Transfer", "Time",
                                plan.placement.predicted ? "Predicted" : ""}};
   for (const SegmentRecord& segment : plan.segments) {
@@ -53,8 +53,7 @@ void write_totals(Page& page, const PlanRecord& plan) {
   }
   const bool parallel = plan.placement.executor == Executor::kParallel;
   const bool timed = plan.segments.front().times.has_value();
-  std::vector<Page::Row> rows{
-      {"Segments", "Backend", parallel ? "Worker" : "", "Transfer", "Time"}};
+  std::vector<Page::Row> rows{{"Segments", "Backend", parallel ? "Lane" : "", "Transfer", "Time"}};
   for (const auto& [key, total] : totals) {
     rows.push_back({std::to_string(total.segments), key.second,
                     parallel ? std::to_string(key.first) : "",

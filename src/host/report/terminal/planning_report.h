@@ -5,7 +5,7 @@
 
 namespace nnlap {
 
-// The finalists against the single backends, what won and why. `saved_to` may be empty.
+// The proposed splits against the single backends, what won and why. `saved_to` may be empty.
 void write_planning(Page& page, const Findings& findings, const std::string& saved_to);
 
 }  // namespace nnlap

@@ -96,7 +96,7 @@ function showPlan(result) {
     ["Segment", (segment) => segment.index, true],
     ["Operators", (segment) => segment.operators],
     ["Backend", (segment) => segment.backend],
-    ["Worker", (segment) => segment.worker, true],
+    ["Lane", (segment) => segment.worker, true],
     ["Precision", (segment) => segment.precision],
     ["Transfer", (segment) => time(segment.transfer_ms), true],
     ["Time", (segment) => time(segment.time_ms), true],
