@@ -4,7 +4,7 @@
 #include "../tests/unit/simulated_race.h"
 #include "host/measure/timing.h"
 #include "host/report/traces/chrome_trace.h"
-#include "host/workload/tracer.h"
+#include "host/report/traces/tracer.h"
 
 namespace nnlap {
 namespace {
@@ -15,12 +15,12 @@ double seconds_to_write(const char* path) {
   constexpr int kChunks = 100;
   constexpr int kEventsInChunk = 10'000;
   ChromeTrace file(path);
-  Tracer tracer({&file}, kChunks * kEventsInChunk);
+  Tracer tracer(silent_observer(), {&file}, kChunks * kEventsInChunk);
   TraceChunk chunk{{{Mark::kTimed, 0, now(), kSecond}}};
   for (int i = 1; i < kEventsInChunk; ++i)
     chunk.events.push_back({Mark::kRun, 0, now() + (i * 54'321), 12'345});
   return to_seconds(static_cast<double>(time_of([&] {
-    for (int i = 0; i < kChunks; ++i) tracer.add_chunk("backend", chunk);
+    for (int i = 0; i < kChunks; ++i) tracer.on_trace("backend", chunk);
   })));
 }
 

@@ -30,7 +30,7 @@ void add_compat(CLI::App& app, CompatCommand& compat) {
   CLI::App& command =
       *app.add_subcommand("compat", "Take another tool's flags, and print its output");
   command.footer("Or: nnlap compat TOOL ARGS, where TOOL is one of " + join(compat::tool_names()));
-  Group(command, "Options")
+  OptionGroup(command, "Options")
       .text("--link", "FOLDER", "Make a link to nnlap there under each tool's name",
             compat.link_folder)
       ->required();
@@ -48,7 +48,7 @@ class Parser {
     add_devices(app_, devices_);
     add_diff(app_, diff_);
     for (CLI::App* command : app_.get_subcommands({}))
-      Group(*command, "Output")
+      OptionGroup(*command, "Output")
           .text("--json", "FILE", "Write the result as JSON; - puts it alone on stdout", json_);
     add_suite(app_, suite_);
     add_report(app_, report_);

@@ -8,7 +8,7 @@ namespace nnlap {
 void add_devices(CLI::App& app, DevicesCommand& devices) {
   CLI::App& command =
       *app.add_subcommand("devices", "List this machine and what adb sees, or the devices named");
-  const Group group(command, "Device");
+  const OptionGroup group(command, "Device");
   group
       .value("-d,--device", "DEVICE",
              "adb[:SERIAL], ssh:HOST or cmd:COMMAND; repeat it for several",
@@ -26,7 +26,7 @@ void add_exec(CLI::App& app, ExecRequest& request) {
       "After -- come the program and its arguments. One named by a relative path is pushed.");
   add_condition_options(command, request.common);
 
-  const Group files(command, "Files");
+  const OptionGroup files(command, "Files");
   files.list("--push", "FILE", "A file or folder for the program's working folder", request.pushed);
   files.list("--compile", "MODEL", "Compile it with IREE for the device, and push it as STEM.vmfb",
              request.compiled);
@@ -47,7 +47,7 @@ void add_exec(CLI::App& app, ExecRequest& request) {
              [&](const auto& text) { request.environment.insert(read_assignment(text)); })
       ->take_all();
 
-  const Group traces(command, "Traces");
+  const OptionGroup traces(command, "Traces");
   traces.flag("--tracy", "Forward Tracy's port, and hold the program for a capture", request.tracy);
   traces
       .value("--tracy-port", "HERE[:THERE]", "The ports (default 8086)",

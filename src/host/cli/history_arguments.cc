@@ -30,7 +30,7 @@ void add_suite(CLI::App& app, SuiteCommand& suite) {
       ->type_name("")
       ->required();
   command.footer("After -- come options for every cell, as in `-- --time=2`.");
-  const Group group(command, "Suite");
+  const OptionGroup group(command, "Suite");
   group.text("-o,--output", "FOLDER", "For the results (default NAME-results)", suite.output);
   group.list("-b,--backend", "SPEC", "In place of the file's backends", suite.backends);
   group.list("-d,--device", "DEVICE", "In place of the file's devices", suite.devices);
@@ -51,7 +51,7 @@ void add_diff(CLI::App& app, DiffCommand& diff) {
       ->required();
   command.add_option("NEW", diff.after, "The same")->type_name("")->required();
   DiffRules& rules = diff.rules;
-  const Group group(command, "Limits");
+  const OptionGroup group(command, "Limits");
   group.value("--threshold", "PERCENT", "The least that counts, in time or memory (default 5)",
               [&](const auto& text) { rules.threshold = read_percent(text) / 100; });
   group
@@ -69,7 +69,7 @@ void add_diff(CLI::App& app, DiffCommand& diff) {
   group.flag("--accept-outputs",
              "The model was meant to change, so other outputs are no regression",
              rules.accept_outputs);
-  const Group output(command, "Output");
+  const OptionGroup output(command, "Output");
   output.text("--markdown", "FILE", "For a pull request", diff.markdown);
   output.text("--junit", "FILE", "JUnit XML, with a test case for each cell", diff.junit);
 }
@@ -80,7 +80,7 @@ void add_report(CLI::App& app, ReportCommand& report) {
   command.add_option("RESULT", report.paths, "Result files, or folders of them")
       ->type_name("")
       ->required();
-  Group(command, "Output")
+  OptionGroup(command, "Output")
       .value("-o,--output", "FILE", "HTML, unless it ends in .csv or .md",
              [&](const std::string& text) {
                const std::string extension = extension_of(read_nonempty(text));

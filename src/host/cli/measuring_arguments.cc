@@ -27,23 +27,24 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
   RunRequest& request = run.request;
   command.add_option("MODEL", models, model_help())->type_name("")->expected(1);
   add_model_options(command, request.model);
-  Group(command, "Backend").value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
-    const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
-    if (sweep.size() > 1)
-      throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
-    run.backend = sweep.front();
-  });
+  OptionGroup(command, "Backend")
+      .value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
+        const std::vector<BackendSpec> sweep = parse_backend_sweep(text);
+        if (sweep.size() > 1)
+          throw usage_error("'{}' is a list", text).with_hint("`nnlap compare` sweeps settings");
+        run.backend = sweep.front();
+      });
   add_condition_options(command, request);
   add_memory_option(command, request);
   add_placing_options(command, request.placing, pending);
   command.get_option("--plan")->excludes("--backend", "--place");
-  Group(command, "Several backends")
+  OptionGroup(command, "Several backends")
       .text("--save-plan", "FILE", "Save how it was run, as a plan", run.records.plan);
   add_input_options(command, request, pending);
   add_timing_options(command, request);
   add_scenario_options(command, request.scenario);
   add_check_options(command, request.outputs);
-  const Group output(command, "Output");
+  const OptionGroup output(command, "Output");
   output.list("--dump", "[OUTPUT=]FILE",
               "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps,
               compat::read_dump_request);
@@ -58,7 +59,7 @@ void add_models_and_backends(CLI::App& command, ComparisonRequest& request, std:
   const auto add_backends = [&](const std::string& text) {
     std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
   };
-  Group(command, "Backend")
+  OptionGroup(command, "Backend")
       .value("-b,--backend", "SPEC",
              fmt::format("{}; repeat it, or sweep with threads=1/2/4", help), add_backends)
       ->take_all();
@@ -80,7 +81,7 @@ void add_compare(CLI::App& app, CompareCommand& compare, PendingArguments& pendi
   add_comparison_options(command, request, pending);
   add_scenario_options(command, request.common.scenario);
   add_check_options(command, request.common.outputs);
-  const Group checks(command, "Checks");
+  const OptionGroup checks(command, "Checks");
   checks.value("--fail-if-slower", "PERCENT",
                "Exit with 1 if any is this much slower than the first",
                [&](const auto& text) { request.fail_if_slower = read_percent(text); });
@@ -95,7 +96,7 @@ void add_profile(CLI::App& app, ProfileCommand& profile, PendingArguments& pendi
   CLI::App& command = *app.add_subcommand("profile", "Show where the time goes, by operator");
   add_comparison_options(command, profile.request, pending);
   add_check_options(command, profile.request.common.outputs);
-  Group(command, "Output")
+  OptionGroup(command, "Output")
       .value("--top", "N|all", "How many operators to list (default 20)", [&](const auto& text) {
         profile.top = lowercase(text) == "all" ? kMostRuns : read_count(text, 1, kMostRuns);
       });
@@ -107,7 +108,7 @@ void add_plan(CLI::App& app, PlanCommand& plan, PendingArguments& pending) {
   PlanRequest& request = plan.request;
   RunRequest& common = request.comparison.common;
   add_models_and_backends(command, request.comparison, "Use only these backends");
-  const Group group(command, "Planning");
+  const OptionGroup group(command, "Planning");
   group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
   group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
               [&](const auto& text) { request.goal = read_goal(text); });

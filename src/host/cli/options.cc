@@ -8,9 +8,9 @@
 
 namespace nnlap {
 
-CLI::Option* Group::value(const std::string& names, const std::string& placeholder,
-                          const std::string& help,
-                          const std::function<void(const std::string&)>& read) const {
+CLI::Option* OptionGroup::value(const std::string& names, const std::string& placeholder,
+                                const std::string& help,
+                                const std::function<void(const std::string&)>& read) const {
   const std::string name(split(names, ',').back());
   const auto named_read = [name, read](const std::string& text) {
     in_context(name, [&] { read(text); });
@@ -22,28 +22,28 @@ CLI::Option* Group::value(const std::string& names, const std::string& placehold
       ->group(heading_);
 }
 
-CLI::Option* Group::text(const std::string& names, const std::string& placeholder,
-                         const std::string& help, std::string& target) const {
+CLI::Option* OptionGroup::text(const std::string& names, const std::string& placeholder,
+                               const std::string& help, std::string& target) const {
   return value(names, placeholder, help,
                [&target](const std::string& text) { target = read_nonempty(text); });
 }
 
-CLI::Option* Group::list(const std::string& names, const std::string& placeholder,
-                         const std::string& help, std::vector<std::string>& target) const {
+CLI::Option* OptionGroup::list(const std::string& names, const std::string& placeholder,
+                               const std::string& help, std::vector<std::string>& target) const {
   return value(names, placeholder, help,
                [&target](const std::string& text) { target.push_back(text); })
       ->take_all();
 }
 
-CLI::Option* Group::flag(const std::string& names, const std::string& help, bool& target,
-                         bool when_given) const {
+CLI::Option* OptionGroup::flag(const std::string& names, const std::string& help, bool& target,
+                               bool when_given) const {
   return command_->add_flag_callback(
                      names, [&target, when_given] { target = when_given; }, help)
       ->group(heading_);
 }
 
 void add_model_options(CLI::App& command, ModelRequest& model) {
-  const Group group(command, "Model");
+  const OptionGroup group(command, "Model");
   group.text("--signature", "NAME", "The entry point or function", model.signature);
   group.text("--name", "NAME", "What diff and report call it (default: its file's name)",
              model.name);
@@ -54,7 +54,7 @@ void add_model_options(CLI::App& command, ModelRequest& model) {
 }
 
 void add_device_options(CLI::App& command, RunnerOptions& runner) {
-  const Group group(command, "Device");
+  const OptionGroup group(command, "Device");
   group.value("-d,--device", "DEVICE", "local (default), adb[:SERIAL], ssh:HOST or cmd:COMMAND",
               [&](const auto& text) { runner.device = parse_device(text); });
   group.text("--device-folder", "FOLDER", "Where on the device to stage files",
@@ -63,7 +63,7 @@ void add_device_options(CLI::App& command, RunnerOptions& runner) {
 
 void add_condition_options(CLI::App& command, RunRequest& request) {
   add_device_options(command, request.runner);
-  const Group group(command, "Device");
+  const OptionGroup group(command, "Device");
   group.text("--cpus", "CPUS", "Pin to 4-7, 0xf0, big or little", request.runner.cpus);
   group.value("--cool-down", "DEGREES|off",
               "Wait until it is this cool (45 °C on Android, else 70)", [&](const auto& text) {
@@ -77,7 +77,7 @@ void add_condition_options(CLI::App& command, RunRequest& request) {
 }
 
 void add_memory_option(CLI::App& command, RunRequest& request) {
-  Group(command, "Device")
+  OptionGroup(command, "Device")
       .value("--memory-limit", "SIZE",
              "The most that all workers may hold at once, as in 800M or 2G",
              [&](const auto& text) { request.memory_limit_kb = read_memory_limit_kb(text); });
@@ -85,7 +85,7 @@ void add_memory_option(CLI::App& command, RunRequest& request) {
 
 void add_input_options(CLI::App& command, RunRequest& request, PendingArguments& pending) {
   InputRequest& inputs = request.inputs;
-  const Group group(command, "Inputs");
+  const OptionGroup group(command, "Inputs");
   group.list("-i,--input", "[INPUT=]VALUE",
              "A literal such as '2x2xi32=1 2 3 4', or @FILE or @FOLDER", inputs.values,
              compat::read_tensor_request);
@@ -102,7 +102,7 @@ void add_input_options(CLI::App& command, RunRequest& request, PendingArguments&
   command.final_callback([&] { request.reshape = command.count("--reshape") > 0; });
 
   ImageOptions& image = inputs.image;
-  const Group images(command, "Images");
+  const OptionGroup images(command, "Images");
   images.value("--image-layout", "nhwc|nchw", "By default, told from the input's shape",
                [&](const auto& text) { image.layout = read_layout(text); });
   images.value("--image-mean", "M[,M,M]", "Subtracted from each pixel, which runs from 0 to 255",
@@ -114,7 +114,7 @@ void add_input_options(CLI::App& command, RunRequest& request, PendingArguments&
 
 void add_timing_options(CLI::App& command, RunRequest& request) {
   TimingRequest& timing = request.timing;
-  const Group group(command, "Timing");
+  const OptionGroup group(command, "Timing");
   group.value("--runs", "N", "Timed runs (default: until the median is steady, or 10 s)",
               [&](const auto& text) { timing.runs = read_count(text, 1, kMostRuns); });
   group.value("--time", "SECONDS", "Time to measure for; with --runs, whichever comes first",
@@ -125,13 +125,13 @@ void add_timing_options(CLI::App& command, RunRequest& request) {
 }
 
 void add_timeout_option(CLI::App& command, RunnerOptions& runner) {
-  Group(command, "Timing")
+  OptionGroup(command, "Timing")
       .value("--timeout", "SECONDS", "Give up on an engine that is silent this long (default 600)",
              [&](const auto& text) { runner.timeout = read_seconds(text); });
 }
 
 void add_scenario_options(CLI::App& command, Scenario& scenario) {
-  const Group group(command, "Ways of running");
+  const OptionGroup group(command, "Ways of running");
   group.value("--rate", "HZ", "Start runs at this rate; times include any lateness",
               [&](const auto& text) { scenario.rate = read_rate(text); });
   group
@@ -151,7 +151,7 @@ void add_scenario_options(CLI::App& command, Scenario& scenario) {
 }
 
 void add_check_options(CLI::App& command, OutputRequest& outputs) {
-  const Group checks(command, "Checks");
+  const OptionGroup checks(command, "Checks");
   checks.list("--expect", "[OUTPUT=]VALUE", "What an output should be; a mismatch exits with 1",
               outputs.expected, compat::read_tensor_request);
   checks.value("--atol", "X", "Absolute tolerance for --expect (1e-5 for f32, 0 for integers)",
@@ -172,7 +172,7 @@ void add_check_options(CLI::App& command, OutputRequest& outputs) {
 }
 
 void add_report_options(CLI::App& command, ReportFiles& reports) {
-  const Group group(command, "Output");
+  const OptionGroup group(command, "Output");
   group.text("--html", "FILE", "Write a page with charts, which works offline", reports.html);
   group.text("--csv", "FILE", "Write a row for each result", reports.csv);
   group.text("--markdown", "FILE", "Write the conclusion and a table", reports.markdown);
@@ -180,12 +180,12 @@ void add_report_options(CLI::App& command, ReportFiles& reports) {
 
 void add_record_options(CLI::App& command, Records& records) {
   add_report_options(command, records.reports);
-  const Group group(command, "Output");
+  const OptionGroup group(command, "Output");
   group.text("--log", "FILE", "Keep what the engines printed", records.log);
   group.text("--dot", "FILE", "Draw the graph, coloured by backend, for Graphviz", records.dot);
   group.flag("-v,--verbose", "Show each run's time", records.verbose);
 
-  const Group traces(command, "Traces");
+  const OptionGroup traces(command, "Traces");
   traces.text("--trace", "FILE", "Write Chrome trace JSON, for Perfetto", records.trace);
   traces.value("--trace-limit", "N", "The most runs and operators to trace (default 1000000)",
                [&](const auto& text) { records.trace_limit = read_count(text, 0, kMostRuns); });
@@ -201,7 +201,7 @@ void add_record_options(CLI::App& command, Records& records) {
 }
 
 void add_placing_options(CLI::App& command, PlacingRequest& placing, PendingArguments& pending) {
-  const Group group(command, "Several backends");
+  const OptionGroup group(command, "Several backends");
   group.list("--place", "OPERATORS=SPEC",
              "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort", placing.rules,
              read_place_rule);

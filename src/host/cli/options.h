@@ -8,9 +8,9 @@
 namespace nnlap {
 
 // Adds options under one heading of a command's help.
-class Group {
+class OptionGroup {
  public:
-  Group(CLI::App& command, std::string heading)
+  OptionGroup(CLI::App& command, std::string heading)
       : command_(&command), heading_(std::move(heading)) {}
 
   // `read` takes the option's text. Its errors gain the option's name.
