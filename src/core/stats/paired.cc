@@ -65,7 +65,7 @@ std::vector<WeightedValue> weigh_rounds(const RoundRatios& ratios) {
   for (const std::vector<RoundRatio>& replicate : ratios) {
     for (const auto& [ratio, scatter] : replicate)
       values.push_back(
-          {std::log(ratio), 1 / (0.5 + std::pow(scatter.value_or(usual) / usual, 2)), cluster});
+          {std::log(ratio), 1 / (0.25 + std::pow(scatter.value_or(usual) / usual, 2)), cluster});
     cluster += replicate.empty() ? 0 : 1;
   }
   return values;

@@ -1,5 +1,6 @@
 #include "core/stats/robust_centre.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <optional>
@@ -11,7 +12,7 @@ namespace nnlap {
 namespace {
 
 // A value this many median deviations from the centre has half of its weight.
-constexpr double kHalfWeightAt = 2;
+constexpr double kHalfWeightAt = 1.5;
 // A cluster that lies apart as a whole is no wild value: a process may be slow for its whole life.
 // So the scale also reaches this share of the clusters.
 constexpr double kClustersInReach = 0.85;
