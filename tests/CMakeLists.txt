@@ -5,16 +5,16 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cc)
 
 # These two are built by the preset "sanitized". Others have them only for the linter's sake.
 add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
-target_link_libraries(nnlap-unit-tests PRIVATE nnlap_commands nnlap_traces GTest::gmock_main rapidcheck)
+target_link_libraries(nnlap-unit-tests PRIVATE nnlap_planner nnlap_text nnlap_traces GTest::gmock_main rapidcheck)
 add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc
   "${PROJECT_SOURCE_DIR}/src/host/planner/exec_time.cc")
 target_link_libraries(nnlap-fuzzer PRIVATE nnlap_history nnlap_workload nnlap_protocol nnlap_tensor_files)
 if(NNLAP_FUZZING)
   foreach(target nnlap-fuzzer nnlap_cutting nnlap_history nnlap_workload nnlap_model nnlap_plan
-      nnlap_protocol nnlap_tensor nnlap_tensor_files)
+      nnlap_protocol nnlap_result nnlap_tensor nnlap_tensor_files)
     target_compile_options(${target} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
-  foreach(target nnlap-unit-tests nnlap_schedule nnlap_stats)
+  foreach(target nnlap-unit-tests nnlap_measure nnlap_schedule nnlap_stats)
     target_compile_options(${target} PRIVATE -O1)
   endforeach()
   target_link_options(nnlap-fuzzer PRIVATE -fsanitize=fuzzer)

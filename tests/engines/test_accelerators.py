@@ -164,15 +164,16 @@ def test_a_plan_spans_the_cpu_and_the_gpu(examples, executor):
 
 
 def test_the_planner_tries_the_gpu_beside_the_cpu(examples):
-    backends = ["-b", "ort", "-b", "ort:webgpu", "--budget", 600]
+    # With one CPU, only the GPU can work beside it.
+    backends = ["-b", "ort", "-b", "ort:webgpu", "--cpus", 0, "--budget", 600]
     document = nnlap("plan", examples / "small.onnx", *backends, "--json", "-").document
     splits = [result["plan"]["placement"] for result in document["results"] if "plan" in result]
     assert splits
     for placement in splits:
         assert len({segment["worker"] for segment in placement if "adapter" in segment}) <= 1
-    (costs,) = Path("cache/costs").iterdir()
-    trials = [trial["placement"] for trial in json.loads(costs.read_text())["trials"]]
-    assert any(t.startswith("parallel") and "ort:cpu" in t and "llvmpipe" in t for t in trials)
+    (parallel,) = (result for result in document["results"] if result["label"] == "split, parallel")
+    lanes = {(each["worker"], "adapter" in each) for each in parallel["plan"]["placement"]}
+    assert lanes == {(0, False), (1, True)}
 
 
 @pytest.mark.parametrize(("model", "backend"), [GPU_BACKENDS[0], GPU_BACKENDS[2]])

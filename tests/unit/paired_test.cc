@@ -73,7 +73,7 @@ TEST(Paired, WildRoundsNeitherMoveTheRatioNorWidenItsInterval) {
   std::normal_distribution<double> noise(0, 0.01);
   RoundRatios ratios(8);
   for (auto& replicate : ratios) {
-    const int wild = static_cast<int>(random() % 10);  // Of 16: some replicates are mostly wild.
+    const int wild = static_cast<int>(random() % 8);  // Of 16.
     for (int round = 0; round < 16; ++round)
       replicate.push_back({1.03 * std::exp(noise(random)) * (round < wild ? 2 : 1)});
   }

@@ -175,7 +175,7 @@ TEST(Race, InGroupsEachStillMakesTheRunsAskedFor) {
 
 TEST(Race, ACrashOfTheYardstickAtAnyMomentCostsOnlyTheYardstick) {
   for (const std::int64_t limit : {150, 200, 1000}) {
-    for (Nanoseconds moment = 0; moment < kSecond; moment += 37 * kMillisecond) {
+    for (Nanoseconds moment = 0; moment < kSecond / 2; moment += 17 * kMillisecond) {
       MadeUpDevice device({crashing_after(moment, kMillisecond), taking(2 * kMillisecond),
                            taking(4 * kMillisecond), taking(3 * kMillisecond)});
       device.settings.memory = MemoryLimit(limit, device.info);

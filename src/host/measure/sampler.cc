@@ -17,10 +17,6 @@ namespace {
 constexpr Nanoseconds kLongestLeadInAfterPause = 5 * kMillisecond;
 constexpr Nanoseconds kLongestLeadIn = 200 * kMillisecond;
 
-// In a race, all but the first few rounds come after more warming up than that.
-constexpr Nanoseconds kWarmupWindowAlone = 50 * kMillisecond;
-constexpr Nanoseconds kWarmupWindowInRace = 25 * kMillisecond;
-
 constexpr std::int64_t kTimedOverParts = 5;
 constexpr std::int64_t kSharedTurnsBeforeMoving = 2;
 
@@ -199,7 +195,6 @@ class Sampler::Sampling {
     for (const std::size_t index : std::span(group.members).subspan(carried)) {
       open(index, [&] {
         takers_[index].warm_up(rule_->warm_up(index),
-                               candidates_.size() == 1 ? kWarmupWindowAlone : kWarmupWindowInRace,
                                [&](std::optional<double> done) { report("warming up", done); });
       });
     }

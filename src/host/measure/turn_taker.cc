@@ -6,6 +6,7 @@ namespace nnlap {
 namespace {
 
 constexpr Nanoseconds kWarmupBlockTime = 25 * kMillisecond;
+constexpr Nanoseconds kWarmupWindow = 50 * kMillisecond;
 constexpr Nanoseconds kBriefWarmupTime = 10 * kMillisecond;
 constexpr Nanoseconds kMostWarmupTime = 2 * kSecond;
 constexpr double kStillSpeedingUp = 0.98;
@@ -96,7 +97,7 @@ std::vector<double> TurnTaker::run_untimed(std::int64_t most_runs, Nanoseconds d
   return {block.times.begin(), block.times.end()};
 }
 
-void TurnTaker::warm_up(const WarmUp& limits, Nanoseconds window,
+void TurnTaker::warm_up(const WarmUp& limits,
                         const std::function<void(std::optional<double>)>& on_block) {
   if (!is_resident()) return;
   const Nanoseconds start = clock_->now();
@@ -114,12 +115,12 @@ void TurnTaker::warm_up(const WarmUp& limits, Nanoseconds window,
   } else if (slow_runs_) {
     while (untimed_runs_ <= *slow_runs_) run_untimed(kUnlimited, kBriefWarmupTime);
   } else {
-    warm_up_until_level(window, [&] { on_block(std::nullopt); });
+    warm_up_until_level([&] { on_block(std::nullopt); });
   }
   series_->warmup_time += clock_->now() - start;
 }
 
-void TurnTaker::warm_up_until_level(Nanoseconds window, const std::function<void()>& on_block) {
+void TurnTaker::warm_up_until_level(const std::function<void()>& on_block) {
   std::vector<std::pair<std::int64_t, double>> medians;  // Each after so many runs.
   const auto is_level = [&] {
     return medians.size() > 1 &&
@@ -129,7 +130,7 @@ void TurnTaker::warm_up_until_level(Nanoseconds window, const std::function<void
        clock_->now() - start < kMostWarmupTime && !is_level();) {
     on_block();
     std::vector<double> times;
-    for (const Nanoseconds opened = clock_->now(); clock_->now() - opened < window;)
+    for (const Nanoseconds opened = clock_->now(); clock_->now() - opened < kWarmupWindow;)
       std::ranges::copy(run_untimed(kUnlimited, kWarmupBlockTime), std::back_inserter(times));
     medians.emplace_back(untimed_runs_, quantile(times, 0.5));
   }

@@ -30,10 +30,9 @@ class TurnTaker {
   // A cold start's worker ends at once, since each of its turns starts another.
   void start();
 
-  // Without a limit from the user, the first worker warms up until a `window` is no faster than the
+  // Without a limit from the user, the first worker warms up until a window is no faster than the
   // last, and later ones for as many runs as that showed to be slow. `on_block` sees the progress.
-  void warm_up(const WarmUp& limits, Nanoseconds window,
-               const std::function<void(std::optional<double>)>& on_block);
+  void warm_up(const WarmUp& limits, const std::function<void(std::optional<double>)>& on_block);
 
   // Call these around the rounds of a group. end_rounds returns what the CPUs did in between.
   void begin_rounds();
@@ -49,7 +48,7 @@ class TurnTaker {
 
  private:
   std::vector<double> run_untimed(std::int64_t most_runs, Nanoseconds duration);
-  void warm_up_until_level(Nanoseconds window, const std::function<void()>& on_block);
+  void warm_up_until_level(const std::function<void()>& on_block);
   protocol::Block start_cold(const protocol::Draw& draw);
   std::int64_t whole_sequences(std::int64_t most_runs) const;
   bool has_accelerator() const;
