@@ -138,6 +138,15 @@ TEST(SharedCore, ItMovesToALikeCpuThatHasItsCoreToItself) {
   EXPECT_EQ(time_alone_on(unlike).blocks.back().cpu, 0);
 }
 
+TEST(SharedCore, BlocksThatTheProbeMissesDoNotMakeASharedCoreHarmless) {
+  MadeUpDevice device = beside_a_neighbour([](const Moment& at) { return at.time > kSecond / 6; });
+  device.is_shared = [](const Moment& at) { return at.time > 3 * kSecond / 4; };
+  const Series series = time_alone_on(device, {.warmup = 0, .time = 3 * kSecond / 2});
+  const Timing timing = summarize_blocks(series.blocks, {.may_set_aside = true});
+  EXPECT_TRUE(diagnosed(timing).has(WarningCode::kSharedCore));
+  EXPECT_EQ(timing.median_interval->low, kMillisecond);
+}
+
 TEST(SharedCore, RunsThatANeighbourDidNotSlowAreKept) {
   MadeUpDevice device({taking(kMillisecond)});
   device.is_shared = [](const Moment& at) { return at.time < kSecond / 2; };

@@ -141,7 +141,8 @@ Timing summarize_blocks(Blocks blocks, const TimingOptions& options) {
   if (sets_aside) {
     timing.set_aside = shared.whole_times();
     timing.set_aside_median = median_of(shared.times);
-  } else if (slowed || !alone.amount_to(kLeastKeptTime)) {
+  } else if (slowed || !alone.amount_to(kLeastKeptTime) ||
+             was_seen_quicker(blocks, median_of(all.times))) {
     timing.shared_core_fraction = shared_fraction(blocks);
   }
 

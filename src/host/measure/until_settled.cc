@@ -15,7 +15,7 @@ constexpr std::int64_t kLeastRounds = 6;
 
 // A wide gap shows in a few short replicates. A close one needs many rounds, so later replicates
 // race for several times as long as their opening took, up to this.
-constexpr double kWideGap = 0.1;
+constexpr double kWideGap = 0.08;
 constexpr std::int64_t kReplicatesForAWideGap = 3;
 constexpr std::int64_t kReplicatesToSettle = 6;
 constexpr std::int64_t kRacingOverOpening = 4;
@@ -39,7 +39,7 @@ constexpr double kGrossLoss = 3;
 
 // A difference is settled when its interval reaches no further than this, or than this share of it.
 constexpr double kSettledReach = 0.02;
-constexpr double kSettledShare = 1.0 / 3;
+constexpr double kSettledShare = 0.6;
 // The race looks after every replicate, and would stop on luck if it asked no more than it reports.
 constexpr double kRiskOfStopping = 0.1;
 
@@ -53,7 +53,8 @@ double fastest_run(const Series& series) {
 bool is_hopeless(const Series& series, const Series& leader, const RatioEstimate& estimate) {
   if (series.blocks.size() >= kRoundsForAnInterval)
     return estimate.interval && estimate.interval->low > kClearLoss;
-  return estimate.ratio > kGrossLoss && fastest_run(series) > kGrossLoss * fastest_run(leader);
+  return estimate.verdict() == Verdict::kSlower &&
+         fastest_run(series) > kGrossLoss * fastest_run(leader);
 }
 
 }  // namespace
@@ -126,12 +127,11 @@ bool UntilSettled::ends_group(const Samples& samples, const Group& group) {
   if (request_.runs) return group.rounds >= kRoundsInReplicate;
   if (group.rounds >= 2 && samples.elapsed >= limits_.most_time.value_or(kUnlimited)) return true;
   if (group.rounds < kRoundsInReplicate && group.time < kLongReplicate) return false;
-  // The first opening has the long warm-up. Of later replicates, opening takes at most half.
+  // The first opening has the long warm-up, which says nothing of the later ones.
   if (samples.replicates == 1) return true;
-  const Nanoseconds ample = samples.replicates > kReplicatesForAWideGap
-                                ? std::min(kRacingOverOpening * group.opening, kAmpleReplicate)
-                                : 0;
-  return group.time >= std::max(group.opening, ample);
+  if (samples.replicates <= kReplicatesForAWideGap) return 2 * group.time >= group.opening;
+  return group.time >=
+         std::max(group.opening, std::min(kRacingOverOpening * group.opening, kAmpleReplicate));
 }
 
 std::optional<StopReason> UntilSettled::ends_sampling(const Samples& samples) const {
@@ -162,7 +162,7 @@ bool UntilSettled::is_settled(const Samples& samples, std::size_t base, std::siz
   const double gap = std::abs(std::log(strict.ratio));
   const double reach = std::log(reported->interval->high / reported->ratio);
   const bool differs = strict.verdict() == Verdict::kFaster || strict.verdict() == Verdict::kSlower;
-  if (differs && gap > kWideGap && reach <= kSettledShare * gap) return true;
+  if (differs && gap - reach > kWideGap) return true;
   return reported->replicates >= kReplicatesToSettle &&
          (reported->verdict() == Verdict::kSame ||
           (differs && reach <= std::max(kSettledReach, kSettledShare * gap)));
