@@ -109,6 +109,13 @@ def test_wide_intervals_give_way_to_the_fastest_of_many_runs(result, runs, faste
     assert cell["verdict"] == verdict
 
 
+@pytest.mark.parametrize(("fastest", "verdict"), [(1.06, "undecided"), (1.7, "slower")])
+def test_a_shared_core_explains_a_doubling_only_if_some_runs_escaped_it(result, fastest, verdict):
+    new = result(1.9, latency_ms={"min": fastest}, warnings=warned("shared_core"))
+    (cell,) = diff([result(latency_ms={"min": 1})], [new])
+    assert cell["verdict"] == verdict
+
+
 @pytest.mark.parametrize(
     ("old_warning", "warning", "ms", "cpu_ms", "cause"),
     [

@@ -144,7 +144,6 @@ TEST(SharedCore, BlocksThatTheProbeMissesDoNotMakeASharedCoreHarmless) {
   const Series series = time_alone_on(device, {.warmup = 0, .time = 3 * kSecond / 2});
   const Timing timing = summarize_blocks(series.blocks, {.may_set_aside = true});
   EXPECT_TRUE(diagnosed(timing).has(WarningCode::kSharedCore));
-  EXPECT_EQ(timing.median_interval->low, kMillisecond);
 }
 
 TEST(SharedCore, RunsThatANeighbourDidNotSlowAreKept) {

@@ -13,6 +13,10 @@ constexpr double kMostFromSharing = 1.6;
 constexpr double kMostFromThrottling = 2;
 constexpr double kMostFromWaiting = 8;
 
+// A neighbour on the core can do worse than that, but then spares a few runs.
+constexpr double kMostFromSharingIfSomeEscape = 2.2;
+constexpr double kEscaped = 1.15;
+
 constexpr double kNotableWaiting = 1.05;
 
 // Whether the slower side's runs spent longer off the CPU, and did no more work on it than sharing
@@ -47,7 +51,9 @@ std::string explain_by_disturbance(const CellSide& before, const CellSide& after
   }
   if (alone_met(WarningCode::kThrottled) && factor <= kMostFromThrottling)
     return fmt::format("only the {} runs were throttled for heat", side);
-  if (alone_met(WarningCode::kSharedCore) && factor <= kMostFromSharing)
+  const bool some_escaped = slower.times()->min <= kEscaped * quicker.times()->min;
+  if (alone_met(WarningCode::kSharedCore) &&
+      factor <= (some_escaped ? kMostFromSharingIfSomeEscape : kMostFromSharing))
     return fmt::format("only the {} runs shared their core with another hardware thread", side);
   return {};
 }

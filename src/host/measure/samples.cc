@@ -1,6 +1,6 @@
 #include "host/measure/samples.h"
 
-#include <algorithm>
+#include <ranges>
 
 namespace nnlap {
 
@@ -10,9 +10,10 @@ std::int64_t SessionRecord::peak_kb() const {
 }
 
 const SessionRecord* Series::latest_session() const {
-  const auto found = std::find_if(sessions.rbegin(), sessions.rend(),
-                                  [](const SessionRecord& each) { return each.first_run; });
-  return found == sessions.rend() ? nullptr : &*found;
+  for (const SessionRecord& session : sessions | std::views::reverse) {
+    if (session.first_run) return &session;
+  }
+  return nullptr;
 }
 
 std::vector<std::size_t> Samples::racing() const {

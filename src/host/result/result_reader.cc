@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "host/result/document.h"
 #include "host/result/reading.h"
@@ -142,7 +143,7 @@ void read_phases(const Json& json, Result& result) {
     if (result.find(Phase::kTimed) == nullptr) timed = result.phases.insert(timed, {Phase::kTimed});
     timed->memory.emplace();
   }
-  std::find_if(result.phases.rbegin(), result.phases.rend(), [](const PhaseRecord& record) {
+  std::ranges::find_if(result.phases | std::views::reverse, [](const PhaseRecord& record) {
     return record.memory.has_value();
   })->memory->peak_rss_kb = whole(*peak);
 }
