@@ -66,7 +66,9 @@ def test_a_race_keeps_within_the_limit_and_still_compares_every_pair(heavy, mark
     results = document["results"]
     assert {(result["status"], result["check"]["status"]) for result in results} == {("ok", "pass")}
     assert len(document["comparisons"]) == len(results) * (len(results) - 1) // 2
-    assert any("in groups" in note for note in results[0]["notes"])
+    # A split may be too large to run beside any other.
+    in_groups = any("in groups" in note for note in results[0]["notes"])
+    assert in_groups != ("unpaired" in warning_codes(results[0]))
 
 
 def test_with_room_for_one_the_check_and_the_race_both_take_turns(heavy, mark):
