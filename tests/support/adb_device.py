@@ -1,14 +1,14 @@
-"""The device's end of adb's wire protocol, on loopback. Commands run on this machine."""
+"""The device's end of adb's wire protocol, on loopback, in front of a made-up phone."""
 
 import contextlib
 import os
 import queue
 import signal
 import socket
+import stat
 import struct
 import subprocess
 import threading
-from pathlib import Path
 
 VERSION, LARGEST_PAYLOAD = 0x01000001, 1 << 20
 STDIN, STDOUT, STDERR, EXIT, CLOSE_STDIN = range(5)
@@ -103,8 +103,8 @@ class Link:
 
 
 class AdbDevice:
-    def __init__(self, environment, authorised=True):
-        self.environment, self.authorised = environment, authorised
+    def __init__(self, phone, authorised=True):
+        self.phone, self.authorised = phone, authorised
         self.connections, self.pushed = [], []
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.serial = f"127.0.0.1:{self.listener.getsockname()[1]}"
@@ -125,9 +125,7 @@ class AdbDevice:
 
     def serve_shell(self, stream, command):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        process = subprocess.Popen(
-            ["/bin/sh", "-c", f"exec {command}"], env=self.environment, cwd="/", bufsize=0, **pipes
-        )
+        process = self.phone.start_shell(command, bufsize=0, **pipes)
 
         def feed():
             try:
@@ -162,21 +160,34 @@ class AdbDevice:
             return struct.unpack("<4sI", stream.read(8))
 
         for verb, size in iter(request, (b"QUIT", 0)):
-            path = stream.read(size).decode()
+            name = stream.read(size).decode()
             if verb == b"STAT":
+                path = self.phone.path(name)
                 mode = os.lstat(path).st_mode if os.path.lexists(path) else 0
                 stream.write(struct.pack("<4s3I", b"STAT", mode, 0, 0))
                 continue
+            name, _, mode = name.rpartition(",")
             contents = []
             while (piece := request())[0] == b"DATA":
                 contents.append(stream.read(piece[1]))
             try:
-                self.pushed.append(Path(path.rpartition(",")[0]).write_bytes(b"".join(contents)))
+                self.receive(name, int(mode), b"".join(contents))
                 stream.write(struct.pack("<4sI", b"OKAY", 0))
             except OSError as error:
                 stream.write(
                     struct.pack("<4sI", b"FAIL", len(error.strerror)) + error.strerror.encode()
                 )
+
+    def receive(self, name, mode, contents):
+        self.phone.require_writable(name)
+        path = self.phone.path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True)
+        if stat.S_ISLNK(mode):
+            path.symlink_to(os.fsdecode(contents.rstrip(b"\0")))
+        else:
+            self.pushed.append(path.write_bytes(contents))
+            path.chmod((mode >> 6 & 0o7) * 0o111)  # adbd gives everyone the owner's rights.
 
     def serve_tcp(self, stream, port):
         with socket.create_connection(("127.0.0.1", int(port))) as inner:

@@ -99,6 +99,16 @@ class Phone:
             "NNLAP_LOCK": f"{folder}/lock",
         }
 
+    def start_shell(self, command, **options):
+        words = ["/bin/sh", "-c", f"exec {command}"]
+        return subprocess.Popen(words, env=self.environment, cwd="/", **options)
+
+    def path(self, name):
+        return Path(name)
+
+    def require_writable(self, name):
+        """This machine's own permissions decide."""
+
     def script(self, name, body):
         write_script(self.folder / "bin" / name, body)
 
@@ -134,7 +144,7 @@ class AdbServer:
         ).stdout
 
     def plug_in(self, phone, authorised=True):
-        device = AdbDevice(phone.environment, authorised)
+        device = AdbDevice(phone, authorised)
         self.devices.append(device)
         with subprocess.Popen(
             ["adb", "connect", device.serial],
@@ -147,6 +157,14 @@ class AdbServer:
 
     def await_state(self, device, state):
         wait_for(lambda: f"{device.serial}\t{state}" in self.adb("devices"))
+
+
+def adb_shell(script, status=0):
+    done = subprocess.run(
+        ["adb", "shell", "-n", script], capture_output=True, text=True, timeout=300
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done
 
 
 @contextlib.contextmanager
