@@ -4,6 +4,7 @@ import pytest
 
 import bench  # noqa: F401 (it turns the engines' telemetry off)
 from examples.__main__ import write_all
+from tests.support.arm64.phone import StrictPhone
 from tests.support.devices import Phone, adb_server, ssh_server, wait_for
 from tests.support.processes import marked_processes
 
@@ -48,6 +49,15 @@ def adb(tmp_path, monkeypatch):
 @pytest.fixture
 def plugged_in(adb, phone):
     return adb.plug_in(phone)
+
+
+@pytest.fixture
+def strict_phone(adb, tmp_path):
+    """It is plugged in, so `-d adb` reaches it."""
+    phone = StrictPhone(tmp_path / "strict-phone")
+    adb.plug_in(phone)
+    yield phone
+    phone.switch_off()
 
 
 @pytest.fixture
