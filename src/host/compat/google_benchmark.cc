@@ -30,8 +30,13 @@ TimingRequest read_min_time(const std::string& text) {
   if (text.ends_with('x') && parse_integer(number).value_or(0) > 0)
     return {.runs = parse_integer(number)};
   const double seconds = text.ends_with('x') ? -1 : parse_real(number).value_or(-1);
-  if (seconds >= 0 && seconds < 1e6)
-    return {.time = std::max<Nanoseconds>(1, std::llround(seconds * kSecond))};
+  if (seconds == 0) return {.runs = 1};
+  // The runs themselves must add up to this, whatever time passes between them.
+  if (seconds > 0 && seconds < 1e6) {
+    return {.is_last = [left = std::llround(seconds * kSecond)](Nanoseconds time) mutable {
+      return (left -= time) <= 0;
+    }};
+  }
   throw BadFlag(usage_error(
       "--benchmark_min_time must be seconds, as in 0.5s, or a count, as in 100x, not '{}'", text));
 }

@@ -120,7 +120,7 @@ std::vector<Result> repeat(RunRequest request, const BackendSpec& backend,
     request.outputs.check = repetitions.empty();
     // As there, the first repetition settles how many iterations all make.
     request.timing.runs = repetitions.emplace_back(measure(request, backend)).timing->summary.n;
-    request.timing.time.reset();
+    request.timing.is_last = nullptr;
   }
   return repetitions;
 }
