@@ -1,23 +1,29 @@
 #include "core/base/text.h"
 
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <cstring>
+#include <cmath>
 
 namespace nnlap {
 namespace {
 
-template <typename Number, typename... Base>
-std::optional<Number> parse_whole(std::string_view text, Base... base) {
+// `read` is a from_chars, which takes no plus sign.
+template <typename Number>
+std::optional<Number> parse_whole(std::string_view text, const auto& read) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number number{};
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
+  const auto [stop, error] = read(text.data(), end, number);
   if (error != std::errc() || stop != end) return std::nullopt;
   return number;
+}
+
+auto in_base(int base) {
+  return [base](auto&&... arguments) { return std::from_chars(arguments..., base); };
 }
 
 }  // namespace
@@ -66,17 +72,21 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
-  return parse_whole<std::int64_t>(text);
+  return parse_whole<std::int64_t>(text, in_base(10));
 }
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
-  return parse_whole<std::uint64_t>(text, base);
+  return parse_whole<std::uint64_t>(text, in_base(base));
 }
 
-std::optional<double> parse_real(std::string_view text) { return parse_whole<double>(text); }
-
-bool naturally_before(const std::string& left, const std::string& right) {
-  return strverscmp(left.c_str(), right.c_str()) < 0;
+// Android's C++ library has no from_chars for reals.
+std::optional<double> parse_real(std::string_view text) {
+  const auto number = parse_whole<double>(
+      text, [](auto&&... arguments) { return fast_float::from_chars(arguments...); });
+  if (!number || (*number != 0 && !std::isinf(*number))) return number;
+  // The library rounds a number that is out of range to zero or to infinity.
+  const bool has_digits = text.find_first_of("123456789") < text.find_first_of("eE");
+  return has_digits ? std::nullopt : number;
 }
 
 std::string count_of(std::int64_t count, std::string_view noun) {

@@ -34,9 +34,6 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
 std::optional<double> parse_real(std::string_view text);
 
-// Orders "sample_2" before "sample_10".
-bool naturally_before(const std::string& left, const std::string& right);
-
 // "1 thread", "2 threads".
 std::string count_of(std::int64_t count, std::string_view noun);
 

@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "host/tensor_files/hdf5.h"
 #include "host/tensor_files/literal.h"
+#include "host/tensor_files/natural_order.h"
 #include "host/tensor_files/npy.h"
 #include "host/tensor_files/proto.h"
 #include "host/tensor_files/raw.h"

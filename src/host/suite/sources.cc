@@ -8,6 +8,7 @@
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/model/format.h"
+#include "host/tensor_files/natural_order.h"
 
 namespace nnlap {
 namespace {

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
+#include "host/tensor_files/natural_order.h"
 
 namespace nnlap {
 namespace {
