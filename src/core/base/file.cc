@@ -1,11 +1,13 @@
 #include "core/base/file.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -15,6 +17,32 @@
 #include "core/base/text.h"
 
 namespace nnlap {
+namespace {
+
+std::string path_of(const FileDescriptor& file) {
+  return fmt::format("/proc/{}/fd/{}", getpid(), file.get());
+}
+
+FileDescriptor create_in_memory(const char* label) {
+  return FileDescriptor(memfd_create(label, MFD_CLOEXEC));
+}
+
+FileDescriptor create_nameless(const char* label) {
+  std::string path = temporary_files_folder() / fmt::format("{}.XXXXXX", label);
+  FileDescriptor file(mkostemp(path.data(), O_CLOEXEC));
+  if (file) unlink(path.c_str());
+  return file;
+}
+
+FileDescriptor create_for_sharing(const char* label) {
+  static const bool kMemoryCanBeOpened = [] {
+    const FileDescriptor trial = create_in_memory("nnlap-trial");
+    return trial && FileDescriptor(open(path_of(trial).c_str(), O_RDONLY | O_CLOEXEC));
+  }();
+  return kMemoryCanBeOpened ? create_in_memory(label) : create_nameless(label);
+}
+
+}  // namespace
 
 FileDescriptor::~FileDescriptor() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -53,7 +81,13 @@ std::string extension_of(const std::filesystem::path& path) {
   return lowercase(path.extension().string());
 }
 
-MemoryFile::MemoryFile(const char* label) : file_(memfd_create(label, MFD_CLOEXEC)) {
+std::filesystem::path temporary_files_folder() {
+  if (const char* const chosen = std::getenv("TMPDIR"); chosen != nullptr && *chosen != '\0')
+    return chosen;
+  return access(kAndroidShellFolder, W_OK) == 0 ? kAndroidShellFolder : "/tmp";
+}
+
+MemoryFile::MemoryFile(const char* label) : file_(create_for_sharing(label)) {
   if (!file_) throw errno_error(Fault::kEngine, "cannot create a file in memory");
 }
 
@@ -67,9 +101,7 @@ std::size_t MemoryFile::append(std::span<const std::byte> bytes, std::size_t ali
   return offset;
 }
 
-std::string MemoryFile::path() const {
-  return fmt::format("/proc/{}/fd/{}", getpid(), file_.get());
-}
+std::string MemoryFile::path() const { return path_of(file_); }
 
 std::filesystem::path program_folder() {
   Dl_info own{};
@@ -77,11 +109,14 @@ std::filesystem::path program_folder() {
   dladdr(reinterpret_cast<void*>(&program_folder), &own);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel gives the address as a number.
   dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);
-  // For the program itself, the loader knows only the name that it was called by.
-  // Its file may have been replaced since, as when two commands stage one runner.
-  if (own.dli_fbase == program.dli_fbase)
-    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  return std::filesystem::canonical(own.dli_fname).parent_path();
+  if (own.dli_fbase != program.dli_fbase)
+    return std::filesystem::canonical(own.dli_fname).parent_path();
+  // The kernel names no loader if the loader is what it started. /proc/self/exe is then that
+  // loader.
+  if (getauxval(AT_BASE) == 0 && program.dli_fname != nullptr)
+    return std::filesystem::weakly_canonical(program.dli_fname).parent_path();
+  // The program's file may have been replaced since, as when two commands stage one runner.
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 
 }  // namespace nnlap

@@ -47,8 +47,15 @@ std::string read_text(const std::filesystem::path& path,
 // The extension in lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 
+// The one folder in which Android's shell may write files and run them.
+inline constexpr const char* kAndroidShellFolder = "/data/local/tmp";
+
+// TMPDIR, or else /tmp or what Android has in its place.
+std::filesystem::path temporary_files_folder();
+
 // A file in memory that vanishes with its last user, so that no kill leaves one behind. The
-// user's other processes can open path() while this object lives.
+// user's other processes can open path() while this object lives. Where the system forbids that,
+// as a retail phone does, it is a nameless file in the folder for temporary files.
 class MemoryFile {
  public:
   explicit MemoryFile(const char* label);

@@ -30,8 +30,11 @@ fs::path from_environment(const char* name) {
 fs::path chosen_cache_folder() {
   if (auto path = from_environment("NNLAP_CACHE"); !path.empty()) return path;
   if (const auto path = from_environment("XDG_CACHE_HOME"); !path.empty()) return path / "nnlap";
-  if (const auto path = from_environment("HOME"); !path.empty()) return path / ".cache/nnlap";
-  return {};
+  const fs::path home = from_environment("HOME");
+  // Android's shell has a home that it may not write to.
+  if (access(home.c_str(), W_OK) != 0 && access(kAndroidShellFolder, W_OK) == 0)
+    return fs::path(kAndroidShellFolder) / "nnlap-cache";
+  return home.empty() ? home : home / ".cache/nnlap";
 }
 
 FileDescriptor open_lock(const fs::path& root) {
@@ -71,8 +74,8 @@ const fs::path& TemporaryFolder::path() {
     return errno_error(Fault::kEngine, "cannot create a temporary folder");
   };
   while (path_.empty()) {
-    if (parent_.empty()) remove_leftovers(fs::temp_directory_path());
-    std::string root = parent_.empty() ? fs::temp_directory_path() / "nnlap-tmp.XXXXXX"
+    if (parent_.empty()) remove_leftovers(temporary_files_folder());
+    std::string root = parent_.empty() ? temporary_files_folder() / "nnlap-tmp.XXXXXX"
                                        : parent_ / ".nnlap-tmp.XXXXXX";
     if (mkdtemp(root.data()) == nullptr) throw failure();
     FileDescriptor lock = open_lock(root);
@@ -105,8 +108,7 @@ void remove_leftovers(const fs::path& parent) {
 }
 
 void remove_leftovers() {
-  std::error_code absent;
-  remove_leftovers(fs::temp_directory_path(absent));
+  remove_leftovers(temporary_files_folder());
   remove_leftovers(chosen_cache_folder());
 }
 

@@ -12,9 +12,10 @@ namespace nnlap {
 namespace {
 
 // Not under TMPDIR, which differs between users and between a cluster's jobs.
-const char* lock_path() {
+std::string lock_path() {
   if (const char* const chosen = std::getenv("NNLAP_LOCK")) return chosen;
-  return access("/data/local/tmp", W_OK) == 0 ? "/data/local/tmp/nnlap.lock" : "/tmp/nnlap.lock";
+  return (access(kAndroidShellFolder, W_OK) == 0 ? kAndroidShellFolder : "/tmp") +
+         std::string("/nnlap.lock");
 }
 
 }  // namespace
@@ -24,11 +25,11 @@ bool DeviceLock::try_to_take() {
   constexpr mode_t kForAll = 0644;
   if (!file_) {
     // In /tmp, the kernel refuses O_CREAT on another user's file.
-    file_ = FileDescriptor(open(lock_path(), kHow | O_CREAT | O_EXCL, kForAll));
+    file_ = FileDescriptor(open(lock_path().c_str(), kHow | O_CREAT | O_EXCL, kForAll));
     if (file_) {
       fchmod(file_.get(), kForAll);
     } else {
-      file_ = FileDescriptor(open(lock_path(), kHow));
+      file_ = FileDescriptor(open(lock_path().c_str(), kHow));
     }
   }
   return flock(file_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
