@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/plan/bounded_json.h"
 
@@ -69,13 +70,15 @@ FIELDS(LegTimes, upload, compute, download)
 FIELDS(Delegation, operators, delegated, partitions, delegate, causes)
 FIELDS(EffectiveSettings, threads, float_type, emulates_integers, delegation, loads_in_prepare,
        details, native, segments, cpus, copied_inputs)
+FIELDS(Thermometer, name, celsius, ignored_because)
 namespace android {
 FIELDS(Battery, percent, powered)
-}
+FIELDS(ThermalReport, status, thermometers)
+}  // namespace android
 FIELDS(Cluster, cpus, megahertz)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors, clusters,
-       model, soc, android, build, fixed_performance, has_accelerator, cores_can_be_shared,
-       free_memory_kb, celsius, battery)
+       model, soc, android, build, runs_linux_build, fixed_performance, has_accelerator,
+       cores_can_be_shared, free_memory_kb, celsius, battery)
 FIELDS(MemoryUse, rss_kb, peak_rss_kb, pss_kb, minor_faults, major_faults)
 FIELDS(CpuActivity, total, busy, stolen, own)
 FIELDS(SensorReading, megahertz, celsius)
@@ -111,6 +114,11 @@ FIELDS(Welcome, device, engines, scratch)
 FIELDS(Turn, granted)
 FIELDS(Clock, time)
 FIELDS(Temperature, celsius)
+FIELDS(SensorSurvey, zones, service, megahertz)
+FIELDS(TryCpus, cpus)
+FIELDS(CpusTried, visited, memory)
+FIELDS(Echo, text)
+FIELDS(ClockSurvey, resolution, cost, went_back)
 FIELDS(StagedFile, path, size)
 FIELDS(Missing, files)
 FIELDS(FindMissing, files)
@@ -178,7 +186,9 @@ Message decode(std::span<const std::uint8_t> payload) {
   try {
     Json pair;
     BoundedJsonBuilder<Json> builder(pair);
-    Json::sax_parse(payload.begin(), payload.end(), &builder, Json::input_format_t::msgpack);
+    // Android's C++ library has character traits for char, but none for bytes.
+    const std::string_view text = as_text(std::as_bytes(payload));
+    Json::sax_parse(text.begin(), text.end(), &builder, Json::input_format_t::msgpack);
     return alternative(pair.at(0).get<std::size_t>(), pair.at(1));
   } catch (const Json::exception& error) {
     throw engine_error("a message between nnlap and its runner is damaged: {}", error.what())

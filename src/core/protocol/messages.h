@@ -68,11 +68,29 @@ struct ReadClock {
   using Reply = Clock;
 };
 
+struct ClockSurvey {
+  Nanoseconds resolution = 0;  // The least step seen.
+  double cost = 0;             // Of a reading, in nanoseconds.
+  bool went_back = false;
+};
+struct SurveyClock {
+  using Reply = ClockSurvey;
+};
+
 struct Temperature {
   std::optional<double> celsius;
 };
 struct ReadTemperature {
   using Reply = Temperature;
+};
+
+struct SensorSurvey {
+  std::vector<Thermometer> zones;
+  android::ThermalReport service;
+  std::map<int, double> megahertz;  // By CPU.
+};
+struct SurveySensors {
+  using Reply = SensorSurvey;
 };
 
 struct StagedFile {
@@ -146,6 +164,17 @@ struct Identify {
   bool list_variants = false;
 };
 
+struct CpusTried {
+  CpuSet visited;  // Where the thread found itself.
+  MemoryUse memory;
+};
+
+// Pins the worker to `cpus` as a session's would be, and keeps it busy for a moment.
+struct TryCpus {
+  using Reply = CpusTried;
+  CpuSet cpus;
+};
+
 struct Phase {
   Nanoseconds time = 0;
   Nanoseconds cpu_time = 0;
@@ -207,7 +236,7 @@ struct Block {
   std::vector<Nanoseconds> times;
   Nanoseconds cpu_time = 0;  // Of all the runs, on all threads.
   bool core_shared = false;  // As probed just before and just after.
-  bool throttled = false;    // By the kernel's word, just before or just after.
+  bool throttled = false;    // By the system's word, just before or just after.
   double throughput = 0;     // Runs a second of wall time, on all streams.
   Nanoseconds end = 0;
   std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.
@@ -281,6 +310,13 @@ struct RunOnce {
   Sample inputs;
 };
 
+// Prints `text`, and returns it as one u8 tensor, by the roads that an engine's log and outputs
+// take.
+struct Echo {
+  using Reply = Outputs;
+  std::string text;
+};
+
 struct State {
   MemoryUse memory;
   CpuActivity activity;
@@ -296,7 +332,8 @@ using Message =
                  FetchOutputs, Outputs, FetchState, State, ReadClock, Clock, ReadTemperature,
                  Temperature, FindMissing, Missing, AdoptFile, PutFile, GetFile, FileFollows,
                  Execute, Printed, Exited, SurveyAccelerators, AcceleratorSurvey, AskForTurn, Turn,
-                 RunOnce>;
+                 RunOnce, SurveySensors, SensorSurvey, TryCpus, CpusTried, Echo, SurveyClock,
+                 ClockSurvey>;
 
 // The version, and a hash of this protocol's source.
 std::string fingerprint();

@@ -10,6 +10,7 @@
 #include "core/base/packages.h"
 #include "core/base/shared_library.h"
 #include "core/base/text.h"
+#include "core/system/android.h"
 
 namespace nnlap {
 namespace {
@@ -69,6 +70,7 @@ bool has_accelerator() {
 #ifdef __ANDROID__
   return true;
 #else
+  if (android::runs_linux_build()) return false;
   constexpr std::array kNodes{"dri/renderD*", "nvidiactl", "accel/accel*", "mali*", "kgsl*", "dxg"};
   return std::ranges::any_of(kNodes,
                              [](const char* node) { return !find_matches("/dev", node).empty(); });

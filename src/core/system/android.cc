@@ -11,16 +11,28 @@ namespace nnlap::android {
 namespace {
 
 std::string output_of(std::vector<std::string> command) {
-  if (!find_program("getprop") || !find_program(command.front())) return {};
+  if (!is_here() || !find_program(command.front())) return {};
   const CommandResult result = run_command(command);
   return result.succeeded() ? result.output : "";
 }
 
-std::optional<double> number_after(std::string_view line, std::string_view key) {
+std::string_view value_after(std::string_view line, std::string_view key) {
   const std::size_t start = line.find(key);
-  if (start == std::string_view::npos) return std::nullopt;
+  if (start == std::string_view::npos) return {};
   line.remove_prefix(start + key.size());
-  return parse_real(line.substr(0, line.find_first_of(",}")));
+  return line.substr(0, line.find_first_of(",}"));
+}
+
+// A line is as in "Temperature{mValue=41.0, mType=3, mName=SKIN, mStatus=0}".
+Thermometer read_thermometer(std::string_view line) {
+  constexpr int kVoltage = 6;  // Then current, and percentage.
+  constexpr int kPercentage = 8;
+  Thermometer thermometer = judge_thermometer(std::string(value_after(line, "mName=")),
+                                              parse_real(value_after(line, "mValue=")));
+  if (const auto type = parse_integer(value_after(line, "mType="));
+      type >= kVoltage && type <= kPercentage)
+    thermometer.ignored_because = "it measures no temperature";
+  return thermometer;
 }
 
 // The outer shell dies with us. The inner one outlives it, and waits for our end of the socket to
@@ -34,6 +46,19 @@ else
 fi) &)";
 
 }  // namespace
+
+bool is_here() {
+  static const bool kFound = find_program("getprop").has_value();
+  return kFound;
+}
+
+bool runs_linux_build() {
+#ifdef __BIONIC__
+  return false;
+#else
+  return is_here();
+#endif
+}
 
 std::map<std::string, std::string> read_properties() {
   std::map<std::string, std::string> properties;
@@ -62,21 +87,16 @@ std::optional<Battery> read_battery() {
                                             fields["Wireless powered"] == "true"};
 }
 
-std::optional<double> read_temperature() {
-  // Sensor types from kVoltage to kPercentage are not temperatures.
-  constexpr double kVoltage = 6;
-  constexpr double kPercentage = 8;
+ThermalReport read_thermal_report() {
   const std::string text = output_of({"dumpsys", "thermalservice"});
-  // The sections before this one may be stale.
-  const std::size_t current = text.find("Current temperatures from HAL");
-  if (current == std::string::npos) return std::nullopt;
-  std::optional<double> hottest;
-  for (const std::string_view line : tokens(std::string_view(text).substr(current), "\r\n")) {
-    const auto type = number_after(line, "mType=");
-    if (trim(line).starts_with("Temperature{") && !(type >= kVoltage && type <= kPercentage))
-      hottest = std::max(hottest, number_after(line, "mValue="));
+  ThermalReport report{parse_integer(find_field(text, "Thermal Status").value_or(""))};
+  bool is_current = false;  // The sections before that one may be stale.
+  for (const std::string_view line : tokens(text, "\r\n")) {
+    is_current |= line.starts_with("Current temperatures from HAL");
+    if (is_current && trim(line).starts_with("Temperature{"))
+      report.thermometers.push_back(read_thermometer(line));
   }
-  return hottest > 0 ? hottest : std::nullopt;
+  return report;
 }
 
 FixedPerformance::FixedPerformance() {

@@ -5,9 +5,21 @@
 #include <string>
 
 #include "core/base/process.h"
+#include "core/system/sensors.h"
 
 // What Android's own commands tell and do. Elsewhere they are absent, and so are the answers.
 namespace nnlap::android {
+
+// Whether this is Android, whichever C library this program has.
+bool is_here();
+
+// Whether this is Android, and this program has Linux's C library. It can then load only the
+// engines' Linux builds, and no driver of the phone's.
+bool runs_linux_build();
+
+inline constexpr const char* kHowToGetNativeKit =
+    "for the Android build, with its GPU and NPU, set ANDROID_NDK and run `nnlap kit android-arm64 "
+    "--source FOLDER` with nnlap's source; see docs/kits.md";
 
 std::map<std::string, std::string> read_properties();
 
@@ -18,9 +30,13 @@ struct Battery {
 
 std::optional<Battery> read_battery();
 
-// The hottest of the thermal service's sensors. A phone's zones in /sys may be hidden, and some
-// hold a fixed limit instead of a temperature.
-std::optional<double> read_temperature();
+// What the thermal service says. A retail phone hides its zones in /sys, but answers this.
+struct ThermalReport {
+  std::optional<int> status;  // From 0 for no throttling, to 6 for a shutdown.
+  std::vector<Thermometer> thermometers;
+};
+
+ThermalReport read_thermal_report();
 
 // Holds the device in fixed-performance mode. A process of its own turns that off again once this
 // object or this process is gone, even if it is killed.

@@ -1,14 +1,20 @@
 #include "core/system/cpu_set.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <optional>
 #include <set>
+#include <thread>
 
+#include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/system/android.h"
 #include "core/system/sysfs.h"
 
 namespace nnlap {
@@ -40,39 +46,121 @@ std::optional<CpuSet> parse_list(std::string_view list) {
   return CpuSet(cpus.begin(), cpus.end());
 }
 
-}  // namespace
+cpu_set_t to_mask(const CpuSet& cpus) {
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (const int cpu : cpus) CPU_SET(cpu, &mask);
+  return mask;
+}
 
-CpuSet allowed_cpus() {
-  cpu_set_t set;
-  if (sched_getaffinity(0, sizeof set, &set) != 0) {
+bool set_mask(const cpu_set_t& mask, int thread = 0) {
+  return sched_setaffinity(thread, sizeof mask, &mask) == 0;
+}
+
+CpuSet affinity() {
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) {
     throw errno_error(Fault::kEngine, "cannot list the CPUs");
   }
   CpuSet cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+    if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
   }
   return cpus;
 }
 
+// Paused cores count as online.
+std::optional<CpuSet> online_cpus_that_can_pause() {
+  if (!cores_can_pause()) return std::nullopt;
+  return parse_list(read_sysfs("devices/system/cpu/online").value_or(""));
+}
+
+// This thread's allowed CPUs, for a PinScope, which has no time to read files.
+std::optional<cpu_set_t>& remembered_mask() {
+  thread_local std::optional<cpu_set_t> mask;
+  return mask;
+}
+
+bool save_mask(cpu_set_t& saved) {
+  if (!cores_can_pause()) return sched_getaffinity(0, sizeof saved, &saved) == 0;
+  std::optional<cpu_set_t>& remembered = remembered_mask();
+  if (!remembered) remembered = to_mask(allowed_cpus());
+  saved = *remembered;
+  return true;
+}
+
+}  // namespace
+
+// Qualcomm's core_ctl does the pausing, and is in its boards' kernels too.
+bool cores_can_pause() {
+  static const bool kCan = android::is_here() || read_cpu_attribute(0, "core_ctl/enable");
+  return kCan;
+}
+
+std::optional<CpuSet> pinned_cpus(int thread) {
+  const auto online = online_cpus_that_can_pause();
+  if (!online) return std::nullopt;
+  const auto status = read_optional_text(fmt::format("/proc/self/task/{}/status", thread));
+  const std::string text = status.value_or("");
+  const auto mask = parse_list(find_field(text, "Cpus_allowed_list").value_or(""));
+  CpuSet cpus;
+  if (mask) std::ranges::set_intersection(*mask, *online, std::back_inserter(cpus));
+  return cpus.empty() ? std::nullopt : std::optional(cpus);
+}
+
+CpuSet allowed_cpus() { return pinned_cpus(gettid()).value_or(affinity()); }
+
+CpuSet selectable_cpus() { return online_cpus_that_can_pause().value_or(affinity()); }
+
+// The trial is on a thread of its own, since this one's mask could not be put back while part of
+// that mask is paused.
+bool can_pin_to(const CpuSet& cpus) {
+  bool can = false;
+  std::thread([&] { can = try_to_pin(cpus); }).join();
+  return can;
+}
+
+void wake(const CpuSet& cpus) {
+  constexpr Nanoseconds kPatience = 2 * kSecond;
+  const CpuSet everywhere = selectable_cpus();
+  const Nanoseconds deadline = now() + (cores_can_pause() ? kPatience : 0);
+  std::atomic<bool> awake = can_pin_to(cpus);
+  const auto spin = [&] {
+    std::ignore = try_to_pin(everywhere);
+    while (!awake && now() < deadline) {
+      for (const Nanoseconds look = now() + kMillisecond; now() < look;) continue;
+      if (try_to_pin(cpus)) awake = true;
+    }
+  };
+  // The kernel wakes its strongest cores only for many busy threads.
+  std::vector<std::thread> spinners;
+  while (!awake && spinners.size() < everywhere.size()) spinners.emplace_back(spin);
+  for (std::thread& spinner : spinners) spinner.join();
+  if (!awake) {
+    throw engine_error("cannot pin to CPUs {}: the system keeps them paused or for others",
+                       format_cpus(cpus))
+        .with_hint("turn battery saving off and let the device cool, or choose other CPUs");
+  }
+}
+
 void pin_to(const CpuSet& cpus) {
+  if (try_to_pin(cpus)) return;
+  wake(cpus);
   if (!try_to_pin(cpus))
     throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
 }
 
 bool try_to_pin(const CpuSet& cpus, int thread) {
-  cpu_set_t set;
-  CPU_ZERO(&set);
-  for (const int cpu : cpus) CPU_SET(cpu, &set);
-  return sched_setaffinity(thread, sizeof set, &set) == 0;
+  remembered_mask().reset();
+  return set_mask(to_mask(cpus), thread);
 }
 
 void move_to(const CpuSet& cpus) { const PinScope briefly(cpus); }
 
-PinScope::PinScope(const CpuSet& cpus)
-    : pinned_(sched_getaffinity(0, sizeof earlier_, &earlier_) == 0 && try_to_pin(cpus)) {}
+PinScope::PinScope(const CpuSet& cpus) : pinned_(save_mask(earlier_) && set_mask(to_mask(cpus))) {}
 
 PinScope::~PinScope() {
-  if (pinned_) sched_setaffinity(0, sizeof earlier_, &earlier_);
+  if (pinned_) set_mask(earlier_);
 }
 
 std::vector<Cluster> clusters_of(const CpuSet& cpus) {

@@ -38,6 +38,7 @@ void identify_board(DeviceInfo& device) {
   if (device.soc.empty()) device.soc = properties["ro.board.platform"];
   device.android = properties["ro.build.version.release"];
   device.build = properties["ro.build.fingerprint"];
+  device.runs_linux_build = android::runs_linux_build();
 }
 
 std::optional<android::Battery> read_any_battery() {
@@ -60,8 +61,8 @@ bool cores_can_be_shared(const DeviceInfo& device) {
 }  // namespace
 
 std::optional<double> read_temperature() {
-  const auto curated = android::read_temperature();
-  return curated ? curated : read_sensors().celsius;
+  const auto curated = hottest_of(android::read_thermal_report().thermometers);
+  return curated ? curated : hottest_of(read_thermal_zones());
 }
 
 DeviceInfo describe_device(const CpuSet& cpus) {

@@ -28,8 +28,9 @@ struct DeviceInfo {
   std::string name = "local";  // As -d has it.
   std::string model;
   std::string soc;
-  std::string android;  // The Android release.
-  std::string build;    // Android's fingerprint.
+  std::string android;            // The Android release.
+  std::string build;              // Android's fingerprint.
+  bool runs_linux_build = false;  // On Android, of the runner and so of the engines.
   bool fixed_performance = false;
   bool has_accelerator = false;
   bool cores_can_be_shared = false;  // With sibling threads, or with another guest's.

@@ -60,13 +60,12 @@ std::optional<std::int64_t> nvidia_memory_kb() {
   }
 }
 
-// A row has a process's name, its id and its kilobytes.
+// A row has a process's name, its id and its kilobytes. The name may be a hash, or the loader's.
 std::optional<std::int64_t> mali_memory_kb() {
   const std::string text = read_sysfs("kernel/debug/mali0/gpu_memory").value_or("");
   for (const std::string_view line : tokens(text, "\n")) {
     const auto fields = tokens(line);
-    if (fields.size() >= 3 && fields[0] == "nnlap-runner" && parse_integer(fields[1]) == getpid())
-      return parse_integer(fields[2]);
+    if (fields.size() >= 3 && parse_integer(fields[1]) == getpid()) return parse_integer(fields[2]);
   }
   return std::nullopt;
 }

@@ -6,9 +6,8 @@
 #include "core/base/text.h"
 
 namespace nnlap {
-namespace {
 
-std::vector<int> own_threads() {
+std::vector<int> list_threads() {
   std::vector<int> ids;
   std::error_code unreadable;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", unreadable))
@@ -16,12 +15,10 @@ std::vector<int> own_threads() {
   return ids;
 }
 
-}  // namespace
-
-ThreadWatch::ThreadWatch() : earlier_(own_threads()) {}
+ThreadWatch::ThreadWatch() : earlier_(list_threads()) {}
 
 std::vector<int> ThreadWatch::started() const {
-  std::vector<int> ids = own_threads();
+  std::vector<int> ids = list_threads();
   std::erase_if(ids, [&](int id) { return std::ranges::count(earlier_, id) != 0; });
   return ids;
 }

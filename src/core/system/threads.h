@@ -4,6 +4,9 @@
 
 namespace nnlap {
 
+// The ids of this process's threads.
+std::vector<int> list_threads();
+
 // Finds the threads that an engine starts, where it does not tell of them.
 class ThreadWatch {
  public:

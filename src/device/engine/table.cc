@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/packages.h"
+#include "core/system/android.h"
 #include "engine_headers.inc"
 
 namespace nnlap {
@@ -42,6 +43,11 @@ std::unique_ptr<Engine> open_engine(const BackendSpec& spec) {
   const std::vector<Row> table = rows();
   const auto row = std::ranges::find(table, spec.engine, [](const Row& r) { return r.facts.name; });
   if (row == table.end()) throw usage_error("there is no engine named '{}'", spec.engine);
+  if (android::runs_linux_build() &&
+      std::ranges::count(row->facts.accelerators, spec.variant) != 0) {
+    throw engine_error("this is the engine's Linux build, which cannot reach Android's drivers")
+        .with_hint(android::kHowToGetNativeKit);
+  }
   if (!spec.library.empty()) return row->open(spec, spec.library);
 
   const auto file = find_in_packages(row->installed_file());

@@ -4,10 +4,17 @@
 #include <cstdio>
 #include <exception>
 #include <initializer_list>
+#include <string_view>
 
+#include "core/protocol/messages.h"
 #include "device/runner/supervisor.h"
 
-int main(int argc, char** /*argv*/) {
+int main(int argc, char** argv) {
+  // nnlap asks this to learn whether the device's own C library can start the runner.
+  if (argc == 2 && std::string_view(argv[1]) == "--version") {
+    std::printf("nnlap-runner %s\n", nnlap::protocol::fingerprint().c_str());
+    return 0;
+  }
   if (argc != 1 || isatty(STDIN_FILENO) != 0) {
     std::fputs("nnlap-runner is started by nnlap, and is of no use alone. Try `nnlap --help`.\n",
                stderr);

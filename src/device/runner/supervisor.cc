@@ -9,12 +9,18 @@
 #include "device/runner/device_files.h"
 #include "device/runner/device_lock.h"
 #include "device/runner/execution.h"
+#include "device/runner/trials.h"
 #include "device/runner/worker_process.h"
 
 namespace nnlap {
 namespace {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace)
+
+bool is_timed(const Message& request) {
+  const auto* const block = std::get_if<RunBlock>(&request);
+  return block != nullptr && (block->stage == Mark::kTimed || block->stage == Mark::kProfile);
+}
 
 class Supervisor {
  public:
@@ -26,7 +32,7 @@ class Supervisor {
     try {
       reply = request.worker == kSupervisor
                   ? Frame{kSupervisor, encode(answer(decode(request.payload)))}
-                  : give_turn_to(request.worker).exchange(request, timeout_, input_);
+                  : pass_on(request);
     } catch (const std::exception&) {
       reply = {request.worker, encode(current_failure())};
     }
@@ -35,6 +41,17 @@ class Supervisor {
   }
 
  private:
+  std::optional<Frame> pass_on(const Frame& request) {
+    const bool watches_heat = android::is_here() && is_timed(decode(request.payload));
+    const bool was_throttling = watches_heat && thermal_status_.is_throttling();
+    auto reply = give_turn_to(request.worker).exchange(request, timeout_, input_);
+    if (!reply || !watches_heat || !(was_throttling || thermal_status_.is_throttling()))
+      return reply;
+    Message message = decode(reply->payload);
+    if (auto* const block = std::get_if<Block>(&message)) block->throttled = true;
+    return Frame{request.worker, encode(message)};
+  }
+
   Message answer(const Message& message) {
     return std::visit(
         [this](const auto& request) -> Message {
@@ -52,20 +69,22 @@ class Supervisor {
       throw engine_error("nnlap-runner is version {}, but nnlap is {}", fingerprint(),
                          hello.version)
           .with_hint(hello.folder.empty() ? "install the two together"
-                                          : "make the kit again, from this nnlap's source");
+                                          : "make the kit again, with `nnlap kit`");
     }
     timeout_ = hello.timeout;
-    tracing_ = hello.tracing;
-    if (!hello.cpus.empty()) pin_to(select_cpus(hello.cpus));
-
-    Welcome welcome{describe_device(allowed_cpus()), describe_engines()};
+    const CpuSet cpus = hello.cpus.empty()
+                            ? allowed_cpus()
+                            : select_cpus(hello.cpus, clusters_of(selectable_cpus()));
+    Welcome welcome{describe_device(cpus), describe_engines()};
+    // Only now, since waking a core warms the device.
+    if (!hello.cpus.empty()) pin_to(cpus);
     if (hello.fixed_performance) fixed_performance_.emplace();
-    throttling_ = ThrottleWatch(allowed_cpus(), !hello.fixed_performance);
+    setup_ = {cpus, ThrottleWatch(cpus, !hello.fixed_performance), hello.tracing};
     welcome.device.fixed_performance = hello.fixed_performance;
     welcome.device.has_accelerator = has_accelerator();
     if (hello.folder.empty()) return welcome;
 
-    // Android has no /tmp, and here what a killed worker leaves is removed too.
+    // What a killed worker leaves here is removed too.
     const std::filesystem::path parent = std::filesystem::path(hello.folder) / "nnlap-scratch";
     create_directories(parent);
     setenv("TMPDIR", parent.c_str(), 1);
@@ -85,6 +104,11 @@ class Supervisor {
   static Temperature handle(const ReadTemperature& /*request*/) { return {read_temperature()}; }
   static Missing handle(const FindMissing& request) { return find_missing(request); }
 
+  static ClockSurvey handle(const SurveyClock& /*request*/) { return survey_clock(); }
+  SensorSurvey handle(const SurveySensors& /*request*/) const {
+    return survey_sensors(setup_.cpus);
+  }
+
   static Done handle(const AdoptFile& request) {
     adopt_file(request);
     return {};
@@ -101,6 +125,7 @@ class Supervisor {
   }
 
   Exited handle(const Execute& request) {
+    pin_to(setup_.cpus);  // The cores may have paused while files were staged.
     return execute(request, scratch_.path() / "work", input_, output_);
   }
 
@@ -108,7 +133,7 @@ class Supervisor {
     const auto previous = workers_.find(std::exchange(running_, id));
     if (previous != workers_.end() && previous->first == id) return previous->second;
     if (previous != workers_.end()) previous->second.pause();
-    WorkerProcess& worker = workers_.try_emplace(id, tracing_, throttling_).first->second;
+    WorkerProcess& worker = workers_.try_emplace(id, setup_).first->second;
     worker.resume();
     return worker;
   }
@@ -126,8 +151,8 @@ class Supervisor {
   int output_;
   DeviceLock lock_;  // Declared early, so that the lock outlasts the workers and the settings.
   Nanoseconds timeout_ = 0;
-  bool tracing_ = false;
-  ThrottleWatch throttling_;
+  WorkerSetup setup_;
+  ThermalStatusWatch thermal_status_;
   TemporaryFolder scratch_;
   std::optional<android::FixedPerformance> fixed_performance_;
   MappedFile following_;  // What goes out after the next reply.

@@ -10,8 +10,10 @@
 #include "core/system/cpu_set.h"
 #include "device/engine/table.h"
 #include "device/executor/plan_engines.h"
+#include "device/runner/cpu_hold.h"
 #include "device/runner/legs.h"
 #include "device/runner/streams.h"
+#include "device/runner/trials.h"
 
 namespace nnlap {
 namespace {
@@ -25,8 +27,8 @@ CpuSet share_of(const CpuSet& cpus, int stream, int streams) {
 
 class Worker {
  public:
-  Worker(TraceBuffer& trace, ThrottleWatch throttling)
-      : trace_(&trace), throttling_(std::move(throttling)) {}
+  Worker(TraceBuffer& trace, const WorkerSetup& setup)
+      : trace_(&trace), throttling_(setup.throttling), cpus_(setup.cpus) {}
 
   Message answer(const Frame& frame) {
     const auto handle_any = [this](const auto& request) -> Message {
@@ -50,14 +52,22 @@ class Worker {
             request.list_variants ? engine->variants() : std::vector<std::string>()};
   }
 
+  static CpusTried handle(const TryCpus& request) { return try_cpus(request.cpus); }
+
+  Outputs handle(const Echo& request) {
+    return echo(request.text, outputs_.emplace("nnlap-outputs"));
+  }
+
   Opened handle(const Open& request) {
     const std::string& cpus = request.plan.segments.front().backend.cpus;
     if (!cpus.empty() && std::ranges::all_of(request.plan.segments, [&](const Segment& segment) {
           return segment.backend.cpus == cpus;
         })) {
-      cpus_ = select_cpus(cpus);
-      pin_to(cpus_);
+      cpus_ = select_cpus(cpus, clusters_of(cpus_));
     }
+    pin_to(cpus_);
+    hold_ = CpuHold(cpus_, request.plan);
+    hold_.renew();
     for (const Segment& segment : request.plan.segments) {
       if (!segment.profile_folder.empty())
         std::filesystem::create_directories(segment.profile_folder);
@@ -75,6 +85,7 @@ class Worker {
     });
     // Only now, since asking for an adapter's name starts its driver.
     opened.engines = engines_->identities();
+    hold_.renew();  // It learns where the engines' threads belong.
     output_count_ = request.plan.wiring.outputs.size();
     return opened;
   }
@@ -95,17 +106,10 @@ class Worker {
   Block handle(const RunBlock& request) {
     const bool profiling = request.stage == Mark::kProfile;
     if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
-    if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
-      move_to({*request.start_on_cpu});
     const bool timed = request.stage == Mark::kTimed || profiling;
     const bool was_held_back = timed && throttling_.is_held_back(cpus_);
     const std::int64_t events = timed ? throttling_.count_events(cpus_) : 0;
-    Block block = [&] {
-      const StageScope scope(*trace_, request.stage);
-      const bool all_streams =
-          concurrent_ && (request.stage == Mark::kWarmup || request.stage == Mark::kTimed);
-      return all_streams ? concurrent_->run_block(request) : run_block(streams_.front(), request);
-    }();
+    Block block = run_in_place(request);
     for (std::size_t i = 0; i < block.starts.size(); ++i)
       profiled_runs_.push_back({block.starts[i], block.times[i]});
     block.cpu = sched_getcpu();
@@ -114,6 +118,27 @@ class Worker {
     if (request.read_sensors) block.sensors = read_sensors();
     record_counters();
     return block;
+  }
+
+  // Timed runs that may have left their CPUs are made again. A profiler cannot forget its runs.
+  Block run_in_place(const RunBlock& request) {
+    constexpr int kMostTries = 3;
+    const bool timed = request.stage == Mark::kTimed;
+    const bool all_streams = concurrent_ && (timed || request.stage == Mark::kWarmup);
+    for (int tries = 0; tries < (timed ? kMostTries : 1); ++tries) {
+      hold_.renew();
+      if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
+        move_to({*request.start_on_cpu});
+      const StageScope scope(*trace_, request.stage);
+      Block block =
+          all_streams ? concurrent_->run_block(request) : run_block(streams_.front(), request);
+      if ((!timed && request.stage != Mark::kProfile) || hold_.has_held()) return block;
+    }
+    throw engine_error("the device paused some of CPUs {}, and moved the runs elsewhere",
+                       format_cpus(cpus_))
+        .with_hint(
+            "it pauses big cores that are idle or hot: leave --rate and --delay out, let "
+            "it cool, or choose other CPUs");
   }
 
   KernelProfile handle(const FinishProfile& /*request*/) {
@@ -193,7 +218,8 @@ class Worker {
 
   TraceBuffer* trace_;
   ThrottleWatch throttling_;
-  CpuSet cpus_ = allowed_cpus();  // Before an engine can change them.
+  CpuSet cpus_;
+  CpuHold hold_;
   std::unique_ptr<PlanEngines> engines_;
   std::vector<std::unique_ptr<Session>> sessions_;
   std::vector<Stream> streams_;
@@ -205,8 +231,8 @@ class Worker {
 
 }  // namespace
 
-void serve_as_worker(int descriptor, TraceBuffer& trace, const ThrottleWatch& throttling) {
-  Worker worker(trace, throttling);
+void serve_as_worker(int descriptor, TraceBuffer& trace, const WorkerSetup& setup) {
+  Worker worker(trace, setup);
   while (const auto frame = read_frame(descriptor)) {
     const Message reply = worker.answer(*frame);
     std::fflush(nullptr);  // What the engine printed reaches the log before the reply.

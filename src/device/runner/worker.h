@@ -5,7 +5,13 @@
 
 namespace nnlap {
 
+struct WorkerSetup {
+  CpuSet cpus;  // The runner's. A paused core may have cost the supervisor its own pinning.
+  ThrottleWatch throttling;
+  bool tracing = false;
+};
+
 // Answers the requests that arrive on a descriptor, for one plan, until it closes.
-void serve_as_worker(int descriptor, TraceBuffer& trace, const ThrottleWatch& throttling);
+void serve_as_worker(int descriptor, TraceBuffer& trace, const WorkerSetup& setup);
 
 }  // namespace nnlap

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,7 +12,6 @@
 
 #include "core/base/error.h"
 #include "core/system/memory_use.h"
-#include "device/runner/worker.h"
 
 namespace nnlap {
 namespace {
@@ -22,7 +22,7 @@ constexpr off_t kMostLogBytes = 16 << 20;
 // Several times what the longest block of runs records.
 constexpr std::size_t kMostTraceEvents = 1 << 16;
 
-int become_worker(int socket, int log, TraceBuffer& trace, const ThrottleWatch& throttling) {
+int become_worker(int socket, int log, TraceBuffer& trace, const WorkerSetup& setup) {
   dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
   dup2(log, STDOUT_FILENO);
   dup2(log, STDERR_FILENO);
@@ -31,7 +31,7 @@ int become_worker(int socket, int log, TraceBuffer& trace, const ThrottleWatch& 
   setrlimit(RLIMIT_CORE, &no_core);
   // When memory runs out, the kernel should take the engine and not the user's other work.
   std::ofstream("/proc/self/oom_score_adj") << 1000;
-  serve_as_worker(socket, trace, throttling);
+  serve_as_worker(socket, trace, setup);
   return 0;
 }
 
@@ -48,19 +48,15 @@ Error death(ExitStatus status, bool killed_for_memory) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(bool tracing, const ThrottleWatch& throttling)
-    : WorkerProcess(tracing, throttling, make_socket_pair()) {}
+WorkerProcess::WorkerProcess(const WorkerSetup& setup) : WorkerProcess(setup, make_socket_pair()) {}
 
-WorkerProcess::WorkerProcess(bool tracing, const ThrottleWatch& throttling,
+WorkerProcess::WorkerProcess(const WorkerSetup& setup,
                              std::pair<FileDescriptor, FileDescriptor> sockets)
-    : trace_(tracing ? kMostTraceEvents : 0),
+    : trace_(setup.tracing ? kMostTraceEvents : 0),
       socket_(std::move(sockets.first)),
       earlier_memory_kills_(count_out_of_memory_kills()),
-      process_(ChildProcess::fork([&] {
-        return become_worker(sockets.second.get(), log_.descriptor(), trace_, throttling);
-      })) {
-  fcntl(log_.descriptor(), F_SETFL, O_APPEND);  // So that emptying it leaves no hole.
-}
+      process_(ChildProcess::fork(
+          [&] { return become_worker(sockets.second.get(), log_.descriptor(), trace_, setup); })) {}
 
 std::optional<protocol::Frame> WorkerProcess::exchange(const protocol::Frame& request,
                                                        Nanoseconds timeout, int hang_up) {
@@ -80,14 +76,16 @@ std::optional<protocol::Frame> WorkerProcess::exchange(const protocol::Frame& re
   throw death(status, count_out_of_memory_kills() > earlier_memory_kills_);
 }
 
+// A phone forbids appending to a file in memory, so the log is never rewound: what has been taken
+// becomes a hole.
 std::string WorkerProcess::take_log() {
-  const off_t size = lseek(log_.descriptor(), 0, SEEK_END);
-  if (size <= 0) return {};
-  std::string text(std::min(size, kMostLogBytes), '\0');
-  const ssize_t count = pread(log_.descriptor(), text.data(), text.size(), size - std::ssize(text));
-  if (count < 0 || ftruncate(log_.descriptor(), 0) != 0) {
+  struct stat log{};
+  if (fstat(log_.descriptor(), &log) != 0 || log.st_size <= log_taken_) return {};
+  std::string text(std::min(log.st_size - log_taken_, kMostLogBytes), '\0');
+  if (pread(log_.descriptor(), text.data(), text.size(), log.st_size - std::ssize(text)) < 0)
     throw errno_error(Fault::kEngine, "cannot read what the engine printed");
-  }
+  log_taken_ = log.st_size;
+  fallocate(log_.descriptor(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, log_taken_);
   return text;
 }
 

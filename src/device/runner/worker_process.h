@@ -6,15 +6,15 @@
 #include "core/base/file.h"
 #include "core/base/process.h"
 #include "core/protocol/frame.h"
-#include "core/system/throttling.h"
 #include "core/trace/buffer.h"
+#include "device/runner/worker.h"
 
 namespace nnlap {
 
 // The supervisor's hold on one worker, which is killed with this object.
 class WorkerProcess {
  public:
-  WorkerProcess(bool tracing, const ThrottleWatch& throttling);
+  explicit WorkerProcess(const WorkerSetup& setup);
 
   void pause() const { process_.pause(); }
   void resume() const { process_.resume(); }
@@ -29,10 +29,10 @@ class WorkerProcess {
   std::string take_log();
 
  private:
-  WorkerProcess(bool tracing, const ThrottleWatch& throttling,
-                std::pair<FileDescriptor, FileDescriptor> sockets);
+  WorkerProcess(const WorkerSetup& setup, std::pair<FileDescriptor, FileDescriptor> sockets);
 
   MemoryFile log_{"nnlap-log"};
+  off_t log_taken_ = 0;
   TraceBuffer trace_;
   FileDescriptor socket_;
   std::int64_t earlier_memory_kills_;
