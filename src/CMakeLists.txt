@@ -49,7 +49,8 @@ if(CMAKE_CROSSCOMPILING)
 endif()
 
 # On the host.
-nnlap_module(host/transport USES protocol)
+nnlap_module(host/kit USES protocol LIBRARIES ${json})
+nnlap_module(host/transport USES kit)
 nnlap_module(host/archive USES base LIBRARIES PkgConfig::LIBZIP)
 nnlap_module(host/tensor_files USES archive model LIBRARIES PkgConfig::EXIF hdf5 PkgConfig::STB)
 nnlap_module(host/inputs USES tensor_files plan)

@@ -112,7 +112,9 @@ protocol::Execute stage_program(const ExecRequest& request, Runner& runner) {
 
 int exec_on_device(const ExecRequest& request, Notices& notices,
                    const std::function<void()>& on_start) {
-  Runner runner(request.common.runner, *request.common.observer);
+  RunnerOptions options = request.common.runner;
+  options.needs_engines = false;
+  Runner runner(std::move(options), *request.common.observer);
   const protocol::Execute execute = stage_program(request, runner);
   RunnerTestbed testbed(runner);
   notices.add(cool_down(testbed, system_clock(), request.common.cooling, *request.common.observer));

@@ -37,6 +37,8 @@ class ForwardingObserver : public Observer {
  public:
   explicit ForwardingObserver(Observer& next) : next_(&next) {}
 
+  void on_kit(std::string_view news) override { next_->on_kit(news); }
+  void on_download(std::string_view file, double done) override { next_->on_download(file, done); }
   void on_queued(std::string_view reason) override { next_->on_queued(reason); }
   void on_pause(Nanoseconds duration) override { next_->on_pause(duration); }
   void on_staging(std::string_view file, double done) override { next_->on_staging(file, done); }

@@ -8,8 +8,8 @@
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/system/device_info.h"
+#include "host/kit/kit.h"
 #include "host/result/invocation.h"
-#include "host/transport/kit.h"
 #include "host/workload/iree_compiler.h"
 
 namespace nnlap {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "host/kit/kit.h"
 #include "host/transport/connection.h"
 #include "host/transport/device.h"
-#include "host/transport/kit.h"
 
 namespace nnlap {
 
@@ -20,7 +20,8 @@ class DeviceShell {
   const std::string& platform() const { return platform_; }
   const std::string& folder() const { return folder_; }
 
-  // Sends the kit's runner if the device lacks it. The shell is gone afterwards.
+  // Sends the kit's runner if the device lacks it, and its C library if the device's will not do.
+  // The shell is gone afterwards.
   void become_runner(const Kit& kit, const StagingProgress& progress) const;
 
   // Removes all that was ever staged, and nothing else.
@@ -29,6 +30,11 @@ class DeviceShell {
  private:
   // What the script printed. If it ends the shell, the error begins with `failure`.
   std::string ask(const std::string& script, std::string_view failure) const;
+  void send_unless_there(const std::filesystem::path& source, const std::string& name,
+                         const StagingProgress& progress) const;
+  bool starts_by_itself(const std::string& runner) const;
+  std::string send_loader(const std::filesystem::path& loader,
+                          const StagingProgress& progress) const;
   std::string await_turn(std::string_view failure) const;
 
   const Connection* connection_;

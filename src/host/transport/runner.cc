@@ -6,6 +6,7 @@
 #include "core/base/mapped_file.h"
 #include "core/protocol/frame.h"
 #include "host/transport/adb.h"
+#include "host/transport/carried_loader.h"
 #include "host/transport/log_excerpt.h"
 
 namespace nnlap {
@@ -37,11 +38,11 @@ void Runner::connect() {
                         observer_->wants_trace(), options_.fixed_performance};
   std::optional<Kit> kit;
   if (address().is_local()) {
-    connection_.emplace(std::vector<std::string>{program_folder() / "nnlap-runner"});
+    connection_.emplace(own_runner_command());
   } else {
     const DeviceShell shell(connection_.emplace(address().shell_command()), address(),
                             options_.device_folder, options_.timeout);
-    shell.become_runner(kit.emplace(find_kit(shell.platform())),
+    shell.become_runner(kit.emplace(kit_for(shell.platform(), options_.needs_engines, *observer_)),
                         std::bind_front(&RunnerObserver::on_staging, observer_));
     hello.folder = shell.folder();
   }
@@ -177,8 +178,8 @@ void Runner::lose_connection() {
   if (!welcomed_) {
     throw engine_error("the runner did not start{}", words)
         .with_hint(
-            "its kit may be too new for the device, or the folder may not let programs run; see "
-            "--device-folder");
+            "the folder may not let programs run, which --device-folder would mend, or the kit "
+            "may not suit the device");
   }
   loss_ = engine_error("the connection to {} was lost{}", address().text(), words)
               .with_hint("check the cable or the network; the figures cover what was finished");

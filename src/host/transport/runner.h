@@ -18,7 +18,8 @@ struct RunnerOptions {
   std::string device_folder;  // For staged files; empty for the usual one.
   std::string cpus;
   bool fixed_performance = false;
-  bool exclusive = true;  // Wait until no other runner is measuring, and keep others waiting.
+  bool exclusive = true;      // Wait until no other runner is measuring, and keep others waiting.
+  bool needs_engines = true;  // If not, no kit is made for the device.
   Nanoseconds timeout = 600 * kSecond;
 };
 

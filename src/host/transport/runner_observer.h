@@ -6,18 +6,14 @@
 #include "core/base/clock.h"
 #include "core/base/error.h"
 #include "core/protocol/messages.h"
+#include "host/kit/observer.h"
 
 namespace nnlap {
 
 // Hears what happens on the link to a device. A Runner calls each method on the thread that called
 // the Runner.
-class RunnerObserver {
+class RunnerObserver : public KitObserver {
  public:
-  RunnerObserver() = default;
-  RunnerObserver(const RunnerObserver&) = delete;
-  RunnerObserver& operator=(const RunnerObserver&) = delete;
-  virtual ~RunnerObserver() = default;
-
   // A wait for another nnlap to leave the device begins. `reason` is a sentence for the user.
   virtual void on_queued(std::string_view /*reason*/) {}
 

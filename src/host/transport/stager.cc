@@ -106,7 +106,7 @@ void Stager::translate(BackendSpec& backend) {
       backend.library = stage(found->second.files) + "/" + found->second.library;
     else if (lacking_.contains(backend.engine))
       throw engine_error("neither the device nor its kit has {}", backend.engine)
-          .with_hint("add it with `make kit`, or name a build with lib=PATH");
+          .with_hint("add it with `nnlap kit`, or name a build with lib=PATH");
   } else if (!hosted_.contains(backend.engine) && fs::is_regular_file(backend.library, absent)) {
     const fs::path library = fs::absolute(backend.library);
     Bundle bundle{{library.filename(), library}};

@@ -1,4 +1,4 @@
-#include "host/transport/kit.h"
+#include "host/kit/kit.h"
 
 #include <sys/utsname.h>
 
@@ -20,7 +20,7 @@ std::filesystem::path kits_folder() {
   return chosen != nullptr ? chosen : cache_folder() / "kits";
 }
 
-Kit find_kit(const std::string& platform) {
+Kit kit_for(const std::string& platform, bool /*needs_engines*/, KitObserver& /*observer*/) {
   const std::filesystem::path folder = kits_folder() / platform;
   if (stays_inside(platform) && exists(folder / "bin/nnlap-runner"))
     return {folder / "bin/nnlap-runner", {folder / "lib/nnlap/engines"}};
