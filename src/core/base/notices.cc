@@ -28,6 +28,7 @@ std::string_view name_of(WarningCode code) {
                                                            "hot",
                                                            "throttled",
                                                            "software_adapter",
+                                                           "linux_build",
                                                            "dump_failed"});
   static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kDumpFailed) + 1);
   return kNames.at(static_cast<std::size_t>(code));

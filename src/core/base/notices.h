@@ -31,6 +31,7 @@ enum class WarningCode : std::uint8_t {
   kHot,
   kThrottled,
   kSoftwareAdapter,
+  kLinuxBuild,
   kDumpFailed,
 };
 

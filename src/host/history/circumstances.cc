@@ -32,6 +32,7 @@ std::map<std::string, std::string> circumstances_of(const Result& result) {
           {"clocks", device.fixed_performance ? "fixed" : ""},
           {"kernel", device.kernel},
           {"Android build", device.build},
+          {"engine's build", device.runs_linux_build ? "Linux" : ""},
           {"backend", result.spec_text()},
           {"engine version", backend.engine.version},
           {"adapter", adapters.empty() ? "" : adapters.front().name},

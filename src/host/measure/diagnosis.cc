@@ -160,11 +160,19 @@ void diagnose_settings(const EffectiveSettings& effective, int streams, const De
                  streams > 1 ? "use fewer streams or threads, or allow more CPUs"
                              : "use threads=all, or allow more CPUs");
   }
+  if (device.runs_linux_build) {
+    notices.warn(WarningCode::kLinuxBuild,
+                 "this is the engine's Linux build, on the CPU only; an app has the Android build, "
+                 "whose time may differ",
+                 android::kHowToGetNativeKit);
+  }
   for (const std::string& governor : device.governors) {
     if (governor == "performance" || governor == "userspace") continue;
     notices.warn(WarningCode::kGovernor,
                  fmt::format("the '{}' governor may hold the CPU below its full speed", governor),
-                 "for the best case, run `sudo cpupower frequency-set -g performance`");
+                 device.android.empty()
+                     ? "for the best case, run `sudo cpupower frequency-set -g performance`"
+                     : "an app meets the same; for steadier clocks, add --fixed-performance");
   }
 }
 

@@ -188,6 +188,7 @@ Json document::device_json(const DeviceInfo& device) {
   add_number(json, "celsius", device.celsius);
   if (device.battery)
     json["battery"] = {{"percent", device.battery->percent}, {"powered", device.battery->powered}};
+  if (device.runs_linux_build) json["linux_build"] = true;
   if (device.fixed_performance) json["fixed_performance"] = true;
   return json;
 }

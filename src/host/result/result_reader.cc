@@ -71,6 +71,7 @@ DeviceInfo read_device(const Json& json) {
   fill(json, "model", device.model);
   fill(json, "android", device.android);
   fill(json, "celsius", device.celsius);
+  fill(json, "linux_build", device.runs_linux_build);
   fill(json, "fixed_performance", device.fixed_performance);
   return device;
 }

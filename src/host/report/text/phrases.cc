@@ -121,8 +121,11 @@ std::string row_label(const Result& result, std::span<const Result> sweep) {
 
 std::string describe(const DeviceInfo& device) {
   std::vector<std::string> parts{
-      device.name == "local" ? "" : device.name, device.model, describe_processor(device),
+      device.name == "local" ? "" : device.name,
+      device.model,
+      describe_processor(device),
       fmt::format("{} {}", device.cpus.size() == 1 ? "CPU" : "CPUs", format_cpus(device.cpus)),
+      device.runs_linux_build ? "Linux build" : "",
       device.fixed_performance ? "fixed performance" : ""};
   std::erase(parts, "");
   return join(parts);
