@@ -246,7 +246,7 @@ def test_a_runner_that_cannot_start_says_why(plugged_in):
 def test_an_engine_that_the_kit_lacks_is_missing(plugged_in):
     Path("kits/linux-x86_64/bin").mkdir(parents=True)
     Path("kits/linux-x86_64/bin/nnlap-runner").symlink_to(ROOT / "build/bin/nnlap-runner")
-    assert "make kit" in refusal(scaling(), *ADB, status=3, env={"NNLAP_KITS": "kits"})
+    assert "nnlap kit" in refusal(scaling(), *ADB, status=3, env={"NNLAP_KITS": "kits"})
 
 
 @pytest.mark.parametrize("megabytes", [1, 6])

@@ -5,7 +5,6 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/system/android.h"
 #include "core/system/sysfs.h"
 
 namespace nnlap {
@@ -62,14 +61,6 @@ std::int64_t ThrottleWatch::count_events(const CpuSet& cpus) const {
   for (const auto& [cpu, path, first] : event_counts_)
     total += std::ranges::binary_search(cpus, cpu) ? sysfs_integer(path).value_or(first) : 0;
   return total;
-}
-
-bool ThermalStatusWatch::is_throttling() {
-  if (!asked_at_ || now() - *asked_at_ >= kSecond) {
-    is_throttling_ = android::read_thermal_report().status > 0;
-    asked_at_ = now();
-  }
-  return is_throttling_;
 }
 
 }  // namespace nnlap

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/clock.h"
 #include "core/system/cpu_set.h"
 
 namespace nnlap {
@@ -35,17 +34,6 @@ class ThrottleWatch {
   std::vector<Reading> cooling_states_;  // With a CPU of -1 if the kernel does not say which.
   std::vector<Reading> limits_;
   std::vector<Reading> event_counts_;
-};
-
-// Android's word on throttling, for a phone that hides the kernel's. Asking for it runs a program,
-// so an answer stands for a second, and no worker may ask.
-class ThermalStatusWatch {
- public:
-  bool is_throttling();
-
- private:
-  std::optional<Nanoseconds> asked_at_;
-  bool is_throttling_ = false;
 };
 
 }  // namespace nnlap
