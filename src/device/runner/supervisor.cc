@@ -9,6 +9,7 @@
 #include "device/runner/device_files.h"
 #include "device/runner/device_lock.h"
 #include "device/runner/execution.h"
+#include "device/runner/thermal_watch.h"
 #include "device/runner/trials.h"
 #include "device/runner/worker_process.h"
 
@@ -16,11 +17,6 @@ namespace nnlap {
 namespace {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace)
-
-bool is_timed(const Message& request) {
-  const auto* const block = std::get_if<RunBlock>(&request);
-  return block != nullptr && (block->stage == Mark::kTimed || block->stage == Mark::kProfile);
-}
 
 class Supervisor {
  public:
@@ -42,13 +38,11 @@ class Supervisor {
 
  private:
   std::optional<Frame> pass_on(const Frame& request) {
-    const bool watches_heat = android::is_here() && is_timed(decode(request.payload));
-    const bool was_throttling = watches_heat && thermal_status_.is_throttling();
+    const bool watched = android::is_here() && thermal_watch_.before(decode(request.payload));
     auto reply = give_turn_to(request.worker).exchange(request, timeout_, input_);
-    if (!reply || !watches_heat || !(was_throttling || thermal_status_.is_throttling()))
-      return reply;
+    if (!reply || !watched) return reply;
     Message message = decode(reply->payload);
-    if (auto* const block = std::get_if<Block>(&message)) block->throttled = true;
+    thermal_watch_.after(message);
     return Frame{request.worker, encode(message)};
   }
 
@@ -152,7 +146,7 @@ class Supervisor {
   DeviceLock lock_;  // Declared early, so that the lock outlasts the workers and the settings.
   Nanoseconds timeout_ = 0;
   WorkerSetup setup_;
-  ThermalStatusWatch thermal_status_;
+  ThermalWatch thermal_watch_;
   TemporaryFolder scratch_;
   std::optional<android::FixedPerformance> fixed_performance_;
   MappedFile following_;  // What goes out after the next reply.
