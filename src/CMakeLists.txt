@@ -50,6 +50,12 @@ endif()
 
 # On the host.
 nnlap_module(host/kit USES protocol LIBRARIES ${json})
+file(GLOB kit_scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" host/kit/*.py)
+foreach(script IN LISTS kit_scripts)
+  nnlap_embed_text(kit ${script})
+endforeach()
+nnlap_embed_text(kit device/engine/manifest.json manifest.json)
+nnlap_embed_text(kit "${PROJECT_SOURCE_DIR}/pyproject.toml" pyproject.toml)
 nnlap_module(host/transport USES kit)
 nnlap_module(host/archive USES base LIBRARIES PkgConfig::LIBZIP)
 nnlap_module(host/tensor_files USES archive model LIBRARIES PkgConfig::EXIF hdf5 PkgConfig::STB)

@@ -3,14 +3,12 @@
 import os
 import re
 import subprocess
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from tests.support.devices import write_script
 from tests.support.product import ROOT, nnlap
-from tools.make_kit import unpack
 
 pytestmark = pytest.mark.xdist_group("arm64")
 
@@ -68,16 +66,3 @@ def test_it_needs_only_the_glibc_that_the_manual_states(kit, file):
     assert set(re.findall(r"NEEDED\s+(\w+)", headers)) <= {"libc", "libm", "ld"}
     newest = max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", headers))
     assert newest <= int(re.search(r"glibc 2\.(\d+)", (ROOT / "docs/devices.md").read_text())[1])
-
-
-def test_an_aar_gives_its_arm64_library_and_another_platforms_wheel_is_refused(kit):
-    library = (kit / "lib/libnnlap.so").read_bytes()
-    with zipfile.ZipFile("engine.whl", "w") as wheel:
-        wheel.write(ROOT / "build/lib/libnnlap.so", "onnxruntime/capi/libonnxruntime.so")
-    with pytest.raises(SystemExit, match="no arm64 library"):
-        unpack(Path("engine.whl"), Path("wrong"))
-    with zipfile.ZipFile("engine.aar", "w") as aar:
-        aar.writestr("jni/arm64-v8a/libonnxruntime.so", library)
-        aar.writestr("jni/x86/libonnxruntime.so", "another")
-    unpack(Path("engine.aar"), Path("engines"))
-    assert Path("engines/onnxruntime/capi/libonnxruntime.so").read_bytes() == library

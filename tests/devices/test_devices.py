@@ -229,11 +229,6 @@ def test_choosing_among_adb_devices(adb, phone, tmp_path):
     assert "is offline" in refusal("model.tflite", "-d", f"adb:{first.serial}", status=3)
 
 
-def test_a_device_without_a_kit_is_told_how_to_make_one(plugged_in, phone):
-    phone.script("uname", "echo aarch64")
-    assert "make kit PLATFORM=linux-arm64" in refusal(scaling(), *ADB, status=3)
-
-
 def test_a_runner_that_cannot_start_says_why(plugged_in):
     write_script(
         Path("kits/linux-x86_64/bin/nnlap-runner"), "echo libfoo.so.1: cannot open >&2; exit 127"

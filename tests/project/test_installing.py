@@ -1,6 +1,7 @@
 """Each way of installing gives a program that works away from the checkout."""
 
 import importlib.metadata
+import json
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.product import ROOT, run
-from tools.make_kit import ENGINES
 from tools.print_pins import users_requirements
 
 pytestmark = pytest.mark.xdist_group("installing")
@@ -60,4 +60,5 @@ def test_a_wheel_built_from_git(tmp_path, examples):
 def test_users_get_the_versions_that_are_tested():
     pins = dict(pin.split("==") for pin in users_requirements() if pin != "numpy")
     assert pins == {wheel: importlib.metadata.version(wheel) for wheel in pins}
-    assert {engine["wheel"] for engine in ENGINES.values()} <= set(pins)
+    manifest = json.loads((ROOT / "src/device/engine/manifest.json").read_text())
+    assert {engine["wheel"] for engine in manifest} <= set(pins)
