@@ -53,6 +53,7 @@ class Parser {
     add_suite(app_, suite_);
     add_report(app_, report_);
     add_exec(app_, exec_.request);
+    add_kit(app_, kit_.request);
     add_compat(app_, compat_);
   }
 
@@ -94,6 +95,7 @@ class Parser {
           .with_hint("try `nnlap run MODEL`, or see `nnlap --help`");
     if (name == "backends") return std::move(backends_);
     if (name == "devices") return std::move(devices_);
+    if (name == "kit") return std::move(kit_);
     if (name == "suite") return std::move(suite_);
     if (name == "diff") return std::move(diff_);
     if (name == "report") return std::move(report_);
@@ -109,6 +111,7 @@ class Parser {
   MeasuringArguments measuring_{app_};
   BackendsCommand backends_;
   DevicesCommand devices_;
+  KitCommand kit_;
   SuiteCommand suite_;
   DiffCommand diff_;
   ReportCommand report_;

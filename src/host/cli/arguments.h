@@ -5,6 +5,7 @@
 
 #include "host/commands/exec.h"
 #include "host/history/diff.h"
+#include "host/kit/kit.h"
 #include "host/request/request.h"
 #include "host/suite/suite.h"
 
@@ -67,6 +68,10 @@ struct DevicesCommand {
   bool clear = false;
 };
 
+struct KitCommand {
+  KitRequest request;
+};
+
 struct ExecCommand {
   ExecRequest request;
 };
@@ -109,8 +114,8 @@ struct PrintCommand {
 };
 
 using Command = std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
-                             InspectCommand, BackendsCommand, DevicesCommand, ExecCommand,
-                             SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
+                             InspectCommand, BackendsCommand, DevicesCommand, KitCommand,
+                             ExecCommand, SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
 
 struct Arguments {
   Command command;

@@ -146,6 +146,18 @@ int execute(DevicesCommand command, Outlet& outlet) {
   return one_is_missing ? static_cast<int>(Fault::kEngine) : 0;
 }
 
+int execute(KitCommand command, Outlet& outlet) {
+  if (command.request.with_nnlap) command.request.links = compat::tool_names();
+  const std::filesystem::path folder = [&] {
+    TerminalObserver terminal;
+    return make_kit(command.request, terminal);
+  }();
+  // Alone on stdout, so that a script can push the folder to a device.
+  outlet.report().line(folder.string());
+  outlet.deliver({});
+  return 0;
+}
+
 int execute(ExecCommand command, Outlet& outlet) {
   TerminalObserver terminal;
   command.request.common.observer = &terminal;
@@ -164,7 +176,10 @@ int execute(const CompatCommand& command, Outlet& /*outlet*/) {
 }
 
 int execute(const BackendsCommand& command, Outlet& outlet) {
-  const std::vector<BackendStatus> backends = list_backends(command.runner);
+  const std::vector<BackendStatus> backends = [&] {
+    TerminalObserver terminal;
+    return list_backends(command.runner, terminal);
+  }();
   write_backends(outlet.report(), backends);
   outlet.deliver([&] { return to_json(backends); });
   return 0;

@@ -19,6 +19,23 @@ void add_devices(CLI::App& app, DevicesCommand& devices) {
   group.flag("--clear", "Remove all that was staged on them", devices.clear)->needs("--device");
 }
 
+void add_kit(CLI::App& app, KitRequest& request) {
+  CLI::App& command =
+      *app.add_subcommand("kit", "Gather the runner and the engines for another platform");
+  command.footer("The first -d that needs a kit makes the usual one by itself.");
+  command.add_option("PLATFORM", request.platform, "linux-arm64 or android-arm64")->required();
+  command.add_option("ENGINE", request.engines,
+                     "An engine's name, or a .whl or .aar file (default: the usual engines)");
+  const OptionGroup group(command, "Options");
+  group.flag("--with-nnlap", "Add nnlap and its drop-in links, for the device's own shell",
+             request.with_nnlap);
+  group.list("--repository", "URL",
+             "A Maven repository for Android's engines; repeat it for several",
+             request.repositories);
+  group.value("--source", "FOLDER", "nnlap's source, from which to build the runner",
+              [&](const auto& text) { request.source = read_nonempty(text); });
+}
+
 void add_exec(CLI::App& app, ExecRequest& request) {
   constexpr std::int64_t kHighestPort = 65'535;
   CLI::App& command = *app.add_subcommand("exec", "Stage, pin and run another program on a device");

@@ -69,6 +69,7 @@ struct PathLister {
   void operator()(const PrintCommand& /*print*/) const {}
   void operator()(const BackendsCommand& /*backends*/) const {}
   void operator()(const DevicesCommand& /*devices*/) const {}
+  void operator()(const KitCommand& /*kit*/) const {}
   void operator()(const CompatCommand& /*compat*/) const {}
 };
 

@@ -6,8 +6,13 @@
 
 namespace nnlap {
 
-void TerminalObserver::on_queued(std::string_view reason) {
-  tell([&](Page& page) { write_note(page, reason); });
+void TerminalObserver::note(std::string_view text) {
+  if (bar_) bar_.emplace();  // Wipes the line that the note is to take.
+  tell([&](Page& page) { write_note(page, text); });
+}
+
+void TerminalObserver::on_download(std::string_view file, double done) {
+  on_progress("downloading " + printable(file), done);
 }
 
 void TerminalObserver::on_staging(std::string_view file, double done) {

@@ -74,9 +74,9 @@ ModelSummary inspect_model(const ModelRequest& request, Observer& observer) {
   return summary;
 }
 
-std::vector<BackendStatus> list_backends(RunnerOptions options) {
+std::vector<BackendStatus> list_backends(RunnerOptions options, Observer& observer) {
   options.exclusive = false;
-  Runner runner(std::move(options), silent_observer());
+  Runner runner(std::move(options), observer);
   std::vector<BackendStatus> backends;
   for (const EngineFacts& engine : runner.engines()) {
     for (const std::string& variant : variants_of(runner, engine)) {
@@ -99,6 +99,7 @@ std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOption
       devices.push_back({Device::Kind::kAdb, attached.serial});
   }
   options.exclusive = false;
+  options.needs_engines = false;
   std::vector<DeviceStatus> listed;
   for (const Device& device : devices) {
     options.device = device;

@@ -11,9 +11,10 @@ namespace nnlap {
 ModelSummary inspect_model(const ModelRequest& request, Observer& observer);
 
 // Loads each backend in a worker, so that one that is listed as available really is.
-std::vector<BackendStatus> list_backends(RunnerOptions options);
+std::vector<BackendStatus> list_backends(RunnerOptions options, Observer& observer);
 
-// The status of `devices` or, if there are none, of this machine and all that adb sees.
+// The status of `devices` or, if there are none, of this machine and all that adb sees. It makes
+// no kit, so it downloads nothing.
 std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options);
 
 }  // namespace nnlap

@@ -21,6 +21,7 @@ constexpr std::int64_t kMostTracedEvents = 1'000'000;
 
 class QueueNotes : public Observer {
  public:
+  void on_kit(std::string_view news) override { note(news); }
   void on_queued(std::string_view reason) override { note(reason); }
 };
 
