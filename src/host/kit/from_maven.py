@@ -51,14 +51,13 @@ def download(choices: list[Choice], repositories: list[str], scratch: Path) -> d
 
 
 def by_hand(choices: list[Choice]) -> str:
-    lines = "".join(
-        f"  {artifact}, from {choice.repository or 'Maven Central'}\n"
+    places = "; ".join(
+        f"{' and '.join(choice.packages)} from {choice.repository or 'Maven Central'}"
         for choice in choices
-        for artifact in choice.packages
     )
     return (
-        f"fetch the AAR files of these, or of other versions:\n{lines}"
-        "then run: nnlap kit android-arm64 FILE.aar ..."
+        f"fetch these AAR files, at these or other versions: {places}. "
+        "Then run `nnlap kit android-arm64 FILE.aar ...`"
     )
 
 

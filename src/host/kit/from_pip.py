@@ -37,11 +37,11 @@ def check_tags(wheel: Path, glibc: int) -> None:
 
 def download(requirements: list[str], glibc: int, scratch: Path) -> dict[str, Path]:
     """By requirement, its wheel."""
+    tags = f"--platform=manylinux_2_{{{OLDEST_GLIBC}..{glibc}}}_aarch64"
     by_hand = (
-        "on a machine that is online, run this in bash:\n"
-        f"  pip {shlex.join(OPTIONS)} --platform=manylinux_2_{{{OLDEST_GLIBC}..{glibc}}}_aarch64 "
-        f"{shlex.join(requirements)}\n"
-        "then bring the files here, and run: nnlap kit linux-arm64 FILE.whl ..."
+        f"in bash on a machine that is online, run `pip {shlex.join(OPTIONS)} {tags} "
+        f"{shlex.join(requirements)}`; bring the files here, and run "
+        "`nnlap kit linux-arm64 FILE.whl ...`"
     )
     if importlib.util.find_spec("pip") is None:
         message = f"{sys.executable} has no pip to download {', '.join(requirements)} with"

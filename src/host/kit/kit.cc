@@ -121,9 +121,8 @@ Kit current_kit(const std::string& platform, KitObserver& observer) {
       // unasked.
       throw engine_error("the {} kit cannot be used, since {}, and cannot be made again: {}",
                          platform, *reason, error.message())
-          .with_hint(
-              fmt::format("{}\nor remove {}, to measure the engines' Linux builds on the CPU",
-                          error.hint(), kit.string()));
+          .with_hint(fmt::format("{}{}remove {}, to measure the engines' Linux builds on the CPU",
+                                 error.hint(), error.hint().empty() ? "" : "; or ", kit.string()));
     }
   }
   return kit_in(kit);

@@ -198,12 +198,12 @@ class Gathering:
             # A kit may be handed on, so it holds no password.
             "repositories": [url for url in self.repositories if "@" not in url],
             "links": self.links,
-            "engines": [part.record() for part in contents.parts.values()],
+            "engines": [part.record(self.catalog.engines) for part in contents.parts.values()],
         }
         (draft / RECORD).write_bytes(as_json(record, indent=2))
 
     def tell_of_kept(self, part: Part) -> None:
-        news = f"{part.slot} stays as it was, from {part.packages[0]}"
+        news = f"{part.slot} stays as it was, from {', '.join(part.packages)}"
         if part.slot in self.catalog.choices:
             news += f"; `nnlap kit {self.order.platform} {part.slot}` downloads the tested one"
         note(news)
@@ -213,7 +213,7 @@ def read_record(kit: Path) -> dict[str, Any]:
     """Empty where it is missing or damaged, and then all of the kit's engines are kept."""
     try:
         record: dict[str, Any] = json.loads((kit / RECORD).read_bytes())
-        keys = {"name", "choice", "packages", "files"}
+        keys = {"name", "choice", "packages", "files", "checksum"}
         return record if all(keys <= part.keys() for part in record["engines"]) else {}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}

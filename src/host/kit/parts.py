@@ -1,6 +1,7 @@
 """The engines of a kit, and where each came from, as kit.json records them."""
 
 import os
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from .catalog import Engine
 
 ENGINES_FOLDER = "lib/nnlap/engines"
+UNRECORDED = "the earlier kit's files"
 
 
 @dataclass
@@ -19,12 +21,18 @@ class Part:
     packages: list[str]  # What it was unpacked from.
     files: dict[str, Path]  # By their paths in the kit's folder of engines.
 
-    def record(self) -> dict[str, Any]:
+    def checksum(self, engines: list[Engine]) -> int:
+        """Of the engine's library, by which one that the user has overwritten is told."""
+        libraries = [name for name in self.files if any(e.is_library(name) for e in engines)]
+        return sum(zlib.crc32(self.files[name].read_bytes()) for name in libraries)
+
+    def record(self, engines: list[Engine]) -> dict[str, Any]:
         return {
             "name": self.slot,
             "choice": self.choice,
             "packages": self.packages,
             "files": sorted(self.files),
+            "checksum": self.checksum(engines),
         }
 
 
@@ -52,11 +60,13 @@ def read_contents(kit: Path, records: list[dict[str, Any]], engines: list[Engine
     parts = {}
     for record in records:
         files = {name: present[name] for name in record["files"] if name in present}
-        # A download that has lost a file is no longer the package, and so is fetched again.
-        is_damaged = record["choice"] and len(files) < len(record["files"])
-        if files or record["choice"]:
-            packages = [] if is_damaged else record["packages"]
-            parts[record["name"]] = Part(record["name"], record["choice"], packages, files)
+        part = Part(record["name"], record["choice"], record["packages"], files)
+        if part.checksum(engines) not in (record["checksum"], 0):
+            part.choice, part.packages = None, [UNRECORDED]
+        elif part.choice and len(files) < len(record["files"]):
+            part.packages = []  # It has lost a file, and so must be downloaded again.
+        if files or part.choice:
+            parts[part.slot] = part
 
     recorded = {name for part in parts.values() for name in part.files}
     strays = {name: path for name, path in present.items() if name not in recorded}
@@ -65,5 +75,5 @@ def read_contents(kit: Path, records: list[dict[str, Any]], engines: list[Engine
             names = [name for name in strays if engine.installed(name)]
             files = parts[engine.name].files if engine.name in parts else {}
             files |= {name: strays.pop(name) for name in names}
-            parts[engine.name] = Part(engine.name, None, ["the earlier kit's files"], files)
+            parts[engine.name] = Part(engine.name, None, [UNRECORDED], files)
     return Contents(parts, strays)
