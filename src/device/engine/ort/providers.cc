@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "device/engine/ort/qnn.h"
 
 namespace nnlap::ort {
 namespace {
@@ -78,6 +79,8 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
     // asks Vulkan which adapter to report.
     setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1", 0);
   }
+  if (spec_.variant == "qnn" && !spec_.settings.contains("backend_path"))
+    offer_qnn_libraries(std::filesystem::path(library.path()).parent_path());
 
   std::string plugin = find_plugins(library)[spec_.variant];
   const bool is_named = spec_.settings.contains(kPluginKey);
