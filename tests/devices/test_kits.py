@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.devices import free_port, wait_for, write_script
 from tests.support.kits import X86_64, Installation, library, registry, snapshot, zipped
+from tests.support.processes import marked_processes
 from tests.support.product import ROOT
 
 ARM = "linux-arm64"
@@ -54,7 +55,11 @@ def index(monkeypatch):
     for name in [name for name in os.environ if re.match("PIP_|.*_PROXY$", name.upper())]:
         monkeypatch.delenv(name)
     with registry() as server:
-        for name, value in {"CONFIG_FILE": os.devnull, "INDEX_URL": server.url}.items():
+        for name, value in {
+            "CONFIG_FILE": os.devnull,
+            "INDEX_URL": server.url,
+            "TIMEOUT": "600",
+        }.items():
             monkeypatch.setenv(f"PIP_{name}", value)
         for distribution in LIBRARIES:
             publish(server, distribution)
@@ -291,6 +296,7 @@ def test_an_interrupted_download_leaves_the_old_kit_whole(installed, index, mark
     with start(installed, "kit", ARM, "ort", log="log") as making:
         assert index.stalled.wait(60)
         making.send_signal(ending)
+    wait_for(lambda: not marked_processes(mark))
     index.flowing.set()
     assert making.returncode != 0
     assert snapshot(installed.kits / ARM) == before

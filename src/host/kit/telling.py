@@ -1,8 +1,10 @@
 """What the gathering tells nnlap, as one JSON object to a line, and how it hears other programs."""
 
 import contextlib
+import ctypes
 import json
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -10,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 USAGE, ENGINE = 2, 3  # nnlap's exit statuses.
+PR_SET_PDEATHSIG = 1
 
 
 @dataclass
@@ -55,7 +58,12 @@ def follow(
     variables = os.environ | {"TMPDIR": str(scratch), "PYTHONUNBUFFERED": "1"}
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=variables
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            env=variables,
+            preexec_fn=die_with_parent,
         )
     while True:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -65,6 +73,11 @@ def follow(
         if process.returncode is not None:
             lines = [line.strip() for line in printed.splitlines()]
             return Ended(process.returncode == 0, [line for line in lines if line])
+
+
+def die_with_parent() -> None:
+    """The kernel ends this script when nnlap is killed, and so must end what the script started."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def excerpt(lines: Sequence[str]) -> str:
