@@ -15,6 +15,7 @@
 #include "core/base/error.h"
 #include "core/base/mapped_file.h"
 #include "core/base/text.h"
+#include "core/base/time_limit.h"
 
 namespace nnlap {
 namespace {
@@ -52,6 +53,7 @@ bool write_all(int descriptor, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(descriptor, bytes.data(), bytes.size());
     if (written < 0 && errno != EINTR) return false;
+    if (written < 0) throw_if_out_of_time();
     if (written > 0) bytes = bytes.subspan(written);
   }
   return true;

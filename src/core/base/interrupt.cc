@@ -6,6 +6,8 @@
 #include <array>
 #include <csignal>
 
+#include "core/base/time_limit.h"
+
 namespace nnlap {
 namespace {
 
@@ -50,6 +52,7 @@ bool wait_until_readable(int descriptor, std::optional<Nanoseconds> patience) {
   while (caught_signal == 0) {
     const int ready = ppoll(waits.data(), waits.size(), patience ? &limit : nullptr, nullptr);
     if (ready == 0 || waits[0].revents != 0) return ready != 0;
+    throw_if_out_of_time();
   }
   throw Interrupted();
 }

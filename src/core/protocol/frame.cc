@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/time_limit.h"
 
 namespace nnlap::protocol {
 namespace {
@@ -25,6 +26,7 @@ bool read_exactly(int descriptor, std::span<std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t count = read(descriptor, bytes.data(), bytes.size());
     if (count == 0 || (count < 0 && errno != EINTR)) return false;
+    if (count < 0) throw_if_out_of_time();
     if (count > 0) bytes = bytes.subspan(count);
   }
   return true;
