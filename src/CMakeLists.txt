@@ -73,6 +73,7 @@ target_compile_options(nnlap_verify PRIVATE $<$<CONFIG:Release>:-O3> -fno-trappi
 nnlap_module(host/candidates USES measure verify)
 nnlap_module(host/planner USES candidates LIBRARIES ${json})
 nnlap_module(host/commands USES planner)
+nnlap_module(host/doctor USES workload)
 nnlap_module(host/files USES commands)
 nnlap_module(host/history USES result LIBRARIES ${json})
 nnlap_module(host/suite USES files history LIBRARIES ${json})
@@ -87,7 +88,7 @@ nnlap_embed_text(documents "${CHART_JS}" chart.min.js)
 nnlap_module(host/report/traces USES request)
 
 nnlap_module(host/compat USES documents files terminal traces LIBRARIES ${json})
-nnlap_module(host/cli USES compat suite LIBRARIES CLI11::CLI11)
+nnlap_module(host/cli USES compat doctor suite LIBRARIES CLI11::CLI11)
 
 add_executable(nnlap host/cli/main.cc)
 target_link_libraries(nnlap PRIVATE nnlap_cli)
