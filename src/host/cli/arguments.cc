@@ -46,6 +46,7 @@ class Parser {
         *app_.add_subcommand("backends", "List the backends, and how to get any that is missing"),
         backends_.runner);
     add_devices(app_, devices_);
+    add_doctor(app_, doctor_);
     add_diff(app_, diff_);
     for (CLI::App* command : app_.get_subcommands({}))
       OptionGroup(*command, "Output")
@@ -95,6 +96,7 @@ class Parser {
           .with_hint("try `nnlap run MODEL`, or see `nnlap --help`");
     if (name == "backends") return std::move(backends_);
     if (name == "devices") return std::move(devices_);
+    if (name == "doctor") return std::move(doctor_);
     if (name == "kit") return std::move(kit_);
     if (name == "suite") return std::move(suite_);
     if (name == "diff") return std::move(diff_);
@@ -111,6 +113,7 @@ class Parser {
   MeasuringArguments measuring_{app_};
   BackendsCommand backends_;
   DevicesCommand devices_;
+  DoctorCommand doctor_;
   KitCommand kit_;
   SuiteCommand suite_;
   DiffCommand diff_;

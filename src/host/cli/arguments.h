@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "host/commands/exec.h"
+#include "host/doctor/doctor.h"
 #include "host/history/diff.h"
 #include "host/kit/kit.h"
 #include "host/request/request.h"
@@ -68,6 +69,11 @@ struct DevicesCommand {
   bool clear = false;
 };
 
+struct DoctorCommand {
+  DoctorRequest request;
+  bool verbose = false;
+};
+
 struct KitCommand {
   KitRequest request;
 };
@@ -113,9 +119,10 @@ struct PrintCommand {
   std::string text;
 };
 
-using Command = std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
-                             InspectCommand, BackendsCommand, DevicesCommand, KitCommand,
-                             ExecCommand, SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
+using Command =
+    std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
+                 InspectCommand, BackendsCommand, DevicesCommand, DoctorCommand, KitCommand,
+                 ExecCommand, SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
 
 struct Arguments {
   Command command;

@@ -14,6 +14,7 @@
 #include "host/compat/tools.h"
 #include "host/files/clashes.h"
 #include "host/planner/planner.h"
+#include "host/report/terminal/checkup_report.h"
 #include "host/report/terminal/compare_report.h"
 #include "host/report/terminal/console.h"
 #include "host/report/terminal/listings.h"
@@ -144,6 +145,19 @@ int execute(DevicesCommand command, Outlet& outlet) {
         return status.unavailable.has_value();
       });
   return one_is_missing ? static_cast<int>(Fault::kEngine) : 0;
+}
+
+int execute(const DoctorCommand& command, Outlet& outlet) {
+  const DoctorFindings findings = [&] {
+    TerminalObserver terminal;
+    return examine_device(command.request, terminal);
+  }();
+  const Checkup& checkup = findings.checkup;
+  write_checkup(outlet.report(), checkup, command.verbose);
+  for (const std::string& note : checkup.notes) write_note(outlet.messages(), note);
+  outlet.deliver([&] { return to_json(findings.anonymous); });
+  if (checkup.interrupted) return interrupted_status();
+  return checkup.count(Health::kFail) == 0 ? 0 : static_cast<int>(Fault::kEngine);
 }
 
 int execute(KitCommand command, Outlet& outlet) {

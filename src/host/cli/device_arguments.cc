@@ -19,6 +19,24 @@ void add_devices(CLI::App& app, DevicesCommand& devices) {
   group.flag("--clear", "Remove all that was staged on them", devices.clear)->needs("--device");
 }
 
+void add_doctor(CLI::App& app, DoctorCommand& doctor) {
+  DoctorRequest& request = doctor.request;
+  CLI::App& command =
+      *app.add_subcommand("doctor", "Try everything that nnlap assumes of a device");
+  command.footer("What --json writes names no device, host, user or home, so it can be published.");
+  add_device_options(command, request.runner);
+  const OptionGroup checks(command, "Checks");
+  checks
+      .value("-b,--backend", "SPEC", "Try only these backends, which must be there; repeat it",
+             [&](const auto& text) {
+               std::ranges::move(parse_backend_sweep(text), std::back_inserter(request.backends));
+             })
+      ->take_all();
+  checks.value("--timeout", "SECONDS", "Give up on a check that is silent this long (default 15)",
+               [&](const auto& text) { request.runner.timeout = read_seconds(text); });
+  OptionGroup(command, "Output").flag("-v,--verbose", "Show each sensor's reading", doctor.verbose);
+}
+
 void add_kit(CLI::App& app, KitRequest& request) {
   CLI::App& command =
       *app.add_subcommand("kit", "Gather the runner and the engines for another platform");

@@ -54,6 +54,9 @@ struct PathLister {
     footprint->reads_model(inspect.model.path);
   }
   void operator()(const ExecCommand& exec) const { add_paths(*footprint, exec.request); }
+  void operator()(const DoctorCommand& doctor) const {
+    for (const BackendSpec& backend : doctor.request.backends) add_paths(*footprint, backend);
+  }
   void operator()(const SuiteCommand& suite) const { add_paths(*footprint, suite.reports); }
   void operator()(const DiffCommand& diff) const {
     for (const std::string& path : {diff.before, diff.after}) add_results(*footprint, path);
