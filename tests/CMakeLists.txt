@@ -28,6 +28,9 @@ target_link_libraries(faulty-litert PRIVATE "${NNLAP_SITE_FOLDER}/ai_edge_litert
 # Puts the strict phone's shell under its made-up kernel.
 add_executable(hand-over-calls support/arm64/hand_over_calls.c)
 
+# The C library, with calls that can be made to go wrong under a staged runner.
+add_library(faulty-system MODULE support/faulty_system.c)
+
 # The executors alone, under ThreadSanitizer. It would report races inside real engines, which it
 # cannot see into, so they run a made-up one.
 set(executor "${PROJECT_SOURCE_DIR}/src/device/executor")
