@@ -14,8 +14,9 @@ import pytest
 
 from tests.support.devices import free_port, wait_for, write_script
 from tests.support.kits import X86_64, Installation, library, registry, snapshot, zipped
+from tests.support.models import scaling
 from tests.support.processes import marked_processes
-from tests.support.product import ROOT
+from tests.support.product import NNLAP, ROOT
 
 ARM = "linux-arm64"
 LITERT, ORT = "ai_edge_litert/libLiteRt.so", "onnxruntime/capi/libonnxruntime.so.1"
@@ -325,3 +326,28 @@ def test_a_kit_that_a_kill_left_aside_comes_back(installed):
     (installed.kits / ARM).rename(installed.kits / f".{ARM}.old")
     assert "making" not in connect(installed)
     assert installed.engines(ARM)[ONERT] == library("mine")
+
+
+def test_a_suite_whose_cell_made_the_kit_resumes_until_the_user_changes_that_kit(installed):
+    def cells_to_do():
+        printed = installed("suite", "suite.toml", "--resume", "--dry-run").stdout
+        return int(printed.splitlines()[-1].split()[0])
+
+    # The made-up engines cannot run, so the device has this machine's runner, and its LiteRT.
+    write_script(installed.add_base(ARM) / "bin/nnlap-runner", f'exec {NNLAP}-runner "$@"')
+    litert = (NNLAP.parents[1] / "lib/nnlap/engines" / LITERT).resolve()
+    cell = {"models": str(scaling()), "backends": [f"litert,lib={litert}"], "devices": [board()[1]]}
+    cell |= {"device-folder": "staged", "runs": 8, "warmup": 0, "no-check": True}
+    Path("suite.toml").write_text("".join(f"{key} = {json.dumps(cell[key])}\n" for key in cell))
+    installed("suite", "suite.toml")
+    assert cells_to_do() == 0
+
+    installed.change_record(ARM, version="0.0.1")
+    assert cells_to_do() == 1
+    shutil.rmtree(installed.kits / ARM)
+    assert cells_to_do() == 0
+    installed("kit", ARM, own_wheel("onert", "1", {ONERT: library("")}))
+    assert cells_to_do() == 1
+    shutil.rmtree(installed.kits / ARM)
+    installed.add_base(ARM, "second")
+    assert cells_to_do() == 1

@@ -12,6 +12,7 @@
 #include "core/protocol/messages.h"
 #include "host/kit/gathering.h"
 #include "host/kit/kit_lock.h"
+#include "host/kit/provenance.h"
 
 namespace nnlap {
 namespace {
@@ -52,10 +53,8 @@ Kit kit_in(const fs::path& folder) { return {folder / kRunner, {folder / "lib/nn
 
 // Empty if this nnlap was built without one.
 fs::path base_for(const std::string& platform) {
-  // A wheel uses the second, since `pip install --target` drops the first.
-  for (const char* folder : {"lib", "share"}) {
-    fs::path base = program_folder().parent_path() / folder / "nnlap/kit-bases" / platform;
-    if (has_runner(base)) return base;
+  for (const fs::path& folder : kit_base_folders()) {
+    if (has_runner(folder / platform)) return folder / platform;
   }
   return {};
 }
@@ -93,7 +92,7 @@ Error lack_of_base(const std::string& platform) {
 }
 
 // A source that the request names is used before the base, and the earlier kit's source after it.
-void make_locked(KitRequest request, const KitLock& lock, KitObserver& observer) {
+void make_locked(KitRequest request, bool unasked, const KitLock& lock, KitObserver& observer) {
   const fs::path kit = kits_folder() / request.platform;
   const fs::path base = request.source.empty() ? base_for(request.platform) : fs::path();
   if (base.empty() && request.source.empty()) {
@@ -102,7 +101,9 @@ void make_locked(KitRequest request, const KitLock& lock, KitObserver& observer)
   }
   remove_leftovers(kits_folder());
   TemporaryFolder scratch(kits_folder());
-  lock.replace_with(gather(request, base, kit, scratch.path(), observer));
+  const fs::path draft = gather(request, base, kit, scratch.path(), observer);
+  if (unasked) mark_as_unasked(draft);
+  lock.replace_with(draft);
 }
 
 Kit current_kit(const std::string& platform, KitObserver& observer) {
@@ -114,7 +115,7 @@ Kit current_kit(const std::string& platform, KitObserver& observer) {
     observer.on_kit(
         fmt::format("making the {} kit in {}, since {}", platform, kit.string(), *reason));
     try {
-      make_locked({.platform = platform}, lock, observer);
+      make_locked({.platform = platform}, !exists(kit) || is_unasked(kit), lock, observer);
     } catch (const Error& error) {
       if (platform != kAndroid) throw;
       // The other kit has other builds of the engines, so it is not put in this one's place
@@ -159,7 +160,7 @@ fs::path make_kit(const KitRequest& request, KitObserver& observer) {
         .with_hint(fmt::format("the {} kit is made from the runner that nnlap has", kPortable));
   }
   fs::path kit = kits_folder() / request.platform;
-  make_locked(request, KitLock(kit, observer), observer);
+  make_locked(request, /*unasked=*/false, KitLock(kit, observer), observer);
   return kit;
 }
 

@@ -8,7 +8,7 @@
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/system/device_info.h"
-#include "host/kit/kit.h"
+#include "host/kit/provenance.h"
 #include "host/result/invocation.h"
 #include "host/workload/iree_compiler.h"
 
@@ -97,8 +97,11 @@ const std::string& SourceState::of(const Device& device) {
   state = software_;
   // A command may well start its shell on this machine.
   if (device.is_local() || device.kind == Device::Kind::kCommand) state += state_of_this_machine();
-  if (!device.is_local())
-    state += state_line("kits", std::array{Reading{kits_folder()}}, size_and_time);
+  if (!device.is_local()) {
+    std::vector<Reading> kits;
+    for (const fs::path& folder : kit_sources()) kits.push_back({folder});
+    state += state_line("kits", kits, size_and_time);
+  }
   return state;
 }
 
