@@ -73,7 +73,7 @@ FIELDS(EffectiveSettings, threads, float_type, emulates_integers, delegation, lo
 FIELDS(Thermometer, name, celsius, ignored_because)
 namespace android {
 FIELDS(Battery, percent, powered)
-FIELDS(ThermalReport, status, thermometers)
+FIELDS(ThermalReport, status, thermometers, is_throttling)
 }  // namespace android
 FIELDS(Cluster, cpus, megahertz)
 FIELDS(DeviceInfo, cpu, cpu_features, architecture, kernel, memory_kb, cpus, governors, clusters,

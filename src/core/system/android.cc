@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/system/sysfs.h"
 
@@ -25,7 +26,8 @@ std::string_view value_after(std::string_view line, std::string_view key) {
 
 // A line is as in "Temperature{mValue=41.0, mType=3, mName=SKIN, mStatus=0}".
 Thermometer read_thermometer(std::string_view line) {
-  constexpr int kVoltage = 6;  // Then current, and percentage.
+  // The types from the first to the second are no temperatures.
+  constexpr int kVoltage = 6;
   constexpr int kPercentage = 8;
   Thermometer thermometer = judge_thermometer(std::string(value_after(line, "mName=")),
                                               parse_real(value_after(line, "mValue=")));
@@ -56,7 +58,8 @@ bool runs_linux_build() {
 #ifdef __BIONIC__
   return false;
 #else
-  return is_here();
+  // Some boards' Linux has getprop too, but with a C library, and drivers, of its own.
+  return is_here() && find_matches("/", "lib*/ld-*").empty();
 #endif
 }
 
@@ -91,11 +94,21 @@ ThermalReport read_thermal_report() {
   const std::string text = output_of({"dumpsys", "thermalservice"});
   ThermalReport report{parse_integer(find_field(text, "Thermal Status").value_or(""))};
   bool is_current = false;  // The sections before that one may be stale.
+  bool clock_is_lowered = false;
+  bool is_hot = false;
+  bool has_other_alarm = false;  // As for a low battery, which raises Android 11's status too.
   for (const std::string_view line : tokens(text, "\r\n")) {
     is_current |= line.starts_with("Current temperatures from HAL");
-    if (is_current && trim(line).starts_with("Temperature{"))
-      report.thermometers.push_back(read_thermometer(line));
+    if (is_current && trim(line).starts_with("Temperature{")) {
+      const Thermometer& thermometer = report.thermometers.emplace_back(read_thermometer(line));
+      (thermometer.ignored_because.empty() ? is_hot : has_other_alarm) |=
+          parse_integer(value_after(line, "mStatus=")) > 0;
+    } else if (trim(line).starts_with("CoolingDevice{") &&
+               contains(value_after(line, "mName="), "cpufreq")) {
+      clock_is_lowered |= parse_integer(value_after(line, "mValue=")) > 0;
+    }
   }
+  report.is_throttling = clock_is_lowered || (report.status > 0 && (is_hot || !has_other_alarm));
   return report;
 }
 

@@ -34,6 +34,7 @@ std::optional<Battery> read_battery();
 struct ThermalReport {
   std::optional<int> status;  // From 0 for no throttling, to 6 for a shutdown.
   std::vector<Thermometer> thermometers;
+  bool is_throttling = false;  // For heat, which the status may not mean.
 };
 
 ThermalReport read_thermal_report();

@@ -18,7 +18,7 @@ constexpr double kHottestPlausible = 150;
 // Qualcomm's kernels list limits, currents, voltages and the battery's charge ("soc") as zones.
 bool measures_something_else(std::string_view name) {
   constexpr std::array kParts{"lmh", "bcl", "ibat", "vbat", "vph"};
-  return name == "soc" ||
+  return name == "soc" || name == "socd" ||
          std::ranges::any_of(kParts, [&](const char* part) { return contains(name, part); });
 }
 

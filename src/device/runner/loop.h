@@ -8,6 +8,11 @@
 
 namespace nnlap {
 
+// Whether the times of runs at this stage reach a result.
+inline bool is_measured(Mark stage) {
+  return stage == Mark::kFirstRun || stage == Mark::kTimed || stage == Mark::kProfile;
+}
+
 // A session, with what the loop keeps for it from block to block.
 struct Stream {
   Session* session;

@@ -1,12 +1,13 @@
 #include "device/runner/thermal_watch.h"
 
+#include "device/runner/loop.h"
+
 namespace nnlap {
 
 bool ThermalWatch::before(const protocol::Message& request) {
   const auto* const block = std::get_if<protocol::RunBlock>(&request);
-  if (block == nullptr || (block->stage != Mark::kTimed && block->stage != Mark::kProfile))
-    return false;
-  was_throttling_ = report().status > 0;
+  if (block == nullptr || !is_measured(block->stage)) return false;
+  was_throttling_ = report().is_throttling;
   wants_temperature_ = block->read_sensors;
   return true;
 }
@@ -15,7 +16,7 @@ void ThermalWatch::after(protocol::Message& reply) {
   auto* const block = std::get_if<protocol::Block>(&reply);
   if (block == nullptr) return;
   const android::ThermalReport& latest = report();
-  block->throttled |= was_throttling_ || latest.status > 0;
+  block->throttled |= was_throttling_ || latest.is_throttling;
   if (const auto celsius = hottest_of(latest.thermometers); celsius && wants_temperature_)
     block->sensors.celsius = celsius;
 }
