@@ -236,7 +236,7 @@ struct Block {
   std::vector<Nanoseconds> times;
   Nanoseconds cpu_time = 0;  // Of all the runs, on all threads.
   bool core_shared = false;  // As probed just before and just after.
-  bool throttled = false;    // By the system's word, just before or just after.
+  bool throttled = false;    // Slowed, or short of cores, just before or just after.
   double throughput = 0;     // Runs a second of wall time, on all streams.
   Nanoseconds end = 0;
   std::vector<Nanoseconds> lateness;  // At a set rate, the part of each time before its run began.

@@ -8,13 +8,10 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <thread>
 
-#include "core/base/clock.h"
 #include "core/base/error.h"
-#include "core/base/file.h"
 #include "core/base/text.h"
-#include "core/system/android.h"
+#include "core/system/paused_cores.h"
 #include "core/system/sysfs.h"
 
 namespace nnlap {
@@ -32,20 +29,6 @@ std::optional<CpuSet> parse_mask(std::string_view digits) {
   return cpus;
 }
 
-std::optional<CpuSet> parse_list(std::string_view list) {
-  std::set<int> cpus;
-  for (const std::string_view item : split(list, ',')) {
-    const auto ends = split(item, '-');
-    const auto first = parse_unsigned(trim(ends.front()));
-    const auto last = parse_unsigned(trim(ends.back()));
-    if (ends.size() > 2 || !first || !last || *first > *last || *last >= CPU_SETSIZE) {
-      return std::nullopt;
-    }
-    for (auto cpu = *first; cpu <= *last; ++cpu) cpus.insert(static_cast<int>(cpu));
-  }
-  return CpuSet(cpus.begin(), cpus.end());
-}
-
 cpu_set_t to_mask(const CpuSet& cpus) {
   cpu_set_t mask;
   CPU_ZERO(&mask);
@@ -57,22 +40,9 @@ bool set_mask(const cpu_set_t& mask, int thread = 0) {
   return sched_setaffinity(thread, sizeof mask, &mask) == 0;
 }
 
-CpuSet affinity() {
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) != 0) {
-    throw errno_error(Fault::kEngine, "cannot list the CPUs");
-  }
-  CpuSet cpus;
-  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-    if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
-  }
-  return cpus;
-}
-
-// Paused cores count as online.
-std::optional<CpuSet> online_cpus_that_can_pause() {
-  if (!cores_can_pause()) return std::nullopt;
-  return parse_list(read_sysfs("devices/system/cpu/online").value_or(""));
+std::atomic<std::uint64_t>& broken_pins() {
+  static std::atomic<std::uint64_t> count;
+  return count;
 }
 
 // This thread's allowed CPUs, for a PinScope, which has no time to read files.
@@ -91,77 +61,56 @@ bool save_mask(cpu_set_t& saved) {
 
 }  // namespace
 
-// Qualcomm's core_ctl does the pausing, and is in its boards' kernels too.
-bool cores_can_pause() {
-  static const bool kCan = android::is_here() || read_cpu_attribute(0, "core_ctl/enable");
-  return kCan;
-}
+CpuSet allowed_cpus() { return stored_mask(gettid()).value_or(running_cpus()); }
 
-std::optional<CpuSet> pinned_cpus(int thread) {
-  const auto online = online_cpus_that_can_pause();
-  if (!online) return std::nullopt;
-  const auto status = read_optional_text(fmt::format("/proc/self/task/{}/status", thread));
-  const std::string text = status.value_or("");
-  const auto mask = parse_list(find_field(text, "Cpus_allowed_list").value_or(""));
-  CpuSet cpus;
-  if (mask) std::ranges::set_intersection(*mask, *online, std::back_inserter(cpus));
-  return cpus.empty() ? std::nullopt : std::optional(cpus);
-}
-
-CpuSet allowed_cpus() { return pinned_cpus(gettid()).value_or(affinity()); }
-
-CpuSet selectable_cpus() { return online_cpus_that_can_pause().value_or(affinity()); }
-
-// The trial is on a thread of its own, since this one's mask could not be put back while part of
-// that mask is paused.
-bool can_pin_to(const CpuSet& cpus) {
-  bool can = false;
-  std::thread([&] { can = try_to_pin(cpus); }).join();
-  return can;
-}
-
-void wake(const CpuSet& cpus) {
-  constexpr Nanoseconds kPatience = 2 * kSecond;
-  const CpuSet everywhere = selectable_cpus();
-  const Nanoseconds deadline = now() + (cores_can_pause() ? kPatience : 0);
-  std::atomic<bool> awake = can_pin_to(cpus);
-  const auto spin = [&] {
-    std::ignore = try_to_pin(everywhere);
-    while (!awake && now() < deadline) {
-      for (const Nanoseconds look = now() + kMillisecond; now() < look;) continue;
-      if (try_to_pin(cpus)) awake = true;
-    }
-  };
-  // The kernel wakes its strongest cores only for many busy threads.
-  std::vector<std::thread> spinners;
-  while (!awake && spinners.size() < everywhere.size()) spinners.emplace_back(spin);
-  for (std::thread& spinner : spinners) spinner.join();
-  if (!awake) {
-    throw engine_error("cannot pin to CPUs {}: the system keeps them paused or for others",
-                       format_cpus(cpus))
-        .with_hint("turn battery saving off and let the device cool, or choose other CPUs");
+CpuSet running_cpus() {
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) {
+    throw errno_error(Fault::kEngine, "cannot list the CPUs");
   }
+  CpuSet cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
+  }
+  return cpus;
 }
 
 void pin_to(const CpuSet& cpus) {
-  if (try_to_pin(cpus)) return;
-  wake(cpus);
-  if (!try_to_pin(cpus))
+  if (!cores_can_pause()) {
+    if (try_to_pin(cpus)) return;
     throw errno_error(Fault::kEngine, fmt::format("cannot pin to CPUs {}", format_cpus(cpus)));
+  }
+  // The kernel may accept a mask and store only a part.
+  const auto pin_whole = [&] {
+    return try_to_pin(cpus) && stored_mask(gettid()).value_or(cpus) == cpus;
+  };
+  if (pin_whole()) return;
+  for (const std::size_t count : {std::size_t{1}, cpus.size()}) {
+    if (!wake(cpus, count)) break;
+    if (pin_whole()) return;
+  }
+  throw refusal_to_pin(cpus);
 }
 
 bool try_to_pin(const CpuSet& cpus, int thread) {
-  remembered_mask().reset();
+  if (thread == 0) remembered_mask().reset();
   return set_mask(to_mask(cpus), thread);
 }
 
-void move_to(const CpuSet& cpus) { const PinScope briefly(cpus); }
+void move_to(const CpuSet& cpus) {
+  if (cpu_set_t earlier; save_mask(earlier) && set_mask(to_mask(cpus))) set_mask(earlier);
+}
 
-PinScope::PinScope(const CpuSet& cpus) : pinned_(save_mask(earlier_) && set_mask(to_mask(cpus))) {}
+PinScope::PinScope(const CpuSet& cpus)
+    : cpus_(&cpus), pinned_(save_mask(earlier_) && set_mask(to_mask(cpus))) {}
 
 PinScope::~PinScope() {
+  if (cores_can_pause() && !(pinned_ && std::ranges::binary_search(*cpus_, sched_getcpu())))
+    ++broken_pins();
   if (pinned_) set_mask(earlier_);
 }
+
+std::uint64_t PinScope::count_broken() { return broken_pins(); }
 
 std::vector<Cluster> clusters_of(const CpuSet& cpus) {
   // The favoured cores of a PC's processor clock a few percent higher, but are of the same kind.
@@ -211,7 +160,7 @@ CpuSet select_cpus(std::string_view request, std::span<const Cluster> clusters) 
   const auto usable = [&](const std::optional<CpuSet>& cpus) {
     return cpus && !cpus->empty() && std::ranges::includes(available, *cpus);
   };
-  const auto cpus = text.starts_with("0x") ? parse_mask(text.substr(2)) : parse_list(text);
+  const auto cpus = text.starts_with("0x") ? parse_mask(text.substr(2)) : parse_cpu_list(text);
   if (cpus && usable(cpus)) return *cpus;
 
   const Error error =
@@ -221,6 +170,20 @@ CpuSet select_cpus(std::string_view request, std::span<const Cluster> clusters) 
     throw error.with_hint(fmt::format("if that is a mask, as for taskset, write 0x{}", text));
   }
   throw error.with_hint("write a list (4-7 or 0,2), a mask (0xf0), big or little");
+}
+
+std::optional<CpuSet> parse_cpu_list(std::string_view list) {
+  std::set<int> cpus;
+  for (const std::string_view item : split(list, ',')) {
+    const auto ends = split(item, '-');
+    const auto first = parse_unsigned(trim(ends.front()));
+    const auto last = parse_unsigned(trim(ends.back()));
+    if (ends.size() > 2 || !first || !last || *first > *last || *last >= CPU_SETSIZE) {
+      return std::nullopt;
+    }
+    for (auto cpu = *first; cpu <= *last; ++cpu) cpus.insert(static_cast<int>(cpu));
+  }
+  return CpuSet(cpus.begin(), cpus.end());
 }
 
 std::string format_cpus(std::span<const int> cpus) {

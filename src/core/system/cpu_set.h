@@ -2,6 +2,7 @@
 
 #include <sched.h>
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,24 +14,9 @@ namespace nnlap {
 // CPU numbers, ascending.
 using CpuSet = std::vector<int>;
 
-// A phone pauses its big cores while it is idle. The kernel then leaves them out of a thread's
-// affinity, refuses to pin a thread to them alone, and moves away the threads that are there.
-bool cores_can_pause();
-
-// Where cores can pause, the online CPUs of a thread's mask as it was set. Otherwise nothing.
-std::optional<CpuSet> pinned_cpus(int thread);
-
-// The CPUs on which this thread may run, paused ones included.
+// The CPUs on which this thread may run, with or without those that are paused; see paused_cores.h.
 CpuSet allowed_cpus();
-
-// The CPUs that a user may ask for: those allowed, or all that are online if cores can pause.
-CpuSet selectable_cpus();
-
-// Whether a thread could be pinned to `cpus` at this moment.
-bool can_pin_to(const CpuSet& cpus);
-
-// Keeps the device busy until a thread can be pinned to `cpus`. Gives up after 2 s, and throws.
-void wake(const CpuSet& cpus);
+CpuSet running_cpus();
 
 // Pins this thread, and every thread that it starts afterwards. It wakes `cpus` if it must.
 void pin_to(const CpuSet& cpus);
@@ -43,12 +29,16 @@ void move_to(const CpuSet& cpus);
 // may allocate.
 class PinScope {
  public:
-  explicit PinScope(const CpuSet& cpus);
+  explicit PinScope(const CpuSet& cpus);  // `cpus` must outlive the scope.
   PinScope(const PinScope&) = delete;
   PinScope& operator=(const PinScope&) = delete;
   ~PinScope();
 
+  // Where cores can pause, how many scopes of this process have ended outside their CPUs.
+  static std::uint64_t count_broken();
+
  private:
+  const CpuSet* cpus_;
   cpu_set_t earlier_{};
   bool pinned_;
 };
@@ -67,7 +57,8 @@ CpuSet select_cpus(std::string_view request, std::span<const Cluster> clusters);
 // Resolves `request` among the CPUs that this thread may use.
 CpuSet select_cpus(std::string_view request);
 
-// "0-3,6".
+// "0-3,6", and back.
+std::optional<CpuSet> parse_cpu_list(std::string_view list);
 std::string format_cpus(std::span<const int> cpus);
 
 }  // namespace nnlap

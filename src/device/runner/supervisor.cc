@@ -5,6 +5,7 @@
 #include "core/base/folders.h"
 #include "core/protocol/messages.h"
 #include "core/system/adapters.h"
+#include "core/system/paused_cores.h"
 #include "device/engine/table.h"
 #include "device/runner/device_files.h"
 #include "device/runner/device_lock.h"
@@ -17,6 +18,14 @@ namespace nnlap {
 namespace {
 
 using namespace protocol;  // NOLINT(google-build-using-namespace)
+
+CpuSet resolve_cpus(const std::string& request) {
+  const auto online = online_cpus();
+  if (!request.empty()) return select_cpus(request, clusters_of(online.value_or(allowed_cpus())));
+  // A core may be missing only because it is paused.
+  if (online && allowed_cpus() != online) std::ignore = wake(*online, online->size());
+  return allowed_cpus();
+}
 
 class Supervisor {
  public:
@@ -66,14 +75,13 @@ class Supervisor {
                                           : "make the kit again, with `nnlap kit`");
     }
     timeout_ = hello.timeout;
-    const CpuSet cpus = hello.cpus.empty()
-                            ? allowed_cpus()
-                            : select_cpus(hello.cpus, clusters_of(selectable_cpus()));
+    const CpuSet cpus = resolve_cpus(hello.cpus);
     Welcome welcome{describe_device(cpus), describe_engines()};
     // Only now, since waking a core warms the device.
     if (!hello.cpus.empty()) pin_to(cpus);
     if (hello.fixed_performance) fixed_performance_.emplace();
-    setup_ = {cpus, ThrottleWatch(cpus, !hello.fixed_performance), hello.tracing};
+    setup_ = {cpus, !hello.cpus.empty(), ThrottleWatch(cpus, !hello.fixed_performance),
+              hello.tracing};
     welcome.device.fixed_performance = hello.fixed_performance;
     welcome.device.has_accelerator = has_accelerator();
     if (hello.folder.empty()) return welcome;
@@ -119,7 +127,8 @@ class Supervisor {
   }
 
   Exited handle(const Execute& request) {
-    pin_to(setup_.cpus);  // The cores may have paused while files were staged.
+    // The cores may have paused while files were staged.
+    if (setup_.is_pinned) pin_to(setup_.cpus);
     return execute(request, scratch_.path() / "work", input_, output_);
   }
 

@@ -28,7 +28,10 @@ CpuSet share_of(const CpuSet& cpus, int stream, int streams) {
 class Worker {
  public:
   Worker(TraceBuffer& trace, const WorkerSetup& setup)
-      : trace_(&trace), throttling_(setup.throttling), cpus_(setup.cpus) {}
+      : trace_(&trace),
+        throttling_(setup.throttling),
+        cpus_(setup.cpus),
+        is_pinned_(setup.is_pinned) {}
 
   Message answer(const Frame& frame) {
     const auto handle_any = [this](const auto& request) -> Message {
@@ -64,10 +67,10 @@ class Worker {
           return segment.backend.cpus == cpus;
         })) {
       cpus_ = select_cpus(cpus, clusters_of(cpus_));
+      is_pinned_ = true;
     }
-    pin_to(cpus_);
-    hold_ = CpuHold(cpus_, request.plan);
-    hold_.renew();
+    if (is_pinned_) pin_to(cpus_);
+    hold_ = CpuHold(cpus_, request.plan, request.streams);
     for (const Segment& segment : request.plan.segments) {
       if (!segment.profile_folder.empty())
         std::filesystem::create_directories(segment.profile_folder);
@@ -85,7 +88,6 @@ class Worker {
     });
     // Only now, since asking for an adapter's name starts its driver.
     opened.engines = engines_->identities();
-    hold_.renew();  // It learns where the engines' threads belong.
     output_count_ = request.plan.wiring.outputs.size();
     return opened;
   }
@@ -106,39 +108,49 @@ class Worker {
   Block handle(const RunBlock& request) {
     const bool profiling = request.stage == Mark::kProfile;
     if (profiling && profiled_runs_.empty()) sessions_.front()->start_profile();
-    const bool timed = request.stage == Mark::kTimed || profiling;
+    const bool timed = is_measured(request.stage);
     const bool was_held_back = timed && throttling_.is_held_back(cpus_);
     const std::int64_t events = timed ? throttling_.count_events(cpus_) : 0;
     Block block = run_in_place(request);
     for (std::size_t i = 0; i < block.starts.size(); ++i)
       profiled_runs_.push_back({block.starts[i], block.times[i]});
     block.cpu = sched_getcpu();
-    block.throttled = timed && (was_held_back || throttling_.is_held_back(cpus_) ||
-                                throttling_.count_events(cpus_) > events);
+    block.throttled |= was_held_back || (request.stage == Mark::kFirstRun && start_was_held_back_);
+    block.throttled |=
+        timed && (throttling_.is_held_back(cpus_) || throttling_.count_events(cpus_) > events);
     if (request.read_sensors) block.sensors = read_sensors();
     record_counters();
     return block;
   }
 
-  // Timed runs that may have left their CPUs are made again. A profiler cannot forget its runs.
-  Block run_in_place(const RunBlock& request) {
+  // Timed runs that left their CPUs are made again. A profiler cannot forget its runs, and waking
+  // a core would spoil the idleness that paced runs are meant to meet, so for those it is an error.
+  Block run_in_place(RunBlock request) {
     constexpr int kMostTries = 3;
     const bool timed = request.stage == Mark::kTimed;
-    const bool all_streams = concurrent_ && (timed || request.stage == Mark::kWarmup);
-    for (int tries = 0; tries < (timed ? kMostTries : 1); ++tries) {
-      hold_.renew();
-      if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
-        move_to({*request.start_on_cpu});
-      const StageScope scope(*trace_, request.stage);
-      Block block =
-          all_streams ? concurrent_->run_block(request) : run_block(streams_.front(), request);
-      if ((!timed && request.stage != Mark::kProfile) || hold_.has_held()) return block;
+    const bool paced = timed && (request.pace.period > 0 || request.pace.delay > 0);
+    for (int tries = timed && !paced ? kMostTries : 1; tries > 0; --tries) {
+      if (hold_.renew() && paced && was_paced_) break;
+      was_paced_ = paced;
+      Block block = run_streams(request);
+      const CpuHold::Outcome outcome = hold_.look_back();
+      block.throttled = outcome != CpuHold::Outcome::kHeld && is_measured(request.stage);
+      if (outcome != CpuHold::Outcome::kLost || !(timed || request.stage == Mark::kProfile))
+        return block;
+      request.restart |= streams_.front().inputs.within_sequence();
     }
-    throw engine_error("the device paused some of CPUs {}, and moved the runs elsewhere",
-                       format_cpus(cpus_))
-        .with_hint(
-            "it pauses big cores that are idle or hot: leave --rate and --delay out, let "
-            "it cool, or choose other CPUs");
+    throw engine_error("the device paused some of CPUs {} during the runs", format_cpus(cpus_))
+        .with_hint(paced ? "at this pace it finds them idle: choose other CPUs, or none"
+                         : "let it cool, or choose other CPUs");
+  }
+
+  Block run_streams(const RunBlock& request) {
+    if (request.start_on_cpu && std::ranges::binary_search(cpus_, *request.start_on_cpu))
+      move_to({*request.start_on_cpu});
+    const StageScope scope(*trace_, request.stage);
+    const bool all_streams =
+        concurrent_ && (request.stage == Mark::kWarmup || request.stage == Mark::kTimed);
+    return all_streams ? concurrent_->run_block(request) : run_block(streams_.front(), request);
   }
 
   KernelProfile handle(const FinishProfile& /*request*/) {
@@ -190,12 +202,14 @@ class Worker {
   template <typename Body>
   Phase measure_phase(Mark stage, const Body& body) {
     Phase phase;
+    hold_.renew();
     {
       const StageScope scope(*trace_, stage);
       const Nanoseconds cpu_before = process_cpu_time();
       phase.time = time_of(body);
       phase.cpu_time = process_cpu_time() - cpu_before;
     }
+    start_was_held_back_ |= hold_.look_back() != CpuHold::Outcome::kHeld;
     phase.memory = read_memory_use();
     record_counters();
     return phase;
@@ -219,7 +233,10 @@ class Worker {
   TraceBuffer* trace_;
   ThrottleWatch throttling_;
   CpuSet cpus_;
+  bool is_pinned_;
   CpuHold hold_;
+  bool start_was_held_back_ = false;
+  bool was_paced_ = false;  // In the last block.
   std::unique_ptr<PlanEngines> engines_;
   std::vector<std::unique_ptr<Session>> sessions_;
   std::vector<Stream> streams_;

@@ -6,7 +6,8 @@
 namespace nnlap {
 
 struct WorkerSetup {
-  CpuSet cpus;  // The runner's. A paused core may have cost the supervisor its own pinning.
+  CpuSet cpus;
+  bool is_pinned = false;  // A worker must then pin itself: a pause may have moved its parent.
   ThrottleWatch throttling;
   bool tracing = false;
 };

@@ -81,8 +81,9 @@ void diagnose_throttling(std::span<const protocol::Block> blocks, Notices& notic
   if (runs == 0) return;
   notices.warn(
       WarningCode::kThrottled,
-      fmt::format("the kernel was holding the CPU back for heat during {} of {}", runs,
-                  count_of(all, "run")),
+      fmt::format(
+          "the system was slowing or pausing the CPUs, as it does for heat, during {} of {}", runs,
+          count_of(all, "run")),
       "for the cool device's time, lower --cool-down, or measure for less long or with --delay");
 }
 
@@ -90,9 +91,10 @@ void diagnose_profile(const Profile& profile, std::span<const protocol::Block> b
                       Notices& notices) {
   if (!notices.has(WarningCode::kThrottled) &&
       std::ranges::any_of(blocks, &protocol::Block::throttled)) {
-    notices.warn(WarningCode::kThrottled,
-                 "the kernel was holding the CPU back for heat during the profiled runs",
-                 "trust the operators' shares more than their times, or profile fewer --runs");
+    notices.warn(
+        WarningCode::kThrottled,
+        "the system was slowing or pausing the CPUs, as it does for heat, during the profiled runs",
+        "trust the operators' shares more than their times, or profile fewer --runs");
   }
   const RatioEstimate overhead = profile.overhead.value_or(RatioEstimate{});
   if (overhead.ratio < kHeavyOverhead || overhead.verdict() != Verdict::kSlower) return;

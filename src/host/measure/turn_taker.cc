@@ -156,9 +156,8 @@ CpuActivity TurnTaker::end_rounds() {
 }
 
 protocol::Block TurnTaker::start_cold(const protocol::Draw& draw) {
-  protocol::Block block{
-      .times = {0},
-      .samples = start_on(draw, *testbed_, *candidate_, *limit_, *series_).second.samples};
+  const protocol::Block first = start_on(draw, *testbed_, *candidate_, *limit_, *series_).second;
+  protocol::Block block{.times = {0}, .throttled = first.throttled, .samples = first.samples};
   const SessionRecord& record = series_->sessions.back();
   for (const protocol::Phase& phase : {record.opened.engine_load, record.opened.load,
                                        record.opened.prepare, record.inputs, *record.first_run}) {
