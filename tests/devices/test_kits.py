@@ -235,6 +235,20 @@ def test_a_hand_made_kit_of_another_platform_is_used_as_it_is(installed):
         assert snapshot(installed.kits) == before
 
 
+def test_an_arm64_host_sends_its_own_runner_only_if_it_has_no_base(installed):
+    Path("arm64.c").write_text(
+        "#include <string.h>\n#include <sys/utsname.h>\n"
+        'int uname(struct utsname* name) { strcpy(name->machine, "aarch64"); return 0; }\n'
+    )
+    subprocess.run(["cc", "-shared", "-fPIC", "arm64.c", "-o", "arm64.so"], check=True)
+    write_script(installed.prefix / "bin/nnlap-runner", "echo its own runner >&2; exit 1")
+    command = ["exec", *board(), "--", "true"]
+    on_arm64 = {"env": {"LD_PRELOAD": str(Path("arm64.so").absolute())}, "status": 3}
+    assert "first linux-arm64 runner" in installed(*command, **on_arm64).stderr
+    shutil.rmtree(installed.prefix / "lib/nnlap/kit-bases")
+    assert "its own runner" in installed(*command, **on_arm64).stderr
+
+
 def test_an_nnlap_without_a_base_says_how_to_get_one(installed):
     shutil.rmtree(installed.prefix / "lib/nnlap/kit-bases")
     assert f"make kit PLATFORM={ARM}" in connect(installed)

@@ -169,7 +169,8 @@ Kit kit_for(const std::string& platform, bool needs_engines, KitObserver& observ
   const bool has_kit = stays_inside(platform) && has_runner(folder);
   const bool can_be_made = platform == kPortable || platform == kAndroid;
   if (has_kit && !can_be_made) return kit_in(folder);
-  if (!has_kit && is_own_platform(platform))
+  // A base comes first, since nnlap's own runner does not start where the glibc is older.
+  if (!has_kit && is_own_platform(platform) && (!can_be_made || base_for(platform).empty()))
     return {program_folder() / "nnlap-runner", package_folders()};
   if (!can_be_made && platform != kMusl) {
     throw engine_error("there is no kit for {} in {}", platform, kits_folder().string())
