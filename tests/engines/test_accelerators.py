@@ -18,6 +18,7 @@ from tests.support.product import (
     NNLAP,
     ROOT,
     SHARED_MODELS,
+    known_answer,
     nnlap,
     operators_by_segment,
     refusal,
@@ -37,10 +38,6 @@ GPU_BACKENDS = [
 def software_vulkan(monkeypatch):
     (driver,) = (ROOT / ".venv/mesa/share/vulkan/icd.d").iterdir()
     monkeypatch.setenv("VK_DRIVER_FILES", str(driver))
-
-
-def known_answer(examples):
-    return ["-i", f"@{examples}/small_input.npy", "--expect", f"@{examples}/small_output.npy"]
 
 
 def partly_for_the_gpu():
@@ -221,7 +218,9 @@ def test_malis_file_gives_the_workers_memory(examples):
     ) as program:
         program.send_signal(signal.SIGSTOP)
         ids = [*range(program.pid, program.pid + 20_000), *range(1, 20_000)]
-        table.write_text("Name pid kB\n" + "".join(f"nnlap-runner {id} {id + 7}\n" for id in ids))
+        table.write_text(
+            "Name pid kB\n" + "".join(f"9f86d081884c7d6 {id} {id + 7}\n" for id in ids)
+        )
         program.send_signal(signal.SIGCONT)
         (result,) = json.load(program.stdout)["results"]
     assert result["memory_kb"]["gpu"] - 7 in set(ids) - {program.pid}

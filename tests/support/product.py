@@ -48,6 +48,11 @@ def run(*arguments, **options):
     return nnlap("run", *arguments, *BRIEFLY, "--json", "-", **options).result
 
 
+def known_answer(examples):
+    """The small example's input, and what it must give."""
+    return ["-i", f"@{examples}/small_input.npy", "--expect", f"@{examples}/small_output.npy"]
+
+
 def refusal(*arguments, status=2, **options):
     """The message of a `run` that must fail, and print no timing."""
     outcome = nnlap("run", *arguments, status=status, **options)
