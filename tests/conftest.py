@@ -7,6 +7,7 @@ from examples.__main__ import write_all
 from tests.support.arm64.phone import StrictPhone
 from tests.support.devices import Phone, adb_server, ssh_server, wait_for
 from tests.support.processes import marked_processes
+from tests.support.product import nnlap
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +50,20 @@ def adb(tmp_path, monkeypatch):
 @pytest.fixture
 def plugged_in(adb, phone):
     return adb.plug_in(phone)
+
+
+@pytest.fixture(scope="session")
+def arm64_kit(tmp_path_factory):
+    """The folder of a kit that holds nnlap too. Tests that use it join the xdist group "arm64"."""
+    cache = tmp_path_factory.mktemp("arm64")
+    environment = {"NNLAP_CACHE": str(cache), "NNLAP_KITS": str(cache / "kits")}
+    nnlap("kit", "linux-arm64", "litert", "ort", "--with-nnlap", env=environment)
+    return cache / "kits/linux-arm64"
+
+
+@pytest.fixture
+def with_arm64_kit(arm64_kit, monkeypatch):
+    monkeypatch.setenv("NNLAP_KITS", str(arm64_kit.parent))
 
 
 @pytest.fixture
