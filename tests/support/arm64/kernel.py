@@ -49,7 +49,6 @@ class Call:
 class Kernel:
     def __init__(self):
         self.big_core = BigCore()
-        self.refuses_opening_memfds = self.refuses_appending_to_memfds = True
         self.listeners, self.arrivals = {}, select.epoll()
         self.is_running = True
         self.thread = threading.Thread(target=self.serve, daemon=True)
@@ -110,14 +109,13 @@ class Kernel:
         flags = call.arguments[1] & 0xFFFFFFFF
         descriptor = os.memfd_create("phone", flags | os.MFD_ALLOW_SEALING | os.MFD_CLOEXEC)
         with os.fdopen(descriptor):
-            if self.refuses_opening_memfds:
-                os.fchmod(descriptor, 0)
+            os.fchmod(descriptor, 0)
             call.answer_with_file(descriptor, os.O_CLOEXEC if flags & os.MFD_CLOEXEC else 0)
 
     def start_appending(self, call):
         """As under SELinux, setting O_APPEND on a memfd succeeds, and the writes after it fail."""
         path = Path(f"/proc/{call.task}/fd/{call.arguments[0] & 0xFFFFFFFF}")
-        if self.refuses_appending_to_memfds and str(path.readlink()).startswith("/memfd:"):
+        if str(path.readlink()).startswith("/memfd:"):
             with opened_for_a_moment(path) as file:
                 fcntl.fcntl(file, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW)
         call.answer(flags=CARRY_ON)

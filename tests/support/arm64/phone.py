@@ -6,14 +6,14 @@ import shutil
 
 from tests.support.arm64.kernel import Kernel
 from tests.support.arm64.root import Root
-from tests.support.devices import DUMPS, PROPERTIES
+from tests.support.devices import BIG, DUMPS, PROPERTIES
 
 WORK_FOLDER = "/data/local/tmp"
 ZONES = "/sys/class/thermal"
-CELSIUS = 36.5
+THERMOMETER, CELSIUS = "cpu-1-0-usr", 36.5
 
 # Sensors of type -1 are of no known kind, and the last of these is a percentage.
-LIARS = [(-1, "sdr0", -12983.0), (-1, "vbat", 4385.0), (-1, "ibat", 3.4028235e38), (8, "soc", 80.0)]
+LIARS = [(-1, "sdr0", -12983.0), (-1, "mmw0", 4385.0), (-1, "pa1", 3.4028235e38), (8, "socd", 80.0)]
 
 
 class StrictPhone:
@@ -33,7 +33,7 @@ class StrictPhone:
         root.write("/system/dumps/battery", DUMPS["battery"])
         self.set_thermal_status(0)
 
-        for zone, (name, reading) in enumerate([("lmh-dcvs-00", 75), ("cpu-1-0-usr", CELSIUS)]):
+        for zone, (name, reading) in enumerate([("lmh-dcvs-00", 75), (THERMOMETER, CELSIUS)]):
             root.write(f"{ZONES}/thermal_zone{zone}/type", name)
             root.write(f"{ZONES}/thermal_zone{zone}/temp", round(1000 * reading))
         root.path(ZONES).chmod(0)
@@ -41,18 +41,23 @@ class StrictPhone:
         self.kernel = Kernel()
         self.big_core = self.kernel.big_core
 
-    def set_thermal_status(self, status, celsius=CELSIUS):
-        """With `celsius` None, the service lists only the sensors that lie."""
-        sensors = LIARS + ([] if celsius is None else [(-1, "cpu-1-0-usr", celsius)])
+    def set_thermal_status(self, status, celsius=CELSIUS, cause=THERMOMETER, cooling=0):
+        """`cause` is the sensor that has that status, and `cooling` how far a clock is held back.
+
+        With `celsius` None, the service lists only the sensors that lie.
+        """
+        sensors = LIARS + ([] if celsius is None else [(-1, THERMOMETER, celsius)])
         rows = "".join(
-            f"\tTemperature{{mValue={value}, mType={kind}, mName={name}, mStatus=0}}\n"
+            f"\tTemperature{{mValue={value}, mType={kind}, mName={name}, "
+            f"mStatus={status if name == cause else 0}}}\n"
             for kind, name, value in sensors
         )
         self.root.write(
             "/system/dumps/thermalservice",
             f"IsStatusOverride: false\nThermal Status: {status}\nCached temperatures:\n"
             "\tTemperature{mValue=90.0, mType=0, mName=CPU, mStatus=0}\nHAL Ready: true\n"
-            f"Current temperatures from HAL:\n{rows}Current cooling devices from HAL:",
+            f"Current temperatures from HAL:\n{rows}Current cooling devices from HAL:\n"
+            f"\tCoolingDevice{{mValue={cooling}, mType=2, mName=cpufreq-cpu{BIG}}}",
         )
 
     def allow_reading_zones(self):
