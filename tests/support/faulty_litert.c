@@ -1,8 +1,9 @@
 // Stands in front of the real libLiteRt.so. From run number FAULT_FROM on, each does what FAULT
-// says. FAULT_IN moves that to an earlier phase.
+// says. FAULT_IN moves that to an earlier phase, and FAULT_CPU spares the runs on other CPUs.
 
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <dlfcn.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,13 @@ static int is_set(const char* variable, const char* value) {
 
 static int is_fault(const char* name) { return is_set("FAULT", name); }
 
+static int is_on_faulty_cpu(void) {
+  const char* const cpu = getenv("FAULT_CPU");
+  return cpu == NULL || strtol(cpu, NULL, 10) == sched_getcpu();
+}
+
 static void go_wrong(long runs) {
+  if (!is_on_faulty_cpu()) return;
   if (is_fault("crash")) raise(SIGSEGV);
   if (is_fault("killed")) raise(SIGKILL);
   if (is_fault("runner killed")) kill(getppid(), SIGKILL);

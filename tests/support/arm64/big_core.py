@@ -68,6 +68,13 @@ class BigCore:
             self.last_busy = time.monotonic()
             self.evict()
 
+    def pause_if_in_use(self, waking):
+        """Returns whether a task was pinned to it, and so was moved."""
+        with self.lock:
+            if in_use := bool(self.pinned_tasks()):
+                self.pause(waking)
+            return in_use
+
     def adopt(self, shell):
         with self.lock:
             self.tasks.processes.add(shell)
