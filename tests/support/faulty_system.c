@@ -31,8 +31,12 @@ int clock_gettime(clockid_t clock, struct timespec* time) {
   return 0;
 }
 
-// It claims success, but puts the thread on the CPU that SYSTEM_CPU names.
+// False pinning claims success, but puts the thread on the CPU that SYSTEM_CPU names.
 int sched_setaffinity(pid_t thread, size_t size, const cpu_set_t* cpus) {
+  if (has_fault("no pinning")) {
+    errno = EPERM;
+    return -1;
+  }
   cpu_set_t other;
   if (has_fault("false pinning") && CPU_COUNT_S(size, cpus) == 1) {
     CPU_ZERO(&other);
