@@ -7,6 +7,8 @@
 // ended, whether its core was shared, and its times. A replay stretches one side's times by RATIO,
 // and prints "NAME FIGURE" lines: the share of each verdict, and the seconds that a race took.
 
+#include <fmt/ranges.h>
+
 #include <iostream>
 #include <random>
 #include <sstream>

@@ -1,6 +1,7 @@
 #include "host/compat/benchmark_model.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/atomic_file.h"
 #include "core/base/text.h"

@@ -1,5 +1,7 @@
 #include "host/transport/adb.h"
 
+#include <algorithm>
+
 #include "core/base/process.h"
 #include "core/base/text.h"
 

@@ -1,5 +1,6 @@
 #include "host/transport/device.h"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 

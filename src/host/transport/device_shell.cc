@@ -1,5 +1,7 @@
 #include "host/transport/device_shell.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/base/mapped_file.h"

@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "core/base/hash.h"
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
