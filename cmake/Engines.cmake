@@ -1,6 +1,6 @@
 # Engines are loaded at run time. The build needs only OpenVINO's C header, which its wheel has.
 
-find_package(Python COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 
 # The manifest lists the engines; docs/development.md explains its keys. A missing key is an error.
 set(manifest_file "${PROJECT_SOURCE_DIR}/src/device/engine/manifest.json")
@@ -98,8 +98,11 @@ function(nnlap_find_site_folder result package)
 endfunction()
 
 nnlap_find_site_folder(NNLAP_SITE_FOLDER openvino)
-if(NOT NNLAP_SITE_FOLDER)
-  message(WARNING "Python has no openvino package, so this build will have no openvino backend")
+if(NNLAP_SITE_FOLDER)
+  set(NNLAP_OPENVINO_HEADERS "${NNLAP_SITE_FOLDER}/openvino/include")
+else()
+  message(NOTICE "Python has no openvino package, so this build will have no openvino backend")
+  nnlap_find_site_folder(NNLAP_SITE_FOLDER ai_edge_litert)
 endif()
 
 # A wheel finds its engines in its own environment, and a kit gets its platform's.

@@ -1,16 +1,28 @@
 #include "host/archive/zip.h"
 
-#include <zip.h>
+#include <archive.h>
+#include <archive_entry.h>
+#include <sys/random.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
+#include <clocale>
+#include <cstdlib>
 #include <fstream>
+#include <optional>
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
 #include "core/base/limits.h"
-#include "core/base/mapped_file.h"
 #include "core/base/own_mark.h"
 #include "core/base/text.h"
+
+// libarchive salts encrypted archives with arc4random_buf, which alone would make nnlap need glibc
+// 2.36. The linker sends those calls here.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the linker chooses the name.
+extern "C" void __wrap_arc4random_buf(void* buffer, std::size_t size) {
+  if (getentropy(buffer, size) != 0) std::abort();
+}
 
 namespace nnlap {
 namespace {
@@ -19,51 +31,121 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kPieceSize = 1U << 18U;
 
-Handle<zip> open_archive(const fs::path& path, int flags) {
-  int code = 0;
-  Handle<zip> archive(zip_open(path.c_str(), flags, &code), zip_discard);
-  if (archive) return archive;
-  zip_error_t error;
-  zip_error_init_with_code(&error, code);
-  const std::string reason = zip_error_strerror(&error);
-  zip_error_fini(&error);
-  throw usage_error("cannot open it as a zip archive: {}", reason)
-      .with_hint(code == ZIP_ER_NOZIP ? "it may be truncated; download or copy it again" : "");
+// libarchive converts names to and from the thread's locale, which is otherwise ASCII.
+class Utf8Locale {
+ public:
+  Utf8Locale() : previous_(uselocale(utf8_locale())) {}
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() { uselocale(previous_); }
+
+ private:
+  // Null on a system that lacks it, which leaves the thread's locale as it is.
+  static locale_t utf8_locale() {
+    static auto* const locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return locale;
+  }
+
+  locale_t previous_;
+};
+
+void free_archive(archive* zip) { archive_free(zip); }
+
+std::string_view cause_in(archive* zip) {
+  const char* const cause = archive_error_string(zip);
+  return cause != nullptr ? cause : "it ends too soon";
 }
 
-void close_member(zip_file_t* file) { zip_fclose(file); }
+void write_members(const fs::path& path, std::span<const ZipMember> members) {
+  const Handle<archive> zip(archive_write_new(), free_archive);
+  const auto require = [&](bool succeeded) {
+    if (succeeded) return;
+    const int code = archive_errno(zip.get());
+    throw usage_error("cannot write the archive: {}",
+                      code > 0 ? std::generic_category().message(code) : cause_in(zip.get()));
+  };
+  require(archive_write_set_format_zip(zip.get()) == ARCHIVE_OK &&
+          archive_write_zip_set_compression_store(zip.get()) == ARCHIVE_OK &&
+          archive_write_set_bytes_in_last_block(zip.get(), 1) == ARCHIVE_OK &&
+          archive_write_open_filename(zip.get(), path.c_str()) == ARCHIVE_OK);
+  for (const auto& [name, contents] : members) {
+    std::optional<Utf8Locale> locale;  // Which also marks the name as UTF-8.
+    if (utf8::is_valid(name)) locale.emplace();
+    const Handle<archive_entry> header(archive_entry_new(), archive_entry_free);
+    archive_entry_set_pathname(header.get(), name.c_str());
+    archive_entry_set_filetype(header.get(), AE_IFREG);
+    archive_entry_set_perm(header.get(), 0644);
+    archive_entry_set_size(header.get(), std::ssize(contents));
+    require(archive_write_header(zip.get(), header.get()) == ARCHIVE_OK);
+    for (std::string_view rest = contents; !rest.empty();) {
+      const la_ssize_t written = archive_write_data(zip.get(), rest.data(), rest.size());
+      require(written > 0);
+      rest.remove_prefix(written);
+    }
+  }
+  require(archive_write_close(zip.get()) == ARCHIVE_OK);
+}
+
+// libarchive writes no comment. An archive without one ends with its length, in two bytes.
+void add_own_mark(const fs::path& path) {
+  static_assert(kOwnMark.size() < 128);
+  std::ofstream file(path, std::ios::binary | std::ios::in);
+  file.seekp(-2, std::ios::end);
+  file << static_cast<char>(kOwnMark.size()) << '\0' << kOwnMark;
+  if (!file.flush()) throw errno_error(Fault::kUsage, "cannot write the archive");
+}
 
 }  // namespace
 
-ZipReader::ZipReader(const fs::path& path) {
-  if (MappedFile(path).bytes().empty()) throw usage_error("the file is empty");
-  archive_ = open_archive(path, ZIP_RDONLY);
-  const auto count = static_cast<std::uint64_t>(zip_get_num_entries(archive_.get(), 0));
-  limits::kArchiveEntries.require(count);
+ZipReader::Cursor::Cursor(const MappedFile& file) : archive_(archive_read_new(), free_archive) {
+  archive_read_support_format_zip_seekable(get());
+  if (archive_read_open_memory(get(), file.bytes().data(), file.bytes().size()) != ARCHIVE_OK) {
+    throw usage_error("cannot open it as a zip archive: {}", cause_in(get()))
+        .with_hint("it may be truncated; download or copy it again");
+  }
+}
+
+archive_entry* ZipReader::Cursor::advance() {
+  const Utf8Locale locale;
+  archive_entry* header = nullptr;
+  const int status = archive_read_next_header(get(), &header);
+  if (status == ARCHIVE_EOF) return nullptr;
+  if (status != ARCHIVE_OK) throw usage_error("the archive is damaged: {}", cause_in(get()));
+  if (archive_entry_pathname(header) == nullptr)
+    throw usage_error("the archive is damaged: an entry has no name");
+  ++passed_;
+  return header;
+}
+
+ZipReader::ZipReader(const fs::path& path) : file_(path) {
+  if (file_.bytes().empty()) throw usage_error("the file is empty");
+  cursor_ = Cursor(file_);
   std::uint64_t unpacked = 0;
-  for (std::uint64_t index = 0; index < count; ++index) {
-    zip_stat_t status;
-    if (zip_stat_index(archive_.get(), index, 0, &status) != 0) {
-      throw usage_error("the archive is damaged: {}", zip_strerror(archive_.get()));
-    }
-    limits::kUnpackedBytes.require(status.size);
-    limits::kUnpackedBytes.require(unpacked += status.size);
-    std::string name = status.name;
+  while (archive_entry* const header = cursor_.advance()) {
+    limits::kArchiveEntries.require(cursor_.passed());
+    const auto size = static_cast<std::uint64_t>(archive_entry_size(header));
+    limits::kUnpackedBytes.require(size);
+    limits::kUnpackedBytes.require(unpacked += size);
+    std::string name = archive_entry_pathname(header);
     std::ranges::replace(name, '\\', '/');
     if (name.ends_with('/') || name.starts_with("__MACOSX/")) continue;
-    entries_.push_back({index, std::move(name), status.size});
+    entries_.push_back({cursor_.passed() - 1, std::move(name), size});
   }
 }
 
 void ZipReader::read(const Entry& entry,
                      const std::function<void(std::span<const std::byte>)>& take) const {
-  const Handle<zip_file_t> file(zip_fopen_index(archive_.get(), entry.index, 0), close_member);
-  if (!file) throw usage_error("cannot read '{}': {}", entry.name, zip_strerror(archive_.get()));
+  if (cursor_.passed() > entry.index) cursor_ = Cursor(file_);
+  while (cursor_.passed() <= entry.index) {
+    archive_entry* const header = cursor_.advance();
+    if (header == nullptr) throw usage_error("cannot read '{}': the archive changed", entry.name);
+    if (cursor_.passed() > entry.index && archive_entry_is_encrypted(header) != 0)
+      throw usage_error("cannot read '{}': it is encrypted", entry.name);
+  }
   std::vector<std::byte> piece(kPieceSize);
   std::uint64_t total = 0;
-  while (const zip_int64_t size = zip_fread(file.get(), piece.data(), piece.size())) {
-    if (size < 0)
-      throw usage_error("'{}' is damaged: {}", entry.name, zip_file_strerror(file.get()));
+  while (const la_ssize_t size = archive_read_data(cursor_.get(), piece.data(), piece.size())) {
+    if (size < 0) throw usage_error("'{}' is damaged: {}", entry.name, cause_in(cursor_.get()));
     total += size;
     if (total > entry.size) break;
     take(std::span(piece).first(size));
@@ -87,24 +169,8 @@ void ZipReader::extract_to(const fs::path& folder) const {
 }
 
 void write_zip(const fs::path& path, std::span<const ZipMember> members) {
-  Handle<zip> archive = open_archive(path, ZIP_CREATE | ZIP_TRUNCATE);
-  const auto failure = [&] {
-    return usage_error("cannot write the archive: {}", zip_strerror(archive.get()));
-  };
-  for (const ZipMember& member : members) {
-    zip_source_t* const source =
-        zip_source_buffer(archive.get(), member.contents.data(), member.contents.size(), 0);
-    const zip_int64_t index =
-        zip_file_add(archive.get(), member.name.c_str(), source, ZIP_FL_ENC_GUESS);
-    if (index < 0) {
-      zip_source_free(source);
-      throw failure();
-    }
-    zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0);
-  }
-  zip_set_archive_comment(archive.get(), kOwnMark.data(), kOwnMark.size());
-  if (zip_close(archive.get()) != 0) throw failure();
-  archive.abandon();
+  write_members(path, members);
+  add_own_mark(path);
 }
 
 }  // namespace nnlap

@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "core/base/handle.h"
+#include "core/base/mapped_file.h"
 
-struct zip;
+struct archive;
+struct archive_entry;
 
 // The archive module reads and writes zip files, for .npz tensors and zipped packages.
 //
@@ -33,13 +35,31 @@ class ZipReader {
   const std::vector<Entry>& entries() const { return entries_; }
 
   // Passes the contents on in pieces, and checks them against their stated size and checksum.
+  // It is quickest to read entries in their order.
   void read(const Entry& entry, const std::function<void(std::span<const std::byte>)>& take) const;
 
   // Refuses an entry whose name would lead out of `folder`. Links become plain files.
   void extract_to(const std::filesystem::path& folder) const;
 
  private:
-  Handle<zip> archive_;
+  // libarchive only reads forwards, so this keeps its place from one `read` to the next.
+  class Cursor {
+   public:
+    Cursor() = default;
+    explicit Cursor(const MappedFile& file);
+
+    // The next entry's header, or null at the end.
+    archive_entry* advance();
+    std::uint64_t passed() const { return passed_; }
+    archive* get() const { return archive_.get(); }
+
+   private:
+    Handle<archive> archive_;
+    std::uint64_t passed_ = 0;
+  };
+
+  MappedFile file_;
+  mutable Cursor cursor_;
   std::vector<Entry> entries_;
 };
 
