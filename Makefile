@@ -2,6 +2,9 @@
 
 PYTHON := .venv/bin/python
 MODELS := build/models
+DIST := dist
+KIT_BASES := build/lib/nnlap/kit-bases
+ARM64_LIBRARIES := build/linux-arm64/debian
 # The property tests take this seed, unless you give another.
 export RC_PARAMS ?= seed=1
 # What `make check` runs. None of these may need root, unshare, a sanitized build or conda-forge.
@@ -9,13 +12,21 @@ QUICK_TESTS := $(addprefix tests/, checking inputs engines/test_backends.py \
   measuring/test_run.py measuring/test_compare.py measuring/test_profile.py \
   planning/test_placing.py planning/test_plan_files.py \
   interfaces/test_python.py robustness/test_failures.py)
+# Folders of what the tests need beyond Debian's and Python's packages for this machine.
+TEST_TOOLS := $(patsubst %,.venv/%/installed, tracy mesa arm64/debian arm64/libc++ arm64/old-glibc)
 
-.PHONY: all demo check sanitized test fuzz lint format bench kit clean
+.PHONY: all programs demo check sanitized test fuzz lint format bench kit wheel clean \
+  kit-base-linux-arm64 kit-base-android-arm64
+# apt and pip each want to be alone, and Ninja uses every core.
+.NOTPARALLEL:
 
-all: build/build.ninja
+all: build/configured
 	cmake --build --preset default
 
-demo: all $(MODELS)/branchy.tflite
+programs: | build/build.ninja
+	cmake --build --preset default --target nnlap nnlap-runner
+
+demo: programs $(MODELS)/branchy.tflite
 	build/bin/nnlap run $(MODELS)/branchy.tflite
 
 check: all
@@ -24,7 +35,7 @@ check: all
 sanitized: build/sanitized/build.ninja
 	cmake --build --preset sanitized
 
-test: all sanitized .venv/tracy/installed .venv/mesa/installed
+test: build/needs/test all sanitized kit-base-linux-arm64 $(TEST_TOOLS)
 	build/sanitized/bin/nnlap-unit-tests --gtest_brief=1
 	build/bin/nnlap-executor-tests --gtest_brief=1
 	$(PYTHON) -m pytest
@@ -32,47 +43,91 @@ test: all sanitized .venv/tracy/installed .venv/mesa/installed
 fuzz: sanitized
 	$(PYTHON) -m tests.fuzzing $(ONLY)
 
-lint: all
+lint: build/needs/lint all
 	tools/lint
 
-format: .venv/installed
+format: build/needs/lint
 	clang-format-19 -i $$(tools/lint --list-cpp)
 	.venv/bin/ruff check --select I --fix --quiet
 	.venv/bin/ruff format --quiet
 
-bench: all $(MODELS)/branchy.tflite
+bench: build/needs/test all $(MODELS)/branchy.tflite
 	$(PYTHON) -m bench $(ONLY)
 
-kit: .venv/installed
-	$(PYTHON) tools/make_kit.py $(PLATFORM) $(ENGINES)
+kit: programs $(addprefix kit-base-,$(filter linux-arm64 android-arm64,$(PLATFORM)))
+	build/bin/nnlap kit $(PLATFORM) $(ENGINES)
+
+kit-base-linux-arm64 kit-base-android-arm64: kit-base-%: build/%/configured
+	cmake --build --preset $*
+	cmake --install build/$* --prefix $(KIT_BASES)/$* > /dev/null
+
+# The wheel is built from the source archive, in the same layout and with the same flags as here, so
+# that the compiler's cache serves. auditwheel gives it the lowest tag that it can bear.
+wheel: build/needs/wheel kit-base-linux-arm64
+	rm -rf build/wheel
+	$(PYTHON) -m build --outdir build/wheel -Cbuild-dir=build \
+	  -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON \
+	  -Ccmake.define.NNLAP_BUILD_KIT_BASE=OFF "-Ccmake.define.NNLAP_KIT_BASES=$(CURDIR)/$(KIT_BASES)"
+	.venv/bin/auditwheel repair --wheel-dir "$(DIST)" build/wheel/*.whl
+	mv build/wheel/*.tar.gz "$(DIST)"
 
 clean:
 	rm -rf build dist
 
-build/packages-installed: tools/debian-packages.txt
-	tools/install-debian-packages
-	mkdir -p build && touch $@
+# What each purpose installs: tiers of Debian's packages, tiers of Python's, and engines.
 
-.venv/installed: tools/requirements.txt pyproject.toml | build/packages-installed
+build/needs/demo:  NEEDS := 'build static' 'demo' 'ai-edge-litert onnx'
+build/needs/check: NEEDS := 'build static use check' 'demo check' all
+build/needs/kit:   NEEDS := 'build static cross' '' openvino
+build/needs/wheel: NEEDS := 'build static cross wheel' 'wheel' openvino
+build/needs/test:  NEEDS := 'build static use check cross wheel test' 'demo check wheel test' all
+build/needs/lint:  NEEDS := 'build lint' 'lint' ''
+
+NEEDS_FILES := $(addprefix build/needs/, demo check kit wheel test lint)
+$(NEEDS_FILES): tools/debian-packages.txt tools/requirements.txt pyproject.toml .venv/bin/pip
+	tools/install-needs $(NEEDS)
+	mkdir -p $(@D) && touch $@
+
+.venv/bin/pip:
+	tools/install-debian-packages build static
 	python3 -m venv .venv
-	$(PYTHON) tools/print_pins.py > .venv/engines.txt
-	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $< -r .venv/engines.txt
-	touch $@
 
-.venv/tracy/installed: tools/install_from_conda_forge.py .venv/installed
-	$(PYTHON) $< $(@D) "tracy-profiler-client ==0.13.1"
-	touch $@
-
+.venv/tracy/installed: PACKAGE := tracy-profiler-client ==0.13.1
 # WebGPU refuses Debian 12's own software Vulkan.
-.venv/mesa/installed: tools/install_from_conda_forge.py .venv/installed
-	$(PYTHON) $< $(@D) "mesa-lavapipe ==26.2.3"
+.venv/mesa/installed: PACKAGE := mesa-lavapipe ==26.2.3
+.venv/arm64/old-glibc/installed: PACKAGE := sysroot_linux-aarch64 ==2.28
+$(patsubst %,.venv/%/installed, tracy mesa arm64/old-glibc): tools/install_from_conda_forge.py | build/needs/test
+	$(PYTHON) $< $(@D) "$(PACKAGE)"
 	touch $@
 
-build/build.ninja: .venv/installed CMakePresets.json | build/packages-installed
-	cmake --preset default
+.venv/arm64/debian/installed: PACKAGES := toybox mksh busybox-static libc6 libcrypt1 libstdc++6 libgcc-s1 musl
+.venv/arm64/libc++/installed: PACKAGES := libc++-19-dev libc++abi-19-dev libunwind-19-dev
+$(ARM64_LIBRARIES)/installed: PACKAGES = $(shell tools/list-tiers tools/debian-packages.txt static)
+$(ARM64_LIBRARIES)/installed: tools/debian-packages.txt
+$(ARM64_LIBRARIES)/installed $(patsubst %,.venv/arm64/%/installed, debian libc++): Makefile | .venv/bin/pip
+	rm -rf $(@D)
+	tools/unpack-debian-packages arm64 $(@D) $(PACKAGES)
+	touch $@
 
-build/sanitized/build.ninja: .venv/installed CMakePresets.json | build/packages-installed
+# `programs` leaves the tests out of a new build, and takes one that exists as it is.
+build/build.ninja: | build/needs/demo
+	cmake --preset default -DNNLAP_BUILD_TESTS=OFF
+
+build/configured: build/needs/check CMakePresets.json
+	cmake --preset default
+	touch $@
+
+build/sanitized/build.ninja: build/needs/test CMakePresets.json
 	cmake --preset sanitized
 
-$(MODELS)/branchy.tflite: $(wildcard examples/*.py) .venv/installed
+build/linux-arm64/configured: build/needs/kit $(ARM64_LIBRARIES)/installed CMakePresets.json
+	cmake --preset linux-arm64 "-DNNLAP_UNPACKED=$(CURDIR)/$(ARM64_LIBRARIES)"
+	touch $@
+
+build/android-arm64/configured: build/needs/kit CMakePresets.json
+	$(if $(ANDROID_NDK),,$(error set ANDROID_NDK to the folder of an Android NDK))
+	cmake --preset android-arm64
+	touch $@
+
+$(MODELS)/branchy.tflite: $(wildcard examples/*.py) build/needs/demo
 	$(PYTHON) -m examples $(MODELS)
