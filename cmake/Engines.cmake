@@ -99,7 +99,9 @@ endfunction()
 
 nnlap_find_site_folder(NNLAP_SITE_FOLDER openvino)
 if(NNLAP_SITE_FOLDER)
-  set(NNLAP_OPENVINO_HEADERS "${NNLAP_SITE_FOLDER}/openvino/include")
+  # pip builds in a new environment each time, whose path would keep the compiler's cache from serving.
+  set(NNLAP_OPENVINO_HEADERS "${PROJECT_BINARY_DIR}/openvino-headers")
+  file(COPY "${NNLAP_SITE_FOLDER}/openvino/include/openvino/c" DESTINATION "${NNLAP_OPENVINO_HEADERS}/openvino")
 else()
   message(NOTICE "Python has no openvino package, so this build will have no openvino backend")
   nnlap_find_site_folder(NNLAP_SITE_FOLDER ai_edge_litert)

@@ -2,7 +2,12 @@ set(json nlohmann_json::nlohmann_json)
 
 # What both sides use.
 nnlap_module(core/base LIBRARIES ${CMAKE_DL_LIBS})
-target_compile_definitions(nnlap_base PUBLIC FMT_HEADER_ONLY=1)
+# fmt_library.cc names the templates of fmt 9, which is Debian 12's. Other versions take longer.
+cmake_path(REPLACE_FILENAME NNLAP_FOUND_libfmt-dev core.h OUTPUT_VARIABLE fmt_core)
+file(STRINGS "${fmt_core}" fmt_9 REGEX "define FMT_VERSION 9[0-9][0-9][0-9][0-9]$")
+if(NOT fmt_9)
+  target_compile_definitions(nnlap_base PUBLIC FMT_HEADER_ONLY)
+endif()
 nnlap_module(core/stats)
 nnlap_module(core/system USES base)
 nnlap_module(core/trace USES base)
@@ -90,6 +95,12 @@ nnlap_module(host/report/traces USES request)
 
 nnlap_module(host/compat USES documents files terminal traces LIBRARIES ${json})
 nnlap_module(host/cli USES compat doctor suite)
+
+# These have no loop over elements or samples to speak of, and -O1 compiles a quarter sooner.
+foreach(name archive candidates cli commands compat doctor documents files history kit planner
+    request suite terminal text transport workload)
+  target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 add_executable(nnlap host/cli/main.cc)
 target_link_libraries(nnlap PRIVATE nnlap_cli)
