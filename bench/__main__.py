@@ -8,6 +8,7 @@ from bench import (
     checks,
     coverage,
     cuts,
+    demo,
     devices,
     gpus,
     history,
@@ -52,6 +53,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "gate": history.gate,
     "suite": history.suite_and_report,
     "scale": scale.tenfold,
+    "demo": demo.from_cold,
 }
 
 
