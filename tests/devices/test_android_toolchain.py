@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.kits import Installation
 from tests.support.product import NNLAP, ROOT
 
-pytestmark = pytest.mark.xdist_group("android toolchain")
+pytestmark = pytest.mark.xdist_group("arm64")
 
 BUILD = ROOT / "build/android-stand-in"
 CLANG = ["clang-19", "--target=aarch64-linux-gnu"]
@@ -53,6 +54,19 @@ def test_the_runner_builds_with_clang_and_libcxx_and_starts(objects):
     assert "libstdc++" not in output_of("aarch64-linux-gnu-objdump", "-p", runner)
     greeting = output_of("qemu-aarch64-static", "-L", "/usr/aarch64-linux-gnu", runner, "--version")
     assert greeting == output_of(NNLAP.with_name("nnlap-runner"), "--version")
+
+
+@pytest.mark.parametrize("extension", ["tflite", "onnx"])
+def test_that_runner_measures_a_model(objects, arm64_kit, strict_phone, examples, extension):
+    """In a kit made by hand, with the C library and the engines of the Linux one."""
+    installed = Installation(Path("prefix").absolute())
+    kit = installed.kits / "android-arm64"
+    subprocess.run(["cmake", "--install", BUILD, "--strip", "--prefix", kit], check=True)
+    (kit / "lib/nnlap").symlink_to(arm64_kit / "lib/nnlap")
+    data = ["-i", f"@{examples}/small_input.npy", "--expect", f"@{examples}/small_output.npy"]
+    brief = ["--runs", 2, "--warmup", 0, "--json", "-"]
+    result = installed("run", examples / f"small.{extension}", *data, "-d", "adb", *brief).result
+    assert (result["expect"]["status"], result["check"]["status"]) == ("pass", "pass")
 
 
 @with_bionics_names
