@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/plan/kernel_profile.h"
-#include "device/engine/openvino/api.h"
 
 #if __has_include(<openvino/c/openvino.h>)
+
+#include "device/engine/openvino/api.h"
 
 namespace nnlap::openvino {
 
