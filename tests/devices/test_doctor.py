@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.arm64.big_core import Waking
 from tests.support.devices import BIG, LITTLE, wait_for, write_script
 from tests.support.product import FAULTY_LITERT, NNLAP, ROOT, nnlap
 from tests.support.schemas import validated
@@ -94,7 +95,7 @@ def test_a_phone_is_described_but_not_identified(plugged_in, phone):
     assert report.detail(f"pinning to {BIG}").startswith(f"ran on CPU {BIG},")
     assert report.detail("thermal zones") == "41.0 °C at cpu; ignoring lmh-dcvs-00"
     assert report.detail("thermal service") == "33.5 °C at SKIN; ignoring pa1"
-    assert report.detail("thermal status") == "2: moderate throttling"
+    assert report.detail("thermal status") == "2, moderate; runs would now be marked as throttled"
     assert (report.detail("frequency"), report.detail("battery")) == (
         "900 MHz now",
         "80%, plugged in",
@@ -103,13 +104,21 @@ def test_a_phone_is_described_but_not_identified(plugged_in, phone):
     assert ignored == {"lmh-dcvs-00": "75 °C", "pa1": "-12983 °C"}
     assert "-12983 °C" in report.shown
     assert report.document["device"]["model"] == "Made Up 1"
-    assert "Linux builds" in report.messages and "Linux builds" in report.document["notes"][0]
     assert plugged_in.serial in report.shown
     assert report.hides(plugged_in.serial, phone.folder, "$HOME", "`x`")
 
     staged = phone.files()
     doctor(*ADB, *ONE_BACKEND)
     assert phone.files() == staged
+
+
+@pytest.mark.xdist_group("arm64")
+def test_a_phones_core_that_stays_paused_fails_alone(strict_phone, with_arm64_kit):
+    strict_phone.big_core.pause(Waking.NEVER)
+    report = failing(*ADB, *ONE_BACKEND)
+    assert (report.named("fail"), report.named("not_tried")) == ([f"pinning to {BIG}"], [])
+    assert report.document["device"]["linux_build"]
+    assert "Linux builds" in report.messages and "ANDROID_NDK" in report.document["notes"][0]
 
 
 def test_what_is_absent_is_no_failure():

@@ -55,9 +55,11 @@ bool is_refusal(const Error& error) {
 }
 
 Symptom lacking(const std::string& name, const Error& error) {
-  return absent(
-      std::string(split(error.message(), '\n').front()),
-      fmt::format("-b {} is refused{}{}", name, error.hint().empty() ? "" : "; ", error.hint()));
+  std::string cost = fmt::format("-b {} is refused", name);
+  // The checkup has a note that says this once for all accelerators.
+  if (!error.hint().empty() && error.hint() != android::kHowToGetNativeKit)
+    cost += "; " + error.hint();
+  return absent(std::string(split(error.message(), '\n').front()), cost);
 }
 
 class BackendTrials {

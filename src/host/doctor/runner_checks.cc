@@ -83,9 +83,9 @@ Symptom RunnerChecks::try_start() {
   Runner& runner = started(runner_);
   list_->watch(runner);
   const DeviceInfo& device = runner.device();
-  const std::string_view system =
-      device.android.empty() || device.runs_linux_build ? "Linux" : "Android";
-  return passed(fmt::format("the runner for {} on {} answers", system, device.architecture));
+  return passed(
+      fmt::format("the {} runner answers{}", device.architecture,
+                  device.runs_linux_build ? "; it is the Linux build, not Android's" : ""));
 }
 
 Symptom RunnerChecks::try_lock() {

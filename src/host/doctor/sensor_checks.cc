@@ -45,12 +45,19 @@ Symptom judge_service(const protocol::SensorSurvey& survey) {
                                                      : "nnlap cannot wait for the device to cool");
 }
 
-Symptom judge_thermal_status(std::optional<int> status) {
-  constexpr std::array kLevels{"no",       "light",     "moderate", "severe",
+Symptom judge_thermal_status(const android::ThermalReport& report) {
+  constexpr std::array kLevels{"none",     "light",     "moderate", "severe",
                                "critical", "emergency", "shutdown"};
+  const std::optional<int> status = report.status;
   if (!status || *status < 0 || *status >= std::ssize(kLevels))
     return absent("Android does not tell it", "throttled runs may go unmarked");
-  return passed(fmt::format("{}: {} throttling", *status, kLevels.at(*status)));
+  std::string detail = fmt::format("{}, {}", *status, kLevels.at(*status));
+  if (report.is_throttling) {
+    detail += "; runs would now be marked as throttled";
+  } else if (*status > 0) {
+    detail += ", but not for heat";
+  }
+  return passed(detail);
 }
 
 Symptom judge_frequencies(const std::map<int, double>& megahertz, const CpuSet& cpus) {
@@ -120,8 +127,7 @@ std::vector<SensorRecord> check_sensors(Checklist& list, Runner& runner) {
   list.attempt(kZonesCheck, kRemedy, [&] { return judge_zones(survey()); });
   if (!device.android.empty()) {
     list.attempt(kServiceCheck, kRemedy, [&] { return judge_service(survey()); });
-    list.attempt("thermal status", kRemedy,
-                 [&] { return judge_thermal_status(survey().service.status); });
+    list.attempt("thermal status", kRemedy, [&] { return judge_thermal_status(survey().service); });
   }
   list.attempt(kFrequencyCheck, kRemedy,
                [&] { return judge_frequencies(survey().megahertz, device.cpus); });
