@@ -202,6 +202,13 @@ def test_a_faulty_system_is_found_out(adb, phone, fault, check, words, stops_mod
     assert report.hides(serial, phone.folder, "$HOME")
 
 
+def test_a_sandbox_that_forbids_pinning_fails_only_that():
+    sandbox = f"env 'SYSTEM_FAULT=no pinning' LD_PRELOAD={ROOT}/build/tests/libfaulty-system.so"
+    report = failing("-d", f"cmd:{sandbox}", "--device-folder", "staged", *ONE_BACKEND)
+    assert {name.split()[0] for name in report.named("fail")} == {"pinning"}
+    assert "litert:xnnpack" in report.named("pass")
+
+
 def test_a_lock_that_keeps_nobody_out_fails():
     assert failing(*ONE_BACKEND, env={"NNLAP_LOCK": "no/such/folder"}).named("fail") == ["lock"]
 

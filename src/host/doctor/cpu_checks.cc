@@ -97,8 +97,7 @@ void check_pinning(Checklist& list, Runner& runner) {
     if (clusters.size() > 1 && &cluster == &clusters.front()) alias = "little";
     if (clusters.size() > 1 && &cluster == &clusters.back()) alias = "big";
     list.attempt("pinning to " + format_cpus(cluster.cpus),
-                 "choose other CPUs with --cpus; on a phone, turn battery saving off, wake the "
-                 "screen and let it cool",
+                 "choose other CPUs, or leave --cpus and cpus= out; a sandbox may forbid pinning",
                  [&] { return try_cluster(runner, cluster, alias); });
   }
 }

@@ -88,7 +88,13 @@ Symptom judge_battery(const std::optional<android::Battery>& battery) {
 Symptom try_memory_figures(Runner& runner) {
   constexpr double kKilobytesInMegabyte = 1024;
   const DeviceInfo& device = runner.device();
-  const MemoryUse worker = Worker(runner).ask(protocol::TryCpus{device.cpus}).memory;
+  MemoryUse worker;
+  try {
+    worker = Worker(runner).ask(protocol::TryCpus{device.cpus}).memory;
+  } catch (const Error& error) {
+    if (!error.message().starts_with("cannot pin")) throw;
+    return {Health::kNotTried, "its worker cannot be pinned"};
+  }
   if (worker.peak_rss_kb == 0)
     return absent("a process cannot see its own use", "results have no figures of memory");
   if (device.free_memory_kb == 0)
