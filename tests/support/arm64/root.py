@@ -89,13 +89,14 @@ class Root:
         (programs / "tr").symlink_to("awk")
 
     def describe_cpus(self):
-        """Every CPU of this machine, as a little core, but for one big one."""
-        cpus = "/sys/devices/system/cpu"
-        for name in ("online", "present", "possible"):
+        """The CPUs that the tests may use are online. One is big, and the rest are little."""
+        cpus, online = "/sys/devices/system/cpu", sorted(os.sched_getaffinity(0))
+        self.write(f"{cpus}/online", ",".join(map(str, online)))
+        for name in ("present", "possible"):
             self.write(f"{cpus}/{name}", f"0-{os.cpu_count() - 1}")
         self.write(f"{cpus}/kernel_max", max(31, os.cpu_count() - 1))
-        for cpu in range(os.cpu_count()):
-            cluster = [other for other in range(os.cpu_count()) if (other == BIG) == (cpu == BIG)]
+        for cpu in online:
+            cluster = [other for other in online if (other == BIG) == (cpu == BIG)]
             kilohertz = 2_800_000 if cpu == BIG else 1_800_000
             for name, value in {
                 "online": 1,
