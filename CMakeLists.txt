@@ -5,7 +5,7 @@ project(nnlap VERSION ${version} LANGUAGES NONE)  # Libraries.cmake looks for th
 
 option(NNLAP_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(NNLAP_FUZZING "Instrument the parsers for libFuzzer, which needs Clang" OFF)
-option(NNLAP_BUILD_KIT_BASE "Build the linux-arm64 kit base too" ${SKBUILD})
+option(NNLAP_BUILD_KIT_BASE "Build the linux-arm64 kit base too" OFF)
 option(NNLAP_CARRY_SYSTEM "Install the loader and the C library too, as a kit base for Linux" OFF)
 set(NNLAP_KIT_BASES "${PROJECT_BINARY_DIR}/lib/nnlap/kit-bases" CACHE PATH "The kit bases to install")
 set(NNLAP_UNPACKED "" CACHE PATH "Debian's static libraries, with which a cross build makes nnlap too")

@@ -62,13 +62,14 @@ kit-base-linux-arm64 kit-base-android-arm64: kit-base-%: build/%/configured
 	cmake --install build/$* --prefix $(KIT_BASES)/$* > /dev/null
 
 # The wheel is built from the source archive, in the same layout and with the same flags as here, so
-# that the compiler's cache serves. auditwheel gives it the lowest tag that it can bear.
+# that the compiler's cache serves. auditwheel gives it the lowest tag that it can bear,
+# and with no patcher it fails if a program needs a library that manylinux does not promise.
 wheel: build/needs/wheel kit-base-linux-arm64
 	rm -rf build/wheel
 	$(PYTHON) -m build --outdir build/wheel -Cbuild-dir=build \
-	  -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON \
+	  -Ccmake.define.CMAKE_CXX_COMPILER=c++ -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON \
 	  -Ccmake.define.NNLAP_BUILD_KIT_BASE=OFF "-Ccmake.define.NNLAP_KIT_BASES=$(CURDIR)/$(KIT_BASES)"
-	.venv/bin/auditwheel repair --wheel-dir "$(DIST)" build/wheel/*.whl
+	.venv/bin/auditwheel repair --patcher none --wheel-dir "$(DIST)" build/wheel/*.whl
 	mv build/wheel/*.tar.gz "$(DIST)"
 
 clean:
@@ -79,8 +80,8 @@ clean:
 build/needs/demo:  NEEDS := 'build static' 'demo' 'ai-edge-litert onnx'
 build/needs/check: NEEDS := 'build static use check' 'demo check' all
 build/needs/kit:   NEEDS := 'build static cross' '' openvino
-build/needs/wheel: NEEDS := 'build static cross wheel' 'wheel' openvino
-build/needs/test:  NEEDS := 'build static use check cross wheel test' 'demo check wheel test' all
+build/needs/wheel: NEEDS := 'build static cross' 'wheel' openvino
+build/needs/test:  NEEDS := 'build static use check cross test' 'demo check wheel test' all
 build/needs/lint:  NEEDS := 'build lint' 'lint' ''
 
 NEEDS_FILES := $(addprefix build/needs/, demo check kit wheel test lint)

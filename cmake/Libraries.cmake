@@ -56,8 +56,11 @@ macro(nnlap_find_static name package)
   endif()
 endmacro()
 
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX} AND NOT CMAKE_CROSSCOMPILING)
-  nnlap_find(compiler g++ program NAMES c++ g++ clang++)
+if(NOT CMAKE_CXX_COMPILER AND NOT CMAKE_CROSSCOMPILING)
+  # Under pip, CXX names the compiler that built Python, whether or not this machine has it.
+  separate_arguments(chosen UNIX_COMMAND "$ENV{CXX} c++")
+  list(GET chosen 0 chosen)
+  nnlap_find(compiler g++ program "${chosen}")
 endif()
 if(missing_packages)
   set(CMAKE_LIBRARY_ARCHITECTURE "${CMAKE_SYSTEM_PROCESSOR}-linux-gnu")  # As the compiler would say.
