@@ -17,7 +17,10 @@ class Error(Exception):
 
 def find_program() -> str:
     """NNLAP_PROGRAM, or the one installed with this package, or one on the PATH."""
-    folders = [sysconfig.get_path("scripts"), str(Path(__file__).parents[1] / "bin")]
+    site = Path(__file__).parents[1]
+    folders = [sysconfig.get_path("scripts"), str(site / "bin")]
+    if str(site) == sysconfig.get_path("platlib", "posix_user"):
+        folders.insert(0, sysconfig.get_path("scripts", "posix_user"))
     search = os.pathsep.join([*folders, os.environ.get("PATH", "")])
     program = os.environ.get("NNLAP_PROGRAM") or shutil.which("nnlap", path=search)
     if program is None:
