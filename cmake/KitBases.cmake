@@ -1,4 +1,4 @@
-# A kit base is this project as installed for another platform, with no engines. docs/devices.md
+# A kit base is this project as installed for another platform, with no engines. docs/kits.md
 # says how one becomes a kit.
 
 # Makes the install of a cross build a kit base that needs only the device's kernel: it has the
