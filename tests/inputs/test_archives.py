@@ -1,6 +1,7 @@
 """Zip archives as different programs write them, whole and damaged."""
 
 import io
+import struct
 import zipfile
 from pathlib import Path
 
@@ -75,3 +76,15 @@ def test_a_name_outside_ascii_is_read_and_written_in_any_locale():
     np.testing.assert_array_equal(np.load("seen.npz")["résultat"], VALUES, strict=True)
     with zipfile.ZipFile("seen.npz") as archive:
         assert (archive.testzip(), archive.comment) == (None, b"written by nnlap")
+
+
+def test_a_dumped_archive_can_be_read_from_its_front():
+    """Readers such as cnpy take each member's size from the header before it."""
+    run(models.difference(), "--dump", "out.npz")
+    data = Path("out.npz").read_bytes()
+    with zipfile.ZipFile("out.npz") as archive:
+        assert archive.testzip() is None
+        assert len(archive.infolist()) > 1
+        for member in archive.infolist():
+            header = struct.unpack_from("<6xH6xIII", data, member.header_offset)
+            assert header == (0x800, member.CRC, member.file_size, member.file_size)

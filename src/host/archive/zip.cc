@@ -3,18 +3,15 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <sys/random.h>
-#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <clocale>
 #include <cstdlib>
 #include <fstream>
-#include <optional>
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
 #include "core/base/limits.h"
-#include "core/base/own_mark.h"
 #include "core/base/text.h"
 
 // libarchive salts encrypted archives with arc4random_buf, which alone would make nnlap need glibc
@@ -31,7 +28,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kPieceSize = 1U << 18U;
 
-// libarchive converts names to and from the thread's locale, which is otherwise ASCII.
+// libarchive converts names to the thread's locale, which is otherwise ASCII.
 class Utf8Locale {
  public:
   Utf8Locale() : previous_(uselocale(utf8_locale())) {}
@@ -56,50 +53,12 @@ std::string_view cause_in(archive* zip) {
   return cause != nullptr ? cause : "it ends too soon";
 }
 
-void write_members(const fs::path& path, std::span<const ZipMember> members) {
-  const Handle<archive> zip(archive_write_new(), free_archive);
-  const auto require = [&](bool succeeded) {
-    if (succeeded) return;
-    const int code = archive_errno(zip.get());
-    throw usage_error("cannot write the archive: {}",
-                      code > 0 ? std::generic_category().message(code) : cause_in(zip.get()));
-  };
-  require(archive_write_set_format_zip(zip.get()) == ARCHIVE_OK &&
-          archive_write_zip_set_compression_store(zip.get()) == ARCHIVE_OK &&
-          archive_write_set_bytes_in_last_block(zip.get(), 1) == ARCHIVE_OK &&
-          archive_write_open_filename(zip.get(), path.c_str()) == ARCHIVE_OK);
-  for (const auto& [name, contents] : members) {
-    std::optional<Utf8Locale> locale;  // Which also marks the name as UTF-8.
-    if (utf8::is_valid(name)) locale.emplace();
-    const Handle<archive_entry> header(archive_entry_new(), archive_entry_free);
-    archive_entry_set_pathname(header.get(), name.c_str());
-    archive_entry_set_filetype(header.get(), AE_IFREG);
-    archive_entry_set_perm(header.get(), 0644);
-    archive_entry_set_size(header.get(), std::ssize(contents));
-    require(archive_write_header(zip.get(), header.get()) == ARCHIVE_OK);
-    for (std::string_view rest = contents; !rest.empty();) {
-      const la_ssize_t written = archive_write_data(zip.get(), rest.data(), rest.size());
-      require(written > 0);
-      rest.remove_prefix(written);
-    }
-  }
-  require(archive_write_close(zip.get()) == ARCHIVE_OK);
-}
-
-// libarchive writes no comment. An archive without one ends with its length, in two bytes.
-void add_own_mark(const fs::path& path) {
-  static_assert(kOwnMark.size() < 128);
-  std::ofstream file(path, std::ios::binary | std::ios::in);
-  file.seekp(-2, std::ios::end);
-  file << static_cast<char>(kOwnMark.size()) << '\0' << kOwnMark;
-  if (!file.flush()) throw errno_error(Fault::kUsage, "cannot write the archive");
-}
-
 }  // namespace
 
 ZipReader::Cursor::Cursor(const MappedFile& file) : archive_(archive_read_new(), free_archive) {
   archive_read_support_format_zip_seekable(get());
-  if (archive_read_open_memory(get(), file.bytes().data(), file.bytes().size()) != ARCHIVE_OK) {
+  if (archive_read_open_memory2(get(), file.bytes().data(), file.bytes().size(), kPieceSize) !=
+      ARCHIVE_OK) {
     throw usage_error("cannot open it as a zip archive: {}", cause_in(get()))
         .with_hint("it may be truncated; download or copy it again");
   }
@@ -166,11 +125,6 @@ void ZipReader::extract_to(const fs::path& folder) const {
     if (!file.flush())
       throw errno_error(Fault::kUsage, fmt::format("cannot unpack '{}'", entry.name));
   }
-}
-
-void write_zip(const fs::path& path, std::span<const ZipMember> members) {
-  write_members(path, members);
-  add_own_mark(path);
 }
 
 }  // namespace nnlap
