@@ -218,6 +218,34 @@ def test_a_kit_without_a_record_gets_a_new_runner_and_keeps_its_engines(installe
     assert [name in engines for name in files] == [True, False, True]
 
 
+def test_the_users_files_stay_and_those_of_an_old_base_go(installed):
+    base, kit = installed.add_base(ARM), installed.kits / ARM
+    (base / "obsolete").touch()
+    installed("kit", ARM, "litert")
+    own = ["models/mine.tflite", "bin/experiment.sh", "lib/nnlap/system/libmine.so"]
+    for name in own:
+        write_script(kit / name, name)
+    (base / "obsolete").unlink()
+    for name in ("second", "third"):
+        installed.add_base(ARM, name)
+        assert f"{name} linux-arm64 runner" in connect(installed)
+    assert all(name in (kit / name).read_text() and os.access(kit / name, os.X_OK) for name in own)
+    assert not (kit / "obsolete").exists()
+
+
+def test_a_folder_that_is_no_kit_is_not_replaced(installed):
+    write_script(installed.kits / ARM / "bin/nnlap-runner", "echo mine")
+    before = snapshot(installed.kits / ARM)
+    assert "is not a kit" in installed("backends", *board(), status=2).stderr
+    assert snapshot(installed.kits / ARM) == before
+
+
+def test_a_failed_download_shows_no_password(installed):
+    said = installed("kit", ARM, status=3, env={"PIP_PROXY": "http://me:secret@127.0.0.1:x"}).stderr
+    assert "127.0.0.1" in said
+    assert "secret" not in said
+
+
 def test_naming_an_engine_adds_it_and_a_damaged_download_is_mended(installed):
     installed("kit", ARM, "ort")
     (installed.kits / ARM / "lib/nnlap/engines" / ORT).unlink()

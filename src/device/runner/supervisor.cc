@@ -71,8 +71,9 @@ class Supervisor {
     if (hello.version != fingerprint()) {
       throw engine_error("nnlap-runner is version {}, but nnlap is {}", fingerprint(),
                          hello.version)
-          .with_hint(hello.folder.empty() ? "install the two together"
-                                          : "make the kit again, with `nnlap kit`");
+          .with_hint(hello.folder.empty()
+                         ? "install the two together"
+                         : "make the kit again: `nnlap kit`, or in a checkout `make kit`");
     }
     timeout_ = hello.timeout;
     const CpuSet cpus = resolve_cpus(hello.cpus);

@@ -55,6 +55,10 @@ constexpr auto kProgram = std::to_array<EmbeddedFile>({
 #include "host/kit/make_kit.py.inc"
     },
     {
+        "nnlap_kit/own_files.py",
+#include "host/kit/own_files.py.inc"
+    },
+    {
         "nnlap_kit/parts.py",
 #include "host/kit/parts.py.inc"
     },

@@ -14,11 +14,10 @@ from typing import Any
 
 from . import from_maven, from_pip, from_source
 from .catalog import Catalog, Choice
+from .own_files import RECORD, carry_over, outside_engines, require_kit_or_nothing
 from .parts import ENGINES_FOLDER, Contents, Part, read_contents
-from .telling import ENGINE, KitError, as_json, note, tell
+from .telling import ENGINE, KitError, as_json, note, tell, without_secrets
 from .unpacking import Unpacked, unpack
-
-RECORD = "kit.json"
 
 
 class Order(argparse.Namespace):
@@ -71,6 +70,7 @@ class Gathering:
     def run(self) -> None:
         order = self.order
         # All that can be refused comes before the slow steps.
+        require_kit_or_nothing(order.earlier)
         asked = self.read_words()
         if order.source:
             from_source.require_tools(order.source, order.version)
@@ -132,7 +132,9 @@ class Gathering:
         lack = f"this nnlap has no build of itself for {self.order.platform}"
         if self.order.with_nnlap:
             hint = "the linux-arm64 kit can hold one, which runs on Android too"
-            raise KitError(lack, hint if self.order.is_android else "run `make kit` in its source")
+            raise KitError(
+                lack, hint if self.order.is_android else "install the wheel of `make wheel`"
+            )
         note(f"{lack}, so the new kit has none")
         self.links = None
 
@@ -188,6 +190,8 @@ class Gathering:
         copy_base(base, draft, with_nnlap=self.links is not None)
         for link in self.links or []:
             (draft / "bin" / link).symlink_to("nnlap")
+        made = outside_engines(draft)
+        carry_over(self.order.earlier, self.earlier.get("files", []), draft)
         for name, file in contents.files().items():
             link_or_copy(file, draft / ENGINES_FOLDER / name)
         record = {
@@ -196,8 +200,9 @@ class Gathering:
             "recipe": self.order.recipe,
             "source": str(self.order.source or ""),
             # A kit may be handed on, so it holds no password.
-            "repositories": [url for url in self.repositories if "@" not in url],
+            "repositories": [without_secrets(url) for url in self.repositories],
             "links": self.links,
+            "files": made,
             "engines": [part.record(self.catalog.engines) for part in contents.parts.values()],
         }
         (draft / RECORD).write_bytes(as_json(record, indent=2))

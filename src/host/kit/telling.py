@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -80,6 +81,11 @@ def die_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def without_secrets(text: str) -> str:
+    """Its URLs lose their logins and their queries."""
+    return re.sub(r"(://)(?:[^/\s]*@)?([^?\s]*)(?:\?[^\s)]*)?", r"\1\2", text)
+
+
 def excerpt(lines: Sequence[str]) -> str:
     """The first few, to follow a message."""
-    return "".join(f"\n{line[:600]}" for line in lines[:4])
+    return "".join(f"\n{without_secrets(line)[:600]}" for line in lines[:4])
