@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -121,8 +122,9 @@ def test_a_phones_core_that_stays_paused_fails_alone(strict_phone, with_arm64_ki
     assert "Linux builds" in report.messages and "ANDROID_NDK" in report.document["notes"][0]
 
 
-def test_what_is_absent_is_no_failure():
-    report = doctor(env={"NNLAP_SYSFS": "nothing", "NNLAP_ENGINE_PATH": "nothing"})
+def test_what_is_absent_is_no_failure_but_there_must_be_an_engine():
+    report = failing(env={"NNLAP_SYSFS": "nothing", "NNLAP_ENGINE_PATH": "nothing"})
+    assert report.named("fail") == ["engines"]
     sensors = ["thermal zones", "frequency", "governor", "battery"]
     assert report.named("absent") == [*sensors, "litert", "ort", "openvino", "onert", "iree"]
     assert "pip install" in report.checks["onert"]["cost"]
@@ -163,6 +165,15 @@ def test_a_variant_that_crashes_as_it_loads_is_not_taken_for_absent():
 def test_a_hung_backend_is_given_up_on():
     report = failing("-b", FAULTY_LITERT, "--timeout", "5", env={"FAULT": "hang"})
     assert "timed out" in report.detail("litert:xnnpack")
+
+
+def test_a_users_folder_among_the_systems_own_is_hidden_too():
+    with tempfile.TemporaryDirectory(prefix="Bloggs", dir="/dev/shm") as folder:
+        library = Path(folder, "libLiteRt.so")
+        library.symlink_to(FAULTY_LITERT.partition("lib=")[2])
+        report = doctor("-b", f"litert,lib={library}")
+    assert report.checks["litert:xnnpack"]["library"] == "<path>/libLiteRt.so"
+    assert report.hides("Bloggs")
 
 
 def test_a_wrong_library_is_named_without_its_folder(plugged_in, phone):

@@ -22,7 +22,7 @@ constexpr auto kCommonNames = std::to_array<std::string_view>(
 
 constexpr auto kSystemFolders = std::to_array<std::string_view>(
     {"/sys/", "/proc/", "/dev/", "/system/", "/vendor/", "/apex/", "/lib/", "/lib64/", "/usr/lib/",
-     "/data/local/tmp/nnlap", "/tmp/nnlap.lock"});
+     "/data/local/tmp/nnlap/", "/data/local/tmp/nnlap.lock", "/tmp/nnlap.lock"});
 
 // What adb, ssh, shells and loaders say, besides the texts of errno.
 constexpr auto kKnownPhrases = std::to_array<std::string_view>(
@@ -66,7 +66,8 @@ std::size_t end_of_path(std::string_view text, std::size_t start) {
 // Only the name of a library, or of an engine's source file, is kept. Any other may be a user's.
 std::string public_form(std::string_view path) {
   const auto holds_it = [&](std::string_view folder) { return path.starts_with(folder); };
-  if (path == "/" || std::ranges::any_of(kSystemFolders, holds_it)) return std::string(path);
+  const bool is_systems = std::ranges::any_of(kSystemFolders, holds_it) && !holds_it("/dev/shm/");
+  if (path == "/" || is_systems) return std::string(path);
   const std::string_view file = path.substr(path.rfind('/') + 1);
   const bool is_kept = (file.starts_with("lib") && contains(file, ".so")) || contains(file, ".cc:");
   return is_kept ? fmt::format("<path>/{}", file) : "<path>";
@@ -74,7 +75,8 @@ std::string public_form(std::string_view path) {
 
 void replace_paths(std::string& text) {
   for (std::size_t at = 0; (at = text.find('/', at)) != kNowhere;) {
-    if (is_in_word(text, at - 1)) {  // As in docs/devices.md.
+    // As in docs/devices.md, or in a path that has been replaced.
+    if (is_in_word(text, at - 1) || std::string_view(text).substr(0, at).ends_with("<path>")) {
       ++at;
       continue;
     }
@@ -162,8 +164,9 @@ Checkup anonymised(Checkup checkup, Identifiers identifiers) {
   if (checkup.device) censor.clean(*checkup.device);
   for (CheckupItem& item : checkup.items) {
     Symptom& symptom = item.symptom;
-    for (std::string* text : {&symptom.detail, &symptom.advice}) censor.clean(*text);
     if (!symptom.library.empty()) symptom.library = public_form(symptom.library);
+    for (std::string* text : {&symptom.detail, &symptom.advice, &symptom.library})
+      censor.clean(*text);
     symptom.link_output = known_phrases_in(symptom.link_output);
   }
   for (SensorRecord& sensor : checkup.sensors) {

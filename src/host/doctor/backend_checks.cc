@@ -197,6 +197,9 @@ void check_backends(Checklist& list, Runner& runner, std::span<const BackendSpec
   for (const BackendSpec& spec : named) trials.try_named(spec);
   if (!named.empty()) return;
   for (const EngineFacts& engine : runner.engines()) trials.try_engine(engine);
+  if (std::ranges::any_of(runner.engines(), &EngineFacts::installed)) return;
+  list.attempt("engines", "add one, as the lines above say",
+               [] { return Symptom{Health::kFail, "there is none, so nothing can be measured"}; });
 }
 
 }  // namespace nnlap
