@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9.]+" version "${version_line}")
 project(nnlap VERSION ${version} LANGUAGES NONE)  # Libraries.cmake looks for the compiler.
 
 option(NNLAP_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(NNLAP_OPTIMISE_HOST "Optimise nnlap too, and not only the runner, which does the timing" ON)
 option(NNLAP_FUZZING "Instrument the parsers for libFuzzer, which needs Clang" OFF)
 option(NNLAP_BUILD_KIT_BASE "Build the linux-arm64 kit base too" OFF)
 option(NNLAP_CARRY_SYSTEM "Install the loader and the C library too, as a kit base for Linux" OFF)

@@ -4,6 +4,8 @@ PYTHON := .venv/bin/python
 MODELS := build/models
 DIST := dist
 KIT_BASES := build/lib/nnlap/kit-bases
+# A base that exists is kept current, or devices would get an old runner.
+BUILT_BASES := $(patsubst $(KIT_BASES)/%,kit-base-%,$(wildcard $(KIT_BASES)/*-arm64))
 ARM64_LIBRARIES := build/linux-arm64/debian
 # The property tests take this seed, unless you give another.
 export RC_PARAMS ?= seed=1
@@ -20,10 +22,10 @@ TEST_TOOLS := $(patsubst %,.venv/%/installed, tracy mesa arm64/debian arm64/libc
 # apt and pip each want to be alone, and Ninja uses every core.
 .NOTPARALLEL:
 
-all: build/configured
+all: build/configured $(BUILT_BASES)
 	cmake --build --preset default
 
-programs: | build/build.ninja
+programs: $(BUILT_BASES) | build/build.ninja
 	cmake --build --preset default --target nnlap nnlap-runner
 
 demo: programs $(MODELS)/branchy.tflite
@@ -64,7 +66,7 @@ kit-base-linux-arm64 kit-base-android-arm64: kit-base-%: build/%/configured
 # The wheel is built from the source archive, in the same layout and with the same flags as here, so
 # that the compiler's cache serves. auditwheel gives it the lowest tag that it can bear,
 # and with no patcher it fails if a program needs a library that manylinux does not promise.
-wheel: build/needs/wheel kit-base-linux-arm64
+wheel: build/needs/wheel kit-base-linux-arm64 $(BUILT_BASES)
 	rm -rf build/wheel
 	$(PYTHON) -m build --outdir build/wheel -Cbuild-dir=build \
 	  -Ccmake.define.CMAKE_CXX_COMPILER=c++ -Ccmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=ON \
@@ -110,9 +112,9 @@ $(ARM64_LIBRARIES)/installed $(patsubst %,.venv/arm64/%/installed, debian libc++
 	tools/unpack-debian-packages arm64 $(@D) $(PACKAGES)
 	touch $@
 
-# `programs` leaves the tests out of a new build, and takes one that exists as it is.
+# `programs` makes a new build as quickly as it can, and takes one that exists as it is.
 build/build.ninja: | build/needs/demo
-	cmake --preset default -DNNLAP_BUILD_TESTS=OFF
+	cmake --preset default -DNNLAP_BUILD_TESTS=OFF -DNNLAP_OPTIMISE_HOST=OFF
 
 build/configured: build/needs/check CMakePresets.json
 	cmake --preset default

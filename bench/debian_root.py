@@ -19,9 +19,11 @@ exec chroot "$0" "$@"
 def debians_sources() -> list[str]:
     line = "deb $(REPO_URI) $(RELEASE) $(COMPONENT)"
     filters = ["Origin: Debian", "Identifier: Packages"]
-    found = output_of("apt-get", "indextargets", "--format", line, *filters).splitlines()
-    if not found:
-        raise RuntimeError("apt knows no source of Debian's; run `apt-get update`")
+    listing = ["apt-get", "indextargets", "--format", line, *filters]
+    if not output_of(*listing):  # A container's lists are often cleaned away.
+        output_of("apt-get", "update")
+    if not (found := output_of(*listing).splitlines()):
+        raise RuntimeError("apt knows no source of Debian's")
     return sorted(set(found))
 
 

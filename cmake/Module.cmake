@@ -23,3 +23,17 @@ function(nnlap_embed_text module file)
   file(CONFIGURE OUTPUT "embedded/${name}.inc" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
   target_include_directories(nnlap_${module} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 endfunction()
+
+# nnlap_compile_quickly(MODULE...): without optimising, and from one precompiled header.
+function(nnlap_compile_quickly first)
+  target_precompile_headers(nnlap_${first} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <fstream>
+    <functional> <map> <memory> <numeric> <random> <set> <variant> <fmt/format.h> <nlohmann/json.hpp>)
+  foreach(name ${first} ${ARGN})
+    target_compile_options(nnlap_${name} PRIVATE -O0)
+    # The compiler's cache cannot serve with such a header, and would only preprocess in vain.
+    set_target_properties(nnlap_${name} PROPERTIES CXX_COMPILER_LAUNCHER "")
+  endforeach()
+  foreach(name IN LISTS ARGN)
+    target_precompile_headers(nnlap_${name} REUSE_FROM nnlap_${first})
+  endforeach()
+endfunction()

@@ -96,11 +96,16 @@ nnlap_module(host/report/traces USES request)
 nnlap_module(host/compat USES documents files terminal traces LIBRARIES ${json})
 nnlap_module(host/cli USES compat doctor suite)
 
-# These have no loop over elements or samples to speak of, and -O1 compiles a quarter sooner.
-foreach(name archive candidates cli commands compat doctor documents files history kit planner
-    request suite terminal text transport workload)
-  target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
+# The light modules have no loop over elements or samples to speak of.
+set(light archive candidates cli commands compat doctor documents files history kit planner request
+  suite terminal text transport workload)
+if(NNLAP_OPTIMISE_HOST)
+  foreach(name IN LISTS light)
+    target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # A quarter sooner.
+  endforeach()
+else()
+  nnlap_compile_quickly(${light} attribution inputs measure result schedule tensor_files traces)
+endif()
 
 add_executable(nnlap host/cli/main.cc)
 target_link_libraries(nnlap PRIVATE nnlap_cli)
