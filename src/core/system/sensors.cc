@@ -15,6 +15,10 @@ namespace {
 constexpr double kColdestPlausible = -40;
 constexpr double kHottestPlausible = 150;
 
+bool is_plausible(double celsius) {
+  return celsius > kColdestPlausible && celsius < kHottestPlausible && celsius != 0;
+}
+
 // Qualcomm's kernels list limits, currents, voltages and the battery's charge ("soc") as zones.
 bool measures_something_else(std::string_view name) {
   constexpr std::array kParts{"lmh", "bcl", "ibat", "vbat", "vph"};
@@ -35,7 +39,7 @@ Thermometer judge_thermometer(std::string name, std::optional<double> celsius) {
     thermometer.ignored_because = "it cannot be read";
   } else if (measures_something_else(thermometer.name)) {
     thermometer.ignored_because = "it measures no temperature";
-  } else if (!(*celsius > kColdestPlausible && *celsius < kHottestPlausible) || *celsius == 0) {
+  } else if (!is_plausible(*celsius)) {
     thermometer.ignored_because = "its reading is a placeholder";
   }
   return thermometer;

@@ -136,7 +136,7 @@ class Worker {
       Block block = run_streams(request);
       const CpuHold::Outcome outcome = hold_.look_back();
       block.throttled = outcome != CpuHold::Outcome::kHeld && is_measured(request.stage);
-      if (outcome != CpuHold::Outcome::kLost || !(timed || request.stage == Mark::kProfile))
+      if (outcome != CpuHold::Outcome::kLost || (!timed && request.stage != Mark::kProfile))
         return block;
       request.restart |= streams_.front().inputs.within_sequence();
     }
