@@ -18,7 +18,8 @@ def output_of(*command):
 def installed_by(target):
     """On a new machine."""
     names = []
-    for line in output_of("make", "--dry-run", "--always-make", target).splitlines():
+    command = ["make", "--dry-run", "--always-make", "BUILT_BASES=", target]
+    for line in output_of(*command).splitlines():
         if line.startswith("tools/install-needs"):
             debian, python, engines = (word.split() for word in shlex.split(line)[1:])
             names += output_of("tools/list-tiers", "tools/debian-packages.txt", *debian).split()

@@ -59,7 +59,9 @@ def download(requirements: list[str], glibc: int, scratch: Path) -> dict[str, Pa
         ended = follow([*pip, "--dest", folder / "wheel", requirement], folder, watcher.look)
         if not ended.succeeded:
             causes = [line for line in ended.lines if line.startswith(("WARNING", "ERROR"))]
-            message = f"pip could not download {requirement}{excerpt(causes or ended.lines[-1:])}"
+            if not causes or "ERROR: Exception:" in causes:  # A traceback ends with its cause.
+                causes = ended.lines[-1:]
+            message = f"pip could not download {requirement}{excerpt(causes)}"
             raise KitError(message, by_hand, ENGINE)
         [wheels[requirement]] = (folder / "wheel").glob("*.whl")
         watcher.finish(wheels[requirement])
