@@ -57,7 +57,7 @@ def arm64_kit(tmp_path_factory):
     """The folder of a kit that holds nnlap too. Tests that use it join the xdist group "arm64"."""
     cache = tmp_path_factory.mktemp("arm64")
     environment = {"NNLAP_CACHE": str(cache), "NNLAP_KITS": str(cache / "kits")}
-    nnlap("kit", "linux-arm64", "litert", "ort", "--with-nnlap", env=environment)
+    nnlap("kit", "linux-arm64", "--with-nnlap", env=environment)
     return cache / "kits/linux-arm64"
 
 

@@ -84,7 +84,8 @@ def test_the_doctor_finds_it_well_and_misses_only_what_it_hides(strict_phone):
     report = validated("doctor", Path("report.json").read_text())
     statuses = {check["name"]: check["status"] for check in report["checks"]}
     needed = ["staging", "worker's log", "worker's outputs", f"pinning to {BIG}", "thermal service"]
-    assert {statuses[name] for name in [*needed, "litert:xnnpack", "ort:cpu"]} == {"pass"}
+    needed += ["litert:xnnpack", "ort:cpu", "openvino:cpu"]
+    assert {statuses[name] for name in needed} == {"pass"}
     assert (statuses["thermal zones"], statuses["litert:gpu"]) == ("absent", "absent")
     ignored = {sensor["name"] for sensor in report["sensors"] if "ignored" in sensor}
     assert ignored == {name for _, name, _ in LIARS}

@@ -35,7 +35,7 @@ Symptom judge_thermometers(std::span<const Thermometer> thermometers, std::strin
 
 Symptom judge_zones(const protocol::SensorSurvey& survey) {
   return judge_thermometers(survey.zones, hottest_of(survey.service.thermometers)
-                                              ? "traces and --sustained show no temperature"
+                                              ? "traces show no temperature"
                                               : "nnlap cannot wait for the device to cool");
 }
 

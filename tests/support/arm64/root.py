@@ -97,11 +97,15 @@ class Root:
         self.write(f"{cpus}/kernel_max", max(31, os.cpu_count() - 1))
         for cpu in online:
             cluster = [other for other in online if (other == BIG) == (cpu == BIG)]
-            kilohertz = 2_800_000 if cpu == BIG else 1_800_000
+            kilohertz, part = (2_800_000, CORTEX_A72) if cpu == BIG else (1_800_000, CORTEX_A53)
             for name, value in {
                 "online": 1,
                 "cpu_capacity": 1024 if cpu == BIG else 400,
                 "topology/core_siblings_list": ",".join(map(str, cluster)),
+                "topology/core_siblings": f"{sum(1 << other for other in cluster):x}",
+                "topology/thread_siblings": f"{1 << cpu:x}",
+                "topology/core_id": cpu,
+                "regs/identification/midr_el1": f"0x00000000410f{part:x}3",
                 "topology/physical_package_id": int(cpu == BIG),
                 "cpufreq/related_cpus": " ".join(map(str, cluster)),
                 "cpufreq/cpuinfo_max_freq": kilohertz,
