@@ -50,6 +50,17 @@ std::vector<std::string> built_in_providers(const Api& api) {
   return providers;
 }
 
+void prepare_process_for(const BackendSpec& spec, const SharedLibrary& library) {
+  if (spec.variant == "webgpu") {
+    hide_software_vulkan();
+    // The provider looks for GPUs in /sys, which containers hide, so let it take any adapter. nnlap
+    // asks Vulkan which adapter to report.
+    setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1", 0);
+  }
+  if (spec.variant == "qnn" && !spec.settings.contains("backend_path"))
+    offer_qnn_libraries(std::filesystem::path(library.path()).parent_path());
+}
+
 }  // namespace
 
 bool is_provider_option(const BackendSpec& spec, const std::string& key) {
@@ -73,15 +84,7 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
       calls_(library),
       environment_(environment),
       spec_(std::move(spec)) {
-  if (spec_.variant == "webgpu") {
-    hide_software_vulkan();
-    // The provider looks for GPUs in /sys, which containers hide, so let it take any adapter. nnlap
-    // asks Vulkan which adapter to report.
-    setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1", 0);
-  }
-  if (spec_.variant == "qnn" && !spec_.settings.contains("backend_path"))
-    offer_qnn_libraries(std::filesystem::path(library.path()).parent_path());
-
+  prepare_process_for(spec_, library);
   std::string plugin = find_plugins(library)[spec_.variant];
   const bool is_named = spec_.settings.contains(kPluginKey);
   if (const auto given = spec_.settings.extract(kPluginKey))
