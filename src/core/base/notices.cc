@@ -29,6 +29,8 @@ std::string_view name_of(WarningCode code) {
                                                            "throttled",
                                                            "software_adapter",
                                                            "linux_build",
+                                                           "data_dependent",
+                                                           "not_decoding",
                                                            "dump_failed"});
   static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kDumpFailed) + 1);
   return kNames.at(static_cast<std::size_t>(code));

@@ -32,6 +32,8 @@ enum class WarningCode : std::uint8_t {
   kThrottled,
   kSoftwareAdapter,
   kLinuxBuild,
+  kDataDependent,
+  kNotDecoding,
   kDumpFailed,
 };
 

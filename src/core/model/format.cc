@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/model.h"
 #include "core/model/onnx/cut.h"
 #include "core/model/onnx/reader.h"
 #include "core/model/onnx/shape_inference.h"
@@ -135,6 +136,57 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .is_zip = true,
         .names_weight_files = false,
         .holds_machine_code = true,
+        .graph = kNoGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kNone,
+    },
+    {
+        .format = ModelFormat::kOrt,
+        .name = "ort",
+        .extension = ".ort",
+        .description = "a model in ONNX Runtime's own format",
+        .matches = [](auto file) { return has_flatbuffer_identifier(file, "ORTM"); },
+        .has_magic = true,
+        .read = [](const MappedFile&) -> Model {
+          throw usage_error("nnlap has no reader for this");
+        },
+        .is_zip = false,
+        .names_weight_files = false,
+        .holds_machine_code = false,
+        .graph = kNoGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kNone,
+    },
+    {
+        .format = ModelFormat::kOpenvinoIr,
+        .name = "openvino-ir",
+        .extension = ".xml",
+        .description = "an OpenVINO IR",
+        .matches = [](auto file) { return has_text_at(file, 0, "<net "); },
+        .has_magic = true,
+        .read = [](const MappedFile&) -> Model {
+          throw usage_error("nnlap has no reader for this");
+        },
+        .is_zip = false,
+        .names_weight_files = true,
+        .holds_machine_code = false,
+        .graph = kNoGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kNone,
+    },
+    {
+        .format = ModelFormat::kPte,
+        .name = "pte",
+        .extension = ".pte",
+        .description = "an ExecuTorch program",
+        .matches = [](auto file) { return has_flatbuffer_identifier(file, "ET12"); },
+        .has_magic = true,
+        .read = [](const MappedFile&) -> Model {
+          throw usage_error("nnlap has no reader for this");
+        },
+        .is_zip = false,
+        .names_weight_files = false,
+        .holds_machine_code = false,
         .graph = kNoGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kNone,

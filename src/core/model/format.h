@@ -19,7 +19,16 @@ struct Segment;
 struct Signature;
 
 // kCount is not a format, and stays last.
-enum class ModelFormat : std::uint8_t { kTflite, kOnnx, kCircle, kVmfb, kCount };
+enum class ModelFormat : std::uint8_t {
+  kTflite,
+  kOnnx,
+  kCircle,
+  kVmfb,
+  kOrt,
+  kOpenvinoIr,
+  kPte,
+  kCount
+};
 
 // How a format's operators and inner tensors are to be understood, and cut.
 struct GraphTraits {
@@ -31,7 +40,8 @@ struct GraphTraits {
   void (*infer_shapes)(const Model& model, const Signature& signature,
                        std::span<const Shape> input_shapes, std::span<TensorSpec> specs);
 
-  // A segment's cut as a file of the same format, with the weights that the cut uses.
+  // A segment's cut as a file of the same format, with the weights that the cut uses. Null for a
+  // format that nnlap does not write.
   std::string (*write_cut)(const Model& model, const Segment& segment);
 
   // A fixed inner shape in the file holds in every run. Otherwise stored shapes hold only for the
@@ -88,6 +98,7 @@ const FormatTraits* format_by_magic(std::span<const std::byte> bytes);
 
 inline std::string_view name_of(ModelFormat format) { return traits_of(format).name; }
 inline bool has_graph(ModelFormat format) { return traits_of(format).graph.present; }
+inline bool can_be_cut(ModelFormat format) { return traits_of(format).graph.write_cut != nullptr; }
 
 // ".tflite, .onnx, ...", for help and hints.
 std::string list_model_extensions();

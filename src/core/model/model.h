@@ -65,6 +65,8 @@ struct Subgraph {
   std::vector<Operator> operators;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  // Inputs that a caller may leave out, since they have a default or are optional. Not in `inputs`.
+  std::vector<ValueId> optional_inputs;
 };
 
 // An entry point. Its inputs and outputs are its subgraph's, in that order, under the names that

@@ -58,6 +58,7 @@ struct Delegation {
   std::optional<int> partitions;
   std::string delegate;
   std::vector<std::string> causes;  // The kinds of operator that it refused.
+  std::string remedy;               // For what fell back, where the engine knows a better one.
 };
 
 // Where an accelerator's run goes, in nanoseconds.

@@ -49,7 +49,7 @@ using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std:
   }
 
 FIELDS(Quantization, scale, zero_point, channels)
-FIELDS(TensorSpec, name, type, shape, dimension_names, quantization, data_shaped)
+FIELDS(TensorSpec, name, type, shape, dimension_names, quantization, data_shaped, sequence)
 FIELDS(TensorLocation, type, shape, path, offset, size)
 FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus)
 FIELDS(Cut, graph, operators, inputs, outputs)
@@ -67,7 +67,7 @@ FIELDS(EngineFacts, name, variants, accelerators, has_more_variants, accelerator
 FIELDS(Adapter, name, software, architecture)
 FIELDS(EngineIdentity, version, library, adapter)
 FIELDS(LegTimes, upload, compute, download)
-FIELDS(Delegation, operators, delegated, partitions, delegate, causes)
+FIELDS(Delegation, operators, delegated, partitions, delegate, causes, remedy)
 FIELDS(EffectiveSettings, threads, float_type, emulates_integers, delegation, loads_in_prepare,
        details, native, segments, cpus, copied_inputs)
 FIELDS(Thermometer, name, celsius, ignored_because)

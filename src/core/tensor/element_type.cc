@@ -15,22 +15,17 @@ struct Traits {
 
 // In the order of ElementType.
 constexpr auto kTraits = std::to_array<Traits>({
-    {"f16", ElementKind::kFloat, 2, 0x1p-10},
-    {"bf16", ElementKind::kFloat, 2, 0x1p-7},
-    {"f32", ElementKind::kFloat, 4, 0x1p-23},
-    {"f64", ElementKind::kFloat, 8, 0x1p-52},
-    {"i8", ElementKind::kSigned, 1},
-    {"i16", ElementKind::kSigned, 2},
-    {"i32", ElementKind::kSigned, 4},
-    {"i64", ElementKind::kSigned, 8},
-    {"u8", ElementKind::kUnsigned, 1},
-    {"u16", ElementKind::kUnsigned, 2},
-    {"u32", ElementKind::kUnsigned, 4},
-    {"u64", ElementKind::kUnsigned, 8},
-    {"bool", ElementKind::kBool, 1},
-    {"string", ElementKind::kString, 0},
-    {"i4", ElementKind::kOpaque, 0},
-    {"u4", ElementKind::kOpaque, 0},
+    {"f16", ElementKind::kFloat, 2, 0x1p-10}, {"bf16", ElementKind::kFloat, 2, 0x1p-7},
+    {"f32", ElementKind::kFloat, 4, 0x1p-23}, {"f64", ElementKind::kFloat, 8, 0x1p-52},
+    {"i8", ElementKind::kSigned, 1},          {"i16", ElementKind::kSigned, 2},
+    {"i32", ElementKind::kSigned, 4},         {"i64", ElementKind::kSigned, 8},
+    {"u8", ElementKind::kUnsigned, 1},        {"u16", ElementKind::kUnsigned, 2},
+    {"u32", ElementKind::kUnsigned, 4},       {"u64", ElementKind::kUnsigned, 8},
+    {"bool", ElementKind::kBool, 1},          {"string", ElementKind::kString, 0},
+    {"i4", ElementKind::kOpaque, 0},          {"u4", ElementKind::kOpaque, 0},
+    {"i2", ElementKind::kOpaque, 0},          {"u2", ElementKind::kOpaque, 0},
+    {"f8e4m3", ElementKind::kOpaque, 0},      {"f8e5m2", ElementKind::kOpaque, 0},
+    {"f8e8m0", ElementKind::kOpaque, 0},      {"f4e2m1", ElementKind::kOpaque, 0},
     {"other", ElementKind::kOpaque, 0},
 });
 static_assert(kTraits.size() == static_cast<std::size_t>(ElementType::kOther) + 1);

@@ -26,7 +26,13 @@ enum class ElementType : std::uint8_t {
   // The rest can be described, but a Tensor cannot hold them.
   kI4,
   kU4,
-  kOther,  // Complex and 8-bit floats, resources, sequences, maps, or simply not known.
+  kI2,
+  kU2,
+  kF8E4M3,  // With or without a negative zero, as is the next.
+  kF8E5M2,
+  kF8E8M0,
+  kF4E2M1,
+  kOther,  // Complex numbers, resources, maps, or simply not known.
 };
 
 enum class ElementKind : std::uint8_t { kFloat, kSigned, kUnsigned, kBool, kString, kOpaque };

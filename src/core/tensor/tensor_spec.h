@@ -26,6 +26,8 @@ struct TensorSpec {
   std::vector<std::string> dimension_names;  // Empty, or an entry (perhaps empty) an axis.
   std::optional<Quantization> quantization;
   bool data_shaped = false;  // Of a segment's output: its shape is free, and only a run tells it.
+  bool sequence = false;     // The engine has a list of tensors, which the first axis counts.
+  std::string alias;         // A port's second name: its tensor's, where a signature renames it.
 
   bool has_fixed_shape() const { return shape && is_fixed(*shape); }
   bool admits(const Shape& actual) const {
