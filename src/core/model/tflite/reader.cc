@@ -1,6 +1,7 @@
 #include "core/model/tflite/reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/model/allowance.h"
@@ -192,7 +193,9 @@ class Reader {
         const std::string_view name = alias.string(TensorMapSlot::kName);
         allowance_.count_bytes(name.size());
         const auto found = std::ranges::find(ids, id);
-        if (found != ids.end()) specs[found - ids.begin()].name = name;
+        if (found == ids.end()) continue;
+        TensorSpec& port = specs[found - ids.begin()];
+        port.alias = std::exchange(port.name, name);
       }
     };
     Signature signature = signature_of(model_, index, allowance_);
