@@ -64,7 +64,8 @@ nnlap_embed_text(kit "${PROJECT_SOURCE_DIR}/pyproject.toml" pyproject.toml)
 nnlap_module(host/transport USES kit)
 nnlap_module(host/archive USES base LIBRARIES static::archive)
 target_link_options(nnlap_archive INTERFACE LINKER:--wrap=arc4random_buf)  # See zip.cc.
-nnlap_module(host/tensor_files USES archive model LIBRARIES static::exif static::hdf5 static::stb)
+nnlap_module(host/tensor_files USES archive model
+  LIBRARIES ${json} static::csv static::exif static::hdf5 static::stb static::webpdemux)
 nnlap_module(host/inputs USES tensor_files plan)
 nnlap_module(host/result USES model plan stats system LIBRARIES ${json})
 nnlap_module(host/attribution USES result)

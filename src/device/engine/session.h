@@ -55,6 +55,11 @@ class Session {
   // call the engine.
   virtual void run() = 0;
 
+  // An engine that ignores its thread count is held to that many CPUs during each run, at the cost
+  // of a few system calls. While this is on, it keeps them between runs too, which then make none.
+  // One thread turns it on, runs, and turns it off.
+  virtual void keep_cpus(bool /*on*/) {}
+
   // Valid until the next call of set_input or run.
   virtual TensorView output(std::size_t index) = 0;
 

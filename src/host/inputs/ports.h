@@ -13,7 +13,8 @@ namespace nnlap {
 
 enum class Side : std::uint8_t { kInput, kOutput };
 
-// One of a model's inputs or outputs: the only port that has `name`, or else the port at `index`.
+// One of a model's inputs or outputs: the only port that has `name` for its name, or else for its
+// alias, or else the port at `index`.
 struct PortSelector {
   std::string name;
   std::optional<std::size_t> index;

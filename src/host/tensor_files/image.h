@@ -22,9 +22,9 @@ struct ImageOptions {
   std::vector<double> scale;
 };
 
-// A PNG or JPEG file, upright as a viewer shows it, stretched to the size of `port` and repeated
-// across its batch. Without a mean or scale, floats run from 0 to 1 and 8-bit integers span their
-// range. With either, a quantised port gets the values quantised.
+// An image file (picture.h), stretched to the size of `port` and repeated across its batch. Without
+// a mean or scale, floats run from 0 to 1 and 8-bit integers span their range. With either, a
+// quantised port gets the values quantised.
 Tensor read_image(const std::filesystem::path& path, const TensorSpec& port,
                   const ImageOptions& options, Notices& notices);
 
