@@ -76,6 +76,9 @@ struct Signature {
   std::size_t subgraph = 0;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  // For a format without a graph, whose entry points are otherwise peers and hold no state.
+  bool is_main = false;  // It stands first, and runs unless another is named.
+  bool keeps_state = false;
 };
 
 // A model's structure, the same for every format. Weights stay in the mapped files. A reader

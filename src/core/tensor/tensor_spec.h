@@ -25,9 +25,10 @@ struct TensorSpec {
   std::optional<Shape> shape;                // Absent if even the rank is unknown.
   std::vector<std::string> dimension_names;  // Empty, or an entry (perhaps empty) an axis.
   std::optional<Quantization> quantization;
-  bool data_shaped = false;  // Of a segment's output: its shape is free, and only a run tells it.
-  bool sequence = false;     // The engine has a list of tensors, which the first axis counts.
-  std::string alias;         // A port's second name: its tensor's, where a signature renames it.
+  bool data_shaped = false;    // Of a segment's output: its shape is free, and only a run tells it.
+  bool sequence = false;       // The engine has a list of tensors, which the first axis counts.
+  std::string alias;           // A port's second name: its tensor's, where a signature renames it.
+  std::optional<Shape> bound;  // The largest shape that it may have, where the model states one.
 
   bool has_fixed_shape() const { return shape && is_fixed(*shape); }
   bool admits(const Shape& actual) const {
