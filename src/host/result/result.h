@@ -67,6 +67,7 @@ struct BackendRecord {
   std::string precision;
   std::optional<PlanRecord> plan;
   std::optional<LegTimes> legs;  // A plan's are the sums of its segments'.
+  std::string in_place_of;       // The default backend, if it refuses the model.
 
   std::vector<Adapter> adapters() const;
 

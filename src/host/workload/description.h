@@ -17,6 +17,7 @@ struct Description {
   std::size_t sample_count = 0;
   std::vector<TensorRecord> inputs;
   BackendSpec backend;             // Its engine is kPlanEngine if there is a plan.
+  std::string in_place_of;         // The default backend, if it refuses the model.
   std::optional<PlanRecord> plan;  // Without what only a run can tell.
   std::optional<Compilation> compilation;
   std::optional<Drawing> drawing;

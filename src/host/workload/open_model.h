@@ -42,6 +42,10 @@ class OpenModel {
 
   Setup set_up(InputSet inputs) const;
 
+  // True if the failure is that of LiteRT's CompiledModel refusing the model. From then on, the
+  // backends that are chosen for it are the Interpreter's.
+  bool learn_from(const Error& failure);
+
  private:
   struct Loaded {
     BackendSpec backend;

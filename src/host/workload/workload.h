@@ -27,6 +27,9 @@ struct Workload {
   std::optional<Manifest> package;
   std::optional<Compilation> compilation;  // For .mlir.
 
+  // What in it LiteRT's CompiledModel refuses, as far as its graph or a trial has told; or empty.
+  std::string compiled_model_refusal;
+
   // For unpacked and rewritten files.
   std::shared_ptr<TemporaryFolder> scratch = std::make_shared<TemporaryFolder>();
 
