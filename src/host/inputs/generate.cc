@@ -39,7 +39,8 @@ Tensor constant(ElementType type, const Shape& shape, std::int64_t value) {
 std::int64_t index_count(const InputRole& role, ElementType type) {
   const double type_count = is_float(type) ? 1 / epsilon_of(type)
                                            : std::ldexp(1, static_cast<int>(8 * size_of(type)) - 1);
-  const std::int64_t table = role.table_size.value_or(std::numeric_limits<std::int32_t>::max());
+  const std::int64_t table =
+      role.table_sizes.empty() ? std::numeric_limits<std::int32_t>::max() : role.table_sizes[0];
   return static_cast<std::int64_t>(std::min(static_cast<double>(table), type_count));
 }
 
@@ -72,9 +73,7 @@ Tensor generate(const InputRole& role, ElementType type, const Shape& shape, con
       return constant(type, shape, 0);
     case Kind::kSampleRate:
       return constant(type, shape, kSampleRate);
-    case Kind::kMask:
-    case Kind::kSize:
-    case Kind::kUnknownInteger:
+    default:
       return constant(type, shape, 1);
   }
   if (!is_float(type)) return filled(type, shape, [&](std::int64_t) { return random(); });

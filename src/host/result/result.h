@@ -46,9 +46,10 @@ struct ModelRecord {
 struct TensorRecord {
   std::string name;
   ElementType type = ElementType::kOther;
-  Shape shape;         // In the first run.
-  std::string source;  // Of an input: "generated", "literal" or a path.
-  std::string detail;  // Of a generated input: what its values are.
+  Shape shape;          // In the first run.
+  std::string source;   // Of an input: "generated", "literal" or a path.
+  std::string detail;   // Of a generated input: what its values are.
+  std::string assumed;  // Of a generated setting, such as a size: its value, as --input takes it.
 };
 
 struct CompilerRecord {

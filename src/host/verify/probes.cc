@@ -106,12 +106,12 @@ bool Probes::holds_data(std::size_t input) const {
   const bool is_setting =
       first[input]->count() <= kMostInSetting && inputs_->is_given(input) &&
       std::ranges::any_of(first, [](const HeldTensor& t) { return t->count() > kMostInSetting; });
-  return interface_->roles[input].kind == Kind::kData && !is_setting &&
+  return inputs_->origins[input].role.kind == Kind::kData && !is_setting &&
          (is_float(type) || (is_integer(type) && size_of(type) <= 2));
 }
 
 bool Probes::is_count(std::size_t input) const {
-  const Kind kind = interface_->roles[input].kind;
+  const Kind kind = inputs_->origins[input].role.kind;
   return kind == Kind::kUnknownInteger || kind == Kind::kSize ||
          (kind == Kind::kData && interface_->inputs[input].type == ElementType::kBool);
 }
@@ -149,7 +149,7 @@ Grid Probes::range_for(std::size_t input, Reach reach) const {
 HeldTensor Probes::make_input(std::size_t input, Reach reach, std::size_t index) const {
   const HeldTensor& first = inputs_->samples.front()[input];
   const TensorSpec& spec = interface_->inputs[input];
-  const InputRole& role = interface_->roles[input];
+  const InputRole& role = inputs_->origins[input].role;
   Random random({kProbeSeed, input, index});
   if (holds_data(input)) {
     const std::vector<float> pattern = draw_pattern(first->shape, random());

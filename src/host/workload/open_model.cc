@@ -1,6 +1,7 @@
 #include "host/workload/open_model.h"
 
 #include "core/base/text.h"
+#include "host/inputs/input_source.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/failure.h"
 #include "host/workload/package_data.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/read.h"
+#include "host/inputs/role_finder.h"
 
 namespace nnlap {
 namespace {
@@ -23,12 +24,12 @@ void trace_through_links(const Workload& workload, std::vector<Behaviour>& parts
 }  // namespace
 
 Interface interface_of(const Workload& workload) {
-  Interface interface{.inputs = workload.inputs(), .outputs = workload.outputs()};
+  const auto finder = std::make_shared<RoleFinder>();
   for (const Port port : workload.wiring.inputs) {
     const Part& part = workload.parts[port.segment];
-    interface.roles.push_back(find_role(part.model, part.signature, port.index));
+    finder->roles.push_back(find_role(part.model, part.signature, port.index));
   }
-  return interface;
+  return {.inputs = workload.inputs(), .outputs = workload.outputs(), .role_finder = finder};
 }
 
 std::optional<std::vector<Shape>> part_shapes(const Workload& workload, std::size_t part,

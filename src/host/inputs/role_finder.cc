@@ -1,4 +1,4 @@
-#include "host/inputs/roles.h"
+#include "host/inputs/role_finder.h"
 
 #include <algorithm>
 #include <array>
@@ -91,7 +91,7 @@ class Tracer {
     for (const Lookup& lookup : kLookups) {
       if (!used_as(lookup.indices) || op.input(lookup.table) == kNoValue) continue;
       const std::int64_t size = table_size(op, op.input(lookup.table));
-      role_.table_size = std::min(size, role_.table_size.value_or(size));
+      role_.table_sizes = {role_.table_sizes.empty() ? size : std::min(size, role_.table_sizes[0])};
       if (role_.kind == Kind::kData) role_.kind = Kind::kIndex;
     }
     // A body takes its caller's last operands. ONNX's branches take none, but see the outer values.
