@@ -31,7 +31,8 @@ Signature signature_of(const Model& model, std::size_t subgraph, GraphAllowance&
     return specs;
   };
   const Subgraph& graph = model.subgraphs[subgraph];
-  return {"", subgraph, specs_of(graph.inputs), specs_of(graph.outputs)};
+  return {"", subgraph, specs_of(graph.inputs), specs_of(graph.outputs),
+          specs_of(graph.optional_inputs)};
 }
 
 void add_signature_without_graph(Model& model, Signature signature, GraphAllowance& allowance) {

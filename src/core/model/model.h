@@ -76,6 +76,7 @@ struct Signature {
   std::size_t subgraph = 0;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  std::vector<TensorSpec> optional_inputs;  // As declared, which may be freer than a default is.
   // For a format without a graph, whose entry points are otherwise peers and hold no state.
   bool is_main = false;  // It stands first, and runs unless another is named.
   bool keeps_state = false;

@@ -22,6 +22,7 @@ struct BackendSpec {
   std::string library;                          // Another build of the engine.
   std::map<std::string, std::string> settings;  // The engine's own, from set.KEY=VALUE.
   std::string cpus;                             // As for --cpus; empty for all that are allowed.
+  std::vector<std::string> operator_libraries;  // From ops=PATH, in the order given.
 
   int thread_count() const { return threads.value_or(1); }
 

@@ -43,6 +43,9 @@ struct Segment {
   std::size_t operator_count = 0;  // Of the entry point's own graph.
 
   std::vector<std::string> side_files;  // Files that the model file names, in or below its folder.
+  // If it has f16 operators, a model of one of them without weights. An engine that may compute in
+  // another type, and does not tell, can try it.
+  std::vector<std::uint8_t> f16_probe;
   std::optional<Cut> cut;
   std::size_t lane = 0;  // Only the parallel executor reads `worker` and `alone`.
   bool alone = false;    // The segment has every core, and nothing runs beside it.

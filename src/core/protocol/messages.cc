@@ -51,10 +51,11 @@ using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std:
 FIELDS(Quantization, scale, zero_point, channels)
 FIELDS(TensorSpec, name, type, shape, dimension_names, quantization, data_shaped, sequence)
 FIELDS(TensorLocation, type, shape, path, offset, size)
-FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus)
+FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus,
+       operator_libraries)
 FIELDS(Cut, graph, operators, inputs, outputs)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
-       profile_folder, operator_count, cut, lane, alone, weight)
+       profile_folder, operator_count, f16_probe, cut, lane, alone, weight)
 FIELDS(Port, segment, index)
 FIELDS(Link, from, to, fixed)
 FIELDS(Fork, input, to)

@@ -29,6 +29,7 @@ struct TensorSpec {
   bool sequence = false;       // The engine has a list of tensors, which the first axis counts.
   std::string alias;           // A port's second name: its tensor's, where a signature renames it.
   std::optional<Shape> bound;  // The largest shape that it may have, where the model states one.
+  bool has_default = false;    // Of an input: the file holds a value, which a given one replaces.
 
   bool has_fixed_shape() const { return shape && is_fixed(*shape); }
   bool admits(const Shape& actual) const {

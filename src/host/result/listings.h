@@ -18,6 +18,7 @@ struct SignatureSummary {
   std::string name;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  std::vector<TensorSpec> optional_inputs;
   std::vector<Shape> counted_shapes;  // The input shapes for which the arithmetic was counted.
   std::string precision;
   std::optional<Census> census;  // A compiled module has no graph.

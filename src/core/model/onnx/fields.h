@@ -6,7 +6,7 @@
 namespace nnlap::onnx {
 
 struct ModelField {
-  enum : std::uint8_t { kProducer = 2, kProducerVersion = 3, kGraph = 7, kOpset = 8 };
+  enum : std::uint8_t { kIrVersion = 1, kProducer, kProducerVersion = 3, kGraph = 7, kOpset = 8 };
 };
 struct OpsetField {
   enum : std::uint8_t { kDomain = 1, kVersion = 2 };
@@ -32,7 +32,10 @@ struct ValueInfoField {
   enum : std::uint8_t { kName = 1, kType = 2 };
 };
 struct TypeField {
-  enum : std::uint8_t { kTensorType = 1 };
+  enum : std::uint8_t { kTensorType = 1, kSequenceType = 4, kOptionalType = 9 };
+};
+struct HolderTypeField {
+  enum : std::uint8_t { kElementType = 1 };
 };
 struct TensorTypeField {
   enum : std::uint8_t { kElementType = 1, kShape = 2 };

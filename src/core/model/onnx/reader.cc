@@ -11,31 +11,16 @@
 #include "core/model/onnx/fields.h"
 #include "core/model/onnx/protobuf.h"
 #include "core/model/onnx/tensor_proto.h"
+#include "core/model/onnx/value_type.h"
 #include "core/tensor/elements.h"
 
 namespace nnlap::onnx {
 namespace {
 
+// Before this, a file had to list every weight among its inputs.
+constexpr std::int64_t kFirstIrWithDefaults = 4;
+
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
-
-void read_type(std::string_view value_info, TensorSpec& spec) {
-  const std::string_view type = find_field(value_info, ValueInfoField::kType).bytes;
-  const std::string_view tensor = find_field(type, TypeField::kTensorType).bytes;
-  const auto code = static_cast<int>(find_field(tensor, TensorTypeField::kElementType).varint);
-  spec.type = type_of_code(type_codes(), code);
-
-  const Field shape_field = find_field(tensor, TensorTypeField::kShape);
-  if (shape_field.number == 0) return;
-  Shape shape;
-  spec.dimension_names.clear();
-  for_each_field(shape_field.bytes, [&](const Field& dimension) {
-    const Field size = find_field(dimension.bytes, DimensionField::kSize);
-    shape.push_back(size.is_varint ? std::max(size.integer(), kFreeDimension) : kFreeDimension);
-    limits::kRank.require(shape.size());
-    spec.dimension_names.emplace_back(find_field(dimension.bytes, DimensionField::kName).bytes);
-  });
-  spec.shape = std::move(shape);
-}
 
 std::optional<std::vector<double>> small_contents(const TensorProto& proto) {
   if (proto.external() || size_of(proto.type()) == 0 ||
@@ -91,7 +76,9 @@ class Reader {
     model_.producer = trim(fmt::format("{} {}", find_field(message, ModelField::kProducer).bytes,
                                        find_field(message, ModelField::kProducerVersion).bytes));
 
+    has_defaults_ = find_field(message, ModelField::kIrVersion).integer() >= kFirstIrWithDefaults;
     model_.signatures.push_back(signature_of(model_, read_graph(graph), allowance_));
+    model_.signatures.back().optional_inputs = std::move(optional_inputs_);
     return std::move(model_);
   }
 
@@ -233,11 +220,46 @@ class Reader {
   ValueId read_value_info(std::string_view message, bool defines) {
     const std::string_view name = find_field(message, ValueInfoField::kName).bytes;
     const ValueId id = defines ? define(name) : look_up(name);
-    if (Value& value = value_at(id); !value.constant) {
-      read_type(message, value.spec);
+    if (Value& value = value_at(id); !value.constant && holder_of(message) == Holder::kTensor) {
+      read_tensor_type(message, value.spec);
       allowance_.count_copy(value.spec);
     }
     return id;
+  }
+
+  bool in_main_graph() const { return scopes_.size() == 1; }
+
+  void read_input(std::string_view message, Subgraph& graph) {
+    const ValueId id = read_value_info(message, true);
+    Value& value = model_.values[id];
+    const bool optional = value.constant ? has_defaults_ : holder_of(message) == Holder::kOptional;
+    if (optional && in_main_graph()) {
+      TensorSpec spec{.name = value.spec.name, .has_default = value.constant};
+      read_port_type(message, spec);
+      allowance_.count_copy(optional_inputs_.emplace_back(std::move(spec)));
+      graph.optional_inputs.push_back(id);
+    } else if (!value.constant) {
+      read_holder(message, value.spec);
+      graph.inputs.push_back(id);
+    }
+  }
+
+  void read_output(std::string_view message, Subgraph& graph) {
+    Value& value = model_.values[graph.outputs.emplace_back(read_value_info(message, false))];
+    if (value.constant) return;
+    TensorSpec& spec = value.spec;
+    read_holder(message, spec);
+    // An optional may come out empty, whatever shape is declared.
+    if (holder_of(message) != Holder::kOptional) return;
+    spec.shape.reset();
+    spec.dimension_names.clear();
+  }
+
+  // Only the model's own ports are described as what they hold.
+  void read_holder(std::string_view message, TensorSpec& spec) {
+    if (!in_main_graph() || holder_of(message) == Holder::kTensor) return;
+    read_port_type(message, spec);
+    allowance_.count_copy(spec);
   }
 
   std::size_t read_graph(std::string_view message) {
@@ -259,16 +281,11 @@ class Reader {
       const TensorProto tensor(bytes);
       read_constant(tensor, define(tensor.name()));
     });
-    each(GraphField::kInput, [&](std::string_view bytes) {
-      // Old exporters list the weights among the inputs.
-      const ValueId id = read_value_info(bytes, true);
-      if (!model_.values[id].constant) graph.inputs.push_back(id);
-    });
+    each(GraphField::kInput, [&](std::string_view bytes) { read_input(bytes, graph); });
     each(GraphField::kNode,
          [&](std::string_view bytes) { graph.operators.push_back(read_node(bytes)); });
     each(GraphField::kValueInfo, [&](std::string_view bytes) { read_value_info(bytes, false); });
-    each(GraphField::kOutput,
-         [&](std::string_view bytes) { graph.outputs.push_back(read_value_info(bytes, false)); });
+    each(GraphField::kOutput, [&](std::string_view bytes) { read_output(bytes, graph); });
 
     scopes_.pop_back();
     model_.subgraphs[index] = std::move(graph);
@@ -277,6 +294,8 @@ class Reader {
 
   Model model_;
   GraphAllowance allowance_;
+  bool has_defaults_ = false;
+  std::vector<TensorSpec> optional_inputs_;
   std::vector<Scope> scopes_;  // The innermost graph last.
   std::unordered_map<std::string, std::size_t> weight_file_indices_;
 };
