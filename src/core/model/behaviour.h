@@ -13,7 +13,8 @@ namespace nnlap {
 struct Behaviour {
   // The types in which its matrix operators work. `float_type` is absent if all are integer.
   std::optional<ElementType> float_type;
-  std::vector<std::string> integer_types;  // "int8", "uint8", "int16", "int4".
+  // The quantised ones: "int8", "uint8", "int16", "int4", "int2", and also "float8", "float4".
+  std::vector<std::string> integer_types;
 
   bool stateful = false;  // A run's outputs depend on the runs before it.
 

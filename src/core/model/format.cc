@@ -43,6 +43,7 @@ constexpr GraphTraits kNoGraph{
     .omits_inner_types = false,
     .shapes_are_i32 = false,
     .uint8_is_a_scheme = true,
+    .is_engines_own = false,
 };
 
 constexpr GraphTraits kTfliteGraph{
@@ -55,6 +56,7 @@ constexpr GraphTraits kTfliteGraph{
     .omits_inner_types = false,
     .shapes_are_i32 = true,
     .uint8_is_a_scheme = true,
+    .is_engines_own = false,
 };
 
 constexpr GraphTraits kOnnxGraph{
@@ -69,6 +71,7 @@ constexpr GraphTraits kOnnxGraph{
     .omits_inner_types = true,
     .shapes_are_i32 = false,
     .uint8_is_a_scheme = false,
+    .is_engines_own = false,
 };
 
 constexpr Rewrite kCircleAsTflite{
@@ -88,7 +91,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .has_magic = true,
         .read = [](const MappedFile& file) { return tflite::read(file, ModelFormat::kTflite); },
         .is_zip = false,
-        .names_weight_files = false,
+        .weight_files = WeightFiles::kNone,
         .holds_machine_code = false,
         .graph = kTfliteGraph,
         .rewrite = nullptr,
@@ -104,7 +107,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .has_magic = false,
         .read = onnx::read,
         .is_zip = false,
-        .names_weight_files = true,
+        .weight_files = WeightFiles::kNamed,
         .holds_machine_code = false,
         .graph = kOnnxGraph,
         .rewrite = nullptr,
@@ -119,7 +122,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .has_magic = true,
         .read = [](const MappedFile& file) { return tflite::read(file, ModelFormat::kCircle); },
         .is_zip = false,
-        .names_weight_files = false,
+        .weight_files = WeightFiles::kNone,
         .holds_machine_code = false,
         .graph = kTfliteGraph,
         .rewrite = &kCircleAsTflite,
@@ -134,7 +137,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .has_magic = true,
         .read = vmfb::read,
         .is_zip = true,
-        .names_weight_files = false,
+        .weight_files = WeightFiles::kNone,
         .holds_machine_code = true,
         .graph = kNoGraph,
         .rewrite = nullptr,
@@ -151,7 +154,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
           throw usage_error("nnlap has no reader for this");
         },
         .is_zip = false,
-        .names_weight_files = false,
+        .weight_files = WeightFiles::kNone,
         .holds_machine_code = false,
         .graph = kNoGraph,
         .rewrite = nullptr,
@@ -168,7 +171,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
           throw usage_error("nnlap has no reader for this");
         },
         .is_zip = false,
-        .names_weight_files = true,
+        .weight_files = WeightFiles::kNamed,
         .holds_machine_code = false,
         .graph = kNoGraph,
         .rewrite = nullptr,
@@ -185,7 +188,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
           throw usage_error("nnlap has no reader for this");
         },
         .is_zip = false,
-        .names_weight_files = false,
+        .weight_files = WeightFiles::kNone,
         .holds_machine_code = false,
         .graph = kNoGraph,
         .rewrite = nullptr,

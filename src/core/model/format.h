@@ -50,6 +50,16 @@ struct GraphTraits {
   bool omits_inner_types;  // A tensor's type may be unknown until an engine tells it.
   bool shapes_are_i32;     // An i32 constant without a scale is a shape or an axis, not a weight.
   bool uint8_is_a_scheme;  // Otherwise signed and unsigned tensors mix, and both count as int8.
+  bool is_engines_own;     // An engine wrote it, and no setting of that engine gives other kernels.
+};
+
+// How a model's weights lie in other files. These are named by relative paths, so such a model must
+// stay in its folder.
+enum class WeightFiles : std::uint8_t {
+  kNone,
+  kNamed,         // The model names them.
+  kNamedForHome,  // As kNamed, but only the format's home engine reads them.
+  kNamesake,      // One file, with the model's name and the extension .bin.
 };
 
 // How a file is turned into another format, for engines that do not open the file's own.
@@ -75,8 +85,8 @@ struct FormatTraits {
   bool has_magic;  // Otherwise other files pass `matches` too, so it is tried last.
   Model (*read)(const MappedFile& file);
 
-  bool is_zip;              // A zip archive with this extension is not taken for a package.
-  bool names_weight_files;  // By relative paths, so the file must stay in its folder.
+  bool is_zip;  // A zip archive with this extension is not taken for a package.
+  WeightFiles weight_files;
   bool holds_machine_code;  // A package, which is someone else's file, may not contain one.
 
   GraphTraits graph;

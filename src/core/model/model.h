@@ -51,6 +51,11 @@ struct Operator {
   std::vector<ValueId> outputs;
   std::vector<Attribute> attributes;  // For .tflite, only those that nnlap uses, by ONNX's names.
   std::vector<std::size_t> bodies;    // The subgraphs that it calls.
+  // For OpenVINO's operators: the one of ONNX that has the same operands in the same places.
+  std::string onnx_type;
+
+  // The name under which tables of TFLite's and ONNX's operators list it.
+  const std::string& known_type() const { return onnx_type.empty() ? type : onnx_type; }
 
   ValueId input(std::size_t index) const {
     return index < inputs.size() ? inputs[index] : kNoValue;

@@ -31,6 +31,8 @@ enum class ElementType : std::uint8_t {
   kF8E4M3,  // With or without a negative zero, as is the next.
   kF8E5M2,
   kF8E8M0,
+  kF6E2M3,
+  kF6E3M2,
   kF4E2M1,
   kOther,  // Complex numbers, resources, maps, or simply not known.
 };
@@ -43,6 +45,9 @@ ElementKind kind_of(ElementType type);
 
 // Bytes an element; 0 for strings and for the types that a Tensor cannot hold.
 std::size_t size_of(ElementType type);
+
+// Bits an element in a model's file, where narrow ones are packed; 0 for strings and kOther.
+std::size_t bits_of(ElementType type);
 
 inline bool is_float(ElementType type) { return kind_of(type) == ElementKind::kFloat; }
 inline bool is_integer(ElementType type) {

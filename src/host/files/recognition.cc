@@ -104,7 +104,7 @@ bool is_weights_of_neighbour(const fs::path& path) {
     return std::ranges::any_of(weight_files_of(model), is_it);
   };
   return std::ranges::any_of(all_formats(), [&](const FormatTraits& traits) {
-    return traits.names_weight_files &&
+    return traits.weight_files != WeightFiles::kNone &&
            std::ranges::any_of(
                find_matches(path.parent_path(), fmt::format("*{}", traits.extension)), names_it);
   });

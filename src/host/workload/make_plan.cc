@@ -108,7 +108,7 @@ class PlanMaker {
     if (!engine_->opens(traits.name)) {
       const Model source = rewritten ? read_model(segment.path) : part.model;
       add_compilation(compile_segment(source, *target_, segment, *notices_), loaded_);
-    } else if (!traits.names_weight_files && !segment.path.ends_with(traits.extension)) {
+    } else if (segment.side_files.empty() && !segment.path.ends_with(traits.extension)) {
       // Some engines tell the format by the name. A link would part a model from its weight files.
       const fs::path link = scratch_file(traits);
       if (!exists(link)) fs::create_symlink(segment.path, link);

@@ -169,7 +169,8 @@ std::optional<Workload> peek_at_workload(const std::string& path, const std::str
 
 std::vector<fs::path> weight_files_of(const fs::path& model) {
   try {
-    if (!traits_of(identify_format(MappedFile(model).bytes())).names_weight_files) return {};
+    if (traits_of(identify_format(MappedFile(model).bytes())).weight_files == WeightFiles::kNone)
+      return {};
     std::vector<fs::path> paths;
     for (const MappedFile& file : read_model(model).weight_files) paths.emplace_back(file.path());
     return paths;
