@@ -30,6 +30,7 @@ struct ComparedModel {
 struct ComparedCandidate : Measurement {
   ComparedModel* model = nullptr;
   CandidateRequest request;
+  bool is_unasked = false;  // Its backend is one of those that race when none is named.
 
   // Makes the candidate's plan, unless there is one already.
   void arrange();
@@ -59,6 +60,10 @@ class CandidateSet {
   // Adds a candidate for the first model, whose inputs must have been made.
   ComparedCandidate& add_late(CandidateRequest request);
 
+  // As `candidate.attempt(body)`. If LiteRT's CompiledModel fails there, and the user did not name
+  // that variant, the candidate moves to the Interpreter and `body` is called again.
+  void attempt(ComparedCandidate& candidate, const std::function<void()>& body);
+
   // Marks what Ctrl-C cut short, if `interrupted`.
   std::vector<Result> results(bool interrupted) const;
 
@@ -66,6 +71,8 @@ class CandidateSet {
   ComparedModel& open_model(const std::string& path, const std::optional<BackendSpec>& backend);
   void add_model(const std::string& path);
   ComparedCandidate& add(ComparedModel& model, CandidateRequest request);
+  void choose_for(ComparedCandidate& candidate);
+  void drop_impossible_pairs();
   void give_labels();
   void set_up(ComparedModel& model);
   std::optional<InputSet> own_inputs(ComparedModel& model, Notices& notices);

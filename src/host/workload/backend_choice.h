@@ -26,9 +26,14 @@ CompileTarget compile_target(Runner& runner, BackendSpec backend,
                              std::function<void()> on_start = {});
 
 // What was asked for, or the format's home engine, with the variant and the threads filled in.
-// On onert, a package's configuration supplies what the user left out.
+// On onert, a package's configuration supplies what the user left out. On LiteRT, the variant that
+// is left out is the Interpreter if the model, the library or a delegate needs that.
 BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& requested,
                            const Workload& workload, Notices& notices);
+
+// The default backend, if choose_backend passed over it because it refuses the model; or empty.
+std::string displaced_backend(const std::optional<BackendSpec>& requested,
+                              const BackendSpec& chosen, const Workload& workload);
 
 // Every backend that loads and opens the workload with no compiling, with one thread and with all;
 // with `powers_of_two`, also with those in between. Where cores differ, each is tried on each

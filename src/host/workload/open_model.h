@@ -42,9 +42,10 @@ class OpenModel {
 
   Setup set_up(InputSet inputs) const;
 
-  // True if the failure is that of LiteRT's CompiledModel refusing the model. From then on, the
-  // backends that are chosen for it are the Interpreter's.
-  bool learn_from(const Error& failure);
+  // While `cause` is not empty, the LiteRT backends that nnlap chooses are the Interpreter's.
+  void set_compiled_model_refusal(std::string cause) {
+    workload_.compiled_model_refusal = std::move(cause);
+  }
 
  private:
   struct Loaded {
