@@ -74,6 +74,13 @@ struct Subgraph {
   std::vector<ValueId> optional_inputs;
 };
 
+// What a reader can tell of an entry point's operators, in a format without a graph.
+struct HiddenOperators {
+  std::vector<ElementType> types;  // Those in which its matrix operators work.
+  bool keep_state = false;
+  std::string random;  // One that draws random numbers, or empty.
+};
+
 // An entry point. Its inputs and outputs are its subgraph's, in that order, under the names that
 // users know them by.
 struct Signature {
@@ -82,9 +89,9 @@ struct Signature {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::vector<TensorSpec> optional_inputs;  // As declared, which may be freer than a default is.
-  // For a format without a graph, whose entry points are otherwise peers and hold no state.
+  // For a format without a graph, whose entry points are otherwise peers.
   bool is_main = false;  // It stands first, and runs unless another is named.
-  bool keeps_state = false;
+  HiddenOperators hidden;
 };
 
 // A model's structure, the same for every format. Weights stay in the mapped files. A reader
