@@ -71,6 +71,16 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return fmt::to_string(fmt::join(pieces, separator));
 }
 
+std::string on_one_line(std::string_view message) {
+  std::string whole;
+  for (const std::string_view line : tokens(message, "\n")) {
+    if (trim(line).empty()) continue;
+    if (!whole.empty()) whole += contains(".,:;", whole.substr(whole.size() - 1)) ? " " : ": ";
+    whole += trim(line);
+  }
+  return whole;
+}
+
 std::optional<std::int64_t> parse_integer(std::string_view text) {
   return parse_whole<std::int64_t>(text, in_base(10));
 }

@@ -29,6 +29,9 @@ std::vector<std::string_view> tokens(std::string_view text,
 
 std::string join(std::span<const std::string> pieces, std::string_view separator = ", ");
 
+// For a table: a message whose lines lead from what failed to its cause, with none left out.
+std::string on_one_line(std::string_view message);
+
 // The parsers take the whole of `text` or nothing: "1.9" and "12px" are not integers.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);

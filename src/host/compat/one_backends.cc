@@ -162,7 +162,7 @@ OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& r
       kept.push_back(namer.true_name(name));
     } catch (const Error& error) {
       if (is_for_cpu(name)) kept.push_back(name);
-      warn(fmt::format("backend {} is dropped: {}", name, split(error.message(), '\n').front()));
+      warn(fmt::format("backend {} is dropped: {}", name, on_one_line(error.message())));
     }
   }
   if (chosen.listed.empty())

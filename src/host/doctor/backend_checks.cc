@@ -59,7 +59,7 @@ Symptom lacking(const std::string& name, const Error& error) {
   // The checkup has a note that says this once for all accelerators.
   if (!error.hint().empty() && error.hint() != android::kHowToGetNativeKit)
     cost += "; " + error.hint();
-  return absent(std::string(split(error.message(), '\n').front()), cost);
+  return absent(on_one_line(error.message()), cost);
 }
 
 class BackendTrials {

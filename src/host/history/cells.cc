@@ -90,8 +90,8 @@ std::vector<NamedResult> cells_of(std::span<const NamedResult> named) {
   return cells;
 }
 
-std::string_view error_line(const Result& result) {
-  return result.error ? split(result.error->message(), '\n').front() : "";
+std::string error_line(const Result& result) {
+  return result.error ? on_one_line(result.error->message()) : "";
 }
 
 }  // namespace nnlap

@@ -39,7 +39,7 @@ std::span<const Result> cell_results(const Findings& document);
 // Those of `named` that stand for cells. A planner's choice goes under the backend "plan".
 std::vector<NamedResult> cells_of(std::span<const NamedResult> named);
 
-// The first line of the result's error; empty if there is none.
-std::string_view error_line(const Result& result);
+// The result's error, on one line; empty if there is none.
+std::string error_line(const Result& result);
 
 }  // namespace nnlap

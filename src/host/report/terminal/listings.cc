@@ -66,7 +66,7 @@ void write_census(Page& page, const SignatureSummary& signature, const Census& c
 }
 
 std::string with_hint(const Error& error) {
-  return fmt::format("{}{}", split(error.message(), '\n').front(),
+  return fmt::format("{}{}", on_one_line(error.message()),
                      error.hint().empty() ? "" : "; " + error.hint());
 }
 

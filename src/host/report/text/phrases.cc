@@ -196,10 +196,7 @@ std::string in_words(const RatioEstimate& estimate) {
 
 std::string describe_absence(const Result& result) {
   if (!result.error) return std::string(name_of(result.status));
-  // The cause of an engine's error is often on its second line.
-  const auto lines = tokens(result.error->message(), "\n");
-  return "failed: " + (lines.size() < 2 ? result.error->message()
-                                        : fmt::format("{}: {}", lines[0], trim(lines[1])));
+  return "failed: " + on_one_line(result.error->message());
 }
 
 std::string describe(const Scenario& scenario) {
