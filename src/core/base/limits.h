@@ -26,6 +26,7 @@ inline constexpr Limit kKeys{10'000, "keys in an object"};
 inline constexpr Limit kSettingsBytes{16'000'000, "bytes in a file of this kind"};
 inline constexpr Limit kDataBytes{1'000'000'000, "bytes in a file of this kind"};
 inline constexpr Limit kTableBytes{100'000'000, "bytes in a .csv, .tsv or .json tensor"};
+inline constexpr Limit kTableValues{5'000'000, "values in a .csv, .tsv or .json tensor"};
 inline constexpr Limit kPixels{250'000'000, "pixels in an image"};
 inline constexpr Limit kArchiveEntries{100'000, "entries in an archive"};
 inline constexpr Limit kUnpackedBytes{16'000'000'000, "bytes in an unpacked archive"};

@@ -20,7 +20,13 @@ namespace nnlap {
 
 std::string ExitStatus::describe() const {
   if (signal == 0) return fmt::format("exited with status {}", code);
-  return fmt::format("was ended by signal {} ({})", signal, strsignal(signal));
+  static const std::map<int, std::string_view> kNames{
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},   {SIGTRAP, "TRAP"},
+      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"}, {SIGSEGV, "SEGV"},
+      {SIGPIPE, "PIPE"}, {SIGTERM, "TERM"}, {SIGXCPU, "XCPU"}, {SIGXFSZ, "XFSZ"}, {SIGSYS, "SYS"}};
+  const auto name = kNames.find(signal);
+  return fmt::format("was ended by signal {} ({}{})", signal, strsignal(signal),
+                     name == kNames.end() ? "" : fmt::format(", SIG{}", name->second));
 }
 
 ChildProcess ChildProcess::fork(const std::function<int()>& body) {
@@ -78,6 +84,14 @@ void ChildProcess::resume() const {
 bool ChildProcess::has_ended() const {
   siginfo_t state{};
   return waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid != 0;
+}
+
+std::optional<ExitStatus> ChildProcess::ending() const {
+  siginfo_t state{};
+  if (waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid == 0)
+    return std::nullopt;
+  return state.si_code == CLD_EXITED ? ExitStatus{.code = state.si_status}
+                                     : ExitStatus{.signal = state.si_status};
 }
 
 ExitStatus ChildProcess::wait() {

@@ -17,7 +17,7 @@ struct ExitStatus {
   int code = 0;
   int signal = 0;  // Nonzero if a signal ended it.
 
-  // "exited with status 1", "was ended by signal 11 (Segmentation fault)".
+  // "exited with status 1", "was ended by signal 11 (Segmentation fault, SIGSEGV)".
   std::string describe() const;
 };
 
@@ -46,6 +46,7 @@ class ChildProcess {
   void resume() const;
 
   bool has_ended() const;
+  std::optional<ExitStatus> ending() const;  // Nothing while it runs. It is not reaped.
 
   // `wait` and `kill` reap the child, so each may be called only once.
   ExitStatus wait();

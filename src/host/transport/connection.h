@@ -28,6 +28,9 @@ class Connection {
   // The end of what the program wrote to its stderr, each line after a line break.
   std::string last_words() const;
 
+  // How the program ended, if it has. `last_words` gives it a moment to.
+  std::optional<ExitStatus> ending() const { return process_.ending(); }
+
  private:
   Connection(const std::vector<std::string>& command,
              std::pair<FileDescriptor, FileDescriptor> sockets);
