@@ -32,6 +32,9 @@ class OpenModel {
   // The description that each candidate of this model starts from.
   const Description& description() const { return blank_; }
 
+  // Gives the references the backend's operator libraries, unless they have some.
+  void adopt_operator_libraries(const BackendSpec& backend);
+
   // For the description's backend, to which it adds any compiling. A backend is compiled for once.
   const Plan& plan_for(Description& description);
 

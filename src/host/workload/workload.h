@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,6 +30,9 @@ struct Workload {
 
   // What in it LiteRT's CompiledModel refuses, as far as its graph or a trial has told; or empty.
   std::string compiled_model_refusal;
+
+  // By engine: those that the user named, for the backends that nnlap itself chooses.
+  std::map<std::string, std::vector<std::string>> operator_libraries;
 
   // For unpacked and rewritten files.
   std::shared_ptr<TemporaryFolder> scratch = std::make_shared<TemporaryFolder>();
