@@ -4,6 +4,7 @@
 #include "host/verify/examiner.h"
 #include "host/verify/output_uses.h"
 #include "host/workload/backend_choice.h"
+#include "host/workload/subject.h"
 
 namespace nnlap {
 namespace {
@@ -91,16 +92,22 @@ void OutputChecks::give_reference(const ComparedModel& model,
     reference = reference_on(pool_, *model.setup, own, prefix);
 }
 
-// Of models on the same inputs, the first that is not quantised sets the standard.
+// Of models on the same inputs, the first that is not quantised sets the standard. One with a graph
+// goes before one without, which has no reference with other kernels.
 ComparedModel& OutputChecks::find_standard_for(ComparedCandidate& candidate) {
-  const auto is_exact = [](const ComparedModel& model) {
-    return model.shares_inputs && model.setup && model.setup->behaviour.integer_types.empty();
+  const auto fitness = [](const ComparedModel& model) {
+    const bool shares = model.shares_inputs && model.setup;
+    return std::tuple(shares, shares && model.setup->behaviour.integer_types.empty(),
+                      shares && !is_opaque(model.model.workload()));
   };
-  std::deque<ComparedModel>& models = set_->models();
-  const auto exact = std::ranges::find_if(models, is_exact);
-  ComparedModel& standard = exact != models.end() ? *exact : models.front();
+  ComparedModel& standard = *std::ranges::max_element(set_->models(), {}, fitness);
   if (candidate.model->shares_inputs && candidate.model != &standard) {
     give_reference(standard, nullptr);
+    // A failure of the standard's own backend is that candidate's, and not this one's.
+    for (ComparedCandidate& each : set_->candidates()) {
+      if (each.model == &standard && !each.error)
+        each.attempt([&] { give_reference(standard, &each); });
+    }
     if (const auto& shared = standards_[&standard].reference->implementation;
         shared && verify::can_stand_for(*shared, *candidate.setup->interface))
       return standard;

@@ -1,13 +1,53 @@
 #include "host/inputs/counterparts.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 
+#include "core/tensor/convert.h"
 #include "core/tensor/quantized.h"
-#include "host/inputs/conform.h"
 
 namespace nnlap {
+namespace {
+
+using Pairing = std::vector<std::size_t>;
+
+bool types_correspond(const TensorSpec& a, const TensorSpec& b) {
+  return holds_reals(a) ? holds_reals(b) : stored_alike(a, b) || differ_in_width(a, b);
+}
+
+// The move after which a tensor of this shape suits `spec`.
+std::optional<ChannelMove> move_to_suit(const std::optional<Shape>& shape, const TensorSpec& spec) {
+  if (!shape || !spec.shape) return ChannelMove::kNone;
+  const auto move = find_channel_move(*shape, *spec.shape);
+  return move == ChannelMove::kNone || size_of(spec.type) != 0 ? move : std::nullopt;
+}
+
+bool correspond(const TensorSpec& a, const TensorSpec& b) {
+  return types_correspond(a, b) && move_to_suit(a.shape, b);
+}
+
+// For each of `ours`, the only one of `theirs` that matches it. Nothing unless that pairs all off.
+std::optional<Pairing> pair_off(std::span<const TensorSpec> ours,
+                                std::span<const TensorSpec> theirs, const auto& match) {
+  Pairing pairing;
+  std::vector<bool> taken(theirs.size());
+  for (const TensorSpec& spec : ours) {
+    const auto matches = [&](const TensorSpec& other) { return match(spec, other); };
+    if (std::ranges::count_if(theirs, matches) != 1) return std::nullopt;
+    pairing.push_back(std::ranges::find_if(theirs, matches) - theirs.begin());
+    if (taken[pairing.back()]) return std::nullopt;
+    taken[pairing.back()] = true;
+  }
+  return pairing;
+}
+
+HeldTensor stored_as(const TensorSpec& spec, const HeldTensor& tensor, const TensorSpec& source) {
+  if (stored_alike(spec, source)) return tensor;
+  if (differ_in_width(spec, source)) return HeldTensor(convert(tensor.view(), spec.type));
+  return HeldTensor(from_reals(to_reals(tensor.view(), source).view(), spec));
+}
+
+}  // namespace
 
 bool stored_alike(const TensorSpec& a, const TensorSpec& b) {
   const Quantization first = a.quantization.value_or(Quantization{});
@@ -15,28 +55,37 @@ bool stored_alike(const TensorSpec& a, const TensorSpec& b) {
   return a.type == b.type && first.scale == second.scale && first.zero_point == second.zero_point;
 }
 
-bool hold_the_same(const TensorSpec& a, const TensorSpec& b) {
-  const auto agree = [](std::int64_t x, std::int64_t y) {
-    return x == y || x == kFreeDimension || y == kFreeDimension;
+bool differ_in_width(const TensorSpec& a, const TensorSpec& b) {
+  const auto is_wide = [](const TensorSpec& spec) {
+    return !spec.quantization && (spec.type == ElementType::kI32 || spec.type == ElementType::kI64);
   };
-  if (a.shape && b.shape && !std::ranges::equal(*a.shape, *b.shape, agree)) return false;
-  return holds_reals(a) ? holds_reals(b) : stored_alike(a, b);
+  return a.type != b.type && is_wide(a) && is_wide(b);
 }
 
-std::optional<std::vector<std::size_t>> find_counterparts(std::span<const TensorSpec> ours,
-                                                          std::span<const TensorSpec> theirs) {
+bool hold_the_same(const TensorSpec& a, const TensorSpec& b) {
+  return types_correspond(a, b) && move_to_suit(a.shape, b) == ChannelMove::kNone;
+}
+
+std::optional<Pairing> find_counterparts(std::span<const TensorSpec> ours,
+                                         std::span<const TensorSpec> theirs) {
   if (ours.size() != theirs.size()) return std::nullopt;
-  std::vector<std::size_t> by_position(ours.size());
+  Pairing by_position(ours.size());
   std::iota(by_position.begin(), by_position.end(), 0);
-  std::vector<std::size_t> by_name;
-  for (const TensorSpec& spec : ours)
-    by_name.push_back(std::ranges::find(theirs, spec.name, &TensorSpec::name) - theirs.begin());
-  std::vector<std::size_t> pairing =
-      std::ranges::is_permutation(by_name, by_position) ? by_name : by_position;
-  for (std::size_t i = 0; i < ours.size(); ++i) {
-    if (!hold_the_same(ours[i], theirs[pairing[i]])) return std::nullopt;
+  const auto same_name = [](const TensorSpec& a, const TensorSpec& b) { return a.name == b.name; };
+  const Pairing declared = pair_off(ours, theirs, same_name).value_or(by_position);
+  const auto fits = [&](std::size_t i) { return correspond(ours[i], theirs[declared[i]]); };
+  if (std::ranges::all_of(by_position, fits)) return declared;
+  return pair_off(ours, theirs, correspond);  // Converters rename ports, and reorder them.
+}
+
+ChannelMove channel_move_between(const InputSet& ours, const Interface& our_interface,
+                                 const Interface& theirs) {
+  const Pairing counterparts = find_counterparts(our_interface.inputs, theirs.inputs).value();
+  for (std::size_t i = 0; i < counterparts.size(); ++i) {
+    const auto move = move_to_suit(ours.samples.front()[i]->shape, theirs.inputs[counterparts[i]]);
+    if (move && move != ChannelMove::kNone) return *move;
   }
-  return pairing;
+  return ChannelMove::kNone;
 }
 
 std::optional<InputSet> adopt_inputs(const Interface& ours, const Interface& theirs,
@@ -54,16 +103,16 @@ std::optional<InputSet> adopt_inputs(const Interface& ours, const Interface& the
   for (std::size_t i = 0; i < ours.inputs.size(); ++i) {
     const std::size_t source = (*counterparts)[i];
     const TensorSpec& spec = ours.inputs[i];
-    const bool alike = stored_alike(spec, theirs.inputs[source]);
     adopted.origins[i] = inputs.origins[source];
-    if (!alike) adopted.origins[i].detail = "converted from the first model's";
+    if (!stored_alike(spec, theirs.inputs[source]))
+      adopted.origins[i].detail = "converted from the first model's";
     for (std::size_t sample = 0; sample < inputs.samples.size(); ++sample) {
       const HeldTensor& tensor = inputs.samples[sample][source];
-      if (!allows(spec, tensor->shape)) return std::nullopt;
+      const auto move = move_to_suit(tensor->shape, spec);
+      if (!move) return std::nullopt;
+      if (move != ChannelMove::kNone) adopted.origins[i].detail = "the first model's, transposed";
       adopted.samples[sample][i] =
-          alike
-              ? tensor
-              : HeldTensor(from_reals(to_reals(tensor.view(), theirs.inputs[source]).view(), spec));
+          stored_as(spec, move_channels(tensor, *move), theirs.inputs[source]);
     }
   }
   return adopted;

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "host/inputs/counterparts.h"
 #include "host/verify/comparable.h"
+#include "host/verify/reconcile.h"
 #include "host/verify/replay.h"
 
 namespace nnlap::verify {
@@ -62,6 +63,7 @@ class Examiner::Hearing {
         reference_(examiner.reference().run(batch.theirs, inner_.theirs)),
         actual_(examiner.candidate().run(batch.ours, inner_.ours)) {
     if (!batch.foils.empty()) foils_ = examiner.reference().run(batch.foils, inner_.theirs);
+    if (!is_one_model(examiner.candidate(), examiner.reference())) reconcile_outputs();
   }
 
   void align_detections_in(std::span<const std::size_t> outputs) {
@@ -87,6 +89,19 @@ class Examiner::Hearing {
   }
 
  private:
+  void reconcile_outputs() {
+    const Interface& ours = examiner_->candidate().interface();
+    const Interface& theirs = examiner_->reference().interface();
+    for (std::size_t sample = 0; sample < actual_.size(); ++sample) {
+      for (std::size_t i = 0; i < ours.outputs.size(); ++i) {
+        const std::size_t j = examiner_->counterparts_[i];
+        reconcile({&ours, &batch_->ours[sample], &ours.outputs[i], &actual_[sample][i]},
+                  {&theirs, &batch_->theirs[sample], &theirs.outputs[j], &reference_[sample][j]},
+                  examiner_->input_move_);
+      }
+    }
+  }
+
   Judgement judge_pair(std::size_t ours, std::size_t theirs, bool may_dither) {
     Evidence evidence{ours_[ours], theirs_[theirs], column_of(actual_, ours),
                       column_of(reference_, theirs), column_of(foils_, theirs)};
@@ -151,6 +166,8 @@ Examiner::Examiner(Implementation& candidate, Implementation& reference)
       reference_(&reference),
       counterparts_(
           find_counterparts(candidate.interface().outputs, reference.interface().outputs).value()),
+      input_move_(
+          channel_move_between(candidate.inputs(), candidate.interface(), reference.interface())),
       probes_(reference, shared_grids(candidate, reference)),
       arithmetic_(arithmetic_between(candidate, reference)) {
   if (candidate.anatomy() == nullptr || reference.anatomy() == nullptr) return;
@@ -266,7 +283,9 @@ Judgement Examiner::judge_witnesses(const Batch& batch, std::size_t output,
                                     const Judgement& judged) const {
   const Anatomy* const ours = candidate_->anatomy();
   const Anatomy* const theirs = reference_->anatomy();
-  if (ours == nullptr || theirs == nullptr) return {};
+  // Formats fuse operators differently, so their inner tensors do not hold the same things.
+  if (ours == nullptr || theirs == nullptr || ours->model().format != theirs->model().format)
+    return {};
   const Witnesses our = ours->witnesses_of(ours->graph().outputs[output]);
   const Witnesses their = theirs->witnesses_of(theirs->graph().outputs[counterparts_[output]]);
   const auto pair_off = [&](const std::vector<ValueId>& a, const std::vector<ValueId>& b) {

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "host/inputs/channels.h"
+#include "host/inputs/input_set.h"
+#include "host/verify/evidence.h"
+
+namespace nnlap::verify {
+
+// What one model made of one sample, at one output.
+struct Answer {
+  const Interface* interface;
+  const Tensors* sample;
+  const TensorSpec* spec;
+  HeldTensor* tensor;
+};
+
+// Makes the answers of two different models fit to be compared element by element: our channels go
+// where theirs are, labels get one width, and padding that either model knows of is blanked in
+// both. `input_move` takes our inputs to theirs.
+void reconcile(const Answer& ours, const Answer& theirs, ChannelMove input_move);
+
+}  // namespace nnlap::verify

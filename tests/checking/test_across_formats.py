@@ -1,0 +1,77 @@
+"""One network in several formats gets the same inputs, and the formats check each other."""
+
+import numpy as np
+import pytest
+from ai_edge_litert import schema_py_generated as schema
+
+from examples.tflite_writer import TfliteWriter
+from tests.support import models
+from tests.support.product import BRIEFLY, nnlap
+
+KERNEL = np.random.default_rng(0).standard_normal((4, 3, 3, 3)).astype(np.float32)
+TABLE = np.random.default_rng(1).standard_normal((50, 4)).astype(np.float32)
+
+
+def statuses(*arguments):
+    results = nnlap("compare", *arguments, *BRIEFLY, "--json", "-").document["results"]
+    return [result["check"]["status"] for result in results]
+
+
+def channels_first(height, width):
+    graph = f"""(float[1,3,{height},{width}] x) => (float[1,4,?,?] map, float[1,4] mean) {{
+        map = Conv(x, kernel)  pooled = GlobalAveragePool(map)  mean = Flatten(pooled) }}"""
+    return models.onnx_model(graph, kernel=KERNEL)
+
+
+def channels_last(height, width, kernel=KERNEL):
+    """Its ports have other names, and its outputs are in the other order."""
+    writer = TfliteWriter()
+    x = writer.tensor([1, height, width, 3])
+    operands = [x, writer.constant(kernel.transpose(0, 2, 3, 1)), writer.constant(np.zeros(4, "f"))]
+    features = writer.tensor([1, height - 2, width - 2, 4])
+    options = {"padding": schema.Padding.VALID, "strideW": 1, "strideH": 1}
+    writer.operator("CONV_2D", operands, features, "Conv2DOptions", **options)
+    axes = writer.constant(np.array([1, 2], np.int32))
+    mean = writer.operator("MEAN", [features, axes], writer.tensor([1, 4]), "ReducerOptions")
+    writer.end_graph([x], [mean, features])
+    return models.save(writer)
+
+
+# At 6 by 6 the feature map is 1x4x4x4, whose shape does not tell where the channels are.
+@pytest.mark.parametrize("size", [(8, 10), (6, 6)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_channels_are_moved_for_the_inputs_and_the_check(size, order):
+    right = [channels_first(*size), channels_last(*size)]
+    assert statuses(*right[::order]) == ["pass", "pass"]
+    wrong = [channels_first(*size), channels_last(*size, KERNEL.transpose(0, 1, 3, 2))]
+    assert statuses(*wrong[::order]) == ["pass", "differs"]
+
+
+def test_given_samples_are_moved_too():
+    np.save("x.npy", np.random.default_rng(2).random((1, 3, 8, 10), np.float32))
+    arguments = [channels_first(8, 10), channels_last(8, 10), "-i", "@x.npy", *BRIEFLY]
+    _, moved = nnlap("compare", *arguments, "--json", "-").document["results"]
+    assert moved["inputs"][0]["shape"] == [1, 8, 10, 3]
+    assert moved["check"]["against"].startswith("model.onnx")
+
+
+def embedders(table=TABLE):
+    """The .tflite takes i32, and has lost the name that marks the mask."""
+    graph = """(int64[1,6] ids, int64[1,6] attention_mask) => (float[1,6,4] y) {
+        masked = Mul(ids, attention_mask)  y = Gather(table, masked) }"""
+    writer = TfliteWriter()
+    ids, mask = (writer.tensor([1, 6], np.int32) for _ in range(2))
+    masked = writer.operator("MUL", [ids, mask], writer.tensor([1, 6], np.int32), "MulOptions")
+    y = writer.tensor([1, 6, 4])
+    writer.operator("GATHER", [writer.constant(table), masked], y, "GatherOptions")
+    writer.end_graph([ids, mask], [y])
+    return [models.onnx_model(graph, table=TABLE), models.save(writer)]
+
+
+@pytest.mark.parametrize(("order", "dtype"), [(1, np.int64), (-1, np.int32)])
+def test_token_ids_change_their_width_and_padding_is_left_out_of_both(order, dtype):
+    np.save("ids.npy", np.array([[7, 3, 9, 20, 0, 0]], dtype))
+    np.save("mask.npy", np.array([[1, 1, 1, 1, 0, 0]], dtype))
+    given = ["-i", "0=@ids.npy", "-i", "1=@mask.npy"]
+    assert statuses(*embedders()[::order], *given)[1] == "pass"
+    assert statuses(*embedders(TABLE[::-1])[::order], *given)[1] == "differs"
