@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from huggingface_hub import hf_hub_download
 
-from bench.harness import ROOT, Finding, measure
-from tests.support import onnx_cases
+from bench.harness import Finding, measure
+from tests.support import onnx_cases, published
 
 
-def runs_with_no_other_flag(*arguments: object) -> bool:
+def runs(*arguments: object) -> bool:
     try:
         return bool(measure(*arguments, "--runs", 3)["check"]["status"] != "differs")
     except RuntimeError:
@@ -16,15 +16,14 @@ def runs_with_no_other_flag(*arguments: object) -> bool:
 
 
 def published_models() -> Iterator[Finding]:
-    shared = ROOT.parent / "shared/models"
-    models = [*shared.glob("tflite/*.tflite"), *shared.glob("onnx/*.onnx")]
-    refused = [model.name for model in models if not runs_with_no_other_flag(model)]
-    count = len(models) - len(refused)
+    loaded = list(filter(published.loads_in_python, published.MODELS))
+    refused = [model.name for model in loaded if not runs(*published.with_shape(model))]
+    yield Finding("models that load in Python", f"{len(loaded)} of {len(published.MODELS)}")
     yield Finding(
-        "models in ../shared/models that run",
-        f"{count} of {len(models)}",
-        "at least 30",
-        count >= 30,
+        "those that run, with at most a shape",
+        str(len(loaded) - len(refused)),
+        "all",
+        bool(loaded) and not refused,
     )
     for name in refused:
         yield Finding(name, "refused")

@@ -6,14 +6,15 @@ import re
 import pytest
 
 from tests.support.product import SHARED_MODELS, nnlap, refusal, run
+from tests.support.published import MODELS, loads_in_python, with_shape
 
 pytestmark = pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="there is no ../shared/models")
 
-MODELS = sorted([*SHARED_MODELS.glob("tflite/*.tflite"), *SHARED_MODELS.glob("onnx/*.onnx")])
+# Their engine's own Python interface refuses these too.
 REFUSED = {
-    "mnist_lstm_float.tflite": "UNIDIRECTIONAL_SEQUENCE_LSTM",
     "person_detect_int8.tflite": "DEPTHWISE_CONV_2D",
-    "silero_vad.onnx": "--shape",
+    "posenet_decoder_uint8.tflite": "PosenetDecoderOp",
+    "sentencepiece_embedder.tflite": "TFSentencepieceTokenizeOp",
 }
 ONLY_ONE_BACKEND = {"selfie_segmentation_fp16.tflite"}
 
@@ -21,8 +22,9 @@ ONLY_ONE_BACKEND = {"selfie_segmentation_fp16.tflite"}
 @pytest.mark.parametrize("model", MODELS, ids=lambda path: path.name)
 def test_each_runs_with_no_false_alarm_or_names_the_cause(model):
     assert nnlap("inspect", model).stdout
-    outcome = nnlap("run", model, "--runs", 2, "--warmup", 0, "--json", "-", status=None)
+    outcome = nnlap("run", *with_shape(model), "--runs", 2, "--warmup=0", "--json=-", status=None)
     if model.name in REFUSED:
+        assert not loads_in_python(model)
         assert outcome.status == 3
         assert REFUSED[model.name] in outcome.result["hint"]
     else:
@@ -41,7 +43,7 @@ def test_random_cuts_pass_the_check(model, executor):
     other = "ort,threads=2" if model.suffix == ".onnx" else "litert,threads=2"
     rules = [f"--place={draw.randrange(count)}={other}" for _ in range(6)]
     arguments = [*rules, "--executor", executor, "--runs", 1, "--warmup", 0, "--json", "-"]
-    assert nnlap("run", model, *arguments).result["check"]["status"] == "pass"
+    assert nnlap("run", *with_shape(model), *arguments).result["check"]["status"] == "pass"
 
 
 @pytest.mark.parametrize("seed", range(16))
