@@ -208,6 +208,11 @@ std::string format_for(const EngineFacts& engine, const Model& model, const Sign
   return std::string(rewritten ? name_of(traits.rewrite->target) : traits.name);
 }
 
+bool would_keep_default(const EngineFacts& engine, const Model& model, const Signature& signature) {
+  return std::ranges::any_of(signature.inputs, &TensorSpec::has_default) &&
+         std::ranges::count(engine.home_formats, name_of(model.format)) == 0;
+}
+
 Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
                     const BackendSpec& backend) {
   Segment segment = without_outputs(graph, units, backend);

@@ -23,6 +23,10 @@ Segment whole_cut(const Model& model, const Signature& signature, const BackendS
 // The model's own format, unless the format has a Rewrite and the engine needs that.
 std::string format_for(const EngineFacts& engine, const Model& model, const Signature& signature);
 
+// Whether the engine would build in a default that one of the inputs is to replace, as all but the
+// format's home engine do. It must then get the model as a cut, which leaves that default out.
+bool would_keep_default(const EngineFacts& engine, const Model& model, const Signature& signature);
+
 // A segment of `units` alone, whose outputs are the tensors that the rest of the model needs.
 Segment cut_segment(const CutGraph& graph, std::span<const std::size_t> units,
                     const BackendSpec& backend);

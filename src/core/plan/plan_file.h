@@ -33,11 +33,13 @@ struct PlanFile {
 
 std::string to_json(const PlanFile& plan);
 
-// A plan may be someone else's file, and lib= and set.KEY= can load code. So they are refused
+// A plan may be someone else's file, and lib=, ops= and set.KEY= can load code. So they are refused
 // unless it is `trusted`. Errors name the path.
 PlanFile read_plan_file(const std::filesystem::path& path, bool trusted);
 
-// Refuses a plan that was made for another model, signature or shapes.
+std::vector<std::string> input_names(const PlanSubject& subject);
+
+// Refuses a plan that was made for another model, signature, inputs or shapes.
 void require_same_subject(const PlanSubject& planned, const PlanSubject& actual);
 
 }  // namespace nnlap

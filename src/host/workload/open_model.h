@@ -32,7 +32,7 @@ class OpenModel {
   // The description that each candidate of this model starts from.
   const Description& description() const { return blank_; }
 
-  // Gives the references the backend's operator libraries, unless they have some.
+  // Lets the backends that nnlap chooses, such as the reference, have this one's operators too.
   void adopt_operator_libraries(const BackendSpec& backend);
 
   // For the description's backend, to which it adds any compiling. A backend is compiled for once.

@@ -55,7 +55,7 @@ typedef struct nnlap_session nnlap_session;
 
 /* NOLINTEND(modernize-use-using, performance-enum-size) */
 
-/* Lets a plan's backends have lib= and set.KEY=, which can load code and write files. */
+/* Lets a plan's backends have lib=, ops= and set.KEY=, which can load code and write files. */
 #define NNLAP_TRUST_PLAN 1U
 
 /* Opens a .tflite, .onnx, .circle or .vmfb file on a backend such as "litert:xnnpack,threads=2".
