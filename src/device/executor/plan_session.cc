@@ -138,13 +138,14 @@ class PlanSession final : public Session {
       return;
     }
     Delegation& sum = *whole.delegation;
-    const auto& [operators, delegated, partitions, delegate, causes] = *part.delegation;
+    const auto& [operators, delegated, partitions, delegate, causes, remedy] = *part.delegation;
     sum.operators += operators;
     sum.delegated += delegated;
     sum.partitions =
         sum.partitions && partitions ? std::optional(*sum.partitions + *partitions) : std::nullopt;
 
     sum.causes.insert(sum.causes.end(), causes.begin(), causes.end());
+    if (sum.remedy.empty()) sum.remedy = remedy;
   }
 
   // An engine's own threads keep the CPUs of the thread that prepared it.
