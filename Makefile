@@ -81,7 +81,7 @@ clean:
 
 build/needs/demo:  NEEDS := 'build static' 'demo' 'ai-edge-litert onnx'
 build/needs/check: NEEDS := 'build static use check' 'demo check' all
-build/needs/kit:   NEEDS := 'build static cross' '' openvino
+build/needs/kit:   NEEDS := 'build static cross' '' 'openvino headers'
 build/needs/wheel: NEEDS := 'build static cross' 'wheel' openvino
 build/needs/test:  NEEDS := 'build static use check cross test' 'demo check wheel test' all
 build/needs/lint:  NEEDS := 'build lint' 'lint' ''

@@ -1,4 +1,4 @@
-# Engines are loaded at run time. The build needs only OpenVINO's C header, which its wheel has.
+# Engines are loaded at run time. The build needs only headers, which their wheels have.
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
 
@@ -22,6 +22,17 @@ function(nnlap_manifest_list result index key)
   set(${result} "${items}" PARENT_SCOPE)
 endfunction()
 
+# Sets `result` to pyproject.toml's pins: all, or those of the kind that follows.
+function(nnlap_read_pins result)
+  execute_process(COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/tools/print_pins.py" ${ARGN}
+    OUTPUT_VARIABLE lines OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\n" ";" pins "${lines}")
+  set(${result} "${pins}" PARENT_SCOPE)
+endfunction()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
+nnlap_read_pins(NNLAP_BARE_PINS without-dependencies)
+
 # Sets `result` to the initialiser of a Row of src/device/engine/table.cc.
 function(nnlap_engine_row result index)
   foreach(key name wheel plainest has_more_variants python_package)
@@ -33,6 +44,11 @@ function(nnlap_engine_row result index)
     nnlap_manifest_list(items ${index} ${key})
     list(TRANSFORM items REPLACE ".+" "\"\\0\"")
     list(JOIN items ", " ${key})
+  endforeach()
+  foreach(pin IN LISTS NNLAP_BARE_PINS)
+    if(pin MATCHES "^${wheel}==")
+      set(wheel "--no-deps ${pin}")
+    endif()
   endforeach()
   string(CONFIGURE [[
 {{.name = "@name@",
@@ -106,6 +122,20 @@ else()
   message(NOTICE "Python has no openvino package, so this build will have no openvino backend")
   nnlap_find_site_folder(NNLAP_SITE_FOLDER ai_edge_litert)
 endif()
+
+# pip would install a build's requirements with their dependencies, so the build fetches these itself.
+if(NNLAP_FETCH_HEADERS AND NNLAP_BARE_PINS)
+  set(NNLAP_FETCHED_WHEELS "${PROJECT_BINARY_DIR}/fetched-wheels")
+  execute_process(COMMAND "${Python_EXECUTABLE}" -m pip install --quiet --no-deps --no-compile
+      --disable-pip-version-check --upgrade --target "${NNLAP_FETCHED_WHEELS}" ${NNLAP_BARE_PINS}
+    RESULT_VARIABLE failed)
+  if(failed)
+    message(FATAL_ERROR "pip could not fetch ${NNLAP_BARE_PINS}, whose headers the build needs. "
+      "--config-settings=cmake.define.NNLAP_FETCH_HEADERS=OFF builds without.")
+  endif()
+endif()
+# Where a plug-in looks for its engine's headers.
+set(NNLAP_WHEEL_FOLDERS ${NNLAP_FETCHED_WHEELS} ${NNLAP_SITE_FOLDER})
 
 # A wheel finds its engines in its own environment, and a kit gets its platform's.
 if(NNLAP_SITE_FOLDER AND NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)

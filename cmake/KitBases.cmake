@@ -23,6 +23,7 @@ function(nnlap_install_kit_bases destination)
       CMAKE_ARGS --preset linux-arm64 -B <BINARY_DIR>
         "-DCMAKE_INSTALL_PREFIX=${NNLAP_KIT_BASES}/linux-arm64"
         "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}"
+        "-DNNLAP_FETCHED_WHEELS=${NNLAP_FETCHED_WHEELS}"
         "-DPython_EXECUTABLE=${Python_EXECUTABLE}"
       BUILD_ALWAYS ON
       # Each build uses every core, so one follows the other.

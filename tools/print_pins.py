@@ -1,14 +1,25 @@
-"""Prints what users of nnlap install, every extra included, so that the tests run on the same."""
+"""print_pins.py [with-dependencies | without-dependencies]
 
+Prints what users of nnlap install, every extra included, so that the tests run on the same.
+"""
+
+import sys
 import tomllib
 from pathlib import Path
 
 
-def users_requirements() -> list[str]:
-    project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
+def read_pins() -> dict[str, list[str]]:
+    settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
+    project = settings["project"]
     groups = [project["dependencies"], *project["optional-dependencies"].values()]
-    return [requirement for group in groups for requirement in group]
+    return {
+        "with-dependencies": [requirement for group in groups for requirement in group],
+        "without-dependencies": settings["tool"]["nnlap"]["without-dependencies"],
+    }
 
 
 if __name__ == "__main__":
-    print(*users_requirements(), sep="\n")
+    pins = read_pins()
+    for kind in sys.argv[1:] or pins:
+        for requirement in pins[kind]:
+            print(requirement)

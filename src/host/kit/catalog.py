@@ -70,8 +70,10 @@ def engine_of(entry: dict[str, Any]) -> Engine:
 
 def read_pins(pyproject: Path) -> dict[str, str]:
     """By distribution, the requirement that this machine's own engine was installed by."""
-    project = tomllib.loads(pyproject.read_text())["project"]
+    settings = tomllib.loads(pyproject.read_text())
+    project = settings["project"]
     groups = [project["dependencies"], *project["optional-dependencies"].values()]
+    groups.append(settings["tool"]["nnlap"]["without-dependencies"])
     return {pin.partition("==")[0]: pin for group in groups for pin in group}
 
 
