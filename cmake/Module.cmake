@@ -1,12 +1,13 @@
 # nnlap_module(FOLDER [USES name...] [LIBRARIES target...])
 #
-# Makes the static library nnlap_NAME from every source under src/FOLDER but main.cc, where NAME is
-# the folder's last part. tools/check_layers.py reads these calls and holds the includes to them.
+# Makes the static library nnlap_NAME from every source under src/FOLDER but main.cc and plug-ins,
+# where NAME is the folder's last part. tools/check_layers.py reads these calls and holds the
+# includes to them.
 function(nnlap_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
   cmake_path(GET folder FILENAME name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cc")
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "/(main|plugin/[^/]+)\\.cc$")
   list(TRANSFORM arg_USES PREPEND nnlap_)
   add_library(nnlap_${name} STATIC ${sources})
   target_include_directories(nnlap_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
