@@ -115,6 +115,9 @@ Behaviour analyse_behaviour(const Model& model, const Signature& signature,
   behaviour.selecting_source = trace_to_outputs(model, subgraph, kSelecting);
 
   PrecisionSurvey survey(model, values, behaviour);
+  for (const ElementType type : signature.hidden.types) survey.add_type(type);
+  behaviour.stateful = signature.hidden.keep_state;
+  std::ranges::replace(behaviour.random_source, std::string(), signature.hidden.random);
   for (const Operator* op : model.operators_under(signature.subgraph)) {
     survey.add_operator(*op);
     behaviour.stateful |= op->type == "ASSIGN_VARIABLE";

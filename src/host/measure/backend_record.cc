@@ -10,7 +10,8 @@ namespace {
 
 std::string precision_of(const Setup& setup, const EffectiveSettings& settings) {
   const Behaviour& behaviour = setup.behaviour;
-  if (is_opaque(*setup.workload)) return "as compiled";
+  if (is_opaque(*setup.workload) && setup.workload->parts.front().signature.hidden.types.empty())
+    return "as compiled";
   if (!settings.emulates_integers || behaviour.integer_types.empty())
     return behaviour.precision(settings.float_type);
   return fmt::format("{} in {}", join(behaviour.integer_types, "+"),

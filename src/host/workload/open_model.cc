@@ -16,7 +16,7 @@ void report_other_signatures(const Workload& workload, Notices& notices) {
   if (signatures.size() == 1) return;
   std::vector<std::string> names(signatures.size());
   std::ranges::transform(signatures, names.begin(), &Signature::name);
-  if (is_opaque(workload)) {
+  if (is_opaque(workload) && !signatures.front().is_main) {
     throw usage_error("{}: the module has several functions: {}", workload.path, join(names))
         .with_hint("choose one with --signature NAME");
   }
