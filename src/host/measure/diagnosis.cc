@@ -199,7 +199,8 @@ void diagnose_fallback(const EffectiveSettings& effective, std::string_view wher
           delegation->operators - delegation->delegated,
           count_of(delegation->operators, "operator"), delegation->delegate,
           delegation->causes.empty() ? "" : ", because of " + join(delegation->causes, "; ")),
-      "none is needed if the application runs it the same way");
+      delegation->remedy.empty() ? "none is needed if the application runs it the same way"
+                                 : delegation->remedy);
 }
 
 }  // namespace nnlap
