@@ -131,8 +131,7 @@ class BackendTrials {
     const CompileTarget target = compile_target(
         *runner_, spec, [&] { list_->on_progress("compiling for " + spec.name(), std::nullopt); });
     const Workload workload = open_workload(write_model_for(engine), {}, target);
-    if (!can_take(engine, workload))
-      return absent("it opens neither .tflite nor .onnx", "the doctor cannot try it");
+    if (!can_take(engine, workload)) return only_loaded(identify(*runner_, spec));
     Plan plan;
     try {
       Notices notices;
@@ -172,6 +171,13 @@ class BackendTrials {
       symptom.detail += ", on " + adapter->name;
       if (adapter->software) symptom.detail += ", which is software and no GPU";
     }
+    return symptom;
+  }
+
+  static Symptom only_loaded(const EngineIdentity& engine) {
+    Symptom symptom = passed(fmt::format(
+        "loads, version {}; not run, since it opens neither .tflite nor .onnx", engine.version));
+    symptom.library = engine.library;
     return symptom;
   }
 
