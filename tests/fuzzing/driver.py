@@ -9,6 +9,7 @@ FUZZER = ROOT / "build/sanitized/bin/nnlap-fuzzer"
 PARSERS = [
     *("tflite", "circle", "onnx", "vmfb", "literal", "npy"),
     *("frame", "backend", "plan", "result", "manifest", "exec_time"),
+    *("pte", "ptd"),
 ]
 
 

@@ -11,10 +11,13 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace nnlap::fuzzing;  // NOLINT(google-build-using-namespace)
   static const std::map<std::string_view, void (*)(std::string_view)> kParsers{
-      {"tflite", try_model},  {"circle", try_model},      {"onnx", try_model},
-      {"vmfb", try_model},    {"literal", try_literal},   {"npy", try_npy},
-      {"frame", try_frame},   {"backend", try_backend},   {"plan", try_plan},
-      {"result", try_result}, {"manifest", try_manifest}, {"exec_time", try_exec_time}};
+      {"tflite", try_model},      {"circle", try_model},
+      {"onnx", try_model},        {"vmfb", try_model},
+      {"literal", try_literal},   {"npy", try_npy},
+      {"frame", try_frame},       {"backend", try_backend},
+      {"plan", try_plan},         {"result", try_result},
+      {"manifest", try_manifest}, {"exec_time", try_exec_time},
+      {"pte", try_model},         {"ptd", try_ptd}};
   static const char* const kName = std::getenv("PARSER");
   static const auto kChosen = kParsers.at(kName != nullptr ? kName : "");
   try {

@@ -14,6 +14,7 @@
 #include "core/cutting/assemble.h"
 #include "core/cutting/sub_model.h"
 #include "core/model/census.h"
+#include "core/model/pte/weight_files.h"
 #include "core/model/read.h"
 #include "core/plan/plan_file.h"
 #include "core/protocol/frame.h"
@@ -101,6 +102,12 @@ void try_model(std::string_view bytes) {
   if (const Rewrite* const rewrite = traits_of(model.format).rewrite)
     rewrite->convert(bytes_of(bytes));
   if (has_graph(model.format)) cut_in_half(model, signature, shapes);
+}
+
+void try_ptd(std::string_view bytes) {
+  GraphAllowance allowance;
+  const fs::path program = scratch_file("ptd/model.ptd", bytes).replace_extension(".pte");
+  require(pte::find_weight_files(program, {"first.bias"}, allowance).size() == 1);
 }
 
 void try_literal(std::string_view text) {

@@ -7,6 +7,7 @@
 namespace nnlap::fuzzing {
 
 void try_model(std::string_view bytes);
+void try_ptd(std::string_view bytes);
 void try_literal(std::string_view text);
 void try_npy(std::string_view bytes);
 void try_frame(std::string_view bytes);

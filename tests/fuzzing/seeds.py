@@ -12,7 +12,7 @@ import onnx
 from iree import compiler
 
 from examples.tflite_writer import TfliteWriter
-from tests.support import models
+from tests.support import models, pte
 from tests.support.product import ROOT
 
 FORMAT_1 = ROOT / "tests/format_1"
@@ -90,6 +90,8 @@ def write_seeds(folder):
         "circle": [flatbuffer(b"CIR0")],
         "onnx": onnx_models(),
         "vmfb": [module()],
+        "pte": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.pte"))],
+        "ptd": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.ptd"))],
         "literal": [b"2x2xi32=[[1 2][3 4]]", b"f16=1e3", b'2xstring="a\\"b" c', b"2xi1=01", b"1 2"],
         "npy": arrays(),
         "frame": frames(),

@@ -9,6 +9,7 @@
 #include "core/model/onnx/cut.h"
 #include "core/model/onnx/reader.h"
 #include "core/model/onnx/shape_inference.h"
+#include "core/model/pte/reader.h"
 #include "core/model/tflite/cut.h"
 #include "core/model/tflite/from_circle.h"
 #include "core/model/tflite/reader.h"
@@ -184,11 +185,9 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .description = "an ExecuTorch program",
         .matches = [](auto file) { return has_flatbuffer_identifier(file, "ET12"); },
         .has_magic = true,
-        .read = [](const MappedFile&) -> Model {
-          throw usage_error("nnlap has no reader for this");
-        },
+        .read = pte::read,
         .is_zip = false,
-        .weight_files = WeightFiles::kNone,
+        .weight_files = WeightFiles::kNamed,
         .holds_machine_code = false,
         .graph = kNoGraph,
         .rewrite = nullptr,
