@@ -11,6 +11,7 @@ import numpy as np
 import onnx
 import pytest
 
+from tests.support import pte
 from tests.support.devices import BIG, LITTLE, Phone, wait_for, write_script
 from tests.support.models import onnx_model, scaling
 from tests.support.product import BRIEFLY, NNLAP, ROOT, nnlap, refusal, run, warning_codes
@@ -61,6 +62,11 @@ def test_each_engine_is_staged_whole(plugged_in, examples, backend):
         result["backend"]["version"]
         == run(examples / "small.tflite", "-b", backend)["backend"]["version"]
     )
+
+
+def test_a_program_is_staged_with_its_weights(plugged_in):
+    result = run(pte.program("features_apart"), *ADB, *pte.known_answer())
+    assert result["expect"]["status"] == "pass"
 
 
 def test_a_named_library_is_staged_with_its_plug_ins(plugged_in):

@@ -73,6 +73,7 @@ def test_every_backend_of_this_machine_is_tried():
     }
     engines = ["litert:xnnpack", "ort:cpu", "openvino:cpu", "onert:cpu", "iree:local-task"]
     assert {"start", "lock", "staging", "clock", "memory", *engines} <= {*report.named("pass")}
+    assert "not run" in report.checks["executorch:cpu"]["detail"]
     assert report.checks["litert:xnnpack"]["library"] == "<path>/libLiteRt.so"
     assert report.document["status"] == "pass"
     assert "Nothing failed" in report.shown
@@ -126,7 +127,15 @@ def test_what_is_absent_is_no_failure_but_there_must_be_an_engine():
     report = failing(env={"NNLAP_SYSFS": "nothing", "NNLAP_ENGINE_PATH": "nothing"})
     assert report.named("fail") == ["engines"]
     sensors = ["thermal zones", "frequency", "governor", "battery"]
-    assert report.named("absent") == [*sensors, "litert", "ort", "openvino", "onert", "iree"]
+    assert report.named("absent") == [
+        *sensors,
+        "litert",
+        "ort",
+        "openvino",
+        "onert",
+        "iree",
+        "executorch",
+    ]
     assert "pip install" in report.checks["onert"]["cost"]
     assert "so nnlap cannot wait for the device to cool" in report.shown
 

@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import pytest
@@ -16,14 +15,15 @@ from tests.support.devices import free_port, wait_for, write_script
 from tests.support.kits import X86_64, Installation, library, registry, snapshot, zipped
 from tests.support.models import scaling
 from tests.support.processes import marked_processes
-from tests.support.product import NNLAP, ROOT
+from tests.support.product import NNLAP
+from tools.print_pins import read_pins
 
 ARM = "linux-arm64"
 LITERT, ORT = "ai_edge_litert/libLiteRt.so", "onnxruntime/capi/libonnxruntime.so.1"
 OPENVINO, ONERT = "openvino/libs/libopenvino_c.so.1", "onert/native/libonert.so"
 LIBRARIES = {"ai-edge-litert": LITERT, "onnxruntime": ORT, "openvino": OPENVINO}
-REQUIREMENTS = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-PINS = dict(pin.split("==") for pin in REQUIREMENTS if "==" in pin)
+LIBRARIES["executorch"] = "executorch/lib/libexecutorch.so"
+PINS = dict(pin.split("==") for kind in read_pins().values() for pin in kind if "==" in pin)
 
 
 def wheel(distribution, version, files, tag="manylinux_2_28_aarch64"):
@@ -97,8 +97,8 @@ def test_the_first_device_that_needs_a_kit_makes_it_and_says_what_it_downloads(i
     for distribution in LIBRARIES:
         assert f"{distribution} {PINS[distribution]} (1.5 MB)" in said
     engines = installed.engines(ARM)
-    assert {name for name in engines if ".dist-info/" not in name} == {LITERT, ORT, OPENVINO}
-    assert sum(name.endswith("licenses/third-party.txt") for name in engines) == 3
+    assert {name for name in engines if ".dist-info/" not in name} == set(LIBRARIES.values())
+    assert sum(name.endswith("licenses/third-party.txt") for name in engines) == len(LIBRARIES)
 
     index.requests.clear()
     assert "making" not in connect(installed)

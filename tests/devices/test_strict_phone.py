@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import pte
 from tests.support.arm64.big_core import Waking
 from tests.support.arm64.phone import LIARS, WORK_FOLDER
 from tests.support.devices import BIG, adb_shell, write_script
@@ -34,6 +35,13 @@ def test_a_model_gives_the_right_outputs_whole_and_cut(examples, model, other):
     for result in (whole, cut):
         assert (result["expect"]["status"], result["check"]["status"]) == ("pass", "pass")
         assert "linux_build" in warning_codes(result)
+
+
+@pytest.mark.parametrize("name", ["features_apart", "features_portable"])
+def test_executorch_gives_the_right_outputs(name):
+    result = run(pte.program(name), *ADB, "-b", "executorch,threads=2", *pte.known_answer())
+    assert (result["device"]["architecture"], result["backend"]["threads"]) == ("aarch64", 2)
+    assert result["expect"]["status"] == "pass"
 
 
 def test_what_an_engine_prints_arrives():
@@ -84,7 +92,7 @@ def test_the_doctor_finds_it_well_and_misses_only_what_it_hides(strict_phone):
     report = validated("doctor", Path("report.json").read_text())
     statuses = {check["name"]: check["status"] for check in report["checks"]}
     needed = ["staging", "worker's log", "worker's outputs", f"pinning to {BIG}", "thermal service"]
-    needed += ["litert:xnnpack", "ort:cpu", "openvino:cpu"]
+    needed += ["litert:xnnpack", "ort:cpu", "openvino:cpu", "executorch:cpu"]
     assert {statuses[name] for name in needed} == {"pass"}
     assert (statuses["thermal zones"], statuses["litert:gpu"]) == ("absent", "absent")
     ignored = {sensor["name"] for sensor in report["sensors"] if "ignored" in sensor}

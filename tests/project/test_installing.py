@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from bench.debian_root import DebianRoot
-from tests.support.product import BRIEFLY, ROOT, SHARED_MODELS, nnlap, run
-from tools.print_pins import users_requirements
+from tests.support import pte
+from tests.support.product import BRIEFLY, ROOT, SHARED_MODELS, nnlap, refusal, run
+from tools.print_pins import read_pins
 
 pytestmark = pytest.mark.xdist_group("installing")
 
@@ -36,6 +37,12 @@ def assert_works(prefix, examples):
         result = run(examples / f"small.{model}", "-b", backend, program=program)
         assert result["check"]["status"] == "pass"
         assert Path(result["backend"]["library"]).is_relative_to(prefix)
+
+
+def assert_runs_executorch(prefix):
+    result = run(pte.program("features"), *pte.known_answer(), program=prefix / "bin/nnlap")
+    assert result["expect"]["status"] == "pass"
+    assert Path(result["backend"]["library"]).is_relative_to(prefix)
 
 
 def assert_works_from_python(python, examples):
@@ -93,6 +100,7 @@ def test_cmake_install(tmp_path, examples):
     prefix = tmp_path / "prefix"
     call("cmake", "--install", ROOT / "build", "--prefix", prefix)
     assert_works(prefix, examples)
+    assert_runs_executorch(prefix)
     assert (kit_made_by(prefix) / "bin/nnlap-runner").exists()
 
 
@@ -107,6 +115,15 @@ def test_the_wheel_in_a_new_environment(environment, examples):
     assert_works_from_python(environment / "bin/python", examples)
     assert_works(environment, examples)
     assert_has_licences(environment, "hdf5", "libarchive", "libexif", "gcc-12")
+
+
+def test_the_wheel_says_how_to_get_executorch_without_torch(environment):
+    said = refusal(pte.program("features"), status=3, program=environment / "bin/nnlap")
+    call(
+        environment / "bin/python", *PIP_INSTALL, *re.search("`pip install (.*?)`", said)[1].split()
+    )
+    assert_runs_executorch(environment)
+    assert not list(environment.glob("lib/*/site-packages/torch*"))
 
 
 def test_the_wheel_in_a_root_that_has_only_python(wheel, examples, tmp_path):
@@ -180,7 +197,7 @@ def test_installing_from_git_names_every_missing_package(repository):
 
 
 def test_users_get_the_versions_that_are_tested():
-    pins = dict(pin.split("==") for pin in users_requirements() if pin != "numpy")
+    pins = dict(pin.split("==") for kind in read_pins().values() for pin in kind if pin != "numpy")
     assert pins == {wheel: importlib.metadata.version(wheel) for wheel in pins}
     engines = json.loads((ROOT / "src/device/engine/manifest.json").read_text())
     assert {engine["wheel"] for engine in engines} <= set(pins)

@@ -45,7 +45,9 @@ class Lopsided(nn.Module):
     def __init__(self, heavy: int) -> None:
         super().__init__()
         heights = [10 if i == heavy else 1 for i in range(3)]
-        self.layers = nn.Sequential(*(nn.Conv2d(8, 8, (h, 3), bias=False) for h in heights))
+        self.layers = nn.Sequential(
+            *(nn.Conv2d(8, 8, (h, 3), padding=(h // 2, 1), bias=False) for h in heights)
+        )
         for layer in self.layers:
             layer.weight.data = torch.from_numpy(pattern(tuple(layer.weight.shape), 7))
 
@@ -91,7 +93,9 @@ def features_in_int8() -> Methods:
     quantizer = xnnpack_quantizer.XNNPACKQuantizer()
     quantizer.set_global(xnnpack_quantizer.get_symmetric_quantization_config(is_per_channel=True))
     model = prepare_pt2e(features()["forward"].module(), quantizer)
-    model(image() * 2)
+    # These span both the tests' image and the inputs that nnlap generates.
+    for sample in (image() * 2, image() + 0.5, torch.ones(INPUT_SHAPE)):
+        model(sample)
     return {"forward": export(convert_pt2e(model), (image(),))}
 
 
@@ -102,7 +106,8 @@ def features_with_weights_apart(name: str) -> Methods:
 
 
 def lopsided() -> Methods:
-    x, free = torch.ones(1, 8, 32, 128), ({2: Dim("height", min=16, max=1024)},)
+    x = torch.ones(1, 8, 32, 32)
+    free = ({2: Dim("height", min=16, max=1024), 3: Dim("width", min=4, max=128)},)
     names = ["first", "second", "third"]
     return {n: export(Lopsided(i).eval(), (x,), dynamic_shapes=free) for i, n in enumerate(names)}
 
