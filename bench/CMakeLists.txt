@@ -12,3 +12,13 @@ target_link_libraries(bench-scheduling PRIVATE nnlap_executor nnlap_schedule nnl
 
 add_executable(bench-replay replay.cc)
 target_link_libraries(bench-replay PRIVATE nnlap_candidates)
+
+if(TARGET executorch-headers)
+  add_executable(bench-bare-executorch bare_executorch.cc)
+  target_include_directories(bench-bare-executorch PRIVATE "${PROJECT_SOURCE_DIR}/src")
+  target_link_directories(bench-bare-executorch PRIVATE "${NNLAP_SITE_FOLDER}/executorch/lib")
+  # The kernels and the backend register themselves, so nothing refers to them.
+  target_link_options(bench-bare-executorch PRIVATE LINKER:--no-as-needed)
+  target_link_libraries(bench-bare-executorch PRIVATE executorch-headers executorch
+    executorch_threadpool executorch_kernels_optimized executorch_backend_xnnpack)
+endif()

@@ -18,6 +18,7 @@ from bench import (
     large_input,
     own_cost,
     planning,
+    programs,
     scale,
     verdicts,
 )
@@ -35,6 +36,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "check-cost": checks.cost,
     "onnx-cases": coverage.operator_cases,
     "iree": iree.against_its_own_tool,
+    "executorch": programs.executorch,
     "large-input": large_input.gigabyte,
     "replays": verdicts.replayed,
     "verdicts": verdicts.live,
