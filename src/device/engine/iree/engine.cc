@@ -12,7 +12,7 @@
 #include "core/system/cpu_set.h"
 #include "core/system/threads.h"
 #include "device/engine/iree/dispatches.h"
-#include "device/engine/iree/python.h"
+#include "device/engine/python.h"
 
 namespace nnlap::iree {
 namespace {
@@ -55,7 +55,7 @@ bool has_own_topology(const BackendSpec& spec) {
 
 // IREE's flags hold for the whole process, and none can be taken back. Only the number of workers
 // is read anew for each session.
-void set_flags_once(const Python& python, const Object& module, BackendSpec spec) {
+void set_flags_once(const Python& python, const PythonObject& module, BackendSpec spec) {
   static std::optional<std::vector<std::string>> earlier;
   spec.variant.clear();
   const std::vector<std::string> flags = runtime_flags(spec);
@@ -70,7 +70,8 @@ void set_flags_once(const Python& python, const Object& module, BackendSpec spec
 
 class IreeSession final : public Session, Legs {
  public:
-  IreeSession(const Python& python, const Object& module, Segment segment, const ThreadWatch& watch)
+  IreeSession(const Python& python, const PythonObject& module, Segment segment,
+              const ThreadWatch& watch)
       : python_(&python),
         segment_(std::move(segment)),
         session_(python.call(module, "open_session", "snsn", segment_.backend.variant.c_str(),
@@ -173,7 +174,7 @@ class IreeSession final : public Session, Legs {
                                "--device=" + device_uri_});
     flags.insert(flags.end(), input_flags_.begin(), input_flags_.end());
     const Python::Turn turn(*python_);
-    const Object profiler = python_->run_module("nnlap_iree_profile", kProfileSource);
+    const PythonObject profiler = python_->run_module("nnlap_iree_profile", kProfileSource);
     return parse_dispatches(
         python_->text_of(python_->call(profiler, "profile", "sns", segment_.profile_folder.c_str(),
                                        runs_, join(flags, "\n").c_str())));
@@ -196,10 +197,10 @@ class IreeSession final : public Session, Legs {
 
   const Python* python_;
   Segment segment_;
-  Object session_;
-  Object run_;
+  PythonObject session_;
+  PythonObject run_;
   std::string device_uri_;
-  std::vector<Object> outputs_;
+  std::vector<PythonObject> outputs_;
   std::vector<std::string> input_flags_;
   std::vector<int> workers_;
   CpuSet cpus_;
@@ -209,9 +210,9 @@ class IreeSession final : public Session, Legs {
 class IreeEngine final : public Engine {
  public:
   IreeEngine(const BackendSpec& spec, std::string interpreter)
-      : spec_(spec), interpreter_(std::move(interpreter)), python_(interpreter_) {
+      : spec_(spec), interpreter_(std::move(interpreter)), python_(interpreter_, "IREE") {
     const Python::Turn turn(python_);
-    Object module = python_.run_module("nnlap_iree", kSessionSource);
+    PythonObject module = python_.run_module("nnlap_iree", kSessionSource);
     set_flags_once(python_, module, spec);
     module_ = std::move(module);
   }
@@ -250,13 +251,12 @@ class IreeEngine final : public Engine {
   BackendSpec spec_;
   std::string interpreter_;
   Python python_;
-  Object module_;
+  PythonObject module_;
 };
 
 }  // namespace
 
 std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
-  setenv("OPENBLAS_NUM_THREADS", "1", 1);  // Or NumPy starts threads that spin beside IREE's.
   if (spec.variant == "vulkan") hide_software_vulkan();
   if (!spec.library.empty()) return std::make_unique<IreeEngine>(spec, file);
   const auto interpreter = python_for(file);

@@ -1,4 +1,4 @@
-#include "device/engine/iree/python.h"
+#include "device/engine/python.h"
 
 #include <cstdlib>
 #include <mutex>
@@ -7,7 +7,7 @@
 #include "core/base/process.h"
 #include "core/base/text.h"
 
-namespace nnlap::iree {
+namespace nnlap {
 namespace {
 
 constexpr const char* kDescribeInterpreter = R"(
@@ -17,7 +17,7 @@ print(sys.base_prefix)
 print(os.pathsep.join(filter(None, sys.path)))
 )";
 
-SharedLibrary load_library_of(const std::string& interpreter) {
+SharedLibrary load_library_of(const std::string& interpreter, const std::string& engine) {
   const CommandResult answer = run_command({interpreter, "-I", "-c", kDescribeInterpreter});
   const auto lines = tokens(answer.output, "\n");
   if (!answer.succeeded() || lines.size() != 3) {
@@ -25,17 +25,20 @@ SharedLibrary load_library_of(const std::string& interpreter) {
   }
   setenv("PYTHONHOME", std::string(lines[1]).c_str(), 1);
   setenv("PYTHONPATH", std::string(lines[2]).c_str(), 1);
+  setenv("OPENBLAS_NUM_THREADS", "1", 1);  // Or NumPy starts threads that spin beside the engine's.
   try {
     // Extension modules expect to find Python's symbols already loaded.
     return SharedLibrary(std::string(lines[0]), SharedLibrary::Scope::kGlobal);
   } catch (const Error& error) {
-    throw error.with_hint("IREE needs Python as a shared library; on Debian, install python3-dev");
+    throw error.with_hint(engine +
+                          " needs Python as a shared library; on Debian, install python3-dev");
   }
 }
 
 }  // namespace
 
-Python::Python(const std::string& interpreter) : api_{load_library_of(interpreter)} {
+Python::Python(const std::string& interpreter, std::string engine)
+    : engine_(std::move(engine)), api_{load_library_of(interpreter, engine_)} {
   static std::mutex starting;
   const std::scoped_lock lock(starting);
   if (api_.Py_IsInitialized() != 0) return;
@@ -46,43 +49,43 @@ Python::Python(const std::string& interpreter) : api_{load_library_of(interprete
 // PyGILState_Release is never called, since it would discard the thread's state after each run.
 Python::Turn::Turn(const Python& python) : python_(&python) { python.api_.PyGILState_Ensure(); }
 
-Object Python::run_module(const char* name, const char* source) const {
+PythonObject Python::run_module(const char* name, const char* source) const {
   constexpr int kWholeFile = 257;
-  const Object code = own(api_.Py_CompileString(source, name, kWholeFile));
+  const PythonObject code = own(api_.Py_CompileString(source, name, kWholeFile));
   return own(api_.PyImport_ExecCodeModule(name, code.get()));
 }
 
-Object Python::attribute(const Object& object, const char* name) const {
+PythonObject Python::attribute(const PythonObject& object, const char* name) const {
   return own(api_.PyObject_GetAttrString(object.get(), name));
 }
 
-Object Python::view_of(std::span<const std::byte> bytes) const {
+PythonObject Python::view_of(std::span<const std::byte> bytes) const {
   constexpr int kReadOnly = 0x100;
   // Python refuses a null address even for no bytes.
   const void* const address = bytes.empty() ? static_cast<const void*>("") : bytes.data();
   return own(api_.PyMemoryView_FromMemory(address, std::ssize(bytes), kReadOnly));
 }
 
-std::span<const std::byte> Python::bytes_of(const Object& object) const {
+std::span<const std::byte> Python::bytes_of(const PythonObject& object) const {
   char* data = nullptr;
   Api::Size size = 0;
   if (api_.PyBytes_AsStringAndSize(object.get(), &data, &size) != 0) own(nullptr);
   return std::as_bytes(std::span(data, size));
 }
 
-std::string Python::text_of(const Object& object) const {
-  const Object text = own(api_.PyObject_Str(object.get()));
+std::string Python::text_of(const PythonObject& object) const {
+  const PythonObject text = own(api_.PyObject_Str(object.get()));
   return std::string(as_text(bytes_of(own(api_.PyUnicode_AsUTF8String(text.get())))));
 }
 
-Object Python::own(PyObject* object) const {
+PythonObject Python::own(PyObject* object) const {
   if (object != nullptr) return {object, api_.Py_DecRef};
   std::array<PyObject*, 3> raised{};
   api_.PyErr_Fetch(raised.data(), &raised[1], &raised[2]);
-  const Object type(raised[0], api_.Py_DecRef);
-  const Object value(raised[1], api_.Py_DecRef);
-  const Object traceback(raised[2], api_.Py_DecRef);
-  throw engine_error("IREE says: {}", trim(text_of(value ? value : type)));
+  const PythonObject type(raised[0], api_.Py_DecRef);
+  const PythonObject value(raised[1], api_.Py_DecRef);
+  const PythonObject traceback(raised[2], api_.Py_DecRef);
+  throw engine_error("{} says: {}", engine_, trim(text_of(value ? value : type)));
 }
 
-}  // namespace nnlap::iree
+}  // namespace nnlap

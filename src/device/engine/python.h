@@ -7,19 +7,20 @@
 #include "core/base/handle.h"
 #include "core/base/shared_library.h"
 
-namespace nnlap::iree {
+namespace nnlap {
 
 struct PyObject;
-using Object = Handle<PyObject>;
+using PythonObject = Handle<PyObject>;
 
 // A Python interpreter inside this process, reached through its stable ABI, so that nnlap is not
 // built against any one version. It is never shut down. Hold a Turn to use it or its objects.
 class Python {
  public:
-  // Loads the library of the interpreter at this path, with that interpreter's packages.
-  explicit Python(const std::string& interpreter);
+  // Loads the library of the interpreter at this path, with that interpreter's packages. Errors
+  // are said to be those of `engine`.
+  Python(const std::string& interpreter, std::string engine);
 
-  // Python's global lock. IREE gives it up while it computes.
+  // Python's global lock. An engine gives it up while it computes.
   class Turn {
    public:
     explicit Turn(const Python& python);
@@ -31,21 +32,22 @@ class Python {
     const Python* python_;
   };
 
-  Object run_module(const char* name, const char* source) const;
-  Object attribute(const Object& object, const char* name) const;
+  PythonObject run_module(const char* name, const char* source) const;
+  PythonObject attribute(const PythonObject& object, const char* name) const;
 
   // `format` describes the arguments as for Py_BuildValue.
   template <typename... Args>
-  Object call(const Object& object, const char* method, const char* format, Args... args) const {
+  PythonObject call(const PythonObject& object, const char* method, const char* format,
+                    Args... args) const {
     return own(api_.PyObject_CallMethod(object.get(), method, format, args...));
   }
-  void call(const Object& function) const { own(api_.PyObject_CallNoArgs(function.get())); }
+  void call(const PythonObject& function) const { own(api_.PyObject_CallNoArgs(function.get())); }
 
   // A read-only view for Python, which must not keep it.
-  Object view_of(std::span<const std::byte> bytes) const;
+  PythonObject view_of(std::span<const std::byte> bytes) const;
   // The contents of a `bytes` object, valid while it lives.
-  std::span<const std::byte> bytes_of(const Object& object) const;
-  std::string text_of(const Object& object) const;
+  std::span<const std::byte> bytes_of(const PythonObject& object) const;
+  std::string text_of(const PythonObject& object) const;
 
  private:
   struct Api {
@@ -71,9 +73,10 @@ class Python {
   };
 
   // Takes a new reference; null means an exception, which becomes ours.
-  Object own(PyObject* object) const;
+  PythonObject own(PyObject* object) const;
 
+  std::string engine_;
   Api api_;
 };
 
-}  // namespace nnlap::iree
+}  // namespace nnlap
