@@ -33,7 +33,7 @@ target_compile_definitions(nnlap_protocol PRIVATE NNLAP_PROTOCOL_HASH="${protoco
 nnlap_module(device/engine USES cutting LIBRARIES ${json})
 nnlap_write_engine_table(nnlap_engine)
 nnlap_embed_plugins(nnlap_engine)
-file(GLOB engine_scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" device/engine/*/*.py)
+file(GLOB_RECURSE engine_scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" device/engine/*.py)
 foreach(script IN LISTS engine_scripts)
   nnlap_embed_text(engine ${script})
 endforeach()

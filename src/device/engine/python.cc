@@ -17,7 +17,9 @@ print(sys.base_prefix)
 print(os.pathsep.join(filter(None, sys.path)))
 )";
 
-SharedLibrary load_library_of(const std::string& interpreter, const std::string& engine) {
+}  // namespace
+
+SharedLibrary load_python(const std::string& interpreter, const std::string& user) {
   const CommandResult answer = run_command({interpreter, "-I", "-c", kDescribeInterpreter});
   const auto lines = tokens(answer.output, "\n");
   if (!answer.succeeded() || lines.size() != 3) {
@@ -30,15 +32,13 @@ SharedLibrary load_library_of(const std::string& interpreter, const std::string&
     // Extension modules expect to find Python's symbols already loaded.
     return SharedLibrary(std::string(lines[0]), SharedLibrary::Scope::kGlobal);
   } catch (const Error& error) {
-    throw error.with_hint(engine +
+    throw error.with_hint(user +
                           " needs Python as a shared library; on Debian, install python3-dev");
   }
 }
 
-}  // namespace
-
 Python::Python(const std::string& interpreter, std::string engine)
-    : engine_(std::move(engine)), api_{load_library_of(interpreter, engine_)} {
+    : engine_(std::move(engine)), api_{load_python(interpreter, engine_)} {
   static std::mutex starting;
   const std::scoped_lock lock(starting);
   if (api_.Py_IsInitialized() != 0) return;

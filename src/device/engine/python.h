@@ -12,6 +12,10 @@ namespace nnlap {
 struct PyObject;
 using PythonObject = Handle<PyObject>;
 
+// Loads the library of the interpreter at this path for all later libraries to use, and points
+// Python at that interpreter's packages. `user` is what needs it, for an error.
+SharedLibrary load_python(const std::string& interpreter, const std::string& user);
+
 // A Python interpreter inside this process, reached through its stable ABI, so that nnlap is not
 // built against any one version. It is never shut down. Hold a Turn to use it or its objects.
 class Python {

@@ -31,6 +31,8 @@ using Offset = std::int32_t;
 
 }  // namespace
 
+ElementType element_type_of(int code) { return type_of_code(kTypes, code); }
+
 Shape shape_of(const Layout& layout) {
   const auto dimensions =
       std::span(layout.dimensions).first(std::min<size_t>(layout.rank, kMostRank));

@@ -6,6 +6,7 @@
 
 namespace nnlap::litert {
 
+ElementType element_type_of(int code);
 Shape shape_of(const Layout& layout);
 Layout layout_of(const Shape& shape);
 

@@ -8,10 +8,12 @@
 #include "core/base/error.h"
 #include "core/base/packages.h"
 #include "core/model/tflite/cut.h"
+#include "core/plan/litert_interpreter.h"
 #include "device/engine/litert/buffer.h"
 #include "device/engine/litert/delegation.h"
 #include "device/engine/litert/device_buffers.h"
 #include "device/engine/litert/environment.h"
+#include "device/engine/litert/interpreter/engine.h"
 #include "device/engine/litert/options.h"
 #include "device/engine/litert/output_buffer.h"
 #include "device/engine/litert/profiler.h"
@@ -107,7 +109,7 @@ class LiteRtSession final : public Session {
     const BackendSpec& backend = segment_.backend;
     EffectiveSettings settings{.native = native_options(backend)};
     settings.threads = backend.variant == "reference" ? 1 : backend.thread_count();
-    if (asks_for_half_precision(backend)) settings.float_type = ElementType::kF16;
+    settings.float_type = float_type_of(*api_, backend);
     if (is_accelerated()) {
       settings.emulates_integers = backend.variant == "gpu";
       settings.delegation = delegation_;
@@ -329,6 +331,9 @@ class LiteRtEngine final : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> open(const BackendSpec& spec, const std::string& file) {
+  if (is_interpreter(spec) || (has_interpreter_twin(spec) && classic::has_only_interpreter(file)))
+    return classic::open(spec, file);
+  require_known_settings(spec);
   return std::make_unique<LiteRtEngine>(spec, file);
 }
 

@@ -1,5 +1,6 @@
 #include "device/engine/litert/environment.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/error.h"
@@ -48,6 +49,18 @@ std::string registered_gpu(const Api& api, Environment* environment) {
       .with_hint("put its libLiteRt*Accelerator.so there");
 }
 
+// An accelerator is built for its own interfaces, whichever it is asked for.
+void require_gpu_interface(const std::string& accelerator, const BackendSpec& spec) {
+  constexpr std::string_view kAutomatic = "0";
+  constexpr std::string_view kWebGpu = "2";
+  for (const char* key : {"backend", "gpu_options.backend"}) {
+    const auto asked = spec.settings.find(key);
+    if (asked == spec.settings.end() || asked->second == kAutomatic) continue;
+    if ((asked->second == kWebGpu) != contains(accelerator, "WebGPU"))
+      throw engine_error("LiteRT's accelerator here is {}, not the one asked for", accelerator);
+  }
+}
+
 }  // namespace
 
 Handle<Environment> make_environment(const Api& api, const BackendSpec& spec) {
@@ -73,8 +86,18 @@ Handle<Environment> make_environment(const Api& api, const BackendSpec& spec) {
     check(api.LiteRtCreateEnvironment(static_cast<int>(options.size()), options.data(), out),
           "start");
   });
-  if (hardware == kGpuAccelerator) registered_gpu(api, environment.get());
+  if (hardware == kGpuAccelerator)
+    require_gpu_interface(registered_gpu(api, environment.get()), spec);
   return environment;
+}
+
+std::optional<ElementType> float_type_of(const Api& api, const BackendSpec& spec) {
+  if (hardware_of(spec) != kNpuAccelerator)
+    return asks_for_half_precision(spec) ? std::optional(ElementType::kF16) : std::nullopt;
+  // No NPU tells. These compute floats in f16; of the others, the user's word is taken.
+  constexpr std::array kInHalf{"qualcomm", "mediatek", "intelopenvino"};
+  const bool in_half = std::ranges::count(kInHalf, lowercase(npu_vendor(api, spec))) != 0;
+  return in_half ? ElementType::kF16 : spec.precision;
 }
 
 std::optional<Adapter> adapter_of(const Api& api, Environment* environment,

@@ -16,4 +16,7 @@ Handle<Environment> make_environment(const Api& api, const BackendSpec& spec);
 std::optional<Adapter> adapter_of(const Api& api, Environment* environment,
                                   const BackendSpec& spec);
 
+// The type in which the backend computes floats; nothing if they keep the model's.
+std::optional<ElementType> float_type_of(const Api& api, const BackendSpec& spec);
+
 }  // namespace nnlap::litert

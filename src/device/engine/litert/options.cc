@@ -6,6 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/plan/litert_interpreter.h"
+#include "device/engine/litert/option_keys.h"
 
 namespace nnlap::litert {
 namespace {
@@ -40,6 +42,19 @@ using Entries = std::map<std::string, std::string>;
 
 constexpr const char* kCpuGroup = "";
 constexpr const char* kGpuGroup = "gpu_options";
+constexpr const char* kRuntimeGroup = "runtime_options_string";
+
+// Refuses a setting that only another variant would read.
+void require_read_by_variant(const BackendSpec& spec, const std::string& key,
+                             std::string_view group) {
+  if (key == kKernelsKey || key == kDelegatePathKey || key.starts_with(kDelegateOptionPrefix)) {
+    throw usage_error("{} has no setting '{}'", spec.name(), key)
+        .with_hint("that one is litert:interpreter's");
+  }
+  if (group == kCpuGroup || group == kRuntimeGroup) return;
+  if (hardware_of(spec) != (group == kGpuGroup ? kGpuAccelerator : kNpuAccelerator))
+    throw usage_error("{} would ignore set.{}", spec.name(), key);
+}
 
 // By the name that LiteRT knows each group of options by.
 std::map<std::string, Entries> option_groups(const BackendSpec& spec) {
@@ -54,9 +69,11 @@ std::map<std::string, Entries> option_groups(const BackendSpec& spec) {
     groups[kGpuGroup]["precision"] = spec.precision == ElementType::kF16 ? "1" : "2";
 
   for (const auto& [key, value] : spec.settings) {
-    if (key == kDispatchFolder || key == kCompilerFolder ||
-        (key == "flags" && hardware == kCpuAccelerator))
+    if (key == kDispatchFolder || key == kCompilerFolder) {
+      require_read_by_variant(spec, key, key);
       continue;
+    }
+    if (key == "flags" && hardware == kCpuAccelerator) continue;
     const std::size_t dot = key.find('.');
     std::string name = hardware == kGpuAccelerator ? kGpuGroup : kCpuGroup;
     if (dot != std::string::npos) name = key.substr(0, dot);
@@ -67,6 +84,8 @@ std::map<std::string, Entries> option_groups(const BackendSpec& spec) {
     if (!group.emplace(key.substr(dot + 1), value).second)
       throw usage_error("set.{} would contradict the variant, threads= or precision=; use those",
                         key);
+    require_read_by_variant(spec, key, name);
+    require_known_option(name, key.substr(dot + 1), value);
   }
   return groups;
 }
@@ -86,6 +105,8 @@ std::map<std::string, std::string> native_options(const BackendSpec& spec) {
   }
   return options;
 }
+
+void require_known_settings(const BackendSpec& spec) { option_groups(spec); }
 
 bool asks_for_half_precision(const BackendSpec& spec) {
   if (spec.variant == "gpu") return spec.precision == ElementType::kF16;
@@ -108,12 +129,11 @@ Handle<Options> make_options(const Api& api, const Segment& segment, bool has_ot
     check(api.LiteRtAddOpaqueOptions(options.get(), opaque), "take options");
   };
   std::map<std::string, Entries> groups = option_groups(segment.backend);
-  if (!segment.profile_folder.empty())
-    groups["runtime_options_string"]["enable_profiling"] = "true";
+  if (!segment.profile_folder.empty()) groups[kRuntimeGroup]["enable_profiling"] = "true";
   // Or what it took of another signature would be counted as this one's.
   if (hardware_of(segment.backend) != kCpuAccelerator && has_other_signatures)
-    groups["runtime_options_string"][kSignaturesKey] = fmt::format("[{:?}]", segment.signature);
-  if (keep_reports) groups["runtime_options_string"]["error_reporter_mode"] = "2";
+    groups[kRuntimeGroup][kSignaturesKey] = fmt::format("[{:?}]", segment.signature);
+  if (keep_reports) groups[kRuntimeGroup]["error_reporter_mode"] = "2";
   for (const char* identifier : kCpuIdentifiers)
     groups[identifier].insert(groups[kCpuGroup].begin(), groups[kCpuGroup].end());
   groups.erase(kCpuGroup);

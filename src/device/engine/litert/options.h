@@ -24,6 +24,9 @@ Handle<Options> make_options(const Api& api, const Segment& segment, bool has_ot
 // By LiteRT's names. The CPU's stand alone, and any other's follow their group's name and a dot.
 std::map<std::string, std::string> native_options(const BackendSpec& spec);
 
+// Refuses a setting that LiteRT would ignore, or that contradicts the rest of the spec.
+void require_known_settings(const BackendSpec& spec);
+
 // Whether the spec asks for floats to be computed in 16 bits.
 bool asks_for_half_precision(const BackendSpec& spec);
 
