@@ -33,7 +33,9 @@ CHOICES = {
     name: list(some) for e in MANIFEST if e["aar"] for name, some in e["aar"]["choices"].items()
 }
 (LITERT, GPU), (ORT,), (ORT_QNN, QNN) = (CHOICES[name] for name in ("litert", "ort", "ort:qnn"))
+(CLASSIC,) = CHOICES["litert:interpreter"]
 HOLDINGS = {
+    CLASSIC: ["libtensorflowlite_jni.so"],
     LITERT: ["libLiteRt.so"],
     GPU: ["libLiteRtClGlAccelerator.so"],
     ORT: ["libonnxruntime.so", "libonnxruntime4j_jni.so"],
@@ -175,6 +177,14 @@ def test_without_maven_it_says_what_to_fetch_and_those_files_make_the_kit(instal
         env=no_maven,
     )
     assert set(libraries(installed).values()) == {ORT_QNN, QNN}
+
+
+def test_the_interpreters_aar_takes_literts_place(installed, google):
+    installed("kit", ANDROID, "litert", "--repository", google.url)
+    publish(google, CLASSIC, aar(CLASSIC))
+    installed("kit", ANDROID, "litert:interpreter")
+    ours = {name: text for name, text in libraries(installed).items() if "litert" in name}
+    assert ours == {"ai_edge_litert/libLiteRt.so": CLASSIC}
 
 
 def test_an_aar_with_another_machines_library_is_refused(installed):

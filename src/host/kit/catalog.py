@@ -16,6 +16,7 @@ class Engine:
     wheel: str
     patterns: list[str]  # The library's comes first.
     aar_libraries: list[str]
+    older_aar_library: str | None  # What the library was called in earlier releases.
 
     @property
     def distribution(self) -> str:
@@ -64,8 +65,10 @@ class Catalog:
 
 def engine_of(entry: dict[str, Any]) -> Engine:
     patterns = entry["files"] + entry["accelerator_files"] + entry["bundled_files"]
-    libraries = entry["aar"]["libraries"] if entry["aar"] else []
-    return Engine(entry["name"], entry["wheel"], patterns, libraries)
+    aar = entry["aar"] or {"libraries": []}
+    return Engine(
+        entry["name"], entry["wheel"], patterns, aar["libraries"], aar.get("older_library")
+    )
 
 
 def read_pins(pyproject: Path) -> dict[str, str]:

@@ -97,6 +97,9 @@ def aar_places(archive: Path, names: list[str], engines: list[Engine]) -> dict[s
         for path in map(PurePosixPath, names)
         if path.parent == AAR_FOLDER and any(path.match(p) for p in engine.aar_libraries)
     }
+    for engine in engines:
+        if (older := f"{AAR_FOLDER}/{engine.older_aar_library}") in names:
+            places.setdefault(engine.patterns[0], older)
     record = aar_record(archive, holder_of(list(places), engines))
     return places | {f"{record}/licenses/{name}": name for name in names if is_licence(name)}
 

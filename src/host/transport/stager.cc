@@ -7,6 +7,7 @@
 #include "core/base/hash.h"
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
+#include "core/plan/litert_interpreter.h"
 
 namespace nnlap {
 
@@ -91,7 +92,7 @@ void Stager::translate(protocol::Message& request) {
 void Stager::translate(BackendSpec& backend) {
   std::error_code absent;
   for (auto& [key, value] : backend.settings) {
-    if (key == "plugin" && fs::is_regular_file(value, absent))
+    if ((key == "plugin" || key == kDelegatePathKey) && fs::is_regular_file(value, absent))
       value = stage_file(value, fs::path(value).filename());
     if ((key == "dispatch_dir" || key == "compiler_plugin_dir") &&
         fs::is_directory(value, absent)) {
@@ -99,6 +100,10 @@ void Stager::translate(BackendSpec& backend) {
       add_to_bundle(bundle, "libraries", value);
       value = stage(bundle) + "/libraries";
     }
+  }
+  for (std::string& library : backend.operator_libraries) {
+    if (fs::is_regular_file(library, absent))
+      library = stage_file(library, fs::path(library).filename());
   }
   if (backend.library.empty()) {
     const auto& engines = std::ranges::count(cpu_variants_[backend.engine], backend.variant) != 0
@@ -109,7 +114,8 @@ void Stager::translate(BackendSpec& backend) {
     else if (lacking_.contains(backend.engine))
       throw engine_error("neither the device nor its kit has {}", backend.engine)
           .with_hint("add it with `nnlap kit`, or name a build with lib=PATH");
-  } else if (!hosted_.contains(backend.engine) && fs::is_regular_file(backend.library, absent)) {
+  } else if (!hosted_.contains(backend.engine) && !names_a_python(backend.library) &&
+             fs::is_regular_file(backend.library, absent)) {
     const fs::path library = fs::absolute(backend.library);
     Bundle bundle{{library.filename(), library}};
     for (const fs::path& pattern : companions_[backend.engine]) {
