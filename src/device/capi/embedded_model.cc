@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/cutting/assemble.h"
 #include "core/model/read.h"
+#include "core/plan/litert_interpreter.h"
 #include "core/system/device_info.h"
 #include "device/engine/table.h"
 
@@ -15,6 +16,15 @@ BackendSpec home_backend(std::span<const EngineFacts> engines, const Model& mode
       return {engine.name};
   }
   return {model.format == ModelFormat::kOnnx ? "ort" : "litert"};
+}
+
+// For LiteRT, where no variant is named.
+bool needs_interpreter(BackendSpec spec, const Model& model) {
+  if (has_interpreter_settings(spec) || std::ranges::any_of(model.values, &Value::variable))
+    return true;
+  spec.variant = kLiteRtKernels.front();
+  return !spec.library.empty() &&
+         std::ranges::count(open_engine(spec)->variants(), kInterpreterVariant) != 0;
 }
 
 // Fills in the backend's defaults, and settles the format in which its engine gets the model.
@@ -45,12 +55,20 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const std::string& signatu
   const std::vector<EngineFacts> engines = describe_engines();
   inputs_ = signature.inputs;
   outputs_ = signature.outputs;
-  Segment segment =
-      whole_segment(model, signature,
-                    backend.empty() ? home_backend(engines, model) : parse_backend_spec(backend));
+  BackendSpec spec = backend.empty() ? home_backend(engines, model) : parse_backend_spec(backend);
+  const bool is_ours_to_choose = spec.engine == kLiteRt && spec.variant.empty();
+  if (is_ours_to_choose && needs_interpreter(spec, model)) spec.variant = kInterpreterVariant;
+  Segment segment = whole_segment(model, signature, spec);
   fit_to_engine(segment, engines, model, signature);
   segment.shapes_change = !std::ranges::all_of(inputs_, &TensorSpec::has_fixed_shape);
-  start(Plan::of_one(std::move(segment)));
+  if (is_ours_to_choose && has_interpreter_twin(segment.backend)) {
+    Segment twin = segment;
+    twin.backend = interpreter_twin(segment.backend);
+    stand_by_ = {Plan::of_one(std::move(twin))};
+  }
+  with_stand_by([&] {
+    if (!is_started_) start(Plan::of_one(segment));
+  });
 }
 
 EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
@@ -95,10 +113,30 @@ void EmbeddedModel::start(Plan plan) {
   InputShapes shapes;
   for (const TensorSpec& input : inputs_)
     shapes.push_back(input.has_fixed_shape() ? input.shape : std::nullopt);
+  session_.reset();
   session_ = engines_.emplace(std::move(plan)).load(allowed_cpus());
   session_->prepare(shapes);
   is_set_.resize(inputs_.size());
   fetched_.resize(outputs_.size());
+  is_started_ = true;
+}
+
+void EmbeddedModel::with_stand_by(const std::function<void()>& body) {
+  try {
+    body();
+  } catch (const Error& cause) {
+    std::optional<StandBy> stand_by = std::exchange(stand_by_, std::nullopt);
+    if (!stand_by || !is_compiled_model_failure(cause)) throw;
+    try {
+      start(std::move(stand_by->plan));
+      for (const auto& [index, tensor] : stand_by->inputs)
+        session_->set_input(index, tensor.view());
+      body();
+    } catch (const Error& second) {
+      throw Error(cause.fault(), fmt::format("{}; and {}", cause.message(), second.message()),
+                  second.hint());
+    }
+  }
 }
 
 template <typename Body>
@@ -128,6 +166,7 @@ void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
     throw usage_error("input '{}' takes {} bytes, not {}", spec.name, size, tensor.bytes.size());
   has_outputs_ = false;
   ask_engine([&] { session_->set_input(index, tensor); });
+  if (stand_by_) stand_by_->inputs.insert_or_assign(index, Tensor(tensor));
   is_set_[index] = true;
 }
 
@@ -135,7 +174,15 @@ void EmbeddedModel::run() {
   if (const auto unset = std::ranges::find(is_set_, false); unset != is_set_.end())
     throw usage_error("input '{}' has not been set", inputs_[unset - is_set_.begin()].name);
   std::ranges::fill(fetched_, std::nullopt);
-  ask_engine([&] { session_->run(); });
+  ask_engine([&] {
+    if (!stand_by_) return session_->run();
+    with_stand_by([&] {
+      session_->run();
+      // A later move would take back outputs that the application holds.
+      for (std::size_t i = 0; i < outputs_.size(); ++i) fetched_[i] = session_->output(i);
+    });
+    if (stand_by_ && --stand_by_->runs_left == 0) stand_by_.reset();
+  });
   has_outputs_ = true;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <map>
+
 #include "core/model/model.h"
 #include "core/plan/plan_file.h"
 #include "device/executor/plan_engines.h"
@@ -28,7 +31,18 @@ class EmbeddedModel {
   const TensorView& output(std::size_t index);
 
  private:
+  // Where nnlap chose LiteRT's CompiledModel, which may refuse a model as late as its second run:
+  // what it takes to go on with the Interpreter.
+  struct StandBy {
+    Plan plan;
+    std::map<std::size_t, Tensor> inputs;
+    int runs_left = 2;
+  };
+
   void start(Plan plan);
+
+  // Calls `body`, and again on the Interpreter if that is standing by and CompiledModel fails.
+  void with_stand_by(const std::function<void()>& body);
 
   template <typename Body>
   void ask_engine(const Body& body);
@@ -38,8 +52,10 @@ class EmbeddedModel {
   std::string warning_;
   std::optional<PlanEngines> engines_;
   std::unique_ptr<Session> session_;
+  std::optional<StandBy> stand_by_;
   std::vector<bool> is_set_;
   std::vector<std::optional<TensorView>> fetched_;
+  bool is_started_ = false;
   bool has_outputs_ = false;
   bool has_failed_ = false;
 };

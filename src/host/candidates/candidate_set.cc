@@ -3,12 +3,32 @@
 #include <filesystem>
 #include <set>
 
+#include "core/plan/litert_interpreter.h"
 #include "host/inputs/counterparts.h"
 #include "host/verify/expectation.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/placing/arrange.h"
 
 namespace nnlap {
+namespace {
+
+// Whether it is on CompiledModel by nnlap's choice, not the user's.
+bool may_move(const ComparedCandidate& candidate, const BackendSpec& backend) {
+  const CandidateRequest& request = candidate.request;
+  const bool is_named = request.backend && !request.backend->variant.empty();
+  return has_interpreter_twin(backend) && !request.plan && !request.placement &&
+         (candidate.is_unasked || !is_named);
+}
+
+std::string relabelled(const Description& description, const BackendSpec& backend) {
+  std::string label = description.label;
+  const std::string earlier = description.backend.text();
+  const std::size_t at = label.find(earlier);
+  if (at == std::string::npos) return fmt::format("{} on {}", label, backend.name());
+  return label.replace(at, earlier.size(), backend.text());
+}
+
+}  // namespace
 
 bool is_lower_precision(const BackendSpec& backend) {
   return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
@@ -31,6 +51,7 @@ CandidateSet::CandidateSet(const ComparisonRequest& request, Purpose purpose)
       runner_(request.common.runner, *request.common.observer) {
   for (const BackendSpec& backend : request.backends) validate_backend(runner_, backend);
   for (const std::string& path : request.models) add_model(path);
+  drop_impossible_pairs();
   bool has_expected = false;
   bool has_given = false;
   for (const ComparedModel& each : models_) {
@@ -43,7 +64,7 @@ CandidateSet::CandidateSet(const ComparisonRequest& request, Purpose purpose)
   // A mistake in a placement is the user's, so it is found before anything is measured.
   for (ComparedCandidate& each : candidates_) {
     if (!each.request.is_plan() && !request.common.draw) continue;
-    each.attempt([&] { each.arrange(); });
+    attempt(each, [&] { each.arrange(); });
     if (each.error && each.request.is_plan() && each.error->fault() == Fault::kUsage)
       throw Error(*each.error);
   }
@@ -75,6 +96,7 @@ void CandidateSet::add_model(const std::string& path) {
       std::ranges::for_each(ready_backends(runner_, model->model.workload(),
                                            purpose_ == Purpose::kPlan, model->blank.notices),
                             add_backend);
+    for (std::size_t i = before; i < candidates_.size(); ++i) candidates_[i].is_unasked = true;
     if (candidates_.size() == before && (by_hand || placing.plans.empty()))
       add_backend(std::nullopt);
   }
@@ -99,15 +121,67 @@ ComparedModel& CandidateSet::open_model(const std::string& path,
 ComparedCandidate& CandidateSet::add(ComparedModel& model, CandidateRequest request) {
   ComparedCandidate& added =
       candidates_.emplace_back(ComparedCandidate{{model.blank}, &model, std::move(request)});
-  const std::optional<BackendSpec>& backend = added.request.backend;
-  Description& description = added.description;
-  description.backend = backend.value_or(BackendSpec{});
-  added.attempt([&] {
-    description.backend =
-        choose_backend(runner_, backend, model.model.workload(), description.notices);
-  });
-  description.label = label_of(added.request, description.backend);
+  choose_for(added);
   return added;
+}
+
+void CandidateSet::choose_for(ComparedCandidate& candidate) {
+  const std::optional<BackendSpec>& backend = candidate.request.backend;
+  const Workload& workload = candidate.model->model.workload();
+  Description& description = candidate.description;
+  description.backend = backend.value_or(BackendSpec{});
+  candidate.attempt([&] {
+    description.backend = choose_backend(runner_, backend, workload, description.notices);
+  });
+  description.in_place_of = displaced_backend(backend, description.backend, workload);
+  description.label = label_of(candidate.request, description.backend);
+}
+
+// Of several models on several backends, each engine is meant for the formats that it takes. A
+// model or a backend that would be left with no pair keeps its failures.
+void CandidateSet::drop_impossible_pairs() {
+  const auto is_possible = [&](const ComparedCandidate& each) {
+    const std::optional<BackendSpec>& backend = each.request.backend;
+    return !backend ||
+           can_take(find_engine(runner_, backend->engine), each.model->model.workload());
+  };
+  std::set<std::string> paths;
+  std::set<std::string> engines;
+  for (const ComparedCandidate& each : candidates_) {
+    if (!each.request.backend || !is_possible(each)) continue;
+    paths.insert(each.description.model.path);
+    engines.insert(each.request.backend->engine);
+  }
+  std::erase_if(candidates_, [&](const ComparedCandidate& each) {
+    return !is_possible(each) && paths.contains(each.description.model.path) &&
+           engines.contains(each.description.backend.engine);
+  });
+}
+
+// Where the Interpreter fares no better, the first failure is the one to report, unless that is a
+// known limit of CompiledModel.
+void CandidateSet::attempt(ComparedCandidate& candidate, const std::function<void()>& body) {
+  if (candidate.error) return;
+  const Description before = candidate.description;
+  candidate.attempt(body);
+  const std::optional<Error> cause = candidate.error;
+  if (!cause || !is_compiled_model_failure(*cause) || !may_move(candidate, before.backend)) return;
+
+  OpenModel& model = candidate.model->model;
+  std::string known_before = model.workload().compiled_model_refusal;
+  ComparedCandidate failed = candidate;
+  model.set_compiled_model_refusal(refusal_in(*cause));
+  static_cast<Measurement&>(candidate) = {before, failed.setup};
+  if (auto& backend = candidate.request.backend; backend && candidate.is_unasked) {
+    backend = interpreter_twin(*backend);
+    backend->variant.clear();  // So that the choice is noted.
+  }
+  choose_for(candidate);
+  candidate.description.label = relabelled(before, candidate.description.backend);
+  candidate.attempt(body);
+  if (!candidate.error || !compiled_model_limit_in(*cause).empty()) return;
+  candidate = std::move(failed);
+  model.set_compiled_model_refusal(std::move(known_before));
 }
 
 ComparedCandidate& CandidateSet::add_late(CandidateRequest request) {
@@ -147,15 +221,15 @@ void CandidateSet::give_labels() {
 std::optional<InputSet> CandidateSet::own_inputs(ComparedModel& model, Notices& notices) {
   for (ComparedCandidate& each : candidates_) {
     if (each.model != &model || each.error) continue;
-    Description described{.backend = each.description.backend};
-    try {
-      InputSet inputs = model.model.make_inputs(model.model.settings().front(), described);
+    std::optional<InputSet> inputs;
+    attempt(each, [&] {
+      Description described{.backend = each.description.backend};
+      inputs = model.model.make_inputs(model.model.settings().front(), described);
       notices = described.notices;
-      return inputs;
-    } catch (const Error& error) {
-      if (error.fault() == Fault::kUsage) throw error.with_context(model.blank.model.path);
-      each.fail(error);
-    }
+    });
+    if (!each.error) return inputs;
+    if (each.error->fault() == Fault::kUsage)
+      throw each.error->with_context(model.blank.model.path);
   }
   return std::nullopt;
 }

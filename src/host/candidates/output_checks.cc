@@ -33,7 +33,7 @@ void OutputChecks::qualify_all() {
 }
 
 void OutputChecks::qualify(ComparedCandidate& candidate) {
-  candidate.attempt([&] {
+  set_->attempt(candidate, [&] {
     candidate.arrange();
     const Setup& setup = *candidate.setup;
     Candidate& measured = *candidate.candidate;

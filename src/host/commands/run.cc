@@ -1,6 +1,7 @@
 #include "host/commands/run.h"
 
 #include "core/base/interrupt.h"
+#include "core/plan/litert_interpreter.h"
 #include "host/candidates/race.h"
 #include "host/verify/output_uses.h"
 #include "host/verify/reference.h"
@@ -64,23 +65,12 @@ void measure_setting(OpenModel& model, const CandidateRequest& wanted, const Sha
   measurement.attempt([&] { judge_outputs(measurement, std::move(timed), request, uses); });
 }
 
-}  // namespace
-
-Findings run_model(const RunRequest& request, const std::optional<BackendSpec>& backend) {
-  Runner runner(request.runner, *request.observer);
-  if (backend) validate_backend(runner, *backend);
-  OpenModel model(runner, request, backend);
-  const RunRequest& opened = model.request();
-  refuse_idle_options(opened.outputs, !opened.outputs.expected.empty(),
-                      !opened.inputs.values.empty());
-  if (model.settings().size() > 1 &&
-      !(request.outputs.dumps.empty() && request.input_dumps.empty())) {
-    throw usage_error(
-        "tensors can be saved for one shape only, since each would overwrite the last");
-  }
+Findings measure_settings(Runner& runner, OpenModel& model,
+                          const std::optional<BackendSpec>& backend) {
   Description blank = model.description();
   blank.backend = choose_backend(runner, backend, model.workload(), blank.notices);
-  const PlacingRequest& placing = request.placing;
+  blank.in_place_of = displaced_backend(backend, blank.backend, model.workload());
+  const PlacingRequest& placing = model.request().placing;
   CandidateRequest wanted{backend, placing.rules};
   if (!placing.executors.empty()) wanted.executor = placing.executors.front();
   if (!placing.plans.empty()) wanted.plan = placing.plans.front();
@@ -107,6 +97,53 @@ Findings run_model(const RunRequest& request, const std::optional<BackendSpec>& 
     if (interrupted) break;
   }
   return findings;
+}
+
+std::ptrdiff_t failures_in(const Findings& findings) {
+  return std::ranges::count(findings.results, Status::kFailed, &Result::status);
+}
+
+// Every setting is measured again, so that a sweep is of one backend. Where the Interpreter fares
+// no better, the first failure is the one to report, unless that is a known limit of CompiledModel.
+Findings retry_on_interpreter(Runner& runner, OpenModel& model,
+                              const std::optional<BackendSpec>& backend, Findings first) {
+  const auto refused = std::ranges::find_if(first.results, [](const Result& result) {
+    return result.error && is_compiled_model_failure(*result.error);
+  });
+  if (refused == first.results.end() || first.results.back().status == Status::kInterrupted ||
+      (backend && !backend->variant.empty()))
+    return first;
+  Notices unheard;
+  if (!has_interpreter_twin(choose_backend(runner, backend, model.workload(), unheard)))
+    return first;
+  const Error cause = refused->error.value();
+  model.set_compiled_model_refusal(refusal_in(cause));
+  if (!compiled_model_limit_in(cause).empty()) return measure_settings(runner, model, backend);
+  try {
+    Findings second = measure_settings(runner, model, backend);
+    return failures_in(second) < failures_in(first) ? std::move(second) : std::move(first);
+  } catch (const Error&) {
+    return first;
+  }
+}
+
+}  // namespace
+
+Findings run_model(const RunRequest& request, const std::optional<BackendSpec>& backend) {
+  Runner runner(request.runner, *request.observer);
+  if (backend) validate_backend(runner, *backend);
+  OpenModel model(runner, request, backend);
+  const RunRequest& opened = model.request();
+  refuse_idle_options(opened.outputs, !opened.outputs.expected.empty(),
+                      !opened.inputs.values.empty());
+  if (model.settings().size() > 1 &&
+      !(request.outputs.dumps.empty() && request.input_dumps.empty())) {
+    throw usage_error(
+        "tensors can be saved for one shape only, since each would overwrite the last");
+  }
+  Findings findings = measure_settings(runner, model, backend);
+  if (!request.placing.plans.empty()) return findings;
+  return retry_on_interpreter(runner, model, backend, std::move(findings));
 }
 
 }  // namespace nnlap

@@ -57,7 +57,9 @@ void add_legs(const protocol::AcceleratorSurvey& survey, BackendRecord& backend,
 
 BackendRecord backend_record(const Description& description, const Setup* setup,
                              const Series& series, Notices& notices) {
-  BackendRecord backend{.spec = description.backend, .plan = description.plan};
+  BackendRecord backend{.spec = description.backend,
+                        .plan = description.plan,
+                        .in_place_of = description.in_place_of};
   if (const auto& compilation = description.compilation)
     backend.compiler = {compilation->compiler_version, compilation->cached};
   if (series.sessions.empty()) return backend;

@@ -36,6 +36,7 @@ Json backend_json(const Result& result) {
             {"variant", backend.spec.variant}};
   add_text(json, "version", backend.engine.version);
   add_text(json, "library", backend.engine.library);
+  add_text(json, "in_place_of", backend.in_place_of);
   if (backend.compiler) {
     json["compiler"] = {{"version", backend.compiler->version},
                         {"cached", backend.compiler->cached}};

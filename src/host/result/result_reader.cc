@@ -95,6 +95,7 @@ void read_backend(const Json& json, Result& result) {
 
   backend.engine.version = text_in(json, "version");
   fill(json, "library", backend.engine.library);
+  fill(json, "in_place_of", backend.in_place_of);
   backend.compiler = detail(json, "compiler", [](const Json& compiler) {
     return CompilerRecord{text_in(compiler, "version"),
                           field(compiler, "cached", json_fields::truth_of)};

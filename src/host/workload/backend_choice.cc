@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/plan/litert_interpreter.h"
 #include "host/workload/make_plan.h"
 
 namespace nnlap {
@@ -75,6 +76,51 @@ void apply_package_config(Runner& runner, const Manifest& package, BackendSpec& 
       notices.note(fmt::format("the package's setting {} was not applied", key));
     }
   }
+}
+
+void note_interpreter(const Workload& workload, Notices& notices) {
+  notices.note(
+      fmt::format("LiteRT's CompiledModel refuses this model, since {}, so LiteRT's Interpreter "
+                  "takes its place",
+                  workload.compiled_model_refusal));
+}
+
+bool has_only_interpreter(Runner& runner, const std::string& library) {
+  const protocol::Identify request{
+      {.engine = kLiteRt, .variant = std::string(kLiteRtKernels.front()), .library = library},
+      true};
+  try {
+    return lists(Worker(runner).ask(request).variants, kInterpreterVariant);
+  } catch (const Error&) {
+    return false;  // Loading the model will report why it fails.
+  }
+}
+
+// For LiteRT, where no variant is named.
+bool needs_interpreter(Runner& runner, const BackendSpec& spec, const Workload& workload,
+                       Notices& notices) {
+  if (!workload.compiled_model_refusal.empty()) {
+    note_interpreter(workload, notices);
+    return true;
+  }
+  return has_interpreter_settings(spec) ||
+         (!spec.library.empty() && has_only_interpreter(runner, spec.library));
+}
+
+// The Interpreter has CompiledModel's kernels, so it races only where it must take its place.
+std::optional<BackendSpec> racer_for(BackendSpec spec, const Workload& workload, Notices& notices) {
+  if (is_interpreter(spec)) return std::nullopt;
+  if (!has_interpreter_twin(spec) || workload.compiled_model_refusal.empty()) return spec;
+  note_interpreter(workload, notices);
+  return interpreter_twin(std::move(spec));
+}
+
+// One spelling for each set of kernels.
+BackendSpec by_kernels(BackendSpec spec) {
+  if (!is_interpreter(spec) || spec.settings.contains(kDelegatePathKey)) return spec;
+  const auto kernels = spec.settings.extract(kKernelsKey);
+  spec.variant = kernels ? kernels.mapped() : kLiteRtKernels.front();
+  return spec;
 }
 
 void add_on_each_cluster(BackendSpec spec, std::span<const Cluster> clusters, bool single_threaded,
@@ -165,7 +211,17 @@ BackendSpec choose_backend(Runner& runner, const std::optional<BackendSpec>& req
   if (workload.package && spec.engine == kPackageEngine) {
     apply_package_config(runner, *workload.package, spec, notices);
   }
+  if (spec.engine == kLiteRt && spec.variant.empty() &&
+      needs_interpreter(runner, spec, workload, notices))
+    spec.variant = kInterpreterVariant;
   return with_defaults(spec, engine, runner.device().clusters);
+}
+
+std::string displaced_backend(const std::optional<BackendSpec>& requested,
+                              const BackendSpec& chosen, const Workload& workload) {
+  const bool was_named = requested && !requested->variant.empty();
+  if (was_named || !is_interpreter(chosen) || workload.compiled_model_refusal.empty()) return {};
+  return fmt::format("{}:{}", kLiteRt, kLiteRtKernels.front());
 }
 
 std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload,
@@ -179,30 +235,43 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
       continue;
     }
     for (const std::string& variant : engine.variants) {
-      const BackendSpec spec{.engine = engine.name, .variant = variant};
-      if (!loads(runner, spec)) continue;
-      add_on_each_cluster(spec, runner.device().clusters, lists(engine.single_threaded, variant),
+      const auto spec = racer_for({.engine = engine.name, .variant = variant}, workload, notices);
+      if (!spec || !loads(runner, *spec)) continue;
+      add_on_each_cluster(*spec, runner.device().clusters, lists(engine.single_threaded, variant),
                           powers_of_two, ready);
     }
-    if (runner.device().has_accelerator) add_accelerators(runner, engine, ready);
+    const bool is_refused = engine.name == kLiteRt && !workload.compiled_model_refusal.empty();
+    if (runner.device().has_accelerator && !is_refused) add_accelerators(runner, engine, ready);
   }
   return ready;
 }
 
 bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
-  return reference.name() == measured.name() && reference.library == measured.library &&
-         std::ranges::includes(measured.settings, reference.settings) &&
-         (!reference.settings.empty() || measured.settings.empty()) &&
-         measured.precision.value_or(ElementType::kF32) == ElementType::kF32;
+  const BackendSpec a = by_kernels(reference);
+  const BackendSpec b = by_kernels(measured);
+  return a.name() == b.name() && a.library == b.library &&
+         std::ranges::includes(b.settings, a.settings) &&
+         (!a.settings.empty() || b.settings.empty()) &&
+         b.precision.value_or(ElementType::kF32) == ElementType::kF32;
 }
 
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
                                               const BackendSpec& measured) {
   std::vector<BackendSpec> candidates;
   if (!has_graph(workload.parts.front().model.format)) return candidates;
-  const auto add = [&](const BackendSpec& spec) {
+  const auto add_once = [&](const BackendSpec& spec) {
     if (!same_kernels(spec, measured) && std::ranges::count(candidates, spec) == 0)
       candidates.push_back(spec);
+  };
+  // CompiledModel may meet a resized output only in its second run, too late for another choice. So
+  // the Interpreter goes first wherever the model may be such a one.
+  const bool is_refused = !workload.compiled_model_refusal.empty();
+  std::vector<BackendSpec> last;
+  const auto add = [&](const BackendSpec& spec) {
+    const bool has_twin = has_interpreter_twin(spec);
+    if (has_twin && (is_refused || is_interpreter(measured))) add_once(interpreter_twin(spec));
+    if (has_twin && last.empty()) last.push_back(interpreter_twin(spec));
+    if (!has_twin || !is_refused) add_once(spec);
   };
   for (const EngineFacts& engine : runner.engines()) {
     if (!engine.installed || !opens_uncompiled(engine, workload)) continue;
@@ -213,6 +282,7 @@ std::vector<BackendSpec> reference_candidates(const Runner& runner, const Worklo
       add({.engine = engine.name, .variant = engine.variants.front()});
     }
   }
+  std::ranges::for_each(last, add_once);
   return candidates;
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/plan/litert_interpreter.h"
 #include "host/workload/placing/probing.h"
 
 namespace nnlap {
@@ -51,17 +52,6 @@ std::string blame_operator(std::string_view message, const Workload& workload) {
         "{} is a custom operator; try another backend with -b, or a build that has it with lib=",
         custom);
   }
-  const std::string stateful =
-      operators_where(workload, [](const Model& model, const Operator& op) {
-        return std::ranges::any_of(
-            op.inputs, [&](ValueId id) { return id != kNoValue && model.values[id].variable; });
-      });
-  if (!stateful.empty() && contains(message, "Variable tensors")) {
-    return fmt::format(
-        "{} keeps its state in such tensors; export the model with its state as inputs and "
-        "outputs, and use --feed",
-        stateful);
-  }
   if (const auto tensor = tensor_blamed_in(message); tensor && workload.parts.size() == 1) {
     const std::string users =
         operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
@@ -75,10 +65,6 @@ std::string blame_operator(std::string_view message, const Workload& workload) {
 
 std::string likely_cause(std::string_view message, const Setup& setup, bool while_running) {
   if (std::string blame = blame_operator(message, *setup.workload); !blame.empty()) return blame;
-  if (contains(message, "Failed to set custom allocation for output")) {
-    return fmt::format("LiteRT cannot hand over an output whose size depends on the data; {}",
-                       kAnotherBackend);
-  }
   constexpr std::array kRefusals{"unsupported",   "not support", "n't support",
                                  "supports only", "crashed",     "load the model"};
   const std::string lower = lowercase(message);
@@ -98,6 +84,11 @@ std::string likely_cause(std::string_view message, const Setup& setup, bool whil
 
 Error explain_failure(const Error& error, const Setup& setup, bool while_running) {
   if (error.fault() != Fault::kEngine || !error.hint().empty()) return error;
+  if (const std::string limit = compiled_model_limit_in(error); !limit.empty()) {
+    return error.with_hint(fmt::format(
+        "LiteRT's CompiledModel refuses the model, since {}; run it with -b litert:interpreter",
+        limit));
+  }
   return error.with_hint(likely_cause(error.message(), setup, while_running));
 }
 

@@ -1,6 +1,7 @@
 #include "host/workload/open_model.h"
 
 #include "core/base/text.h"
+#include "core/plan/litert_interpreter.h"
 #include "host/inputs/input_source.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/failure.h"
@@ -34,6 +35,10 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
                                  request_.model.freed_inputs)),
       interface_(interface_of(workload_)) {
   report_compilation(workload_.compilation);
+  for (const Part& part : workload_.parts) {
+    if (std::ranges::any_of(part.model.values, &Value::variable))
+      set_compiled_model_refusal(kVariableTensors);
+  }
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
   blank_.model = {workload_.path, workload_.hash(), workload_.format,

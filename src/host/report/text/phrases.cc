@@ -162,6 +162,8 @@ void write_title(Page& page, const Result& result, bool with_shapes) {
   page.add(result.model.path, Tone::kStrong);
   if (!result.model.signature.empty()) page.add(fmt::format(" ({})", result.model.signature));
   page.add(" on ").add(describe(result.backend), Tone::kStrong);
+  if (const std::string& refuser = result.backend.in_place_of; !refuser.empty())
+    page.add(fmt::format(" ({} refuses the model)", refuser));
   if (with_shapes && !result.inputs.empty()) page.add(", input " + describe_shapes(result.inputs));
   if (result.reshaped) page.add(", reshaped after preparing");
   if (!result.scenario.is_plain()) page.add(", ").add(describe(result.scenario), Tone::kStrong);
