@@ -5,9 +5,12 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/text.h"
+#include "core/plan/litert_interpreter.h"
 #include "host/compat/measuring.h"
+#include "host/compat/tflite_flags.h"
 #include "host/compat/tflite_report.h"
 #include "host/files/clashes.h"
+#include "host/files/requests.h"
 #include "host/inputs/ports.h"
 #include "host/report/terminal/console.h"
 
@@ -68,24 +71,6 @@ Scenario read_pace(Flags& flags) {
   return scenario;
 }
 
-BackendSpec read_tflite_backend(Flags& flags) {
-  BackendSpec backend{
-      .engine = "litert",
-      .variant = flags.take_switch("use_xnnpack").value_or(true) ? "xnnpack" : "builtin"};
-  if (const auto threads = flags.take_integer("num_threads", -1); threads > 0)
-    backend.threads = parse_backend_spec(fmt::format("litert,threads={}", *threads)).threads;
-  const bool gpu = flags.take_switch("use_gpu").value_or(false);
-  const bool half_on_gpu = flags.take_switch("gpu_precision_loss_allowed").value_or(true);
-  const bool half_on_cpu = flags.take_switch("xnnpack_force_fp16").value_or(false);
-  if (gpu) backend.variant = "gpu";
-  if (gpu ? half_on_gpu : half_on_cpu) backend.precision = ElementType::kF16;
-  for (const char* name :
-       {"allow_fp16", "use_nnapi", "use_hexagon", "use_coreml", "dry_run", "verbose"})
-    flags.allow_only(name, {"false", "0"});
-  flags.allow_only("max_delegated_partitions", {"0"});
-  return backend;
-}
-
 void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
   const std::string layers = flags.take({"input_layer"}).value_or("");
   const std::string shapes = flags.take({"input_layer_shape"}).value_or("");
@@ -124,15 +109,47 @@ void read_layers(Flags& flags, RunRequest& request, StandIns& stand_ins) {
     request.outputs.dumps.push_back(stand_ins.for_writing("--output_filepath", *dump, ".bin"));
 }
 
-Result measure_allowing_precision(const RunRequest& request, BackendSpec& backend) {
+// `backend` becomes the one that was measured.
+Result measure_as_the_tool_would(const RunRequest& request, BackendSpec& backend) {
   try {
     return measure(request, backend);
   } catch (const Error& error) {
-    // On the GPU f16 is allowed, not demanded.
-    if (backend.variant != "gpu" || !backend.precision || error.fault() != Fault::kEngine) throw;
-    backend.precision.reset();
+    if (backend.variant == "gpu" && backend.precision && error.fault() == Fault::kEngine) {
+      backend.precision.reset();  // On the GPU f16 is allowed, not demanded.
+    } else if (has_interpreter_twin(backend) && is_compiled_model_failure(error)) {
+      backend = interpreter_twin(backend);  // The tool itself runs on the Interpreter.
+    } else {
+      throw;
+    }
     return measure(request, backend);
   }
+}
+
+// The flag makes the builtin kernels keep their packed weights, for which nnlap has no switch.
+void warn_of_caching(const Result& result) {
+  const auto& delegation = result.backend.settings->delegation;
+  if (!delegation || delegation->delegated < delegation->operators)
+    warn("--use_caching was not applied to the operators that fell back to the builtin kernels");
+}
+
+struct ProfileFlags {
+  bool enabled = false;
+  TableStyle style = TableStyle::kText;
+  std::string file_flag = "op_profiling_output_file";
+  std::optional<std::string> file;
+};
+
+ProfileFlags read_profile_flags(Flags& flags) {
+  ProfileFlags profile{.enabled = flags.take_switch("enable_op_profiling").value_or(false)};
+  profile.file = flags.take({profile.file_flag});
+  const std::string mode = flags.take({"op_profiling_output_mode"}).value_or("stdout");
+  if (mode != "stdout" && mode != "csv")
+    throw BadFlag(usage_error("nnlap cannot honour --op_profiling_output_mode={}", mode)
+                      .with_hint("it writes stdout and csv"));
+  if (mode == "csv") profile.style = TableStyle::kCsv;
+  if (const auto csv = flags.take({"profiling_output_csv_file"}))
+    profile = {profile.enabled, TableStyle::kCsv, "profiling_output_csv_file", csv};
+  return profile;
 }
 
 void require_delegate(const Result& result, bool fully) {
@@ -167,16 +184,21 @@ void run_benchmark_model(const Call& call) {
   Stints stints(flags, request.scenario);
   const bool fully = flags.take_switch("require_full_delegation").value_or(false);
   const bool peak = flags.take_switch("report_peak_memory_footprint").value_or(false);
-  const bool profiles = flags.take_switch("enable_op_profiling").value_or(false);
-  const auto profile_file = flags.take({"op_profiling_output_file"});
-  flags.allow_only("op_profiling_output_mode", {"stdout"});
-  // Our peak is the kernel's own, and our profile keeps every event.
-  flags.take(
-      {"memory_footprint_check_interval_ms", "max_profiling_buffer_entries", "benchmark_name"});
-  flags.finish();
+  const ProfileFlags profiling = read_profile_flags(flags);
+  if (flags.take_switch("verbose").value_or(false)) show_engine_logs(request);
+  const bool caching = flags.take_switch("use_caching").value_or(false);
+  if (caching && backend.variant == "builtin")
+    throw BadFlag(usage_error("nnlap cannot honour --use_caching with --use_xnnpack=false"));
+  finish_tflite_flags(flags);
   Footprint footprint = footprint_of(request, flags);
   stand_ins.add_paths(footprint);
-  footprint.writes("--op_profiling_output_file", profile_file.value_or(""));
+  footprint.writes("--" + profiling.file_flag, profiling.file.value_or(""));
+  if (!backend.settings.contains(kWeightCacheKey)) {
+    add_paths(footprint, backend);
+  } else if (request.runner.device.is_local()) {
+    footprint.writes("--xnnpack_weight_cache_file_path", backend.settings[kWeightCacheKey],
+                     Content::kData);
+  }
   refuse_clashes(footprint);
 
   // The first run's time is not known until afterwards, so this goes on a little longer than
@@ -184,18 +206,20 @@ void run_benchmark_model(const Call& call) {
   request.timing = {.warmup = 0, .is_last = [ahead = stints](Nanoseconds time) mutable {
                       return ahead.add(time);
                     }};
-  const Result result = measure_allowing_precision(request, backend);
+  const Result result = measure_as_the_tool_would(request, backend);
   require_delegate(result, fully);
+  if (caching) warn_of_caching(result);
   stand_ins.deliver();
   for (const Nanoseconds time : every_run(result)) stints.add(time);
   write_to_stdout(tflite_summary(result, stints.warmup(), stints.timed(), peak));
-  if (!profiles) return;
+  if (!profiling.enabled) return;
 
   request.timing = {.runs = std::ssize(stints.timed())};
   request.scenario = {};
   request.outputs.check = false;
-  const std::string tables = tflite_profile(*profile(request, backend, nullptr).profile);
-  profile_file ? replace_file(*profile_file, tables) : write_to_stdout(tables);
+  const std::string tables =
+      tflite_profile(*profile(request, backend, nullptr).profile, profiling.style);
+  profiling.file ? replace_file(*profiling.file, tables) : write_to_stdout(tables);
 }
 
 }  // namespace nnlap::compat

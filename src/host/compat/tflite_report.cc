@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "host/report/text/escapes.h"
 #include "host/report/text/phrases.h"
@@ -36,22 +37,65 @@ std::string table_title(std::string_view title) {
   return fmt::format("{0} {1} {0}\n", std::string(30, '='), title);
 }
 
+// The tool's CSV has no quotes: it turns a name's commas into tabs.
+std::string cell_of(std::string_view name, TableStyle style) {
+  std::string cell = printable(name);
+  if (style == TableStyle::kCsv) std::ranges::replace(cell, ',', '\t');
+  return cell;
+}
+
 // nnlap measures neither an operator's first time nor its memory.
-std::string operator_table(std::string_view title, std::span<const OperatorTime> rows,
-                           double total) {
-  std::string text =
-      table_title(title) +
-      fmt::format("\t{:>40}\t{:>9}\t{:>9}\t{:>8}\t{:>8}\t{:>10}\t{:>9}\t[Name]\n", "[node type]",
-                  "[first]", "[avg ms]", "[%]", "[cdf%]", "[mem KB]", "[times called]");
+std::string operator_table(std::string_view title, std::span<const OperatorTime> rows, double total,
+                           TableStyle style) {
+  const bool csv = style == TableStyle::kCsv;
+  std::string text = table_title(title);
+  text += csv ? "node type, first, avg_ms, %, cdf%, mem KB, times called, name\n"
+              : fmt::format("\t{:>40}\t{:>9}\t{:>9}\t{:>8}\t{:>8}\t{:>10}\t{:>9}\t[Name]\n",
+                            "[node type]", "[first]", "[avg ms]", "[%]", "[cdf%]", "[mem KB]",
+                            "[times called]");
+  const auto layout =
+      fmt::runtime(csv ? "{}, {}, {:g}, {:g}%, {:g}%, {}, {:.0f}, [{}]{}\n"
+                       : "\t{:>40}\t{:>9}\t{:9.3f}\t{:7.3f}%\t{:7.3f}%\t{:>10}\t{:9.0f}\t[{}]{}\n");
   double so_far = 0;
   for (const OperatorTime& row : rows) {
     so_far += row.time;
-    text += fmt::format("\t{:>40}\t{:>9}\t{:9.3f}\t{:7.3f}%\t{:7.3f}%\t{:>10}\t{:9.0f}\t[{}]{}\n",
-                        printable(row.type), "nan", to_milliseconds(row.time),
+    text += fmt::format(layout, cell_of(row.type, style), "nan", to_milliseconds(row.time),
                         100 * row.time / total, 100 * so_far / total, "nan", row.calls,
-                        printable(row.name), row.place ? fmt::format(":{}", row.place->index) : "");
+                        cell_of(row.name, style),
+                        row.place ? fmt::format(":{}", row.place->index) : "");
   }
   return text + "\n";
+}
+
+std::string type_table(const Profile& profile, double total, TableStyle style) {
+  const bool csv = style == TableStyle::kCsv;
+  std::string text = table_title("Summary by node type");
+  text +=
+      csv ? "node type, count, avg_ms, avg %, cdf %, mem KB, times called\n"
+          : fmt::format("\t{:>40}\t{:>9}\t{:>10}\t{:>10}\t{:>10}\t{:>10}\t{:>9}\n", "[Node type]",
+                        "[count]", "[avg ms]", "[avg %]", "[cdf %]", "[mem KB]", "[times called]");
+  const auto layout =
+      fmt::runtime(csv ? "{}, {}, {:g}, {:g}%, {:g}%, {}, {:.0f}\n"
+                       : "\t{:>40}\t{:9}\t{:10.3f}\t{:9.3f}%\t{:9.3f}%\t{:>10}\t{:9.0f}\n");
+  double so_far = 0;
+  for (const auto& [type, count, time] : profile.by_type()) {
+    so_far += time;
+    double calls = 0;
+    for (const OperatorTime& row : profile.operators)
+      calls += row.type == type.substr(0, type.find(" (inserted)")) ? row.calls : 0;
+    text += fmt::format(layout, cell_of(type, style), count, to_milliseconds(time),
+                        100 * time / total, 100 * so_far / total, "nan", calls);
+  }
+  return text + "\n";
+}
+
+// On a device, too, the model is this machine's file.
+std::string file_size_line(const std::string& model) {
+  std::error_code not_a_file;
+  const std::uintmax_t size = std::filesystem::file_size(model, not_a_file);
+  if (not_a_file) return {};
+  return fmt::format("INFO: The input model file size (MB): {:g}\n",
+                     static_cast<double>(size) / 1e6);
 }
 
 }  // namespace
@@ -68,9 +112,10 @@ std::string tflite_summary(const Result& result, std::span<const double> warmup,
   const std::int64_t peak = result.final_memory()->peak_rss_kb;
 
   std::string text = fmt::format(
-      "INFO: STARTING!\nINFO: Loaded model {}\nINFO: Measured by nnlap on {}\nINFO: Initialized "
+      "INFO: STARTING!\nINFO: Loaded model {}\nINFO: Measured by nnlap on {}\n{}INFO: Initialized "
       "session in {:g}ms.\n",
-      printable(result.model.path), printable(describe(result.backend)), to_milliseconds(init));
+      printable(result.model.path), printable(describe(result.backend)),
+      file_size_line(result.model.path), to_milliseconds(init));
   text += stint_line(warmup) + stint_line(timed);
   text += fmt::format(
       "INFO: Inference timings in us: Init: {}, First inference: {}, Warmup (avg): {:g}, Inference "
@@ -87,32 +132,19 @@ std::string tflite_summary(const Result& result, std::span<const double> warmup,
   return text;
 }
 
-std::string tflite_profile(const Profile& profile) {
+std::string tflite_profile(const Profile& profile, TableStyle style) {
   constexpr std::size_t kTop = 10;
   const double total = profile.run_time - profile.unaccounted();
   std::vector<OperatorTime> slowest = profile.operators;
   std::ranges::stable_sort(slowest, std::greater(), &OperatorTime::time);
   slowest.resize(std::min(slowest.size(), kTop));
 
-  std::string text =
-      "INFO: Operator-wise Profiling Info for Regular Benchmark Runs:\n" +
-      operator_table("Run Order", profile.operators, total) +
-      operator_table("Top by Computation Time", slowest, total) +
-      fmt::format("Number of nodes executed: {}\n", profile.operators.size()) +
-      table_title("Summary by node type") +
-      fmt::format("\t{:>40}\t{:>9}\t{:>10}\t{:>10}\t{:>10}\t{:>10}\t{:>9}\n", "[Node type]",
-                  "[count]", "[avg ms]", "[avg %]", "[cdf %]", "[mem KB]", "[times called]");
-  double so_far = 0;
-  for (const auto& [type, count, time] : profile.by_type()) {
-    so_far += time;
-    double calls = 0;
-    for (const OperatorTime& row : profile.operators)
-      calls += row.type == type.substr(0, type.find(" (inserted)")) ? row.calls : 0;
-    text += fmt::format("\t{:>40}\t{:9}\t{:10.3f}\t{:9.3f}%\t{:9.3f}%\t{:>10}\t{:9.0f}\n",
-                        printable(type), count, to_milliseconds(time), 100 * time / total,
-                        100 * so_far / total, "nan", calls);
-  }
-  return text + "\n";
+  return fmt::format("{}Operator-wise Profiling Info for Regular Benchmark Runs:\n",
+                     style == TableStyle::kCsv ? "" : "INFO: ") +
+         operator_table("Run Order", profile.operators, total, style) +
+         operator_table("Top by Computation Time", slowest, total, style) +
+         fmt::format("Number of nodes executed: {}\n", profile.operators.size()) +
+         type_table(profile, total, style);
 }
 
 }  // namespace nnlap::compat

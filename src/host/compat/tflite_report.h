@@ -13,6 +13,8 @@ namespace nnlap::compat {
 std::string tflite_summary(const Result& result, std::span<const double> warmup,
                            std::span<const double> timed, bool with_peak);
 
-std::string tflite_profile(const Profile& profile);
+enum class TableStyle : bool { kText, kCsv };
+
+std::string tflite_profile(const Profile& profile, TableStyle style);
 
 }  // namespace nnlap::compat
