@@ -25,6 +25,9 @@ add_library(faulty-litert MODULE support/faulty_litert.c)
 target_link_options(faulty-litert PRIVATE -Wl,--no-as-needed)
 target_link_libraries(faulty-litert PRIVATE "${NNLAP_SITE_FOLDER}/ai_edge_litert/libLiteRt.so")
 
+# An external delegate for LiteRT's Interpreter.
+add_library(negating-delegate MODULE support/negating_delegate.c)
+
 # Puts the strict phone's shell under its made-up kernel.
 add_executable(hand-over-calls support/arm64/hand_over_calls.c)
 

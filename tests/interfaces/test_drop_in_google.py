@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support import models
+from tests.support import classic_litert, models
 from tests.support.product import nnlap
 
 TOOLS = Path(sys.executable).parent
@@ -202,8 +202,54 @@ def test_benchmark_models_tensors_and_profile():
         ("--dry_run", "--dry_run"),
         ("--require_full_delegation=true", "not delegated"),
         ("--output_filepath=model.tflite", "is the model"),
+        ("--xnnpack_weight_cache_file_path=model.tflite", "is the model"),
+        ("--profiling_output_csv_file=model.tflite", "is the model"),
+        ("--use_caching=true --use_xnnpack=false", "--use_caching"),
+        ("--first_delegate_node_index=3", "--first_delegate_node_index"),
+        ("--use_gpu=true --gpu_backend=metal", "cl or gl"),
+        ("--external_delegate_path=x.so --external_delegate_options=a", "KEY:VALUE"),
     ],
 )
 def test_what_benchmark_model_refuses(flag, named):
-    outcome = benchmark_model(f"--graph={models.one_operator('ZEROS_LIKE')}", flag, status=1)
+    outcome = benchmark_model(
+        f"--graph={models.one_operator('ZEROS_LIKE')}", *flag.split(), status=1
+    )
     assert (named in outcome.stderr, outcome.stdout) == (True, "")
+
+
+def test_benchmark_model_warns_of_what_the_tool_does_not_know():
+    model = models.scaling()
+    harmless = ["--verbose=true", "--use_caching=true", "--gpu_backend=cl", "--use_nnapi=false"]
+    outcome = benchmark_model(f"--graph={model}", "--colour=red", "stray", *harmless)
+    assert "Unconsumed cmdline flags: --colour=red stray\n" in outcome.stderr
+    size = Path(model).stat().st_size / 1e6
+    assert f"INFO: The input model file size (MB): {size:g}\nINFO: Initialized" in outcome.stdout
+
+
+def test_benchmark_models_csv_profile_and_weight_cache(examples):
+    flags = ["--enable_op_profiling=true", "--profiling_output_csv_file=ops.csv"]
+    flags += ["--xnnpack_weight_cache_file_path=weights"]
+    for _ in range(2):
+        benchmark_model(f"--graph={examples}/small.tflite", *flags)
+    header, first = Path("ops.csv").read_text().splitlines()[2:4]
+    row = dict(zip(header.split(", "), first.split(", "), strict=True))
+    assert (row["node type"], float(row["avg_ms"]) >= 0) == ("CONV_2D", True)
+    assert Path("weights").stat().st_size > 0
+
+
+def test_benchmark_model_takes_an_external_delegate():
+    np.array([1, 2], np.float32).tofile("values")
+    flags = [f"--graph={classic_litert.chain('NEG')}", "--require_full_delegation=true"]
+    flags += [f"--external_delegate_path={classic_litert.DELEGATE}"]
+    flags += ["--external_delegate_options=backend_type:a:b;gain:3", "--output_filepath=out"]
+    printed = benchmark_model(*flags, "--input_layer_value_files=x:values").stdout
+    assert "litert:interpreter" in printed
+    assert np.fromfile("out", np.float32).tolist() == [-3, -6]
+
+
+@pytest.mark.parametrize("make", [classic_litert.accumulator, classic_litert.resized_output])
+def test_benchmark_model_runs_what_compiled_model_refuses(make):
+    flags = ["--use_xnnpack=false", "--enable_op_profiling=true"]
+    printed = benchmark_model(f"--graph={make()}", *flags).stdout
+    assert "litert:interpreter,set.kernels=builtin" in printed
+    assert re.search(r"\n\s+ADD\t", printed)

@@ -5,11 +5,13 @@ import json
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from tests.support.classic_litert import accumulator, resized_output
 from tests.support.models import onnx_model, scaling
 from tests.support.product import ROOT, run
 
@@ -155,6 +157,21 @@ def test_circle_runs_on_litert(client):
     assert client.open(scaling(3, name="model.circle"), b"litert") == OK
     assert client.set(np.ones([1, 2], np.float32)) == OK
     assert (client.run(), client.output()) == (OK, [3, 3])
+
+
+@pytest.mark.parametrize(("make", "factors"), [(accumulator, [2, 4, 6]), (resized_output, [2] * 3)])
+def test_a_model_that_compiled_model_refuses_goes_to_the_interpreter(prefix, make, factors):
+    """In a process of its own, since the library embeds a Python of its own."""
+    script = f"""
+import numpy as np
+from pathlib import Path
+from tests.interfaces.test_library import Client
+client = Client(Path({str(prefix)!r}))
+assert (client.open({make()!r}), client.set(np.ones([1, 2], np.float32))) == (0, 0)
+print([client.output()[0] if client.run() == 0 else client.error() for _ in range(3)])
+"""
+    paths = {"PYTHONPATH": str(ROOT), "NNLAP_ENGINE_PATH": str(ROOT / "build/lib/nnlap/engines")}
+    assert json.loads(call(sys.executable, "-c", script, env=os.environ | paths).stdout) == factors
 
 
 def test_a_plan_needs_trust_for_settings_and_warns_of_another_device(client):
