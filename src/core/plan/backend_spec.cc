@@ -32,6 +32,15 @@ ElementType parse_precision(std::string_view value) {
       .with_hint("for integer arithmetic, measure a quantised model");
 }
 
+void add_operator_library(BackendSpec& spec, std::string_view path) {
+  if (spec.engine != "ort")
+    throw usage_error("only ort takes a library of operators")
+        .with_hint("name a build that has them with lib=PATH");
+  if (std::ranges::count(spec.operator_libraries, path) != 0)
+    throw usage_error("'ops={}' is given twice", path);
+  spec.operator_libraries.emplace_back(path);
+}
+
 void apply_option(BackendSpec& spec, std::string_view key, std::string_view value) {
   if (value.empty()) throw usage_error("'{}' needs a value, as in {}=VALUE", key, key);
   if (key == "threads") {
@@ -42,12 +51,14 @@ void apply_option(BackendSpec& spec, std::string_view key, std::string_view valu
     spec.cpus = value;
   } else if (key == "lib") {
     spec.library = value;
+  } else if (key == "ops") {
+    add_operator_library(spec, value);
   } else if (key.starts_with(kSettingPrefix) && key != kSettingPrefix) {
     spec.settings.emplace(key.substr(kSettingPrefix.size()), value);
   } else {
     throw usage_error("'{}' is not an option", key)
         .with_hint(
-            "the options are threads, cpus, precision, lib, and set.KEY for the engine's own");
+            "the options are threads, cpus, precision, lib, ops, and set.KEY for the engine's own");
   }
 }
 
@@ -69,7 +80,7 @@ std::vector<std::string> split_options(std::string_view text) {
 bool names_a_path(std::string_view key, std::string_view value) {
   const std::string words = lowercase(key);
   const auto has = [&](const char* word) { return contains(words, word); };
-  return trim(key) == "lib=" || has("path") || has("file") || has("dir") ||
+  return trim(key) == "lib=" || trim(key) == "ops=" || has("path") || has("file") || has("dir") ||
          trim(value).find_first_of("/.~") == 0;
 }
 
@@ -100,7 +111,7 @@ BackendSpec parse(std::string_view text) {
     if (piece.empty()) throw usage_error("an option is missing after a comma");
     const std::size_t equals = std::min(piece.find('='), piece.size());
     const std::string_view key = trim(piece.substr(0, equals));
-    if (!seen.insert(key).second) throw usage_error("'{}' is given twice", key);
+    if (key != "ops" && !seen.insert(key).second) throw usage_error("'{}' is given twice", key);
     apply_option(spec, key, trim(piece.substr(std::min(equals + 1, piece.size()))));
   }
   return spec;
@@ -116,6 +127,7 @@ std::string BackendSpec::text() const {
   if (!cpus.empty()) out += ",cpus=" + cpus;
   if (precision) out += fmt::format(",precision={}", name_of(*precision));
   if (!library.empty()) out += ",lib=" + library;
+  for (const std::string& path : operator_libraries) out += ",ops=" + path;
   for (const auto& [key, value] : settings) {
     out += fmt::format(",{}{}={}", kSettingPrefix, key, value);
   }

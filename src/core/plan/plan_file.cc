@@ -1,5 +1,6 @@
 #include "core/plan/plan_file.h"
 
+#include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/plan/json_fields.h"
 
@@ -152,10 +153,13 @@ PlanFile read_plan_file(const std::filesystem::path& path, bool trusted) {
   return in_context(path.string(), [&] {
     PlanFile plan = read_plan(read_file(path));
     for (const PlacedSegment& segment : plan.placement.segments) {
-      if (trusted || (segment.backend.library.empty() && segment.backend.settings.empty()))
+      const BackendSpec& backend = segment.backend;
+      if (trusted || (backend.library.empty() && backend.operator_libraries.empty() &&
+                      backend.settings.empty()))
         continue;
-      throw usage_error("its backend '{}' has lib= or set.KEY=, which can load code or write files",
-                        segment.backend.text())
+      throw usage_error(
+          "its backend '{}' has lib=, ops= or set.KEY=, which can load code or write files",
+          backend.text())
           .with_hint(
               "if you trust the plan, say so with --trust-plan, or NNLAP_TRUST_PLAN in libnnlap");
     }
@@ -163,10 +167,15 @@ PlanFile read_plan_file(const std::filesystem::path& path, bool trusted) {
   });
 }
 
+std::vector<std::string> input_names(const PlanSubject& subject) {
+  std::vector<std::string> names;
+  for (const auto& [name, shape] : subject.inputs) names.push_back(name);
+  return names;
+}
+
 void require_same_subject(const PlanSubject& planned, const PlanSubject& actual) {
   constexpr const char* kPlanAgain = "make a plan for this one, with `nnlap plan`";
-  if (planned.hash != actual.hash ||
-      (planned.signature == actual.signature && planned.inputs.size() != actual.inputs.size())) {
+  if (planned.hash != actual.hash) {
     throw usage_error("the plan is for another model: {} with hash {}, not {} with hash {}",
                       planned.model, planned.hash, actual.model, actual.hash)
         .with_hint(kPlanAgain);
@@ -175,6 +184,11 @@ void require_same_subject(const PlanSubject& planned, const PlanSubject& actual)
     throw usage_error("the plan is for signature '{}', not '{}'", planned.signature,
                       actual.signature)
         .with_hint(kPlanAgain);
+  }
+  if (input_names(planned) != input_names(actual)) {
+    throw usage_error("the plan is for the inputs {}, not {}", join(input_names(planned)),
+                      join(input_names(actual)))
+        .with_hint("give the same optional inputs as when it was made, or plan again");
   }
   for (std::size_t i = 0; i < actual.inputs.size(); ++i) {
     const auto& [name, shape] = actual.inputs[i];

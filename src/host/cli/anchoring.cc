@@ -21,8 +21,8 @@ struct NamedPath {
 // From the last to the first, so that one can be changed without moving the next.
 std::vector<NamedPath> paths_in(const std::string& argument) {
   std::vector<NamedPath> paths;
-  for (const std::string_view mark : {"@", "--plan=", "--read-exec-time=", "lib=", "plugin=",
-                                      "delegate_path=", "_dir=", "cmd:"}) {
+  for (const std::string_view mark : {"@", "--plan=", "--read-exec-time=", "lib=", "ops=",
+                                      "plugin=", "delegate_path=", "_dir=", "cmd:"}) {
     for (std::size_t at = 0; (at = argument.find(mark, at)) != std::string::npos;) {
       const std::string rest = argument.substr(at += mark.size());
       const bool is_command = mark == "cmd:";

@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 std::string model_help() { return list_model_extensions() + ", .mlir, or an nnpackage"; }
 
 constexpr const char* kBackendHelp =
-    "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,set.KEY=VALUE]";
+    "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,ops=PATH][,set.KEY="
+    "VALUE]";
 
 void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
              PendingArguments& pending) {

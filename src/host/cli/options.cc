@@ -214,7 +214,7 @@ void add_placing_options(CLI::App& command, PlacingRequest& placing, PendingArgu
              })
       ->take_all();
   group.list("--plan", "FILE", "Run by a plan from `nnlap plan` or --save-plan", pending.plans);
-  group.flag("--trust-plan", "Let its backends have lib= and set.KEY=", pending.trust_plans)
+  group.flag("--trust-plan", "Let its backends have lib=, ops= and set.KEY=", pending.trust_plans)
       ->needs("--plan");
 }
 

@@ -19,6 +19,8 @@ std::string linux_build_note() {
 // A relative path cannot be told from other words.
 void add_folders(const BackendSpec& backend, Identifiers& identifiers) {
   identifiers.folders.push_back(std::filesystem::path(backend.library).parent_path());
+  for (const std::string& library : backend.operator_libraries)
+    identifiers.folders.push_back(std::filesystem::path(library).parent_path());
   for (const auto& [key, value] : backend.settings) {
     if (value.find('/') != std::string::npos) identifiers.folders.push_back(value);
   }

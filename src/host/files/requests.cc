@@ -43,8 +43,13 @@ void add_tensors(Footprint& footprint, std::string_view flag,
 std::vector<TensorSpec> ports_to_dump(const ModelRequest& model, Side side,
                                       const DumpRequest& request) {
   if (request.named.empty()) return {};
-  if (const std::optional<Workload> workload = peek_at_workload(model.path, model.signature))
-    return side == Side::kInput ? workload->inputs() : workload->outputs();
+  if (const std::optional<Workload> workload = peek_at_workload(model.path, model.signature)) {
+    if (side == Side::kOutput) return workload->outputs();
+    std::vector<TensorSpec> inputs = workload->inputs();
+    std::ranges::copy(workload->parts.front().signature.optional_inputs,
+                      std::back_inserter(inputs));
+    return inputs;
+  }
   const std::string name = request.named.front().port.text();
   return {{.name = contains(name, "/") ? "" : name}};
 }
@@ -66,6 +71,8 @@ void add_dumps(Footprint& footprint, const char* flag, const ModelRequest& model
 
 void add_paths(Footprint& footprint, const BackendSpec& backend) {
   read_if_file(footprint, backend.library, "an engine's library");
+  for (const std::string& library : backend.operator_libraries)
+    read_if_file(footprint, library, "a library of operators");
   for (const auto& [key, value] : backend.settings) {
     const std::string role = "given to set." + key;
     if (key == "dispatch_dir" || key == "compiler_plugin_dir") {

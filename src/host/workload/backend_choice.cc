@@ -143,6 +143,12 @@ void add_accelerators(Runner& runner, const EngineFacts& engine, std::vector<Bac
   }
 }
 
+BackendSpec with_named_operators(BackendSpec spec, const Workload& workload) {
+  const auto named = workload.operator_libraries.find(spec.engine);
+  if (named != workload.operator_libraries.end()) spec.operator_libraries = named->second;
+  return spec;
+}
+
 }  // namespace
 
 const EngineFacts& find_engine(const Runner& runner, const std::string& name) {
@@ -243,6 +249,7 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
     const bool is_refused = engine.name == kLiteRt && !workload.compiled_model_refusal.empty();
     if (runner.device().has_accelerator && !is_refused) add_accelerators(runner, engine, ready);
   }
+  for (BackendSpec& spec : ready) spec = with_named_operators(spec, workload);
   return ready;
 }
 
@@ -259,7 +266,8 @@ std::vector<BackendSpec> reference_candidates(const Runner& runner, const Worklo
                                               const BackendSpec& measured) {
   std::vector<BackendSpec> candidates;
   if (!has_graph(workload.parts.front().model.format)) return candidates;
-  const auto add_once = [&](const BackendSpec& spec) {
+  const auto add_once = [&](const BackendSpec& plain) {
+    const BackendSpec spec = with_named_operators(plain, workload);
     if (!same_kernels(spec, measured) && std::ranges::count(candidates, spec) == 0)
       candidates.push_back(spec);
   };

@@ -47,6 +47,9 @@ std::string blame_operator(std::string_view message, const Workload& workload) {
       operators_where(workload, [&](const Model& /*model*/, const Operator& op) {
         return op.custom && contains(message, op.type.substr(op.type.find(':') + 1));
       });
+  if (!custom.empty() && (workload.format == "onnx" || workload.format == "ort")) {
+    return fmt::format("{} is a custom operator; name its library, as in -b ort,ops=PATH", custom);
+  }
   if (!custom.empty()) {
     return fmt::format(
         "{} is a custom operator; try another backend with -b, or a build that has it with lib=",
