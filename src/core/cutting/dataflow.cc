@@ -73,7 +73,10 @@ void make_unique(std::vector<ValueId>& ids) {
 Dataflow::Dataflow(const Model& model, std::size_t graph) : values_(model.values.size()) {
   const Subgraph& subgraph = model.subgraphs[graph];
   const std::vector<Operator>& operators = subgraph.operators;
-  for (const ValueId id : subgraph.inputs) values_[id] = {.is_input = true, .data_derived = true};
+  for (const ValueId id : subgraph.inputs) {
+    values_[id] = {.is_input = true, .data_derived = true};
+    values_[id].data_shaped = model.values[id].spec.sequence;  // No cut passes one on.
+  }
   for (std::size_t op = 0; op < operators.size(); ++op) {
     for (const ValueId id : operators[op].outputs) {
       if (id != kNoValue) values_[id].producer = op;

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/cutting/assemble.h"
+#include "core/model/optional_inputs.h"
 #include "core/model/read.h"
 #include "core/plan/litert_interpreter.h"
 #include "core/system/device_info.h"
@@ -37,7 +38,7 @@ void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const
     throw usage_error("{} does not open a model in {} format", engine.name, format)
         .with_hint(engine.opens("vmfb") ? "libnnlap does not compile: give it a .vmfb" : "");
   }
-  if (format != segment.format && !segment.cut)
+  if ((format != segment.format || would_keep_default(engine, model, signature)) && !segment.cut)
     segment = whole_cut(model, signature, segment.backend);
   segment.format = format;
 }
@@ -72,12 +73,13 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const std::string& signatu
 }
 
 EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
-  const Model model = read_model(path);
+  Model model = read_model(path);
   PlanSubject actual = file.subject;
   actual.model = path;
   actual.hash = model.hash();
   require_same_subject(file.subject, actual);
-  const Signature& signature = model.signature(file.subject.signature);
+  Signature signature = model.signature(file.subject.signature);
+  take_optional_inputs(model, signature, input_names(file.subject));
   if (signature.inputs.size() != actual.inputs.size())
     throw usage_error("the plan does not list the model's inputs");
 

@@ -121,6 +121,7 @@ ComparedModel& CandidateSet::open_model(const std::string& path,
 ComparedCandidate& CandidateSet::add(ComparedModel& model, CandidateRequest request) {
   ComparedCandidate& added =
       candidates_.emplace_back(ComparedCandidate{{model.blank}, &model, std::move(request)});
+  if (const auto& backend = added.request.backend) model.model.adopt_operator_libraries(*backend);
   choose_for(added);
   return added;
 }

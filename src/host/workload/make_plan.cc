@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/cutting/assemble.h"
 #include "core/cutting/sub_model.h"
+#include "core/model/onnx/f16_probe.h"
 #include "core/model/read.h"
 
 namespace nnlap {
@@ -68,6 +69,20 @@ Compilation compile_segment(const Model& model, const CompileTarget& target, Seg
   return compilation;
 }
 
+// As compile_segment, for a segment that has a cut of the workload's one model.
+Compilation compile_cut(const Workload& workload, const CompileTarget& target, Segment& segment,
+                        Notices& notices) {
+  const fs::path source =
+      workload.scratch->path() / fmt::format("cut{}", traits_named(segment.format).extension);
+  replace_file(source, standalone_file(workload.parts.front().model, segment));
+  return compile_segment(read_model(source), target, segment, notices);
+}
+
+void add_f16_probe(const Part& part, Segment& segment) {
+  if (part.model.format == ModelFormat::kOnnx)
+    segment.f16_probe = onnx::f16_probe(part.model, part.signature, segment);
+}
+
 class PlanMaker {
  public:
   PlanMaker(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
@@ -102,6 +117,13 @@ class PlanMaker {
  private:
   Segment adapt(const Part& part) {
     Segment segment = whole_segment(part.model, part.signature, target_->backend);
+    add_f16_probe(part, segment);
+    if (would_keep_default(*engine_, part.model, part.signature)) {
+      segment.cut = whole_cut(part.model, part.signature, target_->backend, {}).cut;
+      if (!engine_->opens(segment.format))
+        add_compilation(compile_cut(*workload_, *target_, segment, *notices_), loaded_);
+      return segment;
+    }
     const bool rewritten = format_for(*engine_, part.model, part.signature) != segment.format;
     if (rewritten) rewrite(part.model, segment);
     const FormatTraits& traits = traits_named(segment.format);
@@ -177,12 +199,10 @@ LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineF
   for (Segment& segment : loaded.plan.segments) {
     const EngineFacts& engine = find_engine(engines, segment.backend.engine);
     segment.format = format_for(engine, model, signature);
+    add_f16_probe(workload.parts.front(), segment);
     if (engine.opens(segment.format)) continue;
-    const fs::path source =
-        workload.scratch->path() / fmt::format("cut{}", traits_named(segment.format).extension);
-    replace_file(source, standalone_file(model, segment));
     target.backend = segment.backend;
-    add_compilation(compile_segment(read_model(source), target, segment, notices), loaded);
+    add_compilation(compile_cut(workload, target, segment, notices), loaded);
   }
   return loaded;
 }

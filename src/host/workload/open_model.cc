@@ -5,6 +5,7 @@
 #include "host/inputs/input_source.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/failure.h"
+#include "host/workload/optional_inputs.h"
 #include "host/workload/package_data.h"
 #include "host/workload/subject.h"
 
@@ -25,14 +26,23 @@ void report_other_signatures(const Workload& workload, Notices& notices) {
       fmt::format("the first signature was run; --signature chooses among {}", join(names)));
 }
 
+void add_operator_libraries(const BackendSpec& backend, Workload& workload) {
+  for (const std::string& library : backend.operator_libraries) {
+    std::vector<std::string>& known = workload.operator_libraries[backend.engine];
+    if (std::ranges::count(known, library) == 0) known.push_back(library);
+  }
+}
+
 }  // namespace
 
 OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<BackendSpec>& backend)
     : runner_(&runner),
       request_(std::move(request)),
-      workload_(with_free_inputs(open_workload(request_.model.path, request_.model.signature,
-                                               compile_target(backend.value_or(BackendSpec{}))),
-                                 request_.model.freed_inputs)),
+      workload_(with_free_inputs(
+          with_named_inputs(open_workload(request_.model.path, request_.model.signature,
+                                          compile_target(backend.value_or(BackendSpec{}))),
+                            request_),
+          request_.model.freed_inputs)),
       interface_(interface_of(workload_)) {
   report_compilation(workload_.compilation);
   for (const Part& part : workload_.parts) {
@@ -49,6 +59,19 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   blank_.seed = request_.inputs.seed;
   blank_.reshaped = request_.reshape;
   blank_.device = runner.device();
+  if (backend) add_operator_libraries(*backend, workload_);
+  for (const PlaceRule& rule : request_.placing.rules)
+    add_operator_libraries(rule.backend, workload_);
+  for (const NamedPlan& plan : request_.placing.plans) {
+    if (!workload_.operator_libraries.empty()) break;
+    for (const PlacedSegment& segment : plan.file.placement.segments)
+      add_operator_libraries(segment.backend, workload_);
+  }
+}
+
+// Rivals may name two builds of one library, which would clash in one session.
+void OpenModel::adopt_operator_libraries(const BackendSpec& backend) {
+  if (workload_.operator_libraries.empty()) add_operator_libraries(backend, workload_);
 }
 
 const Plan& OpenModel::plan_for(Description& description) {

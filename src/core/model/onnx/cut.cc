@@ -10,6 +10,7 @@
 #include "core/model/onnx/fields.h"
 #include "core/model/onnx/protobuf.h"
 #include "core/model/onnx/tensor_proto.h"
+#include "core/model/onnx/value_type.h"
 
 namespace nnlap::onnx {
 namespace {
@@ -114,6 +115,8 @@ class GraphCutter {
       note(model, id, used_);
       inner_.erase(model.values.at(id).spec.name);
     }
+    // A value that the segment is given takes the place of the file's default.
+    for (const TensorSpec& spec : segment.inputs) used_.erase(spec.name);
   }
 
   std::string cut(std::string_view graph) {
@@ -138,9 +141,12 @@ class GraphCutter {
     });
     for (const TensorSpec& spec : segment_->inputs) add_port(out, GraphField::kInput, spec);
     for (const TensorSpec& spec : segment_->outputs) add_port(out, GraphField::kOutput, spec);
-    // Old files must list their weights among the inputs.
+    // Old files must list their weights among the inputs. An optional that is left out stays one.
     for (const Field& input : inputs) {
-      if (weights.contains(std::string(name_in(input)))) out += input.whole;
+      const std::string_view name = name_in(input);
+      if (weights.contains(std::string(name)) ||
+          (holder_of(input.bytes) == Holder::kOptional && used_.contains(name)))
+        out += input.whole;
     }
     return out;
   }
@@ -158,9 +164,13 @@ class GraphCutter {
 
   void add_port(std::string& graph, std::uint32_t number, const TensorSpec& spec) const {
     std::string info;
-    if (const auto code = code_of_type(type_codes(), spec.type); code && spec.has_fixed_shape()) {
+    const auto declared = declared_.find(spec.name);
+    const bool is_tensor =
+        declared == declared_.end() || holder_of(declared->second) == Holder::kTensor;
+    if (const auto code = code_of_type(type_codes(), spec.type);
+        code && is_tensor && spec.has_fixed_shape()) {
       info = fixed_value_info(spec, *code);
-    } else if (const auto declared = declared_.find(spec.name); declared != declared_.end()) {
+    } else if (declared != declared_.end()) {
       info = declared->second;
     } else {
       protozero::pbf_writer(info).add_string(ValueInfoField::kName, spec.name);
