@@ -96,6 +96,15 @@ void write_file(const fs::path& path, const TensorList& tensors) {
   }
 }
 
+Error cannot_save(const Ports& ports, std::size_t index) {
+  const ElementType type = ports.specs[index].type;
+  return usage_error("{} cannot be saved: {}", ports.label(index),
+                     type == ElementType::kOther
+                         ? "it is a map, or otherwise not a plain tensor"
+                         : fmt::format("nnlap holds no tensor of type {}", name_of(type)))
+      .with_hint("choose the others, each with NAME=FILE; " + ports.listing());
+}
+
 }  // namespace
 
 std::string DumpTarget::member(std::string_view number) const {
@@ -147,7 +156,9 @@ void Dumper::write(std::size_t sample, bool principal, std::span<const HeldTenso
   for (const DumpTarget& target : targets_) {
     TensorList chosen;
     for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (target.port.value_or(i) == i) chosen.push_back({ports_.specs[i].name, tensors[i]});
+      if (target.port.value_or(i) != i) continue;
+      if (kind_of(tensors[i]->type) == ElementKind::kOpaque) throw cannot_save(ports_, i);
+      chosen.push_back({ports_.specs[i].name, tensors[i]});
     }
     in_context(target.path.string(), [&] {
       if (target.layout == DumpTarget::Layout::kSampleFolder) {

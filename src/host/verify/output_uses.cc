@@ -13,7 +13,7 @@ void dump(const Dumper& dumper, std::size_t run, bool principal, const Tensors& 
     dumper.write(run, principal, outputs);
   } catch (const Error& error) {
     notices.warn(WarningCode::kDumpFailed, "the outputs were not saved: " + error.message(),
-                 "choose another file or format for --dump");
+                 error.hint().empty() ? "choose another file or format for --dump" : error.hint());
   }
 }
 
