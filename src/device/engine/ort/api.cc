@@ -7,7 +7,7 @@ namespace nnlap::ort {
 namespace {
 
 // The oldest table that has every slot used.
-constexpr std::uint32_t kTableVersion = 5;
+constexpr std::uint32_t kTableVersion = 10;
 
 struct Entry {
   void* const* (*table)(std::uint32_t version);

@@ -22,6 +22,7 @@ struct Value;
 struct TypeAndShape;
 struct Allocator;
 struct ProviderDevice;
+struct ProviderOptions;
 struct Hardware;
 struct KeyValuePairs;
 struct AssignedGraph;
@@ -74,10 +75,14 @@ class Api : CallTable {
        size_t, Value**>
       Run = slot(9);
   Call<SessionOptions**> CreateSessionOptions = slot(10);
+  Call<SessionOptions*, Name> SetOptimizedModelFilePath = slot(11);
   Call<SessionOptions*, Name> EnableProfiling = slot(14);
+  Call<SessionOptions*, int> SetSessionLogSeverityLevel = slot(22);
   Call<SessionOptions*, int> SetSessionGraphOptimizationLevel = slot(23);
   Call<SessionOptions*, int> SetIntraOpNumThreads = slot(24);
   Call<SessionOptions*, int> SetInterOpNumThreads = slot(25);
+  Call<SessionOptions*, Name, void**> RegisterCustomOpsLibrary = slot(29);
+  Call<const InferenceSession*, size_t*> SessionGetInputCount = slot(30);
   Call<void*, const std::int64_t*, size_t, int, Value**> CreateTensorAsOrtValue = slot(48);
   Call<const MemoryInfo*, void*, size_t, const std::int64_t*, size_t, int, Value**>
       CreateTensorWithDataAsOrtValue = slot(49);
@@ -89,9 +94,13 @@ class Api : CallTable {
   Call<const TypeAndShape*, size_t*> GetDimensionsCount = slot(61);
   Call<const TypeAndShape*, std::int64_t*, size_t> GetDimensions = slot(62);
   Call<const Value*, TypeAndShape**> GetTensorTypeAndShape = slot(65);
+  Call<const Value*, int*> GetValueType = slot(67);
   Call<int, int, MemoryInfo**> CreateCpuMemoryInfo = slot(69);
   Call<void*, void*> AllocatorFree = slot(76);
   Call<void**> GetAllocatorWithDefaultOptions = slot(78);
+  Call<const Value*, int, void*, Value**> GetValue = slot(80);
+  Call<const Value*, size_t*> GetValueCount = slot(81);
+  Call<const Value* const*, size_t, int, Value**> CreateValue = slot(82);
   Release<Environment> ReleaseEnv = slot(92);
   Release<Status> ReleaseStatus = slot(93);
   Release<MemoryInfo> ReleaseMemoryInfo = slot(94);
@@ -104,6 +113,7 @@ class Api : CallTable {
   Call<char***, int*> GetAvailableProviders = slot(125);
   Call<char**, int> ReleaseAvailableProviders = slot(126);
   Call<SessionOptions*, Name, Name> AddSessionConfigEntry = slot(130);
+  Call<const Value*, int*> HasValue = slot(192);
 
   // Calls `create` with the arguments and a place for its result, and takes that.
   template <typename T, typename Create, typename... Args>
@@ -119,6 +129,19 @@ class Api : CallTable {
 class ProviderApi : CallTable {
  public:
   explicit ProviderApi(const SharedLibrary& library) : CallTable(library, 24) {}
+
+  // SessionOptionsAppendExecutionProvider_NAME, with _V2 where there is one, and then the calls
+  // that create, update and release its NAMEProviderOptions.
+  struct OwnCalls {
+    Call<SessionOptions*, const ProviderOptions*> append;
+    Call<ProviderOptions**> create;
+    Call<ProviderOptions*, const Name*, const Name*, size_t> update;
+    Release<ProviderOptions> release;
+  };
+  OwnCalls tensorrt{slot(170), slot(171), slot(172), slot(174)};
+  OwnCalls cuda{slot(204), slot(205), slot(206), slot(208)};
+  OwnCalls cann{slot(220), slot(221), slot(222), slot(224)};
+  OwnCalls dnnl{slot(239), slot(240), slot(241), slot(243)};
 
   Call<const InferenceSession*, const MemoryInfo*, Allocator**> CreateAllocator = slot(131);
   Release<Allocator> ReleaseAllocator = slot(132);

@@ -5,12 +5,15 @@
 #include <filesystem>
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/onnx/cut.h"
-#include "core/model/onnx/tensor_proto.h"
 #include "device/engine/ort/api.h"
 #include "device/engine/ort/device_run.h"
+#include "device/engine/ort/f16_kernels.h"
+#include "device/engine/ort/operator_libraries.h"
 #include "device/engine/ort/profile.h"
 #include "device/engine/ort/providers.h"
+#include "device/engine/ort/values.h"
 
 namespace nnlap::ort {
 namespace {
@@ -50,17 +53,21 @@ std::map<std::string, std::string> entries_of(const Segment& segment) {
       entries, [&](const auto& entry) { return is_provider_option(segment.backend, entry.first); });
   // Otherwise its pool spins for tens of milliseconds after each run.
   if (segment.has_neighbours) entries.emplace("session.force_spinning_stop", "1");
+  // XNNPACK has a pool of its own, whose cores the session's would take by spinning.
+  if (segment.backend.variant == "xnnpack") entries.emplace("session.intra_op.allow_spinning", "0");
   return entries;
 }
 
 class OrtSession final : public Session {
  public:
   // From `bytes` if there are any, and otherwise from the segment's path.
-  OrtSession(const Api& api, Environment* environment, const Provider* provider, Segment segment,
-             std::string bytes = {})
+  OrtSession(const Api& api, Environment* environment, const Provider* provider,
+             const OperatorLibraries& operators, Segment segment, std::string bytes = {})
       : api_(&api),
         environment_(environment),
         provider_(provider),
+        operators_(&operators),
+        values_(api),
         segment_(std::move(segment)),
         bytes_(std::move(bytes)) {
     for (const TensorSpec& spec : segment_.inputs) input_names_.push_back(spec.name.c_str());
@@ -68,9 +75,8 @@ class OrtSession final : public Session {
     inputs_.resize(input_names_.size());
     input_values_.resize(input_names_.size());
     output_values_.resize(output_names_.size());
-    output_strings_.resize(output_names_.size());
+    output_copies_.resize(output_names_.size());
     bound_outputs_.resize(output_names_.size());
-    memory_ = api.make(api.ReleaseMemoryInfo, api.CreateCpuMemoryInfo, 0, 0);
   }
 
   OrtSession(const OrtSession&) = delete;
@@ -85,14 +91,7 @@ class OrtSession final : public Session {
   void prepare(const InputShapes& shapes) override {
     const auto turn = take_turn();
     const Api& api = *api_;
-    const auto options = api.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
-    api.check(api.SetIntraOpNumThreads(options.get(), segment_.backend.thread_count()));
-    api.check(api.SetInterOpNumThreads(options.get(), 1));
-    for (const auto& [key, value] : entries_of(segment_)) {
-      api.check(key == kOptimization
-                    ? api.SetSessionGraphOptimizationLevel(options.get(), optimization_level(value))
-                    : api.AddSessionConfigEntry(options.get(), key.c_str(), value.c_str()));
-    }
+    const auto options = make_options(segment_.backend.thread_count());
     if (!segment_.profile_folder.empty()) {
       api.check(api.EnableProfiling(options.get(), (segment_.profile_folder + "/ort").c_str()));
     }
@@ -108,26 +107,27 @@ class OrtSession final : public Session {
 
   void set_input(std::size_t index, const TensorView& tensor) override {
     Input& input = inputs_[index];
-    if (tensor.type == ElementType::kString) {
-      input.value = copy_strings(tensor);
-    } else if (!input.tensor) {
-      input.value = wrap(input.tensor.emplace(tensor));
-    } else if (input.tensor->assign(tensor)) {
-      input.value = wrap(*input.tensor);
+    const bool moved = !input.tensor || input.tensor->assign(tensor);
+    if (!input.tensor) input.tensor.emplace(tensor);
+    if (segment_.inputs[index].sequence) {
+      input.value = values_.as_sequence(*input.tensor);
+    } else if (moved || tensor.type == ElementType::kString) {
+      input.value = values_.as_tensor(*input.tensor);
     }
     input_values_[index] = input.value.get();
   }
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
     const TensorSpec& spec = segment_.inputs[index];
-    inputs_[index].value = wrap(spec.type, *spec.shape, memory);
+    if (spec.sequence) return false;
+    inputs_[index].value = values_.wrap(spec.type, *spec.shape, memory);
     input_values_[index] = inputs_[index].value.get();
     return true;
   }
 
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
     const TensorSpec& spec = segment_.outputs[index];
-    bound_outputs_[index] = wrap(spec.type, *spec.shape, memory);
+    bound_outputs_[index] = values_.wrap(spec.type, *spec.shape, memory);
     output_values_[index] = bound_outputs_[index].get();
     return true;
   }
@@ -144,18 +144,10 @@ class OrtSession final : public Session {
   }
 
   TensorView output(std::size_t index) override {
-    // A sequence or a map is computed, but cannot be handed over.
-    if (kind_of(segment_.outputs[index].type) == ElementKind::kOpaque) return {.shape = {0}};
-    const Api& api = *api_;
-    Value* const value = output_values_[index];
-    const auto [code, shape] = type_and_shape(api, value);
-    const ElementType type = type_of_code(onnx::type_codes(), code);
-    if (type == ElementType::kString) {
-      return output_strings_[index].emplace(read_strings(value, shape)).view();
-    }
-    void* data = nullptr;
-    api.check(api.GetTensorMutableData(value, &data));
-    return {type, shape, {static_cast<const std::byte*>(data), byte_size(type, shape)}};
+    // A map is computed, but cannot be handed over.
+    const ElementType type = segment_.outputs[index].type;
+    if (kind_of(type) == ElementKind::kOpaque) return {.shape = {0}};
+    return values_.read(output_values_[index], type, output_copies_[index]);
   }
 
   EffectiveSettings settings() override {
@@ -168,7 +160,13 @@ class OrtSession final : public Session {
         std::to_string(optimization_level(level ? level.mapped() : "all"));
     EffectiveSettings settings{
         .threads = threads, .loads_in_prepare = true, .native = std::move(native)};
-    if (provider_ == nullptr) return settings;
+    if (const auto& libraries = segment_.backend.operator_libraries; !libraries.empty())
+      settings.native["custom_ops_libraries"] = join(libraries, ":");
+    if (provider_ == nullptr) {
+      if (widens_f16()) settings.float_type = ElementType::kF32;
+      return settings;
+    }
+    settings.float_type = lowered_type(segment_.backend.variant, provider_->options());
     settings.delegation = provider_->delegation(session_.get());
     for (const auto& [key, value] : provider_->options())
       settings.native["provider." + key] = value;
@@ -176,7 +174,8 @@ class OrtSession final : public Session {
   }
 
   std::vector<Legs*> legs() override {
-    if (provider_ == nullptr) return {nullptr};
+    if (provider_ == nullptr || !provider_->has_device() || !passes_only_tensors())
+      return {nullptr};
     device_run_ = make_device_run(*api_, provider_->calls(), environment_, session_.get(),
                                   {input_names_, input_values_, output_names_, output_values_});
     return {device_run_.get()};
@@ -208,6 +207,39 @@ class OrtSession final : public Session {
     return provider_ != nullptr ? provider_->take_turn() : std::unique_lock<std::mutex>();
   }
 
+  Handle<SessionOptions> make_options(int threads) const {
+    const Api& api = *api_;
+    auto options = api.make(api.ReleaseSessionOptions, api.CreateSessionOptions);
+    api.check(api.SetIntraOpNumThreads(options.get(), threads));
+    api.check(api.SetInterOpNumThreads(options.get(), 1));
+    for (const auto& [key, value] : entries_of(segment_)) {
+      api.check(key == kOptimization
+                    ? api.SetSessionGraphOptimizationLevel(options.get(), optimization_level(value))
+                    : api.AddSessionConfigEntry(options.get(), key.c_str(), value.c_str()));
+    }
+    operators_->add_to(api, options.get());
+    return options;
+  }
+
+  // Found when it is first asked, which is outside every timed phase.
+  bool widens_f16() {
+    if (!widens_f16_) {
+      widens_f16_ = !segment_.f16_probe.empty() &&
+                    casts_to_f32(*api_, environment_, make_options(1).get(), segment_.f16_probe);
+    }
+    return *widens_f16_;
+  }
+
+  // Only then can a run be repeated in the device's memory, whose places go by the session's
+  // inputs.
+  bool passes_only_tensors() const {
+    std::size_t count = 0;
+    api_->check(api_->SessionGetInputCount(session_.get(), &count));
+    const auto is_tensor = [&](const Value* value) { return values_.is_tensor(value); };
+    return count == input_values_.size() && std::ranges::all_of(input_values_, is_tensor) &&
+           std::ranges::all_of(output_values_, is_tensor);
+  }
+
   void create_session(SessionOptions* options) {
     const Api& api = *api_;
     if (bytes_.empty()) {
@@ -223,46 +255,6 @@ class OrtSession final : public Session {
                         bytes.size(), options);
   }
 
-  static int code_of(ElementType type) {
-    return code_of_type(onnx::type_codes(), type).value_or(0);
-  }
-
-  Handle<Value> wrap(const Tensor& tensor) const {
-    return wrap(tensor.view().type, tensor.view().shape, tensor.bytes());
-  }
-
-  Handle<Value> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory) const {
-    return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(),
-                      memory.data(), memory.size(), shape.data(), shape.size(), code_of(type));
-  }
-
-  Handle<Value> copy_strings(const TensorView& tensor) const {
-    void* allocator = nullptr;
-    api_->check(api_->GetAllocatorWithDefaultOptions(&allocator));
-    auto value = api_->make(api_->ReleaseValue, api_->CreateTensorAsOrtValue, allocator,
-                            tensor.shape.data(), tensor.shape.size(), code_of(tensor.type));
-    const auto views = tensor.strings();
-    const std::vector<std::string> terminated(views.begin(), views.end());
-    std::vector<const char*> pointers(terminated.size());
-    std::ranges::transform(terminated, pointers.begin(), &std::string::c_str);
-    api_->check(api_->FillStringTensor(value.get(), pointers.data(), pointers.size()));
-    return value;
-  }
-
-  Tensor read_strings(const Value* value, const Shape& shape) const {
-    std::size_t size = 0;
-    api_->check(api_->GetStringTensorDataLength(value, &size));
-    std::string text(size, '\0');
-    const std::size_t count = element_count(shape);
-    std::vector<std::size_t> starts(count + 1, size);
-    api_->check(api_->GetStringTensorContent(value, text.data(), size, starts.data(), count));
-    std::vector<std::string_view> strings(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      strings[i] = std::string_view(text).substr(starts[i], starts[i + 1] - starts[i]);
-    }
-    return Tensor::of_strings(shape, strings);
-  }
-
   void release_outputs() {
     for (std::size_t i = 0; i < output_values_.size(); ++i) {
       if (!bound_outputs_[i]) api_->ReleaseValue(std::exchange(output_values_[i], nullptr));
@@ -272,14 +264,16 @@ class OrtSession final : public Session {
   const Api* api_;
   Environment* environment_;
   const Provider* provider_;  // Null for the CPU's.
+  const OperatorLibraries* operators_;
+  Values values_;
   Segment segment_;
   std::string bytes_;  // Until it is prepared.
-  Handle<MemoryInfo> memory_;
+  std::optional<bool> widens_f16_;
   Handle<InferenceSession> session_;
   std::size_t runs_ = 0;
   std::size_t warmup_runs_ = 0;
   std::vector<Input> inputs_;
-  std::vector<std::optional<Tensor>> output_strings_;
+  std::vector<std::optional<Tensor>> output_copies_;
   std::vector<Handle<Value>> bound_outputs_;
   // The arrays that Run takes.
   std::vector<const char*> input_names_;
@@ -292,7 +286,8 @@ class OrtSession final : public Session {
 
 class OrtEngine final : public Engine {
  public:
-  OrtEngine(const BackendSpec& spec, const std::string& file) : library_(file), api_(library_) {
+  OrtEngine(const BackendSpec& spec, const std::string& file)
+      : library_(file), api_(library_), operators_(spec.operator_libraries) {
     constexpr int kWarnings = 2;
     environment_ = api_.make(api_.ReleaseEnv, api_.CreateEnv, kWarnings, "nnlap");
     api_.check(api_.DisableTelemetryEvents(environment_.get()));
@@ -307,17 +302,19 @@ class OrtEngine final : public Engine {
   std::vector<std::string> variants() const override { return offered_providers(library_); }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), segment);
+    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), operators_,
+                                        segment);
   }
 
   std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), segment,
-                                        onnx::cut_in_place(model, segment));
+    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), operators_,
+                                        segment, onnx::cut_in_place(model, segment));
   }
 
  private:
   SharedLibrary library_;
   Api api_;
+  OperatorLibraries operators_;
   Handle<Environment> environment_;
   std::unique_ptr<Provider> provider_;
 };

@@ -9,6 +9,8 @@
 #include "core/base/error.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "device/engine/ort/appending.h"
+#include "device/engine/ort/nvidia.h"
 #include "device/engine/ort/qnn.h"
 
 namespace nnlap::ort {
@@ -24,14 +26,20 @@ std::string variant_of(std::string_view provider) {
   return lowercase(provider.substr(0, provider.find("ExecutionProvider")));
 }
 
+// The folders of wheels, first the one that holds the library.
+std::vector<std::filesystem::path> sites_for(const SharedLibrary& library) {
+  std::vector<std::filesystem::path> sites = package_folders();
+  const std::filesystem::path file = std::filesystem::absolute(library.path());
+  sites.insert(sites.begin(), file.parent_path().parent_path().parent_path());
+  return sites;
+}
+
 // By variant: those beside the library, and those of wheels.
 std::map<std::string, std::filesystem::path> find_plugins(const SharedLibrary& library) {
   const std::filesystem::path folder = std::filesystem::path(library.path()).parent_path();
   const std::string file = fmt::format("{}*.so", kLibraryStem);
   std::vector<std::filesystem::path> files = find_matches(folder, file);
-  std::vector<std::filesystem::path> sites = package_folders();
-  sites.insert(sites.begin(), folder.parent_path().parent_path());
-  for (const std::filesystem::path& site : sites)
+  for (const std::filesystem::path& site : sites_for(library))
     std::ranges::move(find_matches(site, "onnxruntime_*/" + file), std::back_inserter(files));
 
   std::map<std::string, std::filesystem::path> plugins;
@@ -50,6 +58,15 @@ std::vector<std::string> built_in_providers(const Api& api) {
   return providers;
 }
 
+void with_nvidia_hint(const auto& load) {
+  try {
+    load();
+  } catch (const Error& error) {
+    const std::string remedy = nvidia_remedy(error.message());
+    throw remedy.empty() ? error : error.with_hint(remedy);
+  }
+}
+
 void prepare_process_for(const BackendSpec& spec, const SharedLibrary& library) {
   if (spec.variant == "webgpu") {
     hide_software_vulkan();
@@ -59,13 +76,13 @@ void prepare_process_for(const BackendSpec& spec, const SharedLibrary& library) 
   }
   if (spec.variant == "qnn" && !spec.settings.contains("backend_path"))
     offer_qnn_libraries(std::filesystem::path(library.path()).parent_path());
+  if (spec.variant == "cuda" || spec.variant == "tensorrt")
+    offer_nvidia_libraries(sites_for(library), spec.variant == "tensorrt");
+  // TensorRT would compute f32 in TF32, and its provider has no option for that.
+  if (spec.variant == "tensorrt") setenv("NVIDIA_TF32_OVERRIDE", "0", 0);
 }
 
 }  // namespace
-
-bool is_provider_option(const BackendSpec& spec, const std::string& key) {
-  return spec.variant != "cpu" && key != "optimization" && !contains(key, ".");
-}
 
 std::vector<std::string> offered_providers(const SharedLibrary& library) {
   std::vector<std::string> variants;
@@ -74,6 +91,7 @@ std::vector<std::string> offered_providers(const SharedLibrary& library) {
   for (const auto& [variant, path] : find_plugins(library)) {
     if (std::ranges::count(variants, variant) == 0) variants.push_back(variant);
   }
+  std::erase(variants, "azure");  // It only holds the settings of operators that call a service.
   return variants;
 }
 
@@ -89,35 +107,32 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
   const bool is_named = spec_.settings.contains(kPluginKey);
   if (const auto given = spec_.settings.extract(kPluginKey))
     plugin = weakly_canonical(std::filesystem::absolute(given.mapped()));
-  const ProviderDevice* const* devices = nullptr;
-  std::size_t count = 0;
-  const auto find_device = [&] {
-    api.check(calls_.GetEpDevices(environment, &devices, &count));
-    for (const ProviderDevice* device : std::span(devices, count)) {
-      if (variant_of(calls_.EpDevice_EpName(device)) != spec_.variant) continue;
-      if (device_ == nullptr ||
-          calls_.HardwareDevice_Type(calls_.EpDevice_Device(device_)) == kCpuHardware)
-        device_ = device;
-    }
-    return device_ != nullptr;
-  };
+  options_ = provider_options(spec_);
+  for (const std::string& name : built_in_providers(api)) {
+    if (variant_of(name) == spec_.variant) name_ = name;
+  }
   // The environment is the process's, so another backend may have registered the plug-in.
   static std::map<std::string, std::string> registered;
   if (find_device() && is_named && registered[spec_.variant] != plugin)
     throw engine_error("this process already has another provider named '{}' than {}",
                        spec_.variant, plugin);
+  if (!is_named && !name_.empty() && is_no_plugin(spec_.variant)) plugin.clear();
   if (device_ == nullptr && !plugin.empty()) {
-    registered[spec_.variant] = plugin;
-    api.check(calls_.RegisterExecutionProviderLibrary(environment, spec_.variant.c_str(),
-                                                      plugin.c_str()));
-    if (!find_device())
+    if (!registered.contains(spec_.variant)) register_plugin(plugin);
+    registered.emplace(spec_.variant, plugin);
+    // CUDA's plug-in looks for GPUs in /sys, which containers hide. Its own call does not.
+    if (!find_device() && (is_named || name_.empty()))
       throw engine_error("{} has no device for a provider named '{}'", plugin, spec_.variant);
   }
-  if (device_ != nullptr) name_ = calls_.EpDevice_EpName(device_);
-  for (const std::string& name : built_in_providers(api)) {
-    if (name_.empty() && variant_of(name) == spec_.variant) name_ = name;
+  if (device_ != nullptr) {
+    name_ = calls_.EpDevice_EpName(device_);
+    return;
   }
-  if (!name_.empty()) return;
+  if (!name_.empty()) {
+    // This loads the provider's libraries, so one that is missing is told before any model is.
+    add_to(api.make(api.ReleaseSessionOptions, api.CreateSessionOptions).get());
+    return;
+  }
   if (spec_.variant == "webgpu") {
     throw engine_error("ONNX Runtime's WebGPU plug-in is not installed")
         .with_hint("`pip install onnxruntime-ep-webgpu` in nnlap's environment");
@@ -127,58 +142,50 @@ Provider::Provider(const SharedLibrary& library, const Api& api, Environment* en
                              join(offered_providers(library)), kPluginKey));
 }
 
+bool Provider::find_device() {
+  const ProviderDevice* const* devices = nullptr;
+  std::size_t count = 0;
+  api_->check(calls_.GetEpDevices(environment_, &devices, &count));
+  for (const ProviderDevice* device : std::span(devices, count)) {
+    if (variant_of(calls_.EpDevice_EpName(device)) != spec_.variant) continue;
+    if (device_ == nullptr ||
+        calls_.HardwareDevice_Type(calls_.EpDevice_Device(device_)) == kCpuHardware)
+      device_ = device;
+  }
+  return device_ != nullptr;
+}
+
+void Provider::register_plugin(const std::string& plugin) {
+  with_nvidia_hint([&] {
+    api_->check(calls_.RegisterExecutionProviderLibrary(environment_, spec_.variant.c_str(),
+                                                        plugin.c_str()));
+  });
+}
+
 std::unique_lock<std::mutex> Provider::take_turn() const {
   static std::mutex context;
   return spec_.variant == "webgpu" ? std::unique_lock(context) : std::unique_lock<std::mutex>();
 }
 
-std::map<std::string, std::string> Provider::options() const {
-  std::map<std::string, std::string> options = spec_.settings;
-  std::erase_if(options,
-                [&](const auto& entry) { return !is_provider_option(spec_, entry.first); });
-  // Left alone, these two depart from the precision and the threads that a result would claim.
-  if (spec_.variant == "cuda") options.emplace("use_tf32", "0");
-  if (spec_.variant == "xnnpack")
-    options.emplace("intra_op_num_threads", std::to_string(spec_.thread_count()));
-  return options;
-}
-
 void Provider::add_to(SessionOptions* session_options) const {
-  const std::map<std::string, std::string> entries = options();
-  std::vector<const char*> keys;
-  std::vector<const char*> values;
-  for (const auto& [key, value] : entries) {
-    keys.push_back(key.c_str());
-    values.push_back(value.c_str());
-  }
   api_->check(
       api_->AddSessionConfigEntry(session_options, "session.record_ep_graph_assignment_info", "1"));
-  if (device_ != nullptr) {
-    api_->check(calls_.SessionOptionsAppendExecutionProvider_V2(
-        session_options, environment_, &device_, 1, keys.data(), values.data(), keys.size()));
-  } else if (spec_.variant == "nnapi") {
-    // NNAPI has a call of its own, and flags in place of options.
-    const auto flags = parse_unsigned(entries.contains("flags") ? entries.at("flags") : "0");
-    if (!flags || entries.size() > entries.count("flags"))
-      throw usage_error("NNAPI's one option is set.flags=NUMBER");
-    api_->check(library_->require<Status*(SessionOptions*, std::uint32_t)>(
-        "OrtSessionOptionsAppendExecutionProvider_Nnapi")(session_options, *flags));
-  } else {
-    api_->check(calls_.SessionOptionsAppendExecutionProvider(
-        session_options, name_.c_str(), keys.data(), values.data(), keys.size()));
+  if (device_ == nullptr) {
+    with_nvidia_hint(
+        [&] { append_built_in(*library_, spec_.variant, name_, options_, session_options); });
+    return;
   }
+  const auto [keys, values] = OptionArrays(options_);
+  api_->check(calls_.SessionOptionsAppendExecutionProvider_V2(
+      session_options, environment_, &device_, 1, keys.data(), values.data(), keys.size()));
 }
 
 std::optional<Adapter> Provider::adapter() const {
   if (spec_.variant == "webgpu") return webgpu_adapter(spec_.settings.contains("powerPreference"));
   constexpr auto kOnCpu = std::to_array<std::string_view>({"xnnpack", "dnnl", "acl", "azure"});
   if (std::ranges::count(kOnCpu, spec_.variant) != 0) return std::nullopt;
-  // The provider's own options may choose another device than the one that it was given.
-  for (const char* key : {"backend_type", "backend_path", "device_type", "device_id"}) {
-    if (const auto chosen = spec_.settings.find(key); chosen != spec_.settings.end())
-      return Adapter{fmt::format("{}, {} {}", name_, key, chosen->second),
-                     contains(lowercase(chosen->second), "cpu")};
-  }
+  if (const auto chosen = chosen_device(spec_.variant, options_))
+    return Adapter{fmt::format("{}, {}", name_, *chosen), contains(lowercase(*chosen), "cpu")};
   if (device_ == nullptr) return Adapter{name_};
   const Hardware* const hardware = calls_.EpDevice_Device(device_);
   const int kind = calls_.HardwareDevice_Type(hardware);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -9,13 +8,11 @@
 #include "core/plan/backend_spec.h"
 #include "core/plan/engine_facts.h"
 #include "device/engine/ort/api.h"
+#include "device/engine/ort/provider_options.h"
 
 namespace nnlap::ort {
 
-// Whether a set.KEY is for the execution provider, and not for the session.
-bool is_provider_option(const BackendSpec& spec, const std::string& key);
-
-// The variants that this build and the installed plug-ins offer.
+// The variants that this build and the installed plug-ins offer for running models.
 std::vector<std::string> offered_providers(const SharedLibrary& library);
 
 // An execution provider other than the CPU's, built in or from a plug-in library.
@@ -30,19 +27,26 @@ class Provider {
   // Hold the lock to make, run or end a session: WebGPU's sessions share one unguarded context.
   std::unique_lock<std::mutex> take_turn() const;
 
-  std::map<std::string, std::string> options() const;
+  const Options& options() const { return options_; }
   void add_to(SessionOptions* session_options) const;
+
+  // Whether the environment can copy tensors to its device, which takes a plug-in.
+  bool has_device() const { return device_ != nullptr; }
 
   // Nothing for a provider that computes on the CPU.
   std::optional<Adapter> adapter() const;
   Delegation delegation(const InferenceSession* session) const;
 
  private:
+  bool find_device();
+  void register_plugin(const std::string& plugin);
+
   const SharedLibrary* library_;
   const Api* api_;
   ProviderApi calls_;
   Environment* environment_;
   BackendSpec spec_;
+  Options options_;
   std::string name_;                        // As in "WebGpuExecutionProvider".
   const ProviderDevice* device_ = nullptr;  // Older providers have none.
 };
