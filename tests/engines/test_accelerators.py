@@ -184,8 +184,19 @@ def test_a_profile_has_the_gpus_own_kernels(examples, model, backend):
 def test_the_list_asks_each_engine():
     listed = {row["name"]: row for row in nnlap("backends", "--json", "-").document["backends"]}
     assert all(listed[backend]["adapter"]["software"] for _, backend in GPU_BACKENDS)
-    assert listed["ort:azure"]["available"]
+    assert all(listed[backend]["available"] for _, backend in GPU_BACKENDS)
+    assert "ort:azure" not in listed
     assert "set.dispatch_dir" in listed["litert:npu"]["hint"]
+
+
+def test_a_backend_that_will_not_start_on_the_adapter_is_listed_as_missing():
+    debians = {"VK_DRIVER_FILES": DEBIANS_DRIVER}
+    listed = nnlap("backends", "--json", "-", env=debians).document["backends"]
+    by_name = {row["name"]: row for row in listed}
+    for name in ("litert:gpu", "ort:webgpu"):
+        assert not by_name[name]["available"]
+        assert "adapter" in by_name[name]["error"].lower()
+    assert by_name["iree:vulkan"]["available"]
 
 
 def test_a_software_adapter_is_not_raced_unasked(examples):

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/transport/adb.h"
-#include "host/workload/backend_choice.h"
+#include "host/workload/optional_inputs.h"
 #include "host/workload/subject.h"
 
 namespace nnlap {
@@ -11,8 +11,10 @@ namespace {
 
 SignatureSummary summarize_part(const Part& part, const std::optional<std::vector<Shape>>& shapes) {
   const Signature& signature = part.signature;
-  SignatureSummary summary{
-      .name = signature.name, .inputs = signature.inputs, .outputs = signature.outputs};
+  SignatureSummary summary{.name = signature.name,
+                           .inputs = signature.inputs,
+                           .outputs = signature.outputs,
+                           .optional_inputs = signature.optional_inputs};
   if (!has_graph(part.model.format)) return summary;
   const std::vector<TensorSpec> values = values_of(part, shapes);
   summary.counted_shapes = shapes.value_or(std::vector<Shape>());
@@ -49,7 +51,8 @@ ModelSummary inspect_model(const ModelRequest& request, Observer& observer) {
   const CompileTarget target{describe_device(allowed_cpus()), {}, [&] {
                                observer.on_progress("compiling", std::nullopt);
                              }};
-  Workload workload = open_workload(request.path, request.signature, target);
+  Workload workload =
+      with_named_inputs(open_workload(request.path, request.signature, target), {.model = request});
   Part& first = workload.parts.front();
   ModelSummary summary{workload.path, workload.format, first.model.producer, first.model.opset};
   for (const Part& part : workload.parts) {
@@ -72,24 +75,6 @@ ModelSummary inspect_model(const ModelRequest& request, Observer& observer) {
     add_signatures(workload, request, summary);
   }
   return summary;
-}
-
-std::vector<BackendStatus> list_backends(RunnerOptions options, Observer& observer) {
-  options.exclusive = false;
-  Runner runner(std::move(options), observer);
-  std::vector<BackendStatus> backends;
-  for (const EngineFacts& engine : runner.engines()) {
-    for (const std::string& variant : variants_of(runner, engine)) {
-      const BackendSpec spec{.engine = engine.name, .variant = variant};
-      BackendStatus& status = backends.emplace_back(BackendStatus{spec.name(), engine.formats});
-      try {
-        status.engine = identify(runner, spec);
-      } catch (const Error& error) {
-        status.unavailable = error;
-      }
-    }
-  }
-  return backends;
 }
 
 std::vector<DeviceStatus> list_devices(std::vector<Device> devices, RunnerOptions options) {

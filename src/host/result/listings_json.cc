@@ -13,6 +13,8 @@ Json spec_json(const TensorSpec& spec) {
   if (spec.shape) json["shape"] = *spec.shape;
   if (!spec.has_fixed_shape() && !spec.dimension_names.empty())
     json["dimension_names"] = spec.dimension_names;
+  if (spec.sequence) json["sequence"] = true;
+  if (spec.has_default) json["has_default"] = true;
   if (const auto& quantization = spec.quantization) {
     json["quantization"] = {{"scale", quantization->scale},
                             {"zero_point", quantization->zero_point},
@@ -33,6 +35,8 @@ Json signature_json(const SignatureSummary& signature) {
   Json json{{"name", signature.name}};
   add_text(json, "file", signature.file);
   json["inputs"] = array_of(signature.inputs, spec_json);
+  if (!signature.optional_inputs.empty())
+    json["optional_inputs"] = array_of(signature.optional_inputs, spec_json);
   json["outputs"] = array_of(signature.outputs, spec_json);
   if (const auto& census = signature.census) {
     json["precision"] = signature.precision;

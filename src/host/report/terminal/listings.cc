@@ -12,19 +12,32 @@ namespace {
 
 constexpr std::size_t kEveryLine = std::numeric_limits<std::size_t>::max();
 
+// Some exporters list every weight as an input with a default.
+constexpr std::size_t kMostOptionalLines = 12;
+
+std::string spec_text(const TensorSpec& spec) {
+  std::string text = fmt::format("{}: {} {}", spec.name, name_of(spec.type), spec.shape_text());
+  if (spec.sequence) text += ", a sequence along the first axis";
+  if (spec.has_default) text += ", with a default";
+  if (const auto& quantization = spec.quantization) {
+    text += quantization->channels > 1
+                ? fmt::format(", quantised in {} channels", quantization->channels)
+                : fmt::format(", scale {:.6g}, zero point {}", quantization->scale,
+                              quantization->zero_point);
+  }
+  return text;
+}
+
 std::vector<std::string> spec_lines(std::span<const TensorSpec> specs) {
   std::vector<std::string> lines;
-  for (const TensorSpec& spec : specs) {
-    std::string line = fmt::format("{}  {}: {} {}", lines.size(), spec.name, name_of(spec.type),
-                                   spec.shape_text());
-    if (const auto& quantization = spec.quantization) {
-      line += quantization->channels > 1
-                  ? fmt::format(", quantised in {} channels", quantization->channels)
-                  : fmt::format(", scale {:.6g}, zero point {}", quantization->scale,
-                                quantization->zero_point);
-    }
-    lines.push_back(std::move(line));
-  }
+  for (const TensorSpec& spec : specs)
+    lines.push_back(fmt::format("{}  {}", lines.size(), spec_text(spec)));
+  return lines;
+}
+
+std::vector<std::string> unnumbered_lines(std::span<const TensorSpec> specs) {
+  std::vector<std::string> lines(specs.size());
+  std::ranges::transform(specs, lines.begin(), spec_text);
   return lines;
 }
 
@@ -84,6 +97,7 @@ void write_model(Page& page, const ModelSummary& model) {
     if (!signature.file.empty()) page.field("Model", signature.file, Tone::kStrong);
     if (!signature.name.empty()) page.field("Signature", signature.name, Tone::kStrong);
     page.fields("Inputs", spec_lines(signature.inputs), kEveryLine);
+    page.fields("Optional", unnumbered_lines(signature.optional_inputs), kMostOptionalLines);
     page.fields("Outputs", spec_lines(signature.outputs), kEveryLine);
     if (signature.census) write_census(page, signature, *signature.census);
   }
