@@ -28,6 +28,9 @@ target_link_libraries(faulty-litert PRIVATE "${NNLAP_SITE_FOLDER}/ai_edge_litert
 # An external delegate for LiteRT's Interpreter.
 add_library(negating-delegate MODULE support/negating_delegate.c)
 
+# The real ONNX Runtime, claiming a provider that it lacks.
+add_library(pretending-ort MODULE support/pretending_ort.c)
+
 # Puts the strict phone's shell under its made-up kernel.
 add_executable(hand-over-calls support/arm64/hand_over_calls.c)
 
