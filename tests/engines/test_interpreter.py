@@ -181,7 +181,7 @@ def test_the_profile_blames_the_large_operator(way):
     writer.end_graph(tensors[:1], tensors[-1:])
     arguments = [models.save(writer), "-b", way.spec, "--no-check", *BRIEFLY, "--json", "-"]
     operators = nnlap("profile", *arguments, program=way.program).result["operators"]
-    assert len(operators) == 3
+    assert [operator["type"] for operator in operators].count("FULLY_CONNECTED") == 3
     assert max(operators, key=lambda operator: operator["time_ms"])["index"] == 1
 
 
