@@ -151,6 +151,16 @@ class TestAModelThatCompiledModelRefuses:
         assert all("interpreter" in result["label"] for result in ours)
         assert any(cause in note for note in ours[0]["notes"])
 
+    def test_a_split_moves_too_and_a_plan_is_run_as_it_is(self, make, cause):
+        place = ["--place", "ADD=openvino"]
+        results = nnlap("compare", make(), *place, *BRIEFLY, "--json", "-").document["results"]
+        assert [result["status"] for result in results] == ["ok", "ok"]
+        assert results[1]["label"].startswith("litert:interpreter,threads=1 + ")
+        run(make(), "--save-plan", "plan.json", "--no-check")
+        planned = run(make(), "--plan", "plan.json")
+        assert "in_place_of" not in planned["backend"]
+        assert not any(cause in note for note in planned["notes"])
+
     def test_where_there_is_no_python(self, make, cause):
         library = next(NNLAP.parents[1].glob("lib/nnlap/engines/ai_edge_litert/libLiteRt.so"))
         Path("engines/ai_edge_litert").mkdir(parents=True)
@@ -163,6 +173,14 @@ class TestAModelThatCompiledModelRefuses:
 def test_an_ordinary_model_does_not_race_on_it():
     results = nnlap("compare", models.scaling(), *BRIEFLY, "--json", "-").document["results"]
     assert "interpreter" not in {result["backend"]["variant"] for result in results}
+
+
+def test_each_engine_races_only_on_the_formats_that_it_takes(examples):
+    files = [examples / "small.tflite", examples / "small.onnx"]
+    arguments = [*files, "-b", "litert", "-b", "ort", "--no-check", *BRIEFLY, "--json", "-"]
+    results = nnlap("compare", *arguments).document["results"]
+    pairs = [(result["model"]["format"], result["backend"]["engine"]) for result in results]
+    assert pairs == [("tflite", "litert"), ("onnx", "ort")]
 
 
 def test_a_cut(way, examples):

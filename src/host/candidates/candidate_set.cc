@@ -12,20 +12,22 @@
 namespace nnlap {
 namespace {
 
-// Whether it is on CompiledModel by nnlap's choice, not the user's.
-bool may_move(const ComparedCandidate& candidate, const BackendSpec& backend) {
+// The CompiledModel backend that the candidate has by nnlap's choice, not the user's; or nothing.
+std::optional<BackendSpec> replaceable_backend(const ComparedCandidate& candidate) {
   const CandidateRequest& request = candidate.request;
   const bool is_named = request.backend && !request.backend->variant.empty();
-  return has_interpreter_twin(backend) && !request.plan && !request.placement &&
-         (candidate.is_unasked || !is_named);
+  if (request.plan || request.placement || (is_named && !candidate.is_unasked)) return std::nullopt;
+  const Placement placement = candidate.description.placement();
+  for (const PlacedSegment& segment : placement.segments) {
+    if (has_interpreter_twin(segment.backend)) return segment.backend;
+  }
+  return std::nullopt;
 }
 
-std::string relabelled(const Description& description, const BackendSpec& backend) {
-  std::string label = description.label;
-  const std::string earlier = description.backend.text();
-  const std::size_t at = label.find(earlier);
-  if (at == std::string::npos) return fmt::format("{} on {}", label, backend.name());
-  return label.replace(at, earlier.size(), backend.text());
+std::string relabelled(std::string label, const BackendSpec& from, const BackendSpec& to) {
+  const std::size_t at = label.find(from.text());
+  if (at == std::string::npos) return fmt::format("{} on {}", label, to.name());
+  return label.replace(at, from.text().size(), to.text());
 }
 
 }  // namespace
@@ -131,10 +133,14 @@ void CandidateSet::choose_for(ComparedCandidate& candidate) {
   const Workload& workload = candidate.model->model.workload();
   Description& description = candidate.description;
   description.backend = backend.value_or(BackendSpec{});
+  // A plan names its own backends, so the default is not used.
+  const bool is_ours = !candidate.request.plan && !candidate.request.placement;
+  Notices unheard;
   candidate.attempt([&] {
-    description.backend = choose_backend(runner_, backend, workload, description.notices);
+    description.backend =
+        choose_backend(runner_, backend, workload, is_ours ? description.notices : unheard);
   });
-  description.in_place_of = displaced_backend(backend, description.backend, workload);
+  if (is_ours) description.in_place_of = displaced_backend(backend, description.backend, workload);
   description.label = label_of(candidate.request, description.backend);
 }
 
@@ -166,19 +172,22 @@ void CandidateSet::attempt(ComparedCandidate& candidate, const std::function<voi
   const Description before = candidate.description;
   candidate.attempt(body);
   const std::optional<Error> cause = candidate.error;
-  if (!cause || !is_compiled_model_failure(*cause) || !may_move(candidate, before.backend)) return;
+  if (!cause || !is_compiled_model_failure(*cause)) return;
+  const std::optional<BackendSpec> replaced = replaceable_backend(candidate);
+  if (!replaced) return;
 
   OpenModel& model = candidate.model->model;
   std::string known_before = model.workload().compiled_model_refusal;
   ComparedCandidate failed = candidate;
   model.set_compiled_model_refusal(refusal_in(*cause));
   static_cast<Measurement&>(candidate) = {before, failed.setup};
+  candidate.description.plan.reset();
   if (auto& backend = candidate.request.backend; backend && candidate.is_unasked) {
     backend = interpreter_twin(*backend);
     backend->variant.clear();  // So that the choice is noted.
   }
   choose_for(candidate);
-  candidate.description.label = relabelled(before, candidate.description.backend);
+  candidate.description.label = relabelled(before.label, *replaced, candidate.description.backend);
   candidate.attempt(body);
   if (!candidate.error || !compiled_model_limit_in(*cause).empty()) return;
   candidate = std::move(failed);

@@ -68,9 +68,13 @@ void measure_setting(OpenModel& model, const CandidateRequest& wanted, const Sha
 Findings measure_settings(Runner& runner, OpenModel& model,
                           const std::optional<BackendSpec>& backend) {
   Description blank = model.description();
-  blank.backend = choose_backend(runner, backend, model.workload(), blank.notices);
-  blank.in_place_of = displaced_backend(backend, blank.backend, model.workload());
   const PlacingRequest& placing = model.request().placing;
+  // A plan names its own backends, so the default is not used.
+  const bool is_ours = placing.plans.empty();
+  Notices unheard;
+  blank.backend =
+      choose_backend(runner, backend, model.workload(), is_ours ? blank.notices : unheard);
+  if (is_ours) blank.in_place_of = displaced_backend(backend, blank.backend, model.workload());
   CandidateRequest wanted{backend, placing.rules};
   if (!placing.executors.empty()) wanted.executor = placing.executors.front();
   if (!placing.plans.empty()) wanted.plan = placing.plans.front();

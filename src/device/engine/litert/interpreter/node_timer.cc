@@ -1,15 +1,27 @@
 #include "device/engine/litert/interpreter/node_timer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace nnlap::litert::classic {
 namespace {
 
-// What the graph's delegates are decides which of its steps count as having fallen back.
+// Which delegates took something. That decides which steps count as having fallen back.
 struct Delegates {
   bool any = false;
   bool external = false;
 };
+
+Delegates delegates_of(const GraphWatch& watch) {
+  Delegates delegates;
+  for (std::size_t graph = 0; graph < watch.graph_count(); ++graph) {
+    for (const Step& step : watch.steps(graph)) {
+      delegates.any |= step.is_partition();
+      delegates.external |= step.is_partition() && !step.is_xnnpack();
+    }
+  }
+  return delegates;
+}
 
 Kernel kernel_of_step(const Step& step, std::size_t graph, const Delegates& delegates) {
   if (!step.is_partition()) {
@@ -29,13 +41,9 @@ Kernel kernel_of_step(const Step& step, std::size_t graph, const Delegates& dele
 
 void NodeTimer::attach(const GraphWatch& watch) {
   hook_of_.clear();
+  const Delegates delegates = delegates_of(watch);
   for (std::size_t graph = 0; graph < watch.graph_count(); ++graph) {
-    const std::vector<Step> steps = watch.steps(graph);
-    const Delegates delegates{std::ranges::any_of(steps, &Step::is_partition),
-                              std::ranges::any_of(steps, [](const Step& step) {
-                                return step.is_partition() && !step.is_xnnpack();
-                              })};
-    for (const Step& step : steps) {
+    for (const Step& step : watch.steps(graph)) {
       Registration::Invoke& invoke = step.registration->invoke;
       if (invoke == nullptr) continue;  // Its kernel is reached through the opaque interface.
       Hook& hook = hooks_[{graph, step.index}];

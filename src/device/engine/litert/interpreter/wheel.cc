@@ -1,3 +1,4 @@
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "device/engine/litert/interpreter/interpreter.h"
 #include "device/engine/python.h"
@@ -105,8 +106,12 @@ class WheelRuntime final : public Runtime {
         options_(std::move(options)),
         python_(program_, "LiteRT's Interpreter") {
     const Python::Turn turn(python_);
-    wheel_ = python_.call(python_.run_module("nnlap_litert", kWheelSource), "Wheel", "(y)",
-                          packages.c_str());
+    const PythonObject module = python_.run_module("nnlap_litert", kWheelSource);
+    try {
+      wheel_ = python_.call(module, "Wheel", "(y)", packages.c_str());
+    } catch (const Error& error) {
+      throw error.with_hint(fmt::format("run `{} -m pip install ai-edge-litert`", program_));
+    }
   }
   WheelRuntime(const WheelRuntime&) = delete;
   WheelRuntime& operator=(const WheelRuntime&) = delete;
