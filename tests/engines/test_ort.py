@@ -75,7 +75,7 @@ def test_a_plan_that_names_a_library_must_be_trusted(custom):
 @pytest.mark.parametrize(
     ("backend", "cause"),
     [
-        (f"{WITH_OPS},ops=absent.so", "ops=absent.so"),
+        (f"{WITH_OPS},ops=absent.so", "absent.so: cannot open"),
         (f"ort,ops={ROOT}/build/tests/libpretending-ort.so", "RegisterCustomOps"),
         (f"openvino,ops={EXTENSIONS}", "only ort"),
     ],

@@ -160,3 +160,8 @@ def test_a_failed_row_gives_its_whole_cause(with_map):
     table = nnlap("compare", with_map, "-b", "ort", "-b", "openvino", *BRIEFLY, status=None).stdout
     (row,) = (line for line in table.splitlines() if "failed:" in line)
     assert "by_class" in row
+
+
+def test_an_output_is_fed_to_an_input_that_has_a_default():
+    given = [with_default(), "-i", "1,2", "--shape", "offset=2", "--steps", 3]
+    assert outputs(*given, "--feed", "y=offset") == {"y": [-6, -12]}
