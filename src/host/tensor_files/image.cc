@@ -1,8 +1,6 @@
 #include "host/tensor_files/image.h"
 
 #include <fmt/ranges.h>
-#include <libexif/exif-data.h>
-#include <stb/stb_image.h>
 #include <stb/stb_image_resize.h>
 
 #include <algorithm>
@@ -10,24 +8,15 @@
 #include <limits>
 
 #include "core/base/error.h"
-#include "core/base/handle.h"
 #include "core/base/mapped_file.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/elements.h"
+#include "host/tensor_files/picture.h"
 
 namespace nnlap {
 namespace {
 
 constexpr double kBrightest = 255;
-
-struct Picture {
-  int width = 0;
-  int height = 0;
-  int channels = 0;
-  std::vector<std::uint8_t> pixels;
-
-  std::size_t offset(std::int64_t y, std::int64_t x) const { return ((y * width) + x) * channels; }
-};
 
 // Where a port keeps each of a picture's dimensions. A leading one is the batch.
 struct Axes {
@@ -60,49 +49,6 @@ Axes find_axes(const TensorSpec& port, std::optional<ImageLayout> layout) {
                       shape[axes.channels]);
   }
   return axes;
-}
-
-// Cameras store the pixels as the sensor saw them, and a tag from 1 to 8 for how it was held.
-int read_orientation(const std::uint8_t* data, unsigned size) {
-  const Handle<ExifData> exif(exif_data_new_from_data(data, size), exif_data_unref);
-  const ExifEntry* const entry =
-      exif ? exif_content_get_entry(exif.get()->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION) : nullptr;
-  if (entry == nullptr || entry->size < sizeof(ExifShort)) return 1;
-  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
-}
-
-Picture turned_upright(Picture stored, int orientation) {
-  if (orientation < 2 || orientation > 8) return stored;
-  const bool transposed = orientation >= 5;
-  const bool mirrored = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool flipped = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Picture upright = stored;
-  if (transposed) std::swap(upright.width, upright.height);
-  for (int y = 0; y < stored.height; ++y) {
-    for (int x = 0; x < stored.width; ++x) {
-      const int row = flipped ? stored.height - 1 - y : y;
-      const int column = mirrored ? stored.width - 1 - x : x;
-      std::copy_n(
-          &stored.pixels[stored.offset(y, x)], stored.channels,
-          &upright.pixels[transposed ? upright.offset(column, row) : upright.offset(row, column)]);
-    }
-  }
-  return upright;
-}
-
-Picture decode(const std::filesystem::path& path, int channels) {
-  const MappedFile file(path);
-  const auto* const data = reinterpret_cast<const std::uint8_t*>(file.bytes().data());
-  const int size =
-      static_cast<int>(std::min<std::size_t>(file.bytes().size(), std::numeric_limits<int>::max()));
-  Picture picture{.channels = channels};
-  const Handle<void> decoded(
-      stbi_load_from_memory(data, size, &picture.width, &picture.height, nullptr, channels),
-      stbi_image_free);
-  if (!decoded) throw usage_error("cannot decode the image: {}", stbi_failure_reason());
-  const auto* const pixels = static_cast<const std::uint8_t*>(decoded.get());
-  picture.pixels.assign(pixels, pixels + picture.offset(picture.height, 0));
-  return turned_upright(std::move(picture), read_orientation(data, size));
 }
 
 Picture resized(Picture picture, int width, int height) {
@@ -176,7 +122,7 @@ Tensor read_image(const std::filesystem::path& path, const TensorSpec& port,
                         channels);
     }
   }
-  Picture picture = decode(path, channels);
+  Picture picture = decode_picture(MappedFile(path).bytes(), channels, image_named(path));
   const int width = settle(axes.width, picture.width);
   const int height = settle(axes.height, picture.height);
   settle(0, 1);

@@ -3,9 +3,31 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/base/text.h"
+#include "host/tensor_files/file_content.h"
 
 namespace nnlap {
+namespace {
+
+void require_raw(const std::filesystem::path& path, std::span<const std::byte> bytes,
+                 std::size_t item_size) {
+  if (const FileContent content = content_of(bytes); content.container != Container::kNone) {
+    throw usage_error("this is {}, and not raw numbers", content.name)
+        .with_hint(content.container == Container::kOther
+                       ? "save the tensor as .npy, .npz or .csv"
+                       : "give it as @FILE, with no shape and type before it");
+  }
+  const std::string extension = extension_of(path);
+  if (looks_like_text(bytes, item_size, extension == ".bin" || extension == ".raw")) {
+    throw usage_error("this is text, and not raw numbers")
+        .with_hint(
+            "text is read from a .csv, .tsv, .json or .txt file that is given as @FILE; if "
+            "these bytes are the elements, save them as .npy");
+  }
+}
+
+}  // namespace
 
 Shape shape_holding(const TensorSpec& spec, std::int64_t count) {
   if (!spec.shape || std::ranges::count(*spec.shape, kFreeDimension) > 1) {
@@ -29,12 +51,14 @@ Shape shape_holding(const TensorSpec& spec, std::int64_t count) {
 }
 
 HeldTensor read_raw(const std::filesystem::path& path, const TensorSpec& spec) {
-  const std::size_t size = MappedFile(path).bytes().size();
+  const MappedFile file(path);
+  const std::size_t size = file.bytes().size();
   const std::size_t item_size = size_of(spec.type);
   if (item_size == 0) {
     throw usage_error("a raw file needs a known numeric type")
         .with_hint("put the shape and type first, as in 1x8xf32=@FILE, or use a .npy file");
   }
+  require_raw(path, file.bytes(), item_size);
   if (spec.shape && is_fixed(*spec.shape) && byte_size(spec.type, *spec.shape) != size) {
     throw usage_error("it needs {} bytes ({} {}), but the raw file has {}",
                       byte_size(spec.type, *spec.shape), name_of(spec.type), spec.shape_text(),

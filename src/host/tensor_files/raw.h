@@ -7,7 +7,8 @@
 
 namespace nnlap {
 
-// Maps a file of bare little-endian elements, which must fill `spec` exactly.
+// Maps a file of bare little-endian elements, which must fill `spec` exactly. Text, images and
+// other known kinds of file are refused, even if their size fits.
 HeldTensor read_raw(const std::filesystem::path& path, const TensorSpec& spec);
 
 // The shape within `spec` that has `count` elements: its own if it is fixed, or with its one free
