@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tests.support import models
 from tests.support.product import refusal, run
@@ -59,3 +61,61 @@ def test_an_unclear_layout_asks_for_the_flag():
     model = models.identity(shape="1,3,5,3")
     assert "--image-layout" in refusal(model, "-i", "@photo.png")
     assert run(model, "-i", "@photo.png", "--image-layout", "nchw")["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("a.webp", "WEBP"), ("a.bmp", "BMP"), ("a.gif", "GIF"), ("a.jpg", "WEBP"), ("a.bin", "PNG")],
+)
+def test_each_kind_is_read_whatever_its_name(name, kind):
+    Image.fromarray(PIXELS).save(name, kind, lossless=True)
+    np.testing.assert_array_equal(received(name, element="u8"), Image.open(name).convert("RGB"))
+
+
+def test_grey_does_not_depend_on_the_kind():
+    Image.fromarray(PIXELS).save("a.webp", lossless=True)
+    grey = {"element": "u8", "shape": "1,5,6,1"}
+    np.testing.assert_array_equal(received("a.webp", **grey), received("photo.png", **grey))
+
+
+@pytest.mark.parametrize("extension", ["png", "webp"])
+def test_every_orientation_is_honoured(extension):
+    Path("turned").mkdir()
+    exif = Image.Exif()
+    for tag in range(1, 9):
+        exif[0x112] = tag
+        Image.fromarray(PIXELS).save(f"turned/{tag}.{extension}", exif=exif, lossless=True)
+    run(models.identity("u8", "1,h,w,3"), "-i", "@turned", "--dump-inputs", "seen/")
+    for tag in range(1, 9):
+        upright = ImageOps.exif_transpose(Image.open(f"turned/{tag}.{extension}"))
+        np.testing.assert_array_equal(np.load(f"seen/sample_{tag - 1}.npz")["x"][0], upright)
+
+
+def test_a_folder_may_mix_kinds_and_none_is_skipped():
+    Path("photos").mkdir()
+    for name, kind in {"a.png": "PNG", "b.jfif": "JPEG", "c.webp": "WEBP", "d": "BMP"}.items():
+        Image.fromarray(PIXELS).save(f"photos/{name}", kind)
+    model = models.identity("u8", "1,5,6,3")
+    run(model, "-i", "@photos", "--dump-inputs", "seen/")
+    assert len(list(Path("seen").iterdir())) == 4
+    Image.fromarray(PIXELS).save("photos/e.tif")
+    assert "e.tif: input 'x': this is a TIFF image" in refusal(model, "-i", "@photos")
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "AVIF", "PNG"])
+def test_an_image_is_never_taken_for_raw_numbers(kind):
+    Image.fromarray(PIXELS).save("a.raw", kind)
+    given = f"{Path('a.raw').stat().st_size}xu8=@a.raw"
+    assert f"{kind} image" in refusal(models.identity("u8", "n"), "-i", given)
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.bmp", "a.gif"])
+def test_an_image_that_is_cut_short_is_refused(name):
+    Image.fromarray(PIXELS).save(name)
+    Path(name).write_bytes(Path(name).read_bytes()[:-12])
+    assert "cut short" in refusal(models.identity("u8", "1,5,6,3"), "-i", f"@{name}")
+
+
+def test_too_many_pixels_are_refused_before_they_are_decoded():
+    Path("a.gif").write_bytes(b"GIF89a" + bytes([0, 100, 0, 100, 0, 0, 0]) + b";")
+    assert "limit of 250000000 pixels" in refusal(models.identity("u8", "1,5,6,3"), "-i", "@a.gif")

@@ -7,6 +7,7 @@ import numpy as np
 import onnx
 import pytest
 
+from examples.tflite_writer import TfliteWriter
 from tests.support import models
 from tests.support.product import refusal, run
 
@@ -188,3 +189,32 @@ def test_a_dump_that_fails_keeps_the_timing():
     result = run(models.identity("string", "1"), "--dump", "out.bin", status=2)
     assert result["latency_ms"]["n"] == 12
     assert result["warnings"][-1]["code"] == "dump_failed"
+
+
+@pytest.mark.parametrize(
+    ("names", "difference"),
+    [("ba", 4), ("bz", 4), (["", "a"], 4), ("xy", -4), ("10", -4), ("bb", -4)],
+)
+def test_a_data_set_goes_by_its_names_where_they_are_the_ports(names, difference):
+    def save(file, name, value):
+        onnx.save_tensor(onnx.numpy_helper.from_array(np.float32([value] * 2), name), f"set/{file}")
+
+    Path("set").mkdir()
+    save("input_0.pb", names[0], 1)
+    save("input_1.pb", names[1], 5)
+    save("output_0.pb", "s", 6)
+    save("output_1.pb", "d", difference)
+    run(models.difference(), "-i", "@set", "--expect", "@set")
+
+
+def test_a_tensors_name_works_beside_the_signatures():
+    writer = TfliteWriter()
+    x = writer.tensor([-1, 2], name="x")
+    writer.end_graph([x], [writer.operator("NEG", [x], writer.tensor([-1, 2], name="y"))], "main")
+    first, last = writer.model.subgraphs[0].tensors
+    first.name, last.name = "main_x:0", "Call:0"
+    np.savez("in.npz", **{"main_x:0": np.float32([[1, 2], [3, 4]])})
+    arguments = ["--shape", "main_x:0=2x2", "-i", "@in.npz", "--expect", "Call:0=-1 -2 -3 -4"]
+    result = run(models.save(writer), *arguments, "--dump", "Call:0=out.npy")
+    assert result["inputs"][0]["name"] == "x"
+    assert np.load("out.npy").tolist() == [[-1, -2], [-3, -4]]

@@ -76,7 +76,8 @@ class GivenReader {
     const std::size_t port = named ? *named : free_port();
     try {
       add(port,
-          in_context(ports_.label(port), [&] { return parse_literal(text, ports_.specs[port]); }),
+          in_context(ports_.label(port),
+                     [&] { return parse_literal(text, spec_for_bare_values(ports_, port)); }),
           "literal", 0);
     } catch (const Error& error) {
       std::error_code not_a_path;
@@ -86,24 +87,23 @@ class GivenReader {
   }
 
   void read_path(std::optional<std::size_t> named, const fs::path& path) {
-    const std::vector<fs::path> files = list_samples(path, *notices_);
-    for (std::size_t sample = 0; sample < files.size(); ++sample) {
-      const fs::path& file = files[sample];
+    std::size_t count = 0;
+    for (const fs::path& file : list_samples(path, *notices_)) {
       in_context(file.string(), [&] {
-        const std::size_t port = named ? *named : free_port();
-        if (is_bundle(file)) {
-          add_bundle(named, read_bundle(file, ports_, port), path, sample);
-          return;
+        for (const TensorList& sample :
+             read_samples(file, ports_, named ? *named : free_port(), *image_, *notices_)) {
+          if (count < kMostSamples) add_sample(named, sample, path, count);
+          ++count;
         }
-        const NamedTensor single = in_context(ports_.label(port), [&] {
-          return read_single(file, ports_.specs[port], *image_, *notices_);
-        });
-        add(named.value_or(ports_.find(single.name).value_or(port)), single.tensor, path, sample);
       });
+    }
+    if (count > kMostSamples) {
+      notices_->note(fmt::format("{}: only the first {} of {} samples were used", path.string(),
+                                 kMostSamples, count));
     }
   }
 
-  void add_bundle(std::optional<std::size_t> named, const TensorList& tensors,
+  void add_sample(std::optional<std::size_t> named, const TensorList& tensors,
                   const std::string& source, std::size_t sample) {
     if (tensors.empty()) throw usage_error("it holds no {}s", ports_.noun());
     if (named) {

@@ -19,8 +19,10 @@ std::string_view Ports::noun() const { return side == Side::kInput ? "input" : "
 
 std::optional<std::size_t> Ports::find(const PortSelector& selector) const {
   const auto& [name, index] = selector;
-  if (!name.empty() && std::ranges::count(specs, name, &TensorSpec::name) == 1)
-    return std::ranges::find(specs, name, &TensorSpec::name) - specs.begin();
+  for (const auto field : {&TensorSpec::name, &TensorSpec::alias}) {
+    if (!name.empty() && std::ranges::count(specs, name, field) == 1)
+      return std::ranges::find(specs, name, field) - specs.begin();
+  }
   return index && *index < size() ? index : std::nullopt;
 }
 
@@ -48,6 +50,8 @@ std::string Ports::listing() const {
   std::vector<std::string> names;
   for (const TensorSpec& spec : specs.first(std::min(size(), kMostListed))) {
     names.push_back(fmt::format("{} '{}'", names.size(), spec.name));
+    if (!spec.alias.empty() && spec.alias != spec.name)
+      names.back() += fmt::format(" or '{}'", spec.alias);
   }
   if (size() > kMostListed) names.emplace_back("and more that `nnlap inspect` shows");
   return fmt::format("its {}s are {}", noun(), join(names));

@@ -7,6 +7,8 @@
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "host/inputs/text_samples.h"
+#include "host/tensor_files/file_content.h"
 #include "host/tensor_files/hdf5.h"
 #include "host/tensor_files/literal.h"
 #include "host/tensor_files/natural_order.h"
@@ -19,8 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMostSamples = 1000;
-
 // In the order in which a folder of mixed files is searched for its samples.
 enum class FileKind : std::uint8_t {
   kDataSet,
@@ -31,8 +31,21 @@ enum class FileKind : std::uint8_t {
   kImage,
   kRaw,
   kList,
+  kTable,
+  kJson,
   kUnknown
 };
+
+FileKind kind_of_content(const fs::path& path) {
+  try {
+    const FileContent content = content_of(MappedFile(path).bytes());
+    if (content.container == Container::kNpy) return FileKind::kNpy;
+    if (content.container == Container::kHdf5) return FileKind::kHdf5;
+    return content.is_image() ? FileKind::kImage : FileKind::kUnknown;
+  } catch (const Error&) {
+    return FileKind::kUnknown;  // Reading it will say why.
+  }
+}
 
 FileKind kind_of_file(const fs::path& path) {
   std::error_code unreadable;
@@ -43,9 +56,19 @@ FileKind kind_of_file(const fs::path& path) {
   if (extension == ".h5" || extension == ".hdf5") return FileKind::kHdf5;
   if (extension == ".npy") return FileKind::kNpy;
   if (extension == ".pb") return FileKind::kProto;
-  if (extension == ".png" || extension == ".jpg" || extension == ".jpeg") return FileKind::kImage;
+  if (image_named(path).is_image()) return FileKind::kImage;
   if (extension == ".bin" || extension == ".raw") return FileKind::kRaw;
-  return extension == ".txt" ? FileKind::kList : FileKind::kUnknown;
+  if (extension == ".txt") return FileKind::kList;
+  if (extension == ".csv" || extension == ".tsv") return FileKind::kTable;
+  return extension == ".json" ? FileKind::kJson : kind_of_content(path);
+}
+
+std::string read_decoded(const fs::path& path, limits::Limit size) {
+  const MappedFile file(path);
+  size.require(file.bytes().size());
+  if (const FileContent content = content_of(file.bytes()); content.container != Container::kNone)
+    throw usage_error("this is {}, and not text", content.name);
+  return decode_text(file.bytes());
 }
 
 // A line of a list: [PORT=]LITERAL, where the port's name may itself hold '='.
@@ -64,7 +87,7 @@ ListLine divide_line(std::string_view line, const Ports& ports) {
 }
 
 TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_port) {
-  const std::string text = read_text(path, limits::kDataBytes);
+  const std::string text = read_decoded(path, limits::kDataBytes);
   TensorList tensors;
   std::size_t number = 0;
   for (const std::string_view raw_line : split(text, '\n')) {
@@ -79,11 +102,42 @@ TensorList read_list(const fs::path& path, const Ports& ports, std::size_t next_
             .with_hint("write each tensor on one line");
       }
       tensors.push_back({std::string(divided.key), in_context(ports.label(port), [&] {
-                           return parse_literal(divided.literal, ports.specs[port]);
+                           return parse_literal(divided.literal, spec_for_bare_values(ports, port));
                          })});
     });
   }
   return tensors;
+}
+
+// Exporters leave all sorts of names in TensorProtos. One counts if it is a port's, and no other
+// tensor's. If some count, the other tensors take the ports that are left, in order.
+TensorList with_names_of_ports(TensorList tensors, const Ports& ports) {
+  std::vector<std::optional<std::size_t>> named;
+  for (const NamedTensor& entry : tensors) named.push_back(ports.find(PortSelector{entry.name}));
+  std::vector<bool> taken(ports.size());
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (named[i] && std::ranges::count(named, named[i]) == 1) {
+      taken[*named[i]] = true;
+    } else {
+      tensors[i].name.clear();
+    }
+  }
+  if (std::ranges::count(taken, true) == 0) return tensors;
+  auto left = taken.begin();
+  for (NamedTensor& entry : tensors) {
+    if (!entry.name.empty()) continue;
+    left = std::find(left, taken.end(), false);
+    if (left == taken.end()) break;
+    entry.name = ports.specs[left++ - taken.begin()].name;
+  }
+  return tensors;
+}
+
+NamedTensor read_single(const fs::path& path, FileKind kind, const TensorSpec& port,
+                        const ImageOptions& image, Notices& notices) {
+  if (kind == FileKind::kNpy) return {"", read_npy(path)};
+  if (kind == FileKind::kImage) return {"", HeldTensor(read_image(path, port, image, notices))};
+  return {"", read_raw(path, port)};
 }
 
 bool is_folder_of_samples(const fs::path& path) {
@@ -120,8 +174,8 @@ void add_files_of_sample(const fs::path& sample, std::vector<fs::path>& files) {
   files.push_back(sample);
   if (kind != FileKind::kList) return;
   try {
-    const MappedFile list(sample);
-    for (const std::string_view line : tokens(as_text(list.bytes()), "\n"))
+    const std::string list = read_decoded(sample, limits::kDataBytes);
+    for (const std::string_view line : tokens(list, "\n"))
       std::ranges::move(paths_in_literal(line), std::back_inserter(files));
   } catch (const Error&) {
     return;  // Reading its tensors will say why.
@@ -136,7 +190,9 @@ std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
   if (failure) throw usage_error("{}: cannot open: {}", path.string(), failure.message());
   if (kind == FileKind::kUnknown) {
     throw usage_error("{}: the folder holds no samples", path.string())
-        .with_hint("samples are .npy, .npz, .h5, .pb, .png, .jpg, .bin, .raw or .txt files");
+        .with_hint(
+            "samples are images, or .npy, .npz, .h5, .pb, .bin, .raw, .txt, .csv, .tsv or .json "
+            "files");
   }
   std::ranges::sort(samples, naturally_before);
   if (others != 0 && kind != FileKind::kDataSet) {
@@ -177,37 +233,42 @@ std::vector<fs::path> paths_in_literal(std::string_view text) {
   return paths;
 }
 
-bool is_bundle(const fs::path& path) {
+bool is_text_table(const fs::path& path) {
   const FileKind kind = kind_of_file(path);
-  return kind == FileKind::kDataSet || kind == FileKind::kNpz || kind == FileKind::kHdf5 ||
-         kind == FileKind::kList;
+  return kind == FileKind::kTable || kind == FileKind::kJson;
 }
 
-TensorList read_bundle(const fs::path& path, const Ports& ports, std::size_t first_port) {
-  switch (kind_of_file(path)) {
+std::vector<TensorList> read_samples(const fs::path& path, const Ports& ports, std::size_t own_port,
+                                     const ImageOptions& image, Notices& notices) {
+  FileKind kind = kind_of_file(path);
+  if (kind == FileKind::kRaw) kind = kind_of_content(path);
+  switch (kind) {
     case FileKind::kDataSet:
-      return read_test_data_set(path, ports.noun());
+      return {with_names_of_ports(read_test_data_set(path, ports.noun()), ports)};
+    case FileKind::kProto:
+      return {with_names_of_ports({read_tensor_proto(path)}, ports)};
     case FileKind::kNpz:
-      return read_npz(path);
+      return {read_npz(path)};
     case FileKind::kHdf5:
-      return read_hdf5(path);
+      return {read_hdf5(path)};
+    case FileKind::kList:
+      return {read_list(path, ports, own_port)};
+    case FileKind::kTable:
+      return samples_in_csv(read_decoded(path, limits::kTableBytes),
+                            extension_of(path) == ".tsv" ? '\t' : ',', ports, own_port, notices);
+    case FileKind::kJson:
+      return samples_in_json(read_decoded(path, limits::kTableBytes), ports, own_port);
     default:
-      return read_list(path, ports, first_port);
+      return {{in_context(ports.label(own_port), [&] {
+        return read_single(path, kind, spec_for_bare_values(ports, own_port), image, notices);
+      })}};
   }
 }
 
-NamedTensor read_single(const fs::path& path, const TensorSpec& port, const ImageOptions& image,
-                        Notices& notices) {
-  switch (kind_of_file(path)) {
-    case FileKind::kNpy:
-      return {"", read_npy(path)};
-    case FileKind::kProto:
-      return read_tensor_proto(path);
-    case FileKind::kImage:
-      return {"", HeldTensor(read_image(path, port, image, notices))};
-    default:
-      return {"", read_raw(path, port)};
-  }
+TensorSpec spec_for_bare_values(const Ports& ports, std::size_t port) {
+  const TensorSpec& spec = ports.specs[port];
+  if (ports.side == Side::kInput || spec.has_fixed_shape()) return spec;
+  return {spec.name, spec.type, Shape{kFreeDimension}};
 }
 
 }  // namespace nnlap

@@ -8,8 +8,11 @@
 #include "host/tensor_files/image.h"
 #include "host/tensor_files/named_tensor.h"
 
-// Chooses a reader for each file that holds a sample, by its extension.
+// Chooses a reader for each file that holds a sample, by its extension. Where that tells no more
+// than raw, the file's first bytes decide.
 namespace nnlap {
+
+inline constexpr std::size_t kMostSamples = 1000;
 
 // The samples at a path: itself, or what it holds if it is a folder of samples, in natural order.
 std::vector<std::filesystem::path> list_samples(const std::filesystem::path& path,
@@ -25,15 +28,19 @@ bool would_be_sample(const std::filesystem::path& folder, const std::filesystem:
 // several, since names and paths may hold an @ too.
 std::vector<std::filesystem::path> paths_in_literal(std::string_view text);
 
-// A bundle can hold several tensors and says what each is: .npz, HDF5, a test_data_set folder or a
-// .txt list of literals. Any other file holds one.
-bool is_bundle(const std::filesystem::path& path);
+// Whether it is a .csv, .tsv or .json file, whose rows may be samples.
+bool is_text_table(const std::filesystem::path& path);
 
-// The lines of a list that name no port are for those from `first_port` on.
-TensorList read_bundle(const std::filesystem::path& path, const Ports& ports,
-                       std::size_t first_port);
+// What one file, or one test_data_set folder, holds: usually one sample, and from a table or JSON
+// perhaps many. Text and images are read for the ports that they name, or else for `own_port` and
+// those after it. A name that the file only happens to carry, as a .pb's, is kept if it is a
+// port's.
+std::vector<TensorList> read_samples(const std::filesystem::path& path, const Ports& ports,
+                                     std::size_t own_port, const ImageOptions& image,
+                                     Notices& notices);
 
-NamedTensor read_single(const std::filesystem::path& path, const TensorSpec& port,
-                        const ImageOptions& image, Notices& notices);
+// What raw elements or a literal with no shape must fill. An output with free dimensions is
+// compared flat, so it takes any number of them.
+TensorSpec spec_for_bare_values(const Ports& ports, std::size_t port);
 
 }  // namespace nnlap

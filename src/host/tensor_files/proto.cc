@@ -80,9 +80,7 @@ TensorList read_test_data_set(const fs::path& folder, std::string_view side) {
   TensorList tensors;
   for (std::string name = member_name(side, 0); exists(folder / name);
        name = member_name(side, tensors.size())) {
-    // The position in the file's name decides, as it does for ONNX's own runner.
-    tensors.push_back(
-        {"", in_context(name, [&] { return read_tensor_proto(folder / name).tensor; })});
+    tensors.push_back(in_context(name, [&] { return read_tensor_proto(folder / name); }));
   }
   return tensors;
 }

@@ -11,7 +11,7 @@ namespace nnlap {
 NamedTensor read_tensor_proto(const std::filesystem::path& path);
 
 // A folder like ONNX's test_data_set_0 holds input_0.pb, input_1.pb, ..., output_0.pb, ...
-// `side` is "input" or "output".
+// `side` is "input" or "output". The tensors are read in that order, with the names that they hold.
 bool is_test_data_set(const std::filesystem::path& folder);
 TensorList read_test_data_set(const std::filesystem::path& folder, std::string_view side);
 void write_test_data_set(const std::filesystem::path& folder, std::string_view side,

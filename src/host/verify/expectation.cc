@@ -1,11 +1,14 @@
 #include "host/verify/expectation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
+#include "host/inputs/sample_files.h"
 
 namespace nnlap {
 namespace {
@@ -65,24 +68,42 @@ void compare_elements(const TensorView& actual, const TensorView& expected, std:
                   worst.severity};
 }
 
+// A table with a row for each run also fits an output whose batch is free, and was read as one
+// batch.
+void divide_table(Column& column, const TensorSpec& output, std::size_t runs) {
+  if (runs < 2 || column.samples.size() != 1 || output.has_fixed_shape() ||
+      !is_text_table(column.source))
+    return;
+  const HeldTensor whole = column.samples.front();
+  Shape shape = whole->shape;
+  if (shape.empty() || std::cmp_not_equal(shape.front(), runs) ||
+      whole->type == ElementType::kString)
+    return;
+  shape.front() = 1;
+  const std::size_t size = whole->bytes.size() / runs;
+  column.samples.clear();
+  for (std::size_t run = 0; run < runs; ++run)
+    column.samples.emplace_back(
+        Tensor(TensorView{whole->type, shape, whole->bytes.subspan(run * size, size)}));
+}
+
 }  // namespace
 
 Expectations::Expectations(const OutputRequest& request, std::span<const TensorSpec> outputs,
                            const InputSet& inputs, Notices& notices)
     : absolute_(request.absolute_tolerance), relative_(request.relative_tolerance) {
-  std::vector<TensorSpec> specs(outputs.begin(), outputs.end());
-  for (TensorSpec& spec : specs) {
-    if (!spec.has_fixed_shape()) spec = {spec.name, spec.type, Shape{kFreeDimension}};
-  }
-  expected_ = in_context("--expect", [&] {
-    return read_given(request.expected, {Side::kOutput, specs}, {}, notices);
-  });
-  for (std::size_t i = 0; i < specs.size(); ++i) {
-    outputs_.push_back({.name = specs[i].name, .source = expected_.columns[i].source});
-  }
-
   const std::size_t runs =
       inputs.feeds.empty() ? std::max<std::size_t>(inputs.given_samples, 1) : inputs.steps;
+  expected_ = in_context("--expect", [&] {
+    return read_given(request.expected, {Side::kOutput, outputs}, {}, notices);
+  });
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    outputs_.push_back({.name = outputs[i].name, .source = expected_.columns[i].source});
+    divide_table(expected_.columns[i], outputs[i], runs);
+  }
+  for (const Column& column : expected_.columns)
+    expected_.sample_count = std::max(expected_.sample_count, column.samples.size());
+
   if (covers_every_run() && expected_.sample_count != runs) {
     throw usage_error(
         "--expect has {} samples, but there {} {}", expected_.sample_count,
