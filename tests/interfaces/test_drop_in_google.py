@@ -253,3 +253,27 @@ def test_benchmark_model_runs_what_compiled_model_refuses(make):
     printed = benchmark_model(f"--graph={make()}", *flags).stdout
     assert "litert:interpreter,set.kernels=builtin" in printed
     assert re.search(r"\n\s+ADD\t", printed)
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [
+        ["*two.npy"],
+        ["@two.npy", "+two.npy"],
+        ["@two.npy", "*two.npy"],
+        ["@two.npy", "@two.npy"],
+        ["2x2xf32=@two.bin", "2x2xf32=+two.bin"],
+    ],
+)
+def test_one_file_gives_several_inputs_as_it_does_there(module, inputs):
+    arrays = np.arange(8, dtype=np.float32).reshape(2, 2, 2)
+    arrays.tofile("two.bin")
+    with Path("two.npy").open("wb") as file:
+        for array in arrays:
+            np.save(file, array)
+    arguments = [f"--module={module}", FEW, "--function=twice", *(f"--input={i}" for i in inputs)]
+    for tool in (theirs, ours):
+        assert "BM_twice" in tool(*arguments).stdout
+    if inputs[-1] != "@two.npy":
+        further = "--input=" + inputs[-1].replace("*", "+")
+        assert " only " in ours(*arguments, further, status=None).stderr

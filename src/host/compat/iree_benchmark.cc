@@ -10,8 +10,8 @@
 #include "core/base/text.h"
 #include "core/model/vmfb/reader.h"
 #include "host/compat/google_benchmark.h"
+#include "host/compat/iree_inputs.h"
 #include "host/compat/measuring.h"
-#include "host/compat/tensor_arguments.h"
 #include "host/files/clashes.h"
 #include "host/report/terminal/console.h"
 #include "host/report/text/escapes.h"
@@ -50,13 +50,11 @@ BackendSpec read_iree_backend(Flags& flags) {
   return backend;
 }
 
-std::vector<TensorRequest> read_iree_inputs(Flags& flags, const std::optional<std::string>& file) {
-  std::vector<TensorRequest> inputs;
-  for (const std::string& input : flags.take_all({"input", "function_input"}))
-    inputs.push_back(read_tensor_request(input));
+std::vector<std::string> read_iree_inputs(Flags& flags, const std::optional<std::string>& file) {
+  std::vector<std::string> inputs = flags.take_all({"input", "function_input"});
   const auto add_each = [&](std::string_view list, std::string_view separators) {
     for (const std::string_view input : tokens(list, separators)) {
-      if (!trim(input).empty()) inputs.push_back(read_tensor_request(input));
+      if (!trim(input).empty()) inputs.emplace_back(input);
     }
   };
   for (const std::string& list : flags.take_all({"inputs", "function_inputs"}))
@@ -139,7 +137,8 @@ void run_iree_benchmark(const Call& call) {
   const BackendSpec backend = read_iree_backend(flags);
   const auto named = flags.take({"function", "entry_function"});
   const auto inputs_file = flags.take({"inputs_file", "function_inputs_file"});
-  const std::vector<TensorRequest> inputs = read_iree_inputs(flags, inputs_file);
+  const IreeInputs given(read_iree_inputs(flags, inputs_file));
+  const std::vector<TensorRequest>& inputs = given.requests();
   const std::int64_t batch = flags.take_integer("batch_size", 1).value_or(1);
   flags.allow_only("batch_concurrency", {"1"});
   flags.allow_only("print_statistics", {"false", "0"});
@@ -154,6 +153,7 @@ void run_iree_benchmark(const Call& call) {
 
   Footprint footprint = footprint_of(request, flags);
   footprint.reads(inputs_file.value_or(""), "a file of inputs");
+  for (const std::string& path : given.divided_files()) footprint.reads(path, "a file of inputs");
   footprint.writes("--benchmark_out", benchmark.out().value_or(""));
   refuse_clashes(footprint);
   const Workload workload = open_model(request);

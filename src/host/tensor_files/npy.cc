@@ -207,6 +207,16 @@ HeldTensor read_npy(const std::filesystem::path& path) {
       TensorLocation{header.type, header.shape, absolute(path), header.offset, header.size});
 }
 
+std::vector<std::span<const std::byte>> split_npy(std::span<const std::byte> bytes) {
+  std::vector<std::span<const std::byte>> arrays;
+  do {
+    const Header header = read_header(bytes);
+    arrays.push_back(bytes.first(header.offset + header.size));
+    bytes = bytes.subspan(arrays.back().size());
+  } while (!bytes.empty());
+  return arrays;
+}
+
 std::string format_npy(const TensorView& tensor) {
   if (tensor.type == kString) return format_strings(tensor);
   if (tensor.type == kBF16) return format_npy(convert(tensor, kF32).view());

@@ -11,6 +11,9 @@ namespace nnlap {
 HeldTensor read_npy(const std::filesystem::path& path);
 Tensor parse_npy(std::span<const std::byte> bytes);
 
+// Each of the arrays that were saved into one file, one after another, as a .npy of its own.
+std::vector<std::span<const std::byte>> split_npy(std::span<const std::byte> bytes);
+
 // NumPy has no bf16, so that is written as f32.
 std::string format_npy(const TensorView& tensor);
 
