@@ -11,7 +11,7 @@ add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc
 target_link_libraries(nnlap-fuzzer PRIVATE nnlap_history nnlap_workload nnlap_protocol nnlap_tensor_files)
 if(NNLAP_FUZZING)
   foreach(target nnlap-fuzzer nnlap_cutting nnlap_history nnlap_workload nnlap_model nnlap_plan
-      nnlap_protocol nnlap_result nnlap_tensor nnlap_tensor_files)
+      nnlap_protocol nnlap_result nnlap_tensor nnlap_tensor_files nnlap_inputs)
     target_compile_options(${target} PRIVATE -O1 -fsanitize=fuzzer-no-link)
   endforeach()
   foreach(target nnlap-unit-tests nnlap_measure nnlap_schedule nnlap_stats)

@@ -8,6 +8,7 @@ from tests.support.product import ROOT
 FUZZER = ROOT / "build/sanitized/bin/nnlap-fuzzer"
 PARSERS = [
     *("tflite", "circle", "onnx", "vmfb", "literal", "npy"),
+    *("csv", "json_tensors", "image"),
     *("frame", "backend", "plan", "result", "manifest", "exec_time"),
     *("pte", "ptd"),
 ]

@@ -17,7 +17,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"frame", try_frame},       {"backend", try_backend},
       {"plan", try_plan},         {"result", try_result},
       {"manifest", try_manifest}, {"exec_time", try_exec_time},
-      {"pte", try_model},         {"ptd", try_ptd}};
+      {"pte", try_model},         {"ptd", try_ptd},
+      {"csv", try_csv},           {"json_tensors", try_json_tensors},
+      {"image", try_image}};
   static const char* const kName = std::getenv("PARSER");
   static const auto kChosen = kParsers.at(kName != nullptr ? kName : "");
   try {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -20,10 +21,12 @@
 #include "core/protocol/frame.h"
 #include "core/protocol/messages.h"
 #include "host/history/diff.h"
+#include "host/inputs/text_samples.h"
 #include "host/planner/exec_time.h"
 #include "host/result/json.h"
 #include "host/tensor_files/literal.h"
 #include "host/tensor_files/npy.h"
+#include "host/tensor_files/picture.h"
 #include "host/workload/workload.h"
 
 namespace nnlap::fuzzing {
@@ -82,6 +85,25 @@ void cut_in_half(const Model& model, const Signature& signature, std::span<const
   if (!units.empty()) standalone_file(model, cut_segment(graph, units, {}));
 }
 
+// Each is tried on ports of several kinds, and what it gives must suit them.
+template <typename Read>
+void try_on_ports(std::string_view bytes, const Read& read) {
+  const std::vector<TensorSpec> specs{{"a", ElementType::kF32, Shape{kFreeDimension, 2}},
+                                      {"b", ElementType::kI8, Shape{1, 2, 2}},
+                                      {"c", ElementType::kString, Shape{kFreeDimension}},
+                                      {"d", ElementType::kF16, std::nullopt}};
+  const Ports ports{bytes.size() % 2 == 0 ? Side::kInput : Side::kOutput, specs};
+  const std::size_t own = bytes.size() / 2 % specs.size();
+  looks_like_text(bytes_of(bytes), own + 1, false);
+  for (const TensorList& sample : read(decode_text(bytes_of(bytes)), ports, own)) {
+    for (const auto& [name, tensor] : sample) {
+      const TensorSpec& spec = specs[ports.find(name).value_or(own)];
+      require(tensor->type == spec.type &&
+              (ports.side == Side::kOutput || spec.admits(tensor->shape)));
+    }
+  }
+}
+
 }  // namespace
 
 void require(bool holds) {
@@ -124,10 +146,25 @@ void try_literal(std::string_view text) {
 }
 
 void try_npy(std::string_view bytes) {
-  const Tensor tensor = parse_npy(bytes_of(bytes));
+  const Tensor tensor = parse_npy(split_npy(bytes_of(bytes)).back());
   if (tensor.view().type == ElementType::kBF16) return;
   const std::string written = format_npy(tensor.view());
   require_same(tensor.view(), read_back([&] { return parse_npy(bytes_of(written)); }).view());
+}
+
+void try_csv(std::string_view bytes) {
+  try_on_ports(bytes, [](std::string_view text, const Ports& ports, std::size_t own) {
+    Notices notices;
+    return samples_in_csv(text, ',', ports, own, notices);
+  });
+}
+
+void try_json_tensors(std::string_view bytes) { try_on_ports(bytes, samples_in_json); }
+
+void try_image(std::string_view bytes) {
+  const int channels = std::array{1, 3, 4}.at(bytes.size() % 3);
+  const Picture picture = decode_picture(bytes_of(bytes), channels, {}, {1'000'000, "pixels"});
+  require(!picture.pixels.empty() && picture.pixels.size() == picture.offset(picture.height, 0));
 }
 
 void try_frame(std::string_view bytes) {

@@ -10,6 +10,7 @@ import msgpack
 import numpy as np
 import onnx
 from iree import compiler
+from PIL import Image
 
 from examples.tflite_writer import TfliteWriter
 from tests.support import models, pte
@@ -67,6 +68,33 @@ def arrays():
         yield file.getvalue()
 
 
+def tables():
+    texts = [
+        "a,b\n1,2\n3,4\n",
+        'sep=;\r\n1,5;"2"\r\n',
+        ",0,1\n0,1.5,2\n",
+        "# c\n1 2\n3 4",
+        "0,1\n2",
+    ]
+    return [
+        *(text.encode() + b"\n" * n for text in texts for n in range(8)),
+        "1\t2".encode("utf-16"),
+    ]
+
+
+def json_tensors():
+    values = [[[1, 2], [3, 4]], {"x": {"a": [1, 2], "c": "é"}}, [{"b": [1, 2, 3, 4]}, {"d": True}]]
+    return [json.dumps(value).encode() + b" " * n for value in values for n in range(8)]
+
+
+def images():
+    exif = Image.Exif()
+    exif[0x112] = 6
+    for kind in ("PNG", "JPEG", "WEBP", "BMP", "GIF"):
+        Image.linear_gradient("L").resize((5, 3)).save(file := io.BytesIO(), kind, exif=exif)
+        yield file.getvalue()
+
+
 def frames():
     tensor = {"type": 1, "shape": [2], "path": "/a", "offset": 0, "size": 8}
     backend = dict.fromkeys(["engine", "variant", "library", "cpus"], "a")
@@ -94,6 +122,9 @@ def write_seeds(folder):
         "ptd": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.ptd"))],
         "literal": [b"2x2xi32=[[1 2][3 4]]", b"f16=1e3", b'2xstring="a\\"b" c', b"2xi1=01", b"1 2"],
         "npy": arrays(),
+        "csv": tables(),
+        "json_tensors": json_tensors(),
+        "image": images(),
         "frame": frames(),
         "backend": [b"ort:cpu/webgpu,threads=1/all,cpus=0,2-3,precision=f16,lib=/a,set.b=c,d"],
         "plan": [(FORMAT_1 / "plan.json").read_bytes()],
