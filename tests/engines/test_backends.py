@@ -1,7 +1,6 @@
 """Every engine, through its real library."""
 
 import importlib.metadata
-import os
 from pathlib import Path
 
 import pytest
@@ -30,8 +29,7 @@ def test_each_backend_computes_what_numpy_does(examples, model, backend):
     assert result["expect"]["status"] == "pass"
     assert result["check"]["status"] == "pass"
     assert result["check"]["against"] != backend
-    threads = len(os.sched_getaffinity(0)) if backend == "onert:cpu" else 1
-    assert (result["backend"]["precision"], result["backend"]["threads"]) == ("f32", threads)
+    assert (result["backend"]["precision"], result["backend"]["threads"]) == ("f32", 1)
 
 
 @pytest.mark.parametrize("backend", [*TFLITE_BACKENDS, "iree"])

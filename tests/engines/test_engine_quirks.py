@@ -11,7 +11,7 @@ from examples.tflite_writer import TfliteWriter
 from tests.support import models
 from tests.support.devices import wait_for
 from tests.support.processes import marked_processes
-from tests.support.product import NNLAP, run, warning_codes
+from tests.support.product import NNLAP, run
 
 CPUS = os.sched_getaffinity(0)
 
@@ -34,15 +34,6 @@ def test_a_free_output_that_litert_works_out_beforehand_beside_one_that_it_canno
     writer.end_graph([x], [shape, writer.operator("NEG", [found], writer.tensor([-1, 1], "i8"))])
     run(models.save(writer), "-i", "1 0 1 1", "--dump", "out.txt")
     assert Path("out.txt").read_text() == "1xi32=4\n3x1xi64=0 -2 -3\n"
-
-
-def test_onerts_own_pool_is_counted(examples):
-    free = run(examples / "branchy.tflite", "-b", "onert")
-    assert free["backend"]["threads"] == len(CPUS)
-    assert "threads" in warning_codes(free)
-    held = run(examples / "branchy.tflite", "-b", f"onert,cpus={min(CPUS)}")
-    assert held["backend"]["threads"] == 1
-    assert run(models.scaling(), "-b", "onert")["backend"]["threads"] == 1
 
 
 def test_onert_is_not_traced_behind_our_back():

@@ -13,6 +13,7 @@ import pytest
 
 from tests.support.classic_litert import accumulator, resized_output
 from tests.support.models import onnx_model, scaling
+from tests.support.processes import onert_masks
 from tests.support.product import ROOT, run
 
 pytestmark = pytest.mark.xdist_group("library")
@@ -191,3 +192,15 @@ def test_a_plans_shapes_must_suit_the_model(client):
     plan["model"]["inputs"][0]["shape"] = []
     Path("plan.json").write_text(json.dumps(plan))
     assert client.open_plan("model.tflite") == BAD_INPUT
+
+
+def test_onert_keeps_to_one_cpu_and_leaves_the_apps_thread_as_it_was(client, examples):
+    def own_thread():
+        return os.sched_getaffinity(0), Path("/proc/thread-self/comm").read_text()
+
+    before = own_thread()
+    assert client.open(str(examples / "small.tflite"), b"onert,threads=1") == OK
+    assert client.set(np.load(examples / "small_input.npy")) == OK
+    assert (client.run(), client.run()) == (OK, OK)
+    assert {len(mask) for mask in onert_masks("self")} == {1}
+    assert own_thread() == before

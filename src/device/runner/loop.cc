@@ -16,6 +16,20 @@ void record_segments(Stream& stream, Nanoseconds run_start, bool keep, protocol:
   }
 }
 
+// A paced block lets go between runs, since a device may pause a core that it finds idle.
+class KeptCpus {
+ public:
+  explicit KeptCpus(const Stream& stream) : session_(stream.session) {
+    session_->keep_cpus(!stream.pacer.is_on());
+  }
+  KeptCpus(const KeptCpus&) = delete;
+  KeptCpus& operator=(const KeptCpus&) = delete;
+  ~KeptCpus() { session_->keep_cpus(false); }
+
+ private:
+  Session* session_;
+};
+
 void lead_in(Stream& stream) {
   if (stream.pacer.is_on()) stream.pacer.wait();
   const Nanoseconds start = now();
@@ -39,6 +53,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   const bool times_segments = request.time_segments || stream.trace->is_on();
   session.time_segments(times_segments);
   pacer.begin_block(request.pace);
+  const KeptCpus kept(stream);
   if (request.lead_in) lead_in(stream);
 
   const bool paced = pacer.is_on();

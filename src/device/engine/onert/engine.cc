@@ -7,14 +7,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <mutex>
-#include <thread>
 
 #include "core/base/error.h"
 #include "core/base/handle.h"
 #include "core/system/cpu_set.h"
-#include "core/system/threads.h"
 #include "device/engine/dynamic_outputs.h"
 #include "device/engine/onert/api.h"
+#include "device/engine/onert/cpu_claim.h"
 #include "device/engine/onert/profile.h"
 
 namespace nnlap::onert {
@@ -101,14 +100,19 @@ class OnertSession final : public Session {
     check(api.nnfw_load_model_from_file(session_.get(), segment_.path.c_str()), "load the model");
   }
 
+  OnertSession(const OnertSession&) = delete;
+  OnertSession& operator=(const OnertSession&) = delete;
+  ~OnertSession() override { close(); }
+
   void prepare(const InputShapes& shapes) override {
     const ExportedSettings settings(segment_);
     for (Api::Index i = 0; i < shapes.size(); ++i) {
       if (const auto& shape = shapes[i]) resize(i, *shape);
     }
-    const ThreadWatch watch;
+    range_ = allowed_cpus();
+    const CpuClaim claim(range_, segment_.backend.thread_count());
+    const ThreadCensus census;
     check(api_->nnfw_prepare(session_.get()), "prepare the model");
-    note_threads(watch);
     reserve_outputs(kDynamicOutputBytes);
   }
 
@@ -138,19 +142,23 @@ class OnertSession final : public Session {
   void run() override {
     // Some kernels read them only as they first run.
     std::optional<ExportedSettings> settings;
-    std::optional<ThreadWatch> watch;
-    if (runs_++ == 0) {
-      settings.emplace(segment_);
-      watch.emplace();
-    }
+    if (runs_++ == 0) settings.emplace(segment_);
+    std::optional<CpuClaim> claim;
+    if (!kept_ && needs_claim()) claim.emplace(range_, segment_.backend.thread_count());
+    std::optional<ThreadCensus> census;
+    if (std::exchange(may_start_threads_, false)) census.emplace();
     Status status = api_->nnfw_run(session_.get());
-    if (watch) note_threads(*watch);
     if (status == kOutputTooSmall) {
       reserve_outputs(kMostDynamicOutputBytes);
       ++runs_;
       status = api_->nnfw_run(session_.get());
     }
     check(status, "run the model");
+  }
+
+  void keep_cpus(bool on) override {
+    kept_.reset();
+    if (on && needs_claim()) kept_.emplace(range_, segment_.backend.thread_count());
   }
 
   TensorView output(std::size_t index) override {
@@ -162,8 +170,7 @@ class OnertSession final : public Session {
   EffectiveSettings settings() override {
     const auto variables = environment_of(segment_.backend);
     const bool halved = segment_.backend.variant == "acl_cl" && variables.at("FP16_ENABLE") != "0";
-    return {.threads = has_eigen_pool ? std::max(segment_.backend.thread_count(), cpu_count_)
-                                      : segment_.backend.thread_count(),
+    return {.threads = segment_.backend.thread_count(),
             .float_type = halved ? std::optional(ElementType::kF16) : std::nullopt,
             .native = variables};
   }
@@ -180,17 +187,17 @@ class OnertSession final : public Session {
   KernelProfile finish_profile() override {
     const std::size_t profiled_runs = runs_ - warmup_runs_;
     for (std::size_t left = runs_to_flush_trace(segment_.operator_count); left > 0; --left) run();
-    session_ = {};
+    close();
     return read_profile(segment_.profile_folder + "/trace.chrome.json", warmup_runs_,
                         profiled_runs);
   }
 
  private:
-  // Float convolutions, among others, ignore NUM_THREADS. They start a pool for the whole process,
-  // with a thread for each of the machine's CPUs.
-  void note_threads(const ThreadWatch& watch) {
-    cpu_count_ = static_cast<int>(allowed_cpus().size());
-    if (watch.started().size() >= std::thread::hardware_concurrency()) has_eigen_pool = true;
+  bool needs_claim() const { return may_start_threads_ || ThreadCensus::found_any(); }
+
+  void close() {
+    const ThreadCensus census;
+    session_ = {};
   }
 
   // Returns onert's code for the input's type.
@@ -201,6 +208,8 @@ class OnertSession final : public Session {
     if (shape.size() > info.dimensions.size()) {
       throw engine_error("onert takes at most {} dimensions", info.dimensions.size());
     }
+    may_start_threads_ |= element_count(shape) > most_elements_;
+    most_elements_ = std::max(most_elements_, element_count(shape));
     info.rank = static_cast<std::int32_t>(shape.size());
     std::ranges::copy(shape, info.dimensions.begin());
     check(api_->nnfw_set_input_tensorinfo(session_.get(), index, &info), "resize an input");
@@ -235,8 +244,10 @@ class OnertSession final : public Session {
   std::vector<std::optional<Tensor>> inputs_;
   std::vector<AlignedBuffer> outputs_;
   std::vector<std::span<std::byte>> bound_outputs_;
-  static inline std::atomic_bool has_eigen_pool = false;
-  int cpu_count_ = 1;
+  CpuSet range_;  // The CPUs of the thread that prepared it.
+  std::optional<CpuClaim> kept_;
+  bool may_start_threads_ = true;  // In the next run, since pools start as kernels first need them.
+  std::int64_t most_elements_ = 0;  // Of any input so far.
   std::size_t runs_ = 0;
   std::size_t warmup_runs_ = 0;
   Handle<RuntimeSession> session_;
