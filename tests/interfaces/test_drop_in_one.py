@@ -8,11 +8,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import ai_edge_litert
 import h5py
 import numpy as np
 import pytest
 
-from tests.support import models
+from tests.support import classic_litert, models
 from tests.support.product import ROOT, nnlap
 
 BLOCK = re.compile(
@@ -128,13 +129,14 @@ def test_cpu_time_never_stands_under_a_gpus_name(model, environment, name):
 @pytest.mark.parametrize(
     ("environment", "backends"),
     [
-        ({}, ["litert:builtin"]),
+        ({}, ["onert:cpu"]),
         ({"BACKENDS": "acl_neon;cpu"}, ["litert:xnnpack"]),
         ({"OP_BACKEND_ALLOPS": "openvino"}, ["openvino:cpu"]),
-        ({"OP_BACKEND_Conv2D": "xnnpack"}, ["litert:xnnpack", "litert:builtin"]),
+        ({"OP_BACKEND_Conv2D": "xnnpack"}, ["litert:xnnpack", "onert:cpu"]),
+        ({"BACKENDS": "cpu;ruy", "OP_BACKEND_MAP": "0=ruy"}, ["onert:ruy", "onert:cpu"]),
         (
             {"OP_BACKEND_Reduce": "openvino", "OP_BACKEND_MAP": "3=cpu;5=xnnpack"},
-            ["litert:builtin", "litert:xnnpack"],
+            ["onert:cpu", "litert:xnnpack"],
         ),
     ],
 )
@@ -163,7 +165,7 @@ def test_tflite_run_heeds_the_backends_only_under_nnapi(model):
 
 def test_ones_scheduler_experiment(model):
     nnlap("compat", "--link", "tools")
-    environment = {"PATH": f"{Path('tools').absolute()}:{os.environ['PATH']}", "NNLAP_BUDGET": "1"}
+    environment = {"PATH": f"{Path('tools').absolute()}:{os.environ['PATH']}", "NNLAP_BUDGET": "2"}
     script = ["sh", ROOT / "examples/scheduler_experiment.sh", model, "cpu", "xnnpack"]
     done = subprocess.run(script, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -209,3 +211,27 @@ def test_nnlap_device_sends_a_tool_there(model, plugged_in):
     outcome = tool("onert_run", model, env={"NNLAP_DEVICE": "adb", "ONERT_LOG_ENABLE": "1"})
     assert BLOCK.search(outcome.stdout)
     assert "adb:127.0.0.1" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("operator", "environment", "said"),
+    [
+        ("NEG", {}, "backend cpu runs as onert:cpu,threads=1\n"),
+        ("NEG", {"BACKENDS": "ruy"}, "LiteRT stands in, since onert could not prepare"),
+        ("SIGN", {}, "runs as litert:builtin,threads=1: LiteRT stands in, since onert could not"),
+        ("NEG", {"NNLAP_ENGINE_PATH": "site"}, "LiteRT stands in, since onert is not installed"),
+        ("NEG", {"NNLAP_BACKEND_cpu": "litert"}, "backend cpu runs as litert:xnnpack,threads=1\n"),
+    ],
+)
+def test_cpu_is_onerts_own_wherever_that_loads_the_model(operator, environment, said):
+    Path("site").mkdir()
+    Path("site/ai_edge_litert").symlink_to(Path(ai_edge_litert.__file__).parent)
+    outcome = tool("onert_run", models.one_operator(operator), env=environment)
+    assert said in outcome.stderr
+    assert BLOCK.search(outcome.stdout)
+
+
+def test_litert_stands_in_even_where_compiled_model_refuses():
+    outcome = tool("tflite_run", classic_litert.accumulator())
+    assert "litert:interpreter" in outcome.stderr
+    assert BLOCK.search(outcome.stdout)

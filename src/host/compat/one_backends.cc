@@ -10,13 +10,14 @@
 #include "host/compat/measuring.h"
 #include "host/planner/exec_time.h"
 #include "host/workload/backend_choice.h"
+#include "host/workload/make_plan.h"
 
 namespace nnlap::compat {
 namespace {
 
 using Pair = std::pair<std::string_view, std::string_view>;
 
-// An empty one has no backend of its kind.
+// An empty one has no backend of its kind. The first two stand in only where onert cannot run.
 constexpr auto kOneBackends = std::to_array<Pair>({{"cpu", "litert:builtin"},
                                                    {"ruy", "litert:builtin"},
                                                    {"xnnpack", "litert:xnnpack"},
@@ -49,19 +50,27 @@ bool is_for_cpu(const std::string& name) {
 
 class Namer {
  public:
-  Namer(const OneSettings& settings, const RunRequest& request)
-      : settings_(&settings), runner_(sharing(request.runner), *request.observer) {}
+  Namer(const OneSettings& settings, const RunRequest& request, const Workload& workload)
+      : settings_(&settings),
+        workload_(&workload),
+        runner_(sharing(request.runner), *request.observer) {}
 
-  // Throws if it is missing.
-  const BackendSpec& demand(const std::string& name) {
+  // Throws if it is missing. `takes_all` if it is to have the operators that no rule places.
+  const BackendSpec& demand(const std::string& name, bool takes_all = false) {
     if (const auto known = known_.find(name); known != known_.end()) return known->second;
-    const BackendSpec spec = spec_for(name);
+    const std::optional<std::string> chosen = read_variable("NNLAP_BACKEND_" + name);
+    const bool is_onerts = !chosen && settings_->apply() && (name == "cpu" || name == "ruy");
+    // ruy has only a few operators, and a rule or the scheduler gives it no others.
+    const auto obstacle = is_onerts ? obstacle_to_onert(takes_all ? name : "cpu") : std::nullopt;
+    const BackendSpec spec = spec_for(
+        is_onerts && !obstacle ? "onert:" + name : chosen.value_or(stand_in_for(name)), name);
     const auto adapter = identify(runner_, spec).adapter;
     if (adapter && adapter->software)
       throw engine_error("{} has only a software adapter, whose time would be the CPU's",
                          spec.name());
     if (spec.name() != name && spec.text() != name)
-      note(fmt::format("backend {} runs as {}", name, spec.text()));
+      note(fmt::format("backend {} runs as {}{}", name, spec.text(),
+                       obstacle ? ": LiteRT stands in, since " + *obstacle : ""));
     if (adapter) accelerated_.insert(name);
     return known_[name] = spec;
   }
@@ -71,9 +80,9 @@ class Namer {
     return is_for_gpu(name) && !accelerated_.contains(name) ? known_.at(name).name() : name;
   }
 
-  std::string home_of(const Workload& workload) {
+  std::string home() {
     Notices unheard;
-    return choose_backend(runner_, std::nullopt, workload, unheard).name();
+    return choose_backend(runner_, std::nullopt, *workload_, unheard).name();
   }
 
  private:
@@ -82,11 +91,28 @@ class Namer {
     return options;
   }
 
-  BackendSpec spec_for(const std::string& name) const {
+  static std::string stand_in_for(const std::string& name) {
     const auto* const row = std::ranges::find(kOneBackends, name, &Pair::first);
-    const std::string text =
-        read_variable("NNLAP_BACKEND_" + name)
-            .value_or(row != kOneBackends.end() ? std::string(row->second) : name);
+    return row != kOneBackends.end() ? std::string(row->second) : name;
+  }
+
+  // Why onert cannot run the model on this variant, found by loading it there.
+  std::optional<std::string> obstacle_to_onert(const std::string& variant) {
+    const EngineFacts& onert = find_engine(runner_, "onert");
+    if (!onert.installed) return "onert is not installed";
+    if (!opens_uncompiled(onert, *workload_)) return "onert cannot open " + workload_->format;
+    try {
+      Notices unheard;
+      const CompileTarget target = compile_target(runner_, {"onert", variant, 1});
+      Worker(runner_).ask(protocol::Open{make_plan(*workload_, onert, target, unheard).plan,
+                                         InputShapes(workload_->wiring.inputs.size())});
+      return std::nullopt;
+    } catch (const Error& error) {
+      return on_one_line(error.message());
+    }
+  }
+
+  BackendSpec spec_for(const std::string& text, const std::string& name) const {
     if (text.empty())
       throw engine_error("nnlap has no backend of that kind")
           .with_hint(fmt::format("name one in NNLAP_BACKEND_{}", name));
@@ -100,6 +126,7 @@ class Namer {
   }
 
   const OneSettings* settings_;
+  const Workload* workload_;
   Runner runner_;
   std::map<std::string, BackendSpec> known_;
   std::set<std::string> accelerated_;
@@ -148,15 +175,18 @@ std::vector<PlaceRule> rules_of(const OneSettings& settings, const Workload& wor
 
 OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& request,
                                 const Workload& workload, const std::string& otherwise) {
-  Namer namer(settings, request);
+  Namer namer(settings, request, workload);
   OneBackends chosen;
   const std::string list =
-      settings.find("BACKENDS").value_or(otherwise.empty() ? namer.home_of(workload) : otherwise);
+      settings.find("BACKENDS").value_or(otherwise.empty() ? namer.home() : otherwise);
+  const bool is_scheduled = settings.is_on("USE_SCHEDULER");
+  const auto all = is_scheduled ? std::nullopt : settings.find("OP_BACKEND_ALLOPS");
   std::vector<std::string> kept;
   for (const std::string_view entry : tokens(list, ";")) {
     const std::string name(trim(entry));
     try {
-      if (const BackendSpec& backend = namer.demand(name);
+      const bool takes_all = all ? name == *all : chosen.listed.empty();
+      if (const BackendSpec& backend = namer.demand(name, takes_all);
           std::ranges::count(chosen.listed, backend) == 0)
         chosen.listed.push_back(backend);
       kept.push_back(namer.true_name(name));
@@ -170,13 +200,14 @@ OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& r
         .with_hint("`nnlap backends` lists those that are");
   chosen.names = join(kept, ";");
   chosen.usual = chosen.listed.front();
-  if (settings.is_on("USE_SCHEDULER")) {
+  if (is_scheduled) {
     if (!settings.starting_with("OP_BACKEND_").empty())
       note("the scheduler takes the place of OP_BACKEND_*");
     return chosen;
   }
-  if (const auto all = settings.find("OP_BACKEND_ALLOPS")) {
-    chosen.usual = in_context("OP_BACKEND_ALLOPS=" + *all, [&] { return namer.demand(*all); });
+  if (all) {
+    chosen.usual =
+        in_context("OP_BACKEND_ALLOPS=" + *all, [&] { return namer.demand(*all, true); });
   }
   chosen.rules = rules_of(settings, workload, namer);
   const auto changes_nothing = [&](const PlaceRule& rule) { return rule.backend == chosen.usual; };

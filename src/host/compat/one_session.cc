@@ -6,6 +6,7 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/text.h"
+#include "core/plan/litert_interpreter.h"
 #include "host/compat/flags.h"
 #include "host/compat/measuring.h"
 #include "host/compat/one_backends.h"
@@ -46,6 +47,19 @@ Findings plan_or_throw(const PlanRequest& request) {
   }
   throw engine_error("no backend gave the right outputs")
       .with_hint("`nnlap compare` shows how they differ");
+}
+
+// ONE's tools know no CompiledModel, so a model that it refuses goes to LiteRT's Interpreter.
+Result measure_or_interpret(const RunRequest& request, std::optional<BackendSpec>& backend) {
+  try {
+    return measure(request, backend);
+  } catch (const Error& error) {
+    if (!backend || !has_interpreter_twin(*backend) || compiled_model_limit_in(error).empty())
+      throw;
+    backend = interpreter_twin(*backend);
+    note(fmt::format("this runs as {}, since {}", backend->text(), refusal_in(error)));
+    return measure(request, backend);
+  }
 }
 
 }  // namespace
@@ -139,14 +153,15 @@ void OneSession::schedule(const std::vector<BackendSpec>& backends, Executor exe
 }
 
 Result OneSession::measure() const {
-  Result result = compat::measure(request_, backend_);
+  std::optional<BackendSpec> backend = backend_;
+  Result result = measure_or_interpret(request_, backend);
   if (logs(settings_)) tell([&](Page& page) { write_results(page, {&result, 1}); });
   if (request_.draw) replace_file(kGraphFile, to_dot(result));
   if (const auto path = trace_file(settings_)) {
     ChromeTrace trace(*path);
     RunRequest traced = request_;
     traced.outputs.check = false;
-    profile(traced, backend_, &trace);
+    profile(traced, backend, &trace);
     trace.finish();
   }
   return result;

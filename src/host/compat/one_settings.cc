@@ -20,7 +20,7 @@ bool chooses_backends(const std::string& key) {
 
 }  // namespace
 
-OneSettings::OneSettings(const Workload& workload) {
+OneSettings::OneSettings(const Workload& workload) : apply_(true) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string key(split(*entry, '=').front());
     if (const auto value = read_variable(key)) values_[key] = *value;

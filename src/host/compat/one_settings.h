@@ -11,8 +11,10 @@ namespace nnlap::compat {
 // onert's settings: the environment's, and then a package's own.
 class OneSettings {
  public:
-  OneSettings() = default;  // With none.
+  OneSettings() = default;  // For a tool that does not run through onert.
   explicit OneSettings(const Workload& workload);
+
+  bool apply() const { return apply_; }
 
   std::optional<std::string> find(const std::string& key) const;
   bool has_any() const;  // That chooses how to compute.
@@ -24,6 +26,7 @@ class OneSettings {
 
  private:
   std::map<std::string, std::string> values_;
+  bool apply_ = false;
 };
 
 }  // namespace nnlap::compat
