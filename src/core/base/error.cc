@@ -3,10 +3,12 @@
 #include <cerrno>
 #include <system_error>
 
+#include "core/base/unicode.h"
+
 namespace nnlap {
 
 Error Error::with_context(std::string_view context) const {
-  return {fault_, fmt::format("{}: {}", context, message_), hint_};
+  return {fault_, fmt::format("{}: {}", with_breaks_escaped(context), message_), hint_};
 }
 
 Error current_error() {
@@ -22,8 +24,12 @@ Error current_error() {
 }
 
 Error errno_error(Fault fault, std::string_view action) {
+  const bool is_full = errno == ENOSPC || errno == EDQUOT;
   const std::string reason = std::generic_category().message(errno);
-  return {fault, fmt::format("{}: {}", action, reason)};
+  return {fault, fmt::format("{}: {}", action, reason),
+          is_full ? "the disk is full: free some space, or choose another; TMPDIR says where "
+                    "temporary files go"
+                  : ""};
 }
 
 }  // namespace nnlap

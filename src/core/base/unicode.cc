@@ -22,4 +22,11 @@ std::u32string to_utf32(std::string_view utf8) {
   }
 }
 
+std::string with_breaks_escaped(std::string_view name) {
+  std::string escaped;
+  for (const char character : name)
+    escaped += character == '\n' ? "\\n" : std::string(1, character);
+  return escaped;
+}
+
 }  // namespace nnlap

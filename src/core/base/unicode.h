@@ -9,4 +9,7 @@ namespace nnlap {
 std::string to_utf8(const std::u32string& text);
 std::u32string to_utf32(std::string_view utf8);
 
+// With each line feed as a backslash and an n, for a name within a message of several lines.
+std::string with_breaks_escaped(std::string_view name);
+
 }  // namespace nnlap

@@ -12,6 +12,7 @@
 #include "device/engine/table.h"
 #include "device/executor/plan_engines.h"
 #include "device/runner/cpu_hold.h"
+#include "device/runner/full_disk.h"
 #include "device/runner/legs.h"
 #include "device/runner/streams.h"
 #include "device/runner/trials.h"
@@ -73,8 +74,9 @@ class Worker {
     if (is_pinned_) pin_to(cpus_);
     hold_ = CpuHold(cpus_, request.plan, request.streams);
     for (const Segment& segment : request.plan.segments) {
-      if (!segment.profile_folder.empty())
-        std::filesystem::create_directories(segment.profile_folder);
+      if (segment.profile_folder.empty()) continue;
+      profile_folder_ = segment.profile_folder;
+      create_directories(profile_folder_);
     }
     Opened opened{.runner_memory = read_memory_use()};
     opened.engine_load = measure_phase(
@@ -155,6 +157,14 @@ class Worker {
   }
 
   KernelProfile handle(const FinishProfile& /*request*/) {
+    try {
+      return finish_profile();
+    } catch (const std::exception&) {
+      throw blame_full_disk(current_error(), profile_folder_);
+    }
+  }
+
+  KernelProfile finish_profile() {
     KernelProfile profile = sessions_.front()->finish_profile();
     if (profile.source == KernelProfile::Source::kOwnProgram) return profile;
     if (profile.source == KernelProfile::Source::kMeans) {
@@ -243,6 +253,7 @@ class Worker {
   std::vector<Stream> streams_;
   std::optional<ConcurrentStreams> concurrent_;
   std::vector<ProfiledRun> profiled_runs_;
+  std::filesystem::path profile_folder_;  // Of any one segment; all are on one disk.
   std::optional<MemoryFile> outputs_;
   std::size_t output_count_ = 0;
 };

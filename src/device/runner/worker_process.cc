@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fstream>
@@ -40,8 +41,10 @@ Error death(ExitStatus status, bool killed_for_memory) {
     return engine_error("the engine ran out of memory, and the kernel killed it")
         .with_hint("try smaller input shapes, or free some memory");
   }
-  if (status.signal == SIGKILL) {
-    return engine_error("the engine was killed, perhaps because memory ran out");
+  constexpr std::array kFromOutside{SIGKILL, SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGXCPU, SIGXFSZ};
+  if (std::ranges::count(kFromOutside, status.signal) != 0) {
+    return engine_error("the engine was killed: it {}", status.describe())
+        .with_hint("that came from another program or from a limit, such as one on memory");
   }
   return engine_error("the engine crashed: it {}", status.describe());
 }

@@ -2,7 +2,6 @@
 
 #include "host/report/terminal/console.h"
 #include "host/report/terminal/messages.h"
-#include "host/report/text/escapes.h"
 
 namespace nnlap {
 
@@ -12,11 +11,11 @@ void TerminalObserver::note(std::string_view text) {
 }
 
 void TerminalObserver::on_download(std::string_view file, double done) {
-  on_progress("downloading " + printable(file), done);
+  on_progress(fmt::format("downloading {}", file), done);
 }
 
 void TerminalObserver::on_staging(std::string_view file, double done) {
-  on_progress("staging " + printable(file), done);
+  on_progress(fmt::format("staging {}", file), done);
 }
 
 void TerminalObserver::on_print(const protocol::Printed& printed) {

@@ -12,6 +12,7 @@
 #include "host/files/requests.h"
 #include "host/report/terminal/console.h"
 #include "host/report/terminal/messages.h"
+#include "host/report/text/escapes.h"
 #include "host/report/traces/tracer.h"
 
 namespace nnlap::compat {
@@ -27,7 +28,7 @@ class QueueNotes : public Observer {
 
 class QueueNotesAndLogs : public QueueNotes {
  public:
-  void on_log(std::string_view text) override { write_to_stderr(text); }
+  void on_log(std::string_view text) override { write_to_stderr(printable_lines(text)); }
 };
 
 // Our flags are not the tool's.

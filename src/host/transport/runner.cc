@@ -20,6 +20,13 @@ Device settled(const Device& device) {
   return device.kind == Device::Kind::kAdb ? adb::choose(device) : device;
 }
 
+// adb and shells pass on a signal as an exit status. ssh's 255 tells of none.
+int signal_behind(ExitStatus ending) {
+  constexpr int kBase = 128;
+  constexpr int kStandardSignals = 32;
+  return ending.code > kBase && ending.code < kBase + kStandardSignals ? ending.code - kBase : 0;
+}
+
 }  // namespace
 
 Runner::Runner(RunnerOptions options, RunnerObserver& observer)
@@ -174,15 +181,26 @@ void Runner::end_worker(std::uint32_t worker) noexcept {
 
 void Runner::lose_connection() {
   const std::string words = connection_->last_words();
-  if (address().is_local()) throw engine_error("nnlap-runner ended unexpectedly{}", words);
+  const std::optional<ExitStatus> ending = connection_->ending();
+  if (address().is_local()) {
+    throw engine_error("nnlap-runner ended unexpectedly{}{}",
+                       ending ? ": it " + ending->describe() : "", words)
+        .with_hint("if no other program or limit ended it, `nnlap doctor` tests the runner");
+  }
   if (!welcomed_) {
     throw engine_error("the runner did not start{}", words)
         .with_hint(
             "the folder may not let programs run, which --device-folder would mend, or the kit "
             "may not suit the device");
   }
-  loss_ = engine_error("the connection to {} was lost{}", address().text(), words)
-              .with_hint("check the cable or the network; the figures cover what was finished");
+  const int signal = ending ? signal_behind(*ending) : 0;
+  loss_ =
+      signal != 0
+          ? engine_error("the connection to {} was lost: its runner {}{}", address().text(),
+                         ExitStatus{.signal = signal}.describe(), words)
+                .with_hint("the figures cover what was finished")
+          : engine_error("the connection to {} was lost{}", address().text(), words)
+                .with_hint("check the cable or the network; the figures cover what was finished");
   observer_->on_lost(*loss_);
   throw DeviceLost(*loss_);
 }

@@ -57,7 +57,7 @@ class ComparisonWriter {
     std::vector<Page::Row> rows{{"", "Median", scenario_heading(), "Time ratio", "Verdict",
                                  "Start-up", "Memory", "CPU time", "Precision", "Max error",
                                  "Cosine", "Top 1/5"}};
-    for (const std::size_t i : ranking_) rows.push_back(row_of(i));
+    for (const std::size_t i : ranking_) rows.push_back(row_of(i, rows));
     page_->table(rows, "lrrrlrrrlrrr");
     page_->line();
     write_conclusion();
@@ -114,9 +114,9 @@ class ComparisonWriter {
     return verdict;
   }
 
-  Page::Row row_of(std::size_t i) const {
+  Page::Row row_of(std::size_t i, std::span<const Page::Row> above) const {
     const Result& result = results_[i];
-    if (!result.timing) return {result.label, describe_absence(result)};
+    if (!result.timing) return {result.label, describe_absence(result, above)};
     const auto estimate = findings_->ratio(base_, i);
     const auto memory = result.final_memory();
     const Nearness nearness = nearness_of(result.check);

@@ -11,10 +11,21 @@ namespace {
 
 void write_message(Page& page, std::string_view kind, Tone tone, std::string_view text,
                    std::string_view advice) {
-  const auto lines = split(text, '\n');
-  page.add(fmt::format("{}: ", kind), tone).line(lines.front());
-  for (const std::string_view more : std::span(lines).subspan(1)) page.add("  ").line(trim(more));
+  page.add(fmt::format("{}: ", kind), tone).line(text);
   if (!advice.empty()) page.add("  hint: ", Tone::kFaint).line(advice);
+}
+
+// Only an engine's or a device's error has further lines: what it printed, with the model's names
+// escaped. In any other message a line break is part of a name, and is shown as an escape.
+void write_failure(Page& page, std::string_view subject, const Error& error) {
+  const std::string_view message = error.message();
+  const auto lines = error.fault() == Fault::kEngine ? split(message, '\n') : std::vector{message};
+  page.add("error: ", Tone::kBad).add(subject).line(lines.front());
+  std::set<std::string_view> shown{""};
+  for (const std::string_view more : std::span(lines).subspan(1)) {
+    if (shown.insert(trim(more)).second) page.add("  ").line(trim(more));
+  }
+  if (!error.hint().empty()) page.add("  hint: ", Tone::kFaint).line(error.hint());
 }
 
 class Messenger {
@@ -31,8 +42,8 @@ class Messenger {
           once("mismatch", Tone::kBad, row + describe(output, result.expectation->samples));
       }
     }
-    if (result.error)
-      once("error", Tone::kBad, row + result.error->message(), result.error->hint());
+    if (result.error && written_.insert(result.error->message()).second)
+      write_failure(*page_, prefix_of_all_with(*result.error), *result.error);
     if (result.status == Status::kInterrupted) {
       const bool timed =
           std::ranges::any_of(results_, [](const Result& any) { return any.timing.has_value(); });
@@ -45,6 +56,16 @@ class Messenger {
   std::string prefix_of(const Result& result) const {
     if (results_.size() == 1) return {};
     return (is_shape_sweep(results_) ? "at " : "") + row_label(result, results_) + ": ";
+  }
+
+  std::string prefix_of_all_with(const Error& error) const {
+    if (results_.size() == 1) return {};
+    std::vector<std::string> labels;
+    for (const Result& result : results_) {
+      if (result.error && result.error->message() == error.message())
+        labels.push_back(row_label(result, results_));
+    }
+    return (is_shape_sweep(results_) ? "at " : "") + join(labels, " and ") + ": ";
   }
 
   void write(const Warning& warning, const std::string& row) {
@@ -88,9 +109,7 @@ void write_gate(Page& page, const Findings& findings, const Gate& gate) {
 
 }  // namespace
 
-void write_error(Page& page, const Error& error) {
-  write_message(page, "error", Tone::kBad, error.message(), error.hint());
-}
+void write_error(Page& page, const Error& error) { write_failure(page, "", error); }
 
 void write_note(Page& page, std::string_view text) {
   write_message(page, "note", Tone::kFaint, text, "");

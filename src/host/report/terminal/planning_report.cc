@@ -56,7 +56,7 @@ class PlanningWriter {
     for (const std::size_t i : findings_->ranking(base_)) {
       const Result& result = results_[i];
       if (!result.timing) {
-        rows.push_back({result.label, describe_absence(result)});
+        rows.push_back({result.label, describe_absence(result, rows)});
         continue;
       }
       const auto estimate = findings_->ratio(base_, i);

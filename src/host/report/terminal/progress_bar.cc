@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "host/report/text/escapes.h"
+
 namespace nnlap {
 namespace {
 
@@ -13,7 +15,7 @@ namespace {
 constexpr Nanoseconds kBetweenDrawings = 250 * kMillisecond;
 constexpr int kWidth = 30;
 
-void draw(const std::string& line) { std::fputs(("\r\x1b[K" + line).c_str(), stderr); }
+void draw(const std::string& line) { std::fputs(("\r\x1b[K" + printable(line)).c_str(), stderr); }
 
 }  // namespace
 

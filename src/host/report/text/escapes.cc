@@ -19,6 +19,16 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find_first_of("\n\t"), text.size());
+    shown.append(printable(text.substr(0, length))).append(text.substr(length, 1));
+    text.remove_prefix(std::min(length + 1, text.size()));
+  }
+  return shown;
+}
+
 std::string as_markup(std::string_view text) {
   constexpr std::string_view kSpecial = "<>&\"'";
   std::string escaped;

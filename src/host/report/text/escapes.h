@@ -10,6 +10,9 @@ namespace nnlap {
 // With control characters and broken UTF-8 shown as escapes.
 std::string printable(std::string_view text);
 
+// The same, but for line breaks and tabs: for what an engine prints.
+std::string printable_lines(std::string_view text);
+
 // For HTML and XML, in an element or in a quoted attribute.
 std::string as_markup(std::string_view text);
 

@@ -196,9 +196,15 @@ std::string in_words(const RatioEstimate& estimate) {
   return fmt::format("{:.0f}% {}", 100 * std::abs(estimate.ratio - 1), name_of(verdict));
 }
 
-std::string describe_absence(const Result& result) {
+std::string describe_absence(const Result& result,
+                             std::span<const std::vector<std::string>> rows_above) {
   if (!result.error) return std::string(name_of(result.status));
-  return "failed: " + on_one_line(result.error->message());
+  const std::string_view message = result.error->message();
+  std::string cause = "failed: " + (result.error->fault() == Fault::kEngine ? on_one_line(message)
+                                                                            : std::string(message));
+  const auto same =
+      std::ranges::find_if(rows_above, [&](const auto& row) { return row.back() == cause; });
+  return same == rows_above.end() ? cause : "failed, for the same reason as " + same->front();
 }
 
 std::string describe(const Scenario& scenario) {

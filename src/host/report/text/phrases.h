@@ -45,8 +45,9 @@ std::string describe(Verdict verdict, const RatioEstimate& estimate);
 // "12% slower", "same", "undecided, within 3%".
 std::string in_words(const RatioEstimate& estimate);
 
-// In one line, why a result has no timing.
-std::string describe_absence(const Result& result);
+// In one line, why a result has no timing. A cause that a row above gives is not repeated.
+std::string describe_absence(const Result& result,
+                             std::span<const std::vector<std::string>> rows_above);
 
 // "at 30 runs a second", or nothing for the plain scenario.
 std::string describe(const Scenario& scenario);
