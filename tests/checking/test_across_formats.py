@@ -5,11 +5,12 @@ import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from examples.tflite_writer import TfliteWriter
-from tests.support import models
+from tests.support import models, pte
 from tests.support.product import BRIEFLY, nnlap
 
 KERNEL = np.random.default_rng(0).standard_normal((4, 3, 3, 3)).astype(np.float32)
 TABLE = np.random.default_rng(1).standard_normal((50, 4)).astype(np.float32)
+RELU = schema.ActivationFunctionType.RELU
 
 
 def statuses(*arguments):
@@ -53,6 +54,45 @@ def test_given_samples_are_moved_too():
     _, moved = nnlap("compare", *arguments, "--json", "-").document["results"]
     assert moved["inputs"][0]["shape"] == [1, 8, 10, 3]
     assert moved["check"]["against"].startswith("model.onnx")
+
+
+def features_as_onnx(weights):
+    graph = """(float[1,3,24,32] image) => (float[1,8,12,16] features, float[1,5] logits) {
+        a = Conv<pads=[1,1,1,1]>(image, first_weight, first_bias)  hidden = Relu(a)
+        b = Conv<strides=[2,2]>(hidden, second_weight, second_bias)  features = Relu(b)
+        pooled = GlobalAveragePool(features)  mean = Flatten(pooled)
+        logits = Gemm<transB=1>(mean, head_weight, head_bias) }"""
+    return models.onnx_model(graph, **{k.replace(".", "_"): v for k, v in weights.items()})
+
+
+def features_as_tflite(weights):
+    writer = TfliteWriter()
+    image = y = writer.tensor([1, 24, 32, 3])
+    for layer, stride, shape in [("first", 1, [1, 24, 32, 6]), ("second", 2, [1, 12, 16, 8])]:
+        kernel = writer.constant(weights[f"{layer}.weight"].transpose(0, 2, 3, 1))
+        operands = [y, kernel, writer.constant(weights[f"{layer}.bias"])]
+        options = {"strideW": stride, "strideH": stride, "fusedActivationFunction": RELU}
+        y = writer.operator("CONV_2D", operands, writer.tensor(shape), "Conv2DOptions", **options)
+    axes = writer.constant(np.array([1, 2], np.int32))
+    mean = writer.operator("MEAN", [y, axes], writer.tensor([1, 8]), "ReducerOptions")
+    head = [mean, writer.constant(weights["head.weight"]), writer.constant(weights["head.bias"])]
+    logits = writer.tensor([1, 5])
+    writer.operator("FULLY_CONNECTED", head, logits, "FullyConnectedOptions")
+    writer.end_graph([image], [y, logits])
+    return models.save(writer)
+
+
+@pytest.mark.parametrize("program", ["features", "features_channels_last", "features_int8"])
+def test_three_formats_check_each_other(program):
+    weights = pte.network.WEIGHTS
+    files = [pte.program(program), features_as_onnx(weights), features_as_tflite(weights)]
+    assert statuses(*files) == ["pass", "pass", "pass"]
+
+
+def test_the_compiled_program_is_the_one_blamed_though_it_comes_first():
+    weights = pte.network.WEIGHTS | {"second.bias": np.ones(8, np.float32)}
+    files = [pte.program("features"), features_as_onnx(weights), features_as_tflite(weights)]
+    assert statuses(*files) == ["differs", "pass", "pass"]
 
 
 def embedders(table=TABLE):
