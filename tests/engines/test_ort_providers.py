@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.product import ROOT, refusal, run
+from tests.support.product import ROOT, nnlap, refusal, run
 
 PRETENDER = ROOT / "build/tests/libpretending-ort.so"
 WHEEL = Path(importlib.util.find_spec("onnxruntime").origin).parent
@@ -72,6 +72,15 @@ def test_nnapis_cpu_driver_is_used_only_when_asked_for_and_is_then_flagged(prete
 def test_a_precision_that_the_provider_lacks_is_refused(pretend):
     arguments = pretend("QNN", ",set.backend_type=gpu,precision=f16")
     assert "computes in f32" in refusal(*arguments, status=3)
+
+
+def test_a_plan_takes_a_provider_that_lowers_the_precision_only_under_a_tolerance(pretend):
+    *checked, _ = pretend("QNN")
+    arguments = [*checked, "-b", "ort", "--budget", 1, "--json", "-"]
+    qnn = nnlap("plan", *arguments).document["results"][0]
+    assert "only under --tolerance" in qnn["error"]
+    qnn = nnlap("plan", *arguments, "--tolerance", 0.01).document["results"][0]
+    assert qnn["check"]["status"] == "pass"
 
 
 def test_nvidias_wheels_are_loaded_for_cuda(pretend):

@@ -36,8 +36,11 @@ bool is_lower_precision(const BackendSpec& backend) {
   return backend.precision.value_or(ElementType::kF32) != ElementType::kF32;
 }
 
-bool lowers_precision(const Description& description) {
-  return std::ranges::any_of(description.placement().segments, is_lower_precision,
+bool lowers_precision(const Measurement& measurement) {
+  const std::optional<ElementType> own = measurement.setup->behaviour.float_type;
+  const std::optional<ElementType> used = measurement.settings()->float_type;
+  return (own && used && epsilon_of(*used) > epsilon_of(*own)) ||
+         std::ranges::any_of(measurement.description.placement().segments, is_lower_precision,
                              &PlacedSegment::backend);
 }
 

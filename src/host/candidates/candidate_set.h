@@ -38,7 +38,10 @@ struct ComparedCandidate : Measurement {
 
 // Whether the user, or the planner, asked for less than f32.
 bool is_lower_precision(const BackendSpec& backend);
-bool lowers_precision(const Description& description);
+
+// Whether any part of a candidate that has run computes more coarsely than its model says, as some
+// accelerators do unasked.
+bool lowers_precision(const Measurement& measurement);
 
 // The candidates of a comparison or a profile: each model on each backend, all on the same inputs
 // as far as the models allow.

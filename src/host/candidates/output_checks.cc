@@ -127,7 +127,7 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
   const Description& description = candidate.description;
   Check& check = candidate.verdicts.check;
   // A planner's tolerance is the price that the user will pay for lower precision.
-  if (set_->purpose() == CandidateSet::Purpose::kPlan && !lowers_precision(description))
+  if (set_->purpose() == CandidateSet::Purpose::kPlan && !lowers_precision(candidate))
     request.tolerance.reset();
   awaiting_voucher_.erase(&candidate);
   const Reference none;

@@ -15,11 +15,12 @@ constexpr double kConfirmedBy = 0.95;
 // One process can be lucky for its whole life, so this many replicates run even past the budget.
 constexpr std::int64_t kLeastReplicatesToConfirm = 4;
 
+constexpr std::string_view kOnlyUnderTolerance = "which a plan does only under --tolerance";
+
 // Lower precision needs more than the lack of a difference.
 void refuse_unchecked_lowering(Measurement& measurement) {
   Check& check = measurement.verdicts.check;
-  if (measurement.error || !lowers_precision(measurement.description) ||
-      check.status != Agreement::kUnchecked)
+  if (measurement.error || !lowers_precision(measurement) || check.status != Agreement::kUnchecked)
     return;
   check.status = Agreement::kDiffers;
   measurement.verdicts.notices.warn(WarningCode::kDiffers,
@@ -71,6 +72,8 @@ class Planner {
     // A drawing has had the plan made already.
     if (candidate.candidate) candidate.adopt_plan(candidate.candidate->plan, budget_);
     checks_.qualify(candidate);
+    if (!candidate.error && !request_->may_lower_precision && lowers_precision(candidate))
+      candidate.fail(engine_error("it lowers the precision, {}", kOnlyUnderTolerance));
     refuse_unchecked_lowering(candidate);
   }
 
@@ -193,8 +196,7 @@ class Planner {
 Findings plan_model(const PlanRequest& request) {
   for (const BackendSpec& backend : request.comparison.backends) {
     if (request.may_lower_precision || !is_lower_precision(backend)) continue;
-    throw usage_error("{} lowers the precision, which a plan does only under --tolerance",
-                      backend.text())
+    throw usage_error("{} lowers the precision, {}", backend.text(), kOnlyUnderTolerance)
         .with_hint("as in --tolerance 0.01");
   }
   if (!request.exec_time_out.empty()) ExecTimes::read_earlier(request.exec_time_out);
