@@ -15,6 +15,7 @@ Json spec_json(const TensorSpec& spec) {
     json["dimension_names"] = spec.dimension_names;
   if (spec.sequence) json["sequence"] = true;
   if (spec.has_default) json["has_default"] = true;
+  if (spec.bound) json["bound"] = *spec.bound;
   if (const auto& quantization = spec.quantization) {
     json["quantization"] = {{"scale", quantization->scale},
                             {"zero_point", quantization->zero_point},
