@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+import executorch.kernels.quantized  # noqa: F401 (it gives the exporter their out variants)
 import torch
 from executorch.backends.xnnpack.partition.xnnpack_partitioner import XnnpackPartitioner
 from executorch.backends.xnnpack.quantizer import xnnpack_quantizer
@@ -170,6 +171,7 @@ WRITERS: dict[str, Callable[[str], None]] = {
     "features_portable": lambda name: write(name, features(), False),
     "features_channels_last": lambda name: write(name, features_in_channels_last(), True),
     "features_int8": lambda name: write(name, features_in_int8(), True),
+    "features_portable_int8": lambda name: write(name, features_in_int8(), False),
     "features_apart": lambda name: write(name, features_with_weights_apart(name), True),
     "features_portable_apart": lambda name: write(
         name, features(), False, external_constants=lambda _: name

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/base/error.h"
 #include "core/base/text.h"
@@ -94,7 +95,10 @@ class MethodReader {
     method_.name = plan_.string(PlanSlot::kName);
     allowance_->count_bytes(sizeof method_ + method_.name.size());
     const std::vector<std::int64_t> inputs = indices_in(plan_, PlanSlot::kInputs);
-    for (const std::int64_t input : inputs) values_.note_input(input);
+    for (const std::int64_t input : inputs) {
+      values_.note_input(input);
+      quantized_[input] = {};
+    }
     for (const FlatTable& chain : plan_.tables(PlanSlot::kChains)) {
       allowance_->count_operator({});
       std::vector<Instruction>& instructions = method_.chains.emplace_back();
@@ -129,6 +133,7 @@ class MethodReader {
       if (!port && are_outputs) port = values_.as_number(values[position]);
       if (!port) continue;
       port->position = position;
+      if (!are_outputs) port->quantized = quantized_.at(values[position]);
       port->spec.name = fmt::format("{}{}", are_outputs ? "output" : "input", ports.size());
       allowance_->count_tensor();
       allowance_->count_copy(port->spec);
@@ -165,17 +170,32 @@ class MethodReader {
       values_.note_write(arguments.back());
     }
     for (const std::int64_t argument : arguments) values_.note_read(argument);
+    if (name == "quantized_decomposed::quantize_per_tensor") note_quantizing(arguments);
     if (std::ranges::count(kRandomKernels, name) != 0) method_.hidden.random = name;
     return {is_bookkeeping(name) ? Instruction::Kind::kBookkeeping : Instruction::Kind::kKernel,
             std::string(name)};
+  }
+
+  // The arguments are the input, the scale and the zero point, and last the result.
+  void note_quantizing(std::span<const std::int64_t> arguments) {
+    if (arguments.size() < 4 || !quantized_.contains(arguments[0])) return;
+    const auto scale = values_.real_at(arguments[1]);
+    const auto zero_point = values_.integer_at(arguments[2]);
+    const auto result = values_.as_tensor(arguments.back());
+    if (!scale || !zero_point || !result) return;
+    quantized_[arguments[0]] = {.type = result->spec.type,
+                                .quantization = Quantization{*scale, *zero_point}};
   }
 
   Instruction read_delegate_call(const FlatTable& call) {
     const auto& [name, graph] = entry_of(delegates_, call.scalar<std::int32_t>(CallSlot::kCallee));
     allowance_->count_bytes(name.size());
     const std::vector<std::int64_t> arguments = indices_in(call, CallSlot::kArguments);
-    for (std::size_t i = 0; i < arguments.size(); ++i)
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
       i < graph.inputs ? values_.note_read(arguments[i]) : values_.note_write(arguments[i]);
+      if (quantized_.contains(arguments[i]) && graph.quantized_inputs.contains(i))
+        quantized_[arguments[i]] = graph.quantized_inputs.at(i);
+    }
     return {Instruction::Kind::kDelegate, std::string(name), graph.operators};
   }
 
@@ -185,6 +205,7 @@ class MethodReader {
   std::vector<std::string_view> kernels_;
   std::vector<Delegate> delegates_;
   std::set<ElementType> types_;
+  std::map<std::int64_t, TensorSpec> quantized_;  // By the value of each input.
   Method method_;
 };
 

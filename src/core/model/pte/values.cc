@@ -135,6 +135,18 @@ std::optional<MethodPort> Values::as_number(std::int64_t index) const {
   return MethodPort{.spec = {.type = type, .shape = Shape()}};
 }
 
+std::optional<double> Values::real_at(std::int64_t index) const {
+  const Entry& entry = entry_of(entries_, index);
+  if (entry.kind != ValueKind::kDouble) return std::nullopt;
+  return entry.table->scalar<double>(0);
+}
+
+std::optional<std::int64_t> Values::integer_at(std::int64_t index) const {
+  const Entry& entry = entry_of(entries_, index);
+  if (entry.kind != ValueKind::kInt) return std::nullopt;
+  return entry.table->scalar<std::int64_t>(0);
+}
+
 std::set<ElementType> Values::weight_types() const {
   std::set<ElementType> types;
   for (const Entry& entry : entries_) {

@@ -36,6 +36,10 @@ class Values {
   std::optional<MethodPort> as_tensor(std::int64_t index) const;
   std::optional<MethodPort> as_number(std::int64_t index) const;
 
+  // Absent unless the value is a constant of that kind.
+  std::optional<double> real_at(std::int64_t index) const;
+  std::optional<std::int64_t> integer_at(std::int64_t index) const;
+
   std::set<ElementType> weight_types() const;  // Of matrices.
   std::set<std::string_view> external_keys() const;
 

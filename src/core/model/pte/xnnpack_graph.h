@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "core/model/pte/container.h"
@@ -14,6 +15,7 @@ struct XnnpackGraph {
   std::size_t inputs = 0;              // A call's first arguments. The rest are its outputs.
   std::set<ElementType> types;         // Those in which its matrix operators work.
   std::vector<std::string_view> keys;  // Of the weights that it takes from named data.
+  std::map<std::size_t, TensorSpec> quantized_inputs;  // By argument: what the graph rounds it to.
 };
 
 XnnpackGraph read_xnnpack_graph(Bytes payload, GraphAllowance& allowance);
