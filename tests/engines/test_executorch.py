@@ -110,6 +110,8 @@ def test_both_branches_run(given, expected):
 @pytest.mark.parametrize("file", ["methods", "unplanned"])
 def test_a_dynamic_input_takes_any_shape_up_to_its_bound(file):
     rows = method("rows", file)
+    assert "?x?, at most 6x3" in nnlap("inspect", *rows).stdout
+    assert signatures_of(rows[0])["rows"]["inputs"][0]["bound"] == [6, 3]
     assert outputs_of(*rows)[1] == 6
     assert outputs_of(*rows, "-i", "2x3xf32=1 2 3 4 5 6") == [[[2, 4, 6], [8, 10, 12]], 2]
     assert "6x3" in refusal(*rows, "--shape", "7x2")
@@ -161,6 +163,7 @@ def test_a_backend_or_an_operator_that_is_lacking_is_named():
 def test_weights_are_found_by_their_keys_and_never_guessed():
     file = program("features_portable_apart")
     Path("features_portable_apart.ptd").rename("weights.ptd")
+    assert "name the .pte file" in refusal("weights.ptd")
     program("features_apart")  # Its weights have other keys.
     result = run(file, *known_answer())
     assert (result["expect"]["status"], result["backend"]["settings"]["weights"]) == (

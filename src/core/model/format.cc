@@ -236,6 +236,7 @@ constexpr auto kImpostors = std::to_array<Impostor>({
     {0, "<html", "a web page", kDownload},
     {0, "<?xml", "an XML file", kExport},
     {4, "ORTM", "in ONNX Runtime's own .ort format", "name the .onnx file that it was made from"},
+    {4, "FT01", "a file of ExecuTorch's weights", "name the .pte file, and keep this beside it"},
     {8, R"({")"sv, "a safetensors file, with weights but no graph", kExport},
 });
 
