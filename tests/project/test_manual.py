@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from tests.support import models
+from tests.support import models, pte
 from tests.support.devices import write_script
 from tests.support.product import BRIEFLY, NNLAP, ROOT, nnlap
 
@@ -35,6 +35,7 @@ def commands(page):
 
 def write_models(examples):
     Path("models").mkdir()
+    shutil.copy(pte.FOLDER / "features.pte", "model.pte")
     for name in ("model", "float", "int8", "models/a"):
         shutil.copy(examples / "small.tflite", f"{name}.tflite")
     body = " ".join(f"v{i + 1} = {['Neg', 'Sin'][i % 2]}(v{i})" for i in range(44))
