@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/matrix_operators.h"
+#include "core/model/weights.h"
 #include "host/attribution/kernel_map.h"
 
 namespace nnlap {
@@ -63,8 +64,8 @@ std::optional<double> bytes_touched(const Operator& op, std::span<const TensorSp
   for (const auto* ids : {&op.inputs, &op.outputs}) {
     for (const ValueId id : *ids) {
       if (id == kNoValue) continue;
-      if (!values[id].has_fixed_shape() || size_of(values[id].type) == 0) return std::nullopt;
-      bytes += static_cast<double>(element_count(*values[id].shape) * size_of(values[id].type));
+      if (!values[id].has_fixed_shape() || bits_of(values[id].type) == 0) return std::nullopt;
+      bytes += static_cast<double>(stored_size(values[id].type, *values[id].shape));
     }
   }
   return bytes;

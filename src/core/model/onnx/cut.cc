@@ -1,12 +1,12 @@
 #include "core/model/onnx/cut.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <protozero/pbf_writer.hpp>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/base/text.h"
+#include "core/model/onnx/external_data.h"
 #include "core/model/onnx/fields.h"
 #include "core/model/onnx/protobuf.h"
 #include "core/model/onnx/tensor_proto.h"
@@ -14,8 +14,6 @@
 
 namespace nnlap::onnx {
 namespace {
-
-constexpr std::size_t kLargestMessage = std::numeric_limits<std::int32_t>::max();
 
 std::string fixed_value_info(const TensorSpec& spec, int type_code) {
   std::string shape;
@@ -34,66 +32,6 @@ std::string fixed_value_info(const TensorSpec& spec, int type_code) {
   type.commit();
   return message;
 }
-
-// Rewrites messages so that each tensor in them holds its own data.
-class Embedder {
- public:
-  explicit Embedder(const Model& model) : model_(&model) {}
-
-  std::string graph(std::string_view message) const {
-    return rewrite(message, [&](const Field& field) -> std::optional<std::string> {
-      if (field.number == GraphField::kNode) return node(field.bytes);
-      if (field.number == GraphField::kInitializer) return tensor(field.bytes);
-      return std::nullopt;
-    });
-  }
-
- private:
-  // `replace` gives a nested message's new contents, or nothing to leave the field alone.
-  template <typename Replace>
-  static std::string rewrite(std::string_view message, const Replace& replace) {
-    std::string out;
-    for_each_field(message, [&](const Field& field) {
-      if (const std::optional<std::string> contents = replace(field)) {
-        protozero::pbf_writer(out).add_message(field.number, *contents);
-      } else {
-        out += field.whole;
-      }
-    });
-    return out;
-  }
-
-  std::string node(std::string_view message) const {
-    return rewrite(message, [&](const Field& field) {
-      return field.number == NodeField::kAttribute ? std::optional(attribute(field.bytes))
-                                                   : std::nullopt;
-    });
-  }
-
-  std::string attribute(std::string_view message) const {
-    return rewrite(message, [&](const Field& field) -> std::optional<std::string> {
-      if (field.number == AttributeField::kGraph) return graph(field.bytes);
-      if (field.number == AttributeField::kTensor) return tensor(field.bytes);
-      return std::nullopt;
-    });
-  }
-
-  std::string tensor(std::string_view message) const {
-    const TensorProto proto(message);
-    const auto& external = proto.external();
-    if (!external) return std::string(message);
-    const std::string path = std::filesystem::path(model_->file.path()).parent_path() /
-                             std::filesystem::path(external->location).lexically_normal();
-    const auto file = std::ranges::find(model_->weight_files, path, &MappedFile::path);
-    if (file == model_->weight_files.end())
-      throw usage_error("tensor '{}' is an attribute with external data", proto.name());
-    return proto.with_data(as_text(file->bytes())
-                               .substr(external->offset, external->length.value_or(byte_size(
-                                                             proto.type(), proto.shape()))));
-  }
-
-  const Model* model_;
-};
 
 class GraphCutter {
  public:
@@ -125,13 +63,13 @@ class GraphCutter {
     std::unordered_set<std::string> weights;
     std::vector<Field> inputs;
     for_each_field(graph, [&](const Field& field) {
-      bool keep =
-          field.number == GraphField::kName || field.number == GraphField::kSparseInitializer;
+      bool keep = field.number == GraphField::kName;
       if (field.number == GraphField::kNode)
         keep = std::ranges::binary_search(segment_->cut->operators, node++);
       if (field.number == GraphField::kValueInfo) keep = inner_.contains(name_in(field));
-      if (field.number == GraphField::kInitializer) {
-        const std::string name = TensorProto(field.bytes).name();
+      if (field.number == GraphField::kInitializer ||
+          field.number == GraphField::kSparseInitializer) {
+        const std::string name = weights_name_in(field);
         keep = used_.contains(name) && weights.insert(name).second;
       }
       if (field.number == GraphField::kInput) inputs.push_back(field);
@@ -162,13 +100,19 @@ class GraphCutter {
     return find_field(value_info.bytes, ValueInfoField::kName).bytes;
   }
 
+  static std::string weights_name_in(const Field& initializer) {
+    return initializer.number == GraphField::kInitializer
+               ? TensorProto(initializer.bytes).name()
+               : std::string(name_of_sparse(initializer.bytes));
+  }
+
   void add_port(std::string& graph, std::uint32_t number, const TensorSpec& spec) const {
     std::string info;
     const auto declared = declared_.find(spec.name);
     const bool is_tensor =
         declared == declared_.end() || holder_of(declared->second) == Holder::kTensor;
     if (const auto code = code_of_type(type_codes(), spec.type);
-        code && is_tensor && spec.has_fixed_shape()) {
+        code && is_tensor && kind_of(spec.type) != ElementKind::kOpaque && spec.has_fixed_shape()) {
       info = fixed_value_info(spec, *code);
     } else if (declared != declared_.end()) {
       info = declared->second;
@@ -184,34 +128,25 @@ class GraphCutter {
   std::unordered_map<std::string_view, std::string_view> declared_;
 };
 
-std::string write_model(const Model& model, const Segment& segment, bool embed) {
-  std::string out;
-  for_each_field(as_text(model.file.bytes()), [&](const Field& field) {
-    if (field.number != ModelField::kGraph) {
-      out += field.whole;
-      return;
-    }
-    std::string graph = GraphCutter(model, segment).cut(field.bytes);
-    if (embed && !model.weight_files.empty()) graph = Embedder(model).graph(graph);
-    if (graph.size() > kLargestMessage) {
-      throw usage_error(
-          "with its weights, this part of the model is larger than the 2 GB of an ONNX file")
-          .with_hint(
-              "cut it into smaller parts, or run it on ort, which reads the weights in place");
-    }
-    protozero::pbf_writer(out).add_message(field.number, graph);
-  });
-  return out;
-}
-
 }  // namespace
 
 std::string write_cut(const Model& model, const Segment& segment) {
-  return write_model(model, segment, true);
+  std::string cut = cut_in_place(model, segment);
+  if (model.weight_files.empty()) return cut;
+  return with_weights_inside(model, cut);
 }
 
 std::string cut_in_place(const Model& model, const Segment& segment) {
-  return write_model(model, segment, false);
+  std::string out;
+  for_each_field(as_text(model.file.bytes()), [&](const Field& field) {
+    if (field.number == ModelField::kGraph) {
+      protozero::pbf_writer(out).add_message(field.number,
+                                             GraphCutter(model, segment).cut(field.bytes));
+    } else {
+      out += field.whole;
+    }
+  });
+  return out;
 }
 
 }  // namespace nnlap::onnx

@@ -26,16 +26,54 @@ struct NodeField {
   enum : std::uint8_t { kInput = 1, kOutput, kName, kType, kAttribute, kDomain = 7 };
 };
 struct AttributeField {
-  enum : std::uint8_t { kName = 1, kReal, kInteger, kText, kTensor, kGraph, kReals, kIntegers };
+  enum : std::uint8_t {
+    kName = 1,
+    kReal,
+    kInteger,
+    kText,
+    kTensor,
+    kGraph,
+    kReals,
+    kIntegers,
+    kTexts,
+    kTensors,
+    kType = 20,
+    kSparseTensor = 22,
+  };
+};
+struct AttributeType {
+  enum : std::uint8_t { kReal = 1, kInteger, kText };
+};
+struct TensorField {
+  enum : std::uint8_t {
+    kDims = 1,
+    kDataType,
+    kFloatData = 4,
+    kInt32Data,
+    kStringData,
+    kInt64Data,
+    kName,
+    kRawData,
+    kDoubleData,
+    kUint64Data,
+    kExternalData = 13,
+    kDataLocation,
+  };
+};
+struct SparseTensorField {
+  enum : std::uint8_t { kValues = 1, kIndices, kDims };
 };
 struct ValueInfoField {
   enum : std::uint8_t { kName = 1, kType = 2 };
 };
 struct TypeField {
-  enum : std::uint8_t { kTensorType = 1, kSequenceType = 4, kOptionalType = 9 };
+  enum : std::uint8_t { kTensorType = 1, kSequenceType = 4, kMapType, kOptionalType = 9 };
 };
 struct HolderTypeField {
   enum : std::uint8_t { kElementType = 1 };
+};
+struct MapTypeField {
+  enum : std::uint8_t { kKeyType = 1, kValueType };
 };
 struct TensorTypeField {
   enum : std::uint8_t { kElementType = 1, kShape = 2 };

@@ -1,10 +1,8 @@
 #include "core/model/onnx/reader.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <unordered_map>
 
-#include "core/base/folders.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/allowance.h"
@@ -12,6 +10,7 @@
 #include "core/model/onnx/protobuf.h"
 #include "core/model/onnx/tensor_proto.h"
 #include "core/model/onnx/value_type.h"
+#include "core/model/weights.h"
 #include "core/tensor/elements.h"
 
 namespace nnlap::onnx {
@@ -23,19 +22,8 @@ constexpr std::int64_t kFirstIrWithDefaults = 4;
 bool is_standard(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
 std::optional<std::vector<double>> small_contents(const TensorProto& proto) {
-  if (proto.external() || size_of(proto.type()) == 0 ||
-      element_count(proto.shape()) > kMostKeptElements) {
-    return std::nullopt;
-  }
-  const Tensor decoded = proto.decode();
-  const TensorView& tensor = decoded.view();
-  std::vector<double> numbers(tensor.count());
-  visit_element_type(tensor.type, [&]<typename T>(T) {
-    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) {
-      numbers[i] = static_cast<double>(load_element<T>(tensor.bytes, i));
-    }
-  });
-  return numbers;
+  if (proto.external() || !keeps_contents(proto.type(), proto.shape())) return std::nullopt;
+  return contents_of(proto.type(), proto.decode().view().bytes);
 }
 
 // A Constant node may give its value as a number or a list instead of a tensor.
@@ -59,8 +47,7 @@ class Reader {
     model_.file = file;
   }
 
-  Model read() && {
-    const std::string_view message = as_text(model_.file.bytes());
+  Model read(std::string_view message) && {
     std::string_view graph;
     bool has_opset = false;
     for_each_field(message, [&](const Field& field) {
@@ -110,40 +97,9 @@ class Reader {
     return model_.values[id];
   }
 
-  // A download cache keeps both as links into one other folder.
-  void require_beside_model(const std::filesystem::path& weights) const {
-    const std::filesystem::path model = std::filesystem::absolute(model_.file.path());
-    if (lies_in(weights, model.parent_path()) || lies_in(weights, canonical(model).parent_path()))
-      return;
-    throw usage_error("its weights file {} is a link that leads out of the model's folder",
-                      weights.string())
-        .with_hint("put the file itself there");
-  }
-
-  void map_weights(const TensorProto& tensor, const ExternalData& external) {
-    const auto relative = std::filesystem::path(external.location).lexically_normal();
-    if (!stays_inside(relative)) {
-      throw usage_error("tensor '{}' keeps its data in '{}', outside the model's folder",
-                        tensor.name(), external.location);
-    }
-    const std::string path = std::filesystem::path(model_.file.path()).parent_path() / relative;
-    const auto [entry, added] = weight_file_indices_.emplace(path, model_.weight_files.size());
-    if (added) {
-      try {
-        model_.weight_files.emplace_back(path);
-      } catch (const Error& error) {
-        throw error.with_context(fmt::format("its weights file {}", path))
-            .with_hint("keep the external data beside the model, under its original name");
-      }
-      require_beside_model(path);
-    }
-    const std::size_t size = model_.weight_files[entry->second].bytes().size();
-    const std::uint64_t length = external.length.value_or(byte_size(tensor.type(), tensor.shape()));
-    if (external.offset > size || length > size - external.offset) {
-      throw usage_error("its weights file {} is truncated: it ends before tensor '{}' does", path,
-                        tensor.name())
-          .with_hint("download or copy it again; it may also be a Git LFS pointer");
-    }
+  void map_weights(const TensorProto& tensor) {
+    if (const auto& external = tensor.external())
+      weights_.map(tensor.name(), external->location, external->offset, tensor.external_length());
   }
 
   void read_constant(const TensorProto& tensor, ValueId id) {
@@ -152,7 +108,24 @@ class Reader {
     value.spec.type = tensor.type();
     value.spec.shape = tensor.shape();
     value.contents = small_contents(tensor);
-    if (const auto& external = tensor.external()) map_weights(tensor, *external);
+    map_weights(tensor);
+  }
+
+  // The constant has the shape of its dense form.
+  void read_sparse_constant(std::string_view message, ValueId id) {
+    const TensorProto elements(find_field(message, SparseTensorField::kValues).bytes);
+    map_weights(elements);
+    map_weights(TensorProto(find_field(message, SparseTensorField::kIndices).bytes));
+    Shape shape;
+    for_each_field(message, [&](const Field& field) {
+      if (field.number == SparseTensorField::kDims) field.append_integers(shape);
+    });
+    in_context(elements.name(), [&] { element_count(shape); });
+    Value& value = value_at(id);
+    value.constant = true;
+    value.spec.type = elements.type();
+    value.spec.shape = std::move(shape);
+    value.contents.reset();
   }
 
   void read_attribute(std::string_view message, Operator& op) {
@@ -184,9 +157,13 @@ class Reader {
           if (const TensorProto tensor(field.bytes); is_constant) {
             read_constant(tensor, op.outputs.front());
           } else {
+            map_weights(tensor);
             attribute.text = name_of(tensor.type());
             attribute.reals = small_contents(tensor).value_or(std::vector<double>());
           }
+          break;
+        case AttributeField::kSparseTensor:
+          if (is_constant) read_sparse_constant(field.bytes, op.outputs.front());
           break;
         default:
           break;
@@ -281,6 +258,9 @@ class Reader {
       const TensorProto tensor(bytes);
       read_constant(tensor, define(tensor.name()));
     });
+    each(GraphField::kSparseInitializer, [&](std::string_view bytes) {
+      read_sparse_constant(bytes, define(name_of_sparse(bytes)));
+    });
     each(GraphField::kInput, [&](std::string_view bytes) { read_input(bytes, graph); });
     each(GraphField::kNode,
          [&](std::string_view bytes) { graph.operators.push_back(read_node(bytes)); });
@@ -297,11 +277,15 @@ class Reader {
   bool has_defaults_ = false;
   std::vector<TensorSpec> optional_inputs_;
   std::vector<Scope> scopes_;  // The innermost graph last.
-  std::unordered_map<std::string, std::size_t> weight_file_indices_;
+  WeightMapper weights_{model_};
 };
 
 }  // namespace
 
-Model read(const MappedFile& file) { return Reader(file).read(); }
+Model read(const MappedFile& file) { return read_message(file, as_text(file.bytes())); }
+
+Model read_message(const MappedFile& file, std::string_view message) {
+  return Reader(file).read(message);
+}
 
 }  // namespace nnlap::onnx

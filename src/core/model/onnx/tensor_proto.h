@@ -28,12 +28,16 @@ class TensorProto {
   ElementType type() const { return type_; }
   const Shape& shape() const { return shape_; }
   const std::optional<ExternalData>& external() const { return external_; }
+  std::uint64_t external_length() const;  // A file need not state it.
 
   // Not for external data, nor for types that a Tensor cannot hold.
   Tensor decode() const;
 
   // The message again, with these as its elements in place of external data.
   std::string with_data(std::string_view elements) const;
+
+  // The message again, with its external data in the file of this name.
+  std::string with_location(std::string_view location) const;
 
  private:
   void read_external_entry(std::string_view entry);
@@ -44,6 +48,9 @@ class TensorProto {
   Shape shape_;
   std::optional<ExternalData> external_;
 };
+
+// Of a SparseTensorProto.
+std::string_view name_of_sparse(std::string_view message);
 
 std::string serialize_tensor(std::string_view name, const TensorView& tensor);
 

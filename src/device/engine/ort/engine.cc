@@ -7,6 +7,9 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/model/onnx/cut.h"
+#include "core/model/onnx/external_data.h"
+#include "core/model/read.h"
+#include "core/model/weights.h"
 #include "device/engine/ort/api.h"
 #include "device/engine/ort/device_run.h"
 #include "device/engine/ort/f16_kernels.h"
@@ -302,16 +305,29 @@ class OrtEngine final : public Engine {
   std::vector<std::string> variants() const override { return offered_providers(library_); }
 
   std::unique_ptr<Session> load(const Segment& segment) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), operators_,
-                                        segment);
+    if (!are_linked(segment.path, segment.side_files))
+      return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), operators_,
+                                          segment);
+    const Model model = read_model(segment.path);
+    return load_message(segment, model, std::string(as_text(model.file.bytes())));
   }
 
   std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
-    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), operators_,
-                                        segment, onnx::cut_in_place(model, segment));
+    return load_message(segment, model, onnx::cut_in_place(model, segment));
   }
 
  private:
+  // The session looks for weight files in the folder of the segment's path.
+  std::unique_ptr<Session> load_message(Segment segment, const Model& model, std::string message) {
+    if (has_linked_weights(model)) {
+      onnx::Relocated relocated = onnx::with_links_followed(model, message);
+      message = std::move(relocated.message);
+      segment.path = relocated.folder / std::filesystem::path(segment.path).filename();
+    }
+    return std::make_unique<OrtSession>(api_, environment_.get(), provider_.get(), operators_,
+                                        std::move(segment), std::move(message));
+  }
+
   SharedLibrary library_;
   Api api_;
   OperatorLibraries operators_;
