@@ -6,14 +6,12 @@
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
+#include "core/model/tflite/external_buffers.h"
 #include "core/model/tflite/schema.h"
 #include "core/model/tflite/table_copier.h"
 
 namespace nnlap::tflite {
 namespace {
-
-constexpr std::size_t kBufferAlignment = 64;
-constexpr std::size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - (64U << 20U);
 
 // The only metadata that changes how a model runs, and does not refer to operators by number.
 constexpr std::string_view kPrecisionMetadata = "reduced_precision_support";
@@ -187,10 +185,10 @@ class CutWriter {
 
   Offset write_tensor(const FlatTable& tensor, const Shape* fixed) {
     const bool circle = model_->format == ModelFormat::kCircle;
-    if (!circle && tensor.scalar<std::uint32_t>(TensorSlot::kExternalBuffer) != 0)
-      throw usage_error("tensor '{}' keeps its data in another file, so it cannot be cut out",
-                        tensor.string(TensorSlot::kName));
-    const std::uint32_t buffer = buffer_for(tensor.scalar<std::uint32_t>(TensorSlot::kBuffer));
+    const auto external = externals_.of(tensor);
+    const std::uint32_t buffer =
+        external ? buffer_for(*external)
+                 : buffer_for(tensor.scalar<std::uint32_t>(TensorSlot::kBuffer));
     const auto start = start_table(
         {{TensorSlot::kShape, fixed != nullptr ? list(Indices(fixed->begin(), fixed->end()))
                                                : copier_.vector(tensor, TensorSlot::kShape, 4)},
@@ -254,22 +252,20 @@ class CutWriter {
     return entry->second;
   }
 
+  // A cut has no folder of its own, so it holds these even when it leaves the other weights out.
+  std::uint32_t buffer_for(const ExternalBuffer& external) {
+    const auto [entry, added] = external_numbers_.try_emplace(external.id, buffers_.size());
+    if (added) buffers_.push_back(copier_.buffer(external.bytes_in(*model_)));
+    return entry->second;
+  }
+
   Offset write_buffer(std::span<const std::byte> data) {
-    if (model_start_) {
-      const auto start = builder_.StartTable();
-      builder_.AddElement<std::uint64_t>(
-          field(BufferSlot::kOffset), *model_start_ + (data.data() - model_->file.bytes().data()));
-      builder_.AddElement<std::uint64_t>(field(BufferSlot::kSize), data.size());
-      return builder_.EndTable(start);
-    }
-    if (builder_.GetSize() + data.size() > kLargestFile) {
-      throw usage_error(
-          "with its weights, this part of the model is larger than the 2 GB of a FlatBuffer")
-          .with_hint(
-              "cut it into smaller parts, or run it on litert, which reads the weights in place");
-    }
-    return builder_.EndTable(
-        start_table({{BufferSlot::kData, copier_.bytes(data, 1, kBufferAlignment)}}));
+    if (!model_start_) return copier_.buffer(data);
+    const auto start = builder_.StartTable();
+    builder_.AddElement<std::uint64_t>(field(BufferSlot::kOffset),
+                                       *model_start_ + (data.data() - model_->file.bytes().data()));
+    builder_.AddElement<std::uint64_t>(field(BufferSlot::kSize), data.size());
+    return builder_.EndTable(start);
   }
 
   Offset write_metadata() {
@@ -294,6 +290,7 @@ class CutWriter {
   std::vector<FlatTable> graphs_ = root_.tables(ModelSlot::kSubgraphs);
   std::vector<FlatTable> original_codes_ = root_.tables(ModelSlot::kOperatorCodes);
   std::vector<FlatTable> original_buffers_ = root_.tables(ModelSlot::kBuffers);
+  ExternalBuffers externals_{root_, model_->format};
 
   flatbuffers::FlatBufferBuilder builder_;
   TableCopier copier_{builder_};
@@ -304,6 +301,7 @@ class CutWriter {
   std::vector<Offset> buffers_;
   std::map<std::uint32_t, std::uint32_t> code_numbers_;  // New ones, by old.
   std::map<std::uint32_t, std::uint32_t> buffer_numbers_;
+  std::map<std::uint32_t, std::uint32_t> external_numbers_;  // By id.
 };
 
 }  // namespace

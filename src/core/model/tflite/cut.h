@@ -11,6 +11,7 @@ namespace nnlap::tflite {
 std::string write_cut(const Model& model, const Segment& segment);
 
 // The weights are not copied: they are the model's own pages, mapped behind the cut's tables.
+// Only those of external buffers are.
 MappedFile cut_in_place(const Model& model, const Segment& segment);
 
 }  // namespace nnlap::tflite

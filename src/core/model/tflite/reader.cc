@@ -1,12 +1,15 @@
 #include "core/model/tflite/reader.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/model/allowance.h"
 #include "core/model/flat_table.h"
+#include "core/model/tflite/external_buffers.h"
 #include "core/model/tflite/schema.h"
+#include "core/model/weights.h"
 #include "core/tensor/elements.h"
 
 namespace nnlap::tflite {
@@ -49,7 +52,8 @@ struct ValueRange {
 
 class Reader {
  public:
-  Reader(const MappedFile& file, ModelFormat format) : buffer_(file.bytes()) {
+  Reader(const MappedFile& file, ModelFormat format)
+      : buffer_(file.bytes()), externals_(buffer_.root(), format) {
     model_.format = format;
     model_.file = file;
   }
@@ -106,6 +110,17 @@ class Reader {
     buffers_.push_back({.filled = inside || behind_flatbuffer});
   }
 
+  void read_external(const FlatTable& tensor, const ExternalBuffer& external, Value& value) {
+    const TensorSpec& spec = value.spec;
+    weights_.map(spec.name, external.location, external.offset, external.length);
+    if (!tensor.table(TensorSlot::kSparsity) &&
+        external.length < stored_size(spec.type, tensor.integers(TensorSlot::kShape)))
+      throw usage_error("tensor '{}' is damaged: its external buffer does not fill its shape",
+                        spec.name);
+    value.constant = true;
+    value.shares_bytes = !used_externals_.insert(external.id).second;
+  }
+
   Value read_tensor(const FlatTable& table) {
     Value value;
     value.spec.name = table.string(TensorSlot::kName);
@@ -119,6 +134,8 @@ class Reader {
       value.constant = buffer.filled && !value.variable;
       value.shares_bytes = std::exchange(buffer.used, true);
     }
+
+    if (const auto external = externals_.of(table)) read_external(table, *external, value);
 
     Shape shape = table.integers(TensorSlot::kShapeSignature);
     if (shape.empty()) shape = table.integers(TensorSlot::kShape);
@@ -207,8 +224,11 @@ class Reader {
   }
 
   FlatBuffer buffer_;
+  ExternalBuffers externals_;
   GraphAllowance allowance_;
   Model model_;
+  WeightMapper weights_{model_};
+  std::set<std::uint32_t> used_externals_;
   std::vector<Operator> prototypes_;  // By operator code.
   std::vector<Buffer> buffers_;
   std::vector<ValueRange> ranges_;  // By subgraph.

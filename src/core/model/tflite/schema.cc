@@ -9,23 +9,9 @@ namespace {
 using enum ElementType;
 
 constexpr auto kTypes = std::to_array<TypeCode>({
-    {kF32, 0},
-    {kF16, 1},
-    {kI32, 2},
-    {kU8, 3},
-    {kI64, 4},
-    {kString, 5},
-    {kBool, 6},
-    {kI16, 7},
-    {kI8, 9},
-    {kF64, 10},
-    {kU64, 12},
-    {kU32, 15},
-    {kU16, 16},
-    {kI4, 17},
-    {kBF16, 18},
-    {kU4, 20},
-    {kU4, -1},
+    {kF32, 0},   {kF16, 1}, {kI32, 2},  {kU8, 3},      {kI64, 4},     {kString, 5}, {kBool, 6},
+    {kI16, 7},   {kI8, 9},  {kF64, 10}, {kU64, 12},    {kU32, 15},    {kU16, 16},   {kI4, 17},
+    {kBF16, 18}, {kI2, 19}, {kU4, 20},  {kF8E4M3, 21}, {kF8E5M2, 22}, {kU4, -1},
 });
 
 // By code.

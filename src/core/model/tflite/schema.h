@@ -19,8 +19,16 @@ struct ModelSlot {
     kDescription,
     kBuffers,
     kMetadata = 6,
-    kSignatures
+    kSignatures,
+    kExternalGroups,
+    kExternalBuffers,
   };
+};
+struct ExternalGroupSlot {
+  enum : std::uint8_t { kName };
+};
+struct ExternalBufferSlot {
+  enum : std::uint8_t { kId, kGroup, kOffset, kLength };
 };
 struct SubgraphSlot {
   enum : std::uint8_t { kTensors, kInputs, kOutputs, kOperators, kName, kCircleLayout };

@@ -50,6 +50,22 @@ Offset TableCopier::bytes(std::span<const std::byte> contents, std::size_t eleme
   return builder_->PushElement(static_cast<flatbuffers::uoffset_t>(contents.size() / element_size));
 }
 
+Offset TableCopier::buffer(std::span<const std::byte> weights) {
+  constexpr std::size_t kAlignment = 64;
+  constexpr std::size_t kLargestFile = FLATBUFFERS_MAX_BUFFER_SIZE - (64U << 20U);
+  if (builder_->GetSize() + weights.size() > kLargestFile) {
+    throw usage_error(
+        "with its weights, this part of the model is larger than the 2 GB of a FlatBuffer")
+        .with_hint(
+            "cut it into smaller parts, or run it whole on litert, which reads the weights in "
+            "place");
+  }
+  const Offset data = bytes(weights, 1, kAlignment);
+  const auto start = builder_->StartTable();
+  builder_->AddOffset(field(BufferSlot::kData), data);
+  return builder_->EndTable(start);
+}
+
 Offset TableCopier::vector(const FlatTable& owner, int slot, std::size_t element_size) {
   if (owner.target_position(slot) == 0) return {};
   if (element_size == 8) return bytes(owner.vector_bytes<std::uint64_t>(slot), element_size);

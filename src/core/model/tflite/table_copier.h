@@ -17,6 +17,7 @@ class TableCopier {
   // Also serves for a string.
   Offset bytes(std::span<const std::byte> contents, std::size_t element_size = 1,
                std::size_t alignment = 8);
+  Offset buffer(std::span<const std::byte> weights);  // A new Buffer table.
   Offset vector(const FlatTable& owner, int slot, std::size_t element_size);
   Offset options(const FlatTable& op);
   Offset more_options(const FlatTable& op);
