@@ -62,7 +62,7 @@ foreach(script IN LISTS kit_scripts)
 endforeach()
 nnlap_embed_text(kit device/engine/manifest.json manifest.json)
 nnlap_embed_text(kit "${PROJECT_SOURCE_DIR}/pyproject.toml" pyproject.toml)
-nnlap_module(host/transport USES kit)
+nnlap_module(host/transport USES cutting kit)
 nnlap_module(host/archive USES base LIBRARIES static::archive)
 target_link_options(nnlap_archive INTERFACE LINKER:--wrap=arc4random_buf)  # See zip.cc.
 nnlap_module(host/tensor_files USES archive model

@@ -1,7 +1,9 @@
 #include "device/capi/embedded_model.h"
 
+#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/cutting/assemble.h"
+#include "core/cutting/gathering.h"
 #include "core/model/optional_inputs.h"
 #include "core/model/read.h"
 #include "core/plan/litert_interpreter.h"
@@ -13,10 +15,12 @@ namespace {
 
 BackendSpec home_backend(std::span<const EngineFacts> engines, const Model& model) {
   for (const EngineFacts& engine : engines) {
-    if (engine.installed && std::ranges::count(engine.home_formats, name_of(model.format)) != 0)
+    // LiteRT stands in for onert, which is an optional extra.
+    if ((engine.installed || engine.name != "onert") &&
+        std::ranges::count(engine.home_formats, name_of(model.format)) != 0)
       return {engine.name};
   }
-  return {model.format == ModelFormat::kOnnx ? "ort" : "litert"};
+  return {kLiteRt};
 }
 
 // For LiteRT, where no variant is named.
@@ -26,21 +30,6 @@ bool needs_interpreter(BackendSpec spec, const Model& model) {
   spec.variant = kLiteRtKernels.front();
   return !spec.library.empty() &&
          std::ranges::count(open_engine(spec)->variants(), kInterpreterVariant) != 0;
-}
-
-// Fills in the backend's defaults, and settles the format in which its engine gets the model.
-void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const Model& model,
-                   const Signature& signature) {
-  const EngineFacts& engine = find_engine(engines, segment.backend.engine);
-  segment.backend = with_defaults(segment.backend, engine, clusters_of(allowed_cpus()));
-  const std::string format = format_for(engine, model, signature);
-  if (!engine.opens(format)) {
-    throw usage_error("{} does not open a model in {} format", engine.name, format)
-        .with_hint(engine.opens("vmfb") ? "libnnlap does not compile: give it a .vmfb" : "");
-  }
-  if ((format != segment.format || would_keep_default(engine, model, signature)) && !segment.cut)
-    segment = whole_cut(model, signature, segment.backend);
-  segment.format = format;
 }
 
 void require_port(std::size_t index, std::size_t count, std::string_view noun) {
@@ -65,7 +54,7 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const std::string& signatu
   if (is_ours_to_choose && has_interpreter_twin(segment.backend)) {
     Segment twin = segment;
     twin.backend = interpreter_twin(segment.backend);
-    stand_by_ = {Plan::of_one(std::move(twin))};
+    stand_by_ = {std::move(twin)};
   }
   with_stand_by([&] {
     if (!is_started_) start(Plan::of_one(segment));
@@ -111,6 +100,28 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
   }
 }
 
+// Fills in the backend's defaults, and settles the format in which its engine gets the model.
+void EmbeddedModel::fit_to_engine(Segment& segment, std::span<const EngineFacts> engines,
+                                  const Model& model, const Signature& signature) {
+  const EngineFacts& engine = find_engine(engines, segment.backend.engine);
+  segment.backend = with_defaults(segment.backend, engine, clusters_of(allowed_cpus()));
+  const std::string format = format_for(engine, model, signature);
+  if (!engine.opens(format)) {
+    throw usage_error("{} does not open a model in {} format", engine.name, format)
+        .with_hint(engine.opens("vmfb") ? "libnnlap does not compile: give it a .vmfb" : "");
+  }
+  if (would_keep_default(engine, model, signature) && !segment.cut)
+    segment = whole_cut(model, signature, segment.backend);
+  const bool rewritten = std::exchange(segment.format, format) != format;
+  if (segment.cut) return;
+  if (rewritten) {
+    segment.path = scratch_.path() / fmt::format("model{}", traits_named(format).extension);
+    replace_file(segment.path, traits_of(model.format).rewrite->convert(model.file.bytes()));
+  } else if (must_gather(model, engine, segment.backend)) {
+    gather(model, scratch_.path(), segment);
+  }
+}
+
 void EmbeddedModel::start(Plan plan) {
   InputShapes shapes;
   for (const TensorSpec& input : inputs_)
@@ -130,7 +141,9 @@ void EmbeddedModel::with_stand_by(const std::function<void()>& body) {
     std::optional<StandBy> stand_by = std::exchange(stand_by_, std::nullopt);
     if (!stand_by || !is_compiled_model_failure(cause)) throw;
     try {
-      start(std::move(stand_by->plan));
+      Segment& twin = stand_by->segment;
+      if (!twin.side_files.empty()) gather(read_model(twin.path), scratch_.path(), twin);
+      start(Plan::of_one(std::move(twin)));
       for (const auto& [index, tensor] : stand_by->inputs)
         session_->set_input(index, tensor.view());
       body();

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 
+#include "core/base/folders.h"
 #include "core/model/model.h"
 #include "core/plan/plan_file.h"
 #include "device/executor/plan_engines.h"
@@ -34,11 +35,13 @@ class EmbeddedModel {
   // Where nnlap chose LiteRT's CompiledModel, which may refuse a model as late as its second run:
   // what it takes to go on with the Interpreter.
   struct StandBy {
-    Plan plan;
+    Segment segment;
     std::map<std::size_t, Tensor> inputs;
     int runs_left = 2;
   };
 
+  void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const Model& model,
+                     const Signature& signature);
   void start(Plan plan);
 
   // Calls `body`, and again on the Interpreter if that is standing by and CompiledModel fails.
@@ -50,6 +53,7 @@ class EmbeddedModel {
   std::vector<TensorSpec> inputs_;
   std::vector<TensorSpec> outputs_;
   std::string warning_;
+  TemporaryFolder scratch_;  // For a model that its engine cannot read as it is.
   std::optional<PlanEngines> engines_;
   std::unique_ptr<Session> session_;
   std::optional<StandBy> stand_by_;

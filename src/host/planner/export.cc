@@ -4,6 +4,7 @@
 
 #include "core/base/atomic_file.h"
 #include "core/base/packages.h"
+#include "core/cutting/gathering.h"
 #include "core/cutting/sub_model.h"
 #include "core/plan/json_fields.h"
 
@@ -62,8 +63,7 @@ std::string write_segment(const fs::path& folder, const Workload& workload, cons
   } else {
     copy_model_file(segment.path, folder / name);
     for (const std::string& side : segment.side_files)
-      copy_model_file(
-          side, folder / fs::path(side).lexically_relative(fs::path(segment.path).parent_path()));
+      copy_model_file(side, folder / side_file_name(segment, side, name));
   }
   return name;
 }

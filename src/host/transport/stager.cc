@@ -7,6 +7,7 @@
 #include "core/base/hash.h"
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
+#include "core/cutting/gathering.h"
 #include "core/plan/litert_interpreter.h"
 
 namespace nnlap {
@@ -133,9 +134,13 @@ void Stager::translate(Segment& segment) {
   const std::string name = "nnlap-model." + segment.format;
   Bundle bundle;
   add_to_bundle(bundle, name, segment.path);
-  for (const std::string& side : segment.side_files)
-    bundle[fs::path(side).lexically_relative(fs::path(segment.path).parent_path())] = side;
-  segment.path = stage(bundle) + "/" + name;
+  for (std::string& side : segment.side_files) {
+    const fs::path staged = side_file_name(segment, side, name);
+    bundle[staged] = std::exchange(side, staged);
+  }
+  const fs::path folder = stage(bundle);
+  segment.path = folder / name;
+  for (std::string& side : segment.side_files) side = folder / side;
 }
 
 std::string Stager::stage_file(const fs::path& file, const std::string& name) {

@@ -9,6 +9,7 @@
 #include "core/base/packages.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/cutting/gathering.h"
 
 namespace nnlap {
 namespace {
@@ -131,11 +132,28 @@ void run_step(std::string_view tool, const Command& command, const fs::path& scr
       .with_hint(fmt::format("the whole log is in {}", log.string()));
 }
 
+// The model's own file, or else a copy in `scratch` that the importer can read.
+fs::path importable_file(const Model& model, const fs::path& scratch) {
+  if (const Rewrite* const rewrite = traits_of(model.format).rewrite) {
+    fs::path file = scratch / fmt::format("model{}", traits_of(rewrite->target).extension);
+    replace_file(file, rewrite->convert(model.file.bytes()));
+    return file;
+  }
+  // ONNX's library refuses even hard links.
+  const auto is_hard_link = [](const MappedFile& file) {
+    return fs::hard_link_count(file.path()) > 1;
+  };
+  if (is_scattered(model) || std::ranges::any_of(model.weight_files, is_hard_link))
+    return gather(model, scratch / "gathered");
+  return fs::absolute(model.file.path());
+}
+
 struct Source {
   fs::path path;
   std::string hash;
   Command importer;  // Turns it into MLIR; empty if it is that already.
   std::string importer_version;
+  const Model* model = nullptr;  // Set along with the importer.
 };
 
 Compilation compile(const Source& source, const CompileTarget& target) {
@@ -153,7 +171,8 @@ Compilation compile(const Source& source, const CompileTarget& target) {
   if (!compilation.cached) {
     if (target.on_start) target.on_start();
     TemporaryFolder scratch;
-    fs::path mlir = absolute(source.path);
+    fs::path mlir = source.model != nullptr ? importable_file(*source.model, scratch.path())
+                                            : absolute(source.path);
     if (Command importer = source.importer; !importer.empty()) {
       importer.insert(importer.end(), {mlir, "-o", scratch.path() / "model.mlir"});
       mlir = importer.back();
@@ -181,7 +200,7 @@ Compilation compile_mlir(const fs::path& source, const CompileTarget& target) {
 }
 
 Compilation compile_model(const Model& model, const CompileTarget& target) {
-  Source source{.path = model.file.path(), .hash = model.hash()};
+  Source source{.path = model.file.path(), .hash = model.hash(), .model = &model};
   const FormatTraits& traits = traits_of(model.format);
   switch (traits.importer) {
     case MlirImporter::kNone:

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/cutting/assemble.h"
+#include "core/cutting/gathering.h"
 #include "core/cutting/sub_model.h"
 #include "core/model/onnx/f16_probe.h"
 #include "core/model/read.h"
@@ -15,11 +16,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// onert connects models only in the order in which they are listed, and would apply a configuration
-// behind our back. Other packages run on it a model at a time.
+// onert connects models only in the order in which they are listed, would apply a configuration
+// behind our back, and overlooks weight files. Other packages run on it a model at a time.
 bool suits_onerts_executor(const Workload& workload) {
   const auto is_forward = [](const Link& link) { return link.from.segment < link.to.segment; };
+  const auto is_one_file = [](const Part& part) { return part.model.weight_files.empty(); };
   return workload.package && workload.parts.size() > 1 && workload.package->config.empty() &&
+         std::ranges::all_of(workload.parts, is_one_file) &&
          std::ranges::all_of(workload.wiring.links, is_forward);
 }
 
@@ -130,6 +133,8 @@ class PlanMaker {
     if (!engine_->opens(traits.name)) {
       const Model source = rewritten ? read_model(segment.path) : part.model;
       add_compilation(compile_segment(source, *target_, segment, *notices_), loaded_);
+    } else if (must_gather(part.model, *engine_, target_->backend)) {
+      gather_weights(part.model, segment);
     } else if (segment.side_files.empty() && !segment.path.ends_with(traits.extension)) {
       // Some engines tell the format by the name. A link would part a model from its weight files.
       const fs::path link = scratch_file(traits);
@@ -137,6 +142,16 @@ class PlanMaker {
       segment.path = link;
     }
     return segment;
+  }
+
+  void gather_weights(const Model& model, Segment& segment) const {
+    const std::size_t part = loaded_.plan.segments.size();
+    in_context(model.file.path(), [&] {
+      gather(model, workload_->scratch->path() / fmt::format("gathered_{}", part), segment);
+    });
+    notices_->note(
+        fmt::format("{} cannot read the model's weight files where they are, so it ran a copy",
+                    target_->backend.name()));
   }
 
   fs::path scratch_file(const FormatTraits& traits) const {

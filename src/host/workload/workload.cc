@@ -107,6 +107,10 @@ void load_package(Workload& workload, const fs::path& root, const std::string& s
                         traits.description)
           .with_hint("if you trust it, name that file itself");
     }
+    for (const MappedFile& weights : workload.parts.back().model.weight_files) {
+      if (!lies_in(weights.path(), root))
+        throw usage_error("the weights file {} leads out of the package", weights.path());
+    }
   }
   if (!manifest.wiring) return;
   workload.wiring = *manifest.wiring;
@@ -131,7 +135,10 @@ std::string Workload::hash() const {
   if (compilation) return content_hash(std::array{MappedFile(path).bytes()});
   if (parts.size() == 1) return parts.front().model.hash();
   std::vector<std::span<const std::byte>> files;
-  for (const Part& part : parts) files.push_back(part.model.file.bytes());
+  for (const Part& part : parts) {
+    files.push_back(part.model.file.bytes());
+    for (const MappedFile& weights : part.model.weight_files) files.push_back(weights.bytes());
+  }
   return content_hash(files);
 }
 
