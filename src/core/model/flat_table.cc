@@ -66,6 +66,20 @@ std::span<const std::byte> FlatTable::vtable_bytes() const {
 
 std::string_view FlatTable::string(int slot) const { return as_text(vector_bytes<char>(slot)); }
 
+std::vector<std::string_view> FlatTable::strings(int slot) const {
+  const auto* const vector =
+      pointer<flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>>(slot);
+  if (vector == nullptr) return {};
+  FlatBuffer::require(buffer_->verifier_.VerifyVector(vector));
+  std::vector<std::string_view> texts;
+  texts.reserve(vector->size());
+  for (const flatbuffers::String* text : *vector) {
+    FlatBuffer::require(buffer_->verifier_.VerifyString(text));
+    texts.emplace_back(text->c_str(), text->size());
+  }
+  return texts;
+}
+
 std::optional<FlatTable> FlatTable::table(int slot) const {
   const auto* const child = pointer<flatbuffers::Table>(slot);
   if (child == nullptr) return std::nullopt;

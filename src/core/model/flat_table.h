@@ -56,6 +56,7 @@ class FlatTable {
 
   std::vector<std::int64_t> integers(int slot) const;  // The field must be a vector of int32.
   std::string_view string(int slot) const;
+  std::vector<std::string_view> strings(int slot) const;
   std::optional<FlatTable> table(int slot) const;
   std::vector<FlatTable> tables(int slot) const;
 
