@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
-#include <set>
 
-#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/model/behaviour.h"
+#include "core/model/sorting.h"
 
 namespace nnlap {
 namespace {
@@ -30,7 +29,8 @@ constexpr std::size_t kRest = std::numeric_limits<std::size_t>::max();
 constexpr auto kShaping = std::to_array<ShapingOperands>({
     {0, kRest,
      "WHERE UNIQUE RANGE NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5 NonZero Unique Range "
-     "NonMaxSuppression ConstantOfShape StringSplit StringNormalizer"},
+     "NonMaxSuppression MatrixNms MulticlassNms NMSRotated ConstantOfShape StringSplit "
+     "StringNormalizer"},
     {0, 0, "FILL TRANSPOSE_CONV CONV_3D_TRANSPOSE SPLIT RANDOM_UNIFORM RANDOM_STANDARD_NORMAL"},
     {1, 1, "PAD PADV2 MIRROR_PAD ONE_HOT SEGMENT_SUM SPARSE_TO_DENSE Pad OneHot"},
     {2, 2,
@@ -60,7 +60,7 @@ const ShapingOperands* shaping_operands(std::string_view type) {
 }
 
 bool is_among(std::span<const std::string_view> types, const Operator& op) {
-  return std::ranges::count(types, op.type) != 0;
+  return std::ranges::count(types, op.known_type()) != 0;
 }
 
 void make_unique(std::vector<ValueId>& ids) {
@@ -111,33 +111,19 @@ void Dataflow::read_operator(const Model& model, const Operator& op, Node& node)
 
 // ONNX files need not be sorted.
 std::vector<std::size_t> Dataflow::sorted_operators() const {
-  std::vector<std::size_t> waiting(nodes_.size());
-  std::vector<std::vector<std::size_t>> consumers(nodes_.size());
-  std::set<std::size_t> ready;
+  std::vector<std::vector<std::size_t>> needs(nodes_.size());
   for (std::size_t op = 0; op < nodes_.size(); ++op) {
     for (const ValueId id : nodes_[op].operands) {
-      if (!producer(id)) continue;
-      ++waiting[op];
-      consumers[*producer(id)].push_back(op);
-    }
-    if (waiting[op] == 0) ready.insert(op);
-  }
-  std::vector<std::size_t> order;
-  while (!ready.empty()) {
-    order.push_back(ready.extract(ready.begin()).value());
-    for (const std::size_t consumer : consumers[order.back()]) {
-      if (--waiting[consumer] == 0) ready.insert(consumer);
+      if (producer(id)) needs[op].push_back(*producer(id));
     }
   }
-  if (order.size() < nodes_.size())
-    throw usage_error("the model is damaged: its operators form a cycle");
-  return order;
+  return sort_by_needs(needs);
 }
 
 void Dataflow::classify(const Model& model, const Operator& op, Node& node) {
   const bool reads_shape = is_among(kShapeReaders, op);
   bool derived = node.draws || node.keeps_state;
-  bool shaped = contains(op.type, "Sequence") || contains(op.type, "Optional") ||
+  bool shaped = contains(op.known_type(), "Sequence") || contains(op.type, "Optional") ||
                 (!op.bodies.empty() && op.type != "STABLEHLO_COMPOSITE");
   for (const ValueId id : node.operands) {
     const ValueFacts& value = values_[id];
@@ -150,7 +136,7 @@ void Dataflow::classify(const Model& model, const Operator& op, Node& node) {
     }
   }
   make_unique(node.sources);
-  if (const ShapingOperands* const shaping = shaping_operands(op.type)) {
+  if (const ShapingOperands* const shaping = shaping_operands(op.known_type())) {
     for (std::size_t i = shaping->first; i < op.inputs.size() && i <= shaping->last; ++i)
       shaped |= op.inputs[i] != kNoValue && values_[op.inputs[i]].data_derived;
   }

@@ -15,7 +15,19 @@ constexpr auto kRandom = std::to_array<std::string_view>(
 
 constexpr auto kSelecting = std::to_array<std::string_view>(
     {"ARG_MAX", "ARG_MIN", "TOPK_V2", "NON_MAX_SUPPRESSION_V4", "NON_MAX_SUPPRESSION_V5",
-     "TFLite_Detection_PostProcess", "ArgMax", "ArgMin", "TopK", "Hardmax", "NonMaxSuppression"});
+     "TFLite_Detection_PostProcess", "ArgMax", "ArgMin", "TopK", "Hardmax", "NonMaxSuppression",
+     "DetectionOutput", "MatrixNms", "MulticlassNms", "NMSRotated", "Proposal"});
+
+constexpr auto kScaling =
+    std::to_array<std::string_view>({"Convert", "Subtract", "Multiply", "Reshape", "Transpose"});
+
+std::optional<ElementType> type_simulated_by(const Operator& op) {
+  if (op.type == "FakeConvert") return ElementType::kF8E4M3;
+  if (op.type != "FakeQuantize") return std::nullopt;
+  const std::int64_t levels = op.integer("levels", 0);
+  if (levels > 256) return ElementType::kI16;
+  return levels > 16 ? ElementType::kI8 : ElementType::kI4;
+}
 
 // The type of one of these operators that each output depends on, or an empty string.
 std::vector<std::string> trace_to_outputs(const Model& model, const Subgraph& subgraph,
@@ -74,6 +86,10 @@ class PrecisionSurvey {
     if (type == kI8) add_integer("int8");
     if (type == kI16 || type == kU16) add_integer("int16");
     if (type == kI4 || type == kU4) add_integer("int4");
+    if (type == kI2 || type == kU2) add_integer("int2");
+    if (type == kF8E4M3 || type == kF8E5M2) add_integer("float8");
+    if (type == kF6E2M3 || type == kF6E3M2) add_integer("float6");
+    if (type == kF4E2M1) add_integer("float4");
   }
 
  private:
@@ -82,7 +98,24 @@ class PrecisionSurvey {
     const Operator* const producer = producers_[id];
     const bool fused = producer != nullptr && producer->type == "DequantizeLinear" &&
                        producer->input(0) != kNoValue;
-    return values_[fused ? producer->input(0) : id].type;
+    if (fused) return values_[producer->input(0)].type;
+    return model_->format == ModelFormat::kOpenvinoIr ? type_before_scaling(id) : values_[id].type;
+  }
+
+  // OpenVINO fuses a FakeQuantize, or narrow weights, with the few steps that scale them.
+  ElementType type_before_scaling(ValueId id) const {
+    constexpr int kMostSteps = 8;
+    ValueId source = id;
+    for (int step = 0; step < kMostSteps && source != kNoValue; ++step) {
+      const ElementType type = values_[source].type;
+      if (model_->values[source].constant && !is_float(type)) return type;
+      const Operator* const producer = producers_[source];
+      if (producer == nullptr) break;
+      if (const auto simulated = type_simulated_by(*producer)) return *simulated;
+      if (std::ranges::count(kScaling, producer->type) == 0) break;
+      source = producer->input(0);
+    }
+    return values_[id].type;
   }
 
   void add_integer(const std::string& name) {
@@ -120,7 +153,7 @@ Behaviour analyse_behaviour(const Model& model, const Signature& signature,
   std::ranges::replace(behaviour.random_source, std::string(), signature.hidden.random);
   for (const Operator* op : model.operators_under(signature.subgraph)) {
     survey.add_operator(*op);
-    behaviour.stateful |= op->type == "ASSIGN_VARIABLE";
+    behaviour.stateful |= op->known_type() == "ASSIGN_VARIABLE";
     for (const ValueId input : op->inputs) {
       behaviour.stateful |= input != kNoValue && model.values[input].variable;
     }

@@ -7,12 +7,14 @@ namespace nnlap {
 namespace {
 
 enum class Formula : std::uint8_t {
-  kFiltersFirst,   // Each output element takes one filter; weights are [filters, ...].
-  kFiltersLast,    // As kFiltersFirst, but weights are [..., filters].
-  kScattered,      // Each input element meets weights[its channel].
-  kScatteredLast,  // As kScattered, with the input channel last in the weights.
-  kProduct,        // Each output element takes a row of the left matrix.
-  kRecurrent,      // Each step takes the gates' matrices, inputs 1 to `weights`, once.
+  kFiltersFirst,    // Each output element takes one filter; weights are [filters, ...].
+  kFiltersLast,     // As kFiltersFirst, but weights are [..., filters].
+  kScattered,       // Each input element meets weights[its channel].
+  kScatteredLast,   // As kScattered, with the input channel last in the weights.
+  kGroupFilters,    // As kFiltersFirst, but weights are [groups, filters of a group, ...].
+  kGroupScattered,  // As kScattered, with the groups first in the same way.
+  kProduct,         // Each output element takes a row of the left matrix.
+  kRecurrent,       // Each step takes the gates' matrices, inputs 1 to `weights`, once.
   kUnknown,
 };
 
@@ -52,6 +54,14 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"MatMul", 0, 1, kProduct},
     {"MatMulInteger", 0, 1, kProduct},
     {"QLinearMatMul", 0, 3, kProduct},
+    {"GroupConvolution", 0, 1, kGroupFilters},
+    {"GroupConvolutionBackpropData", 0, 1, kGroupScattered},
+    {"com.microsoft:FusedConv", 0, 1, kFiltersFirst},
+    {"com.microsoft:NhwcFusedConv", 0, 1, kFiltersFirst},
+    {"com.microsoft:QLinearConv", 0, 3, kFiltersFirst},
+    {"com.microsoft.nchwc:Conv", 0, 1, kFiltersFirst},
+    {"com.microsoft:FusedGemm", 0, 1, kProduct},
+    {"com.microsoft:FusedMatMul", 0, 1, kProduct},
     {"com.microsoft:MatMulNBits", 0, 1, kProduct},
     {"com.microsoft:QGemm", 0, 3, kProduct},
     {"com.microsoft:DynamicQuantizeMatMul", 0, 1, kProduct},
@@ -59,12 +69,14 @@ constexpr auto kKinds = std::to_array<Kind>({
     {"com.microsoft:Attention", 0, 1, kUnknown},
     {"com.microsoft:QAttention", 0, 1, kUnknown},
     {"Attention", 0, 1, kUnknown},
+    {"ScaledDotProductAttention", 0, 1, kUnknown},
+    {"DeformableConvolution", 0, 2, kUnknown},
     {"DeformConv", 0, 1, kUnknown},
     {"Einsum", 0, 1, kUnknown},
 });
 
 const Kind* kind_of(const Operator& op) {
-  const auto* const kind = std::ranges::find(kKinds, op.type, &Kind::type);
+  const auto* const kind = std::ranges::find(kKinds, op.known_type(), &Kind::type);
   const bool complete = kind != kKinds.end() && op.input(kind->activations) != kNoValue &&
                         op.input(kind->weights) != kNoValue;
   return complete ? kind : nullptr;
@@ -139,6 +151,11 @@ std::optional<double> multiply_accumulates(const Operator& op, std::span<const T
       return size_of(*input) * per(*weights, weights->front());
     case kScatteredLast:
       return size_of(*input) * per(*weights, weights->back());
+    case kGroupFilters:
+    case kGroupScattered:
+      if (weights->size() < 2) return std::nullopt;
+      return size_of(kind->formula == kGroupFilters ? *output : *input) *
+             size_of(std::span(*weights).subspan(2));
     case kProduct:
       return size_of(*output) * inner_extent(*input, *weights, *output);
     default:

@@ -13,8 +13,8 @@ OperatorGraph::OperatorGraph(const Model& model, const Signature& signature) {
     const std::vector<Operator>& operators = model.subgraphs[graph].operators;
     for (const Operator& op : operators) {
       if (!op.name.empty()) by_name_.emplace(op.name, nodes_.size());
-      nodes_.push_back(
-          {&op, graph, static_cast<std::size_t>(&op - operators.data()), WorkKind(op.type)});
+      nodes_.push_back({&op, graph, static_cast<std::size_t>(&op - operators.data()),
+                        WorkKind(op.known_type())});
       graphs.insert(graphs.end(), op.bodies.begin(), op.bodies.end());
     }
   }

@@ -32,7 +32,8 @@ std::optional<Grid> grid_for(ElementType type, double scale, double zero_point) 
 }  // namespace
 
 bool is_one_of(const Operator& op, std::string_view types) {
-  return contains(types, op.type) && std::ranges::count(tokens(types), op.type) != 0;
+  return contains(types, op.known_type()) &&
+         std::ranges::count(tokens(types), op.known_type()) != 0;
 }
 
 std::optional<Grid> grid_in(const TensorSpec& spec) {

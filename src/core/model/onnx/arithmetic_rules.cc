@@ -161,9 +161,19 @@ Shape spatial_part(const Shape& shape) {
 
 void convolution(NodeShapes& node) {
   set_product_type(node);
+  need(node.integer("channels_last", 0) == 0);
   const Shape& weights = node.shape(second_operand(node));
   Shape shape = slide(node, spatial_part(weights));
   shape.at(1) = weights[0];
+  node.set_shape(std::move(shape));
+}
+
+// OpenVINO's weights have a first axis that counts the groups.
+void grouped_convolution(NodeShapes& node) {
+  const Shape& weights = node.shape(1);
+  need(!weights.empty());
+  Shape shape = slide(node, spatial_part({weights.begin() + 1, weights.end()}));
+  shape.at(1) = weights[0] * weights[1];
   node.set_shape(std::move(shape));
 }
 
@@ -203,10 +213,17 @@ void global_pool(NodeShapes& node) {
   node.set_shape(std::move(shape));
 }
 
+Shape transposed_if(bool wanted, Shape shape) {
+  if (wanted && shape.size() > 1) std::swap(shape.back(), shape[shape.size() - 2]);
+  return shape;
+}
+
 void matrix_product(NodeShapes& node) {
   set_product_type(node);
-  const Shape& left = node.shape(0);
-  const Shape& right = node.shape(second_operand(node));
+  need(node.integer("transBatchA", 0) == 0 && node.integer("transBatchB", 0) == 0);
+  const Shape left = transposed_if(node.integer("transA", 0) != 0, node.shape(0));
+  const Shape right =
+      transposed_if(node.integer("transB", 0) != 0, node.shape(second_operand(node)));
   need(!left.empty() && !right.empty());
   const auto batch = [](const Shape& shape) {
     return Shape(shape.begin(), shape.end() - std::min<std::int64_t>(2, std::ssize(shape)));
@@ -269,7 +286,7 @@ constexpr auto kArithmeticRules = std::to_array<ShapeRule>({
      "ScatterND Selu Sigmoid Sign Sin Softmax Softplus Softsign Sqrt Tan Tanh Trilu "
      "com.microsoft:BiasGelu com.microsoft:FastGelu com.microsoft:Gelu "
      "com.microsoft:QLinearLeakyRelu com.microsoft:QLinearSigmoid com.microsoft:QLinearSoftmax "
-     "com.microsoft:SkipLayerNormalization",
+     "com.microsoft:QuickGelu com.microsoft:SkipLayerNormalization",
      like_input},
     {"IsInf IsNaN Not", like_input_as_bool},
     {"Ceil Floor", round_whole},
@@ -280,12 +297,13 @@ constexpr auto kArithmeticRules = std::to_array<ShapeRule>({
     {"Add Div Max Mean Min Mod Mul Pow Sub Sum Where", elementwise},
     {"And Equal Greater GreaterOrEqual Less LessOrEqual Or Xor", comparison},
     {"com.microsoft:QLinearAdd com.microsoft:QLinearMul", quantized_elementwise},
-    {"Conv ConvInteger QLinearConv", convolution},
+    {"Conv ConvInteger QLinearConv com.microsoft:FusedConv com.microsoft:QLinearConv", convolution},
+    {"GroupConvolution", grouped_convolution},
     {"ConvTranspose", transposed_convolution},
     {"AveragePool LpPool MaxPool com.microsoft:QLinearAveragePool", pool},
     {"GlobalAveragePool GlobalMaxPool com.microsoft:QLinearGlobalAveragePool", global_pool},
-    {"MatMul MatMulInteger QLinearMatMul", matrix_product},
-    {"Gemm", gemm},
+    {"MatMul MatMulInteger QLinearMatMul com.microsoft:FusedMatMul", matrix_product},
+    {"Gemm com.microsoft:FusedGemm", gemm},
     {"com.microsoft:MatMulNBits", packed_matrix_product},
     {"GRU LSTM RNN", recurrence},
     {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "

@@ -238,6 +238,11 @@ void range(NodeShapes& node) {
   const double count = std::ceil(distance / node.contents(2).at(0));
   need(count < 0x1p31);
   node.set_shape({static_cast<std::int64_t>(std::max(count, 0.0))});
+  if (count > kMostKeptElements) return;
+  Numbers numbers;
+  for (int i = 0; i < count; ++i)
+    numbers.push_back(node.contents(0)[0] + (i * node.contents(2)[0]));
+  node.set_contents(std::move(numbers));
 }
 
 constexpr auto kMovementRules = std::to_array<ShapeRule>({
