@@ -62,6 +62,8 @@ std::vector<std::string> side_files_of(const Model& model) {
 
 Segment without_ports(const Model& model, const Signature& signature, const BackendSpec& backend,
                       std::vector<std::size_t> operators) {
+  if (!can_be_cut(model.format))
+    throw usage_error("nnlap cannot cut {}", traits_of(model.format).description);
   return {.path = std::filesystem::absolute(model.file.path()),
           .format = std::string(name_of(model.format)),
           .backend = backend,

@@ -9,6 +9,9 @@
 #include "core/model/onnx/cut.h"
 #include "core/model/onnx/reader.h"
 #include "core/model/onnx/shape_inference.h"
+#include "core/model/openvino_ir/counterparts.h"
+#include "core/model/openvino_ir/reader.h"
+#include "core/model/ort_file/to_onnx.h"
 #include "core/model/pte/reader.h"
 #include "core/model/tflite/cut.h"
 #include "core/model/tflite/from_circle.h"
@@ -37,9 +40,7 @@ constexpr GraphTraits kNoGraph{
     .present = false,
     .infer_shapes = [](const Model&, const Signature&, std::span<const Shape>,
                        std::span<TensorSpec>) {},
-    .write_cut = [](const Model& model, const Segment&) -> std::string {
-      throw usage_error("{} has no operators to cut", traits_of(model.format).description);
-    },
+    .write_cut = nullptr,
     .shapes_are_binding = false,
     .omits_inner_types = false,
     .shapes_are_i32 = false,
@@ -75,6 +76,39 @@ constexpr GraphTraits kOnnxGraph{
     .is_engines_own = false,
 };
 
+constexpr GraphTraits kOrtGraph{
+    .present = true,
+    .infer_shapes = kOnnxGraph.infer_shapes,
+    .write_cut = nullptr,
+    .shapes_are_binding = true,
+    .omits_inner_types = true,
+    .shapes_are_i32 = false,
+    .uint8_is_a_scheme = false,
+    .is_engines_own = true,
+};
+
+constexpr GraphTraits kIrGraph{
+    .present = true,
+    .infer_shapes =
+        [](const Model& model, const Signature& signature, std::span<const Shape>,
+           std::span<TensorSpec> specs) {
+          openvino_ir::infer_shapes(model, model.subgraphs[signature.subgraph], specs);
+        },
+    .write_cut = nullptr,
+    .shapes_are_binding = true,
+    .omits_inner_types = false,
+    .shapes_are_i32 = true,
+    .uint8_is_a_scheme = false,
+    .is_engines_own = true,
+};
+
+constexpr Rewrite kOrtAsOnnx{
+    .target = ModelFormat::kOnnx,
+    .convert = ort_file::to_onnx,
+    .is_forced = [](const Model&, const Signature&) { return false; },
+    .hint = "run it on ONNX Runtime, with -b ort",
+};
+
 constexpr Rewrite kCircleAsTflite{
     .target = ModelFormat::kTflite,
     .convert = tflite::from_circle,
@@ -92,7 +126,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .has_magic = true,
         .read = [](const MappedFile& file) { return tflite::read(file, ModelFormat::kTflite); },
         .is_zip = false,
-        .weight_files = WeightFiles::kNone,
+        .weight_files = WeightFiles::kNamedForHome,
         .holds_machine_code = false,
         .graph = kTfliteGraph,
         .rewrite = nullptr,
@@ -151,30 +185,26 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .description = "a model in ONNX Runtime's own format",
         .matches = [](auto file) { return has_flatbuffer_identifier(file, "ORTM"); },
         .has_magic = true,
-        .read = [](const MappedFile&) -> Model {
-          throw usage_error("nnlap has no reader for this");
-        },
+        .read = ort_file::read,
         .is_zip = false,
         .weight_files = WeightFiles::kNone,
         .holds_machine_code = false,
-        .graph = kNoGraph,
-        .rewrite = nullptr,
-        .importer = MlirImporter::kNone,
+        .graph = kOrtGraph,
+        .rewrite = &kOrtAsOnnx,
+        .importer = MlirImporter::kOnnx,
     },
     {
         .format = ModelFormat::kOpenvinoIr,
         .name = "openvino-ir",
         .extension = ".xml",
         .description = "an OpenVINO IR",
-        .matches = [](auto file) { return has_text_at(file, 0, "<net "); },
+        .matches = openvino_ir::matches,
         .has_magic = true,
-        .read = [](const MappedFile&) -> Model {
-          throw usage_error("nnlap has no reader for this");
-        },
+        .read = openvino_ir::read,
         .is_zip = false,
-        .weight_files = WeightFiles::kNamed,
+        .weight_files = WeightFiles::kNamesake,
         .holds_machine_code = false,
-        .graph = kNoGraph,
+        .graph = kIrGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kNone,
     },
@@ -222,6 +252,7 @@ struct Impostor {
 
 constexpr std::string_view kExport = "export the model as .tflite or .onnx";
 constexpr std::string_view kUnpack = "unpack it and name the model inside";
+constexpr std::string_view kSaveAsUtf8 = "if it is an OpenVINO IR, save it as UTF-8";
 constexpr std::string_view kDownload = "download the raw file, not the page that shows it";
 
 constexpr auto kImpostors = std::to_array<Impostor>({
@@ -234,9 +265,10 @@ constexpr auto kImpostors = std::to_array<Impostor>({
     {0, "<!DOCTYPE", "a web page", kDownload},
     {0, "<!doctype", "a web page", kDownload},
     {0, "<html", "a web page", kDownload},
-    {0, "<?xml", "an XML file", kExport},
-    {4, "ORTM", "in ONNX Runtime's own .ort format", "name the .onnx file that it was made from"},
     {4, "FT01", "a file of ExecuTorch's weights", "name the .pte file, and keep this beside it"},
+    {0, "<?xml", "an XML file whose root is not OpenVINO's <net>", kExport},
+    {0, "\xff\xfe", "UTF-16 text", kSaveAsUtf8},
+    {0, "\xfe\xff", "UTF-16 text", kSaveAsUtf8},
     {8, R"({")"sv, "a safetensors file, with weights but no graph", kExport},
 });
 

@@ -143,7 +143,8 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
   implementation.close();
   if (!reference->implementation || (!is_reference && check.status != Agreement::kPass)) return;
 
-  if (&model != candidate.model || !same_kernels(reference->backend, description.sole_backend())) {
+  if (&model != candidate.model ||
+      !same_kernels(reference->backend, description.sole_backend(), *reference->setup->workload)) {
     voucher = description.label;
   } else {
     awaiting_voucher_.insert(&candidate);

@@ -33,12 +33,9 @@ struct Magic {
 
 // Of models that the table of formats does not know.
 constexpr auto kForeignMagics = std::to_array<Magic>({
-    {4, "ORTM"},
-    {4, "ET12"},  // ExecuTorch.
     {0, "GGUF"},
     {0, "ML\xefR"},
     {8, "{\"", "data_offsets"},  // safetensors.
-    {0, "<?xml", "<layers>"},    // OpenVINO.
     {0, "\x89HDF", "keras_version"},
 });
 
@@ -72,8 +69,9 @@ bool is_zipped_model(const fs::path& path) {
 
 bool has_model_extension(const fs::path& path) {
   constexpr std::string_view kForeignExtensions =
-      ".onnx_data .mlir .mlirbc .ort .pte .gguf .safetensors .keras";
+      ".onnx_data .mlir .mlirbc .gguf .safetensors .keras";
   const std::string extension = extension_of(path);
+  if (extension == ".xml") return false;  // Too much else has it.
   return format_with_extension(extension) != nullptr ||
          std::ranges::count(tokens(kForeignExtensions), extension) != 0;
 }

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/file.h"
+#include "core/base/mapped_file.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/model/format.h"
@@ -17,11 +18,18 @@ namespace fs = std::filesystem;
 
 bool is_package(const fs::path& path) { return exists(path / "metadata/MANIFEST"); }
 
+// Many an .xml file is no model, so that one is told by its contents.
+bool is_model_file(const fs::path& path) {
+  const FormatTraits* const named = format_with_extension(extension_of(path));
+  if (named == nullptr || named->format != ModelFormat::kOpenvinoIr) return named != nullptr;
+  return is_regular_file(path) &&
+         in_context(path.string(), [&] { return named->matches(MappedFile(path).bytes()); });
+}
+
 void add_models_under(const fs::path& folder, std::vector<fs::path>& models) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().filename().string().starts_with('.')) continue;
-    if (entry.is_directory() ? is_package(entry)
-                             : format_with_extension(extension_of(entry)) != nullptr) {
+    if (entry.is_directory() ? is_package(entry) : is_model_file(entry)) {
       models.push_back(entry);
     } else if (entry.is_directory() && !entry.is_symlink()) {
       add_models_under(entry, models);

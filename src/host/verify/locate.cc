@@ -130,6 +130,8 @@ Divergence locate(const Examiner& examiner, Batch batch) {
   for (const Implementation* side : {&examiner.candidate(), &examiner.reference()}) {
     if (side->anatomy() == nullptr)
       return {.reason = "only a single model that has a graph can be looked into"};
+    if (const ModelFormat format = side->anatomy()->model().format; !can_be_cut(format))
+      return {.reason = fmt::format("nnlap cannot look into {}", traits_of(format).description)};
   }
   for (std::vector<Tensors>* samples : {&batch.ours, &batch.theirs, &batch.foils})
     samples->resize(std::min(samples->size(), kMostLocatingSamples));

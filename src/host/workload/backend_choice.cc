@@ -253,12 +253,14 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
   return ready;
 }
 
-bool same_kernels(const BackendSpec& reference, const BackendSpec& measured) {
+bool same_kernels(const BackendSpec& reference, const BackendSpec& measured,
+                  const Workload& workload) {
   const BackendSpec a = by_kernels(reference);
   const BackendSpec b = by_kernels(measured);
+  const bool same_settings =
+      std::ranges::includes(b.settings, a.settings) && (!a.settings.empty() || b.settings.empty());
   return a.name() == b.name() && a.library == b.library &&
-         std::ranges::includes(b.settings, a.settings) &&
-         (!a.settings.empty() || b.settings.empty()) &&
+         (same_settings || traits_of(workload.parts.front().model.format).graph.is_engines_own) &&
          b.precision.value_or(ElementType::kF32) == ElementType::kF32;
 }
 
@@ -268,7 +270,7 @@ std::vector<BackendSpec> reference_candidates(const Runner& runner, const Worklo
   if (!has_graph(workload.parts.front().model.format)) return candidates;
   const auto add_once = [&](const BackendSpec& plain) {
     const BackendSpec spec = with_named_operators(plain, workload);
-    if (!same_kernels(spec, measured) && std::ranges::count(candidates, spec) == 0)
+    if (!same_kernels(spec, measured, workload) && std::ranges::count(candidates, spec) == 0)
       candidates.push_back(spec);
   };
   // CompiledModel may meet a resized output only in its second run, too late for another choice. So

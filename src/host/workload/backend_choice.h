@@ -46,6 +46,7 @@ std::vector<BackendSpec> reference_candidates(const Runner& runner, const Worklo
                                               const BackendSpec& measured);
 
 // Whether two backends would run the same code on a model, so that agreement would prove nothing.
-bool same_kernels(const BackendSpec& reference, const BackendSpec& measured);
+bool same_kernels(const BackendSpec& reference, const BackendSpec& measured,
+                  const Workload& workload);
 
 }  // namespace nnlap

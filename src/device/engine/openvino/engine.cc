@@ -88,8 +88,11 @@ class OpenVinoSession final : public Session {
       throw engine_error("OpenVINO runs only a model's first graph, not signature '{}'",
                          segment_.signature);
     }
+    // Only an IR's weights are named so. Left to find them, OpenVINO would go on without.
+    const char* const weights =
+        segment_.side_files.empty() ? nullptr : segment_.side_files.front().c_str();
     model_ =
-        api.make(api.ov_model_free, api.ov_core_read_model, core, segment_.path.c_str(), nullptr);
+        api.make(api.ov_model_free, api.ov_core_read_model, core, segment_.path.c_str(), weights);
     input_slots_ = match_ports(
         segment_.inputs, port_names(api.ov_model_inputs_size, api.ov_model_const_input_by_index));
     output_slots_ = match_ports(segment_.outputs, port_names(api.ov_model_outputs_size,

@@ -63,6 +63,10 @@ std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
 
 std::optional<Error> why_uncuttable(const Setup& setup) {
   if (is_opaque(*setup.workload)) return usage_error("a compiled module has no operators to place");
+  if (const ModelFormat format = setup.workload->parts.front().model.format; !can_be_cut(format)) {
+    return usage_error("nnlap cannot cut {}", traits_of(format).description)
+        .with_hint("to split it, name the model that it was made from");
+  }
   if (setup.workload->parts.size() > 1)
     return usage_error("a package of several models cannot be cut")
         .with_hint("name one of its models");
