@@ -13,6 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const std::map<std::string_view, void (*)(std::string_view)> kParsers{
       {"tflite", try_model},      {"circle", try_model},
       {"onnx", try_model},        {"vmfb", try_model},
+      {"ort", try_model},         {"openvino_ir", try_model},
       {"literal", try_literal},   {"npy", try_npy},
       {"frame", try_frame},       {"backend", try_backend},
       {"plan", try_plan},         {"result", try_result},

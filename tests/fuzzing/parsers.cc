@@ -14,9 +14,12 @@
 #include "core/base/text.h"
 #include "core/cutting/assemble.h"
 #include "core/cutting/sub_model.h"
+#include "core/model/behaviour.h"
 #include "core/model/census.h"
+#include "core/model/onnx/external_data.h"
 #include "core/model/pte/weight_files.h"
 #include "core/model/read.h"
+#include "core/model/tflite/external_buffers.h"
 #include "core/plan/plan_file.h"
 #include "core/protocol/frame.h"
 #include "core/protocol/messages.h"
@@ -110,9 +113,10 @@ void require(bool holds) {
   if (!holds) std::abort();
 }
 
+// The model has a weights file beside it, by the name that an IR's has.
 void try_model(std::string_view bytes) {
-  const MemoryFile file = file_of(bytes);
-  Model model = read_model(file.path());
+  static const fs::path kWeights = scratch_file("model.bin", std::string(4096, '\1'));
+  Model model = read_model(scratch_file(kWeights.stem().concat(".xml"), bytes));
   require_indices_in_range(model);
   const Signature& signature = model.signature("");
   std::vector<Shape> shapes;
@@ -120,10 +124,16 @@ void try_model(std::string_view bytes) {
     Shape& shape = shapes.emplace_back(input.shape.value_or(Shape()));
     std::ranges::replace_if(shape, [](std::int64_t size) { return size < 0; }, 1);
   }
-  take_census(model, signature, infer_values(model, signature, shapes));
+  const std::vector<TensorSpec> values = infer_values(model, signature, shapes);
+  take_census(model, signature, values);
+  analyse_behaviour(model, signature, values);
   if (const Rewrite* const rewrite = traits_of(model.format).rewrite)
     rewrite->convert(bytes_of(bytes));
-  if (has_graph(model.format)) cut_in_half(model, signature, shapes);
+  if (model.format == ModelFormat::kTflite && !model.weight_files.empty())
+    tflite::with_buffers_inside(model);
+  if (model.format == ModelFormat::kOnnx && !model.weight_files.empty())
+    onnx::with_links_followed(model, bytes);
+  if (can_be_cut(model.format)) cut_in_half(model, signature, shapes);
 }
 
 void try_ptd(std::string_view bytes) {

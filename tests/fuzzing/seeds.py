@@ -13,7 +13,7 @@ from iree import compiler
 from PIL import Image
 
 from examples.tflite_writer import TfliteWriter
-from tests.support import models, pte
+from tests.support import model_files, models, pte
 from tests.support.product import ROOT
 
 FORMAT_1 = ROOT / "tests/format_1"
@@ -54,6 +54,22 @@ def onnx_models():
             kinds = frozenset(node.op_type for node in model.graph.node)
             by_operators.setdefault(kinds, model.SerializeToString())
     return by_operators.values()
+
+
+def native_models():
+    """By parser, in the current folder: weights in another file, branches, and a free batch."""
+    weights = {"k": np.ones((2, 1, 1, 1), "f4"), "i": np.zeros(1, "i8")}
+    source = models.onnx_model(
+        """(float[n,2,2,2] x, bool c) => (float[n,2,2,1] y) {
+            a = Conv<group = 2>(x, k) b = Relu(a) d = Gather<axis = 3>(b, i) e = Transpose(x)
+            y = If(c) <then_branch = t () => (float[n,2,2,1] p) { p = MatMul(b, d) },
+                       else_branch = f () => (float[n,2,2,1] q) { q = Neg(d) }> }""",
+        **weights,
+    )
+    files = {"ort": model_files.as_ort(source), "openvino_ir": model_files.as_ir(source)}
+    Path("model.bin").unlink()
+    files |= {name: model_files.two_layers(name)[0] for name in ("onnx", "tflite")}
+    return {parser: Path(name).read_bytes() for parser, name in files.items()}
 
 
 def module():
@@ -112,11 +128,14 @@ def write_seeds(folder):
     folder.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(folder):
         manifest = Path(models.package(config=b"BACKENDS=cpu"), "metadata/MANIFEST").read_bytes()
+        native = native_models()
     times = {"cpu": {"Conv2D": {"0": [[100, 7], [9000, 50]]}, "ruy": {"1": [[8, 2]]}}}
     seeds = {
-        "tflite": [flatbuffer(b"TFL3")],
+        "tflite": [flatbuffer(b"TFL3"), native["tflite"]],
         "circle": [flatbuffer(b"CIR0")],
-        "onnx": onnx_models(),
+        "onnx": [*onnx_models(), native["onnx"]],
+        "ort": [native["ort"]],
+        "openvino_ir": [native["openvino_ir"]],
         "vmfb": [module()],
         "pte": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.pte"))],
         "ptd": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.ptd"))],

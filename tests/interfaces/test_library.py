@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from tests.support.classic_litert import accumulator, resized_output
+from tests.support.model_files import answer_of_two_layers, as_ort, into_cache, two_layers
 from tests.support.models import onnx_model, scaling
 from tests.support.processes import onert_masks
 from tests.support.product import ROOT, run
@@ -123,6 +124,20 @@ def client(prefix):
     client = Client(prefix)
     yield client
     client.api.nnlap_close(client.session)
+
+
+@pytest.mark.parametrize(
+    ("extension", "backend"),
+    [("xml", None), *[(e, b) for e in ("onnx", "tflite", "ort") for b in (None, b"openvino")]],
+)
+def test_it_opens_native_formats_and_weights_in_a_cache(client, extension, backend):
+    if extension == "ort":
+        model = as_ort(two_layers("onnx")[0])
+    else:
+        model = into_cache(*two_layers(extension))
+    answer_of_two_layers()
+    assert (client.open(model, backend), client.set(np.load("x.npy")), client.run()) == (OK,) * 3
+    np.testing.assert_allclose(client.output(), np.load("y.npy").ravel(), atol=1e-4)
 
 
 def test_a_mistake_leaves_the_session_usable(client):
