@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "core/base/error.h"
-#include "core/base/file.h"
 #include "core/model/optional_inputs.h"
 #include "host/inputs/sample_files.h"
 
@@ -52,12 +51,8 @@ class InputNames {
     try {
       Notices unheard;
       const std::filesystem::path file = list_samples(path, unheard).front();
-      if (is_bundle(file)) {
-        for (const NamedTensor& tensor : read_bundle(file, ports(), 0))
-          names_.push_back(tensor.name);
-      } else if (extension_of(file) == ".pb") {
-        names_.push_back(read_single(file, {}, {}, unheard).name);
-      }
+      const std::vector<TensorList> samples = read_samples(file, ports(), 0, {}, unheard);
+      for (const NamedTensor& tensor : samples.front()) names_.push_back(tensor.name);
     } catch (const Error&) {
       return;  // Reading its tensors will say why.
     }
