@@ -22,9 +22,17 @@ RuleTable make_rule_table() {
   return table;
 }
 
-bool try_rule(const ShapeRule& rule, NodeShapes& node) {
+}  // namespace
+
+const ShapeRule* find_rule(std::string_view type) {
+  static const RuleTable rules = make_rule_table();
+  const auto rule = rules.find(type);
+  return rule == rules.end() ? nullptr : rule->second;
+}
+
+bool try_rule(const std::function<void()>& rule) {
   try {
-    rule.apply(node);
+    rule();
     return true;
   } catch (const CannotInfer&) {
     return false;
@@ -35,19 +43,14 @@ bool try_rule(const ShapeRule& rule, NodeShapes& node) {
   }
 }
 
-}  // namespace
-
 void infer_shapes(const Model& model, const Subgraph& subgraph, std::span<TensorSpec> specs) {
-  static const RuleTable rules = make_rule_table();
   std::vector<std::optional<Numbers>> contents;
   contents.reserve(model.values.size());
   for (const Value& value : model.values) contents.push_back(value.contents);
 
   for (const Operator& op : subgraph.operators) {
-    const auto rule = rules.find(op.type);
-    if (rule == rules.end()) continue;
     NodeShapes node(op, specs, contents);
-    try_rule(*rule->second, node);
+    if (const ShapeRule* const rule = find_rule(op.type)) try_rule([&] { rule->apply(node); });
   }
 }
 

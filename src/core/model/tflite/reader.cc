@@ -1,12 +1,15 @@
 #include "core/model/tflite/reader.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <set>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/model/allowance.h"
 #include "core/model/flat_table.h"
+#include "core/model/tflite/attributes.h"
 #include "core/model/tflite/external_buffers.h"
 #include "core/model/tflite/schema.h"
 #include "core/model/weights.h"
@@ -31,6 +34,23 @@ std::optional<Quantization> read_quantization(const FlatTable& tensor) {
   return Quantization{load_element<float>(scales, 0),
                       zero_points.empty() ? 0 : load_element<std::int64_t>(zero_points, 0),
                       static_cast<std::int64_t>(scales.size() / sizeof(float))};
+}
+
+std::optional<std::vector<double>> small_contents(const TensorSpec& spec,
+                                                  std::span<const std::byte> bytes) {
+  const std::size_t width = size_of(spec.type);
+  if (width == 0 || spec.quantization || bytes.size() > width * kMostKeptElements)
+    return std::nullopt;
+  std::vector<double> numbers(bytes.size() / width);
+  // In doubles, which no damaged shape overflows.
+  const double count =
+      std::accumulate(spec.shape->begin(), spec.shape->end(), 1.0, std::multiplies());
+  if (count != static_cast<double>(numbers.size())) return std::nullopt;
+  visit_element_type(spec.type, [&]<typename T>(T) {
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i)
+      numbers[i] = static_cast<double>(load_element<T>(bytes, i));
+  });
+  return numbers;
 }
 
 // A subgraph's tensors, as a range of the model's values.
@@ -80,6 +100,7 @@ class Reader {
   struct Buffer {
     bool filled = false;
     bool used = false;
+    std::span<const std::byte> inside;  // Its bytes, if the FlatBuffer holds them.
   };
 
   void read_operator_code(const FlatTable& table) {
@@ -106,8 +127,8 @@ class Reader {
       throw usage_error("the model is truncated: the file ends before its weights do")
           .with_hint("download or copy it again");
     }
-    const bool inside = !table.vector_bytes<std::uint8_t>(BufferSlot::kData).empty();
-    buffers_.push_back({.filled = inside || behind_flatbuffer});
+    const auto inside = table.vector_bytes<std::uint8_t>(BufferSlot::kData);
+    buffers_.push_back({.filled = !inside.empty() || behind_flatbuffer, .inside = inside});
   }
 
   void read_external(const FlatTable& tensor, const ExternalBuffer& external, Value& value) {
@@ -128,11 +149,13 @@ class Reader {
     if (!is_float(value.spec.type)) value.spec.quantization = read_quantization(table);
     value.variable = table.scalar<std::uint8_t>(TensorSlot::kIsVariable) != 0;
 
+    std::span<const std::byte> bytes;
     // Buffer 0 stands for "none", even in a file without buffers.
     if (const auto index = table.scalar<std::uint32_t>(TensorSlot::kBuffer); index != 0) {
       Buffer& buffer = buffers_[checked_index(index, buffers_.size(), "buffer")];
       value.constant = buffer.filled && !value.variable;
       value.shares_bytes = std::exchange(buffer.used, true);
+      bytes = buffer.inside;
     }
 
     if (const auto external = externals_.of(table)) read_external(table, *external, value);
@@ -142,6 +165,7 @@ class Reader {
     if (!shape.empty() || value.constant || table.scalar<std::uint8_t>(TensorSlot::kHasRank) != 0) {
       value.spec.shape = std::move(shape);
     }
+    if (value.constant) value.contents = small_contents(value.spec, bytes);
     allowance_.count_tensor();
     allowance_.count_copy(value.spec);
     return value;
@@ -158,9 +182,8 @@ class Reader {
           checked_index(option(options_slot, slot), model_.subgraphs.size(), "subgraph"));
     };
     if (op.custom) return;
-    if (op.type == "GATHER") {
-      op.attributes.push_back({.name = "axis", .integers = {option(OperatorSlot::kOptions, 0)}});
-    } else if (op.type == "IF" || op.type == "WHILE") {
+    op.attributes = read_attributes(op.type, table);
+    if (op.type == "IF" || op.type == "WHILE") {
       add_body(OperatorSlot::kOptions, 0);
       add_body(OperatorSlot::kOptions, 1);
     } else if (op.type == "CALL_ONCE") {
