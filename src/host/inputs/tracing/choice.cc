@@ -1,0 +1,284 @@
+#include "host/inputs/tracing/choice.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnlap::tracing {
+namespace {
+
+using Kind = InputRole::Kind;
+using Force = Wish::Force;
+
+constexpr double kSampleRate = 16'000;
+constexpr double kUnrelatedLength = 64;
+constexpr double kMostTokenTypes = 16;
+constexpr std::size_t kMostFreeSizes = 3;
+
+struct Axis {
+  double size;
+  bool free;
+};
+
+bool is_free(const TensorSpec& spec, std::int64_t axis) {
+  return !spec.shape || axis >= std::ssize(*spec.shape) || (*spec.shape)[axis] < 0;
+}
+
+// What the choice for any one input needs to know of all of them.
+struct Company {
+  Company(const Survey& survey, std::span<const TensorSpec> specs) : inputs(specs) {
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      const ValueId id = survey.outline.inputs[i];
+      largest = std::max(largest, survey.estimates.count(id));
+      has_free_shape |= !inputs[i].has_fixed_shape();
+      for (std::int64_t axis = 0; axis < survey.estimates.rank(id); ++axis) {
+        const double size = survey.estimates.size(id, axis);
+        if (is_free(inputs[i], axis) && size > 1 && free_sizes.size() < kMostFreeSizes &&
+            std::ranges::count(free_sizes, size) == 0)
+          free_sizes.push_back(size);
+      }
+    }
+  }
+
+  std::span<const TensorSpec> inputs;
+  double largest = 0;  // In elements.
+  bool has_free_shape = false;
+  Numbers free_sizes;
+};
+
+// Chooses the role of one input.
+class Chooser {
+ public:
+  Chooser(const Survey& survey, const Company& company, std::size_t input, const Wishes& wishes,
+          std::size_t attempt)
+      : known_(&survey.estimates),
+        company_(&company),
+        spec_(&company.inputs[input]),
+        id_(survey.outline.inputs[input]),
+        steered_(survey.lineage.steered[input]),
+        name_(lowercase(spec_->name)),
+        wishes_(&wishes),
+        all_(merged(wishes)),
+        attempt_(attempt) {
+    const auto partner = survey.sequences.partner_of(input);
+    if (!partner) return;
+    const ValueId id = survey.outline.inputs[*partner];
+    for (std::int64_t axis = 0; axis < known_->rank(id); ++axis)
+      partner_.push_back({known_->size(id, axis), is_free(company.inputs[*partner], axis)});
+  }
+
+  Choice choose() const {
+    const Kind traced = traced_kind();
+    InputRole role{.kind = named_kind(traced).value_or(traced), .steered = steered_};
+    if (role.kind == Kind::kSampleRate) {
+      role.values = {kSampleRate};
+    } else if (role.kind == Kind::kLength || role.is_setting()) {
+      for (const Wish& wish : *wishes_) role.values.push_back(value_for(wish));
+    } else if (role.kind >= Kind::kIndex && role.kind <= Kind::kPosition) {
+      add_tables(role);
+    }
+    const bool sized = role.kind == Kind::kLength || role.kind == Kind::kSize;
+    const bool bounded = !role.table_sizes.empty() && (all_.shaped || !all_.indexes);
+    return {std::move(role), sized || bounded || all_.blind};
+  }
+
+ private:
+  // Whether the model has a larger input, or one that may be larger.
+  bool is_beside_data() const {
+    return company_->largest > known_->count(id_) ||
+           (company_->has_free_shape && spec_->has_fixed_shape());
+  }
+
+  bool is_named(std::string_view words) const {
+    const auto own = tokens(name_, "_-:./ 0123456789");
+    const auto wanted = tokens(words);
+    return std::ranges::find_first_of(own, wanted) != own.end();
+  }
+
+  // The elements in each row of the batch; unknown if the model leaves that free.
+  double row_size() const {
+    double size = 1;
+    for (std::int64_t axis = 1; axis < known_->rank(id_); ++axis)
+      size *= is_free(*spec_, axis) ? kUnknown : known_->size(id_, axis);
+    return size;
+  }
+
+  bool has_few() const {
+    const double rows = known_->rank(id_) == 1 ? known_->size(id_, 0) : 1;
+    return row_size() * rows <= kMostKeptElements;
+  }
+
+  Kind traced_kind() const {
+    const ElementType type = spec_->type;
+    if (type == ElementType::kBool)
+      return !steered_.empty() && known_->count(id_) == 1 ? Kind::kFlag : Kind::kData;
+    if (spec_->quantization || (!is_integer(type) && !is_float(type))) return Kind::kData;
+    // Narrow integers are pixels or sound.
+    const bool wide_integer = is_integer(type) && size_of(type) >= sizeof(std::int32_t);
+    if (all_.force > Force::kHint || (all_.force == Force::kHint && !all_.indexes)) {
+      if (const auto kind = controlling_kind(wide_integer)) return *kind;
+    }
+    if (all_.indexes) return all_.sorted ? Kind::kSortedIndex : Kind::kIndex;
+    return wide_integer ? Kind::kUnknownInteger : Kind::kData;
+  }
+
+  // A wish can also reach data, so it counts only if the input looks like what is wished for.
+  std::optional<Kind> controlling_kind(bool wide_integer) const {
+    const bool real = is_float(spec_->type);
+    switch (all_.kind) {
+      case Kind::kMask:
+        return Kind::kMask;
+      case Kind::kLength:
+        return length_kind(wide_integer);
+      case Kind::kSize:
+        if (wide_integer && are_offsets()) return Kind::kSortedIndex;
+        return has_few() ? std::optional(Kind::kSize) : std::nullopt;
+      case Kind::kThreshold:
+        if (!real) return std::nullopt;
+        return has_few() && (is_beside_data() || all_.force > Force::kHint)
+                   ? std::optional(all_.kind)
+                   : std::nullopt;
+      default:
+        const bool steers = !steered_.empty() && (is_beside_data() || !real);
+        return has_few() && (steers || all_.force > Force::kHint) ? std::optional(all_.kind)
+                                                                  : std::nullopt;
+    }
+  }
+
+  std::optional<Kind> length_kind(bool wide_integer) const {
+    if (row_size() != 1 && (wishes_->size() == 1 || !has_few()))
+      return wide_integer && !all_.indexes && all_.force > Force::kHint
+                 ? std::optional(Kind::kPosition)
+                 : std::nullopt;
+    const bool is_related = is_known(all_.value) || !sequence_axes().empty();
+    if (!is_float(spec_->type)) return is_related ? Kind::kLength : Kind::kSize;
+    if (partner_.empty() && (all_.slack != 0 || !has_few())) return std::nullopt;
+    // A fraction of the sequence.
+    if (all_.value <= 1 + all_.slack && all_.slack < 1) return Kind::kScale;
+    const bool fits = all_.slack == 0 || !is_known(all_.value) || is_known(nearest_axis(all_));
+    return fits ? std::optional(Kind::kLength) : std::nullopt;
+  }
+
+  // Each of them starts a slice in turn, as those of an EmbeddingBag do.
+  bool are_offsets() const {
+    return all_.force == Force::kStart && std::isfinite(all_.high) && known_->rank(id_) == 1 &&
+           known_->count(id_) > 1 && wishes_->size() == 1;
+  }
+
+  std::optional<Kind> named_kind(Kind traced) const {
+    const bool unknown = traced == Kind::kUnknownInteger;
+    // A float mask may be added to the scores instead, where 1 is as harmless as 0.
+    if (traced == Kind::kData) {
+      const bool is_mask = is_float(spec_->type) && is_named("mask") && is_named("attention");
+      return is_mask ? std::optional(Kind::kMask) : std::nullopt;
+    }
+    if (!is_integer(spec_->type)) return std::nullopt;
+    if (is_named("mask") && (unknown || traced == Kind::kPosition || traced == Kind::kFlag))
+      return Kind::kMask;
+    const bool few_types = traced == Kind::kIndex && !all_.shaped && all_.high < kMostTokenTypes;
+    if (is_named("segment type") && (unknown || few_types)) return Kind::kTokenType;
+    const bool counts = traced == Kind::kLength && known_->count(id_) > 1;
+    if (is_named("position positions pos") && (unknown || traced == Kind::kIndex || counts))
+      return Kind::kPosition;
+    if (is_named("sr rate") && (unknown || traced == Kind::kFlag ||
+                                (traced == Kind::kScale && all_.force == Force::kHint)))
+      return Kind::kSampleRate;
+    return std::nullopt;
+  }
+
+  // The partner's axes but for the batch, the likeliest to be the sequence first.
+  std::vector<Axis> sequence_axes() const {
+    std::vector<Axis> axes = partner_;
+    const auto is_batch = [&](const Axis& axis) { return axis.size == known_->count(id_); };
+    const auto batch = std::ranges::find_if(axes, is_batch);
+    if (batch != axes.end() && axes.size() > 1) axes.erase(batch);
+    std::ranges::stable_sort(axes, std::greater(),
+                             [](const Axis& axis) { return std::pair(axis.free, axis.size); });
+    return axes;
+  }
+
+  double nearest_axis(const Wish& wish) const {
+    double nearest = kUnknown;
+    double least = wish.slack;
+    for (const Axis& axis : partner_) {
+      const double distance = std::abs(axis.size - wish.value);
+      if (distance > least || (distance == least && is_known(nearest))) continue;
+      nearest = axis.size;
+      least = distance;
+    }
+    return nearest;
+  }
+
+  double guess_length() const {
+    Numbers guesses;
+    for (const Axis& axis : sequence_axes()) guesses.push_back(axis.size);
+    return guess_for(attempt_, guesses.empty() ? Numbers{kUnrelatedLength, 1} : guesses);
+  }
+
+  // The partner's free sizes come first, then the usual size, then any that another input has.
+  double guess_size(const Wish& wish) const {
+    if (is_named("batch")) return partner_.empty() ? 1 : partner_.front().size;
+    std::vector<Axis> axes = sequence_axes();
+    if (wish.axis < 0 && -wish.axis <= std::ssize(partner_))
+      axes = {partner_[partner_.size() + wish.axis]};
+    Numbers guesses;
+    for (const Axis& axis : axes) guesses.push_back(axis.size > 1 ? axis.size : kUnknown);
+    const auto usual =
+        guesses.insert(guesses.begin() + std::ranges::count(axes, true, &Axis::free), wish.value);
+    guesses.insert(usual + 1, company_->free_sizes.begin(), company_->free_sizes.end());
+    guesses.push_back(1);
+    return guess_for(attempt_, std::move(guesses));
+  }
+
+  double value_for(const Wish& wish) const {
+    double value = wish.force == Force::kNone ? 1 : wish.value;
+    if (wish.force != Force::kNone && wish.kind == Kind::kLength) {
+      const double axis = is_known(value) ? nearest_axis(wish) : guess_length();
+      if (is_known(axis)) value = axis;
+    } else if (wish.kind == Kind::kSize && wish.force == Force::kOpen) {
+      value = guess_size(wish);
+    }
+    value = std::min(std::max(std::isfinite(value) ? value : 1, wish.low), wish.high);
+    return is_integer(spec_->type) ? std::round(value) : value;
+  }
+
+  // The indices of one table serve another of unknown size, if both count the model's own data.
+  void add_tables(InputRole& role) const {
+    if (!all_.indexes && role.kind == Kind::kPosition) return;
+    if (all_.blind && !all_.shaped) {
+      if (role.kind == Kind::kPosition) role.table_sizes = {1};
+      return;
+    }
+    for (const Wish& own : *wishes_) {
+      const Wish& wish = std::isfinite(own.high) ? own : all_;
+      const double last = std::floor(wish.high);
+      const double first = std::min(std::max(std::ceil(wish.low), 0.0), std::max(last, 0.0));
+      role.values.push_back(first);
+      role.table_sizes.push_back(std::max<std::int64_t>(whole(last - first + 1), 1));
+    }
+  }
+
+  const Estimates* known_;
+  const Company* company_;
+  const TensorSpec* spec_;
+  ValueId id_;
+  std::string steered_;
+  std::string name_;
+  const Wishes* wishes_;
+  Wish all_;
+  std::size_t attempt_;
+  std::vector<Axis> partner_;  // Empty if it has none.
+};
+
+}  // namespace
+
+std::vector<Choice> choose_roles(const Survey& survey, std::span<const TensorSpec> inputs,
+                                 std::size_t attempt) {
+  const std::vector<Wishes> wishes = find_wishes(survey, attempt);
+  const Company company(survey, inputs);
+  std::vector<Choice> choices;
+  for (std::size_t i = 0; i < inputs.size(); ++i)
+    choices.push_back(Chooser(survey, company, i, wishes[i], attempt).choose());
+  return choices;
+}
+
+}  // namespace nnlap::tracing

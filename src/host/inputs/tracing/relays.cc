@@ -1,0 +1,209 @@
+// The operators that pass the wishes for their outputs on to their operands.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "host/inputs/tracing/wishes.h"
+
+namespace nnlap::tracing {
+namespace {
+
+using Kind = InputRole::Kind;
+using Force = Wish::Force;
+
+// The elements reach the output unchanged, or nearly so.
+void pass_to_first(const Use& use) { use.ask(0, use.asked()); }
+
+template <std::size_t First>
+void pass_to_all(const Use& use) {
+  for (std::size_t operand = First; operand < use.op.inputs.size(); ++operand)
+    use.ask(operand, use.asked());
+}
+
+// The elements reach the output, but in other columns.
+void pass_mixed(const Use& use) {
+  if (!use.asked().empty()) use.ask(0, {merged(use.asked())});
+}
+
+bool is_last_axis(const Use& use, std::int64_t axis) {
+  return axis == -1 || axis == use.known.rank(use.op.input(0)) - 1;
+}
+
+// Column i of the output is column `columns[i]` of the first operand, which may count from the end.
+void pass_to_columns(const Use& use, const Wishes& asked, std::span<const double> columns) {
+  if (asked.empty()) return;
+  const auto width = static_cast<std::int64_t>(use.columns(0));
+  if (columns.empty() || !std::ranges::all_of(columns, is_known))
+    return use.ask(0, {merged(asked)});
+  Wishes wishes(width);
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    wishes[((whole(columns[i]) % width) + width) % width].merge(asked[i % asked.size()]);
+  use.ask(0, std::move(wishes));
+}
+
+// Empty if they are unknown or too many.
+Numbers columns_from(double first, double count, double step = 1) {
+  Numbers columns(count <= kMostKeptElements ? whole(count) : 0);
+  for (double& column : columns) column = std::exchange(first, first + step);
+  return columns;
+}
+
+void pass_gathered(const Use& use) {
+  if (!is_last_axis(use, use.op.integer("axis", 0))) return pass_to_first(use);
+  // A single index takes the last axis away, and the output's columns are then of another axis.
+  const bool single = use.known.rank(use.op.input(1)) == 0 && !use.asked().empty();
+  pass_to_columns(use, single ? Wishes{merged(use.asked())} : use.asked(),
+                  use.known.contents(use.op.input(1)));
+}
+
+void pass_sliced(const Use& use) {
+  const Numbers starts = use.known.list(use.op, "starts", 1);
+  const Numbers axes = use.known.list(use.op, "axes", 3);
+  if (starts.empty()) return pass_mixed(use);
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    if (!is_last_axis(use, i < axes.size() ? whole(axes[i]) : static_cast<std::int64_t>(i)))
+      continue;
+    const double width = use.size(0, -1);
+    const double first =
+        is_known(starts[i]) ? std::max(-width, std::min(starts[i], width - 1)) : kUnknown;
+    const double step = use.op.input(4) == kNoValue ? 1 : use.known.element(use.op.input(4), i);
+    return pass_to_columns(use, use.asked(),
+                           columns_from(first, use.known.size(use.output(), -1), step));
+  }
+  pass_to_first(use);
+}
+
+void pass_split(const Use& use) {
+  const bool by_columns = is_last_axis(use, use.op.integer("axis", 0));
+  double first = 0;
+  for (std::size_t i = 0; i < use.op.outputs.size(); ++i) {
+    const double width = use.known.size(use.output(i), -1);
+    pass_to_columns(use, use.asked(i), columns_from(by_columns ? first : 0, width));
+    first += width;
+  }
+}
+
+void pass_joined(const Use& use) {
+  const Wishes& asked = use.asked();
+  if (asked.size() <= 1 || !is_last_axis(use, use.op.integer("axis", 1)))
+    return pass_to_all<0>(use);
+  double first = 0;
+  for (std::size_t operand = 0; operand < use.op.inputs.size(); ++operand) {
+    const double end = first + use.size(operand, -1);
+    if (end <= static_cast<double>(asked.size()))
+      use.ask(operand, {asked.begin() + whole(first), asked.begin() + whole(end)});
+    first = end;
+  }
+}
+
+// What suits the extreme need not suit the rest: the largest of many indices often sets a size.
+void pass_extreme(const Use& use) {
+  Wish wish = merged(use.asked());
+  if (wish.force == Force::kHint) wish.force = Force::kNone;
+  wish.force = std::min(wish.force, Force::kHint);
+  use.ask(0, {wish});
+}
+
+// Elements whose sum must be their number are a mask.
+void pass_summed(const Use& use) {
+  const Wish sum = merged(use.asked());
+  const double terms = use.known.count(use.op.input(0)) / use.known.count(use.output());
+  if (sum.kind == Kind::kLength && std::abs(sum.value - terms) <= sum.slack)
+    use.ask(0, {{Kind::kMask, Force::kExact, 1}});
+}
+
+template <typename Undo>
+void pass_undone(const Use& use, std::size_t operand, std::size_t columns, const Undo& undo) {
+  const Wishes& asked = use.asked();
+  if (asked.empty() || !use.is_open(operand)) return;
+  // Arithmetic turns measurements into places in a table, as it does a pixel's brightness.
+  const bool measured = is_float(use.known.type(use.op.input(operand)));
+  Wishes wishes;
+  for (std::size_t column = 0; column < std::max(asked.size(), columns); ++column) {
+    const Wish& wish = asked[column % asked.size()];
+    wishes.push_back(undo(measured && wish.indexes ? wish.unbounded() : wish, column));
+  }
+  use.ask(operand, std::move(wishes));
+}
+
+void pass_negated(const Use& use) {
+  pass_undone(use, 0, 1, [](const Wish& wish, std::size_t) { return wish.undone(-1, 0); });
+}
+
+Wish inverted(const Wish& wish, double numerator) {
+  const double value = numerator / wish.value;
+  return std::isfinite(value) && wish.kind != Kind::kLength ? Wish{wish.kind, wish.force, value}
+                                                            : Wish{};
+}
+
+void pass_inverted(const Use& use) {
+  pass_undone(use, 0, 1, [](const Wish& wish, std::size_t) { return inverted(wish, 1); });
+}
+
+Wish undo_sum(const Use& use, std::size_t operand, const Wish& wish, double other) {
+  const bool subtracts = use.op.type == "Sub";
+  if (is_known(other)) {
+    if (subtracts && operand == 1) return wish.undone(-1, other);
+    return wish.undone(1, subtracts ? -other : other);
+  }
+  if (subtracts && operand == 1) return {};
+  // The first of several positions, of which the last must fit too.
+  if (const auto ruler = use.sequences.ruler(use.op.input(1 - operand));
+      ruler > 0.0 && !subtracts) {
+    Wish first = wish.undone(1, *ruler - 1);
+    first.low = wish.low;
+    return first;
+  }
+  // The other term is likely to be a start, and so 0.
+  return wish.indexes ? Wish{} : wish.unbounded();
+}
+
+Wish undo_product(const Use& use, std::size_t operand, const Wish& wish, double other) {
+  constexpr double kLeastFoldedSize = 16;
+  if (!is_known(other)) return {};
+  const bool divides = use.op.type == "Div";
+  const bool is_size = use.lineage.descent_of(use.op.input(1 - operand)) == Descent::kShapes ||
+                       std::abs(other) >= kLeastFoldedSize;
+  const bool guessed = wish.force >= Force::kOpen && wish.force <= Force::kSequence;
+  // Where any size would do, what scales another size leaves that size as it is.
+  if (guessed && is_size && (!divides || operand == 1)) return {Kind::kScale, Force::kOpen, 1};
+  if (divides && operand == 1) return inverted(wish, other);
+  return wish.undone(divides ? 1 / other : other, 0);
+}
+
+template <Wish (*Undo)(const Use&, std::size_t, const Wish&, double)>
+void pass_computed(const Use& use) {
+  for (const std::size_t operand : {0, 1}) {
+    const ValueId other = use.op.input(1 - operand);
+    pass_undone(use, operand, use.known.contents(other).size(),
+                [&](const Wish& wish, std::size_t column) {
+                  return Undo(use, operand, wish, use.known.element(other, column));
+                });
+  }
+}
+
+constexpr auto kRelayRules = std::to_array<WishRule>({
+    {"Abs Carried Cast CastLike Ceil Clip Expand Flatten Floor Identity Mod Pad Relu Reshape Round "
+     "Squeeze Tile Unsqueeze View",
+     pass_to_first},
+    {"And Either Max Min", pass_to_all<0>},
+    {"Where", pass_to_all<1>},
+    {"GatherElements GatherND Part Transpose", pass_mixed},
+    {"Gather", pass_gathered},
+    {"Slice", pass_sliced},
+    {"Split", pass_split},
+    {"Concat", pass_joined},
+    {"ReduceMax ReduceMin", pass_extreme},
+    {"ReduceSum", pass_summed},
+    {"Neg", pass_negated},
+    {"Reciprocal", pass_inverted},
+    {"Add Sub", pass_computed<undo_sum>},
+    {"Div Mul", pass_computed<undo_product>},
+});
+
+}  // namespace
+
+std::span<const WishRule> relay_rules() { return kRelayRules; }
+
+}  // namespace nnlap::tracing

@@ -1,0 +1,99 @@
+#include "host/inputs/tracing/wishes.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ranges>
+#include <tuple>
+
+namespace nnlap::tracing {
+
+Wish Wish::length(double extent, double slack) {
+  return {Kind::kLength, is_known(extent) ? Force::kExact : Force::kSequence, extent, slack};
+}
+
+Wish Wish::index(double rows, bool follows_shapes) {
+  if (!is_known(rows)) return {.low = 0, .indexes = true, .blind = true};
+  return {.low = 0, .high = rows - 1, .indexes = true, .shaped = follows_shapes};
+}
+
+void Wish::merge(const Wish& other) {
+  // Among equals the more exact wins, and then the smaller, which suits both.
+  if (other.force > force ||
+      (other.force == force && std::tie(other.slack, other.value) < std::tie(slack, value))) {
+    std::tie(kind, force, value, slack, axis) =
+        std::tie(other.kind, other.force, other.value, other.slack, other.axis);
+  }
+  low = std::max(low, other.low);
+  high = std::min(high, other.high);
+  indexes |= other.indexes;
+  sorted |= other.sorted;
+  blind |= other.blind;
+  shaped |= other.shaped;
+}
+
+Wish Wish::undone(double factor, double offset) const {
+  if (factor == 0 || !std::isfinite(factor) || !std::isfinite(offset)) return {};
+  const auto undo = [&](double number) { return (number - offset) / factor; };
+  Wish wish = *this;
+  wish.value = undo(value);
+  std::tie(wish.low, wish.high) = std::minmax({undo(low), undo(high)});
+  if (std::abs(factor) != 1) wish.slack = (slack + 1) / std::abs(factor);
+  return wish;
+}
+
+Wish merged(const Wishes& wishes) {
+  Wish all;
+  for (const Wish& wish : wishes) all.merge(wish);
+  return all;
+}
+
+double guess_for(std::size_t attempt, Numbers guesses) {
+  std::erase_if(guesses, [](double guess) { return !is_known(guess) || guess <= 0; });
+  if (guesses.empty()) return 1;
+  return attempt + 1 < kAttempts && attempt < guesses.size() ? guesses[attempt] : guesses.back();
+}
+
+std::size_t Use::columns(std::size_t operand) const {
+  const double width = size(operand, -1);
+  return width >= 1 && width <= kMostKeptElements ? whole(width) : 1;
+}
+
+ValueId Use::source(std::size_t operand) const {
+  const auto input = sequences.source_of(op.input(operand));
+  return input ? outline_->inputs[*input] : kNoValue;
+}
+
+const Wishes& Use::asked(std::size_t index) const {
+  static const Wishes none;
+  return output(index) == kNoValue ? none : (*wishes_)[output(index)];
+}
+
+void Use::ask(std::size_t operand, Wishes wishes) const {
+  if (wishes.empty() || !is_open(operand)) return;
+  if (wishes.size() != columns(operand)) wishes = {merged(wishes)};
+  Wishes& earlier = (*wishes_)[op.input(operand)];
+  if (earlier.size() < wishes.size()) std::swap(earlier, wishes);
+  for (std::size_t i = 0; !wishes.empty() && i < earlier.size(); ++i)
+    earlier[i].merge(wishes[i % wishes.size()]);
+}
+
+std::vector<Wishes> find_wishes(const Survey& survey, std::size_t attempt) {
+  using Rules = TypeIndex<WishRule>;
+  static const std::array tables{Rules(lookup_rules()), Rules(demand_rules()),
+                                 Rules(relay_rules())};
+  std::vector<Wishes> by_value(survey.outline.specs.size());
+  for (const Operator& op : std::views::reverse(survey.outline.operators)) {
+    if (std::ranges::none_of(op.inputs,
+                             [&](ValueId id) { return survey.lineage.follows_inputs(id); }))
+      continue;
+    for (const Rules& rules : tables) {
+      if (const WishRule* const rule = rules.find(op)) rule->apply({survey, op, attempt, by_value});
+    }
+  }
+  std::vector<Wishes> by_input;
+  for (const ValueId input : survey.outline.inputs) by_input.push_back(by_value[input]);
+  return by_input;
+}
+
+}  // namespace nnlap::tracing
