@@ -59,8 +59,11 @@ std::size_t InputRotation::step_due(std::size_t runs_ahead) const {
 // All are copied out before any is set, because setting an input may disturb the outputs.
 void InputRotation::carry_outputs() {
   if (!within_sequence()) return;
-  for (std::size_t i = 0; i < feeds_.size(); ++i)
-    carried_[i].assign(session_->output(feeds_[i].output));
+  for (std::size_t i = 0; i < feeds_.size(); ++i) {
+    // A merged decoder gives an empty tensor for a cache that it leaves as it is.
+    const TensorView output = session_->output(feeds_[i].output);
+    if (output.count() != 0) carried_[i].assign(output);
+  }
 }
 
 // Past the window, which a lone sample, however large, then never touches.
