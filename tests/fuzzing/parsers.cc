@@ -24,6 +24,7 @@
 #include "core/protocol/frame.h"
 #include "core/protocol/messages.h"
 #include "host/history/diff.h"
+#include "host/inputs/role_finder.h"
 #include "host/inputs/text_samples.h"
 #include "host/planner/exec_time.h"
 #include "host/result/json.h"
@@ -79,6 +80,14 @@ void require_indices_in_range(const Model& model) {
   }
 }
 
+void trace_inputs(const Model& model, const Signature& signature, std::span<const Shape> shapes) {
+  const std::array<tracing::EntryPoint, 1> parts{{{&model, &signature}}};
+  const Wiring wiring = Wiring::straight(signature.inputs.size(), signature.outputs.size());
+  std::vector<tracing::KnownInput> inputs;
+  for (const Shape& shape : shapes) inputs.push_back({shape});
+  require(RoleFinder(parts, wiring, signature.inputs).find(inputs).roles.size() == shapes.size());
+}
+
 // The cutters copy parts of the file that the readers never look at.
 void cut_in_half(const Model& model, const Signature& signature, std::span<const Shape> shapes) {
   const CutGraph graph(model, signature, shapes);
@@ -127,6 +136,7 @@ void try_model(std::string_view bytes) {
   const std::vector<TensorSpec> values = infer_values(model, signature, shapes);
   take_census(model, signature, values);
   analyse_behaviour(model, signature, values);
+  trace_inputs(model, signature, shapes);
   if (const Rewrite* const rewrite = traits_of(model.format).rewrite)
     rewrite->convert(bytes_of(bytes));
   if (model.format == ModelFormat::kTflite && !model.weight_files.empty())

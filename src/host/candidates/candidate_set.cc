@@ -239,6 +239,10 @@ std::optional<InputSet> CandidateSet::own_inputs(ComparedModel& model, Notices& 
       Description described{.backend = each.description.backend};
       inputs = model.model.make_inputs(model.model.settings().front(), described);
       notices = described.notices;
+      // Other models may take these inputs, and describe_inputs says this of each one's own graph.
+      std::erase_if(notices.warnings, [](const Warning& warning) {
+        return warning.code == WarningCode::kDataDependent;
+      });
     });
     if (!each.error) return inputs;
     if (each.error->fault() == Fault::kUsage)

@@ -1,6 +1,7 @@
 #include "host/inputs/conform.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "core/base/error.h"
 #include "core/tensor/convert.h"
@@ -31,16 +32,22 @@ Shape conformed_shape(const TensorView& tensor, const TensorSpec& input) {
   } else if (std::ranges::is_permutation(wanted, tensor.shape)) {
     hint = "the axes are in another order; transpose it";
   }
-  throw usage_error("it needs shape {}, but got {}", input.shape_text(), format_shape(tensor.shape))
+  throw usage_error("it needs shape {}, but got {}", allowed_shapes(input),
+                    format_shape(tensor.shape))
       .with_hint(hint);
 }
 
 }  // namespace
 
 bool allows(const TensorSpec& spec, const Shape& shape) {
+  if (spec.bound && !std::ranges::equal(shape, *spec.bound, std::less_equal())) return false;
   return !spec.shape || std::ranges::equal(*spec.shape, shape, [](auto wanted, auto size) {
     return wanted == kFreeDimension || wanted == size;
   });
+}
+
+std::string allowed_shapes(const TensorSpec& spec) {
+  return spec.shape_text() + (spec.bound ? ", up to " + format_shape(*spec.bound) : "");
 }
 
 HeldTensor conform(const HeldTensor& tensor, const TensorSpec& input, std::string_view label,

@@ -22,7 +22,10 @@ Tensor generate(const InputRole& role, ElementType type, const Shape& shape, con
 
 Tensor zeros(ElementType type, const Shape& shape);
 
-// What generate makes, in a few words.
-std::string describe_generated(const InputRole& role, ElementType type);
+// What generate has made, in a few words.
+std::string describe_generated(const InputRole& role, const TensorView& tensor);
+
+// The generated tensor as --input takes it, if it is a guess on which the time depends. Else empty.
+std::string assumed_value(const InputRole& role, const TensorView& tensor);
 
 }  // namespace nnlap

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/tensor/convert.h"
+#include "host/inputs/assumptions.h"
 #include "host/inputs/conform.h"
 #include "host/inputs/generate.h"
-#include "host/inputs/role_finder.h"
 
 namespace nnlap {
 namespace {
@@ -42,12 +42,14 @@ InputSource::InputSource(const Interface& interface, const InputRequest& request
     steps_ = request.steps.value_or(given_steps > 1 ? given_steps : kDefaultSteps);
   }
   first_ = settle_shapes(interface.input_ports(), setting_for(0));
-  report_assumptions(notices);
+  first_roles_ = interface.role_finder->find(known_inputs(0, first_));
+  warn_of_assumed_dimensions(interface.input_ports(), first_, notices);
 }
 
 InputSet InputSource::make() const {
   InputSet set = without_samples();
-  const bool all_given = !set.has_generated();
+  const bool all_given = std::ranges::none_of(
+      given_.columns, [](const Column& column) { return column.samples.empty(); });
   const std::size_t count = given_.sample_count > 1 || all_given
                                 ? std::max<std::size_t>(given_.sample_count, 1)
                                 : variety();
@@ -55,6 +57,21 @@ InputSet InputSource::make() const {
     append_sample(set, settle_shapes(interface_->input_ports(), setting_for(sample)));
   }
   return set;
+}
+
+void InputSource::require_work() const {
+  // An empty sample among others is a part of the user's data.
+  if (!first_roles_.idle || given_.sample_count > 1) return;
+  const Ports inputs = interface_->input_ports();
+  const auto is_empty = [](const Shape& shape) { return element_count(shape) == 0; };
+  const std::size_t input = std::ranges::find_if(first_.shapes, is_empty) - first_.shapes.begin();
+  const TensorSpec& spec = inputs.specs[input];
+  const bool is_declared = spec.shape && std::ranges::count(*spec.shape, 0) != 0;
+  throw usage_error("{} has the shape {}, which is empty, so the model would compute nothing",
+                    inputs.label(input), format_shape(first_.shapes[input]))
+      .with_hint(is_declared ? "the file fixes that dimension at 0; export the model with a free "
+                               "dimension, or with a size of 1 or more"
+                             : "give every dimension but a cache's length a size of 1 or more");
 }
 
 bool InputSource::may_grow() const {
@@ -65,8 +82,12 @@ bool InputSource::may_grow() const {
 InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
   const Ports inputs = interface_->input_ports();
   InputSet set = without_samples();
+  const auto second_shape = [&](const Feed& feed) -> const Shape& {
+    const Shape& output = first_output_shapes[feed.output];
+    return element_count(output) == 0 ? first_.shapes[feed.input] : output;
+  };
   for (const Feed& feed : feeds_) {
-    const Shape& next = first_output_shapes[feed.output];
+    const Shape& next = second_shape(feed);
     if (!allows(inputs.specs[feed.input], next) ||
         next.size() != first_.shapes[feed.input].size()) {
       throw usage_error("{} needs shape {}, but {} came out as {}", inputs.label(feed.input),
@@ -91,7 +112,7 @@ InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
       Shape& shape = setting.shapes[feed.input] = first_.shapes[feed.input];
       const auto& names = inputs.specs[feed.input].dimension_names;
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        shape[axis] += step * (first_output_shapes[feed.output][axis] - shape[axis]);
+        shape[axis] += step * (second_shape(feed)[axis] - shape[axis]);
         if (axis < names.size() && !names[axis].empty())
           setting.dimensions[names[axis]] = shape[axis];
       }
@@ -122,67 +143,66 @@ bool InputSource::is_fed(std::size_t input) const {
   return std::ranges::count(feeds_, input, &Feed::input) != 0;
 }
 
+std::vector<tracing::KnownInput> InputSource::known_inputs(std::size_t sample,
+                                                           const SettledShapes& settled) const {
+  std::vector<tracing::KnownInput> known;
+  for (std::size_t i = 0; i < settled.shapes.size(); ++i) {
+    known.push_back({.shape = settled.shapes[i], .generated = !is_given(i) && !is_fed(i)});
+    if (!is_given(i) || is_fed(i)) continue;
+    const TensorView& tensor = given_.columns[i].at(sample).view();
+    if (size_of(tensor.type) == 0 || tensor.count() > kMostKeptElements) continue;
+    for (std::int64_t element = 0; element < tensor.count(); ++element)
+      known.back().contents.push_back(static_cast<double>(number_at(tensor, element)));
+  }
+  return known;
+}
+
 void InputSource::append_sample(InputSet& set, const SettledShapes& settled) const {
   const std::size_t sample = set.samples.size();
   const std::size_t repeated = sample % variety();
+  std::optional<FoundRoles> own;
+  if (first_roles_.follow_shapes) {
+    const auto known = known_inputs(sample, settled);
+    if (known != known_inputs(0, first_)) own = interface_->role_finder->find(known);
+  }
+  const std::vector<InputRole>& roles = (own ? *own : first_roles_).roles;
   std::vector<HeldTensor> tensors;
   for (std::size_t i = 0; i < settled.shapes.size(); ++i) {
     const ElementType type = interface_->inputs[i].type;
     const Shape& shape = settled.shapes[i];
+    // An earlier sample's lengths and indices may not suit this sample's other inputs.
+    const bool may_repeat =
+        repeated != sample && !set.grows &&
+        (roles[i].kind == InputRole::Kind::kData || !first_roles_.follow_shapes);
     if (is_given(i)) {
       tensors.push_back(given_.columns[i].at(sample));
     } else if (is_fed(i)) {
       tensors.push_back(sample == 0 ? HeldTensor(zeros(type, shape)) : set.samples.front()[i]);
-    } else if (repeated != sample && !set.grows && set.samples[repeated][i]->shape == shape) {
+    } else if (may_repeat && set.samples[repeated][i]->shape == shape) {
       tensors.push_back(set.samples[repeated][i]);
     } else {
       const Draw draw{seed_, i, sample, past_length(settled.dimensions)};
-      tensors.emplace_back(generate(interface_->role_finder->roles[i], type, shape, draw));
+      tensors.emplace_back(generate(roles[i], type, shape, draw));
     }
   }
   set.samples.push_back(std::move(tensors));
+  if (sample == 0) add_origins(set);
+}
+
+void InputSource::add_origins(InputSet& set) const {
+  for (std::size_t i = 0; i < given_.columns.size(); ++i) {
+    InputOrigin& origin = set.origins.emplace_back();
+    origin.source = is_given(i) ? given_.columns[i].source : InputOrigin::kGenerated;
+    origin.role = first_roles_.roles[i];
+    if (is_given(i)) continue;
+    const TensorView& tensor = set.samples.front()[i].view();
+    origin.detail = is_fed(i) ? "zeros at first" : describe_generated(origin.role, tensor);
+    if (!is_fed(i)) origin.assumed = assumed_value(origin.role, tensor);
+  }
 }
 
 InputSet InputSource::without_samples() const {
-  InputSet set{.given_samples = given_.sample_count, .feeds = feeds_, .steps = steps_};
-  for (std::size_t i = 0; i < given_.columns.size(); ++i) {
-    if (is_given(i)) {
-      set.origins.push_back({given_.columns[i].source, ""});
-    } else {
-      set.origins.push_back({std::string(InputOrigin::kGenerated),
-                             is_fed(i) ? "zeros at first"
-                                       : describe_generated(interface_->role_finder->roles[i],
-                                                            interface_->inputs[i].type)});
-    }
-    set.origins.back().role = interface_->role_finder->roles[i];
-  }
-  return set;
-}
-
-void InputSource::report_assumptions(Notices& notices) const {
-  const Ports inputs = interface_->input_ports();
-  std::vector<std::string> assumed;
-  for (const std::string& name : first_.assumed_names) assumed.push_back(name + "=1");
-  for (const std::size_t input : first_.assumed_inputs) {
-    assumed.push_back(
-        fmt::format("{} as {}", inputs.label(input), format_shape(first_.shapes[input])));
-  }
-  if (!assumed.empty()) {
-    notices.warn(
-        WarningCode::kAssumedDimension,
-        "free dimensions were taken as 1, and the time holds only for that: " + join(assumed),
-        first_.assumed_inputs.empty()
-            ? fmt::format("set them, as in --dim {}=SIZE", first_.assumed_names.back())
-            : fmt::format("set them, as in --shape {}=SHAPE", first_.assumed_inputs.front()));
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (is_given(i) || is_fed(i) ||
-        interface_->role_finder->roles[i].kind != InputRole::Kind::kSize)
-      continue;
-    notices.warn(WarningCode::kAssumedValue,
-                 fmt::format("{} sets a size or a count, and was taken as 1", inputs.label(i)),
-                 fmt::format("give its real value with --input {}=VALUE", i));
-  }
+  return {.given_samples = given_.sample_count, .feeds = feeds_, .steps = steps_};
 }
 
 }  // namespace nnlap

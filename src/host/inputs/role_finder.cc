@@ -1,162 +1,104 @@
 #include "host/inputs/role_finder.h"
 
 #include <algorithm>
-#include <array>
-#include <unordered_map>
-#include <unordered_set>
 
-#include "core/base/text.h"
+#include "host/inputs/tracing/choice.h"
+#include "host/inputs/tracing/emptiness.h"
 
 namespace nnlap {
 namespace {
 
-using Kind = InputRole::Kind;
+using tracing::Estimates;
+using tracing::KnownInput;
+using Choices = std::vector<tracing::Choice>;
 
-// Operand `operand` of any of these operators.
-struct Use {
-  std::string_view types;  // With spaces between.
-  std::size_t operand;
-};
-
-struct Lookup {
-  Use indices;
-  std::size_t table;
-};
-
-constexpr std::size_t kAnyOperand = static_cast<std::size_t>(-1);
-
-// The operand's values reach the output unchanged, or no larger.
-constexpr auto kCarriers = std::to_array<Use>({
-    {"Cast Identity Reshape Flatten Squeeze Unsqueeze Transpose Slice Split Expand Tile Pad Gather "
-     "Abs Clip Floor Mod ReduceMax ReduceMin CAST RESHAPE SQUEEZE EXPAND_DIMS TRANSPOSE SLICE "
-     "STRIDED_SLICE SPLIT_V UNPACK TILE PAD BROADCAST_TO GATHER ABS FLOOR FLOOR_MOD",
-     0},
-    {"SPLIT", 1},
-    {"Concat Where Min Max CONCATENATION PACK SELECT SELECT_V2 MINIMUM MAXIMUM", kAnyOperand},
-});
-
-constexpr auto kLookups = std::to_array<Lookup>({
-    {{"Gather GatherElements GatherND com.microsoft:GatherBlockQuantized GATHER GATHER_ND", 1}, 0},
-    {{"EMBEDDING_LOOKUP", 0}, 1},
-    {{"com.microsoft:EmbedLayerNormalization", 0}, 2},
-    {{"com.microsoft:EmbedLayerNormalization", 1}, 4},
-    {{"com.microsoft:EmbedLayerNormalization", 8}, 3},
-});
-
-constexpr auto kSizes = std::to_array<Use>({
-    {"Loop ConstantOfShape FILL RANDOM_UNIFORM RANDOM_STANDARD_NORMAL", 0},
-    {"Reshape Expand Tile TopK RESHAPE BROADCAST_TO TILE TOPK_V2 RESIZE_BILINEAR "
-     "RESIZE_NEAREST_NEIGHBOR",
-     1},
-    {"Slice SLICE STRIDED_SLICE", 2},
-    {"Range RANGE", kAnyOperand},
-});
-
-bool matches(const Use& use, const Operator& op, std::size_t operand) {
-  return (use.operand == operand || use.operand == kAnyOperand) &&
-         std::ranges::count(tokens(use.types), op.type) != 0;
+bool has_one_value(const InputRole& role) {
+  return role.kind == InputRole::Kind::kLength || role.is_setting();
 }
 
-class Tracer {
- public:
-  Tracer(const Model& model, std::size_t subgraph)
-      : model_(&model), producers_(find_producers(model)) {
-    for (const Operator* op : model.operators_under(subgraph)) {
-      for (std::size_t i = 0; i < op->inputs.size(); ++i)
-        users_.emplace(op->inputs[i], std::pair(op, i));
-    }
+// The inputs, with the values that the choices give to the small generated ones.
+std::vector<KnownInput> settled_by(const Choices& choices, std::span<const KnownInput> inputs) {
+  std::vector<KnownInput> settled(inputs.begin(), inputs.end());
+  for (std::size_t i = 0; i < settled.size(); ++i) {
+    const InputRole& role = choices[i].role;
+    if (!inputs[i].generated || !has_one_value(role) || role.values.empty()) continue;
+    const std::int64_t count = std::min(element_count(inputs[i].shape), kMostKeptElements);
+    for (std::int64_t element = 0; element < count; ++element)
+      settled[i].contents.push_back(role.values[element % role.values.size()]);
   }
+  return settled;
+}
 
-  InputRole trace(ValueId input) {
-    reach(input);
-    while (!waiting_.empty()) {
-      const auto [first, last] = users_.equal_range(waiting_.back());
-      waiting_.pop_back();
-      for (auto user = first; user != last; ++user) visit(*user->second.first, user->second.second);
-    }
-    return role_;
+// Of the attempts at guessing, the first under which the most operators have operands that fit.
+Choices best_attempt(const tracing::Survey& survey, std::span<const TensorSpec> specs,
+                     std::span<const KnownInput> inputs) {
+  Choices best = choose_roles(survey, specs, 0);
+  if (std::ranges::none_of(best, has_one_value, &tracing::Choice::role)) return best;
+  std::vector<KnownInput> last = settled_by(best, inputs);
+  std::optional<std::size_t> most_fitting;
+  for (std::size_t attempt = 1; attempt < tracing::kAttempts; ++attempt) {
+    Choices choices = choose_roles(survey, specs, attempt);
+    std::vector<KnownInput> settled = settled_by(choices, inputs);
+    if (settled == last) continue;
+    if (!most_fitting) most_fitting = Estimates(survey.outline, last).fitting_operators();
+    last = std::move(settled);
+    const std::size_t fitting = Estimates(survey.outline, last).fitting_operators();
+    if (fitting <= *most_fitting) continue;
+    most_fitting = fitting;
+    best = std::move(choices);
   }
+  return best;
+}
 
- private:
-  void reach(ValueId value) {
-    if (value != kNoValue && seen_.insert(value).second) waiting_.push_back(value);
+bool is_idle(const tracing::Survey& survey, const Choices& choices,
+             std::span<const KnownInput> inputs) {
+  bool has_empty = false;
+  bool has_data = false;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const bool empty = element_count(inputs[i].shape) == 0;
+    has_empty |= empty;
+    has_data |= !empty && !has_one_value(choices[i].role);
   }
+  return has_empty && (!has_data || leaves_nothing_to_compute(survey.outline, survey.estimates));
+}
 
-  void visit(const Operator& op, std::size_t operand) {
-    const auto used_as = [&](const Use& use) { return matches(use, op, operand); };
-    if (std::ranges::any_of(kCarriers, used_as)) {
-      for (const ValueId output : op.outputs) reach(output);
-    }
-    if (std::ranges::any_of(kSizes, used_as)) role_.kind = Kind::kSize;
-    for (const Lookup& lookup : kLookups) {
-      if (!used_as(lookup.indices) || op.input(lookup.table) == kNoValue) continue;
-      const std::int64_t size = table_size(op, op.input(lookup.table));
-      role_.table_sizes = {role_.table_sizes.empty() ? size : std::min(size, role_.table_sizes[0])};
-      if (role_.kind == Kind::kData) role_.kind = Kind::kIndex;
-    }
-    // A body takes its caller's last operands. ONNX's branches take none, but see the outer values.
-    for (const std::size_t body : op.bodies) {
-      const auto& parameters = model_->subgraphs[body].inputs;
-      const std::size_t from_end = op.inputs.size() - operand;
-      if (from_end <= parameters.size()) reach(parameters[parameters.size() - from_end]);
-    }
+// A table may be as large as a generated size says, so indices are bounded again once sizes are
+// set.
+void bound_indices_again(const tracing::Survey& first, std::span<const TensorSpec> specs,
+                         std::span<const KnownInput> inputs, Choices& choices) {
+  const auto is_bounded = [](const tracing::Choice& choice) {
+    return choice.follows_shapes && !has_one_value(choice.role);
+  };
+  const std::vector<KnownInput> settled = settled_by(choices, inputs);
+  if (std::ranges::none_of(choices, is_bounded) || std::ranges::equal(settled, inputs)) return;
+  const Estimates estimates(first.outline, settled);
+  const tracing::Sequences sequences(first.outline, first.lineage, estimates);
+  Choices again =
+      tracing::choose_roles({first.outline, first.lineage, estimates, sequences}, specs, 0);
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (is_bounded(choices[i]) && !has_one_value(again[i].role)) choices[i].role = again[i].role;
   }
-
-  // Only index 0 is safe in a table of unknown size.
-  std::int64_t table_size(const Operator& op, ValueId table) const {
-    const Operator* const producer = producers_[table];
-    if (producer != nullptr && producer->input(0) != kNoValue &&
-        matches({"Cast Identity DequantizeLinear", 0}, *producer, 0)) {
-      table = producer->input(0);
-    }
-    const Shape shape = model_->values[table].spec.shape.value_or(Shape());
-    const auto rank = std::ssize(shape);
-    std::int64_t first = op.integer("axis", op.integer("gather_axis", op.integer("batch_dims", 0)));
-    if (first < 0) first += rank;
-    // The last dimension of GatherND's indices says how many of the table's they address.
-    std::int64_t depth = 1;
-    if (op.type.ends_with("ND")) {
-      const Shape indices = model_->values[op.input(1)].spec.shape.value_or(Shape());
-      depth = indices.empty() || indices.back() < 1 ? rank - first : indices.back();
-    }
-    if (first < 0 || depth < 1 || depth > rank - first) return 1;
-    return std::max<std::int64_t>(1, std::ranges::min(std::span(shape).subspan(first, depth)));
-  }
-
-  const Model* model_;
-  std::vector<const Operator*> producers_;
-  std::unordered_multimap<ValueId, std::pair<const Operator*, std::size_t>> users_;
-  std::unordered_set<ValueId> seen_;
-  std::vector<ValueId> waiting_;
-  InputRole role_;
-};
-
-std::optional<Kind> kind_by_name(const TensorSpec& spec) {
-  const std::string name = lowercase(spec.name);
-  const auto words = tokens(name, "_-:./ 0123456789");
-  const auto has = [&](std::string_view word) { return std::ranges::count(words, word) != 0; };
-  // A float mask may be added to the scores instead, where 1 is as harmless as 0.
-  if (has("mask") && (is_integer(spec.type) || has("attention"))) return Kind::kMask;
-  if (!is_integer(spec.type)) return std::nullopt;
-  if (has("segment") || has("type")) return Kind::kTokenType;
-  if (has("position") || has("positions") || has("pos")) return Kind::kPosition;
-  if (has("sr") || has("rate")) return Kind::kSampleRate;
-  return std::nullopt;
 }
 
 }  // namespace
 
-InputRole find_role(const Model& model, const Signature& signature, std::size_t input) {
-  const TensorSpec& spec = signature.inputs[input];
-  if (spec.quantization) return {};
-  const ValueId value = model.subgraphs[signature.subgraph].inputs[input];
-  InputRole role = Tracer(model, signature.subgraph).trace(value);
-  // Narrow integers are pixels or sound.
-  const bool wide_integer = is_integer(spec.type) && size_of(spec.type) >= sizeof(std::int32_t);
-  if (role.kind == Kind::kData && wide_integer) role.kind = Kind::kUnknownInteger;
-  if (role.kind != Kind::kData || is_float(spec.type))
-    role.kind = kind_by_name(spec).value_or(role.kind);
-  return role;
+RoleFinder::RoleFinder(std::span<const tracing::EntryPoint> parts, const Wiring& wiring,
+                       std::vector<TensorSpec> inputs)
+    : outline_(make_outline(parts, wiring)), lineage_(outline_), inputs_(std::move(inputs)) {}
+
+FoundRoles RoleFinder::find(std::span<const KnownInput> inputs) const {
+  const Estimates estimates(outline_, inputs);
+  const tracing::Sequences sequences(outline_, lineage_, estimates);
+  const tracing::Survey survey{outline_, lineage_, estimates, sequences};
+  Choices choices = best_attempt(survey, inputs_, inputs);
+  bound_indices_again(survey, inputs_, inputs, choices);
+
+  FoundRoles found{.idle = is_idle(survey, choices, inputs)};
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    found.roles.push_back(std::move(choices[i].role));
+    found.follow_shapes |= inputs[i].generated && choices[i].follows_shapes;
+  }
+  return found;
 }
 
 }  // namespace nnlap

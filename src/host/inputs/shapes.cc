@@ -39,7 +39,7 @@ std::map<std::size_t, std::vector<Shape>> shapes_by_input(std::span<const ShapeS
     for (const Shape& shape : sweep.shapes) {
       lists[input].push_back(shape);
       if (allows(spec, shape)) continue;
-      throw usage_error("{} needs shape {}, but got {}", inputs.label(input), spec.shape_text(),
+      throw usage_error("{} needs shape {}, but got {}", inputs.label(input), allowed_shapes(spec),
                         format_shape(shape))
           .with_hint("only a free dimension, shown as ? or <name>, can be set");
     }
@@ -156,7 +156,9 @@ SettledShapes settle_shapes(const Ports& inputs, const ShapeSetting& setting) {
     }
     Shape& shape = settled.shapes.emplace_back(*spec.shape);
     if (!is_fixed(shape)) settled.assumed_inputs.push_back(input);
-    std::ranges::replace(shape, kFreeDimension, 1);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (shape[axis] == kFreeDimension) shape[axis] = spec.bound ? spec.bound->at(axis) : 1;
+    }
   }
   return settled;
 }

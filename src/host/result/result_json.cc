@@ -26,6 +26,7 @@ Json tensor_json(const TensorRecord& tensor) {
   Json json{{"name", tensor.name}, {"type", name_of(tensor.type)}, {"shape", tensor.shape}};
   add_text(json, "source", tensor.source);
   add_text(json, "values", tensor.detail);
+  add_text(json, "assumed", tensor.assumed);
   return json;
 }
 

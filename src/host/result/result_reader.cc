@@ -21,6 +21,7 @@ TensorRecord read_tensor_record(const Json& json) {
   fill(json, "shape", tensor.shape);
   fill(json, "source", tensor.source);
   fill(json, "values", tensor.detail);
+  fill(json, "assumed", tensor.assumed);
   return tensor;
 }
 

@@ -112,8 +112,12 @@ bool Probes::holds_data(std::size_t input) const {
 
 bool Probes::is_count(std::size_t input) const {
   const Kind kind = inputs_->origins[input].role.kind;
-  return kind == Kind::kUnknownInteger || kind == Kind::kSize ||
-         (kind == Kind::kData && interface_->inputs[input].type == ElementType::kBool);
+  // Another size is seldom valid for the data, so a size varies only where nothing else can.
+  if (kind == Kind::kSize) {
+    return std::ranges::none_of(std::views::iota(std::size_t{0}, grids_.size()),
+                                [&](std::size_t other) { return holds_data(other); });
+  }
+  return kind == Kind::kUnknownInteger || interface_->inputs[input].type == ElementType::kBool;
 }
 
 bool Probes::can_reach(Reach reach) const {

@@ -8,7 +8,7 @@ namespace nnlap::verify {
 enum class Reach : std::uint8_t {
   kUsual,   // As the samples do, or over an input's grid.
   kGentle,  // A quarter of that, towards 0, where a quantised model clips less.
-  kCounts,  // As usual, but flags, sizes and integers of unknown use vary too.
+  kCounts,  // As usual, but flags, lone sizes and integers of unknown use vary too.
   kSigned,  // From -3 to 3.
   kPixels,  // From 0 to 255.
 };

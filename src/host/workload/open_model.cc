@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/plan/litert_interpreter.h"
+#include "host/inputs/assumptions.h"
 #include "host/inputs/input_source.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/failure.h"
@@ -91,11 +92,16 @@ const Plan& OpenModel::plan_for(Description& description) {
 
 InputSet OpenModel::make_inputs(const ShapeSetting& setting, Description& description) {
   const InputSource source(interface_, request_.inputs, setting, description.notices);
+  // An expected output shows that the user means to test an empty input.
+  if (request_.outputs.expected.empty()) source.require_work();
   InputSet inputs = source.make();
+  const Ports ports = interface_.input_ports();
+  warn_of_assumed_values(ports, inputs.origins, description.notices);
   describe_inputs(inputs, description);
   if (source.may_grow())
     inputs = source.make(first_output_shapes(plan_for(description), std::move(inputs)));
   description.sample_count = inputs.samples.size();
+  warn_of_repeated_tokens(ports, inputs, description.notices);
   if (inputs.shapes_vary() && !inputs.grows) {
     description.notices.warn(WarningCode::kMixedShapes,
                              "the samples differ in shape, so the figures mix them and include the "
@@ -110,8 +116,11 @@ void OpenModel::describe_inputs(const InputSet& inputs, Description& description
   for (const HeldTensor& tensor : inputs.samples.front()) {
     const std::size_t i = description.inputs.size();
     description.inputs.push_back({interface_.inputs[i].name, tensor->type, tensor->shape,
-                                  inputs.origins[i].source, inputs.origins[i].detail});
+                                  inputs.origins[i].source, inputs.origins[i].detail,
+                                  inputs.origins[i].assumed});
   }
+  warn_of_data_dependence(interface_.input_ports(), inputs, interface_.role_finder->steered(),
+                          description.notices);
 }
 
 Setup OpenModel::set_up(InputSet inputs) const {

@@ -24,12 +24,11 @@ void trace_through_links(const Workload& workload, std::vector<Behaviour>& parts
 }  // namespace
 
 Interface interface_of(const Workload& workload) {
-  const auto finder = std::make_shared<RoleFinder>();
-  for (const Port port : workload.wiring.inputs) {
-    const Part& part = workload.parts[port.segment];
-    finder->roles.push_back(find_role(part.model, part.signature, port.index));
-  }
-  return {.inputs = workload.inputs(), .outputs = workload.outputs(), .role_finder = finder};
+  std::vector<tracing::EntryPoint> parts;
+  for (const auto& [model, signature] : workload.parts) parts.push_back({&model, &signature});
+  return {.inputs = workload.inputs(),
+          .outputs = workload.outputs(),
+          .role_finder = std::make_shared<RoleFinder>(parts, workload.wiring, workload.inputs())};
 }
 
 std::optional<std::vector<Shape>> part_shapes(const Workload& workload, std::size_t part,
