@@ -8,6 +8,7 @@
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
 #include "host/report/terminal/scenario_report.h"
+#include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
 
@@ -86,7 +87,12 @@ class ComparisonWriter {
     }
     if (!first_->scenario.is_plain())
       page_->add(", ").add(describe(first_->scenario), Tone::kStrong);
-    page_->line(describe_assumptions(*first_), Tone::kCaution);
+    // Of several models, the work of only some may depend on the data.
+    const auto dependent = std::ranges::find_if(results_, [](const Result& result) {
+      return result.timing && result.notices.has(WarningCode::kDataDependent);
+    });
+    page_->line(describe_assumptions(dependent != results_.end() ? *dependent : *first_),
+                Tone::kCaution);
     page_->line();
   }
 

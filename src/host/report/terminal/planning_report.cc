@@ -6,6 +6,7 @@
 #include "host/report/terminal/accelerator_report.h"
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
+#include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
 

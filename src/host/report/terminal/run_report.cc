@@ -8,6 +8,7 @@
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
 #include "host/report/terminal/scenario_report.h"
+#include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
 
@@ -210,7 +211,17 @@ void write_screen(Page& page, const Result& result, const Timing& timing) {
   write_segments(page, result);
 }
 
-Page::Row sweep_row(const Result& result, std::span<const Result> sweep) {
+// The first timed result, with "…" for each setting whose value is not the same in every row.
+Result common_to(std::span<const Result> sweep, Result first) {
+  for (const Result& row : sweep) {
+    for (std::size_t i = 0; i < std::min(row.inputs.size(), first.inputs.size()); ++i) {
+      if (row.inputs[i].assumed != first.inputs[i].assumed) first.inputs[i].assumed = "…";
+    }
+  }
+  return first;
+}
+
+Page::Row sweep_row(const Result& result, std::span<const Result> sweep, bool settings_differ) {
   if (!result.timing) return {row_label(result, sweep), std::string(name_of(result.status))};
   const Timing& timing = *result.timing;
   const TimeUnit unit(timing.summary.median);
@@ -219,6 +230,8 @@ Page::Row sweep_row(const Result& result, std::span<const Result> sweep) {
   if (result.expectation)
     verdict += result.expectation->met() ? ", as expected" : ", not as expected";
   return {row_label(result, sweep),
+          settings_differ ? describe_settings(result) : "",
+          describe_outputs(result),
           unit.with_unit(timing.summary.median),
           interval_text(timing, unit),
           timing.summary.p90 ? unit.with_unit(*timing.summary.p90) : "",
@@ -240,13 +253,16 @@ void write_results(Page& page, std::span<const Result> results) {
     write_screen(page, *timed, *timed->timing);
     return;
   }
-  write_title(flag_wrong_outputs(page, results), *timed, false);
+  const Result common = common_to(results, *timed);
+  const bool settings_differ = describe_settings(common) != describe_settings(*timed);
+  write_title(flag_wrong_outputs(page, results), common, false);
   page.line();
-  std::vector<Page::Row> rows{
-      {"Input", "Median", "95% interval", "p90", timed->scenario.streams ? "A second" : "",
-       timed->scenario.rate ? "Missed" : "", "Runs", "First run", "Peak", "Check"}};
-  for (const Result& result : results) rows.push_back(sweep_row(result, results));
-  page.table(rows, "lrrrrrrrrl");
+  std::vector<Page::Row> rows{{"Input", settings_differ ? "Assuming" : "", "Output", "Median",
+                               "95% interval", "p90", timed->scenario.streams ? "A second" : "",
+                               timed->scenario.rate ? "Missed" : "", "Runs", "First run", "Peak",
+                               "Check"}};
+  for (const Result& result : results) rows.push_back(sweep_row(result, results, settings_differ));
+  page.table(rows, "lllrrrrrrrrl");
   page.line();
   write_hardware(page, results);
 }

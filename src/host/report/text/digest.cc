@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "host/history/cells.h"
+#include "host/report/text/assumptions.h"
 #include "host/report/text/escapes.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
@@ -75,9 +76,9 @@ std::string conclude_race(const NamedResult& fastest) {
     next = std::min(next.value_or(behind), behind);
   }
   const std::string& model = fastest.cell.model;
-  const std::string lead =
-      fmt::format("{} is fastest{}: {}.", winner.label,
-                  contains(winner.label, model) ? "" : " on " + model, speed_in_words(winner));
+  const std::string lead = fmt::format("{} is fastest{}: {}{}.", winner.label,
+                                       contains(winner.label, model) ? "" : " on " + model,
+                                       speed_in_words(winner), describe_assumptions(winner));
   if (!level.empty())
     return fmt::format("{} It is not clearly ahead of {}.", lead, join(level, "; "));
   return next ? fmt::format("{} The next, {}, takes {:.2f} times as long.", lead, next->second,
@@ -90,8 +91,8 @@ std::string conclude_one(const CellName& cell, const Result& result) {
     return fmt::format("{} has no timing: {}", cell.text(),
                        result.error ? error_line(result) : "it was interrupted");
   std::string text =
-      fmt::format("{} {} {}.", cell.text(), result.timing->throughput ? "makes" : "takes",
-                  speed_in_words(result));
+      fmt::format("{} {} {}{}.", cell.text(), result.timing->throughput ? "makes" : "takes",
+                  speed_in_words(result), describe_assumptions(result));
   if (!result.profile || result.profile->operators.empty()) return text;
   const OperatorTime& slowest =
       *std::ranges::max_element(result.profile->operators, {}, &OperatorTime::time);
@@ -138,7 +139,9 @@ std::vector<std::string> find_cautions(std::span<const NamedResult> cells) {
   add("On a software adapter, not a GPU", warned_of(kSoftwareAdapter));
   add("Hot or throttled", warned_of(kHot, kThrottled));
   add("Disturbed, or too few runs", warned_of(kNoisy, kDrift, kBusy, kSharedCore, kFewSamples));
-  add("Sizes assumed to be 1", warned_of(kAssumedDimension, kAssumedValue));
+  add("Sizes or settings assumed", warned_of(kAssumedDimension, kAssumedValue));
+  add("The work depends on the data, which was generated", warned_of(kDataDependent));
+  add("Not decoding, since each step feeds all the tokens again", warned_of(kNotDecoding));
   return cautions;
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "host/report/text/assumptions.h"
 #include "host/report/text/units.h"
 #include "host/report/text/width.h"
 #include "host/result/findings.h"
@@ -147,17 +148,6 @@ std::string describe(const RatioEstimate& estimate) {
                      number(estimate.interval->high));
 }
 
-std::string describe_assumptions(const Result& result) {
-  std::string text;
-  if (result.notices.has(WarningCode::kSoftwareAdapter))
-    text += " (on a SOFTWARE adapter, not a GPU)";
-  if (result.notices.has(WarningCode::kMixedShapes)) text += " (among other shapes)";
-  if (result.notices.has(WarningCode::kAssumedDimension))
-    text += " (free dimensions assumed to be 1)";
-  if (result.notices.has(WarningCode::kAssumedValue)) text += " (a size assumed to be 1)";
-  return text;
-}
-
 void write_title(Page& page, const Result& result, bool with_shapes) {
   page.add(result.model.path, Tone::kStrong);
   if (!result.model.signature.empty()) page.add(fmt::format(" ({})", result.model.signature));
@@ -167,7 +157,7 @@ void write_title(Page& page, const Result& result, bool with_shapes) {
   if (with_shapes && !result.inputs.empty()) page.add(", input " + describe_shapes(result.inputs));
   if (result.reshaped) page.add(", reshaped after preparing");
   if (!result.scenario.is_plain()) page.add(", ").add(describe(result.scenario), Tone::kStrong);
-  page.line(describe_assumptions(result), Tone::kCaution);
+  page.line(describe_assumptions(result, with_shapes), Tone::kCaution);
 }
 
 bool is_shape_sweep(std::span<const Result> results) {

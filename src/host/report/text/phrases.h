@@ -24,9 +24,6 @@ std::string describe_processor(const DeviceInfo& device);
 // "1.31× (1.29 to 1.33)".
 std::string describe(const RatioEstimate& estimate);
 
-// What a headline must own up to, each after a space.
-std::string describe_assumptions(const Result& result);
-
 // The line that says what was measured.
 void write_title(Page& page, const Result& result, bool with_shapes);
 
