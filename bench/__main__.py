@@ -22,6 +22,7 @@ from bench import (
     programs,
     scale,
     verdicts,
+    voice,
 )
 from bench.harness import Finding
 
@@ -36,6 +37,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "false-alarms": checks.false_alarms,
     "check-cost": checks.cost,
     "onnx-cases": coverage.operator_cases,
+    "voice": voice.generated_against_real,
     "iree": iree.against_its_own_tool,
     "executorch": programs.executorch,
     "interpreter": interpreter.against_bare_loops,

@@ -126,6 +126,52 @@ def test_a_cache_grows_and_its_mask_follows(backend):
     assert result["expect"]["status"] == "pass"
 
 
+def decoder():
+    """As in a merged decoder, the encoder's cache comes back empty."""
+    return models.onnx_model(
+        """(int64[1,seq] ids, float[1,past] past_own, float[1,frames] past_heard)
+           => (float[1,?] y, float[1,?] present_own, float[?,?] present_heard) {
+             words = Gather(table, ids)
+             present_own = Concat<axis = 1>(past_own, words)
+             present_heard = Identity(nothing)
+             y = Neg(past_heard) }""",
+        table=np.ones(9, np.float32),
+        nothing=np.ones((0, 1), np.float32),
+    )
+
+
+def test_an_input_whose_output_comes_back_empty_keeps_its_value():
+    data = ["-i", "past_heard=1x3xf32=1 2 3", "--expect", "y=1x3xf32=-1 -2 -3", "--dim", "past=0"]
+    result = run(decoder(), "--dim", "seq=1", "--feed", "present_*=past_*", "--steps", 4, *data)
+    assert (result["sequence"]["grows"], result["expect"]["status"]) == (True, "pass")
+    assert "not_decoding" not in warning_codes(result)
+
+
+def test_feeding_all_the_tokens_again_is_not_called_decoding():
+    flags = ["--dim", "seq=16", "--dim", "past=0", "--feed", "present_*=past_*", "--steps", 4]
+    outcome = nnlap("run", decoder(), *flags, *BRIEFLY)
+    assert "not decoding" in outcome.stdout.splitlines()[0]
+    assert "each step feeds all 16 tokens of input 'ids' again" in outcome.stderr
+    assert "to generate one token a step, give --dim seq=1" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("batch", "flags"),
+    [("0", []), ("n", ["--dim", "n=0"]), ("?", ["--shape", "x=0x2"]), ("n", ["-i", "x=0x2xf32"])],
+)
+def test_a_batch_of_nothing_is_refused(batch, flags):
+    model = models.onnx_model(
+        f"""(float[{batch},2] x, float[2] bias) => (float y)
+            {{ h = MatMul(x, w) s = Add(h, bias) y = ReduceSum<keepdims = 0>(s) }}""",
+        w=np.ones((2, 2), np.float32),
+    )
+    assert "input 'x' has the shape 0x2, which is empty" in refusal(model, *flags)
+
+
+def test_a_tflite_batch_of_nothing_is_refused():
+    assert "would compute nothing" in refusal(doubling("tflite"), "--shape", "0x2")
+
+
 def test_a_feed_that_cannot_work_is_named():
     model = models.onnx_model("(float[2] x) => (float[4] y) { y = Concat<axis = 0>(x, x) }")
     assert "needs" in refusal(model, "--feed", "y=x")

@@ -1,0 +1,385 @@
+"""Inputs get their values from what they control in the graph. None has a telling name here."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from tests.support import models
+from tests.support.product import BRIEFLY, nnlap, run, warning_codes
+
+CONSTANTS = {
+    "zero": np.array(0),
+    "one": np.array(1),
+    "two": np.array(2),
+    "first": np.array([0]),
+    "second": np.array([1]),
+    "ones": np.ones(2, np.float32),
+    "half": np.array(0.5, np.float32),
+}
+STEPS = "shape = Shape(x) steps = Gather(shape, one) ruler = Range(zero, steps, one)"
+MASKED = "column = Unsqueeze(n, second) kept = Less(ruler, column) y = Where(kept, x, half)"
+
+
+def model_of(inputs, body, outputs="float[] y", **weights):
+    used = {name: value for name, value in CONSTANTS.items() if name in body}
+    return models.onnx_model(f"({inputs}) => ({outputs}) {{ {body} }}", **used, **weights)
+
+
+def made(model, *flags):
+    """The result, and the inputs of its first sample."""
+    result = run(model, *flags, "--no-check", "--dump-inputs", "inputs.npz")
+    return result, dict(np.load("inputs.npz"))
+
+
+def headline(*arguments, command="run"):
+    brief = BRIEFLY if command == "run" else ["--time", "0.05"]
+    return nnlap(command, *arguments, *brief).stdout.splitlines()[0]
+
+
+def int32s(writer, *values):
+    return writer.constant(np.array(values, np.int32))
+
+
+def recurrent():
+    return model_of(
+        "float[T,B,4] x, int32[B] n",
+        'y = GRU<hidden_size = 2>(x, w, r, "", n)',
+        w=np.ones((1, 6, 4), np.float32) / 9,
+        r=np.ones((1, 6, 2), np.float32) / 9,
+    )
+
+
+LENGTHS = {
+    "compared with a range": f"{STEPS} {MASKED}",
+    "subsampled first": """pooled = Slice(x, first, end, second, stride) shape = Shape(pooled)
+        steps = Gather(shape, one) ruler = Range(zero, steps, one)
+        less = Sub(n, one) halved = Div(less, two) m = Add(halved, one)
+        column = Unsqueeze(m, second) kept = Less(ruler, column) y = Where(kept, pooled, half)""",
+    "the range ends at the longest": f"""longest = ReduceMax<keepdims = 0>(n)
+        ruler = Range(zero, longest, one) {MASKED}""",
+    "the range was folded": f"ruler = Identity(folded) {MASKED}",
+    "a slice's end": "longest = ReduceMax(n) y = Slice(x, first, longest, second)",
+    "reversed": "y = ReverseSequence<batch_axis = 0, time_axis = 1>(x, n)",
+    "and the last step's index": f"""{STEPS} {MASKED.replace("y =", "z =")}
+        last = Sub(column, one) y = GatherElements<axis = 1>(z, last)""",
+    "in a branch": f"""yes = Constant<value = bool {{1}}>()
+        y = If(yes) <then_branch = a () => (float[] z) {{ {STEPS} {MASKED.replace("y =", "z =")} }},
+                     else_branch = b () => (float[] w) {{ w = Identity(x) }}>""",
+}
+
+
+@pytest.mark.parametrize("way", LENGTHS)
+def test_a_length_is_that_of_its_sequence(way):
+    weights = {"end": np.array([9999]), "stride": np.array([2]), "folded": np.arange(40)}
+    model = model_of("float[B,T] x, int64[B] n", LENGTHS[way], **weights)
+    result, inputs = made(model, "--dim", "B=3", "--dim", "T=40")
+    assert inputs["n"].tolist() == [40] * 3
+    assert not warning_codes(result) & {"assumed_value", "data_dependent"}
+
+
+def test_each_length_finds_its_own_sequence():
+    masks = " ".join(
+        f"""m{s} = ReduceMax<keepdims = 0>(n{s}) r{s} = Range(zero, m{s}, one)
+            k{s} = Less(r{s}, n{s}) y{s} = Where(k{s}, x{s}, half)"""
+        for s in "ab"
+    )
+    model = model_of(
+        "float[1,50,20] xa, float[1,70] xb, int64[1] nb, int64[1] na",
+        masks,
+        "float[] ya, float[] yb",
+    )
+    _, inputs = made(model)
+    assert (inputs["na"].item(), inputs["nb"].item()) == (20, 70)
+
+
+def test_a_length_follows_each_given_sample(tmp_path):
+    (tmp_path / "given").mkdir()
+    for sample, steps in enumerate([9, 5, 7, 3, 8, 2]):
+        np.save(f"given/{sample}.npy", np.ones((steps, 2, 4), np.float32))
+    result = run(recurrent(), "-i", "x=@given", "--dump-inputs", "made/")
+    lengths = [np.load(f"made/sample_{i}.npz")["n"].tolist() for i in range(6)]
+    assert lengths == [[steps] * 2 for steps in [9, 5, 7, 3, 8, 2]]
+    assert result["check"]["status"] == "pass"
+
+
+def test_the_lengths_of_grouped_attention_follow_its_cache():
+    model = models.onnx_model(
+        """(float[1,1,16] q, float[1,1,past,8] k0, float[1,1,past,8] v0, float[1,1,8] k,
+            int32[1] a, int32 b) => (float[] y, float[1,1,?,8] k1, float[1,1,?,8] v1) {
+             y, k1, v1 = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 1>(
+               q, k, k, k0, v0, a, b) }"""
+    )
+    loaded = onnx.load(model)
+    loaded.opset_import.add(domain="com.microsoft", version=1)
+    onnx.save(loaded, model)
+    feeds = ["--feed", "k1=k0", "--feed", "v1=v0", "--steps", 3]
+    run(model, "--dim", "past=30", *feeds, "--no-check", "--dump-inputs", "made/")
+    steps = [np.load(f"made/sample_{i}.npz") for i in range(3)]
+    assert [(s["a"].item(), s["b"].item()) for s in steps] == [(30, 31), (31, 32), (32, 33)]
+
+
+def test_a_tflite_length_is_that_of_its_sequence():
+    writer = models.TfliteWriter()
+    x, n = writer.tensor([1, -1], name="x"), writer.tensor([1], np.int32, "n")
+    shape = writer.operator("SHAPE", [x], writer.tensor([2], np.int32), "ShapeOptions", outType=2)
+    steps = writer.operator(
+        "STRIDED_SLICE",
+        [shape, int32s(writer, 1), int32s(writer, 2), int32s(writer, 1)],
+        writer.tensor([], np.int32),
+        "StridedSliceOptions",
+        shrinkAxisMask=1,
+    )
+    start, step = (writer.constant(np.array(v, np.int32)) for v in (0, 1))
+    ruler = writer.operator("RANGE", [start, steps, step], writer.tensor([-1], np.int32))
+    kept = writer.operator("LESS", [ruler, n], writer.tensor([-1], np.bool_))
+    mask = writer.operator("CAST", [kept], writer.tensor([-1]))
+    y = writer.operator("MUL", [x, mask], writer.tensor([1, -1]), "MulOptions")
+    writer.end_graph([x, n], [y])
+    assert made(models.save(writer), "--shape", "x=1x33")[1]["n"].item() == 33
+
+
+IMAGE = "float[1,2,8,8] x"
+RESIZED = 'all = Concat<axis = 0>(lead, sides) y = Resize(x, "", "", all)'
+SETTINGS = {
+    "a size": (
+        f"{IMAGE}, int64[2] v",
+        f"sides = Identity(v) {RESIZED}",
+        "512,512",
+        [1, 2, 512, 512],
+    ),
+    "a size in floats": (
+        f"{IMAGE}, float[2] v",
+        f"sides = Cast<to = 7>(v) {RESIZED}",
+        "512,512",
+        [1, 2, 512, 512],
+    ),
+    "a whole shape": (f"{IMAGE}, int64[4] v", 'y = Resize(x, "", "", v)', "1,2,512,512", None),
+    "a size that must fit": (
+        f"{IMAGE}, int64[2] v",
+        f"""sides = Identity(v) {RESIZED.replace("y =", "large =")} y = Add(large, skip)""",
+        "16,16",
+        [1, 2, 16, 16],
+    ),
+    "a ratio": (
+        f"{IMAGE}, float[1] v",
+        'all = Concat<axis = 0>(ones, v, v) y = Resize(x, "", all)',
+        "1",
+        [1, 2, 8, 8],
+    ),
+    "a ratio of the shape": (
+        f"{IMAGE}, float v",
+        f"""own = Shape<start = 2>(x) real = Cast<to = 1>(own) scaled = Mul(real, v)
+            sides = Cast<to = 7>(scaled) {RESIZED}""",
+        "1",
+        [1, 2, 8, 8],
+    ),
+    "a shape for the same elements": (
+        "float[1,49,2] x, int64[2] v",
+        "all = Concat<axis = 0>(lead, v) y = Reshape(x, all)",
+        "7,7",
+        [1, 2, 7, 7],
+    ),
+    "the best few": ("float[99] x, int64[1] v", "y, at = TopK(x, v)", "10", [10]),
+    "the best of fewer": ("float[6] x, int64[1] v", "y, at = TopK(x, v)", "6", [6]),
+    "a threshold": (
+        "float[99] x, float v",
+        "kept = Greater(x, v) y = Compress(x, kept)",
+        "0.5",
+        None,
+    ),
+    "a count of turns": (
+        "float[3] x, int64 v",
+        """y = Loop(v, "", x) <body = b (int64 i, bool go, float[3] s) => (bool on, float[3] t)
+           { on = Identity(go) t = Sin(s) }>""",
+        "16",
+        [3],
+    ),
+    "an offset": (
+        "float[20,2] x, int64[1] v",
+        "end = Add(v, second) y = Slice(x, v, end)",
+        "0",
+        [1, 2],
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", SETTINGS)
+def test_a_setting_has_one_likely_value(kind):
+    inputs, body, value, shape = SETTINGS[kind]
+    weights = {"lead": np.array([1, 2]), "skip": np.ones((1, 2, 16, 16), np.float32)}
+    model = model_of(inputs, body, **weights)
+    result = run(model, "--no-check", "--seed", 5, "--dump-inputs", "made/")
+    assert result["inputs"][1]["assumed"] == value
+    assert shape in (None, result["outputs"][0]["shape"])
+    for sample in range(result["input_samples"]):
+        stored = np.load(f"made/sample_{sample}.npz")["v"].ravel().tolist()
+        assert stored == [float(number) for number in value.split(",")]
+
+
+def test_the_headline_names_a_setting_with_its_flag():
+    model = model_of(*SETTINGS["a size in floats"][:2], lead=np.array([1, 2]))
+    outcome = nnlap("run", model, *BRIEFLY, "--json", "result.json")
+    assert outcome.stdout.splitlines()[0].endswith("(assuming --input v=512,512)")
+    assert "Check      pass" in outcome.stdout
+    nnlap("report", "result.json", "-o", "report.md")
+    assert "v=512,512)" in Path("report.md").read_text()
+    assert "assuming" not in headline(model, "--input", "v=512,512")
+
+
+def test_a_tflite_size_is_followed_through_a_pack():
+    writer = models.TfliteWriter()
+    x = writer.tensor([1, 8, 8, 1], name="x")
+    sides = [writer.tensor([], np.int32, name) for name in "ab"]
+    size = writer.operator(
+        "PACK", sides, writer.tensor([2], np.int32), "PackOptions", valuesCount=2
+    )
+    y = writer.operator(
+        "RESIZE_BILINEAR", [x, size], writer.tensor([1, -1, -1, 1]), "ResizeBilinearOptions"
+    )
+    writer.end_graph([x, *sides], [y])
+    assert "(assuming --input a=512 --input b=512)" in headline(models.save(writer))
+
+
+def voice():
+    """As a speech model does, it draws durations, stretches them, and makes that many samples."""
+    return model_of(
+        "int64[1,T] x, int64[1] n, float[3] v",
+        f"""{STEPS} column = Unsqueeze(n, second) kept = Less(ruler, column)
+            mask = Cast<to = 1>(kept) usual = Gather(table, x)
+            noise = RandomNormalLike(usual) amount = Gather(v, two) jitter = Mul(noise, amount)
+            logs = Add(usual, jitter) raw = Exp(logs) real = Mul(raw, mask)
+            stretch = Gather(v, one) long = Mul(real, stretch) whole = Ceil(long)
+            total = ReduceSum<keepdims = 0>(whole) frames = Cast<to = 7>(total)
+            times = Range(zero, frames, one) y = Cast<to = 1>(times)""",
+        table=np.ones(30, np.float32),
+    )
+
+
+def test_a_voice_says_all_its_phonemes_at_its_usual_speed():
+    outcome = nnlap("run", voice(), "--dim", "T=100", *BRIEFLY, "--json", "-")
+    result = outcome.result
+    assert [each.get("assumed") for each in result["inputs"]] == [None, None, "1,1,0.3"]
+    assert 250 < result["outputs"][0]["shape"][0] < 450
+    assert "data_dependent" in warning_codes(result)
+    assert result["check"]["status"] != "differs"
+
+
+def test_a_factor_that_steers_nothing_is_data():
+    result, inputs = made(model_of("float[9] x, float[1] v", "y = Mul(x, v)"))
+    assert 0 < inputs["v"].item() < 1
+    assert "assumed_value" not in warning_codes(result)
+
+
+ROWS = "float[N,2] x"
+INDICES = {
+    "gathered": ("int64[E] i", "y = Gather(x, i)", [(0, 49)]),
+    "one row of a pair": ("int64[2,E] i", "row = Gather(i, one) y = Gather(x, row)", [(0, 49)]),
+    "behind a layer": ("int64[E] i", "h = MatMul(x, w) r = Relu(h) y = Gather(r, i)", [(0, 49)]),
+    "counted from 1": ("int64[E] i", "j = Sub(i, one) y = Gather(x, j)", [(1, 50)]),
+    "coordinates": ("int64[E,2] i", "y = GatherND(x, i)", [(0, 49), (0, 1)]),
+    "scattered": (
+        "int64[E,1] i, float[E,2] u",
+        """shape = Shape(x) blank = ConstantOfShape(shape)
+           y = ScatterND<reduction = "add">(blank, i, u)""",
+        [(0, 49)],
+    ),
+    "into a generated size": (
+        "int64[E,2] i, float[E,2] u, int64[1] n",
+        """shape = Concat<axis = 0>(n, width) blank = ConstantOfShape(shape)
+           sums = ScatterElements<reduction = "add">(blank, i, u) y = Add(sums, x)""",
+        [(0, 49)],
+    ),
+}
+
+
+@pytest.mark.parametrize("way", INDICES)
+def test_indices_span_a_table_of_a_free_size(way):
+    inputs, body, ranges = INDICES[way]
+    model = model_of(f"{ROWS}, {inputs}", body, w=np.ones((2, 2), np.float32), width=np.array([2]))
+    result, tensors = made(model, "--dim", "N=50", "--dim", "E=2000")
+    columns = tensors["i"].reshape(-1, len(ranges)).T
+    assert [(column.min(), column.max()) for column in columns] == ranges
+    assert "data_dependent" not in warning_codes(result)
+
+
+def test_tflite_indices_and_segments_respect_the_shape():
+    writer = models.TfliteWriter()
+    x = writer.tensor([-1, 2], name="x")
+    sources, targets = (writer.tensor([-1], np.int32, name) for name in ("i", "segment_ids"))
+    weights = writer.constant(np.ones((3, 2), np.float32))
+    layer = writer.operator(
+        "FULLY_CONNECTED", [x, weights, -1], writer.tensor([-1, 3]), "FullyConnectedOptions"
+    )
+    rows = writer.operator("GATHER", [layer, sources], writer.tensor([-1, 3]), "GatherOptions")
+    sums = writer.operator(
+        "UNSORTED_SEGMENT_SUM", [rows, targets, int32s(writer, 7)], writer.tensor([7, 3])
+    )
+    writer.end_graph([x, sources, targets], [sums])
+    shapes = [f"--shape={shape}" for shape in ("x=30x2", "i=900", "segment_ids=900")]
+    _, inputs = made(models.save(writer), *shapes)
+    assert (set(inputs["i"]), set(inputs["segment_ids"])) == (set(range(30)), set(range(7)))
+
+
+def test_indices_into_a_table_of_unknown_size_are_owned_up_to():
+    model = model_of("float[30] x, int64[5] i", "rows, a, b, c = Unique(x) y = Gather(rows, i)")
+    assert "(assuming --input i=0)" in headline(model)
+
+
+def detector(name="model.onnx"):
+    return models.onnx_model(
+        """(float[1,50,4] x, float[1,1,50] s) => (int64[?,3] y)
+           { y = NonMaxSuppression(x, s, most, overlap, least) }""",
+        name,
+        most=np.array([9]),
+        overlap=np.array([0.5], np.float32),
+        least=np.array([2], np.float32),
+    )
+
+
+@pytest.mark.parametrize("command", [["run"], ["compare", "-b", "ort", "-b", "ort,threads=2"]])
+def test_the_headline_says_that_the_work_depends_on_the_data(command):
+    line = headline(detector(), *command[1:], command=command[0])
+    assert line.endswith("(the work depends on the data; generated inputs gave output 0x3)")
+
+
+def test_given_data_needs_no_such_warning():
+    assert "data_dependent" in warning_codes(run(detector(), "-i", "x=1", "--no-check"))
+    assert "data_dependent" not in warning_codes(run(detector(), "-i", "x=1", "-i", "s=3"))
+
+
+WORK = {
+    "at = NonZero(x) y = Cast<to = 1>(at)": True,
+    """sum = ReduceSum<keepdims = 0>(x) large = Greater(sum, half)
+       y = If(large) <then_branch = a () => (float[] p) { p = Sin(x) },
+                      else_branch = b () => (float[] q) { q = Identity(x) }>""": True,
+    "best = ArgMax(x) y = Slice(x, first, best)": True,
+    "best = ArgMax(x) end = Add(best, second) y = Slice(x, best, end)": False,
+    "y, at = TopK(x, second)": False,
+    "large = Greater(x, half) y = Where(large, x, half)": False,
+    "shape = Shape(x) full = Expand(half, shape) at = NonZero(full) y = Gather(x, at)": False,
+}
+
+
+@pytest.mark.parametrize("body", WORK, ids=range(len(WORK)))
+def test_only_work_that_depends_on_the_data_is_flagged(body):
+    result = run(model_of("float[9] x", body), "--no-check")
+    assert ("data_dependent" in warning_codes(result)) == WORK[body]
+
+
+def test_a_sweep_shows_what_came_out():
+    table = nnlap("run", recurrent(), "--dim", "T=3/8", "--dim", "B=1", *BRIEFLY).stdout
+    cells = [line.split()[:2] for line in table.splitlines()[2:5]]
+    assert cells == [["Input", "Output"], ["3x1x4", "3x1x1x2"], ["8x1x4", "8x1x1x2"]]
+
+
+def test_hundreds_of_inputs_are_each_followed_through_a_deep_graph():
+    names = [f"i{k}" for k in range(300)]
+    chain = " ".join(f"v{k + 1} = Identity(v{k})" for k in range(3000))
+    model = model_of(
+        ", ".join([ROWS, *(f"int64[1] {name}" for name in names)]),
+        f"v0 = Concat<axis = 0>({', '.join(names)}) {chain} y = Gather(x, v3000)",
+    )
+    result = run(model, "--dim", "N=77", "--no-check")
+    assert {each["values"] for each in result["inputs"][1:]} == {"random indices below 77"}
