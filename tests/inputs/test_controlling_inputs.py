@@ -94,6 +94,15 @@ def test_each_length_finds_its_own_sequence():
     assert (inputs["na"].item(), inputs["nb"].item()) == (20, 70)
 
 
+def test_each_bound_of_a_crop_takes_its_own_axis():
+    model = model_of(
+        "float[30,70] x, float[1,2] n",
+        """whole = Cast<to = 7>(n) row = Gather(whole, zero) h, w = Split<num_outputs = 2>(row)
+           band = Slice(x, first, w, second) y = Slice(band, first, h, first)""",
+    )
+    assert made(model)[1]["n"].tolist() == [[30, 70]]
+
+
 def test_a_length_follows_each_given_sample(tmp_path):
     (tmp_path / "given").mkdir()
     for sample, steps in enumerate([9, 5, 7, 3, 8, 2]):
@@ -278,6 +287,12 @@ INDICES = {
     "one row of a pair": ("int64[2,E] i", "row = Gather(i, one) y = Gather(x, row)", [(0, 49)]),
     "behind a layer": ("int64[E] i", "h = MatMul(x, w) r = Relu(h) y = Gather(r, i)", [(0, 49)]),
     "counted from 1": ("int64[E] i", "j = Sub(i, one) y = Gather(x, j)", [(1, 50)]),
+    "wrapped if negative": (
+        "int64[E] i",
+        """rows = Shape<end = 1>(x) below = Less(i, zero) wrapped = Add(i, rows)
+           j = Where(below, wrapped, i) y = Gather(x, j)""",
+        [(0, 49)],
+    ),
     "coordinates": ("int64[E,2] i", "y = GatherND(x, i)", [(0, 49), (0, 1)]),
     "scattered": (
         "int64[E,1] i, float[E,2] u",

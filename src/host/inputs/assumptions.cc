@@ -42,12 +42,13 @@ struct TokenAxis {
   std::size_t axis;
 };
 
-// A decoder takes token ids, or else their embeddings beside a mask or positions.
+// A decoder has a cache that grows, or else a mask or positions. It takes token ids or embeddings.
 std::optional<TokenAxis> find_tokens(const InputSet& set) {
   const auto is_for_tokens = [](const InputOrigin& origin) {
     return origin.role.kind == Kind::kMask || origin.role.kind == Kind::kPosition;
   };
   const bool has_companion = std::ranges::any_of(set.origins, is_for_tokens);
+  if (!set.grows && !has_companion) return std::nullopt;
   std::optional<TokenAxis> embeddings;
   for (std::size_t i = 0; i < set.origins.size(); ++i) {
     const Kind kind = set.origins[i].role.kind;

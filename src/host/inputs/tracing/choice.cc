@@ -251,7 +251,7 @@ class Chooser {
     for (const Wish& own : *wishes_) {
       const Wish& wish = std::isfinite(own.high) ? own : all_;
       const double last = std::floor(wish.high);
-      const double first = std::min(std::max(std::ceil(wish.low), 0.0), std::max(last, 0.0));
+      const double first = wish.low <= last ? std::max(std::ceil(wish.low), 0.0) : 0;
       role.values.push_back(first);
       role.table_sizes.push_back(std::max<std::int64_t>(whole(last - first + 1), 1));
     }

@@ -119,6 +119,19 @@ void count_elements(NodeShapes& node, const Declared& /*declared*/) {
   node.set_contents({static_cast<double>(element_count(node.shape(0)))});
 }
 
+// The known elements of a row stay known beside those that are not.
+void join_elements(NodeShapes& node, const Declared& /*declared*/) {
+  Numbers numbers;
+  for (std::size_t i = 0; i < node.op().inputs.size(); ++i) {
+    const Shape& shape = node.shape(i);
+    if (shape.size() != 1 || shape.front() > kMostKeptElements) return;
+    const Numbers* const known = node.known_contents(i);
+    std::ranges::copy(known != nullptr ? *known : Numbers(shape.front(), kUnknown),
+                      std::back_inserter(numbers));
+  }
+  node.set_contents(std::move(numbers));
+}
+
 // Only a reduction to one element keeps its contents.
 void reduce_elements(NodeShapes& node, const Declared& /*declared*/) {
   const Numbers* const numbers = node.known_contents(0);
@@ -144,6 +157,7 @@ constexpr auto kFurtherRules = std::to_array<FurtherRule>({
      "RandomNormalLike RandomUniformLike",
      keep_shape},
     {"CastLike", keep_elements},
+    {"Concat", join_elements},
     {"Either", either_branch},
     {"Einsum", sum_by_letters},
     {"GatherND", gather_by_rows},
@@ -190,7 +204,27 @@ Estimates::Estimates(const Outline& outline, std::span<const KnownInput> inputs)
       contents_[id]->resize(static_cast<std::size_t>(elements), kUnknown);
     }
   }
-  for (const Operator& op : outline.operators) fitting_ += estimate(op, specs_, contents_) ? 1 : 0;
+  for (const Operator& op : outline.operators) {
+    if (estimate(op, specs_, contents_)) {
+      ++fitting_;
+    } else if (op.type == "Slice") {
+      keep_unsliced_axes(op);
+    }
+  }
+}
+
+// Exporters slice one axis at a time, so an open bound must not hide the other axes.
+void Estimates::keep_unsliced_axes(const Operator& slice) {
+  const ValueId output = slice.outputs.empty() ? kNoValue : slice.outputs.front();
+  const Numbers axes = list(slice, "axes", 3);
+  const std::int64_t axis_count = rank(slice.input(0));
+  if (output == kNoValue || is_known(count(output)) || axes.empty() || axis_count <= 0 ||
+      !std::ranges::all_of(axes, is_known))
+    return;
+  Shape shape = *specs_[slice.input(0)].shape;
+  for (const double axis : axes)
+    shape[((whole(axis) % axis_count) + axis_count) % axis_count] = kFreeDimension;
+  specs_[output].shape = std::move(shape);
 }
 
 // A file may declare inner shapes in the names of the inputs' dimensions.

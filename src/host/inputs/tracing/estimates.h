@@ -56,6 +56,7 @@ class Estimates {
 
  private:
   void name_dimensions(const Outline& outline, std::span<const KnownInput> inputs);
+  void keep_unsliced_axes(const Operator& slice);
 
   std::vector<TensorSpec> specs_;
   std::vector<std::optional<Numbers>> contents_;

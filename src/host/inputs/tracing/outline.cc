@@ -149,7 +149,12 @@ class Flattener {
         limit_of.emplace(renumbered(test.input(0)), renumbered(test.input(1)));
     }
     for (std::size_t i = 0; i < std::min(tested.size(), parameters.size()); ++i) {
-      emit(op, "Carried", {op.input(i), value_at(results, i)}, tested[i]);
+      // A body has no outer values, so constants reach it as states that it leaves alone.
+      if (value_at(results, i) == parameters[i]) {
+        emit(op, "Identity", {op.input(i)}, tested[i]);
+      } else {
+        emit(op, "Carried", {op.input(i), value_at(results, i)}, tested[i]);
+      }
       const auto limit = limit_of.find(tested[i]);
       if (limit != limit_of.end() && is_integer(outline_->specs[tested[i]].type)) {
         emit_counter(op, limit->second, parameters[i]);

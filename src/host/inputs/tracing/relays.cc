@@ -145,7 +145,9 @@ Wish undo_sum(const Use& use, std::size_t operand, const Wish& wish, double othe
   const bool subtracts = use.op.type == "Sub";
   if (is_known(other)) {
     if (subtracts && operand == 1) return wish.undone(-1, other);
-    return wish.undone(1, subtracts ? -other : other);
+    const Wish term = wish.undone(1, subtracts ? -other : other);
+    // Exporters add a table's size to an index only where that index is negative.
+    return term.indexes && term.high < 0 ? Wish{} : term;
   }
   if (subtracts && operand == 1) return {};
   // The first of several positions, of which the last must fit too.
