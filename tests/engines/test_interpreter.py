@@ -170,6 +170,11 @@ class TestAModelThatCompiledModelRefuses:
         assert (cause in message, "android-arm64 litert:interpreter" in message) == (True, True)
 
 
+def test_an_output_that_compiled_model_left_unwritten_is_no_reference():
+    result = run(resized_output(late=True), "-b", "openvino")
+    assert result["check"]["status"] == "pass"
+
+
 def test_an_ordinary_model_does_not_race_on_it():
     results = nnlap("compare", models.scaling(), *BRIEFLY, "--json", "-").document["results"]
     assert "interpreter" not in {result["backend"]["variant"] for result in results}

@@ -50,18 +50,24 @@ def accumulator(name="model.tflite"):
     return save(writer, name)
 
 
-def resized_output(name="model.tflite"):
-    """Gives twice its input, in a shape that is worked out as it runs."""
+def resized_output(name="model.tflite", late=False):
+    """Gives twice its input, in a shape that is worked out as it runs.
+
+    If `late`, the shapes are fixed, and an earlier resizing hides that of the output until a run.
+    """
+    batch = 1 if late else -1
     writer = TfliteWriter()
-    x = writer.tensor([-1, 2], name="x")
-    twice = writer.operator("ADD", [x, x], writer.tensor([-1, 2]), "AddOptions")
+    x = writer.tensor([batch, 2], name="x")
+    twice = writer.operator("ADD", [x, x], writer.tensor([batch, 2]), "AddOptions")
     axis = writer.constant(np.array(0, np.int32))
     rows = writer.tensor([2], "i4")
     writer.operator("ARG_MAX", [x, axis], rows, "ArgMaxOptions", outputType=2)
     zero = writer.operator("ZEROS_LIKE", [rows], writer.tensor([2], "i4"))
     sizes = writer.constant(np.array([1, -2], np.int32))
     shape = writer.operator("SUB", [zero, sizes], writer.tensor([2], "i4"), "SubOptions")
-    y = writer.operator("RESHAPE", [twice, shape], writer.tensor([-1, 2], name="y"))
+    if late:
+        twice = writer.operator("RESHAPE", [twice, shape], writer.tensor([1, 2]))
+    y = writer.operator("RESHAPE", [twice, shape], writer.tensor([batch, 2], name="y"))
     writer.end_graph([x], [y])
     return save(writer, name)
 

@@ -190,11 +190,11 @@ void EmbeddedModel::run() {
     throw usage_error("input '{}' has not been set", inputs_[unset - is_set_.begin()].name);
   std::ranges::fill(fetched_, std::nullopt);
   ask_engine([&] {
-    if (!stand_by_) return session_->run();
     with_stand_by([&] {
       session_->run();
       // A later move would take back outputs that the application holds.
-      for (std::size_t i = 0; i < outputs_.size(); ++i) fetched_[i] = session_->output(i);
+      for (std::size_t i = 0; stand_by_ && i < outputs_.size(); ++i)
+        fetched_[i] = session_->output(i);
     });
     if (stand_by_ && --stand_by_->runs_left == 0) stand_by_.reset();
   });

@@ -1,6 +1,7 @@
 #include "host/candidates/candidate_set.h"
 
 #include <filesystem>
+#include <ranges>
 #include <set>
 
 #include "core/plan/litert_interpreter.h"
@@ -101,7 +102,8 @@ void CandidateSet::add_model(const std::string& path) {
       std::ranges::for_each(ready_backends(runner_, model->model.workload(),
                                            purpose_ == Purpose::kPlan, model->blank.notices),
                             add_backend);
-    for (std::size_t i = before; i < candidates_.size(); ++i) candidates_[i].is_unasked = true;
+    std::ranges::for_each(candidates_ | std::views::drop(before),
+                          [](ComparedCandidate& each) { each.is_unasked = true; });
     if (candidates_.size() == before && (by_hand || placing.plans.empty()))
       add_backend(std::nullopt);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
+#include <utility>
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
@@ -101,8 +102,15 @@ class LiteRtSession final : public Session {
   }
 
   TensorView output(std::size_t index) override {
-    return outputs_[index].read(shape_of(output_layouts(false)[output_slots_[index]]),
-                                sources_[index]->bytes());
+    const Shape shape = shape_of(output_layouts(false)[output_slots_[index]]);
+    TensorView view = outputs_[index].read(shape, sources_[index]->bytes());
+    // An output that is first resized during a run goes to other memory than ours, and LiteRT
+    // complains of that only in the next run.
+    const bool is_own = sources_[index] == &outputs_[index].buffer();
+    if (is_own && !view.bytes.empty() && outputs_[index].looks_unwritten() &&
+        !std::exchange(has_tried_again_, true))
+      run();
+    return view;
   }
 
   EffectiveSettings settings() override {
@@ -296,6 +304,7 @@ class LiteRtSession final : public Session {
   std::unique_ptr<DeviceBuffers> device_buffers_;
   std::optional<Delegation> delegation_;
   bool planned_ = false;
+  bool has_tried_again_ = false;
 };
 
 class LiteRtEngine final : public Engine {

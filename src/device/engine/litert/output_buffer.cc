@@ -28,7 +28,8 @@ void OutputBuffer::fit(Shape planned) {
   if (is_new || size > memory_.bytes().size()) {
     // An output of free shape gets spare room, since a later reallocation would be timed.
     memory_ = AlignedBuffer(std::max(size, spec_.has_fixed_shape() ? 0 : kDynamicOutputBytes));
-    if (spare_ > 0) copy_bytes(std::as_bytes(std::span(kUnwritten)), memory_.bytes());
+    const std::string_view mark = kUnwritten.substr(0, memory_.bytes().size());
+    copy_bytes(std::as_bytes(std::span(mark)), memory_.bytes());
   }
   buffer_ = Buffer(*api_, spec_.type, planned, memory_.bytes().first(size));
 }
@@ -45,6 +46,12 @@ bool OutputBuffer::grow(Shape reached) {
   spare_ = kMostDynamicOutputBytes;
   fit(std::move(reached));
   return true;
+}
+
+bool OutputBuffer::looks_unwritten() const {
+  constexpr std::size_t kLeastTelling = 4;  // Fewer bytes could equal the mark by chance.
+  const std::string_view start = as_text(buffer_.bytes()).substr(0, kUnwritten.size());
+  return start.size() >= kLeastTelling && kUnwritten.starts_with(start);
 }
 
 TensorView OutputBuffer::read(const Shape& shape, std::span<const std::byte> bytes) {

@@ -24,6 +24,8 @@ class OutputBuffer {
   // `bytes` are its own, or those of another port with the same tensor.
   TensorView read(const Shape& shape, std::span<const std::byte> bytes);
 
+  bool looks_unwritten() const;
+
  private:
   const Api* api_;
   TensorSpec spec_;

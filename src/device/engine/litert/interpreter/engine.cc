@@ -123,7 +123,10 @@ class InterpreterSession final : public Session {
   }
 
   void write(std::size_t index, const TensorView& tensor) {
-    if (tensor.type == ElementType::kString) return interpreter_->write_strings(index, tensor);
+    if (tensor.type == ElementType::kString) {
+      interpreter_->write_strings(index, tensor);
+      return;
+    }
     const RawTensor& target = interpreter_->input(index);
     if (target.size != tensor.bytes.size() || (target.data == nullptr && target.size > 0))
       throw engine_error("the Interpreter has no room for input '{}'", segment_.inputs[index].name);
