@@ -127,7 +127,7 @@ XnnpackGraph read_xnnpack_graph(Bytes payload, GraphAllowance& allowance) {
       root.vector_bytes<std::uint32_t>(GraphSlot::kInputs).size() / sizeof(std::uint32_t);
   for (const FlatTable& constant : root.tables(GraphSlot::kConstants)) {
     const std::string_view key = constant.string(ConstantSlot::kKey);
-    allowance.count_bytes(sizeof key + key.size());
+    allowance.count_bytes(sizeof(std::string_view) + key.size());
     if (!key.empty()) graph.keys.push_back(key);
   }
   return graph;

@@ -52,11 +52,10 @@ Api load_api(const std::string& file) {
 void check(const char* error, const char* action) {
   if (error == nullptr) return;
   const std::string_view name = split(error, ':').back();  // It comes as "Error::NAME".
-  const Error failure = engine_error("ExecuTorch could not {} ({})", action, name);
-  if (name != "OperatorMissing") throw failure;
-  throw failure.with_hint(
-      "nnlap has only the wheel's ATen and quantised kernels; export the model without that "
-      "operator");
+  throw engine_error("ExecuTorch could not {} ({})", action, name)
+      .with_hint(name == "OperatorMissing" ? "nnlap has only the wheel's ATen and quantised "
+                                             "kernels; export the model without that operator"
+                                           : "");
 }
 
 }  // namespace nnlap::executorch
