@@ -60,17 +60,31 @@ def test_a_lone_program_is_unchecked():
     assert {result["check"]["status"] for result in results} == {"unchecked"}
 
 
-def test_exports_are_held_to_each_other():
-    contents = Path(program("features_portable")).read_bytes()
+def compared_with_float(file):
+    arguments = [program("features"), file, *BRIEFLY, "--json", "-"]
+    results = nnlap("compare", *arguments, status=None).document["results"]
+    return next(result for result in results if result["model"]["path"].endswith(file))
+
+
+@pytest.mark.parametrize("kind", ["portable", "int8", "portable_int8"])
+def test_an_honest_export_agrees_with_the_float_one(kind):
+    result = compared_with_float(program(f"features_{kind}"))
+    assert result["check"]["status"] == "pass"
+    assert result["backend"]["precision"] == ("int8" if "int8" in kind else "f32")
+
+
+@pytest.mark.parametrize("kind", ["portable", "portable_int8"])
+def test_an_export_with_a_wrong_layer_differs(kind):
     weights = network.WEIGHTS["second.weight"]
-    Path("wrong.pte").write_bytes(contents.replace(weights.tobytes(), (-weights).tobytes()))
-    files = [program("features"), "features_portable.pte", program("features_int8"), "wrong.pte"]
-    outcome = nnlap("compare", *files, *BRIEFLY, "--json", "-", status=None)
-    results = {Path(result["model"]["path"]).stem: result for result in outcome.document["results"]}
-    statuses = {name: result["check"]["status"] for name, result in results.items()}
-    assert (statuses["features_portable"], statuses["features_int8"]) == ("pass", "pass")
-    assert statuses["wrong"] == "differs"
-    assert results["features_int8"]["backend"]["precision"] == "int8"
+    if "int8" in kind:
+        scales = np.abs(weights).max(axis=(1, 2, 3), keepdims=True) / np.float32(127)
+        weights = np.round(weights / scales).astype(np.int8)
+    file = Path(program(f"features_{kind}"))
+    start = file.read_bytes().index(weights.tobytes()[:8])
+    with file.open("r+b") as stream:
+        stream.seek(start)
+        stream.write(weights[::-1].tobytes())
+    assert compared_with_float(file.name)["check"]["status"] == "differs"
 
 
 def test_methods_are_signatures_and_forward_is_the_default():
@@ -110,7 +124,7 @@ def test_both_branches_run(given, expected):
 @pytest.mark.parametrize("file", ["methods", "unplanned"])
 def test_a_dynamic_input_takes_any_shape_up_to_its_bound(file):
     rows = method("rows", file)
-    assert "?x?, at most 6x3" in nnlap("inspect", *rows).stdout
+    assert "?x?, up to 6x3" in nnlap("inspect", *rows).stdout
     assert signatures_of(rows[0])["rows"]["inputs"][0]["bound"] == [6, 3]
     assert outputs_of(*rows)[1] == 6
     assert outputs_of(*rows, "-i", "2x3xf32=1 2 3 4 5 6") == [[[2, 4, 6], [8, 10, 12]], 2]

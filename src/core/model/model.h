@@ -79,6 +79,8 @@ struct HiddenOperators {
   std::vector<ElementType> types;  // Those in which its matrix operators work.
   bool keep_state = false;
   std::string random;  // One that draws random numbers, or empty.
+  // Empty, or for each input the type and the scale to which they round it, if they do.
+  std::vector<TensorSpec> quantized_inputs;
 };
 
 // An entry point. Its inputs and outputs are its subgraph's, in that order, under the names that

@@ -83,6 +83,9 @@ std::optional<Grid> Anatomy::grid_made_by(const Operator& op) const {
 
 std::optional<Grid> Anatomy::grid_of(ValueId input) const {
   if (!is_float(values_[input].type)) return grid_in(values_[input]);
+  const std::vector<TensorSpec>& hidden = part_->signature.hidden.quantized_inputs;
+  const std::size_t port = std::ranges::find(graph().inputs, input) - graph().inputs.begin();
+  if (port < hidden.size()) return grid_in(hidden[port]);
   for (const std::size_t index : dataflow_.live_operators()) {
     const Operator& op = graph().operators[index];
     if (op.input(0) != input || !is_one_of(op, kCarrying) || op.outputs.empty() ||

@@ -110,6 +110,8 @@ class MethodReader {
     for (const std::int64_t output : outputs) values_.note_write(output);
     method_.inputs = ports_of(inputs, /*are_outputs=*/false);
     method_.outputs = ports_of(outputs, /*are_outputs=*/true);
+    for (const MethodPort& port : method_.inputs)
+      method_.hidden.quantized_inputs.push_back(quantized_.at(inputs[port.position]));
     method_.hidden.keep_state = values_.has_state();
     method_.hidden.types.assign(types_.begin(), types_.end());
     return std::move(method_);
@@ -133,7 +135,6 @@ class MethodReader {
       if (!port && are_outputs) port = values_.as_number(values[position]);
       if (!port) continue;
       port->position = position;
-      if (!are_outputs) port->quantized = quantized_.at(values[position]);
       port->spec.name = fmt::format("{}{}", are_outputs ? "output" : "input", ports.size());
       allowance_->count_tensor();
       allowance_->count_copy(port->spec);

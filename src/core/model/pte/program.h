@@ -18,7 +18,6 @@ struct MethodPort {
   std::vector<std::uint8_t> memory_order;  // Its axes from the outermost; empty if row-major.
   bool is_callers = false;                 // The runtime has no memory for it.
   bool is_written = false;                 // An input that the method changes in place.
-  TensorSpec quantized;  // For an input: the type and scale that the method rounds it to, if any.
 };
 
 struct Instruction {

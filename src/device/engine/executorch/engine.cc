@@ -53,7 +53,7 @@ void require_fit(const TensorSpec& spec, const Shape& shape) {
   if (spec.admits(shape) && std::ranges::equal(shape, largest_shape(spec), std::less_equal()))
     return;
   throw usage_error("{} was exported for {}{}, and cannot be {}", spec.name,
-                    spec.bound ? "at most " : "", format_shape(largest_shape(spec)),
+                    spec.bound ? "up to " : "", format_shape(largest_shape(spec)),
                     format_shape(shape));
 }
 

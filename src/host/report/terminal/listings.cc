@@ -17,7 +17,7 @@ constexpr std::size_t kMostOptionalLines = 12;
 
 std::string spec_text(const TensorSpec& spec) {
   std::string text = fmt::format("{}: {} {}", spec.name, name_of(spec.type), spec.shape_text());
-  if (spec.bound) text += ", at most " + format_shape(*spec.bound);
+  if (spec.bound) text += ", up to " + format_shape(*spec.bound);
   if (spec.sequence) text += ", a sequence along the first axis";
   if (spec.has_default) text += ", with a default";
   if (const auto& quantization = spec.quantization) {
