@@ -30,7 +30,7 @@ struct InputRole {
 
   // Both repeat until they cover the tensor.
   std::vector<std::int64_t> table_sizes;  // Of indices: the smallest table that each addresses.
-  std::vector<double> values;             // Of a length or a setting.
+  std::vector<double> values;             // Of a length or a setting, or the lowest indices.
 
   std::string steered;  // An operator whose work depends on this input's values; or empty.
 

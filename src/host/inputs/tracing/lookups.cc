@@ -1,6 +1,8 @@
 // The operators that address a table, and how far their indices may go.
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "host/inputs/tracing/wishes.h"
 

@@ -1,6 +1,7 @@
 #include "host/inputs/tracing/outline.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/limits.h"
 #include "core/model/matrix_operators.h"
