@@ -288,3 +288,9 @@ def test_a_link_to_a_new_file_is_followed():
     Path("latest.json").symlink_to("today.json")
     nnlap("run", models.identity(), *BRIEFLY, "--json", "latest.json")
     assert json.loads(Path("today.json").read_text())["results"]
+
+
+def test_an_engines_cache_does_not_replace_a_model():
+    other = models.scaling(3, name="other.tflite")
+    backend = f"litert,set.weight_cache_file_path={other}"
+    assert "a model" in nnlap("run", models.scaling(), "-b", backend, status=2).stderr

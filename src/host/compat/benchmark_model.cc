@@ -193,12 +193,7 @@ void run_benchmark_model(const Call& call) {
   Footprint footprint = footprint_of(request, flags);
   stand_ins.add_paths(footprint);
   footprint.writes("--" + profiling.file_flag, profiling.file.value_or(""));
-  if (!backend.settings.contains(kWeightCacheKey)) {
-    add_paths(footprint, backend);
-  } else if (request.runner.device.is_local()) {
-    footprint.writes("--xnnpack_weight_cache_file_path", backend.settings[kWeightCacheKey],
-                     Content::kData);
-  }
+  add_paths(footprint, backend);
   refuse_clashes(footprint);
 
   // The first run's time is not known until afterwards, so this goes on a little longer than

@@ -18,6 +18,14 @@ void read_if_file(Footprint& footprint, const fs::path& word, std::string role) 
   if (is_regular_file(word, not_a_path)) footprint.reads(word, std::move(role));
 }
 
+// The backends of a race may share one cache. A path whose folder is not here is a device's.
+void add_cache(Footprint& footprint, const std::string& flag, const fs::path& path) {
+  const auto is_it = [&](const OutputFile& file) { return file.flag == flag && file.path == path; };
+  std::error_code absent;
+  if (exists(absolute(path).parent_path(), absent) && std::ranges::none_of(footprint.files, is_it))
+    footprint.writes(flag, path, Content::kData);
+}
+
 void add_existing_paths(const TensorSource& source, std::vector<fs::path>& paths) {
   if (const auto* const literal = std::get_if<TensorLiteral>(&source)) {
     std::ranges::move(paths_in_literal(literal->text), std::back_inserter(paths));
@@ -77,6 +85,8 @@ void add_paths(Footprint& footprint, const BackendSpec& backend) {
     const std::string role = "given to set." + key;
     if (key == "dispatch_dir" || key == "compiler_plugin_dir") {
       footprint.reads(value, role);
+    } else if (key == "weight_cache_file_path") {
+      add_cache(footprint, "set." + key, value);
     } else {
       read_if_file(footprint, value, role);
     }
