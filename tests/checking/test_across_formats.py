@@ -1,12 +1,14 @@
 """One network in several formats gets the same inputs, and the formats check each other."""
 
+import shutil
+
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
 from examples.tflite_writer import TfliteWriter
 from tests.support import models, pte
-from tests.support.product import BRIEFLY, nnlap
+from tests.support.product import BRIEFLY, nnlap, run
 
 KERNEL = np.random.default_rng(0).standard_normal((4, 3, 3, 3)).astype(np.float32)
 TABLE = np.random.default_rng(1).standard_normal((50, 4)).astype(np.float32)
@@ -54,6 +56,60 @@ def test_given_samples_are_moved_too():
     _, moved = nnlap("compare", *arguments, "--json", "-").document["results"]
     assert moved["inputs"][0]["shape"] == [1, 8, 10, 3]
     assert moved["check"]["against"].startswith("model.onnx")
+
+
+def test_what_is_expected_of_the_first_holds_for_the_others():
+    files = [channels_first(8, 10), channels_last(8, 10)]
+    run(files[0], "--dump-inputs", "x.npz", "--dump", "y.npz")
+    known = ["-i", "@x.npz", "--expect", "@y.npz", *BRIEFLY, "--json", "-"]
+    results = nnlap("compare", *files, *known).document["results"]
+    assert [result["expect"]["status"] for result in results] == ["pass", "pass"]
+    channels_last(8, 10, -KERNEL)
+    assert nnlap("compare", *files, *known, status=1).document["winner"] == 0
+
+
+@pytest.mark.parametrize("sizes", [[], ["--dim", "h=8", "--dim", "w=10"], ["--shape=x=1x3x8x10"]])
+@pytest.mark.parametrize("order", [1, -1])
+def test_free_dimensions_are_settled_by_either_model(sizes, order):
+    files = [channels_first("h", "w"), channels_last(8, 10)][::order]
+    results = nnlap("compare", *files, *sizes, *BRIEFLY, "--json", "-").document["results"]
+    assert [r["inputs"][0]["shape"] for r in results[::order]] == [[1, 3, 8, 10], [1, 8, 10, 3]]
+
+
+def test_a_size_that_one_model_cannot_take_is_refused():
+    files = [channels_first("h", "w"), channels_last(8, 10)]
+    assert "model.tflite" in nnlap("compare", *files, "--dim=h=9", "--dim=w=9", status=2).stderr
+
+
+def test_ports_pair_off_by_their_names_without_what_tensorflow_adds():
+    writer = TfliteWriter()
+    b, a = (writer.tensor([2], name=f"serving_default_{name}:0") for name in "ba")
+    s = writer.operator("ADD", [a, b], writer.tensor([2], name="s"), "AddOptions")
+    d = writer.operator("SUB", [a, b], writer.tensor([2], name="Identity"), "SubOptions")
+    writer.end_graph([b, a], [s, d])
+    assert statuses(models.difference(), models.save(writer)) == ["pass", "pass"]
+
+
+def test_in_one_format_a_stray_transposition_differs():
+    graph = "(float[1,8,6] x) => (float[{}] y) {{ y = Transpose<perm=[{}]>(x) }}"
+    straight = models.onnx_model(graph.format("1,8,6", "0,1,2"), "straight.onnx")
+    stray = models.onnx_model(graph.format("1,6,8", "0,2,1"), "stray.onnx")
+    assert statuses(straight, stray) == ["pass", "differs"]
+
+
+def test_a_compiled_program_does_not_vouch_for_itself():
+    program = pte.program("features")
+    assert statuses(program, shutil.copy(program, "copy.pte")) == ["unchecked"] * 2
+    backends = ["-b", "executorch", "-b", "executorch,set.workspace_sharing_mode=0"]
+    assert statuses(program, *backends) == ["unchecked"] * 2
+
+
+def test_a_signature_need_only_be_one_models():
+    plain = models.scaling(2, name="plain.tflite")
+    writer = TfliteWriter()
+    models.add_scaling_graph(writer, 3, signature="triple")
+    models.add_scaling_graph(writer, 2, signature="double")
+    assert statuses(plain, models.save(writer), "--signature", "double") == ["pass", "pass"]
 
 
 def features_as_onnx(weights):

@@ -92,3 +92,8 @@ def test_a_folder_is_expected_sample_by_sample():
     (output,) = result["expect"]["outputs"]
     assert (output["mismatches"], output["elements"], output["worst"]["sample"]) == (2, 6, 2)
     assert "2 samples" in refusal(models.scaling(), "-i", "@in", "--expect", "@few")
+
+
+def test_where_xnnpack_takes_nothing_the_reference_has_other_kernels():
+    check = run(models.one_operator("LOG_SOFTMAX"))["check"]
+    assert (check["status"], check["against"]) == ("pass", "litert:reference")

@@ -45,7 +45,7 @@ constexpr GraphTraits kNoGraph{
     .omits_inner_types = false,
     .shapes_are_i32 = false,
     .uint8_is_a_scheme = true,
-    .is_engines_own = false,
+    .is_engines_own = true,
 };
 
 constexpr GraphTraits kTfliteGraph{

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/plan/litert_interpreter.h"
+#include "host/candidates/compared_models.h"
 #include "host/inputs/counterparts.h"
 #include "host/verify/expectation.h"
 #include "host/workload/backend_choice.h"
@@ -66,7 +67,11 @@ CandidateSet::CandidateSet(const ComparisonRequest& request, Purpose purpose)
   }
   refuse_idle_options(request.common.outputs, has_expected, has_given);
   give_labels();
-  for (ComparedModel& model : models_) set_up(model);
+  ComparedModel& source = source_of_inputs(models_);
+  set_up(source, source);
+  for (ComparedModel& model : models_) {
+    if (&model != &source) set_up(model, source);
+  }
   // A mistake in a placement is the user's, so it is found before anything is measured.
   for (ComparedCandidate& each : candidates_) {
     if (!each.request.is_plan() && !request.common.draw) continue;
@@ -114,9 +119,8 @@ void CandidateSet::add_model(const std::string& path) {
 
 ComparedModel& CandidateSet::open_model(const std::string& path,
                                         const std::optional<BackendSpec>& backend) {
-  RunRequest request = request_->common;
-  request.model.path = path;
-  ComparedModel& opened = models_.emplace_back(OpenModel(runner_, std::move(request), backend));
+  ComparedModel& opened =
+      models_.emplace_back(open_among_others(runner_, *request_, path, backend));
   if (opened.model.settings().size() > 1) {
     throw usage_error("this command takes one shape for each input, not a list")
         .with_hint("`nnlap run` sweeps shapes");
@@ -253,26 +257,30 @@ std::optional<InputSet> CandidateSet::own_inputs(ComparedModel& model, Notices& 
   return std::nullopt;
 }
 
-void CandidateSet::set_up(ComparedModel& model) {
-  const ComparedModel& first = models_.front();
+void CandidateSet::set_up(ComparedModel& model, const ComparedModel& source) {
   std::optional<InputSet> inputs;
-  if (first.setup)
-    inputs = adopt_inputs(model.model.interface(), first.model.interface(), first.setup->inputs);
-  model.shares_inputs = inputs || &model == &first;
+  if (source.setup)
+    inputs = adopt_inputs(model.model.interface(), source.model.interface(), source.setup->inputs);
+  if (!inputs && model.shape_refusal) throw Error(*model.shape_refusal);
+  model.shares_inputs = inputs || &model == &source;
+  const bool answers_as_source = inputs && find_counterparts(source.model.interface().outputs,
+                                                             model.model.interface().outputs);
   // A package's expected outputs go with its own inputs.
   model.outputs = (inputs ? request_->common : model.model.request()).outputs;
   Notices& notices = model.blank.notices = {};
   if (inputs) {
-    notices.warnings = first.blank.notices.warnings;
+    notices.warnings = source.blank.notices.warnings;
   } else {
     inputs = own_inputs(model, notices);
     if (!inputs) return;
-    if (first.setup)
+    if (source.setup)
       notices.note("the models take different inputs, so each has its own, and its own reference");
   }
   const Setup& setup = model.setup.emplace(model.model.set_up(std::move(*inputs)));
+  model.expected_of = answers_as_source ? &*source.setup : &setup;
   // A mistake in what is expected is the user's, and not each backend's.
-  const Expectations read_early(model.outputs, setup.interface->outputs, setup.inputs, notices);
+  const Expectations read_early(model.outputs, model.expected_of->interface->outputs, setup.inputs,
+                                notices);
 
   for (ComparedCandidate& each : candidates_) {
     if (each.model != &model) continue;

@@ -22,8 +22,11 @@ struct ComparedModel {
   OpenModel model;
   Description blank;
   std::optional<Setup> setup;
-  bool shares_inputs = false;  // With the first model.
+  // Why it cannot take the request's shapes, and so must take another model's inputs.
+  std::optional<Error> shape_refusal;
+  bool shares_inputs = false;  // With the model that they were made for.
   OutputRequest outputs;
+  const Setup* expected_of = nullptr;  // The model whose ports `outputs` names.
 };
 
 // One model on one backend, or through one plan.
@@ -77,7 +80,7 @@ class CandidateSet {
   void choose_for(ComparedCandidate& candidate);
   void drop_impossible_pairs();
   void give_labels();
-  void set_up(ComparedModel& model);
+  void set_up(ComparedModel& model, const ComparedModel& source);
   std::optional<InputSet> own_inputs(ComparedModel& model, Notices& notices);
 
   const ComparisonRequest* request_;

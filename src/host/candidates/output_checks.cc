@@ -47,9 +47,11 @@ void OutputChecks::qualify(ComparedCandidate& candidate) {
     }
 
     Notices heard_already;
+    const Setup& expected_of = *candidate.model->expected_of;
     OutputUses uses{
-        {candidate.model->outputs, setup.interface->outputs, setup.inputs, heard_already},
-        {{}, setup.interface->output_ports()}};
+        {candidate.model->outputs, expected_of.interface->outputs, setup.inputs, heard_already},
+        {{}, setup.interface->output_ports()},
+        &expected_of};
     use_outputs(setup, *session, uses, candidate.verdicts);
     verify::Implementation implementation =
         implementation_of(candidate, pool_.add(open, std::exchange(session, std::nullopt)));
@@ -143,8 +145,9 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
   implementation.close();
   if (!reference->implementation || (!is_reference && check.status != Agreement::kPass)) return;
 
-  if (&model != candidate.model ||
-      !same_kernels(reference->backend, description.sole_backend(), *reference->setup->workload)) {
+  const BackendSpec kernels = kernels_that_ran(description.sole_backend(), *candidate.settings());
+  if (model.blank.model.hash != description.model.hash ||
+      !same_kernels(reference->kernels, kernels, *reference->setup->workload)) {
     voucher = description.label;
   } else {
     awaiting_voucher_.insert(&candidate);
@@ -161,7 +164,9 @@ void OutputChecks::release_vouched(const ComparedModel& model) {
   const std::string voucher = standards_[&model].voucher.value_or("");
   if (voucher.empty()) return;
   for (ComparedCandidate& candidate : set_->candidates()) {
-    if (candidate.model != &model || awaiting_voucher_.erase(&candidate) == 0) continue;
+    if (candidate.description.model.hash != model.blank.model.hash ||
+        awaiting_voucher_.erase(&candidate) == 0)
+      continue;
     Check& check = candidate.verdicts.check;
     check.status = Agreement::kPass;
     check.reason.clear();

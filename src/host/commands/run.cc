@@ -35,7 +35,9 @@ void judge_outputs(Measurement& measurement, std::optional<LiveSession> timed,
   if (was_timed && limit.is_given() && !pool.has_room_beside(candidate.memory_kb)) {
     reference.why_none = "--memory-limit leaves no room for a reference beside the timed worker";
   } else if (request.outputs.check) {
-    reference = find_reference(pool, setup, measurement.description.sole_backend());
+    reference = find_reference(
+        pool, setup,
+        kernels_that_ran(measurement.description.sole_backend(), *measurement.settings()));
   }
   check_against(reference, implementation, request.outputs, verdicts);
   if (request.outputs.check) verdicts.check_time = now() - start;

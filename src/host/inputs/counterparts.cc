@@ -1,10 +1,10 @@
 #include "host/inputs/counterparts.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/tensor/convert.h"
 #include "core/tensor/quantized.h"
+#include "host/inputs/channels.h"
 
 namespace nnlap {
 namespace {
@@ -26,13 +26,51 @@ bool correspond(const TensorSpec& a, const TensorSpec& b) {
   return types_correspond(a, b) && move_to_suit(a.shape, b);
 }
 
-// For each of `ours`, the only one of `theirs` that matches it. Nothing unless that pairs all off.
-std::optional<Pairing> pair_off(std::span<const TensorSpec> ours,
-                                std::span<const TensorSpec> theirs, const auto& match) {
+// A compiled model does not say which axes of its bound are free. That of the channels seldom is.
+std::optional<ChannelMove> move_for_input(const Shape& shape, const TensorSpec& spec) {
+  constexpr std::size_t kRankOfImage = 4;
+  if (spec.bound && spec.bound->size() >= kRankOfImage) {
+    Shape likely = *spec.shape;
+    likely[1] = (*spec.bound)[1];
+    if (const auto move = find_channel_move(shape, likely)) return move;
+  }
+  return move_to_suit(shape, spec);
+}
+
+// Without what TensorFlow adds: "serving_default_x:0" is "x".
+std::string_view stem_of(std::string_view name) {
+  constexpr std::string_view kPrefix = "serving_default_";
+  if (name.starts_with(kPrefix)) name.remove_prefix(kPrefix.size());
+  if (name.ends_with(":0")) name.remove_suffix(2);
+  return name;
+}
+
+Pairing pair_by_name_or_order(std::span<const TensorSpec> ours,
+                              std::span<const TensorSpec> theirs) {
+  const std::size_t none = theirs.size();
+  Pairing pairing(ours.size(), none);
+  std::vector<bool> taken(theirs.size());
+  const auto pair_where = [&](const auto& match) {
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      for (std::size_t j = 0; j < theirs.size() && pairing[i] == none; ++j) {
+        if (taken[j] || !match(ours[i].name, theirs[j].name)) continue;
+        pairing[i] = j;
+        taken[j] = true;
+      }
+    }
+  };
+  pair_where([](std::string_view a, std::string_view b) { return stem_of(a) == stem_of(b); });
+  pair_where([](std::string_view, std::string_view) { return true; });
+  return pairing;
+}
+
+// For each of `ours`, the only one of `theirs` that fits. Nothing unless that pairs all off.
+std::optional<Pairing> pair_by_fit(std::span<const TensorSpec> ours,
+                                   std::span<const TensorSpec> theirs) {
   Pairing pairing;
   std::vector<bool> taken(theirs.size());
   for (const TensorSpec& spec : ours) {
-    const auto matches = [&](const TensorSpec& other) { return match(spec, other); };
+    const auto matches = [&](const TensorSpec& other) { return correspond(spec, other); };
     if (std::ranges::count_if(theirs, matches) != 1) return std::nullopt;
     pairing.push_back(std::ranges::find_if(theirs, matches) - theirs.begin());
     if (taken[pairing.back()]) return std::nullopt;
@@ -69,23 +107,12 @@ bool hold_the_same(const TensorSpec& a, const TensorSpec& b) {
 std::optional<Pairing> find_counterparts(std::span<const TensorSpec> ours,
                                          std::span<const TensorSpec> theirs) {
   if (ours.size() != theirs.size()) return std::nullopt;
-  Pairing by_position(ours.size());
-  std::iota(by_position.begin(), by_position.end(), 0);
-  const auto same_name = [](const TensorSpec& a, const TensorSpec& b) { return a.name == b.name; };
-  const Pairing declared = pair_off(ours, theirs, same_name).value_or(by_position);
-  const auto fits = [&](std::size_t i) { return correspond(ours[i], theirs[declared[i]]); };
-  if (std::ranges::all_of(by_position, fits)) return declared;
-  return pair_off(ours, theirs, correspond);  // Converters rename ports, and reorder them.
-}
-
-ChannelMove channel_move_between(const InputSet& ours, const Interface& our_interface,
-                                 const Interface& theirs) {
-  const Pairing counterparts = find_counterparts(our_interface.inputs, theirs.inputs).value();
-  for (std::size_t i = 0; i < counterparts.size(); ++i) {
-    const auto move = move_to_suit(ours.samples.front()[i]->shape, theirs.inputs[counterparts[i]]);
-    if (move && move != ChannelMove::kNone) return *move;
-  }
-  return ChannelMove::kNone;
+  const Pairing declared = pair_by_name_or_order(ours, theirs);
+  const auto fits = [&](const TensorSpec& spec, std::size_t j) {
+    return correspond(spec, theirs[j]);
+  };
+  if (std::ranges::equal(ours, declared, fits)) return declared;
+  return pair_by_fit(ours, theirs);  // Converters rename ports, and reorder them.
 }
 
 std::optional<InputSet> adopt_inputs(const Interface& ours, const Interface& theirs,
@@ -105,12 +132,12 @@ std::optional<InputSet> adopt_inputs(const Interface& ours, const Interface& the
     const TensorSpec& spec = ours.inputs[i];
     adopted.origins[i] = inputs.origins[source];
     if (!stored_alike(spec, theirs.inputs[source]))
-      adopted.origins[i].detail = "converted from the first model's";
+      adopted.origins[i].detail = "another model's, converted";
     for (std::size_t sample = 0; sample < inputs.samples.size(); ++sample) {
       const HeldTensor& tensor = inputs.samples[sample][source];
-      const auto move = move_to_suit(tensor->shape, spec);
+      const auto move = move_for_input(tensor->shape, spec);
       if (!move) return std::nullopt;
-      if (move != ChannelMove::kNone) adopted.origins[i].detail = "the first model's, transposed";
+      if (move != ChannelMove::kNone) adopted.origins[i].detail = "another model's, transposed";
       adopted.samples[sample][i] =
           stored_as(spec, move_channels(tensor, *move), theirs.inputs[source]);
     }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "host/inputs/channels.h"
 #include "host/inputs/input_set.h"
 
 // Two versions of a model, such as its float and its int8 form, or its .onnx and its .tflite form,
@@ -16,15 +15,11 @@ bool differ_in_width(const TensorSpec& a, const TensorSpec& b);
 // Whether their shapes and types let them hold the same values, in the same order.
 bool hold_the_same(const TensorSpec& a, const TensorSpec& b);
 
-// For each of `ours`, which of `theirs` holds the same thing, perhaps with its channels elsewhere:
-// by name if the names pair off, otherwise by position, and failing that by being the only one
-// that fits. Nothing if shapes or types rule that out.
+// For each of `ours`, which of `theirs` holds the same thing, perhaps with its channels elsewhere.
+// Ports pair off by name, and the rest in their order; failing that, each with the only one that
+// fits. Nothing if shapes or types rule that out.
 std::optional<std::vector<std::size_t>> find_counterparts(std::span<const TensorSpec> ours,
                                                           std::span<const TensorSpec> theirs);
-
-// The move that takes our samples to theirs, for the first input that needs one.
-ChannelMove channel_move_between(const InputSet& ours, const Interface& our_interface,
-                                 const Interface& theirs);
 
 // Another model's inputs as this one takes them: converted, and with their channels moved, where
 // they must be. Nothing if the two models take different things.

@@ -80,7 +80,18 @@ class Examiner::Hearing {
   }
 
   Judgement judge_output(std::size_t output, bool may_dither) {
-    return judge_pair(output, examiner_->counterparts_[output], may_dither);
+    Judgement judgement = judge_pair(output, examiner_->counterparts_[output], may_dither);
+    const auto is_ragged = [&](const Tensors& outputs) {
+      const TensorSpec& spec = ours_[output].spec;
+      return spec.sequence && outputs[output]->shape.size() == 1 &&
+             (!spec.shape || spec.shape->size() > 1);
+    };
+    if (judgement.passes() && std::ranges::any_of(actual_, is_ragged)) {
+      judgement.adopt_verdict(
+          {{.reason = "its elements agree, but the shapes of its tensors were not compared"},
+           Doubt::kInherent});
+    }
+    return judgement;
   }
 
   Judgement judge_inner(std::size_t index) {
@@ -97,7 +108,7 @@ class Examiner::Hearing {
         const std::size_t j = examiner_->counterparts_[i];
         reconcile({&ours, &batch_->ours[sample], &ours.outputs[i], &actual_[sample][i]},
                   {&theirs, &batch_->theirs[sample], &theirs.outputs[j], &reference_[sample][j]},
-                  examiner_->input_move_);
+                  examiner_->layouts_);
       }
     }
   }
@@ -166,8 +177,8 @@ Examiner::Examiner(Implementation& candidate, Implementation& reference)
       reference_(&reference),
       counterparts_(
           find_counterparts(candidate.interface().outputs, reference.interface().outputs).value()),
-      input_move_(
-          channel_move_between(candidate.inputs(), candidate.interface(), reference.interface())),
+      layouts_({&candidate.workload(), &candidate.interface(), &candidate.inputs()},
+               {&reference.workload(), &reference.interface(), &reference.inputs()}),
       probes_(reference, shared_grids(candidate, reference)),
       arithmetic_(arithmetic_between(candidate, reference)) {
   if (candidate.anatomy() == nullptr || reference.anatomy() == nullptr) return;

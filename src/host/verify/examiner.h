@@ -1,8 +1,8 @@
 #pragma once
 
-#include "host/inputs/channels.h"
 #include "host/verify/decisions.h"
 #include "host/verify/judge.h"
+#include "host/verify/layouts.h"
 #include "host/verify/probes.h"
 
 namespace nnlap::verify {
@@ -57,7 +57,7 @@ class Examiner {
   Implementation* candidate_;
   Implementation* reference_;
   std::vector<std::size_t> counterparts_;  // The reference's output for each of the candidate's.
-  ChannelMove input_move_;  // To the reference's inputs. Its outputs most likely differ as they do.
+  Layouts layouts_;
   Probes probes_;
   Arithmetic arithmetic_;
   Decisions ours_;  // Both are empty unless the two decide alike.

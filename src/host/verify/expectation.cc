@@ -117,15 +117,17 @@ Expectations::Expectations(const OutputRequest& request, std::span<const TensorS
   }
 }
 
-void Expectations::compare(std::size_t run, std::span<const HeldTensor> outputs) {
+void Expectations::compare(std::size_t run, std::span<const HeldTensor> outputs,
+                           const verify::Layouts& layouts) {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const Column& column = expected_.columns[i];
     OutputExpectation& output = outputs_[i];
     if (column.samples.empty() || !output.problem.empty()) continue;
-    output.tolerance = tolerance_for(outputs[i]->type);
-    output.problem = incomparability(outputs[i].view(), column.at(run).view());
-    if (output.problem.empty())
-      compare_elements(outputs[i].view(), column.at(run).view(), run, output);
+    const TensorView& expected = column.at(run).view();
+    const HeldTensor actual = layouts.arranged_as(expected.shape, outputs[i]);
+    output.tolerance = tolerance_for(actual->type);
+    output.problem = incomparability(actual.view(), expected);
+    if (output.problem.empty()) compare_elements(actual.view(), expected, run, output);
   }
 }
 

@@ -8,6 +8,7 @@
 #include "host/inputs/input_set.h"
 #include "host/request/output_request.h"
 #include "host/result/verdicts.h"
+#include "host/verify/layouts.h"
 
 namespace nnlap {
 
@@ -22,7 +23,8 @@ class Expectations {
   // Otherwise only the principal run's outputs are expected.
   bool covers_every_run() const { return expected_.sample_count > 1; }
 
-  void compare(std::size_t run, std::span<const HeldTensor> outputs);
+  void compare(std::size_t run, std::span<const HeldTensor> outputs,
+               const verify::Layouts& layouts);
   Expectation verdict() const;
 
  private:

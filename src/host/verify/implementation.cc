@@ -17,7 +17,7 @@ bool can_be_looked_into(const Workload& workload) {
     return ports.size() == count && std::ranges::is_sorted(ports);
   };
   const Part& part = workload.parts.front();
-  return workload.parts.size() == 1 && !part.model.subgraphs.empty() &&
+  return workload.parts.size() == 1 && has_graph(part.model.format) &&
          is_straight(workload.wiring.inputs, part.signature.inputs.size()) &&
          is_straight(workload.wiring.outputs, part.signature.outputs.size());
 }

@@ -1,5 +1,7 @@
 #include "host/verify/output_uses.h"
 
+#include "core/tensor/convert.h"
+#include "host/inputs/counterparts.h"
 #include "host/verify/check.h"
 
 namespace nnlap {
@@ -15,6 +17,27 @@ void dump(const Dumper& dumper, std::size_t run, bool principal, const Tensors& 
     notices.warn(WarningCode::kDumpFailed, "the outputs were not saved: " + error.message(),
                  error.hint().empty() ? "choose another file or format for --dump" : error.hint());
   }
+}
+
+void compare_expected(const Setup& setup, OutputUses& uses, std::size_t run,
+                      const Tensors& outputs) {
+  if (uses.expected_of == nullptr || uses.expected_of == &setup) {
+    uses.expectations.compare(run, outputs, {});
+    return;
+  }
+  const Setup& other = *uses.expected_of;
+  const std::vector<TensorSpec>& ports = other.interface->outputs;
+  const auto pairing = find_counterparts(ports, setup.interface->outputs).value();
+  Tensors as_others;
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    const HeldTensor& output = outputs[pairing[i]];
+    as_others.push_back(differ_in_width(ports[i], setup.interface->outputs[pairing[i]])
+                            ? HeldTensor(convert(output.view(), ports[i].type))
+                            : output);
+  }
+  uses.expectations.compare(run, as_others,
+                            {{setup.workload, setup.interface, &setup.inputs},
+                             {other.workload, other.interface, &other.inputs}});
 }
 
 }  // namespace
@@ -39,7 +62,8 @@ void use_outputs(const Setup& setup, LiveSession& session, OutputUses& uses,
     // The check runs each sample by itself, so it misses what builds up over a sequence.
     if (fed)
       verify::warn_of_nans(ports, outputs, fmt::format(" at step {}", run), verdicts.notices);
-    if (principal || uses.expectations.covers_every_run()) uses.expectations.compare(run, outputs);
+    if (principal || uses.expectations.covers_every_run())
+      compare_expected(setup, uses, run, outputs);
     dump(uses.dumper, run, principal, outputs, verdicts.notices);
   }
   if (!uses.expectations.empty()) verdicts.expectation = uses.expectations.verdict();

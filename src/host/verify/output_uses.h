@@ -11,6 +11,8 @@ namespace nnlap {
 struct OutputUses {
   Expectations expectations;
   Dumper dumper;
+  // The model whose ports the expectations name, if that is another, whose outputs pair off.
+  const Setup* expected_of = nullptr;
 };
 
 // Runs the samples once more, untimed: records the outputs' shapes, compares the outputs with what

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "host/inputs/channels.h"
-#include "host/inputs/input_set.h"
 #include "host/verify/evidence.h"
+#include "host/verify/layouts.h"
 
 namespace nnlap::verify {
 
@@ -16,7 +15,7 @@ struct Answer {
 
 // Makes the answers of two different models fit to be compared element by element: our channels go
 // where theirs are, labels get one width, and padding that either model knows of is blanked in
-// both. `input_move` takes our inputs to theirs.
-void reconcile(const Answer& ours, const Answer& theirs, ChannelMove input_move);
+// both.
+void reconcile(const Answer& ours, const Answer& theirs, const Layouts& layouts);
 
 }  // namespace nnlap::verify

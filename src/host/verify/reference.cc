@@ -93,10 +93,14 @@ Reference reference_on(SessionPool& pool, const Setup& setup, const BackendSpec&
   pool.make_room_for_another();
   LiveSession session = open();
   source.float_type = session.state().settings.float_type;
+  const BackendSpec kernels = kernels_that_ran(backend, session.state().settings);
   auto implementation =
       std::make_unique<Implementation>(std::move(source), pool.add(open, std::move(session)));
   implementation->run(std::span(setup.inputs.samples).first(1));
-  return {&setup, backend, std::move(implementation)};
+  return {.setup = &setup,
+          .backend = backend,
+          .kernels = kernels,
+          .implementation = std::move(implementation)};
 }
 
 Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpec& measured,
@@ -105,7 +109,8 @@ Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpe
   for (const BackendSpec& backend :
        reference_candidates(*setup.runner, *setup.workload, measured)) {
     try {
-      return reference_on(pool, setup, backend, prefix);
+      Reference found = reference_on(pool, setup, backend, prefix);
+      if (!same_kernels(found.kernels, measured, *setup.workload)) return found;
     } catch (const Error&) {
       unable.push_back(backend.text());
     }
@@ -116,7 +121,7 @@ Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpe
 }
 
 std::string find_voucher(SessionPool& pool, const Reference& reference, OutputRequest request) {
-  const Reference second = find_reference(pool, *reference.setup, reference.backend);
+  const Reference second = find_reference(pool, *reference.setup, reference.kernels);
   if (!second.implementation) return {};
   request.locate = false;
   OutputVerdicts unreported;

@@ -11,6 +11,7 @@ namespace nnlap {
 struct Reference {
   const Setup* setup = nullptr;
   BackendSpec backend;
+  BackendSpec kernels;                                     // See kernels_that_ran.
   std::unique_ptr<verify::Implementation> implementation;  // Null if no backend could run it.
   std::string why_none;
 };

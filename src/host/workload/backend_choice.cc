@@ -253,6 +253,15 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
   return ready;
 }
 
+BackendSpec kernels_that_ran(BackendSpec backend, const EffectiveSettings& settings) {
+  const bool is_idle = settings.delegation && settings.delegation->delegated == 0;
+  if (!is_idle || backend.engine != kLiteRt ||
+      by_kernels(backend).variant != kLiteRtKernels.front())
+    return backend;
+  const BackendSpec builtin{.engine = kLiteRt, .variant = "builtin", .library = backend.library};
+  return is_interpreter(backend) ? interpreter_twin(builtin) : builtin;
+}
+
 bool same_kernels(const BackendSpec& reference, const BackendSpec& measured,
                   const Workload& workload) {
   const BackendSpec a = by_kernels(reference);
@@ -291,6 +300,9 @@ std::vector<BackendSpec> reference_candidates(const Runner& runner, const Worklo
     if (engine.name != measured.engine || !measured.library.empty() || candidates.empty()) {
       add({.engine = engine.name, .variant = engine.variants.front()});
     }
+    // XNNPACK may take nothing, and so be no other than the builtin kernels.
+    if (engine.name == kLiteRt && by_kernels(measured).name() == engine.plainest)
+      add({.engine = kLiteRt, .variant = "reference"});
   }
   std::ranges::for_each(last, add_once);
   return candidates;

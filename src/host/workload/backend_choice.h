@@ -45,6 +45,9 @@ std::vector<BackendSpec> ready_backends(Runner& runner, const Workload& workload
 std::vector<BackendSpec> reference_candidates(const Runner& runner, const Workload& workload,
                                               const BackendSpec& measured);
 
+// The backend whose kernels really ran: LiteRT's own, where XNNPACK took no operator.
+BackendSpec kernels_that_ran(BackendSpec backend, const EffectiveSettings& settings);
+
 // Whether two backends would run the same code on a model, so that agreement would prove nothing.
 bool same_kernels(const BackendSpec& reference, const BackendSpec& measured,
                   const Workload& workload);
