@@ -38,14 +38,17 @@ int orientation_in_chunk(std::string_view chunk) {
 }
 
 // After a PNG's signature, each chunk is a big-endian length, a type, the data and a checksum.
+// The lengths are checked here, since stb would allocate whatever they state.
 std::string_view exif_chunk_of_png(std::string_view png) {
   constexpr std::size_t kFraming = 12;
-  for (std::size_t at = 8; at + kFraming <= png.size();) {
+  std::string_view exif;
+  for (std::size_t at = 8; at + 8 <= png.size() && png.substr(at + 4, 4) != "IEND";) {
     const std::size_t length = exif_get_long(octets_of(png.substr(at)), EXIF_BYTE_ORDER_MOTOROLA);
-    if (png.substr(at + 4, 4) == "eXIf") return png.substr(at + 8, length);
+    if (kFraming + length > png.size() - at) throw usage_error("it is damaged or cut short");
+    if (png.substr(at + 4, 4) == "eXIf") exif = png.substr(at + 8, length);
     at += kFraming + length;
   }
-  return {};
+  return exif;
 }
 
 Picture turned_upright(Picture stored, int orientation) {
@@ -90,6 +93,9 @@ Picture decode_with_stb(std::string_view file, int channels) {
   const int size = static_cast<int>(file.size());
   Picture picture{.channels = channels};
   if (is_cut_short(file)) throw usage_error("it is cut short");
+  int orientation = 1;
+  if (file.starts_with("\x89PNG")) orientation = orientation_in_chunk(exif_chunk_of_png(file));
+  if (file.starts_with("\xff\xd8")) orientation = read_orientation(file);
   const Handle<void> decoded(stbi_load_from_memory(octets_of(file), size, &picture.width,
                                                    &picture.height, nullptr, channels),
                              stbi_image_free);
@@ -100,9 +106,6 @@ Picture decode_with_stb(std::string_view file, int channels) {
   if (picture.width == 0 || picture.height == 0) throw usage_error("it has no pixels");
   const auto* const pixels = static_cast<const std::uint8_t*>(decoded.get());
   picture.pixels.assign(pixels, pixels + picture.offset(picture.height, 0));
-  int orientation = 1;
-  if (file.starts_with("\x89PNG")) orientation = orientation_in_chunk(exif_chunk_of_png(file));
-  if (file.starts_with("\xff\xd8")) orientation = read_orientation(file);
   return turned_upright(std::move(picture), orientation);
 }
 
