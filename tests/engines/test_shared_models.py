@@ -16,6 +16,8 @@ REFUSED = {
     "posenet_decoder_uint8.tflite": "PosenetDecoderOp",
     "sentencepiece_embedder.tflite": "TFSentencepieceTokenizeOp",
 }
+# A cut has fixed shapes, at which ONNX Runtime refuses the branch that is not taken.
+UNCUT = {"silero_vad.onnx"}
 ONLY_ONE_BACKEND = {"selfie_segmentation_fp16.tflite"}
 
 
@@ -35,7 +37,7 @@ def test_each_runs_with_no_false_alarm_or_names_the_cause(model):
 
 @pytest.mark.parametrize("executor", ["linear", "parallel"])
 @pytest.mark.parametrize(
-    "model", [m for m in MODELS if m.name not in REFUSED], ids=lambda path: path.name
+    "model", [m for m in MODELS if m.name not in {*REFUSED, *UNCUT}], ids=lambda path: path.name
 )
 def test_random_cuts_pass_the_check(model, executor):
     count = int(re.search(r"has (\d+)", refusal(model, "--place", "99999=openvino"))[1])
