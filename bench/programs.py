@@ -61,7 +61,7 @@ def blame(program: str, height: int) -> Iterator[Finding]:
 
 
 def executorch() -> Iterator[Finding]:
-    for program, height in [("lopsided", 576), ("lopsided", 1024), ("lopsided_portable", 64)]:
+    for program, height in [("lopsided", 416), ("lopsided", 1024), ("lopsided_portable", 64)]:
         yield against_a_bare_loop(program, height)
     yield from blame("lopsided", 576)
     yield from blame("lopsided_portable", 64)
