@@ -30,6 +30,13 @@ using Id = std::int64_t;           // Of a layer in its graph, or of a port in i
 using PortId = std::pair<Id, Id>;  // A layer, and one of its ports.
 using ValuesById = std::map<Id, ValueId>;
 
+// How a body is joined to the layer that calls it.
+struct Ties {
+  ValuesById parameters;  // The caller's operand, by Parameter layer.
+  // The Result layer, by the caller's port. A loop's condition has -1, so it is first, as in ONNX.
+  std::map<Id, Id> results;
+};
+
 std::int64_t number_in(XmlElement element, std::string_view attribute) {
   const std::string_view text = trim(element.attribute(attribute));
   if (const auto number = parse_integer(text)) return *number;
@@ -154,13 +161,15 @@ class IrReader {
   void read_bodies(XmlElement layer, const ValuesById& operands, std::size_t depth, Operator& op) {
     for (const auto& [body, port_map] : kBodies) {
       if (!layer.child(body)) continue;
-      ValuesById given;
+      Ties ties;
       for (const XmlElement tie : layer.child(port_map).children("input")) {
         if (const auto operand = operands.find(number_in(tie, "external_port_id"));
             operand != operands.end())
-          given[number_in(tie, "internal_layer_id")] = operand->second;
+          ties.parameters[number_in(tie, "internal_layer_id")] = operand->second;
       }
-      op.bodies.push_back(read_graph(layer.child(body), given, depth + 1));
+      for (const XmlElement tie : layer.child(port_map).children("output"))
+        ties.results[number_in(tie, "external_port_id")] = number_in(tie, "internal_layer_id");
+      op.bodies.push_back(read_graph(layer.child(body), ties, depth + 1));
     }
   }
 
@@ -192,14 +201,35 @@ class IrReader {
   }
 
   // The value that a Parameter or a Const stands for.
-  ValueId read_source(XmlElement layer, const ValuesById& given) {
+  ValueId read_source(XmlElement layer, const Ties& ties, Subgraph& graph) {
     const XmlElement port = layer.child("output").child("port");
     if (layer.attribute("type") == "Const") return read_constant(layer, port);
-    const auto outer = given.find(number_in(layer, "id"));
-    return outer != given.end() ? outer->second : add_value({.spec = declared_spec(layer, port)});
+    const auto outer = ties.parameters.find(number_in(layer, "id"));
+    if (outer != ties.parameters.end()) return outer->second;
+    return graph.inputs.emplace_back(add_value({.spec = declared_spec(layer, port)}));
   }
 
-  std::size_t read_graph(XmlElement element, const ValuesById& given, std::size_t depth) {
+  // The model's outputs are in the file's order, and a body's in that of its caller's ports.
+  std::vector<ValueId> read_results(std::span<const XmlElement> layers, const Edges& edges,
+                                    const Ties& ties, bool is_main) {
+    std::vector<ValueId> outputs;
+    ValuesById by_layer;
+    for (const XmlElement layer : layers) {
+      if (layer.attribute("type") != "Result") continue;
+      const ValuesById operands = edges.operands_of(layer);
+      if (operands.empty()) throw usage_error("the model is damaged: a Result has no input");
+      by_layer[number_in(layer, "id")] = operands.begin()->second;
+      if (!is_main) continue;
+      outputs.push_back(operands.begin()->second);
+      results_.push_back(layer);
+    }
+    for (const auto& [port, layer] : ties.results) {
+      if (by_layer.contains(layer)) outputs.push_back(by_layer[layer]);
+    }
+    return outputs;
+  }
+
+  std::size_t read_graph(XmlElement element, const Ties& ties, std::size_t depth) {
     limits::kNesting.require(depth);
     const std::size_t index = model_.subgraphs.size();
     model_.subgraphs.emplace_back();
@@ -210,21 +240,14 @@ class IrReader {
       const XmlElement layer = layers[position];
       const std::string_view type = layer.attribute("type");
       if (type == "Parameter" || type == "Const") {
-        const ValueId value = read_source(layer, given);
+        const ValueId value = read_source(layer, ties, graph);
         edges.set_output(
             {number_in(layer, "id"), number_in(layer.child("output").child("port"), "id")}, value);
-        if (type == "Parameter" && depth == 1) graph.inputs.push_back(value);
       } else if (type != "Result") {
         graph.operators.push_back(read_operator(layer, edges, depth));
       }
     }
-    for (const XmlElement layer : layers) {
-      if (layer.attribute("type") != "Result") continue;
-      const ValuesById operands = edges.operands_of(layer);
-      if (operands.empty()) throw usage_error("the model is damaged: a Result has no input");
-      graph.outputs.push_back(operands.begin()->second);
-      if (depth == 1) results_.push_back(layer);
-    }
+    graph.outputs = read_results(layers, edges, ties, depth == 1);
     model_.subgraphs[index] = std::move(graph);
     return index;
   }

@@ -11,7 +11,7 @@ namespace nnlap::openvino_ir {
 bool matches(std::span<const std::byte> file);
 
 // Parameter, Const and Result layers become values, and all others operators. A body uses its
-// caller's operands in place of its own parameters.
+// caller's operands in place of its own parameters, so its only input is a loop's counter.
 Model read(const MappedFile& file);
 
 }  // namespace nnlap::openvino_ir
