@@ -66,6 +66,20 @@ def test_indices_are_followed_to_their_table(convert):
     assert (np.load("a.npy").min(), np.load("a.npy").max()) == (0, 39)
 
 
+def test_indices_are_followed_into_a_loop(convert):
+    model = onnx_model(
+        """(int64[300] a, float[300] x) => (float[300] y) {
+            y = Loop(twice, always, x) <body = b (int64 i, bool c, float[300] s)
+                => (bool d, float[300] t) {
+                    d = Identity(c) g = Gather(table, a) t = Add(s, g) }> }""",
+        table=np.ones(20, np.float32),
+        twice=np.array(2),
+        always=np.array(True),
+    )
+    run(convert(model), "--no-check", "--dump-inputs", "inputs.npz")
+    assert np.load("inputs.npz")["a"].max() == 19
+
+
 def test_work_follows_the_shapes(convert):
     model = onnx_model(
         """(float[n,4,h,w] x) => (float[n,5] y) {

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
+#include "core/base/text.h"
 #include "core/tensor/elements.h"
 
 namespace nnlap {
@@ -85,6 +86,8 @@ bool has_linked_weights(const Model& model) {
 
 std::span<const std::byte> WeightMapper::map(std::string_view tensor, std::string_view location,
                                              std::uint64_t offset, std::uint64_t length) {
+  if (contains(location, std::string_view("\0", 1)))
+    throw usage_error("the model is damaged: tensor '{}' has no valid name for its file", tensor);
   if (!stays_inside(location)) {
     throw usage_error("tensor '{}' keeps its data in '{}', outside the model's folder", tensor,
                       location);

@@ -6,6 +6,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "core/base/folders.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/onnx/fields.h"
 #include "core/model/onnx/protobuf.h"
@@ -23,16 +24,16 @@ class TensorReplacer {
   explicit TensorReplacer(std::function<std::string(const TensorProto&)> replace)
       : replace_(std::move(replace)) {}
 
-  std::string model(std::string_view message) const {
+  std::string model(std::string_view message) {
     return rewrite(message, {{ModelField::kGraph, &TensorReplacer::graph}});
   }
 
  private:
-  using Rewriter = std::string (TensorReplacer::*)(std::string_view) const;
+  using Rewriter = std::string (TensorReplacer::*)(std::string_view);
 
   // Passes the nested messages of these fields through their rewriters.
   std::string rewrite(std::string_view message,
-                      std::initializer_list<std::pair<std::uint32_t, Rewriter>> nested) const {
+                      std::initializer_list<std::pair<std::uint32_t, Rewriter>> nested) {
     std::string out;
     for_each_field(message, [&](const Field& field) {
       for (const auto& [number, rewriter] : nested) {
@@ -54,33 +55,38 @@ class TensorReplacer {
         .with_hint("cut it into smaller parts, or run it on ort, which reads the weights in place");
   }
 
-  std::string graph(std::string_view message) const {
-    return rewrite(message, {{GraphField::kNode, &TensorReplacer::node},
-                             {GraphField::kInitializer, &TensorReplacer::tensor},
-                             {GraphField::kSparseInitializer, &TensorReplacer::sparse_tensor}});
+  std::string graph(std::string_view message) {
+    limits::kNesting.require(++depth_);
+    std::string rewritten =
+        rewrite(message, {{GraphField::kNode, &TensorReplacer::node},
+                          {GraphField::kInitializer, &TensorReplacer::tensor},
+                          {GraphField::kSparseInitializer, &TensorReplacer::sparse_tensor}});
+    --depth_;
+    return rewritten;
   }
 
-  std::string node(std::string_view message) const {
+  std::string node(std::string_view message) {
     return rewrite(message, {{NodeField::kAttribute, &TensorReplacer::attribute}});
   }
 
-  std::string attribute(std::string_view message) const {
+  std::string attribute(std::string_view message) {
     return rewrite(message, {{AttributeField::kGraph, &TensorReplacer::graph},
                              {AttributeField::kTensor, &TensorReplacer::tensor},
                              {AttributeField::kSparseTensor, &TensorReplacer::sparse_tensor}});
   }
 
-  std::string sparse_tensor(std::string_view message) const {
+  std::string sparse_tensor(std::string_view message) {
     return rewrite(message, {{SparseTensorField::kValues, &TensorReplacer::tensor},
                              {SparseTensorField::kIndices, &TensorReplacer::tensor}});
   }
 
-  std::string tensor(std::string_view message) const {
+  std::string tensor(std::string_view message) {
     const TensorProto proto(message);
     return proto.external() ? replace_(proto) : std::string(message);
   }
 
   std::function<std::string(const TensorProto&)> replace_;
+  std::size_t depth_ = 0;  // Of graphs.
 };
 
 }  // namespace
