@@ -1,4 +1,4 @@
-"""Inputs get their values from what they control in the graph. None has a telling name here."""
+"""Inputs get their values from what they control in the graph. Few have a telling name here."""
 
 from pathlib import Path
 
@@ -94,6 +94,24 @@ def test_each_length_finds_its_own_sequence():
     assert (inputs["na"].item(), inputs["nb"].item()) == (20, 70)
 
 
+def test_a_subsampled_length_is_not_taken_for_the_features():
+    model = model_of(
+        "float[1,80,T] x, int64[1] n",
+        """few = Conv<strides = [4], pads = [2, 2]>(x, w) shape = Shape(few)
+           steps = Gather(shape, two) ruler = Range(zero, steps, one)
+           less = Sub(n, one) quarter = Div(less, four) m = Add(quarter, one)
+           kept = Less(ruler, m) y = Where(kept, few, half)""",
+        w=np.ones((1, 80, 5), np.float32),
+        four=np.array(4),
+    )
+    assert made(model, "--dim", "T=83")[1]["n"].item() == 83
+
+
+def test_a_name_tells_a_length_where_the_graph_does_not():
+    model = model_of("float[1,T] x, int64[1] x_len", "real = Cast<to = 1>(x_len) y = Div(x, real)")
+    assert made(model, "--dim", "T=40")[1]["x_len"].item() == 40
+
+
 def test_each_bound_of_a_crop_takes_its_own_axis():
     model = model_of(
         "float[30,70] x, float[1,2] n",
@@ -171,6 +189,13 @@ SETTINGS = {
         "16,16",
         [1, 2, 16, 16],
     ),
+    "a size that must fit a concatenation": (
+        f"{IMAGE}, int64[2] v",
+        f"""sides = Identity(v) {RESIZED.replace("y =", "large =")}
+            y = Concat<axis = 1>(large, skip)""",
+        "16,16",
+        [1, 4, 16, 16],
+    ),
     "a ratio": (
         f"{IMAGE}, float[1] v",
         'all = Concat<axis = 0>(ones, v, v) y = Resize(x, "", all)',
@@ -195,6 +220,12 @@ SETTINGS = {
     "a threshold": (
         "float[99] x, float v",
         "kept = Greater(x, v) y = Compress(x, kept)",
+        "0.5",
+        None,
+    ),
+    "a threshold that is subtracted": (
+        "float[99] x, float v",
+        "margin = Sub(x, v) kept = Relu(margin) at = NonZero(kept) y = Gather(x, at)",
         "0.5",
         None,
     ),
@@ -335,6 +366,21 @@ def test_tflite_indices_and_segments_respect_the_shape():
     shapes = [f"--shape={shape}" for shape in ("x=30x2", "i=900", "segment_ids=900")]
     _, inputs = made(models.save(writer), *shapes)
     assert (set(inputs["i"]), set(inputs["segment_ids"])) == (set(range(30)), set(range(7)))
+
+
+def test_tflite_indices_span_what_a_convolution_leaves():
+    writer = models.TfliteWriter()
+    x, rows = writer.tensor([1, -1, 8, 2], name="x"), writer.tensor([900], np.int32, "i")
+    weights = [writer.constant(np.ones(shape, np.float32)) for shape in [(3, 5, 3, 2), 3]]
+    window = {"padding": 1, "strideH": 2, "strideW": 1}
+    found = writer.operator(
+        "CONV_2D", [x, *weights], writer.tensor([1, -1, 6, 3]), "Conv2DOptions", **window
+    )
+    y = writer.tensor([1, 900, 6, 3])
+    writer.end_graph(
+        [x, rows], [writer.operator("GATHER", [found, rows], y, "GatherOptions", axis=1)]
+    )
+    assert set(made(models.save(writer), "--shape", "x=1x41x8x2")[1]["i"]) == set(range(19))
 
 
 def test_indices_into_a_table_of_unknown_size_are_owned_up_to():

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace nnlap::tracing {
 namespace {
@@ -28,6 +29,7 @@ struct Company {
   Company(const Survey& survey, std::span<const TensorSpec> specs) : inputs(specs) {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       const ValueId id = survey.outline.inputs[i];
+      if (survey.estimates.count(id) > largest) largest_input = i;
       largest = std::max(largest, survey.estimates.count(id));
       has_free_shape |= !inputs[i].has_fixed_shape();
       for (std::int64_t axis = 0; axis < survey.estimates.rank(id); ++axis) {
@@ -41,6 +43,7 @@ struct Company {
 
   std::span<const TensorSpec> inputs;
   double largest = 0;  // In elements.
+  std::size_t largest_input = 0;
   bool has_free_shape = false;
   Numbers free_sizes;
 };
@@ -59,7 +62,10 @@ class Chooser {
         wishes_(&wishes),
         all_(merged(wishes)),
         attempt_(attempt) {
-    const auto partner = survey.sequences.partner_of(input);
+    auto partner = survey.sequences.partner_of(input);
+    // Without operators there are no paths that could meet.
+    if (survey.outline.operators.empty() && company.largest > known_->count(id_))
+      partner = company.largest_input;
     if (!partner) return;
     const ValueId id = survey.outline.inputs[*partner];
     for (std::int64_t axis = 0; axis < known_->rank(id); ++axis)
@@ -71,6 +77,8 @@ class Chooser {
     InputRole role{.kind = named_kind(traced).value_or(traced), .steered = steered_};
     if (role.kind == Kind::kSampleRate) {
       role.values = {kSampleRate};
+    } else if (role.kind == Kind::kLength && traced != Kind::kLength) {
+      role.values = {guess_length()};
     } else if (role.kind == Kind::kLength || role.is_setting()) {
       for (const Wish& wish : *wishes_) role.values.push_back(value_for(wish));
     } else if (role.kind >= Kind::kIndex && role.kind <= Kind::kPosition) {
@@ -114,7 +122,7 @@ class Chooser {
     if (spec_->quantization || (!is_integer(type) && !is_float(type))) return Kind::kData;
     // Narrow integers are pixels or sound.
     const bool wide_integer = is_integer(type) && size_of(type) >= sizeof(std::int32_t);
-    if (all_.force > Force::kHint || (all_.force == Force::kHint && !all_.indexes)) {
+    if (all_.force > Force::kHint || (all_.force != Force::kNone && !all_.indexes)) {
       if (const auto kind = controlling_kind(wide_integer)) return *kind;
     }
     if (all_.indexes) return all_.sorted ? Kind::kSortedIndex : Kind::kIndex;
@@ -123,7 +131,6 @@ class Chooser {
 
   // A wish can also reach data, so it counts only if the input looks like what is wished for.
   std::optional<Kind> controlling_kind(bool wide_integer) const {
-    const bool real = is_float(spec_->type);
     switch (all_.kind) {
       case Kind::kMask:
         return Kind::kMask;
@@ -132,16 +139,21 @@ class Chooser {
       case Kind::kSize:
         if (wide_integer && are_offsets()) return Kind::kSortedIndex;
         return has_few() ? std::optional(Kind::kSize) : std::nullopt;
-      case Kind::kThreshold:
-        if (!real) return std::nullopt;
-        return has_few() && (is_beside_data() || all_.force > Force::kHint)
-                   ? std::optional(all_.kind)
-                   : std::nullopt;
       default:
-        const bool steers = !steered_.empty() && (is_beside_data() || !real);
-        return has_few() && (steers || all_.force > Force::kHint) ? std::optional(all_.kind)
-                                                                  : std::nullopt;
+        return is_plausible_setting() ? std::optional(all_.kind) : std::nullopt;
     }
+  }
+
+  // A model's only data may be as small as a scale or a threshold.
+  bool is_plausible_setting() const {
+    const bool real = is_float(spec_->type);
+    if (!has_few() || (all_.kind == Kind::kThreshold && !real)) return false;
+    if (all_.force > Force::kHint) return true;
+    return (is_beside_data() || !real) && (all_.force == Force::kHint || !steered_.empty());
+  }
+
+  bool has_one_for_each_row() const {
+    return !partner_.empty() && partner_.front().size == known_->count(id_);
   }
 
   std::optional<Kind> length_kind(bool wide_integer) const {
@@ -172,15 +184,18 @@ class Chooser {
       return is_mask ? std::optional(Kind::kMask) : std::nullopt;
     }
     if (!is_integer(spec_->type)) return std::nullopt;
+    const bool may_be_lengths = unknown && known_->rank(id_) == 1 && has_one_for_each_row();
+    if (is_named("len lens length lengths") && may_be_lengths) return Kind::kLength;
     if (is_named("mask") && (unknown || traced == Kind::kPosition || traced == Kind::kFlag))
       return Kind::kMask;
     const bool few_types = traced == Kind::kIndex && !all_.shaped && all_.high < kMostTokenTypes;
     if (is_named("segment type") && (unknown || few_types)) return Kind::kTokenType;
-    const bool counts = traced == Kind::kLength && known_->count(id_) > 1;
+    const bool counts =
+        traced == Kind::kLength && known_->count(id_) > 1 && !has_one_for_each_row();
     if (is_named("position positions pos") && (unknown || traced == Kind::kIndex || counts))
       return Kind::kPosition;
     if (is_named("sr rate") && (unknown || traced == Kind::kFlag ||
-                                (traced == Kind::kScale && all_.force == Force::kHint)))
+                                (traced == Kind::kScale && all_.force == Force::kFaint)))
       return Kind::kSampleRate;
     return std::nullopt;
   }
@@ -196,16 +211,16 @@ class Chooser {
     return axes;
   }
 
+  // A fixed axis, such as that of the features, may be as near by chance.
   double nearest_axis(const Wish& wish) const {
-    double nearest = kUnknown;
-    double least = wish.slack;
-    for (const Axis& axis : partner_) {
+    const auto remoteness = [&](const Axis& axis) {
       const double distance = std::abs(axis.size - wish.value);
-      if (distance > least || (distance == least && is_known(nearest))) continue;
-      nearest = axis.size;
-      least = distance;
-    }
-    return nearest;
+      return std::tuple(distance > wish.slack, distance != 0 && !axis.free, distance);
+    };
+    const auto nearest = std::ranges::min_element(partner_, {}, remoteness);
+    const bool is_near =
+        nearest != partner_.end() && std::abs(nearest->size - wish.value) <= wish.slack;
+    return is_near ? nearest->size : kUnknown;
   }
 
   double guess_length() const {

@@ -33,6 +33,7 @@ Wish likely_size(double size) { return {Kind::kSize, Force::kLikely, size}; }
 Wish exact_size(double size) { return {Kind::kSize, Force::kExact, size}; }
 Wish open_size(double size = kLikelyCount) { return {Kind::kSize, Force::kOpen, size}; }
 Wish hint(Kind kind, double value) { return {kind, Force::kHint, value}; }
+Wish faint(Kind kind, double value) { return {kind, Force::kFaint, value}; }
 
 template <typename WishAt>
 void ask_each_column(const Use& use, std::size_t operand, const WishAt& wish_at) {
@@ -92,7 +93,8 @@ Wish length_within(double extent, bool follows_shapes) {
 void slice_between(const Use& use) {
   const Numbers axes = use.known.list(use.op, "axes", 3);
   const auto extent = [&](std::int64_t column) {
-    if (use.op.input(3) == kNoValue) return use.size(0, column);
+    if (use.op.input(3) == kNoValue || (use.is_open(3) && !is_settled(use, 3, column)))
+      return use.size(0, column);
     return column < std::ssize(axes) && is_known(axes[column]) ? use.size(0, whole(axes[column]))
                                                                : kUnknown;
   };
@@ -105,6 +107,8 @@ void slice_between(const Use& use) {
     return length_within(extent(column),
                          use.lineage.descent_of(use.op.input(0)) != Descent::kConstants);
   });
+  ask_each_column(use, 3,
+                  [](std::int64_t column) { return exact_size(static_cast<double>(column)); });
   use.ask(4, {exact_size(1)});
 }
 
@@ -271,7 +275,7 @@ void suppress(const Use& use) {
   use.ask(5, {{Kind::kScale, Force::kLikely, 0}});
 }
 
-void branch(const Use& use) { use.ask(0, {hint(Kind::kFlag, 1)}); }
+void branch(const Use& use) { use.ask(0, {faint(Kind::kFlag, 1)}); }
 
 // Whether the operand has a few elements, which apply to all those of the other operand.
 bool is_applied(const Use& use, std::size_t operand) {
@@ -287,8 +291,15 @@ void scale_by(const Use& use) {
   for (const std::size_t operand : {0, 1}) {
     const ValueId other = use.op.input(1 - operand);
     if (other != kNoValue && is_applied(use, operand))
-      use.ask(operand, {hint(Kind::kScale, use.lineage.noise[other] ? kLikelyNoise : 1)});
+      use.ask(operand, {faint(Kind::kScale, use.lineage.noise[other] ? kLikelyNoise : 1)});
   }
+}
+
+// Scores are also compared by the sign of their difference from a threshold.
+void subtract(const Use& use) {
+  const ValueId term = use.op.input(1);
+  if (use.known.count(term) == 1 && is_float(use.known.type(term)) && is_applied(use, 1))
+    use.ask(1, {faint(Kind::kThreshold, kLikelyThreshold)});
 }
 
 // An exporter may have folded a ruler into a constant, whose elements are too many to be seen.
@@ -312,7 +323,7 @@ Wish wish_in_comparison(const Use& use, std::size_t operand) {
     return equality ? Wish::index(*ruler, true) : Wish::length(*ruler, 1);
   const ValueId other = use.op.input(1 - operand);
   if (!use.is_open(1 - operand) && use.known.count(other) == 1)
-    return hint(Kind::kFlag, equality ? use.guess({use.known.element(other)}) : 1);
+    return faint(Kind::kFlag, equality ? use.guess({use.known.element(other)}) : 1);
   return !equality && is_applied(use, operand) ? hint(Kind::kThreshold, kLikelyThreshold) : Wish{};
 }
 
@@ -354,6 +365,7 @@ constexpr auto kDemandRules = std::to_array<WishRule>({
     {"NonMaxSuppression", suppress},
     {"If IF", branch},
     {"Div Mul Pow", scale_by},
+    {"Sub", subtract},
     {"Equal Greater GreaterOrEqual Less LessOrEqual", compare},
 });
 

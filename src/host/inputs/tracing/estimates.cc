@@ -206,11 +206,25 @@ Estimates::Estimates(const Outline& outline, std::span<const KnownInput> inputs)
   }
   for (const Operator& op : outline.operators) {
     if (estimate(op, specs_, contents_)) {
-      ++fitting_;
+      fitting_ += has_misfit(op) ? 0 : 1;
     } else if (op.type == "Slice") {
       keep_unsliced_axes(op);
     }
   }
+}
+
+// ONNX's rules take these for granted, as they can of a model with its real inputs.
+bool Estimates::has_misfit(const Operator& op) const {
+  const auto differ = [](double a, double b) { return is_known(a) && is_known(b) && a != b; };
+  const ValueId first = op.input(0);
+  if (op.type == "Reshape") return differ(count(first), count(op.outputs.front()));
+  if (op.type == "MatMul") return differ(size(first, -1), size(op.input(1), -2));
+  if (is_any_of(op, "GRU LSTM RNN")) return differ(size(first, 1), size(op.input(5), 1));
+  if (op.type != "Concat") return false;
+  const std::int64_t joined = op.integer("axis", 1);
+  return std::ranges::any_of(op.inputs, [&](ValueId other) {
+    return differ(count(first) / size(first, joined), count(other) / size(other, joined));
+  });
 }
 
 // Exporters slice one axis at a time, so an open bound must not hide the other axes.

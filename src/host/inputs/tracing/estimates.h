@@ -56,6 +56,7 @@ class Estimates {
 
  private:
   void name_dimensions(const Outline& outline, std::span<const KnownInput> inputs);
+  bool has_misfit(const Operator& op) const;
   void keep_unsliced_axes(const Operator& slice);
 
   std::vector<TensorSpec> specs_;

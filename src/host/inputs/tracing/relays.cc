@@ -101,7 +101,7 @@ void pass_joined(const Use& use) {
 // What suits the extreme need not suit the rest: the largest of many indices often sets a size.
 void pass_extreme(const Use& use) {
   Wish wish = merged(use.asked());
-  if (wish.force == Force::kHint) wish.force = Force::kNone;
+  if (wish.force <= Force::kHint) wish.force = Force::kNone;
   wish.force = std::min(wish.force, Force::kHint);
   use.ask(0, {wish});
 }
@@ -163,11 +163,12 @@ Wish undo_sum(const Use& use, std::size_t operand, const Wish& wish, double othe
 }
 
 Wish undo_product(const Use& use, std::size_t operand, const Wish& wish, double other) {
-  constexpr double kLeastFoldedSize = 16;
+  // A constant this large is a size that the exporter folded. Sizes are multiplied by strides too.
+  const double least_size = is_float(use.known.type(use.op.input(operand))) ? 4 : 64;
   if (!is_known(other)) return {};
   const bool divides = use.op.type == "Div";
   const bool is_size = use.lineage.descent_of(use.op.input(1 - operand)) == Descent::kShapes ||
-                       std::abs(other) >= kLeastFoldedSize;
+                       std::abs(other) >= least_size;
   const bool guessed = wish.force >= Force::kOpen && wish.force <= Force::kSequence;
   // Where any size would do, what scales another size leaves that size as it is.
   if (guessed && is_size && (!divides || operand == 1)) return {Kind::kScale, Force::kOpen, 1};

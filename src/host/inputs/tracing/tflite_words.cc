@@ -34,6 +34,26 @@ class Translation {
     rename("Transpose");
   }
 
+  // ONNX has the channels first, in the data and in the filters.
+  void slide() {
+    const auto both = [&](std::string name, const std::string& stem) {
+      return Attribute{.name = std::move(name),
+                       .integers = {op_.integer(stem + "_h", 1), op_.integer(stem + "_w", 1)}};
+    };
+    const std::vector<Attribute> window{
+        both("strides", "stride"),
+        both("dilations", "dilation"),
+        both("kernel_shape", "filter"),
+        {.name = "auto_pad", .text = op_.integer("padding", 0) == 0 ? "SAME" : "VALID"}};
+    const bool pools = contains(op_.type, "POOL");
+    std::vector operands{reordered(op_.input(0), {0, 3, 1, 2})};
+    if (!pools) {
+      operands.push_back(
+          reordered(op_.input(1), op_.type == "CONV_2D" ? Shape{0, 3, 1, 2} : Shape{3, 0, 1, 2}));
+    }
+    finish(reordered(emit(pools ? "MaxPool" : "Conv", operands, window), {0, 2, 3, 1}));
+  }
+
   void lookup() { finish(emit("Gather", {op_.input(1), op_.input(0)})); }
 
   void pack() {
@@ -123,6 +143,10 @@ class Translation {
   }
 
   ValueId list(double only) { return outline_->add_constant({1}, {only}); }
+
+  ValueId reordered(ValueId value, std::vector<std::int64_t> axes) {
+    return emit("Transpose", {value}, {{.name = "perm", .integers = std::move(axes)}});
+  }
 
   bool marks(std::string_view mask, std::int64_t column) const {
     return ((op_.integer(mask, 0) >> column) & 1) != 0;
@@ -230,6 +254,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"TILE", "Tile"},
     {"TOPK_V2", "TopK"},
     {"UNIQUE", "Unique"},
+    {"AVERAGE_POOL_2D CONV_2D DEPTHWISE_CONV_2D MAX_POOL_2D", "", &Translation::slide},
     {"EMBEDDING_LOOKUP", "", &Translation::lookup},
     {"MIRROR_PAD PAD PADV2", "", &Translation::pad},
     {"PACK", "", &Translation::pack},

@@ -17,6 +17,7 @@ struct Wish {
   // Where the uses of an element wish for different values, the last of these wins.
   enum class Force : std::uint8_t {
     kNone,
+    kFaint,     // The element is data, unless it steers the work.
     kHint,      // The element may just as well be data.
     kOpen,      // Any size will do, so the input's partner may suggest one.
     kLikely,    // The operator has a usual value.
