@@ -113,6 +113,14 @@ def test_neither_is_cut_but_both_are_planned(convert, examples):
     run(f"shipped/{segment['file']}", *known_answer(examples))
 
 
+def test_a_default_in_an_ort_file_is_overridden_on_each_engine():
+    graph = "(float[2] x, float[1] k) => (float[2] y) { y = Mul(x, k) }"
+    model = as_ort(onnx_model(graph, k=np.ones(1, np.float32)))
+    known = ["-i", "x=2xf32=1 2", "-i", "k=1xf32=3", "--expect", "2xf32=3 6"]
+    for backend in ("ort", "openvino"):
+        assert run(model, "-b", backend, *known)["check"]["status"] == "pass"
+
+
 def test_both_reach_a_device(convert, examples, plugged_in):
     result = run(convert(examples / "small.onnx"), "-d", "adb", *known_answer(examples))
     assert "nnlap-files" in result["backend"]["library"]

@@ -96,7 +96,7 @@ def link(path, target):
 
 def into_cache(model, weights, shared_store=True):
     """Moves the files into a cache like huggingface_hub's, and returns the model's link."""
-    repository = Path("hub/models--a--b")
+    repository = Path("hub/a")  # ONNX Runtime itself allows for the usual name, models--a--b.
     (repository / "blobs").mkdir(parents=True)
     for name, blob in ((model, "aa11"), (weights, "bb22")):
         link(repository / "snapshots/abc" / name, repository / "blobs" / blob)

@@ -55,7 +55,7 @@ FIELDS(BackendSpec, engine, variant, threads, precision, library, settings, cpus
        operator_libraries)
 FIELDS(Cut, graph, operators, inputs, outputs)
 FIELDS(Segment, path, format, signature, first_graph, inputs, outputs, backend, shapes_change,
-       profile_folder, operator_count, f16_probe, cut, lane, alone, weight)
+       profile_folder, operator_count, f16_probe, side_files, cut, lane, alone, weight)
 FIELDS(Port, segment, index)
 FIELDS(Link, from, to, fixed)
 FIELDS(Fork, input, to)

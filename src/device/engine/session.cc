@@ -11,6 +11,7 @@ namespace nnlap {
 std::unique_ptr<Session> Engine::load_cut(const Segment& segment, const Model& model) {
   TemporaryFolder folder;
   Segment in_file = segment;
+  in_file.side_files.clear();  // The cut holds its own weights.
   // Some engines go by the extension.
   in_file.path = folder.path() / fmt::format("cut{}", traits_named(segment.format).extension);
   if (!(std::ofstream(in_file.path) << standalone_file(model, segment) << std::flush))

@@ -73,11 +73,11 @@ Compilation compile_segment(const Model& model, const CompileTarget& target, Seg
 }
 
 // As compile_segment, for a segment that has a cut of the workload's one model.
-Compilation compile_cut(const Workload& workload, const CompileTarget& target, Segment& segment,
-                        Notices& notices) {
+Compilation compile_cut(const Workload& workload, const Model& model, const CompileTarget& target,
+                        Segment& segment, Notices& notices) {
   const fs::path source =
       workload.scratch->path() / fmt::format("cut{}", traits_named(segment.format).extension);
-  replace_file(source, standalone_file(workload.parts.front().model, segment));
+  replace_file(source, standalone_file(model, segment));
   return compile_segment(read_model(source), target, segment, notices);
 }
 
@@ -121,14 +121,12 @@ class PlanMaker {
   Segment adapt(const Part& part) {
     Segment segment = whole_segment(part.model, part.signature, target_->backend);
     add_f16_probe(part, segment);
-    if (would_keep_default(*engine_, part.model, part.signature)) {
-      segment.cut = whole_cut(part.model, part.signature, target_->backend, {}).cut;
-      if (!engine_->opens(segment.format))
-        add_compilation(compile_cut(*workload_, *target_, segment, *notices_), loaded_);
-      return segment;
-    }
     const bool rewritten = format_for(*engine_, part.model, part.signature) != segment.format;
     if (rewritten) rewrite(part.model, segment);
+    if (would_keep_default(*engine_, part.model, part.signature)) {
+      cut_defaults_out(part, segment);
+      return segment;
+    }
     const FormatTraits& traits = traits_named(segment.format);
     if (!engine_->opens(traits.name)) {
       const Model source = rewritten ? read_model(segment.path) : part.model;
@@ -142,6 +140,15 @@ class PlanMaker {
       segment.path = link;
     }
     return segment;
+  }
+
+  void cut_defaults_out(Part part, Segment& segment) {
+    // A rewritten file has the original's graph.
+    part.model.format = traits_named(segment.format).format;
+    part.model.file = MappedFile(segment.path);
+    segment.cut = whole_cut(part.model, part.signature, target_->backend, {}).cut;
+    if (!engine_->opens(segment.format))
+      add_compilation(compile_cut(*workload_, part.model, *target_, segment, *notices_), loaded_);
   }
 
   void gather_weights(const Model& model, Segment& segment) const {
@@ -217,7 +224,7 @@ LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineF
     add_f16_probe(workload.parts.front(), segment);
     if (engine.opens(segment.format)) continue;
     target.backend = segment.backend;
-    add_compilation(compile_cut(workload, target, segment, notices), loaded);
+    add_compilation(compile_cut(workload, model, target, segment, notices), loaded);
   }
   return loaded;
 }

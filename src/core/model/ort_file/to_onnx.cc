@@ -56,7 +56,7 @@ class Converter {
  private:
   // A FlatBuffer can refer to one thing many times, so all that is read of it is counted.
   std::string_view counted(std::string_view text) {
-    allowance_.count_bytes(sizeof text + text.size());
+    allowance_.count_bytes(sizeof(std::string_view) + text.size());
     return text;
   }
 

@@ -8,6 +8,7 @@
 #include <functional>
 
 #include "core/base/text.h"
+#include "core/model/format.h"
 #include "device/engine/openvino/api.h"
 #include "device/engine/openvino/counters.h"
 #include "device/engine/port_order.h"
@@ -89,8 +90,9 @@ class OpenVinoSession final : public Session {
                          segment_.signature);
     }
     // Only an IR's weights are named so. Left to find them, OpenVINO would go on without.
-    const char* const weights =
-        segment_.side_files.empty() ? nullptr : segment_.side_files.front().c_str();
+    const bool has_bin =
+        segment_.format == name_of(ModelFormat::kOpenvinoIr) && !segment_.side_files.empty();
+    const char* const weights = has_bin ? segment_.side_files.front().c_str() : nullptr;
     model_ =
         api.make(api.ov_model_free, api.ov_core_read_model, core, segment_.path.c_str(), weights);
     input_slots_ = match_ports(
