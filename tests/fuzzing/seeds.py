@@ -106,7 +106,7 @@ def json_tensors():
 def images():
     exif = Image.Exif()
     exif[0x112] = 6
-    for kind in ("PNG", "JPEG", "WEBP", "BMP", "GIF"):
+    for kind in ("PNG", "JPEG", "WEBP", "BMP", "GIF", "PPM"):
         Image.linear_gradient("L").resize((5, 3)).save(file := io.BytesIO(), kind, exif=exif)
         yield file.getvalue()
 

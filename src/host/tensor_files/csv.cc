@@ -18,6 +18,8 @@ using Lines = std::vector<Line>;
 
 constexpr std::string_view kDigits = "0123456789";
 constexpr std::string_view kMinusSign = "−";  // Spreadsheets in some languages write it.
+constexpr std::string_view kIndexNote =
+    "a table's first column has no heading, and was left out as its index";
 
 // numpy.savetxt writes its header and footer so.
 bool is_comment(std::string_view text) { return text.starts_with("# ") || text == "#"; }
@@ -159,7 +161,9 @@ std::ptrdiff_t margin_of(const Lines& lines) {
 }
 
 void drop_columns(Lines& lines, std::ptrdiff_t count) {
-  for (Line& line : lines) line.words.erase(line.words.begin(), line.words.begin() + count);
+  for (Line& line : lines)
+    line.words.erase(line.words.begin(),
+                     line.words.begin() + std::min(count, std::ssize(line.words)));
   std::erase_if(lines, [](const Line& line) { return line.words.empty(); });
 }
 
@@ -171,10 +175,39 @@ bool counts_columns(std::span<const std::string> words) {
   });
 }
 
-// pandas and R leave the cell above their index empty.
-bool heads_index(const Line& line) {
-  return line.words.front().empty() &&
-         (is_heading(line) || counts_columns(std::span(line.words).subspan(1)));
+// pandas and R leave the cell above their index empty, and pandas names it when it reads it back.
+std::ptrdiff_t count_index_columns(const Line& header) {
+  const auto first_named = std::ranges::find_if(header.words, [](const std::string& word) {
+    return !word.empty() && !word.starts_with("Unnamed: 0");
+  });
+  const bool is_header = is_heading(header) || counts_columns({first_named, header.words.end()});
+  return is_header ? first_named - header.words.begin() : 0;
+}
+
+bool first_cells_count_from(std::span<const Line> lines, std::size_t next) {
+  return std::ranges::all_of(
+      lines, [&](const Line& line) { return line.words.front() == std::to_string(next++); });
+}
+
+enum class RowNames : std::uint8_t { kNone, kPossible, kCertain };
+
+// R's write.table puts no cell above its row names, but a title can be one cell short too.
+RowNames find_row_names(const Line& header, std::span<const Line> body, char separator) {
+  const auto is_one_longer = [&](const Line& line) {
+    return line.words.size() == header.words.size() + 1;
+  };
+  if (is_comment(header.words.front()) || !std::ranges::all_of(body, is_one_longer))
+    return RowNames::kNone;
+  const bool is_one_cell = header.words.size() == 1;
+  if (first_cells_count_from(body, 1)) {
+    const bool may_be_title = is_one_cell || (separator == ' ' && body.size() == 1);
+    return may_be_title ? RowNames::kPossible : RowNames::kCertain;
+  }
+  const bool are_names = std::ranges::all_of(body, [&](const Line& line) {
+    const std::string& first = line.words.front();
+    return !could_be_value(first) || (!is_one_cell && is_whole_number(first));
+  });
+  return are_names ? RowNames::kPossible : RowNames::kNone;
 }
 
 // How many samples the table would give, or 0 if it does not fit.
@@ -190,23 +223,59 @@ bool has_only_whole_numbers(const Line& line) {
   return std::ranges::all_of(line.words, is_whole_number);
 }
 
-// A first line of 0, 1, 2 is a header if only the rest fits, and values if the port's own shape
-// needs it, or if pandas would have written the rest otherwise.
+enum class TableReading : std::uint8_t { kWhole, kPart, kEither };
+
+// Whether the port takes a table whole, or only the part without what may be its header or index.
+TableReading reading_for(const WrittenTensor& whole, const WrittenTensor& part,
+                         const TensorSpec& port) {
+  const std::size_t samples = count_samples(whole, port);
+  if (count_samples(part, port) == 0 || (samples == 1 && port.has_fixed_shape()))
+    return TableReading::kWhole;
+  return samples == 0 ? TableReading::kPart : TableReading::kEither;
+}
+
+void settle_row_names(WrittenTensor& written, const TensorSpec& port, Notices& notices) {
+  WrittenTensor rest = written;
+  drop_columns(rest.rows, 1);
+  for (Line& line : rest.rows) line.shape = {std::ssize(line.words)};
+  const TableReading reading = reading_for(written, rest, port);
+  if (reading == TableReading::kEither) {
+    throw usage_error(
+        "the header is one cell short, so the first column may be values or row names")
+        .with_hint("save it with row.names=FALSE in R; otherwise give every column a heading");
+  }
+  if (reading == TableReading::kWhole) return;
+  notices.note(std::string(kIndexNote));
+  written = std::move(rest);
+}
+
+// Whether a lone column that starts with 0 just counts, or mixes 2 with 2.5, as pandas never does.
+bool is_plain_column(const Lines& lines) {
+  const auto whole = std::ranges::count_if(lines, has_only_whole_numbers);
+  return first_cells_count_from(lines, 0) || (whole > 1 && whole < std::ssize(lines));
+}
+
+// A first line of 0, 1, 2, or of 0 alone, is a header if only the rest fits, and values if the
+// port's own shape needs it, or if pandas would have written the rest otherwise.
 void settle_column_numbers(WrittenTensor& written, const TensorSpec& port, Notices& notices) {
   const Line& first = written.rows.front();
-  if (written.rows.size() < 2 || first.words.size() < 2 || !counts_columns(first.words)) return;
+  if (written.rows.size() < 2 || !counts_columns(first.words)) return;
+  if (first.words.size() == 1 &&
+      (written.rows[1].words.size() > 1 || is_plain_column(written.rows)))
+    return;
   WrittenTensor rest{{written.rows.begin() + 1, written.rows.end()}, written.row_noun};
-  const std::size_t samples = count_samples(written, port);
-  if (count_samples(rest, port) == 0 || (samples == 1 && port.has_fixed_shape())) return;
-  if (samples == 0) {
+  const TableReading reading = reading_for(written, rest, port);
+  const bool is_unlike_pandas = (is_float(port.type) || port.type == ElementType::kBool) &&
+                                std::ranges::all_of(rest.rows, has_only_whole_numbers);
+  if (reading == TableReading::kPart) {
     notices.note("a table's first line, which counts its columns, was taken as its header");
     written = std::move(rest);
-  } else if (!is_float(port.type) || !std::ranges::all_of(rest.rows, has_only_whole_numbers)) {
+  } else if (reading == TableReading::kEither && !is_unlike_pandas) {
     throw usage_error("line {} may be values, or the numbers that pandas gives columns",
                       first.number)
         .with_hint(
-            "save it with header=False if it is pandas' line; otherwise put a line of names above "
-            "it");
+            "if it is pandas' line, replace it with names or save with header=False; otherwise put "
+            "a line of names above it");
   }
 }
 
@@ -253,8 +322,11 @@ CsvTable parse_csv(std::string_view text, char usual_separator, bool of_strings)
 WrittenTensor column_of(const CsvTable& table, std::size_t column, const TensorSpec& port) {
   const Line& header = table.likely_header();
   Lines cells;
-  for (const Line& line : std::span(table.rows).subspan(&header - table.rows.data() + 1)) {
-    if (line.words.size() > header.words.size()) {
+  const auto body = std::span(table.rows).subspan(&header - table.rows.data() + 1);
+  const bool has_row_names = find_row_names(header, body, table.separator) == RowNames::kCertain;
+  if (has_row_names) ++column;
+  for (const Line& line : body) {
+    if (!has_row_names && line.words.size() > header.words.size()) {
       throw usage_error("line {} has {} cells, but the header has {}", line.number,
                         line.words.size(), header.words.size())
           .with_hint("put quotation marks around a value that holds a comma");
@@ -273,17 +345,22 @@ WrittenTensor values_of(CsvTable table, const TensorSpec& port, Notices& notices
   auto body = std::ranges::find_if_not(lines, is_heading);
   if (body == lines.end())
     body = lines.begin() + (lines.size() > 1 ? 1 : 0);  // For the error to quote.
-  if (std::next(body) != lines.end() && heads_index(*body)) ++body;
-  const bool has_index = body != lines.begin() && heads_index(*std::prev(body));
+  if (std::next(body) != lines.end() && count_index_columns(*body) > 0) ++body;
+  const std::optional<Line> header =
+      body == lines.begin() ? std::nullopt : std::optional(*std::prev(body));
   lines.erase(lines.begin(), body);
   std::erase_if(lines, [](const Line& line) { return is_comment(line.words.front()); });
-  if (has_index) {
-    drop_columns(lines, 1);
-    notices.note("a table's first column has no heading, and was left out as its index");
+  const RowNames names = header ? find_row_names(*header, lines, table.separator) : RowNames::kNone;
+  const std::ptrdiff_t index_columns =
+      (header ? count_index_columns(*header) : 0) + (names == RowNames::kCertain ? 1 : 0);
+  if (index_columns > 0) {
+    drop_columns(lines, index_columns);
+    notices.note(std::string(kIndexNote));
   }
   WrittenTensor written = finish_lines(std::move(lines), table.separator, port);
   if (table.separator == ',') refuse_lone_decimal_column(written.rows, port);
-  settle_column_numbers(written, port, notices);
+  if (names == RowNames::kPossible && index_columns == 0) settle_row_names(written, port, notices);
+  if (!header) settle_column_numbers(written, port, notices);
   return written;
 }
 

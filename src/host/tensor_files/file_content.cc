@@ -30,13 +30,17 @@ constexpr FileContent kPng{Container::kStbImage, "a PNG image"};
 constexpr FileContent kJpeg{Container::kStbImage, "a JPEG image"};
 constexpr FileContent kBmp{Container::kStbImage, "a BMP image"};
 constexpr FileContent kGif{Container::kStbImage, "a GIF image"};
-constexpr FileContent kPnm{Container::kOtherImage, "a PNM image"};
+constexpr FileContent kPnm{Container::kPnm, "a PNM image"};
 constexpr FileContent kWebpImage{Container::kWebp, "a WebP image"};
 constexpr FileContent kTiff{Container::kOtherImage, "a TIFF image"};
 constexpr FileContent kHeic{Container::kOtherImage, "a HEIC image"};
 constexpr FileContent kAvif{Container::kOtherImage, "an AVIF image"};
 constexpr FileContent kJpeg2000{Container::kOtherImage, "a JPEG 2000 image"};
 constexpr FileContent kJpegXl{Container::kOtherImage, "a JPEG XL image"};
+constexpr FileContent kPhotoshop{Container::kOtherImage, "a Photoshop image"};
+constexpr FileContent kOpenExr{Container::kOtherImage, "an OpenEXR image"};
+constexpr FileContent kRadiance{Container::kOtherImage, "a Radiance image"};
+constexpr FileContent kQoi{Container::kOtherImage, "a QOI image"};
 
 constexpr auto kMarkings = std::to_array<Marking>({
     {"\x89PNG\r\n\x1a\n", kPng},
@@ -47,8 +51,12 @@ constexpr auto kMarkings = std::to_array<Marking>({
     {"GIF87a", kGif},
     {"GIF89a", kGif},
     {"P5\n", kPnm, true},
+    {"P5\r", kPnm, true},
+    {"P5\t", kPnm, true},
     {"P5 ", kPnm, true},
     {"P6\n", kPnm, true},
+    {"P6\r", kPnm, true},
+    {"P6\t", kPnm, true},
     {"P6 ", kPnm, true},
     {"RIFF????WEBP", kWebpImage},
     {"II*\0"sv, kTiff},
@@ -62,10 +70,10 @@ constexpr auto kMarkings = std::to_array<Marking>({
     {"\0\0\0\x0cjP  "sv, kJpeg2000},
     {"\xff\x4f\xff\x51\0"sv, kJpeg2000},
     {"\0\0\0\x0cJXL "sv, kJpegXl},
-    {"8BPS\0\x01"sv, {Container::kOtherImage, "a Photoshop image"}},
-    {"v/1\x01\x02", {Container::kOtherImage, "an OpenEXR image"}},
-    {"#?RADIANCE", {Container::kOtherImage, "a Radiance image"}},
-    {"qoif\0\0"sv, {Container::kOtherImage, "a QOI image"}},
+    {"8BPS\0\x01"sv, kPhotoshop},
+    {"v/1\x01\x02", kOpenExr},
+    {"#?RADIANCE", kRadiance},
+    {"qoif\0\0"sv, kQoi},
     {"\x93NUMPY", {Container::kNpy, "a NumPy array"}},
     {"\x89HDF\r\n\x1a\n", {Container::kHdf5, "an HDF5 file"}},
     {"PK\x03\x04?\0"sv, {Container::kOther, "a zip, as .npz, .xlsx and .pt files are"}},
@@ -82,13 +90,18 @@ constexpr auto kImageExtensions = std::to_array<std::pair<std::string_view, File
     {".jpg .jpeg .jpe .jfif", kJpeg},
     {".bmp .dib", kBmp},
     {".gif", kGif},
-    {".pbm .pgm .ppm .pnm", kPnm},
+    {".pbm .pgm .ppm .pnm", {Container::kOtherImage, "a PNM image with no P5 or P6 header"}},
     {".webp", kWebpImage},
     {".tif .tiff .dng", kTiff},
     {".heic .heif", kHeic},
     {".avif", kAvif},
     {".jp2 .j2k", kJpeg2000},
     {".jxl", kJpegXl},
+    {".arw .cr2 .cr3 .nef .orf .raf .rw2", {Container::kOtherImage, "a camera's raw image"}},
+    {".psd", kPhotoshop},
+    {".exr", kOpenExr},
+    {".hdr", kRadiance},
+    {".qoi", kQoi},
     {".tga", {Container::kOtherImage, "a TGA image"}},
     {".ico", {Container::kOtherImage, "an icon image"}},
     {".pcx", {Container::kOtherImage, "a PCX image"}},
@@ -100,9 +113,12 @@ bool has_marking(std::string_view head, const Marking& marking) {
   const auto matches = [](char wanted, char found) { return wanted == '?' || wanted == found; };
   if (!std::ranges::equal(marking.start, head.substr(0, marking.start.size()), matches))
     return false;
-  return !marking.is_short ||
-         stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(head.data()),
-                               static_cast<int>(head.size()), nullptr, nullptr, nullptr) != 0;
+  if (!marking.is_short) return true;
+  int width = 0;
+  int height = 0;
+  return stbi_info_from_memory(reinterpret_cast<const stbi_uc*>(head.data()),
+                               static_cast<int>(head.size()), &width, &height, nullptr) != 0 &&
+         width > 0 && height > 0;
 }
 
 // Nothing if there is no byte-order mark, or what follows is not UTF-16.
@@ -146,6 +162,12 @@ bool is_list_of_numbers(std::string_view text) {
   });
 }
 
+bool is_bracketed(std::string_view text) {
+  text = trim(text);
+  return (text.starts_with('[') && text.ends_with(']')) ||
+         (text.starts_with("{\"") && text.ends_with('}'));
+}
+
 bool is_prose(std::string_view text) {
   const auto letters =
       std::ranges::count_if(text, [](unsigned char c) { return c == ' ' || std::islower(c) != 0; });
@@ -182,14 +204,14 @@ bool looks_like_text(std::span<const std::byte> bytes, std::size_t element_size,
       head.substr(element_size) == head.substr(0, head.size() - element_size))
     return false;
   if (head.size() < 3) return !named_raw && is_mostly_ascii(text);
+  const bool spells_tensor = is_bracketed(text) || is_list_of_numbers(text);
+  if (named_raw && element_size == 1) return spells_tensor;
 
   const bool is_long = text.size() >= kTellingBytes;
   if (!is_mostly_ascii(text))
     return !wide && utf8::is_valid(text) && (is_long || text.ends_with('\n'));
   const bool is_marked = text.size() < head.size() && text.size() > 1;
-  const bool is_bracketed = (text.starts_with('[') && text.ends_with(']')) ||
-                            (text.starts_with("{\"") && text.ends_with('}'));
-  if (is_marked || is_bracketed || text.ends_with('\n') || is_list_of_numbers(text)) return true;
+  if (is_marked || spells_tensor || text.ends_with('\n')) return true;
   // The bytes of a dim picture are all printable, but have no line breaks or words among them.
   if (is_long && (element_size > 1 || contains(text, "\n"))) return true;
   return text.size() >= kTellingBytes / 2 && is_prose(text);

@@ -14,6 +14,7 @@ enum class Container : std::uint8_t {
   kNone,      // Nothing marks it: it is raw or text.
   kStbImage,  // PNG, JPEG, BMP or GIF.
   kWebp,
+  kPnm,         // P5 or P6.
   kOtherImage,  // One that nnlap does not decode.
   kNpy,
   kHdf5,
@@ -26,7 +27,7 @@ struct FileContent {
 
   bool is_image() const {
     return container == Container::kStbImage || container == Container::kWebp ||
-           container == Container::kOtherImage;
+           container == Container::kPnm || container == Container::kOtherImage;
   }
 };
 
@@ -37,7 +38,8 @@ FileContent content_of(std::span<const std::byte> bytes);
 FileContent image_named(const std::filesystem::path& path);
 
 // Whether these are more likely characters than elements of `element_size` bytes. Elements can be
-// printable too, so that alone does not decide. `named_raw` settles it for one or two bytes.
+// printable too, so that alone does not decide. Any text is valid as single bytes, so in a file
+// that is `named_raw` those count as text only if they spell a tensor.
 bool looks_like_text(std::span<const std::byte> bytes, std::size_t element_size, bool named_raw);
 
 // UTF-8, or UTF-16 with its byte-order mark, as UTF-8 without one.

@@ -5,6 +5,8 @@
 #include <webp/demux.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cstdlib>
 
 #include "core/base/error.h"
@@ -109,14 +111,57 @@ Picture decode_with_stb(std::string_view file, int channels) {
   return turned_upright(std::move(picture), orientation);
 }
 
+// stb's weights, so that grey does not depend on the kind of file.
+int grey_of(const std::uint8_t* rgb) {
+  return ((77 * rgb[0]) + (150 * rgb[1]) + (29 * rgb[2])) / 256;
+}
+
 Picture from_rgba(const std::uint8_t* rgba, int width, int height, int channels) {
   Picture picture{width, height, channels};
   picture.pixels.resize(picture.offset(height, 0));
   for (std::size_t at = 0; at < picture.pixels.size(); at += channels, rgba += 4) {
     std::copy_n(rgba, channels, &picture.pixels[at]);
-    // stb's weights, so that grey does not depend on the kind of file.
-    if (channels == 1)
-      picture.pixels[at] = ((77 * rgba[0]) + (150 * rgba[1]) + (29 * rgba[2])) / 256;
+    if (channels == 1) picture.pixels[at] = grey_of(rgba);
+  }
+  return picture;
+}
+
+// Takes the next number off a PNM's header, with any comments before it and the space after it.
+int take_pnm_number(std::string_view& rest) {
+  while (rest.find_first_of(kWhitespace) == 0 || rest.starts_with('#')) {
+    rest.remove_prefix(rest.starts_with('#') ? std::min(rest.find_first_of("\r\n"), rest.size())
+                                             : 1);
+  }
+  int number = 0;
+  const char* const end = std::from_chars(rest.data(), rest.data() + rest.size(), number).ptr;
+  rest.remove_prefix(end - rest.data());
+  if (number <= 0 || rest.find_first_of(kWhitespace) != 0)
+    throw usage_error("it is damaged or cut short");
+  rest.remove_prefix(1);
+  return number;
+}
+
+// stb would ignore the value of white, swap the bytes of 16-bit values, and accept a short file.
+Picture decode_pnm(std::string_view file, int channels) {
+  const int colours = file.starts_with("P6") ? 3 : 1;
+  file.remove_prefix(2);
+  const int width = take_pnm_number(file);
+  const int height = take_pnm_number(file);
+  const std::int64_t white = take_pnm_number(file);
+  const int depth = white > 255 ? 2 : 1;
+  if (std::ssize(file) / depth / colours / width < height) throw usage_error("it is cut short");
+  Picture picture{width, height, channels};
+  picture.pixels.resize(picture.offset(height, 0));
+  const std::uint8_t* stored = octets_of(file);
+  for (std::size_t at = 0; at < picture.pixels.size(); at += channels) {
+    std::array<std::uint8_t, 4> rgba{0, 0, 0, 255};
+    for (int colour = 0; colour < colours; ++colour, stored += depth) {
+      const std::int64_t value = depth == 1 ? stored[0] : (stored[0] * 256) + stored[1];
+      rgba[colour] = ((std::min(value, white) * 255) + (white / 2)) / white;
+    }
+    if (colours == 1) rgba[1] = rgba[2] = rgba[0];
+    if (channels == 1) rgba[0] = grey_of(rgba.data());
+    std::copy_n(rgba.begin(), channels, &picture.pixels[at]);
   }
   return picture;
 }
@@ -159,6 +204,7 @@ Picture decode_picture(std::span<const std::byte> bytes, int channels, FileConte
   }
   pixels.require(count_pixels(as_text(bytes), kind.container));
   return in_context(fmt::format("cannot decode it as {}", kind.name), [&] {
+    if (kind.container == Container::kPnm) return decode_pnm(as_text(bytes), channels);
     return kind.container == Container::kWebp ? decode_webp(as_text(bytes), channels)
                                               : decode_with_stb(as_text(bytes), channels);
   });
