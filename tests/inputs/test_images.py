@@ -72,6 +72,22 @@ def test_each_kind_is_read_whatever_its_name(name, kind):
     np.testing.assert_array_equal(received(name, element="u8"), Image.open(name).convert("RGB"))
 
 
+@pytest.mark.parametrize(("name", "mode"), [("a.png", "RGB"), ("a.pgm", "L")])
+@pytest.mark.parametrize("shape", ["1,5,6,3", "1,5,6,1"])
+def test_a_pnm_reads_as_its_png_does(name, mode, shape):
+    Image.fromarray(PIXELS).convert(mode).save(name, "PPM")
+    Image.open(name).save("same.png")
+    port = {"element": "u8", "shape": shape}
+    np.testing.assert_array_equal(received(name, **port), received("same.png", **port))
+
+
+@pytest.mark.parametrize(("white", "stored"), [(15, "u1"), (1020, ">u2")])
+def test_a_pnm_is_scaled_by_its_white(white, stored):
+    values = np.array([0, white // 3, white], stored)
+    Path("a.pgm").write_bytes(f"P5\r\n# 9 9\n3 1 {white}\n".encode() + values.tobytes())
+    assert received("a.pgm", element="u8", shape="1,h,w,1").ravel().tolist() == [0, 85, 255]
+
+
 def test_grey_does_not_depend_on_the_kind():
     Image.fromarray(PIXELS).save("a.webp", lossless=True)
     grey = {"element": "u8", "shape": "1,5,6,1"}
@@ -93,7 +109,7 @@ def test_every_orientation_is_honoured(extension):
 
 def test_a_folder_may_mix_kinds_and_none_is_skipped():
     Path("photos").mkdir()
-    for name, kind in {"a.png": "PNG", "b.jfif": "JPEG", "c.webp": "WEBP", "d": "BMP"}.items():
+    for name, kind in {"a.png": "PNG", "b.jfif": "JPEG", "c.webp": "WEBP", "d.bmp": "BMP"}.items():
         Image.fromarray(PIXELS).save(f"photos/{name}", kind)
     model = models.identity("u8", "1,5,6,3")
     run(model, "-i", "@photos", "--dump-inputs", "seen/")
@@ -109,7 +125,7 @@ def test_an_image_is_never_taken_for_raw_numbers(kind):
     assert f"{kind} image" in refusal(models.identity("u8", "n"), "-i", given)
 
 
-@pytest.mark.parametrize("name", ["a.webp", "a.bmp", "a.gif"])
+@pytest.mark.parametrize("name", ["a.webp", "a.bmp", "a.gif", "a.ppm"])
 def test_an_image_that_is_cut_short_is_refused(name):
     Image.fromarray(PIXELS).save(name)
     Path(name).write_bytes(Path(name).read_bytes()[:-12])

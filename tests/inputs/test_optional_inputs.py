@@ -126,6 +126,23 @@ def test_a_sequence_is_generated_or_read_from_onnxs_own_file():
 
     assert outputs(model, "-i", saved(floats(1, 2), floats(3, 4)))["y"] == [-1, -2, -3, -4]
     assert "differ in shape" in refusal(model, "-i", saved(floats(1, 2, 3), floats(4)))
+    assert "empty sequence" in refusal(model, "-i", saved())
+
+
+@pytest.mark.parametrize(
+    ("model", "second", "y"),
+    [
+        (with_default, onnx.numpy_helper.from_array(floats(5), "gain"), [-5, -10]),
+        (with_optional, onnx.numpy_helper.from_array(floats(5, 5), "bias"), [4, 3]),
+        (with_optional, onnx.numpy_helper.from_optional(floats(5, 5), "bias"), [4, 3]),
+    ],
+    ids=["default", "tensor", "optional"],
+)
+def test_a_data_set_may_name_an_input_that_can_be_left_out(model, second, y):
+    Path("set").mkdir()
+    for index, proto in enumerate([onnx.numpy_helper.from_array(floats(1, 2), "x"), second]):
+        Path(f"set/input_{index}.pb").write_bytes(proto.SerializeToString())
+    assert outputs(model(), "-i", "@set") == {"y": y}
 
 
 def test_a_sequence_of_unequal_tensors_comes_out_end_to_end():

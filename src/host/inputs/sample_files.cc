@@ -1,6 +1,9 @@
 #include "host/inputs/sample_files.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
+#include <span>
 
 #include "core/base/error.h"
 #include "core/base/file.h"
@@ -21,7 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// In the order in which a folder of mixed files is searched for its samples.
+// In order of priority, in a folder of mixed files.
 enum class FileKind : std::uint8_t {
   kDataSet,
   kNpz,
@@ -36,18 +39,22 @@ enum class FileKind : std::uint8_t {
   kUnknown
 };
 
-FileKind kind_of_content(const fs::path& path) {
+FileContent content_of_file(const fs::path& path) {
   try {
-    const FileContent content = content_of(MappedFile(path).bytes());
-    if (content.container == Container::kNpy) return FileKind::kNpy;
-    if (content.container == Container::kHdf5) return FileKind::kHdf5;
-    return content.is_image() ? FileKind::kImage : FileKind::kUnknown;
+    return content_of(MappedFile(path).bytes());
   } catch (const Error&) {
-    return FileKind::kUnknown;  // Reading it will say why.
+    return {};  // Reading it will say why.
   }
 }
 
-FileKind kind_of_file(const fs::path& path) {
+FileKind kind_of_content(const fs::path& path) {
+  const FileContent content = content_of_file(path);
+  if (content.container == Container::kNpy) return FileKind::kNpy;
+  if (content.container == Container::kHdf5) return FileKind::kHdf5;
+  return content.is_image() ? FileKind::kImage : FileKind::kUnknown;
+}
+
+FileKind kind_of_name(const fs::path& path) {
   std::error_code unreadable;
   if (is_directory(path, unreadable))
     return is_test_data_set(path) ? FileKind::kDataSet : FileKind::kUnknown;
@@ -60,7 +67,12 @@ FileKind kind_of_file(const fs::path& path) {
   if (extension == ".bin" || extension == ".raw") return FileKind::kRaw;
   if (extension == ".txt") return FileKind::kList;
   if (extension == ".csv" || extension == ".tsv") return FileKind::kTable;
-  return extension == ".json" ? FileKind::kJson : kind_of_content(path);
+  return extension == ".json" ? FileKind::kJson : FileKind::kUnknown;
+}
+
+FileKind kind_of_file(const fs::path& path) {
+  const FileKind named = kind_of_name(path);
+  return named == FileKind::kUnknown ? kind_of_content(path) : named;
 }
 
 std::string read_decoded(const fs::path& path, limits::Limit size) {
@@ -145,7 +157,65 @@ bool is_folder_of_samples(const fs::path& path) {
   return is_directory(path, unreadable) && !is_test_data_set(path);
 }
 
-// The entries of a folder that are of its foremost kind.
+// Reports, labels and previews often lie beside samples, and are of these kinds.
+bool may_be_side_file(const fs::path& path, FileKind kind) {
+  if (kind != FileKind::kImage) return kind == FileKind::kTable || kind == FileKind::kJson;
+  const std::string extension = extension_of(path);
+  return extension != ".png" && extension != ".jpg" && extension != ".jpeg";
+}
+
+using FilesByKind = std::map<FileKind, std::vector<fs::path>>;
+
+FilesByKind group_by_kind(std::span<const fs::path> entries, FileKind (*kind_of)(const fs::path&)) {
+  FilesByKind groups;
+  for (const fs::path& entry : entries) {
+    const std::string extension = extension_of(entry);
+    if (extension != ".svg" && extension != ".ico") groups[kind_of(entry)].push_back(entry);
+  }
+  groups.erase(FileKind::kUnknown);
+  return groups;
+}
+
+// The foremost kind, unless a kind of side files outnumbers it. Those that are named after one of
+// its files, as 7.json is after 7.npy, do not count.
+FileKind kind_of_samples(const FilesByKind& groups) {
+  const auto is_of_side_files = [](const auto& group) {
+    return std::ranges::all_of(
+        group.second, [&](const fs::path& file) { return may_be_side_file(file, group.first); });
+  };
+  FileKind chosen = FileKind::kUnknown;
+  std::ptrdiff_t most = 0;
+  std::set<fs::path> stems;
+  if (const auto first = std::ranges::find_if_not(groups, is_of_side_files);
+      first != groups.end()) {
+    chosen = first->first;
+    most = std::ssize(first->second);
+    for (const fs::path& file : first->second) stems.insert(file.stem());
+  }
+  if (chosen == FileKind::kDataSet) return chosen;
+  for (const auto& group : groups) {
+    const std::ptrdiff_t count = std::ranges::count_if(
+        group.second, [&](const fs::path& file) { return !stems.contains(file.stem()); });
+    if (count > most && is_of_side_files(group)) {
+      chosen = group.first;
+      most = count;
+    }
+  }
+  return chosen;
+}
+
+// Beside as many PNGs and JPEGs, other images are taken for previews. One that cannot be read
+// stays, to be refused.
+void drop_previews(std::vector<fs::path>& images) {
+  const auto is_preview = [](const fs::path& image) {
+    return may_be_side_file(image, FileKind::kImage) &&
+           (image_named(image).container != Container::kOtherImage ||
+            content_of_file(image).container == Container::kPnm);
+  };
+  if (std::ranges::count_if(images, is_preview) * 2 <= std::ssize(images))
+    std::erase_if(images, is_preview);
+}
+
 struct SampleEntries {
   FileKind kind = FileKind::kUnknown;
   std::vector<fs::path> samples;
@@ -153,15 +223,19 @@ struct SampleEntries {
   std::error_code failure;
 };
 
-SampleEntries sample_entries(const fs::path& folder) {
+// The entries of a folder that are its samples, or would be once it held `newcomer` too.
+SampleEntries sample_entries(const fs::path& folder, const fs::path& newcomer = {}) {
   SampleEntries found;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, found.failure)) {
-    if (entry.path().filename().string().starts_with('.')) continue;
-    found.kind = std::min(found.kind, kind_of_file(found.samples.emplace_back(entry)));
-  }
-  found.others = std::erase_if(found.samples, [&](const fs::path& entry) {
-    return found.kind == FileKind::kUnknown || kind_of_file(entry) != found.kind;
-  });
+  std::vector<fs::path> entries(fs::directory_iterator(folder, found.failure), {});
+  if (!newcomer.empty() && std::ranges::count(entries, newcomer) == 0) entries.push_back(newcomer);
+  std::erase_if(entries,
+                [](const fs::path& entry) { return entry.filename().string().starts_with('.'); });
+  FilesByKind groups = group_by_kind(entries, kind_of_name);
+  if (groups.empty()) groups = group_by_kind(entries, kind_of_content);
+  found.kind = kind_of_samples(groups);
+  found.samples = std::move(groups[found.kind]);
+  if (found.kind == FileKind::kImage) drop_previews(found.samples);
+  found.others = entries.size() - found.samples.size();
   return found;
 }
 
@@ -217,9 +291,9 @@ std::vector<fs::path> files_of_samples(const fs::path& path) {
 }
 
 bool would_be_sample(const fs::path& folder, const fs::path& name) {
-  const FileKind kind = kind_of_file(folder / name);
-  if (is_test_data_set(folder)) return kind == FileKind::kProto;
-  return kind != FileKind::kUnknown && kind <= sample_entries(folder).kind;
+  const fs::path file = folder / name;
+  if (is_test_data_set(folder)) return kind_of_name(file) == FileKind::kProto;
+  return std::ranges::count(sample_entries(folder, file).samples, file) != 0;
 }
 
 std::vector<fs::path> paths_in_literal(std::string_view text) {
@@ -242,11 +316,15 @@ std::vector<TensorList> read_samples(const fs::path& path, const Ports& ports, s
                                      const ImageOptions& image, Notices& notices) {
   FileKind kind = kind_of_file(path);
   if (kind == FileKind::kRaw) kind = kind_of_content(path);
+  const auto takes_one_tensor = [&](std::string_view name) {
+    const auto port = ports.find(PortSelector{std::string(name)});
+    return port && !ports.specs[*port].sequence;
+  };
   switch (kind) {
     case FileKind::kDataSet:
-      return {with_names_of_ports(read_test_data_set(path, ports.noun()), ports)};
+      return {with_names_of_ports(read_test_data_set(path, ports.noun(), takes_one_tensor), ports)};
     case FileKind::kProto:
-      return {with_names_of_ports({read_tensor_proto(path)}, ports)};
+      return {with_names_of_ports({read_tensor_proto(path, takes_one_tensor)}, ports)};
     case FileKind::kNpz:
       return {read_npz(path)};
     case FileKind::kHdf5:

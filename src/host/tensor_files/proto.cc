@@ -35,21 +35,43 @@ Tensor decode(const onnx::TensorProto& proto) {
   return proto.decode();
 }
 
-// Nothing for any other message. In a TensorProto this field would hold a segment, which no
-// exporter writes.
-std::optional<NamedTensor> read_sequence_proto(std::string_view message) {
-  constexpr std::uint32_t kNameField = 1;
-  constexpr std::uint32_t kTensorsField = 3;
+// SequenceProto and OptionalProto number these alike.
+constexpr std::uint32_t kHolderNameField = 1;
+constexpr std::uint32_t kHolderTypeField = 2;
+constexpr std::uint32_t kHolderTensorsField = 3;
+
+// In a TensorProto these fields are its dimensions and type. Alone, they make a tensor only if a
+// dimension is 0.
+bool is_empty_holder(std::string_view message) {
+  bool is_empty = !message.empty();
+  onnx::for_each_field(message, [&](const onnx::Field& field) {
+    const bool is_name = field.number == kHolderNameField && !field.is_varint &&
+                         field.bytes.find('\0') == std::string_view::npos;
+    is_empty &= is_name || (field.number == kHolderTypeField && field.is_varint);
+  });
+  return is_empty;
+}
+
+// A SequenceProto or OptionalProto; nothing for any other message. In a TensorProto their tensors'
+// field would hold a segment, which no exporter writes.
+std::optional<NamedTensor> read_holder(std::string_view message,
+                                       const TakesOneTensor& takes_one_tensor) {
+  if (is_empty_holder(message)) {
+    throw usage_error("this is an empty sequence or optional, and nnlap needs a tensor in it")
+        .with_hint("save a sequence with at least one tensor; leave an empty optional out");
+  }
   std::vector<Tensor> tensors;
   onnx::for_each_field(message, [&](const onnx::Field& field) {
-    if (field.number == kTensorsField) tensors.push_back(decode(parse(field.bytes)));
+    if (field.number == kHolderTensorsField) tensors.push_back(decode(parse(field.bytes)));
   });
   if (tensors.empty()) return std::nullopt;
+  const std::string name(onnx::find_field(message, kHolderNameField).bytes);
+  if (tensors.size() == 1 && takes_one_tensor && takes_one_tensor(name))
+    return NamedTensor{name, HeldTensor(std::move(tensors.front()))};
   if (!can_stack(tensors))
     throw usage_error(
         "the tensors of this sequence differ in shape or type, and nnlap stacks them");
-  return NamedTensor{std::string(onnx::find_field(message, kNameField).bytes),
-                     HeldTensor(stack(tensors))};
+  return NamedTensor{name, HeldTensor(stack(tensors))};
 }
 
 bool is_message(std::string_view bytes) {
@@ -63,11 +85,11 @@ bool is_message(std::string_view bytes) {
 
 }  // namespace
 
-NamedTensor read_tensor_proto(const fs::path& path) {
+NamedTensor read_tensor_proto(const fs::path& path, const TakesOneTensor& takes_one_tensor) {
   const MappedFile file(path);
   const std::string_view message = as_text(file.bytes());
-  if (auto sequence = is_message(message) ? read_sequence_proto(message) : std::nullopt)
-    return std::move(*sequence);
+  if (auto held = is_message(message) ? read_holder(message, takes_one_tensor) : std::nullopt)
+    return std::move(*held);
   const onnx::TensorProto proto = parse(message);
   return {proto.name(), HeldTensor(decode(proto))};
 }
@@ -76,11 +98,13 @@ bool is_test_data_set(const fs::path& folder) {
   return exists(folder / member_name("input", 0)) || exists(folder / member_name("output", 0));
 }
 
-TensorList read_test_data_set(const fs::path& folder, std::string_view side) {
+TensorList read_test_data_set(const fs::path& folder, std::string_view side,
+                              const TakesOneTensor& takes_one_tensor) {
   TensorList tensors;
   for (std::string name = member_name(side, 0); exists(folder / name);
        name = member_name(side, tensors.size())) {
-    tensors.push_back(in_context(name, [&] { return read_tensor_proto(folder / name); }));
+    tensors.push_back(
+        in_context(name, [&] { return read_tensor_proto(folder / name, takes_one_tensor); }));
   }
   return tensors;
 }
