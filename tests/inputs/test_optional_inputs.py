@@ -150,7 +150,8 @@ def test_a_sequence_of_unequal_tensors_comes_out_end_to_end():
         "(float[3] x) => (seq(float[N]) parts) { parts = SplitToSequence(x, size) }",
         size=np.array(2),
     )
-    assert outputs(model, "-i", "1,2,3") == {"parts": [1, 2, 3]}
+    assert run(model, "-i", "1,2,3", "--dump", "out.npz")["check"]["status"] == "unchecked"
+    assert np.load("out.npz")["parts"].tolist() == [1, 2, 3]
 
 
 @pytest.fixture
