@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 TYPES = {
     "float32": schema.TensorType.FLOAT32,
     "float16": schema.TensorType.FLOAT16,
+    "complex64": schema.TensorType.COMPLEX64,
     "int8": schema.TensorType.INT8,
     "uint8": schema.TensorType.UINT8,
     "int32": schema.TensorType.INT32,

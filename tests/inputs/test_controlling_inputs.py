@@ -33,6 +33,12 @@ LENGTHS = {
         ruler = Range(zero, longest, one) {MASKED}""",
     "the range was folded": f"ruler = Identity(folded) {MASKED}",
     "a slice's end": "longest = ReduceMax(n) y = Slice(x, first, longest, second)",
+    "sorted first, as for packing": f"""rows = Shape(n) m, order = TopK(n, rows)
+        {STEPS} {MASKED.replace("(n,", "(m,")}""",
+    "only its remainder is used": f"m = Mod(n, end) {STEPS} {MASKED.replace('(n,', '(m,')}",
+    "and its remainder ends another slice": f"""{STEPS} {MASKED.replace("y =", "z =")}
+        odd = Mod(n, two) most = ReduceMax(odd) pad = Slice(ones, first, most)
+        sum = ReduceSum(pad) y = Add(z, sum)""",
     "reversed": "y = ReverseSequence<batch_axis = 0, time_axis = 1>(x, n)",
     "and the last step's index": f"""{STEPS} {MASKED.replace("y =", "z =")}
         last = Sub(column, one) y = GatherElements<axis = 1>(z, last)""",

@@ -78,6 +78,17 @@ def test_tflite_indices_span_what_a_convolution_leaves():
     assert set(made(models.save(writer), "--shape", "x=1x41x8x2")[1]["i"]) == set(range(19))
 
 
+def test_the_ids_of_graphs_rise_through_as_many_as_they_make():
+    model = model_of(
+        "float[N] x, int64[N] i",
+        """most = ReduceMax(i) graphs = Add(most, second) blank = ConstantOfShape(graphs)
+           y = ScatterElements<reduction = "add">(blank, i, x)""",
+    )
+    ids = made(model, "--dim", "N=200")[1]["i"].tolist()
+    assert ids == sorted(ids)
+    assert len(set(ids)) > 10
+
+
 def test_indices_into_a_table_of_unknown_size_are_owned_up_to():
     model = model_of("float[30] x, int64[5] i", "rows, a, b, c = Unique(x) y = Gather(rows, i)")
     assert "(assuming --input i=0)" in headline(model)

@@ -75,6 +75,7 @@ class Chooser {
   Choice choose() const {
     const Kind traced = traced_kind();
     InputRole role{.kind = named_kind(traced).value_or(traced), .steered = steered_};
+    if (role.kind == Kind::kUnknownInteger && may_be_size()) role.kind = Kind::kSize;
     if (role.kind == Kind::kSampleRate) {
       role.values = {kSampleRate};
     } else if (role.kind == Kind::kLength && traced != Kind::kLength) {
@@ -115,6 +116,16 @@ class Chooser {
     return row_size() * rows <= kMostKeptElements;
   }
 
+  // What it does is unknown, so its value is at least named as an assumption.
+  bool may_be_size() const {
+    constexpr double kMostAxes = 8;
+    return all_.obscure && steered_.empty() && has_few() &&
+           (known_->rank(id_) <= 1 || known_->count(id_) <= kMostAxes);
+  }
+
+  // The table has as many rows as the indices ask for, as in pooling by the ids of graphs.
+  bool are_segment_ids() const { return all_.sizes_table && all_.blind && !all_.shaped; }
+
   Kind traced_kind() const {
     const ElementType type = spec_->type;
     if (type == ElementType::kBool)
@@ -125,7 +136,7 @@ class Chooser {
     if (all_.force > Force::kHint || (all_.force != Force::kNone && !all_.indexes)) {
       if (const auto kind = controlling_kind(wide_integer)) return *kind;
     }
-    if (all_.indexes) return all_.sorted ? Kind::kSortedIndex : Kind::kIndex;
+    if (all_.indexes) return all_.sorted || are_segment_ids() ? Kind::kSortedIndex : Kind::kIndex;
     return wide_integer ? Kind::kUnknownInteger : Kind::kData;
   }
 
@@ -149,7 +160,8 @@ class Chooser {
     const bool real = is_float(spec_->type);
     if (!has_few() || (all_.kind == Kind::kThreshold && !real)) return false;
     if (all_.force > Force::kHint) return true;
-    return (is_beside_data() || !real) && (all_.force == Force::kHint || !steered_.empty());
+    // Features are compared with one another too, and are no setting unless they steer the work.
+    return (is_beside_data() || !real) && !steered_.empty();
   }
 
   bool has_one_for_each_row() const {
@@ -161,6 +173,8 @@ class Chooser {
       return wide_integer && !all_.indexes && all_.force > Force::kHint
                  ? std::optional(Kind::kPosition)
                  : std::nullopt;
+    // It counts back from the end.
+    if (all_.value < 0 && !is_float(spec_->type)) return Kind::kSize;
     const bool is_related = is_known(all_.value) || !sequence_axes().empty();
     if (!is_float(spec_->type)) return is_related ? Kind::kLength : Kind::kSize;
     if (partner_.empty() && (all_.slack != 0 || !has_few())) return std::nullopt;
@@ -251,14 +265,27 @@ class Chooser {
       if (is_known(axis)) value = axis;
     } else if (wish.kind == Kind::kSize && wish.force == Force::kOpen) {
       value = guess_size(wish);
+    } else if (wish.force == Force::kStart && wish.ends_prefix) {
+      // At either end of the sequence, one of the two parts would be empty.
+      value = std::max(std::floor(wish.high / 2), 1.0);
     }
+    // A negative bound of a slice would count from the end.
+    if (value < 0 && wish.force == Force::kStart) value = 0;
+    if (value < 0 && wish.kind == Kind::kLength && is_integer(spec_->type)) value = 1;
     value = std::min(std::max(std::isfinite(value) ? value : 1, wish.low), wish.high);
-    return is_integer(spec_->type) ? std::round(value) : value;
+    if (is_integer(spec_->type)) value = std::round(value);
+    return value == 0 ? 0 : value;  // Never -0.
   }
 
   // The indices of one table serve another of unknown size, if both count the model's own data.
   void add_tables(InputRole& role) const {
     if (!all_.indexes && role.kind == Kind::kPosition) return;
+    if (role.kind == Kind::kSortedIndex && are_segment_ids()) {
+      const double segments = std::ceil(known_->count(id_) / kRowsInSegment);
+      role.values = {0};
+      role.table_sizes = {std::max<std::int64_t>(whole(std::min(segments, all_.high + 1)), 1)};
+      return;
+    }
     if (all_.blind && !all_.shaped) {
       if (role.kind == Kind::kPosition) role.table_sizes = {1};
       return;

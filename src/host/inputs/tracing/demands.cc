@@ -1,4 +1,4 @@
-// The operators that take a length, a size, a scale or a threshold, and the values that suit them.
+// The operators that take a length or a size, and the values that suit them.
 // docs/tensors.md lists the likely ones.
 
 #include <algorithm>
@@ -18,22 +18,13 @@ constexpr double kLikelySide = 512;
 constexpr double kLikelyCount = 64;
 constexpr double kLikelyTurns = 16;
 constexpr double kLikelyTop = 10;
-constexpr double kLikelyBoxes = 100;
-constexpr double kLikelyThreshold = 0.5;
-constexpr double kLikelyScore = 0.25;
-
-// Strong noise makes the work differ from run to run, and in a voice it draws the sounds out.
-constexpr double kLikelyNoise = 0.3;
 
 // A guess keeps a tensor within these numbers of elements.
 constexpr double kMostResized = 0x1p25;
 constexpr double kMostFilled = 0x1p20;
 
-Wish likely_size(double size) { return {Kind::kSize, Force::kLikely, size}; }
 Wish exact_size(double size) { return {Kind::kSize, Force::kExact, size}; }
 Wish open_size(double size = kLikelyCount) { return {Kind::kSize, Force::kOpen, size}; }
-Wish hint(Kind kind, double value) { return {kind, Force::kHint, value}; }
-Wish faint(Kind kind, double value) { return {kind, Force::kFaint, value}; }
 
 template <typename WishAt>
 void ask_each_column(const Use& use, std::size_t operand, const WishAt& wish_at) {
@@ -104,8 +95,10 @@ void slice_between(const Use& use) {
     return start;
   });
   ask_each_column(use, 2, [&](std::int64_t column) {
-    return length_within(extent(column),
-                         use.lineage.descent_of(use.op.input(0)) != Descent::kConstants);
+    Wish end = length_within(extent(column),
+                             use.lineage.descent_of(use.op.input(0)) != Descent::kConstants);
+    end.ends_prefix = !use.is_open(1) || is_settled(use, 1, column);
+    return end;
   });
   ask_each_column(use, 3,
                   [](std::int64_t column) { return exact_size(static_cast<double>(column)); });
@@ -138,32 +131,92 @@ void fill_shape(const Use& use) {
   });
 }
 
-// Shares the elements out among the sizes that are open: evenly for a square, or else as the
-// operand has them.
-void reshape_to(const Use& use) {
+// The shorter side of the grid of so many cells that is nearest to a square.
+double squarest_side(double cells) {
+  double side = std::floor(std::sqrt(std::min(cells, kMostResized)));
+  while (side > 1 && std::fmod(cells, side) != 0) --side;
+  return side;
+}
+
+// The cells of the grid whose sides are a Reshape's two open sizes; unknown if they are no grid.
+double grid_cells(const Use& use, double left, bool has_rest) {
   const auto columns = static_cast<std::int64_t>(use.columns(1));
+  const std::int64_t rank = use.known.rank(use.op.input(0));
+  if (count_unsettled(use, 1) != 2 || rank == columns) return kUnknown;
+  std::int64_t first = 0;
+  while (is_settled(use, 1, first)) ++first;
+  if (!has_rest) return use.size(0, first) * use.size(0, first + 1) == left ? kUnknown : left;
+  // Beside a size of -1, the sides can only be told if they take the place of one axis.
+  const bool unfolds = first > 0 && columns > rank && !is_settled(use, 1, first + 1);
+  return unfolds && std::fmod(left, use.size(0, first)) == 0 ? use.size(0, first) : kUnknown;
+}
+
+// Shares the elements out among the sizes that are open: evenly for a grid, or else as the operand
+// has them.
+void reshape_to(const Use& use) {
   double left = use.known.count(use.op.input(0));
   bool has_rest = false;
-  for (std::int64_t column = 0; column < columns; ++column) {
+  for (std::int64_t column = 0; std::cmp_less(column, use.columns(1)); ++column) {
     const double size = use.known.element(use.op.input(1), column);
     has_rest |= size < 0;
     if (size >= 0) left /= size == 0 ? use.size(0, column) : size;
   }
+  const double cells = grid_cells(use, left, has_rest);
+  if (is_known(cells)) {
+    left = cells;
+    has_rest = false;
+  }
   std::int64_t open = count_unsettled(use, 1);
-  const bool same_rank = use.known.rank(use.op.input(0)) == columns;
   ask_each_column(use, 1, [&](std::int64_t column) {
     if (is_settled(use, 1, column)) return Wish{};
     if (!std::isfinite(left)) return hint(Kind::kSize, 1);
     const auto divides = [&](double size) { return size >= 1 && std::fmod(left, size) == 0; };
-    const bool square = open == 2 && !same_rank && !has_rest;
     const std::array sizes{
         use.known.size(use.output(), column), --open == 0 && !has_rest ? left : kUnknown,
-        square && std::fmod(std::sqrt(left), 1) == 0 ? std::sqrt(left) : kUnknown,
+        is_known(cells) ? use.guess({squarest_side(cells), use.size(0, column)}) : kUnknown,
         use.size(0, column)};
     const auto* const found = std::ranges::find_if(sizes, divides);
     const double size = found == sizes.end() ? 1 : *found;
     left /= size;
     return exact_size(size);
+  });
+}
+
+// The sizes are those of the axes that the operator names, or else of the last ones.
+void keep_extents(const Use& use) {
+  const Numbers axes = use.known.list(use.op, "axes", kNoValue);
+  const auto columns = static_cast<std::int64_t>(use.columns(1));
+  ask_each_column(use, 1, [&](std::int64_t column) {
+    const double own =
+        use.size(0, column < std::ssize(axes) ? whole(axes[column]) : column - columns);
+    return is_known(own) ? likely_size(own) : open_size();
+  });
+}
+
+// The shape is that of a batch of images, with one for each matrix.
+void span_grid(const Use& use) {
+  ask_each_column(use, 1, [&](std::int64_t column) {
+    if (column >= 2) return open_size();
+    return likely_size(column == 0 ? use.guess({use.size(0, 0)}) : 1);
+  });
+}
+
+// The image is as large as the blocks cover, if they lie in a grid.
+void fold_blocks(const Use& use) {
+  const double blocks = use.size(0, -1);
+  const auto sides = static_cast<std::int64_t>(use.columns(1));
+  const auto setting = [&](std::string_view name, std::int64_t index, double usual) {
+    const Numbers numbers = use.known.list(use.op, name, kNoValue);
+    return index < std::ssize(numbers) ? numbers[index] : usual;
+  };
+  ask_each_column(use, 1, [&](std::int64_t column) {
+    const double rows = sides == 2 ? squarest_side(blocks) : 1;
+    const double along = column + 1 == sides ? blocks / rows : rows;
+    const double block = use.known.element(use.op.input(2), column);
+    const double size = ((along - 1) * setting("strides", column, 1)) +
+                        ((block - 1) * setting("dilations", column, 1)) + 1 -
+                        setting("pads", column, 0) - setting("pads", column + sides, 0);
+    return size >= 1 ? exact_size(size) : hint(Kind::kSize, 1);
   });
 }
 
@@ -266,78 +319,6 @@ void repeat(const Use& use) {
     use.ask(operand, {likely_size(kLikelyTurns)});
 }
 
-// Scales, thresholds and flags.
-
-void suppress(const Use& use) {
-  use.ask(2, {likely_size(kLikelyBoxes)});
-  use.ask(3, {{Kind::kThreshold, Force::kLikely, kLikelyThreshold}});
-  use.ask(4, {{Kind::kThreshold, Force::kLikely, kLikelyScore}});
-  use.ask(5, {{Kind::kScale, Force::kLikely, 0}});
-}
-
-void branch(const Use& use) { use.ask(0, {faint(Kind::kFlag, 1)}); }
-
-// Whether the operand has a few elements, which apply to all those of the other operand.
-bool is_applied(const Use& use, std::size_t operand) {
-  constexpr double kMostApplied = 4;
-  const ValueId other = use.op.input(1 - operand);
-  const double count = use.known.count(use.op.input(operand));
-  const double others = use.known.count(other);
-  if (count > kMostApplied || !is_known(count) || others < count) return false;
-  return others != count || (count == 1 && use.lineage.descent_of(other) != Descent::kConstants);
-}
-
-void scale_by(const Use& use) {
-  for (const std::size_t operand : {0, 1}) {
-    const ValueId other = use.op.input(1 - operand);
-    if (other != kNoValue && is_applied(use, operand))
-      use.ask(operand, {faint(Kind::kScale, use.lineage.noise[other] ? kLikelyNoise : 1)});
-  }
-}
-
-// Scores are also compared by the sign of their difference from a threshold.
-void subtract(const Use& use) {
-  const ValueId term = use.op.input(1);
-  if (use.known.count(term) == 1 && is_float(use.known.type(term)) && is_applied(use, 1))
-    use.ask(1, {faint(Kind::kThreshold, kLikelyThreshold)});
-}
-
-// An exporter may have folded a ruler into a constant, whose elements are too many to be seen.
-std::optional<double> ruler_against(const Use& use, std::size_t operand) {
-  const ValueId other = use.op.input(1 - operand);
-  if (const auto ruler = use.sequences.ruler(other)) return ruler;
-  const auto marks = use.known.contents(other);
-  const auto skips = [](double mark, double next) { return next != mark + 1; };
-  if (use.is_open(1 - operand) || std::ranges::adjacent_find(marks, skips) != marks.end())
-    return std::nullopt;
-  for (std::int64_t axis = -1; axis >= -use.known.rank(other); --axis) {
-    const double extent = use.known.size(other, axis);
-    if (extent > 1) return use.size(operand, axis) > 1 ? std::nullopt : std::optional(extent);
-  }
-  return std::nullopt;
-}
-
-Wish wish_in_comparison(const Use& use, std::size_t operand) {
-  const bool equality = use.op.type == "Equal";
-  if (const auto ruler = ruler_against(use, operand))
-    return equality ? Wish::index(*ruler, true) : Wish::length(*ruler, 1);
-  const ValueId other = use.op.input(1 - operand);
-  if (!use.is_open(1 - operand) && use.known.count(other) == 1)
-    return faint(Kind::kFlag, equality ? use.guess({use.known.element(other)}) : 1);
-  return !equality && is_applied(use, operand) ? hint(Kind::kThreshold, kLikelyThreshold) : Wish{};
-}
-
-void compare(const Use& use) {
-  const std::size_t greater = use.op.type.starts_with("Less") ? 1 : 0;
-  const Wish turns = merged(use.asked());
-  if (turns.kind == Kind::kSize && turns.force == Force::kLikely && use.op.type != "Equal" &&
-      use.known.count(use.output()) == 1 && !is_float(use.known.type(use.op.input(greater)))) {
-    use.ask(greater, {turns});
-    return;
-  }
-  for (const std::size_t operand : {0, 1}) use.ask(operand, {wish_in_comparison(use, operand)});
-}
-
 constexpr auto kDemandRules = std::to_array<WishRule>({
     {"GRU LSTM RNN com.microsoft:DynamicQuantizeLSTM", recur},
     {"ReverseSequence", reverse_rows},
@@ -352,7 +333,10 @@ constexpr auto kDemandRules = std::to_array<WishRule>({
     {"ConstantOfShape", fill_shape<0>},
     {"Expand", fill_shape<1>},
     {"Reshape", reshape_to},
-    {"Split", split_into},
+    {"Split SplitToSequence", split_into},
+    {"CenterCropPad RFFT2D", keep_extents},
+    {"AffineGrid", span_grid},
+    {"Col2Im", fold_blocks},
     {"Resize Upsample", resize_to},
     {"Tile", tile_by},
     {"Pad", pad_by},
@@ -362,11 +346,6 @@ constexpr auto kDemandRules = std::to_array<WishRule>({
     {"Segments", take_count<2>},
     {"STFT", transform_frames},
     {"Loop", repeat},
-    {"NonMaxSuppression", suppress},
-    {"If IF", branch},
-    {"Div Mul Pow", scale_by},
-    {"Sub", subtract},
-    {"Equal Greater GreaterOrEqual Less LessOrEqual", compare},
 });
 
 }  // namespace

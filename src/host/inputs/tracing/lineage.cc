@@ -17,7 +17,9 @@ constexpr auto kSteerings = std::to_array<Steering>({
     {"BlackmanWindow ConstantOfShape HammingWindow HannWindow If IF NonZero StringSplit Unique "
      "WHERE com.microsoft:Tokenizer",
      "0"},
-    {"Compress DFT Expand OneHot Pad Tile TopK Upsample", "1"},
+    {"AffineGrid CenterCropPad Col2Im Compress DFT Expand MaxRoiPool OneHot Pad RFFT2D Tile TopK "
+     "Upsample",
+     "1"},
     {"Loop Range", "012"},
     {"NonMaxSuppression", "01234"},
     {"TFLite_Detection_PostProcess", "01"},
@@ -62,6 +64,8 @@ class SteeringSearch {
     if (op.type == "Slice") return extent_operands(op);
     if (op.type == "Segments") return {op.inputs.empty() ? kNoValue : op.inputs.back()};
     if (op.type == "Resize" && op.inputs.size() == 2) return {op.input(1)};
+    // Without a ratio, a box is sampled about once for each of its pixels.
+    if (op.type == "RoiAlign" && op.integer("sampling_ratio", 0) <= 0) return {op.input(1)};
     std::vector<ValueId> operands;
     if (const Steering* const steering = steerings.find(op)) {
       for (const char digit : steering->operands) operands.push_back(op.input(digit - '0'));

@@ -50,7 +50,6 @@ void one_hot(const Use& use) {
 
 // Without a number of segments, the ids must rise by no more than 1 at a time.
 void into_segments(const Use& use) {
-  constexpr double kRowsInSegment = 4;
   const bool counted = use.op.input(2) != kNoValue;
   Wish wish = Wish::index(
       counted ? use.known.element(use.op.input(2)) : std::ceil(use.size(1, 0) / kRowsInSegment),

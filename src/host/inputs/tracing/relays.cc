@@ -101,9 +101,21 @@ void pass_joined(const Use& use) {
 // What suits the extreme need not suit the rest: the largest of many indices often sets a size.
 void pass_extreme(const Use& use) {
   Wish wish = merged(use.asked());
+  wish.sizes_table |=
+      wish.kind == Kind::kSize && wish.force > Force::kHint && use.op.type == "ReduceMax";
   if (wish.force <= Force::kHint) wish.force = Force::kNone;
   wish.force = std::min(wish.force, Force::kHint);
   use.ask(0, {wish});
+}
+
+// Many numbers leave the same remainder, so any other wish for the dividend comes first.
+void pass_remainder(const Use& use) {
+  Wishes wishes = use.asked();
+  for (Wish& wish : wishes) {
+    wish.force = std::min(wish.force, Force::kHint);
+    if (!wish.indexes) wish = wish.unbounded();
+  }
+  use.ask(0, std::move(wishes));
 }
 
 // Elements whose sum must be their number are a mask.
@@ -176,34 +188,65 @@ Wish undo_product(const Use& use, std::size_t operand, const Wish& wish, double 
   return wish.undone(divides ? 1 / other : other, 0);
 }
 
+// Whether an index's bounds may follow from the other operand's elements. Of two inputs that make
+// an index together only one is bounded, because the check draws all indices anew at once.
+bool is_bounded_by_other(const Use& use, std::size_t operand) {
+  const ValueId own = use.op.input(operand);
+  const double count = use.known.count(own);
+  const double others = use.known.count(use.op.input(1 - operand));
+  if (!use.is_open(1 - operand) || others < count) return true;
+  // A factor for each index is likelier to be their mask than an index itself.
+  if (use.op.type == "Mul" && others > 1) return false;
+  return !is_known(use.known.element(own));
+}
+
 template <Wish (*Undo)(const Use&, std::size_t, const Wish&, double)>
 void pass_computed(const Use& use) {
   for (const std::size_t operand : {0, 1}) {
     const ValueId other = use.op.input(1 - operand);
+    const bool bounded = is_bounded_by_other(use, operand);
     pass_undone(use, operand, use.known.contents(other).size(),
                 [&](const Wish& wish, std::size_t column) {
-                  return Undo(use, operand, wish, use.known.element(other, column));
+                  return Undo(use, operand, bounded ? wish : wish.unbounded(),
+                              use.known.element(other, column));
                 });
   }
 }
 
+bool holds_mask(const Use& use, std::size_t operand) {
+  const auto elements = use.known.contents(use.op.input(operand));
+  return use.is_open(operand) && elements.size() > 1 &&
+         std::ranges::all_of(elements, [](double element) { return element == 0 || element == 1; });
+}
+
+// A mask leaves each index as it is, or makes it 0.
+void pass_multiplied(const Use& use) {
+  if (!merged(use.asked()).indexes || holds_mask(use, 0) == holds_mask(use, 1))
+    return pass_computed<undo_product>(use);
+  const std::size_t mask = holds_mask(use, 0) ? 0 : 1;
+  use.ask(mask, {{Kind::kMask, Force::kExact, 1}});
+  use.ask(1 - mask, use.asked());
+}
+
 constexpr auto kRelayRules = std::to_array<WishRule>({
-    {"Abs Carried Cast CastLike Ceil Clip Expand Flatten Floor Identity Mod Pad Relu Reshape Round "
+    {"Abs Carried Cast CastLike Ceil Clip Expand Flatten Floor Identity Pad Relu Reshape Round "
      "Squeeze Tile Unsqueeze View",
      pass_to_first},
     {"And Either Max Min", pass_to_all<0>},
     {"Where", pass_to_all<1>},
-    {"GatherElements GatherND Part Transpose", pass_mixed},
+    {"GatherElements GatherND Part TopK Transpose", pass_mixed},
     {"Gather", pass_gathered},
     {"Slice", pass_sliced},
     {"Split", pass_split},
     {"Concat", pass_joined},
     {"ReduceMax ReduceMin", pass_extreme},
     {"ReduceSum", pass_summed},
+    {"Mod", pass_remainder},
     {"Neg", pass_negated},
     {"Reciprocal", pass_inverted},
     {"Add Sub", pass_computed<undo_sum>},
-    {"Div Mul", pass_computed<undo_product>},
+    {"Div", pass_computed<undo_product>},
+    {"Mul", pass_multiplied},
 });
 
 }  // namespace

@@ -100,6 +100,12 @@ class Translation {
     rename("ScatterND");
   }
 
+  // It takes (indices, shape, values, filler).
+  void densify() {
+    op_.inputs = {op_.input(0), op_.input(2), op_.input(1)};
+    scatter();
+  }
+
   // It takes sizes for ends, and a size of -1 reaches to the end.
   void slice() {
     const ValueId whole = emit("Equal", {op_.input(2), list(-1)});
@@ -262,6 +268,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR", "", &Translation::resize},
     {"SCATTER_ND", "", &Translation::scatter},
     {"SLICE", "", &Translation::slice},
+    {"SPARSE_TO_DENSE", "", &Translation::densify},
     {"SPLIT SPLIT_V", "", &Translation::split},
     {"STRIDED_SLICE", "", &Translation::strided_slice},
     {"TRANSPOSE", "", &Translation::transpose},

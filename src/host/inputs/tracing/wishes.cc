@@ -6,10 +6,40 @@
 #include <ranges>
 #include <tuple>
 
+#include "core/model/onnx/shape_inference.h"
+
 namespace nnlap::tracing {
+namespace {
+
+// Whether the output's shape is unknown for another reason than that an operand's is.
+bool hides_shape(const Operator& op, const Estimates& known) {
+  const auto has_shape = [&](ValueId id) { return id == kNoValue || is_known(known.count(id)); };
+  if (std::ranges::all_of(op.outputs, has_shape)) return false;
+  return onnx::find_rule(op.type) == nullptr || std::ranges::all_of(op.inputs, has_shape);
+}
+
+// Marks the operands that might be sizes: the few integers that an operator without a rule takes,
+// and all the small values that those follow from.
+void mark_obscure(const Survey& survey, const Operator& op, bool has_rule,
+                  std::vector<bool>& obscure) {
+  const Estimates& known = survey.estimates;
+  const bool passes = std::ranges::any_of(
+      op.outputs, [&](ValueId id) { return survey.lineage.follows_inputs(id) && obscure[id]; });
+  if (!passes && (has_rule || !hides_shape(op, known))) return;
+  for (const ValueId operand : op.inputs) {
+    if (known.count(operand) <= kMostKeptElements && (passes || !is_float(known.type(operand))))
+      obscure[operand] = true;
+  }
+}
+
+}  // namespace
 
 Wish Wish::length(double extent, double slack) {
-  return {Kind::kLength, is_known(extent) ? Force::kExact : Force::kSequence, extent, slack};
+  return {.kind = Kind::kLength,
+          .force = is_known(extent) ? Force::kExact : Force::kSequence,
+          .value = extent,
+          .slack = slack,
+          .ends_prefix = true};
 }
 
 Wish Wish::index(double rows, bool follows_shapes) {
@@ -30,6 +60,9 @@ void Wish::merge(const Wish& other) {
   sorted |= other.sorted;
   blind |= other.blind;
   shaped |= other.shaped;
+  ends_prefix |= other.ends_prefix;
+  sizes_table |= other.sizes_table;
+  obscure |= other.obscure;
 }
 
 Wish Wish::undone(double factor, double offset) const {
@@ -81,18 +114,28 @@ void Use::ask(std::size_t operand, Wishes wishes) const {
 std::vector<Wishes> find_wishes(const Survey& survey, std::size_t attempt) {
   using Rules = TypeIndex<WishRule>;
   static const std::array tables{Rules(lookup_rules()), Rules(demand_rules()),
-                                 Rules(relay_rules())};
+                                 Rules(threshold_rules()), Rules(relay_rules())};
   std::vector<Wishes> by_value(survey.outline.specs.size());
+  std::vector<bool> obscure(by_value.size());
   for (const Operator& op : std::views::reverse(survey.outline.operators)) {
     if (std::ranges::none_of(op.inputs,
                              [&](ValueId id) { return survey.lineage.follows_inputs(id); }))
       continue;
+    bool has_rule = false;
     for (const Rules& rules : tables) {
-      if (const WishRule* const rule = rules.find(op)) rule->apply({survey, op, attempt, by_value});
+      const WishRule* const rule = rules.find(op);
+      if (rule != nullptr) rule->apply({survey, op, attempt, by_value});
+      has_rule |= rule != nullptr;
     }
+    mark_obscure(survey, op, has_rule, obscure);
   }
   std::vector<Wishes> by_input;
-  for (const ValueId input : survey.outline.inputs) by_input.push_back(by_value[input]);
+  for (const ValueId input : survey.outline.inputs) {
+    Wishes& wishes = by_input.emplace_back(by_value[input]);
+    if (!obscure[input]) continue;
+    if (wishes.empty()) wishes.emplace_back();
+    wishes.front().obscure = true;
+  }
   return by_input;
 }
 

@@ -35,21 +35,27 @@ struct Wish {
   Wish undone(double factor, double offset) const;
 
   // This wish without the part that is about tables.
-  Wish unbounded() const { return {kind, force, value, slack, axis}; }
+  Wish unbounded() const { return {kind, force, value, slack, axis, ends_prefix}; }
 
   Kind kind = Kind::kData;
   Force force = Force::kNone;
   double value = kUnknown;
-  double slack = 0;       // How far rounding on the way may have moved `value`.
-  std::int64_t axis = 0;  // If negative: the axis of a shape that an open size is for.
+  double slack = 0;          // How far rounding on the way may have moved `value`.
+  std::int64_t axis = 0;     // If negative: the axis of a shape that an open size is for.
+  bool ends_prefix = false;  // It is a length that counts from the start of its sequence.
 
   double low = -kEndless;
   double high = kEndless;
   bool indexes = false;
   bool sorted = false;
-  bool blind = false;   // It indexes a table of unknown size.
-  bool shaped = false;  // It indexes a table whose size follows from the inputs' shapes.
+  bool blind = false;        // It indexes a table of unknown size.
+  bool shaped = false;       // It indexes a table whose size follows from the inputs' shapes.
+  bool sizes_table = false;  // The largest of the elements sets a size.
+  bool obscure = false;      // It may set the output's shape in an operator that has no rule.
 };
+
+inline Wish likely_size(double size) { return {Wish::Kind::kSize, Wish::Force::kLikely, size}; }
+inline Wish hint(Wish::Kind kind, double value) { return {kind, Wish::Force::kHint, value}; }
 
 // For each column of a value's last axis, or one for all of them. Empty if nothing is wished.
 using Wishes = std::vector<Wish>;
@@ -63,6 +69,9 @@ struct Survey {
   const Estimates& estimates;
   const Sequences& sequences;
 };
+
+// Where the ids themselves tell how many segments there are.
+inline constexpr double kRowsInSegment = 4;
 
 // Where a value can only be guessed, each attempt takes the next of the guesses, and the last
 // attempt takes the safest.
@@ -125,6 +134,7 @@ struct WishRule {
 // the wishes for their outputs on to their operands. An operator may have a rule of each kind.
 std::span<const WishRule> lookup_rules();
 std::span<const WishRule> demand_rules();
+std::span<const WishRule> threshold_rules();
 std::span<const WishRule> relay_rules();
 
 }  // namespace nnlap::tracing
