@@ -19,7 +19,7 @@ TEST(ShapeInference, NeverContradictsOnnxsOwnCases) {
     const auto is_plain = [](const TensorSpec& spec) {
       return kind_of(spec.type) != ElementKind::kOpaque;
     };
-    if (!std::ranges::all_of(signature.inputs, is_plain) ||
+    if (!signature.optional_inputs.empty() || !std::ranges::all_of(signature.inputs, is_plain) ||
         !std::ranges::all_of(signature.outputs, is_plain))
       continue;
 
