@@ -106,6 +106,10 @@ std::string elements_text(const InputRole& role, const TensorView& tensor) {
   return join(elements, ",");
 }
 
+bool masks_padding(const InputRole& role) {
+  return role.kind == Kind::kMask && role.values == std::vector{0.0};
+}
+
 Tensor random_words(const Shape& shape, Random& random) {
   constexpr int kLetters = 26;
   std::vector<std::string> words(element_count(shape), std::string(6, ' '));
@@ -120,7 +124,7 @@ Tensor random_words(const Shape& shape, Random& random) {
 Tensor generate(const InputRole& role, ElementType type, const Shape& shape, const Draw& draw) {
   Random random({draw.seed, draw.input, draw.sample});
   if (type == ElementType::kString) return random_words(shape, random);
-  if (type == ElementType::kBool) return constant(type, shape, 1);
+  if (type == ElementType::kBool) return constant(type, shape, masks_padding(role) ? 0 : 1);
   switch (role.kind) {
     case Kind::kData:
       break;
@@ -152,6 +156,7 @@ Tensor zeros(ElementType type, const Shape& shape) {
 std::string describe_generated(const InputRole& role, const TensorView& tensor) {
   const ElementType type = tensor.type;
   if (type == ElementType::kString) return "random words";
+  if (masks_padding(role)) return "a padding mask, with no padding";
   if (type == ElementType::kBool) return "all true";
   switch (role.kind) {
     case Kind::kData:

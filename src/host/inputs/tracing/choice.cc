@@ -84,6 +84,8 @@ class Chooser {
       for (const Wish& wish : *wishes_) role.values.push_back(value_for(wish));
     } else if (role.kind >= Kind::kIndex && role.kind <= Kind::kPosition) {
       add_tables(role);
+    } else if (is_padding_mask(role.kind)) {
+      role = {.kind = Kind::kMask, .values = {0}};
     }
     const bool sized = role.kind == Kind::kLength || role.kind == Kind::kSize;
     const bool bounded = !role.table_sizes.empty() && (all_.shaped || !all_.indexes);
@@ -114,6 +116,12 @@ class Chooser {
   bool has_few() const {
     const double rows = known_->rank(id_) == 1 ? known_->size(id_, 0) : 1;
     return row_size() * rows <= kMostKeptElements;
+  }
+
+  bool is_padding_mask(Kind kind) const {
+    const bool is_plain = kind == Kind::kUnknownInteger || spec_->type == ElementType::kBool;
+    const bool spans_tokens = known_->rank(id_) > 1 || known_->count(id_) > 1;
+    return (kind == Kind::kMask || (is_plain && spans_tokens)) && all_.keeps == 0;
   }
 
   // What it does is unknown, so its value is at least named as an assumption.

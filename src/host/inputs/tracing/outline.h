@@ -16,7 +16,7 @@
 //   2. lineage.h finds the values that follow from the inputs, and those that steer the work;
 //   3. estimates.h works forwards from the inputs' shapes to those of the other values;
 //   4. wishes.h works backwards, from the operators that need certain values (demands.cc,
-//      thresholds.cc, lookups.cc) through those that pass values on (relays.cc);
+//      thresholds.cc, masks.cc, lookups.cc) through those that pass values on (relays.cc);
 //   5. choice.h turns what reaches an input into its role.
 namespace nnlap::tracing {
 

@@ -118,14 +118,6 @@ void pass_remainder(const Use& use) {
   use.ask(0, std::move(wishes));
 }
 
-// Elements whose sum must be their number are a mask.
-void pass_summed(const Use& use) {
-  const Wish sum = merged(use.asked());
-  const double terms = use.known.count(use.op.input(0)) / use.known.count(use.output());
-  if (sum.kind == Kind::kLength && std::abs(sum.value - terms) <= sum.slack)
-    use.ask(0, {{Kind::kMask, Force::kExact, 1}});
-}
-
 template <typename Undo>
 void pass_undone(const Use& use, std::size_t operand, std::size_t columns, const Undo& undo) {
   const Wishes& asked = use.asked();
@@ -240,7 +232,6 @@ constexpr auto kRelayRules = std::to_array<WishRule>({
     {"Split", pass_split},
     {"Concat", pass_joined},
     {"ReduceMax ReduceMin", pass_extreme},
-    {"ReduceSum", pass_summed},
     {"Mod", pass_remainder},
     {"Neg", pass_negated},
     {"Reciprocal", pass_inverted},

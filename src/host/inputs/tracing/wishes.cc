@@ -61,6 +61,7 @@ void Wish::merge(const Wish& other) {
   blind |= other.blind;
   shaped |= other.shaped;
   ends_prefix |= other.ends_prefix;
+  keeps = std::fmax(keeps, other.keeps);
   sizes_table |= other.sizes_table;
   obscure |= other.obscure;
 }
@@ -70,6 +71,7 @@ Wish Wish::undone(double factor, double offset) const {
   const auto undo = [&](double number) { return (number - offset) / factor; };
   Wish wish = *this;
   wish.value = undo(value);
+  wish.keeps = undo(keeps);
   std::tie(wish.low, wish.high) = std::minmax({undo(low), undo(high)});
   if (std::abs(factor) != 1) wish.slack = (slack + 1) / std::abs(factor);
   return wish;
@@ -114,7 +116,8 @@ void Use::ask(std::size_t operand, Wishes wishes) const {
 std::vector<Wishes> find_wishes(const Survey& survey, std::size_t attempt) {
   using Rules = TypeIndex<WishRule>;
   static const std::array tables{Rules(lookup_rules()), Rules(demand_rules()),
-                                 Rules(threshold_rules()), Rules(relay_rules())};
+                                 Rules(threshold_rules()), Rules(mask_rules()),
+                                 Rules(relay_rules())};
   std::vector<Wishes> by_value(survey.outline.specs.size());
   std::vector<bool> obscure(by_value.size());
   for (const Operator& op : std::views::reverse(survey.outline.operators)) {

@@ -35,7 +35,7 @@ struct Wish {
   Wish undone(double factor, double offset) const;
 
   // This wish without the part that is about tables.
-  Wish unbounded() const { return {kind, force, value, slack, axis, ends_prefix}; }
+  Wish unbounded() const { return {kind, force, value, slack, axis, ends_prefix, keeps}; }
 
   Kind kind = Kind::kData;
   Force force = Force::kNone;
@@ -43,6 +43,7 @@ struct Wish {
   double slack = 0;          // How far rounding on the way may have moved `value`.
   std::int64_t axis = 0;     // If negative: the axis of a shape that an open size is for.
   bool ends_prefix = false;  // It is a length that counts from the start of its sequence.
+  double keeps = kUnknown;   // Of a mask: the element that leaves the data in.
 
   double low = -kEndless;
   double high = kEndless;
@@ -135,6 +136,7 @@ struct WishRule {
 std::span<const WishRule> lookup_rules();
 std::span<const WishRule> demand_rules();
 std::span<const WishRule> threshold_rules();
+std::span<const WishRule> mask_rules();
 std::span<const WishRule> relay_rules();
 
 }  // namespace nnlap::tracing
