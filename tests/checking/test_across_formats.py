@@ -151,6 +151,59 @@ def test_the_compiled_program_is_the_one_blamed_though_it_comes_first():
     assert statuses(*files) == ["differs", "pass", "pass"]
 
 
+@pytest.mark.parametrize(
+    ("inputs", "outputs"),
+    [("input1 input2", "d s"), ("a b", "output1 output2"), ("input1 x", "output1 y")],
+)
+def test_a_programs_ports_pair_off_by_their_order(inputs, outputs):
+    (a, b), (d, s) = inputs.split(), outputs.split()
+    model = models.onnx_model(
+        f"""(float[2] {a}, float[2] {b}) => (float[2] {d}, float[2] {s})
+            {{ {d} = Sub({a}, {b}) {s} = Add({a}, {b}) }}"""
+    )
+    assert statuses(pte.program("methods"), model) == ["pass", "pass"]
+
+
+def test_numbered_ports_pair_off_by_their_numbers():
+    writer = TfliteWriter()
+    a, b = (writer.tensor([2], name=f"args_{i}") for i in range(2))
+    d = writer.operator("SUB", [a, b], writer.tensor([2], name="output_0"), "SubOptions")
+    s = writer.operator("ADD", [a, b], writer.tensor([2], name="output_1"), "AddOptions")
+    writer.end_graph([b, a], [s, d])
+    assert statuses(pte.program("methods"), models.save(writer)) == ["pass", "pass"]
+
+
+def test_a_programs_output_may_be_as_fixed_as_the_references():
+    model = models.onnx_model(
+        """(float[n,3] x) => (float[n,3] y, int64 rows)
+           { y = Add(x, x) shape = Shape(x) rows = Gather(shape, zero) }""",
+        zero=np.array(0),
+    )
+    assert statuses(pte.program("methods"), model, "--signature", "rows") == ["pass", "pass"]
+
+
+def free_sides(shape):
+    """One convolution of three channels, as ONNX with free sides and as TFLite of this shape."""
+    graph = "(float[1,3,h,w] x) => (float[1,4,?,?] y) { y = Conv(x, kernel) }"
+    writer = TfliteWriter()
+    x = writer.tensor(shape)
+    operands = [x, writer.constant(KERNEL.transpose(0, 2, 3, 1)), writer.constant(np.zeros(4, "f"))]
+    y = writer.tensor([1, *(max(size - 2, -1) for size in shape[1:3]), 4])
+    options = {"padding": schema.Padding.VALID, "strideW": 1, "strideH": 1}
+    writer.end_graph([x], [writer.operator("CONV_2D", operands, y, "Conv2DOptions", **options)])
+    return [models.onnx_model(graph, kernel=KERNEL), models.save(writer)]
+
+
+@pytest.mark.parametrize(("height", "width"), [(9, 3), (3, 9), (3, 3)])
+def test_a_side_that_is_as_long_as_the_channels_is_not_taken_for_them(height, width):
+    sides = ["--dim", f"h={height}", "--dim", f"w={width}"]
+    assert statuses(*free_sides([1, -1, -1, 3]), *sides) == ["pass", "pass"]
+
+
+def test_channels_move_towards_the_fixed_axis():
+    assert statuses(*free_sides([1, 9, 3, 3])[::-1]) == ["pass", "pass"]
+
+
 def embedders(table=TABLE):
     """The .tflite takes i32, and has lost the name that marks the mask."""
     graph = """(int64[1,6] ids, int64[1,6] attention_mask) => (float[1,6,4] y) {

@@ -1,10 +1,12 @@
 #include "host/inputs/counterparts.h"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
+#include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/quantized.h"
-#include "host/inputs/channels.h"
 
 namespace nnlap {
 namespace {
@@ -27,12 +29,28 @@ bool correspond(const TensorSpec& a, const TensorSpec& b) {
 }
 
 // A compiled model does not say which axes of its bound are free. That of the channels seldom is.
-std::optional<ChannelMove> move_for_input(const Shape& shape, const TensorSpec& spec) {
+Shape likely_shape(const TensorSpec& spec) {
   constexpr std::size_t kRankOfImage = 4;
-  if (spec.bound && spec.bound->size() >= kRankOfImage) {
-    Shape likely = *spec.shape;
-    likely[1] = (*spec.bound)[1];
-    if (const auto move = find_channel_move(shape, likely)) return move;
+  Shape shape = spec.shape.value_or(Shape{});
+  if (spec.bound && shape.size() >= kRankOfImage) shape[1] = (*spec.bound)[1];
+  return shape;
+}
+
+// The move that takes channels to the port's fixed end. kNone if neither end is fixed, or both.
+ChannelMove move_towards(const TensorSpec& spec) {
+  const Shape shape = likely_shape(spec);
+  if (shape.size() < 2 || (shape[1] == kFreeDimension) == (shape.back() == kFreeDimension))
+    return ChannelMove::kNone;
+  return shape[1] == kFreeDimension ? ChannelMove::kToLast : ChannelMove::kToFirst;
+}
+
+std::optional<ChannelMove> move_for_input(const Shape& shape, const TensorSpec& source,
+                                          const TensorSpec& spec) {
+  if (spec.shape && size_of(spec.type) != 0) {
+    const Shape likely = likely_shape(spec);
+    const bool may_stay = find_channel_move(shape, likely) == ChannelMove::kNone;
+    const ChannelMove first = may_stay ? likely_move(source, spec) : move_towards(spec);
+    if (const auto move = find_channel_move(shape, likely, first)) return move;
   }
   return move_to_suit(shape, spec);
 }
@@ -45,10 +63,43 @@ std::string_view stem_of(std::string_view name) {
   return name;
 }
 
+// The ports in the order of their numbers, if they are named as input_1 and input_2 are.
+std::optional<Pairing> series_of(std::span<const TensorSpec> ports,
+                                 std::string_view (*part_of)(std::string_view)) {
+  std::map<std::int64_t, std::size_t> by_number;
+  std::set<std::string_view> words;
+  for (std::size_t i = 0; i < ports.size(); ++i) {
+    const std::string_view name = part_of(ports[i].name);
+    const std::size_t digits = name.find_last_not_of("0123456789") + 1;
+    words.insert(name.substr(0, digits));
+    if (const auto number = parse_integer(name.substr(digits))) by_number.emplace(*number, i);
+  }
+  if (words.size() != 1 || by_number.size() != ports.size()) return std::nullopt;
+  // Exporters also number tensors by where they stand in the graph, which tells nothing.
+  const std::int64_t first = by_number.begin()->first;
+  if (first > 1 || by_number.rbegin()->first - first >= std::ssize(ports)) return std::nullopt;
+  Pairing order;
+  for (const auto& [number, port] : by_number) order.push_back(port);
+  return order;
+}
+
+std::optional<Pairing> series_of(std::span<const TensorSpec> ports) {
+  const auto series = series_of(ports, [](std::string_view name) { return name; });
+  return series ? series : series_of(ports, stem_of);
+}
+
+// A series may count from 0 or from 1, so its names tell only its order.
 Pairing pair_by_name_or_order(std::span<const TensorSpec> ours,
                               std::span<const TensorSpec> theirs) {
+  const auto our_series = series_of(ours);
+  const auto their_series = series_of(theirs);
   const std::size_t none = theirs.size();
   Pairing pairing(ours.size(), none);
+  if (our_series || their_series) {
+    for (std::size_t k = 0; k < ours.size(); ++k)
+      pairing[our_series ? (*our_series)[k] : k] = their_series ? (*their_series)[k] : k;
+    return pairing;
+  }
   std::vector<bool> taken(theirs.size());
   const auto pair_where = [&](const auto& match) {
     for (std::size_t i = 0; i < ours.size(); ++i) {
@@ -104,6 +155,12 @@ bool hold_the_same(const TensorSpec& a, const TensorSpec& b) {
   return types_correspond(a, b) && move_to_suit(a.shape, b) == ChannelMove::kNone;
 }
 
+ChannelMove likely_move(const TensorSpec& from, const TensorSpec& to) {
+  const ChannelMove back = move_towards(from);
+  const ChannelMove forth = move_towards(to);
+  return back == ChannelMove::kNone || back == forth ? ChannelMove::kNone : forth;
+}
+
 std::optional<Pairing> find_counterparts(std::span<const TensorSpec> ours,
                                          std::span<const TensorSpec> theirs) {
   if (ours.size() != theirs.size()) return std::nullopt;
@@ -135,7 +192,7 @@ std::optional<InputSet> adopt_inputs(const Interface& ours, const Interface& the
       adopted.origins[i].detail = "another model's, converted";
     for (std::size_t sample = 0; sample < inputs.samples.size(); ++sample) {
       const HeldTensor& tensor = inputs.samples[sample][source];
-      const auto move = move_for_input(tensor->shape, spec);
+      const auto move = move_for_input(tensor->shape, theirs.inputs[source], spec);
       if (!move) return std::nullopt;
       if (move != ChannelMove::kNone) adopted.origins[i].detail = "another model's, transposed";
       adopted.samples[sample][i] =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/inputs/channels.h"
 #include "host/inputs/input_set.h"
 
 // Two versions of a model, such as its float and its int8 form, or its .onnx and its .tflite form,
@@ -15,9 +16,12 @@ bool differ_in_width(const TensorSpec& a, const TensorSpec& b);
 // Whether their shapes and types let them hold the same values, in the same order.
 bool hold_the_same(const TensorSpec& a, const TensorSpec& b);
 
+// What the ports' fixed axes tell, as 1x8x?x? and 1x?x?x8 do, of a tensor that fits either way.
+ChannelMove likely_move(const TensorSpec& from, const TensorSpec& to);
+
 // For each of `ours`, which of `theirs` holds the same thing, perhaps with its channels elsewhere.
-// Ports pair off by name, and the rest in their order; failing that, each with the only one that
-// fits. Nothing if shapes or types rule that out.
+// Ports pair off by their numbers or names, and the rest in their order; failing that, each with
+// the only one that fits. Nothing if shapes or types rule that out.
 std::optional<std::vector<std::size_t>> find_counterparts(std::span<const TensorSpec> ours,
                                                           std::span<const TensorSpec> theirs);
 

@@ -261,7 +261,13 @@ void Examiner::settle_decided(const Batch& batch, Hearing& hearing,
 
 std::vector<Judgement> Examiner::judge_outputs(const Batch& batch) const {
   const Behaviour& behaviour = candidate_->behaviour();
-  const Anatomy* const anatomy = candidate_->anatomy();
+  // A compiled model has no anatomy, so the reference's speaks for it.
+  const auto is_fixed = [&](std::size_t output) {
+    if (const Anatomy* const ours = candidate_->anatomy())
+      return ours->is_fixed(ours->graph().outputs[output]);
+    const Anatomy* const theirs = reference_->anatomy();
+    return theirs != nullptr && theirs->is_fixed(theirs->graph().outputs[counterparts_[output]]);
+  };
   // One session of the reference gives both its scores and, as it remembers, its outputs.
   if (needs_scores()) reference_->try_ahead(batch.theirs, theirs_.crossing);
   Hearing hearing(*this, batch, {});
@@ -282,8 +288,7 @@ std::vector<Judgement> Examiner::judge_outputs(const Batch& batch) const {
     // Dithering would flip the ties of a selection, and so excuse any result.
     Judgement& output =
         outputs.emplace_back(hearing.judge_output(i, !(ours_.selects && is_decided(i))));
-    if (output.doubt == Doubt::kStill && anatomy != nullptr &&
-        anatomy->is_fixed(anatomy->graph().outputs[i]))
+    if (output.doubt == Doubt::kStill && is_fixed(i))
       output.adopt_verdict({{.status = Agreement::kPass}, Doubt::kFixed});
   }
   settle_decided(batch, hearing, outputs);

@@ -7,8 +7,10 @@ namespace nnlap::verify {
 Layouts::Layouts(const Side& ours, const Side& theirs) {
   const auto pairing = find_counterparts(ours.interface->inputs, theirs.interface->inputs).value();
   for (std::size_t i = 0; i < pairing.size() && of_inputs_ == ChannelMove::kNone; ++i) {
-    of_inputs_ = find_channel_move(ours.inputs->samples.front()[i]->shape,
-                                   theirs.inputs->samples.front()[pairing[i]]->shape)
+    of_inputs_ = find_channel_move(
+                     ours.inputs->samples.front()[i]->shape,
+                     theirs.inputs->samples.front()[pairing[i]]->shape,
+                     likely_move(ours.interface->inputs[i], theirs.interface->inputs[pairing[i]]))
                      .value_or(ChannelMove::kNone);
   }
   may_differ_ =
