@@ -1,8 +1,5 @@
 #include "device/engine/python.h"
 
-#include <cstdlib>
-#include <mutex>
-
 #include "core/base/error.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
@@ -19,28 +16,28 @@ print(os.pathsep.join(filter(None, sys.path)))
 
 }  // namespace
 
-SharedLibrary load_python(const std::string& interpreter, const std::string& user) {
+PythonInstall PythonInstall::of(const std::string& interpreter) {
   const CommandResult answer = run_command({interpreter, "-I", "-c", kDescribeInterpreter});
   const auto lines = tokens(answer.output, "\n");
   if (!answer.succeeded() || lines.size() != 3) {
     throw engine_error("{} is not a working Python interpreter", interpreter);
   }
-  setenv("PYTHONHOME", std::string(lines[1]).c_str(), 1);
-  setenv("PYTHONPATH", std::string(lines[2]).c_str(), 1);
-  setenv("OPENBLAS_NUM_THREADS", "1", 1);  // Or NumPy starts threads that spin beside the engine's.
+  return {std::string(lines[0]), std::string(lines[1]), std::string(lines[2])};
+}
+
+SharedLibrary PythonInstall::load(const std::string& user) const {
   try {
     // Extension modules expect to find Python's symbols already loaded.
-    return SharedLibrary(std::string(lines[0]), SharedLibrary::Scope::kGlobal);
+    return SharedLibrary(library, SharedLibrary::Scope::kGlobal);
   } catch (const Error& error) {
     throw error.with_hint(user +
                           " needs Python as a shared library; on Debian, install python3-dev");
   }
 }
 
-Python::Python(const std::string& interpreter, std::string engine)
-    : engine_(std::move(engine)), api_{load_python(interpreter, engine_)} {
-  static std::mutex starting;
-  const std::scoped_lock lock(starting);
+Python::Python(const PythonInstall& install, std::string engine)
+    : engine_(std::move(engine)), api_{install.load(engine_)} {
+  const ScopedVariables paths({{"PYTHONHOME", install.home}, {"PYTHONPATH", install.packages}});
   if (api_.Py_IsInitialized() != 0) return;
   api_.Py_InitializeEx(/*install signal handlers*/ 0);
   api_.PyEval_SaveThread();

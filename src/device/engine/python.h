@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "core/base/environment.h"
 #include "core/base/handle.h"
 #include "core/base/shared_library.h"
 
@@ -12,17 +13,24 @@ namespace nnlap {
 struct PyObject;
 using PythonObject = Handle<PyObject>;
 
-// Loads the library of the interpreter at this path for all later libraries to use, and points
-// Python at that interpreter's packages. `user` is what needs it, for an error.
-SharedLibrary load_python(const std::string& interpreter, const std::string& user);
+struct PythonInstall {
+  // Asks the interpreter at this path.
+  static PythonInstall of(const std::string& interpreter);
+
+  // Loads its library for all later libraries to use. `user` is what needs it, for an error.
+  SharedLibrary load(const std::string& user) const;
+
+  std::string library;
+  std::string home;
+  std::string packages;  // Folders, as in PYTHONPATH.
+};
 
 // A Python interpreter inside this process, reached through its stable ABI, so that nnlap is not
 // built against any one version. It is never shut down. Hold a Turn to use it or its objects.
 class Python {
  public:
-  // Loads the library of the interpreter at this path, with that interpreter's packages. Errors
-  // are said to be those of `engine`.
-  Python(const std::string& interpreter, std::string engine);
+  // Errors are said to be those of `engine`.
+  Python(const PythonInstall& install, std::string engine);
 
   // Python's global lock. An engine gives it up while it computes.
   class Turn {
@@ -34,6 +42,17 @@ class Python {
 
    private:
     const Python* python_;
+  };
+
+  // The turn in which an engine is imported. NumPy would otherwise start threads as it loads, which
+  // spin beside the engine's.
+  class FirstTurn {
+   public:
+    explicit FirstTurn(const Python& python) : turn_(python) {}
+
+   private:
+    ScopedVariables variables_{ScopedVariables::Values{{"OPENBLAS_NUM_THREADS", "1"}}};
+    Turn turn_;
   };
 
   PythonObject run_module(const char* name, const char* source) const;

@@ -210,8 +210,10 @@ class IreeSession final : public Session, Legs {
 class IreeEngine final : public Engine {
  public:
   IreeEngine(const BackendSpec& spec, std::string interpreter)
-      : spec_(spec), interpreter_(std::move(interpreter)), python_(interpreter_, "IREE") {
-    const Python::Turn turn(python_);
+      : spec_(spec),
+        interpreter_(std::move(interpreter)),
+        python_(PythonInstall::of(interpreter_), "IREE") {
+    const Python::FirstTurn turn(python_);
     PythonObject module = python_.run_module("nnlap_iree", kSessionSource);
     set_flags_once(python_, module, spec);
     module_ = std::move(module);

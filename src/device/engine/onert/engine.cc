@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 
+#include "core/base/environment.h"
 #include "core/base/error.h"
 #include "core/base/handle.h"
 #include "core/system/cpu_set.h"
@@ -42,37 +42,27 @@ std::map<std::string, std::string> environment_of(const BackendSpec& spec) {
 // holds them there for as long as it lives, for one session at a time.
 class ExportedSettings {
  public:
-  explicit ExportedSettings(const Segment& segment) {
+  explicit ExportedSettings(const Segment& segment) : variables_(values_for(segment)) {}
+
+ private:
+  static ScopedVariables::Values values_for(const Segment& segment) {
     // Left in the user's environment, these variables would change what runs, unknown to the
     // result.
     constexpr auto kUnwanted = std::to_array<std::string_view>(
         {"EXECUTOR", "USE_SCHEDULER", "PROFILING_MODE", "TRACING_MODE", "MINMAX_DUMP"});
+    ScopedVariables::Values values;
     for (char** entry = environ; *entry != nullptr; ++entry) {
       const std::string name(*entry, std::string_view(*entry).find('='));
-      if (name.starts_with("OP_BACKEND_") || std::ranges::count(kUnwanted, name) != 0)
-        swapped_[name];
+      if (name.starts_with("OP_BACKEND_") || std::ranges::count(kUnwanted, name) != 0) values[name];
     }
-    for (const auto& [name, value] : environment_of(segment.backend)) swapped_[name] = value;
-    if (!segment.profile_folder.empty()) swapped_["TRACING_MODE"] = "1";
-    swap();
-  }
-  ExportedSettings(const ExportedSettings&) = delete;
-  ExportedSettings& operator=(const ExportedSettings&) = delete;
-  ~ExportedSettings() { swap(); }
-
- private:
-  void swap() {
-    for (auto& [name, value] : swapped_) {
-      const char* const current = std::getenv(name.c_str());
-      const auto wanted = std::exchange(
-          value, current != nullptr ? std::optional<std::string>(current) : std::nullopt);
-      wanted ? setenv(name.c_str(), wanted->c_str(), 1) : unsetenv(name.c_str());
-    }
+    for (const auto& [name, value] : environment_of(segment.backend)) values[name] = value;
+    if (!segment.profile_folder.empty()) values["TRACING_MODE"] = "1";
+    return values;
   }
 
   static inline std::mutex mutex;
   std::scoped_lock<std::mutex> lock_{mutex};
-  std::map<std::string, std::optional<std::string>> swapped_;
+  ScopedVariables variables_;
 };
 
 class OnertSession final : public Session {

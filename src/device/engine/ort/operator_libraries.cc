@@ -23,7 +23,7 @@ SharedLibrary load_with_python(const std::string& path) {
     throw engine_error("{} is a Python module, and there is no Python here", path)
         .with_hint("name a build of it for C programs");
   }
-  load_python(*interpreter, std::filesystem::path(path).filename());
+  PythonInstall::of(*interpreter).load(std::filesystem::path(path).filename());
   return SharedLibrary(path);
 }
 

@@ -104,8 +104,8 @@ class WheelRuntime final : public Runtime {
   WheelRuntime(std::string program, const std::string& packages, InterpreterOptions options)
       : program_(std::move(program)),
         options_(std::move(options)),
-        python_(program_, "LiteRT's Interpreter") {
-    const Python::Turn turn(python_);
+        python_(PythonInstall::of(program_), "LiteRT's Interpreter") {
+    const Python::FirstTurn turn(python_);
     const PythonObject module = python_.run_module("nnlap_litert", kWheelSource);
     try {
       wheel_ = python_.call(module, "Wheel", "(y)", packages.c_str());
