@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.support.classic_litert import accumulator, resized_output
+from tests.support import pte
+from tests.support.classic_litert import accumulator, late_second_output, resized_output
 from tests.support.model_files import answer_of_two_layers, as_ort, into_cache, two_layers
 from tests.support.models import onnx_model, scaling
 from tests.support.processes import onert_masks
@@ -91,9 +92,9 @@ class Client:
         self.api.nnlap_last_error.restype = self.api.nnlap_warning.restype = ctypes.c_char_p
         self.session = ctypes.c_void_p()
 
-    def open(self, model, backend=None):
+    def open(self, model, backend=None, signature=None):
         return self.api.nnlap_open_backend(
-            model.encode(), None, backend, ctypes.byref(self.session)
+            model.encode(), signature, backend, ctypes.byref(self.session)
         )
 
     def open_plan(self, model, flags=0):
@@ -175,19 +176,48 @@ def test_circle_runs_on_litert(client):
     assert (client.run(), client.output()) == (OK, [3, 3])
 
 
-@pytest.mark.parametrize(("make", "factors"), [(accumulator, [2, 4, 6]), (resized_output, [2] * 3)])
-def test_a_model_that_compiled_model_refuses_goes_to_the_interpreter(prefix, make, factors):
-    """In a process of its own, since the library embeds a Python of its own."""
-    script = f"""
-import numpy as np
+def in_own_process(prefix, script, **variables):
+    """What the script prints, as JSON. The library embeds a Python of its own."""
+    start = f"""
+import ctypes, numpy as np
 from pathlib import Path
 from tests.interfaces.test_library import Client
 client = Client(Path({str(prefix)!r}))
+"""
+    paths = {"PYTHONPATH": str(ROOT), "NNLAP_ENGINE_PATH": str(ROOT / "build/lib/nnlap/engines")}
+    done = call(sys.executable, "-c", start + script, env=os.environ | paths | variables)
+    return json.loads(done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("make", "factors"),
+    [(accumulator, [2, 4, 6]), (resized_output, [2] * 3), (late_second_output, [2] * 3)],
+)
+def test_a_model_that_compiled_model_refuses_goes_to_the_interpreter(prefix, make, factors):
+    script = f"""
 assert (client.open({make()!r}), client.set(np.ones([1, 2], np.float32))) == (0, 0)
 print([client.output()[0] if client.run() == 0 else client.error() for _ in range(3)])
 """
-    paths = {"PYTHONPATH": str(ROOT), "NNLAP_ENGINE_PATH": str(ROOT / "build/lib/nnlap/engines")}
-    assert json.loads(call(sys.executable, "-c", script, env=os.environ | paths).stdout) == factors
+    assert in_own_process(prefix, script) == factors
+
+
+def test_the_interpreters_python_leaves_the_apps_environment_as_it_was(prefix):
+    script = f"""
+import json
+getenv = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_char_p)(("getenv", ctypes.CDLL(None)))
+assert client.open({accumulator()!r}) == 0
+names = [b"PYTHONHOME", b"PYTHONPATH", b"OPENBLAS_NUM_THREADS"]
+print(json.dumps([(getenv(name) or b"").decode() for name in names]))
+"""
+    assert in_own_process(prefix, script, OPENBLAS_NUM_THREADS="8") == ["", str(ROOT), "8"]
+
+
+def test_a_shape_past_a_programs_bound_leaves_the_session_usable(prefix):
+    script = f"""
+assert client.open({pte.program("methods")!r}, signature=b"rows") == 0
+print([*(client.set(np.ones([rows, 3], np.float32)) for rows in (7, 2)), client.run()])
+"""
+    assert in_own_process(prefix, script) == [BAD_INPUT, OK, OK]
 
 
 def test_a_plan_needs_trust_for_settings_and_warns_of_another_device(client):

@@ -50,6 +50,16 @@ def accumulator(name="model.tflite"):
     return save(writer, name)
 
 
+def computed_shape(writer, x):
+    """Always (-1, 2), though LiteRT cannot know that."""
+    axis = writer.constant(np.array(0, np.int32))
+    rows = writer.tensor([2], "i4")
+    writer.operator("ARG_MAX", [x, axis], rows, "ArgMaxOptions", outputType=2)
+    zero = writer.operator("ZEROS_LIKE", [rows], writer.tensor([2], "i4"))
+    sizes = writer.constant(np.array([1, -2], np.int32))
+    return writer.operator("SUB", [zero, sizes], writer.tensor([2], "i4"), "SubOptions")
+
+
 def resized_output(name="model.tflite", late=False):
     """Gives twice its input, in a shape that is worked out as it runs.
 
@@ -59,16 +69,24 @@ def resized_output(name="model.tflite", late=False):
     writer = TfliteWriter()
     x = writer.tensor([batch, 2], name="x")
     twice = writer.operator("ADD", [x, x], writer.tensor([batch, 2]), "AddOptions")
-    axis = writer.constant(np.array(0, np.int32))
-    rows = writer.tensor([2], "i4")
-    writer.operator("ARG_MAX", [x, axis], rows, "ArgMaxOptions", outputType=2)
-    zero = writer.operator("ZEROS_LIKE", [rows], writer.tensor([2], "i4"))
-    sizes = writer.constant(np.array([1, -2], np.int32))
-    shape = writer.operator("SUB", [zero, sizes], writer.tensor([2], "i4"), "SubOptions")
+    shape = computed_shape(writer, x)
     if late:
         twice = writer.operator("RESHAPE", [twice, shape], writer.tensor([1, 2]))
     y = writer.operator("RESHAPE", [twice, shape], writer.tensor([batch, 2], name="y"))
     writer.end_graph([x], [y])
+    return save(writer, name)
+
+
+def late_second_output(dtype=np.float32, name="model.tflite"):
+    """Gives twice its input, and then the input cast, in a shape that only a run tells."""
+    writer = TfliteWriter()
+    x = writer.tensor([1, 2], name="x")
+    twice = writer.operator("ADD", [x, x], writer.tensor([1, 2], name="twice"), "AddOptions")
+    y = writer.operator("CAST", [x], writer.tensor([1, 2], dtype))
+    shape = computed_shape(writer, x)
+    for _ in range(2):
+        y = writer.operator("RESHAPE", [y, shape], writer.tensor([1, 2], dtype))
+    writer.end_graph([x], [twice, y])
     return save(writer, name)
 
 

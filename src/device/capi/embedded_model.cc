@@ -175,6 +175,10 @@ void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
     throw usage_error("input '{}' takes {} {}, not {} {}", spec.name, name_of(spec.type),
                       spec.shape_text(), name_of(tensor.type), format_shape(tensor.shape));
   }
+  if (spec.bound && !std::ranges::equal(tensor.shape, *spec.bound, std::less_equal())) {
+    throw usage_error("input '{}' takes up to {}, not {}", spec.name, format_shape(*spec.bound),
+                      format_shape(tensor.shape));
+  }
   if (size_of(tensor.type) == 0)
     throw usage_error("input '{}' is of a type that libnnlap cannot exchange", spec.name);
   if (const std::size_t size = byte_size(tensor.type, tensor.shape); size != tensor.bytes.size())
@@ -188,9 +192,9 @@ void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
 void EmbeddedModel::run() {
   if (const auto unset = std::ranges::find(is_set_, false); unset != is_set_.end())
     throw usage_error("input '{}' has not been set", inputs_[unset - is_set_.begin()].name);
-  std::ranges::fill(fetched_, std::nullopt);
   ask_engine([&] {
     with_stand_by([&] {
+      std::ranges::fill(fetched_, std::nullopt);
       session_->run();
       // A later move would take back outputs that the application holds.
       for (std::size_t i = 0; stand_by_ && i < outputs_.size(); ++i)

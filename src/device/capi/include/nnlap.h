@@ -58,7 +58,7 @@ typedef struct nnlap_session nnlap_session;
 /* Lets a plan's backends have lib=, ops= and set.KEY=, which can load code and write files. */
 #define NNLAP_TRUST_PLAN 1U
 
-/* Opens a .tflite, .onnx, .circle or .vmfb file on a backend such as "litert:xnnpack,threads=2".
+/* Opens a model of any format that nnlap runs, on a backend such as "litert:xnnpack,threads=2".
  * A null `backend` stands for the format's home engine, a null `signature` for the first. */
 NNLAP_API nnlap_status nnlap_open_backend(const char* model, const char* signature,
                                           const char* backend, nnlap_session** session);

@@ -104,12 +104,8 @@ class LiteRtSession final : public Session {
   TensorView output(std::size_t index) override {
     const Shape shape = shape_of(output_layouts(false)[output_slots_[index]]);
     TensorView view = outputs_[index].read(shape, sources_[index]->bytes());
-    // An output that is first resized during a run goes to other memory than ours, and LiteRT
-    // complains of that only in the next run.
     const bool is_own = sources_[index] == &outputs_[index].buffer();
-    if (is_own && !view.bytes.empty() && outputs_[index].looks_unwritten() &&
-        !std::exchange(has_tried_again_, true))
-      run();
+    if (is_own && !view.bytes.empty() && outputs_[index].looks_unwritten()) require_second_run();
     return view;
   }
 
@@ -266,6 +262,22 @@ class LiteRtSession final : public Session {
     planned_ = true;
   }
 
+  // An output that is first resized during a run goes to other memory than ours, and LiteRT
+  // complains of that only in the next run. A twin makes those runs, which may change its state.
+  void require_second_run() const {
+    if (is_accelerated()) return;
+    LiteRtSession twin(*api_, environment_, segment_, bytes_);
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const Input& input = inputs_[i];
+      twin.inputs_[i].shape = input.shape;
+      twin.inputs_[i].buffer =
+          Buffer(*api_, segment_.inputs[i].type, input.shape.value(), input.buffer.bytes());
+    }
+    twin.prepare({});
+    twin.run();
+    twin.run();
+  }
+
   bool grow_outputs() {
     bool grown = false;
     const std::vector<Layout> layouts = output_layouts(false);
@@ -304,7 +316,6 @@ class LiteRtSession final : public Session {
   std::unique_ptr<DeviceBuffers> device_buffers_;
   std::optional<Delegation> delegation_;
   bool planned_ = false;
-  bool has_tried_again_ = false;
 };
 
 class LiteRtEngine final : public Engine {

@@ -1,6 +1,7 @@
 #include "device/engine/litert/output_buffer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
@@ -30,12 +31,14 @@ void OutputBuffer::fit(Shape planned) {
     memory_ = AlignedBuffer(std::max(size, spec_.has_fixed_shape() ? 0 : kDynamicOutputBytes));
     const std::string_view mark = kUnwritten.substr(0, memory_.bytes().size());
     copy_bytes(std::as_bytes(std::span(mark)), memory_.bytes());
+    is_marked_ = true;
   }
   buffer_ = Buffer(*api_, spec_.type, planned, memory_.bytes().first(size));
 }
 
 void OutputBuffer::bind(std::span<std::byte> memory) {
   buffer_ = Buffer(*api_, spec_.type, *spec_.shape, memory);
+  is_marked_ = false;
 }
 
 bool OutputBuffer::grow(Shape reached) {
@@ -48,10 +51,9 @@ bool OutputBuffer::grow(Shape reached) {
   return true;
 }
 
-bool OutputBuffer::looks_unwritten() const {
-  constexpr std::size_t kLeastTelling = 4;  // Fewer bytes could equal the mark by chance.
-  const std::string_view start = as_text(buffer_.bytes()).substr(0, kUnwritten.size());
-  return start.size() >= kLeastTelling && kUnwritten.starts_with(start);
+bool OutputBuffer::looks_unwritten() {
+  return std::exchange(is_marked_, false) &&
+         kUnwritten.starts_with(as_text(buffer_.bytes()).substr(0, kUnwritten.size()));
 }
 
 TensorView OutputBuffer::read(const Shape& shape, std::span<const std::byte> bytes) {

@@ -24,13 +24,15 @@ class OutputBuffer {
   // `bytes` are its own, or those of another port with the same tensor.
   TensorView read(const Shape& shape, std::span<const std::byte> bytes);
 
-  bool looks_unwritten() const;
+  // True only of new memory, when first asked. A small output may look so by chance.
+  bool looks_unwritten();
 
  private:
   const Api* api_;
   TensorSpec spec_;
   std::size_t spare_;
   AlignedBuffer memory_;
+  bool is_marked_ = false;
   Buffer buffer_;
   std::optional<Tensor> strings_;
 };
