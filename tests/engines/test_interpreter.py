@@ -1,5 +1,6 @@
 """LiteRT's classic Interpreter, through the wheel's Python and through a real library's C API."""
 
+import json
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -173,6 +174,29 @@ class TestAModelThatCompiledModelRefuses:
 def test_an_output_that_compiled_model_left_unwritten_is_no_reference():
     result = run(resized_output(late=True), "-b", "openvino")
     assert result["check"]["status"] == "pass"
+
+
+@pytest.mark.parametrize(("dtype", "text"), [(np.bool_, "1x2xi1=01 01"), (np.int8, "1x2xi8=1 2")])
+def test_a_small_output_that_compiled_model_left_unwritten_is_not_given_out(dtype, text):
+    model = classic_litert.late_second_output(dtype)
+    nnlap("run", model, "-i", "1 2", *DUMP, "--cold-start", "--runs", 1)
+    assert dumped().splitlines() == ["1x2xf32=2 4", text]
+
+
+def test_a_small_output_may_equal_the_mark_of_an_unwritten_one():
+    writer = TfliteWriter()
+    x = writer.tensor([1], name="x")
+    writer.end_graph([x], [writer.operator("CAST", [x], writer.tensor([1], np.uint8))])
+    run(models.save(writer), "-b", "litert:xnnpack", "-i", "1xf32=157", *DUMP)
+    assert dumped() == "1xui8=157\n"
+
+
+def test_an_export_has_the_threads_and_the_delegate():
+    backend = f"litert:interpreter,threads=2{WITH_DELEGATE},set.delegate.gain=1"
+    nnlap("plan", chain("NEG"), "-b", backend, "--budget", 1, "--export", "shipped")
+    (segment,) = json.loads(Path("shipped/settings.json").read_text())["segments"]
+    wanted = {"num_threads": "2", "delegate_path": DELEGATE.name, "delegate.gain": "1"}
+    assert segment["settings"].items() >= wanted.items()
 
 
 def test_an_ordinary_model_does_not_race_on_it():

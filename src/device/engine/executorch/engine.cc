@@ -137,6 +137,8 @@ class ExecuTorchSession final : public Session {
     EffectiveSettings settings{.threads = options_->threads,
                                .delegation = delegation_of(source_.method),
                                .details = describe(*options_)};
+    settings.native = settings.details;
+    settings.native["num_threads"] = std::to_string(options_->threads);
     std::vector<std::string> names;
     for (const std::filesystem::path file : source_.weight_files) names.push_back(file.filename());
     if (!names.empty()) settings.details["weights"] = join(names);

@@ -102,7 +102,10 @@ class InterpreterSession final : public Session {
       settings.delegation = std::move(xnnpack);
     }
     settings.details = {{kKernelsKey, kernels}};
-    settings.native = options_->delegate_options;
+    settings.native = {{"num_threads", std::to_string(options_->threads)}, {kKernelsKey, kernels}};
+    if (external_) settings.native[kDelegatePathKey] = options_->delegate_name();
+    for (const auto& [key, value] : options_->delegate_options)
+      settings.native[std::string(kDelegateOptionPrefix) + key] = value;
     return settings;
   }
 
