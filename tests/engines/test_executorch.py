@@ -57,7 +57,8 @@ def test_a_lone_program_is_unchecked():
     assert run(program("features"))["check"]["status"] == "unchecked"
     threads = ["-b", "executorch,threads=1/2", *BRIEFLY, "--json", "-"]
     results = nnlap("compare", "features.pte", *threads).document["results"]
-    assert {result["check"]["status"] for result in results} == {"unchecked"}
+    checks = {(result["check"]["status"], result["check"]["reason"]) for result in results}
+    assert checks == {("unchecked", "no second backend takes this model")}
 
 
 def compared_with_float(file):
@@ -193,6 +194,15 @@ def test_weights_are_found_by_their_keys_and_never_guessed():
     assert "none beside it has 'first.bias'" in refusal(file)
 
 
+def test_a_broken_file_of_other_weights_matters_only_if_some_are_missing():
+    file = program("features_apart")
+    Path("features_apart.ptd").rename("weights.ptd")
+    Path("unrelated.ptd").write_text("version https://git-lfs")
+    assert run(file, *known_answer())["expect"]["status"] == "pass"
+    Path("weights.ptd").unlink()
+    assert "unrelated.ptd" in refusal(file)
+
+
 @pytest.mark.parametrize("name", ["features_apart.pte", "features_apart.ptd"])
 def test_a_truncated_file_is_refused(name):
     program("features_apart")
@@ -208,6 +218,13 @@ def test_threads_and_settings_are_read_back():
         backend = run("features.pte", "-b", spec, *known_answer(), "--streams", 2)["backend"]
         assert (backend["threads"], backend["settings"]["workspace_sharing_mode"]) == (1, mode)
     assert "no setting" in refusal("features.pte", "-b", "executorch,set.other=1")
+
+
+def test_an_export_has_the_threads_and_settings():
+    backend = "executorch,threads=2,set.weight_cache_enabled=1"
+    nnlap("plan", program("features"), "-b", backend, "--budget", 1, "--export", "shipped")
+    (segment,) = json.loads(Path("shipped/settings.json").read_text())["segments"]
+    assert segment["settings"].items() >= {("num_threads", "2"), ("weight_cache_enabled", "1")}
 
 
 def test_another_version_is_refused_and_a_missing_one_is_got_without_torch():

@@ -51,6 +51,15 @@ class WeightSearch {
     });
   }
 
+  // Another program's file may be broken. That matters only if a key is found nowhere.
+  void consider_stranger(const fs::path& path) {
+    try {
+      consider(path);
+    } catch (const Error& error) {
+      if (!unreadable_) unreadable_ = error;
+    }
+  }
+
   // From here on, a second file with a key that has been found is no rival.
   void settle() { holders_.clear(); }
 
@@ -62,6 +71,7 @@ class WeightSearch {
           .with_hint(fmt::format("name the right one {}", namesake.filename().string()));
     }
     if (missing_.empty()) return std::move(files_);
+    if (unreadable_) throw Error(*unreadable_);
     throw usage_error("it keeps {} in a .ptd file, and none beside it has '{}'",
                       count_of(std::ssize(missing_), "tensor"), *missing_.begin())
         .with_hint("put the .ptd files that were exported with it in its folder");
@@ -72,6 +82,7 @@ class WeightSearch {
   std::map<std::string, std::string, std::less<>> holders_;
   std::vector<std::string> rivals_;
   std::vector<MappedFile> files_;
+  std::optional<Error> unreadable_;
   GraphAllowance* allowance_;
 };
 
@@ -91,7 +102,7 @@ std::vector<MappedFile> find_weight_files(const fs::path& program, std::set<std:
   std::ranges::sort(others);
   for (const fs::path& other : others) {
     if (other.filename() != namesake.filename())
-      search.consider(program.parent_path() / other.filename());
+      search.consider_stranger(program.parent_path() / other.filename());
   }
   return std::move(search).finish(namesake);
 }
