@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from tests.support.model_files import as_ort
 from tests.support.product import SHARED_MODELS, nnlap, refusal, run
 from tests.support.published import MODELS, loads_in_python, with_shape
 
@@ -76,6 +77,11 @@ def test_a_streaming_model_keeps_its_state():
     model = SHARED_MODELS / "onnx/silero_vad.onnx"
     result = run(model, "--shape", "input=1x576", "--feed", "stateN=state")
     assert (result["sequence"]["grows"], result["check"]["status"]) == (False, "pass")
+
+
+def test_an_engine_that_leaves_outputs_empty_is_no_reference():
+    model = as_ort(SHARED_MODELS / "onnx/tiny_gpt2_past.onnx")
+    assert run(model, status=None)["check"]["status"] == "unchecked"
 
 
 def test_a_decoders_cache_grows():

@@ -154,6 +154,9 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
     check.status = Agreement::kUnchecked;
     check.reason = fmt::format("{} the reference, with which no other backend agrees",
                                is_reference ? "it is" : "it has the kernels of");
+    if (reference_candidates(*reference->setup->runner, *reference->setup->workload, kernels)
+            .empty())
+      check.reason = kNoSecondBackend;
     if (!voucher) voucher = find_voucher(pool_, *reference, request);
   }
   reference->implementation->close();

@@ -1,5 +1,7 @@
 #include "host/verify/reference.h"
 
+#include <set>
+
 #include "core/base/text.h"
 #include "core/cutting/assemble.h"
 #include "host/workload/backend_choice.h"
@@ -43,6 +45,29 @@ Evaluator open_cut(SessionPool& pool, const Setup& setup, const BackendSpec& bac
     return LiveSession(Worker(*setup.runner, label), {plan, {shapes.begin(), shapes.end()}},
                        SharedInputs(inputs));
   });
+}
+
+// An engine that misreads another's format may leave an output empty along an input's dimension.
+void require_filled(const Setup& setup, const Tensors& outputs) {
+  const Interface& interface = *setup.interface;
+  std::set<std::string> filled;
+  const auto each_axis = [](const TensorSpec& spec, const Shape& shape, const auto& visit) {
+    for (std::size_t axis = 0; axis < std::min(shape.size(), spec.dimension_names.size()); ++axis)
+      visit(spec.dimension_names[axis], shape[axis]);
+  };
+  for (std::size_t i = 0; i < interface.inputs.size(); ++i) {
+    each_axis(interface.inputs[i], setup.inputs.samples.front()[i]->shape,
+              [&](const std::string& name, std::int64_t size) {
+                if (size > 0 && !name.empty()) filled.insert(name);
+              });
+  }
+  for (std::size_t i = 0; i < interface.outputs.size(); ++i) {
+    each_axis(interface.outputs[i], outputs[i]->shape,
+              [&](const std::string& name, std::int64_t size) {
+                if (size == 0 && filled.contains(name))
+                  throw engine_error("it leaves output '{}' empty", interface.outputs[i].name);
+              });
+  }
 }
 
 Implementation::Source source_of(SessionPool& pool, const Setup& setup, Plan plan,
@@ -96,7 +121,9 @@ Reference reference_on(SessionPool& pool, const Setup& setup, const BackendSpec&
   const BackendSpec kernels = kernels_that_ran(backend, session.state().settings);
   auto implementation =
       std::make_unique<Implementation>(std::move(source), pool.add(open, std::move(session)));
-  implementation->run(std::span(setup.inputs.samples).first(1));
+  const auto outputs = implementation->run(std::span(setup.inputs.samples).first(1));
+  if (std::ranges::count(engine.home_formats, setup.workload->format) == 0)
+    require_filled(setup, outputs.front());
   return {.setup = &setup,
           .backend = backend,
           .kernels = kernels,
@@ -116,7 +143,7 @@ Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpe
     }
   }
   return {.why_none = unable.empty()
-                          ? "no second backend takes this model"
+                          ? kNoSecondBackend
                           : "no second backend could run it; tried " + join(unable, "; ")};
 }
 

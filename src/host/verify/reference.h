@@ -8,6 +8,8 @@
 // Gives the output check its sessions, and chooses its reference.
 namespace nnlap {
 
+inline constexpr const char* kNoSecondBackend = "no second backend takes this model";
+
 struct Reference {
   const Setup* setup = nullptr;
   BackendSpec backend;
