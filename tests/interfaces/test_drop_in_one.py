@@ -131,6 +131,7 @@ def test_cpu_time_never_stands_under_a_gpus_name(model, environment, name):
     [
         ({}, ["onert:cpu"]),
         ({"BACKENDS": "acl_neon;cpu"}, ["litert:xnnpack"]),
+        ({"BACKENDS": "ruy;cpu"}, ["onert:cpu"]),
         ({"OP_BACKEND_ALLOPS": "openvino"}, ["openvino:cpu"]),
         ({"OP_BACKEND_Conv2D": "xnnpack"}, ["litert:xnnpack", "onert:cpu"]),
         ({"BACKENDS": "cpu;ruy", "OP_BACKEND_MAP": "0=ruy"}, ["onert:ruy", "onert:cpu"]),

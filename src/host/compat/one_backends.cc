@@ -80,6 +80,15 @@ class Namer {
     return is_for_gpu(name) && !accelerated_.contains(name) ? known_.at(name).name() : name;
   }
 
+  // ruy has only a few operators. Where it lacks some, the next backend is the default.
+  void demote_ruy(std::vector<std::string_view>& names) {
+    if (names.size() < 2 || trim(names.front()) != "ruy" || read_variable("NNLAP_BACKEND_ruy") ||
+        !settings_->apply() || !obstacle_to_onert("ruy") || obstacle_to_onert("cpu"))
+      return;
+    std::ranges::rotate(names, names.begin() + 1);
+    note(fmt::format("ruy lacks some of the model's operators, so {} goes first", trim(names[0])));
+  }
+
   std::string home() {
     Notices unheard;
     return choose_backend(runner_, std::nullopt, *workload_, unheard).name();
@@ -182,7 +191,9 @@ OneBackends choose_one_backends(const OneSettings& settings, const RunRequest& r
   const bool is_scheduled = settings.is_on("USE_SCHEDULER");
   const auto all = is_scheduled ? std::nullopt : settings.find("OP_BACKEND_ALLOPS");
   std::vector<std::string> kept;
-  for (const std::string_view entry : tokens(list, ";")) {
+  std::vector<std::string_view> entries = tokens(list, ";");
+  if (!all) namer.demote_ruy(entries);
+  for (const std::string_view entry : entries) {
     const std::string name(trim(entry));
     try {
       const bool takes_all = all ? name == *all : chosen.listed.empty();
