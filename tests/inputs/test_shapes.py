@@ -168,6 +168,11 @@ def test_a_batch_of_nothing_is_refused(batch, flags):
     assert "input 'x' has the shape 0x2, which is empty" in refusal(model, *flags)
 
 
+def test_a_batch_of_nothing_does_not_stop_a_sweep():
+    swept = rows(doubling("onnx"), "--dim", "batch=0/1", status=None)
+    assert [row["status"] for row in swept] == ["failed", "ok"]
+
+
 def test_a_tflite_batch_of_nothing_is_refused():
     assert "would compute nothing" in refusal(doubling("tflite"), "--shape", "0x2")
 

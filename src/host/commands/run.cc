@@ -86,6 +86,7 @@ Findings measure_settings(Runner& runner, OpenModel& model,
                                   : fmt::format("{} on {}", blank.model.path, blank.backend.name());
 
   Findings findings;
+  std::vector<Error> mistakes;
   for (const ShapeSetting& setting : model.settings()) {
     std::optional<Setup> setup;
     Measurement measurement{blank};
@@ -96,7 +97,8 @@ Findings measure_settings(Runner& runner, OpenModel& model,
       interrupted = true;
     }
     if (auto& error = measurement.error) {
-      if (error->fault() == Fault::kUsage && findings.results.empty()) throw Error(*error);
+      if (error->fault() == Fault::kUsage) mistakes.push_back(*error);
+      if (mistakes.size() == model.settings().size()) throw Error(mistakes.front());
       error = error->with_context(context);
     }
     findings.results.push_back(make_result(std::move(measurement), interrupted));
