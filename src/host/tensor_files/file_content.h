@@ -12,7 +12,7 @@ namespace nnlap {
 
 enum class Container : std::uint8_t {
   kNone,      // Nothing marks it: it is raw or text.
-  kStbImage,  // PNG, JPEG, BMP or GIF.
+  kStbImage,  // PNG, JPEG, BMP, GIF, PGM or PPM.
   kWebp,
   kPnm,         // P5 or P6.
   kOtherImage,  // One that nnlap does not decode.

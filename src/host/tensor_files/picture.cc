@@ -198,7 +198,7 @@ Picture decode_picture(std::span<const std::byte> bytes, int channels, FileConte
   const FileContent kind = content.container == Container::kNone ? claimed : content;
   if (kind.container == Container::kOtherImage)
     throw usage_error("this is {}, which nnlap does not read", kind.name)
-        .with_hint("convert it to PNG, JPEG, WebP, BMP or GIF");
+        .with_hint("convert it to PNG");
   if (!kind.is_image()) {
     throw usage_error("this is not an image{}{}", kind.name.empty() ? "" : ", but ", kind.name);
   }

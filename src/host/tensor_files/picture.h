@@ -19,8 +19,8 @@ struct Picture {
   std::size_t offset(std::int64_t y, std::int64_t x) const { return ((y * width) + x) * channels; }
 };
 
-// A PNG, JPEG, WebP, BMP or GIF file, upright as a viewer shows it; of an animation, the first
-// frame. Other kinds are refused by name. `claimed` names the kind if the bytes do not.
+// An image file, upright as a viewer shows it; of an animation, the first frame.
+// Other kinds are refused by name. `claimed` names the kind if the bytes do not.
 Picture decode_picture(std::span<const std::byte> bytes, int channels, FileContent claimed = {},
                        limits::Limit pixels = limits::kPixels);
 

@@ -20,7 +20,7 @@ void report_other_signatures(const Workload& workload, Notices& notices) {
   std::vector<std::string> names(signatures.size());
   std::ranges::transform(signatures, names.begin(), &Signature::name);
   if (is_opaque(workload) && !signatures.front().is_main) {
-    throw usage_error("{}: the module has several functions: {}", workload.path, join(names))
+    throw usage_error("{}: it has several entry points: {}", workload.path, join(names))
         .with_hint("choose one with --signature NAME");
   }
   notices.note(

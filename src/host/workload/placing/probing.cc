@@ -62,7 +62,6 @@ std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
 }  // namespace
 
 std::optional<Error> why_uncuttable(const Setup& setup) {
-  if (is_opaque(*setup.workload)) return usage_error("a compiled module has no operators to place");
   if (const ModelFormat format = setup.workload->parts.front().model.format; !can_be_cut(format)) {
     return usage_error("nnlap cannot cut {}", traits_of(format).description)
         .with_hint("to split it, name the model that it was made from");
