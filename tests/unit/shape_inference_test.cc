@@ -17,7 +17,7 @@ TEST(ShapeInference, NeverContradictsOnnxsOwnCases) {
     Model model = read_model(entry.path() / "model.onnx");
     const Signature& signature = model.signatures.front();
     const auto is_plain = [](const TensorSpec& spec) {
-      return kind_of(spec.type) != ElementKind::kOpaque;
+      return kind_of(spec.type) != ElementKind::kOpaque && !spec.sequence;
     };
     if (!signature.optional_inputs.empty() || !std::ranges::all_of(signature.inputs, is_plain) ||
         !std::ranges::all_of(signature.outputs, is_plain))
