@@ -153,7 +153,12 @@ def test_the_compiled_program_is_the_one_blamed_though_it_comes_first():
 
 @pytest.mark.parametrize(
     ("inputs", "outputs"),
-    [("input1 input2", "d s"), ("a b", "output1 output2"), ("input1 x", "output1 y")],
+    [
+        ("input1 input2", "d s"),
+        ("a b", "output1 output2"),
+        ("input1 x", "output1 y"),
+        ("x1 x0", "out2 out1"),
+    ],
 )
 def test_a_programs_ports_pair_off_by_their_order(inputs, outputs):
     (a, b), (d, s) = inputs.split(), outputs.split()

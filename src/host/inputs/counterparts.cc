@@ -1,6 +1,7 @@
 #include "host/inputs/counterparts.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -63,7 +64,7 @@ std::string_view stem_of(std::string_view name) {
   return name;
 }
 
-// The ports in the order of their numbers, if they are named as input_1 and input_2 are.
+// The ports in the order of their numbers, if an exporter named them as input_1 and input_2.
 std::optional<Pairing> series_of(std::span<const TensorSpec> ports,
                                  std::string_view (*part_of)(std::string_view)) {
   std::map<std::int64_t, std::size_t> by_number;
@@ -75,7 +76,11 @@ std::optional<Pairing> series_of(std::span<const TensorSpec> ports,
     if (const auto number = parse_integer(name.substr(digits))) by_number.emplace(*number, i);
   }
   if (words.size() != 1 || by_number.size() != ports.size()) return std::nullopt;
-  // Exporters also number tensors by where they stand in the graph, which tells nothing.
+  constexpr std::array<std::string_view, 7> kExportersWords{
+      "input", "inputs", "output", "outputs", "args", "PartitionedCall", "StatefulPartitionedCall"};
+  const std::string_view word = words.begin()->substr(0, words.begin()->find_first_of("_:"));
+  if (word.size() + 1 < words.begin()->size() || std::ranges::count(kExportersWords, word) == 0)
+    return std::nullopt;
   const std::int64_t first = by_number.begin()->first;
   if (first > 1 || by_number.rbegin()->first - first >= std::ssize(ports)) return std::nullopt;
   Pairing order;
