@@ -9,6 +9,7 @@ from tests.support.controlled import made, model_of
 CUT = "y = Slice(x, first, length, second)"
 MASKS = {
     "true fills a score with minus infinity": ("bool", "y = Where(m, blot, x)", 0),
+    "which is cast to the scores' type": ("bool", "c = CastLike(blot, x) y = Where(m, c, x)", 0),
     "false does": ("bool", "y = Where(m, x, blot)", 1),
     "negated twice": ("bool", "n = Not(m) y = Where(n, blot, x)", 1),
     "joined with another": ("bool", "n = Less(x, half) o = Or(m, n) y = Where(o, blot, x)", 0),
@@ -21,7 +22,33 @@ MASKS = {
     ),
     "it is compared with 0": ("int64", "n = Equal(m, zero) y = Where(n, blot, x)", 1),
     "it is compared with 1": ("int64", "n = Equal(m, one) y = Where(n, blot, x)", 0),
-    "the rest is selected": ("bool", "n = Not(m) at = NonZero(n) y = Cast<to = 1>(at)", 0),
+    "it is compared with a half": (
+        "int64",
+        "r = Cast<to = 1>(m) n = Greater(r, half) y = Where(n, blot, x)",
+        0,
+    ),
+    "its bias is subtracted": (
+        "bool",
+        "r = Cast<to = 1>(m) big = Neg(blot) bias = Mul(r, big) y = Sub(x, bias)",
+        0,
+    ),
+    "the minus infinity is spread out": (
+        "bool",
+        "shape = Shape(x) full = Expand(blot, shape) bias = Where(m, half, full) y = Add(x, bias)",
+        1,
+    ),
+    "the places of its 0 are listed": (
+        "int64",
+        "n = Equal(m, zero) at = NonZero(n) y = Cast<to = 1>(at)",
+        1,
+    ),
+    "the padding is on the left": (
+        "int64",
+        """shape = Shape(x) steps = Gather(shape, one) ruler = Range(zero, steps, one)
+           length = ReduceSum(m, second) pad = Sub(steps, length) n = Less(ruler, pad)
+           y = Where(n, blot, x)""",
+        1,
+    ),
     "the rest is counted": (
         "bool",
         f"""n = Not(m) i = Cast<to = 7>(n) length = ReduceSum<keepdims = 0>(i, second) {CUT}""",
@@ -42,6 +69,20 @@ def test_a_mask_leaves_nothing_out(use):
     element, body, value = MASKS[use]
     model = model_of(f"float[1,T] x, {element}[1,T] m", body, blot=np.array(-1e9, np.float32))
     assert made(model, "--dim", "T=90")[1]["m"].tolist() == [[value] * 90]
+
+
+@pytest.mark.parametrize(("name", "value"), [("padding_mask", False), ("m", True)])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "y = Where({}, half, x)",
+        "n = Not({}) r = Cast<to = 1>(n) y = Mul(x, r)",
+        "n = Not({}) at = NonZero(n) y = Cast<to = 1>(at)",
+    ],
+)
+def test_where_the_graph_hardly_tells_the_name_must_agree(body, name, value):
+    model = model_of(f"float[1,9] x, bool[1,9] {name}", body.format(name))
+    assert made(model)[1][name].tolist() == [[value] * 9]
 
 
 def test_a_tflite_padding_mask_is_false():

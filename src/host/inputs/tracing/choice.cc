@@ -118,10 +118,16 @@ class Chooser {
     return row_size() * rows <= kMostKeptElements;
   }
 
+  // The weaker the graph's evidence is, the more the name must agree with it.
   bool is_padding_mask(Kind kind) const {
-    const bool is_plain = kind == Kind::kUnknownInteger || spec_->type == ElementType::kBool;
+    using Evidence = Polarity::Evidence;
+    const bool is_plain = kind == Kind::kUnknownInteger || spec_->type == ElementType::kBool ||
+                          (kind == Kind::kData && is_named("mask paddings"));
     const bool spans_tokens = known_->rank(id_) > 1 || known_->count(id_) > 1;
-    return (kind == Kind::kMask || (is_plain && spans_tokens)) && all_.keeps == 0;
+    if (all_.polarity.keeps != 0 || !(kind == Kind::kMask || (is_plain && spans_tokens)))
+      return false;
+    if (all_.polarity.evidence == Evidence::kSlight) return is_named("pad padding paddings");
+    return all_.polarity.evidence == Evidence::kScores || !is_named("attention");
   }
 
   // What it does is unknown, so its value is at least named as an assumption.

@@ -29,6 +29,12 @@ void keep_elements(NodeShapes& node, const Declared& /*declared*/) {
   if (const Numbers* const numbers = node.known_contents(0)) node.set_contents(*numbers);
 }
 
+void negate_elements(NodeShapes& node, const Declared& /*declared*/) {
+  Numbers numbers = node.contents(0);
+  for (double& number : numbers) number = -number;
+  node.set_contents(std::move(numbers));
+}
+
 void either_branch(NodeShapes& node, const Declared& declared) {
   if (node.shape(0) == node.shape(1)) keep_shape(node, declared);
 }
@@ -161,6 +167,7 @@ constexpr auto kFurtherRules = std::to_array<FurtherRule>({
     {"Either", either_branch},
     {"Einsum", sum_by_letters},
     {"GatherND", gather_by_rows},
+    {"Neg", negate_elements},
     {"ReduceMax ReduceMin ReduceProd ReduceSum", reduce_elements},
     {"Resize", resize_axes},
     {"Rowwise", keep_rows},

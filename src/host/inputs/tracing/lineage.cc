@@ -141,7 +141,7 @@ Lineage::Lineage(const Outline& outline)
     // A loop's next state comes later, and may follow from anything.
     Descent descent = op.type == "Carried" ? Descent::kInputs : Descent::kConstants;
     bool is_noise = op.name.starts_with("Random") || op.name.starts_with("RANDOM_");
-    for (const ValueId input : op.inputs) {
+    for (const ValueId input : reads_only_shapes(op) ? std::span(op.inputs) : sources_of(op)) {
       descent = std::max(descent, descent_of(input));
       is_noise |= input != kNoValue && noise[input] && is_any_of(op, "Cast CastLike Identity Mul");
     }

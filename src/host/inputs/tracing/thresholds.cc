@@ -75,10 +75,19 @@ std::optional<double> ruler_against(const Use& use, std::size_t operand) {
 
 std::size_t greater_operand(const Use& use) { return use.op.type.starts_with("Less") ? 1 : 0; }
 
+// Whether the places before the operand are the ones that are left out.
+bool counts_padding(const Use& use, std::size_t operand) {
+  const Polarity polarity = merged(use.asked()).polarity;
+  return polarity.evidence == Polarity::Evidence::kScores &&
+         polarity.keeps == (operand == greater_operand(use) ? 0 : 1);
+}
+
 Wish wish_in_comparison(const Use& use, std::size_t operand) {
   const bool equality = use.op.type == "Equal";
-  if (const auto ruler = ruler_against(use, operand))
-    return equality ? Wish::index(*ruler, true) : Wish::length(*ruler, 1);
+  if (const auto ruler = ruler_against(use, operand)) {
+    if (equality) return Wish::index(*ruler, true);
+    return counts_padding(use, operand) ? hint(Kind::kLength, 0) : Wish::length(*ruler, 1);
+  }
   const ValueId other = use.op.input(1 - operand);
   if (!use.is_open(1 - operand) && use.known.count(other) == 1)
     return faint(Kind::kFlag, equality ? use.guess({use.known.element(other)}) : 1);

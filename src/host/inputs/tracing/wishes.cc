@@ -61,7 +61,9 @@ void Wish::merge(const Wish& other) {
   blind |= other.blind;
   shaped |= other.shaped;
   ends_prefix |= other.ends_prefix;
-  keeps = std::fmax(keeps, other.keeps);
+  if (std::tie(other.polarity.evidence, other.polarity.keeps) >
+      std::tie(polarity.evidence, polarity.keeps))
+    polarity = other.polarity;
   sizes_table |= other.sizes_table;
   obscure |= other.obscure;
 }
@@ -71,7 +73,7 @@ Wish Wish::undone(double factor, double offset) const {
   const auto undo = [&](double number) { return (number - offset) / factor; };
   Wish wish = *this;
   wish.value = undo(value);
-  wish.keeps = undo(keeps);
+  wish.polarity.keeps = undo(polarity.keeps);
   std::tie(wish.low, wish.high) = std::minmax({undo(low), undo(high)});
   if (std::abs(factor) != 1) wish.slack = (slack + 1) / std::abs(factor);
   return wish;

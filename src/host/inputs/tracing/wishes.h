@@ -9,6 +9,21 @@
 
 namespace nnlap::tracing {
 
+// Which element of a mask leaves the data in.
+struct Polarity {
+  enum class Evidence : std::uint8_t {
+    kNone,
+    kSlight,  // The mask zeroes or selects data, which either element may be meant to do.
+    kLength,  // It is counted to a length.
+    kScores,  // It takes scores out of a softmax.
+  };
+
+  Polarity flipped() const { return {evidence, 1 - keeps}; }
+
+  Evidence evidence = Evidence::kNone;
+  double keeps = 1;
+};
+
 // What the operators that use an element need it to be: one value, a place in a table, or both.
 struct Wish {
   using Kind = InputRole::Kind;
@@ -35,7 +50,7 @@ struct Wish {
   Wish undone(double factor, double offset) const;
 
   // This wish without the part that is about tables.
-  Wish unbounded() const { return {kind, force, value, slack, axis, ends_prefix, keeps}; }
+  Wish unbounded() const { return {kind, force, value, slack, axis, ends_prefix, polarity}; }
 
   Kind kind = Kind::kData;
   Force force = Force::kNone;
@@ -43,7 +58,7 @@ struct Wish {
   double slack = 0;          // How far rounding on the way may have moved `value`.
   std::int64_t axis = 0;     // If negative: the axis of a shape that an open size is for.
   bool ends_prefix = false;  // It is a length that counts from the start of its sequence.
-  double keeps = kUnknown;   // Of a mask: the element that leaves the data in.
+  Polarity polarity;
 
   double low = -kEndless;
   double high = kEndless;
