@@ -26,7 +26,9 @@ def with_shape(model: Path) -> list[object]:
 def loads_in_python(model: Path) -> bool:
     try:
         if model.suffix == ".onnx":
-            onnxruntime.InferenceSession(model)
+            quiet = onnxruntime.SessionOptions()
+            quiet.log_severity_level = 3
+            onnxruntime.InferenceSession(model, quiet)
         else:
             Interpreter(str(model)).allocate_tensors()
     except (RuntimeError, ValueError):

@@ -169,7 +169,7 @@ ChannelMove likely_move(const TensorSpec& from, const TensorSpec& to) {
 std::optional<Pairing> find_counterparts(std::span<const TensorSpec> ours,
                                          std::span<const TensorSpec> theirs) {
   if (ours.size() != theirs.size()) return std::nullopt;
-  const Pairing declared = pair_by_name_or_order(ours, theirs);
+  Pairing declared = pair_by_name_or_order(ours, theirs);
   const auto fits = [&](const TensorSpec& spec, std::size_t j) {
     return correspond(spec, theirs[j]);
   };

@@ -95,6 +95,18 @@ std::optional<std::int64_t> sum_named(std::string_view name, const Dimensions& d
   return sum;
 }
 
+// A dimension that was not set is 1, or the sum that its name tells.
+void complete_dimensions(std::span<const TensorSpec> specs, SettledShapes& settled) {
+  for (const bool sums : {false, true}) {
+    for (const std::string& name : dimension_names(specs)) {
+      if (is_sum_of_dimensions(name) != sums || settled.dimensions.contains(name)) continue;
+      const auto sum = sums ? sum_named(name, settled.dimensions) : std::nullopt;
+      if (!sum) settled.assumed_names.push_back(name);
+      settled.dimensions[name] = sum.value_or(1);
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<ShapeSetting> expand_sweeps(std::span<const ShapeSweep> shapes,
@@ -140,14 +152,7 @@ std::vector<TensorSpec> narrow(std::span<const TensorSpec> inputs, const ShapeSe
 
 SettledShapes settle_shapes(const Ports& inputs, const ShapeSetting& setting) {
   SettledShapes settled{.dimensions = known_dimensions(inputs.specs, setting)};
-  for (const bool sums : {false, true}) {
-    for (const std::string& name : dimension_names(inputs.specs)) {
-      if (is_sum_of_dimensions(name) != sums || settled.dimensions.contains(name)) continue;
-      const auto sum = sums ? sum_named(name, settled.dimensions) : std::nullopt;
-      if (!sum) settled.assumed_names.push_back(name);
-      settled.dimensions[name] = sum.value_or(1);
-    }
-  }
+  complete_dimensions(inputs.specs, settled);
   for (const TensorSpec& spec : narrow(inputs.specs, {setting.shapes, settled.dimensions})) {
     const std::size_t input = settled.shapes.size();
     if (!spec.shape) {

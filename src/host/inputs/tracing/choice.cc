@@ -124,8 +124,8 @@ class Chooser {
     const bool is_plain = kind == Kind::kUnknownInteger || spec_->type == ElementType::kBool ||
                           (kind == Kind::kData && is_named("mask paddings"));
     const bool spans_tokens = known_->rank(id_) > 1 || known_->count(id_) > 1;
-    if (all_.polarity.keeps != 0 || !(kind == Kind::kMask || (is_plain && spans_tokens)))
-      return false;
+    const bool may_be_mask = kind == Kind::kMask || (is_plain && spans_tokens);
+    if (!may_be_mask || all_.polarity.keeps != 0) return false;
     if (all_.polarity.evidence == Evidence::kSlight) return is_named("pad padding paddings");
     return all_.polarity.evidence == Evidence::kScores || !is_named("attention");
   }

@@ -64,9 +64,10 @@ void count_marks(const Use& use) {
   const double terms = use.known.count(use.op.input(0)) / use.known.count(use.output());
   for (const double mark : {1, 0}) {
     if (std::abs(sum.value - (mark * terms)) <= sum.slack) {
-      return use.ask(0, {{.kind = Wish::Kind::kMask,
-                          .force = Wish::Force::kExact,
-                          .polarity = {Evidence::kLength, mark}}});
+      use.ask(0, {{.kind = Wish::Kind::kMask,
+                   .force = Wish::Force::kExact,
+                   .polarity = {Evidence::kLength, mark}}});
+      return;
     }
   }
   tell(use, 0, {Evidence::kSlight, 1});

@@ -35,8 +35,10 @@ bool is_last_axis(const Use& use, std::int64_t axis) {
 void pass_to_columns(const Use& use, const Wishes& asked, std::span<const double> columns) {
   if (asked.empty()) return;
   const auto width = static_cast<std::int64_t>(use.columns(0));
-  if (columns.empty() || !std::ranges::all_of(columns, is_known))
-    return use.ask(0, {merged(asked)});
+  if (columns.empty() || !std::ranges::all_of(columns, is_known)) {
+    use.ask(0, {merged(asked)});
+    return;
+  }
   Wishes wishes(width);
   for (std::size_t i = 0; i < columns.size(); ++i)
     wishes[((whole(columns[i]) % width) + width) % width].merge(asked[i % asked.size()]);
@@ -51,7 +53,10 @@ Numbers columns_from(double first, double count, double step = 1) {
 }
 
 void pass_gathered(const Use& use) {
-  if (!is_last_axis(use, use.op.integer("axis", 0))) return pass_to_first(use);
+  if (!is_last_axis(use, use.op.integer("axis", 0))) {
+    pass_to_first(use);
+    return;
+  }
   // A single index takes the last axis away, and the output's columns are then of another axis.
   const bool single = use.known.rank(use.op.input(1)) == 0 && !use.asked().empty();
   pass_to_columns(use, single ? Wishes{merged(use.asked())} : use.asked(),
@@ -61,7 +66,10 @@ void pass_gathered(const Use& use) {
 void pass_sliced(const Use& use) {
   const Numbers starts = use.known.list(use.op, "starts", 1);
   const Numbers axes = use.known.list(use.op, "axes", 3);
-  if (starts.empty()) return pass_mixed(use);
+  if (starts.empty()) {
+    pass_mixed(use);
+    return;
+  }
   for (std::size_t i = 0; i < starts.size(); ++i) {
     if (!is_last_axis(use, i < axes.size() ? whole(axes[i]) : static_cast<std::int64_t>(i)))
       continue;
@@ -69,8 +77,8 @@ void pass_sliced(const Use& use) {
     const double first =
         is_known(starts[i]) ? std::max(-width, std::min(starts[i], width - 1)) : kUnknown;
     const double step = use.op.input(4) == kNoValue ? 1 : use.known.element(use.op.input(4), i);
-    return pass_to_columns(use, use.asked(),
-                           columns_from(first, use.known.size(use.output(), -1), step));
+    pass_to_columns(use, use.asked(), columns_from(first, use.known.size(use.output(), -1), step));
+    return;
   }
   pass_to_first(use);
 }
@@ -87,8 +95,10 @@ void pass_split(const Use& use) {
 
 void pass_joined(const Use& use) {
   const Wishes& asked = use.asked();
-  if (asked.size() <= 1 || !is_last_axis(use, use.op.integer("axis", 1)))
-    return pass_to_all<0>(use);
+  if (asked.size() <= 1 || !is_last_axis(use, use.op.integer("axis", 1))) {
+    pass_to_all<0>(use);
+    return;
+  }
   double first = 0;
   for (std::size_t operand = 0; operand < use.op.inputs.size(); ++operand) {
     const double end = first + use.size(operand, -1);
@@ -213,8 +223,10 @@ bool holds_mask(const Use& use, std::size_t operand) {
 
 // A mask leaves each index as it is, or makes it 0.
 void pass_multiplied(const Use& use) {
-  if (!merged(use.asked()).indexes || holds_mask(use, 0) == holds_mask(use, 1))
-    return pass_computed<undo_product>(use);
+  if (!merged(use.asked()).indexes || holds_mask(use, 0) == holds_mask(use, 1)) {
+    pass_computed<undo_product>(use);
+    return;
+  }
   const std::size_t mask = holds_mask(use, 0) ? 0 : 1;
   use.ask(mask, {{Kind::kMask, Force::kExact, 1}});
   use.ask(1 - mask, use.asked());

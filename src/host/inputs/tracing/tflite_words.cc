@@ -29,7 +29,10 @@ class Translation {
 
   void transpose() {
     const Numbers order = constant(1);
-    if (order.empty()) return rename("Part");
+    if (order.empty()) {
+      rename("Part");
+      return;
+    }
     op_.attributes = {{.name = "perm", .integers = {order.begin(), order.end()}}};
     rename("Transpose");
   }
@@ -74,7 +77,10 @@ class Translation {
     const bool even = op_.type == "SPLIT";
     const Numbers axis = constant(even ? 0 : 2);
     op_.inputs = even ? std::vector{op_.input(1)} : std::vector{op_.input(0), op_.input(1)};
-    if (axis.empty()) return rename("Part");
+    if (axis.empty()) {
+      rename("Part");
+      return;
+    }
     op_.attributes = {axis_attribute(static_cast<std::int64_t>(axis.front()))};
     rename("Split");
   }
@@ -119,7 +125,10 @@ class Translation {
     const std::int64_t columns = std::ssize(constant(3));
     const auto shape =
         op_.input(0) == kNoValue ? std::nullopt : outline_->specs[op_.input(0)].shape;
-    if (columns == 0 || (!shape && op_.integer("ellipsis_mask", 0) != 0)) return rename("Part");
+    if (columns == 0 || (!shape && op_.integer("ellipsis_mask", 0) != 0)) {
+      rename("Part");
+      return;
+    }
     std::int64_t named_axes = 0;
     for (std::int64_t column = 0; column < columns; ++column) {
       if (!marks("ellipsis_mask", column) && !marks("new_axis_mask", column)) ++named_axes;
