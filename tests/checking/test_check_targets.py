@@ -6,7 +6,7 @@ import pytest
 
 from bench import checks
 from bench.trained import MODELS
-from tests.support.product import SHARED_MODELS
+from tests.support.product import SHARED_MODELS, run
 
 pytestmark = [
     pytest.mark.published,
@@ -33,3 +33,9 @@ def test_a_right_backend_passes(model):
     for backend in ["ort"] if model.is_onnx else ["litert:xnnpack", "litert:reference"]:
         checks.try_backend(model, backend, 1, count)
     assert set(count.statuses) == {"pass"}, count.notable
+
+
+def test_a_pass_through_a_tie_rests_on_a_dozen_probes_however_slow_the_reference():
+    check = run(SHARED_MODELS / "more/tflite/movenet_lightning_int8.tflite")["check"]
+    assert (check["status"], "ARG_MAX" in check["outputs"][0]["through"]) == ("pass", True)
+    assert check["probes"] >= 12

@@ -16,6 +16,9 @@ constexpr std::size_t kMostProbes = 23;
 constexpr Nanoseconds kTimeForProbes = 250 * kMillisecond;
 constexpr Nanoseconds kTimeForElement = 25;  // To make one, or to judge one.
 
+// An output that only a tie lets pass gets this many, however slow or busy the device is.
+constexpr std::size_t kProbesAfterTie = 12;
+
 // Past this, inner tensors are tried without trying inputs of other ranges first.
 constexpr Nanoseconds kTimeForOtherRanges = 250 * kMillisecond;
 
@@ -29,6 +32,8 @@ bool any_differs(std::span<const Judgement> judgements) {
 bool is_in_doubt(const Judgement& output) {
   return output.status == Agreement::kUnchecked && output.doubt != Doubt::kInherent;
 }
+
+bool is_excused(const Judgement& output) { return output.passes() && !output.through.empty(); }
 
 void withhold(Judgement& judgement, std::string reason) {
   judgement.adopt_verdict({{.reason = std::move(reason)}, Doubt::kStill});
@@ -160,15 +165,22 @@ Inquiry::Judgements Inquiry::judge_probes(Batch& batch) {
 // With no samples of the user's, the first that is timed and some probes stand in for them.
 void Inquiry::examine_generated() {
   const InputSet& inputs = examiner_.reference().inputs();
-  Judgements judgements;
-  try {
-    std::vector<Tensors> samples = make_probes(Reach::kUsual, affordable_probes());
+  const auto judge_with = [&](std::size_t probes) {
+    std::vector<Tensors> samples = make_probes(Reach::kUsual, probes);
     const bool requantized = examiner_.arithmetic() == Arithmetic::kRequantized;
     samples.insert(samples.begin(), requantized ? examiner_.probes().snapped(inputs.samples.front())
                                                 : inputs.samples.front());
     usual_ = examiner_.batch_of(std::move(samples));
     usual_.tolerance = tolerance_;
-    judgements = judge_probes(usual_);
+    return judge_probes(usual_);
+  };
+  Judgements judgements;
+  try {
+    const std::size_t affordable = affordable_probes();
+    judgements = judge_with(affordable);
+    if (affordable < kProbesAfterTie && !any_differs(judgements) &&
+        std::ranges::any_of(judgements, is_excused))
+      judgements = judge_with(kProbesAfterTie);
   } catch (const Error& error) {
     obstacle_ = error.message();
     usual_ = {};
