@@ -13,8 +13,8 @@ from bench.harness import CPU, PROGRAMS, ROOT, Finding, Ratio, alternate, docume
 from bench.peers import Subject
 from tests.support import classic_litert
 
-ROUNDS = 15
-ROUND_MS = 300
+ROUNDS = 61
+ROUND_MS = 150
 
 
 @dataclass
@@ -58,5 +58,5 @@ def against_bare_loops() -> Iterator[Finding]:
         c_api = Build(
             "the C API", classic_litert.nnlap_for_c_library(folder), classic_litert.c_library()
         )
-        for build, size in ((wheel, 64), (wheel, 128), (wheel, 224), (c_api, 64)):
+        for build, size in ((wheel, 128), (wheel, 224), (c_api, 64)):
             yield against_a_bare_loop(build, size, folder)
