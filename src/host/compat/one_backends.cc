@@ -105,8 +105,13 @@ class Namer {
     return row != kOneBackends.end() ? std::string(row->second) : name;
   }
 
-  // Why onert cannot run the model on this variant, found by loading it there.
+  // Why onert cannot run the model on this variant, found by loading it there once.
   std::optional<std::string> obstacle_to_onert(const std::string& variant) {
+    if (!obstacles_.contains(variant)) obstacles_.emplace(variant, try_on_onert(variant));
+    return obstacles_.at(variant);
+  }
+
+  std::optional<std::string> try_on_onert(const std::string& variant) {
     const EngineFacts& onert = find_engine(runner_, "onert");
     if (!onert.installed) return "onert is not installed";
     if (!opens_uncompiled(onert, *workload_)) return "onert cannot open " + workload_->format;
@@ -138,6 +143,7 @@ class Namer {
   const Workload* workload_;
   Runner runner_;
   std::map<std::string, BackendSpec> known_;
+  std::map<std::string, std::optional<std::string>> obstacles_;  // By variant of onert.
   std::set<std::string> accelerated_;
 };
 
