@@ -31,8 +31,9 @@ std::string_view name_of(WarningCode code) {
                                                            "linux_build",
                                                            "data_dependent",
                                                            "not_decoding",
-                                                           "dump_failed"});
-  static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kDumpFailed) + 1);
+                                                           "dump_failed",
+                                                           "unsettled_budget"});
+  static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kUnsettledBudget) + 1);
   return kNames.at(static_cast<std::size_t>(code));
 }
 

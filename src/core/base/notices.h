@@ -35,6 +35,7 @@ enum class WarningCode : std::uint8_t {
   kDataDependent,
   kNotDecoding,
   kDumpFailed,
+  kUnsettledBudget,
 };
 
 // The code's name in a result document.

@@ -115,6 +115,7 @@ Result make_result(Measurement measurement, bool interrupted) {
   if (series.accelerators) result.gpu_memory_kb = series.accelerators->memory_kb;
   result.timing = std::move(measurement.timing);
   result.check = std::move(verdicts.check);
+  result.accuracy = std::move(verdicts.accuracy);
   result.fingerprints = std::move(verdicts.fingerprints);
   result.expectation = std::move(verdicts.expectation);
   result.divergence = std::move(verdicts.divergence);

@@ -8,6 +8,7 @@
 
 #include "core/model/model.h"
 #include "core/plan/plan.h"
+#include "host/inputs/dataset.h"
 #include "host/inputs/feeds.h"
 #include "host/inputs/given.h"
 #include "host/inputs/roles.h"
@@ -30,6 +31,10 @@ struct InputRequest {
   ImageOptions image;
   std::uint64_t seed = 0;
   bool one_sample = false;  // Generate no more, however small it is.
+
+  // Accuracy reads the whole dataset, so the timed runs and the check hold only a part of it.
+  bool holds_few = false;
+  std::filesystem::path tokenizer;  // The model's tokenizer.json, if it has one.
 };
 
 class RoleFinder;
@@ -58,6 +63,7 @@ struct InputSet {
   std::vector<std::vector<HeldTensor>> samples;  // Taken in turn; each has a tensor for each input.
   std::vector<InputOrigin> origins;              // By input.
   std::size_t given_samples = 0;
+  std::shared_ptr<const Dataset> dataset;  // Null if nothing was given. `samples` are a part of it.
   std::vector<Feed> feeds;
   std::int64_t steps = 0;  // The length of a fed sequence.
   bool grows = false;      // Each step of a sequence has larger inputs than the last.

@@ -121,4 +121,12 @@ struct PlanRequest {
   std::string exec_time_out;
 };
 
+struct TuneRequest {
+  ComparisonRequest comparison;  // Of one model. Its backends, if any, are the only ones to use.
+  std::string folder;
+  Nanoseconds budget = 180 * kSecond;
+  bool remeasure = false;
+  std::vector<std::string> recipes;  // The only ones to try, if any are named.
+};
+
 }  // namespace nnlap

@@ -6,6 +6,7 @@
 #include "host/result/invocation.h"
 #include "host/result/planning.h"
 #include "host/result/result.h"
+#include "host/result/tuning.h"
 
 namespace nnlap {
 
@@ -32,6 +33,7 @@ struct Findings {
   std::optional<Error> loss;  // Of the device, which interrupted the command.
   std::optional<Invocation> invocation;
   std::optional<Planning> planning;  // With this, the winner is the one that was chosen.
+  std::optional<Tuning> tuning;      // Likewise.
   std::string version;  // Of the nnlap that wrote the file; empty if the findings are fresh.
 
   // b's time over a's, in whichever order the pair is stored.

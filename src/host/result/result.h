@@ -18,6 +18,7 @@
 #include "core/system/device_info.h"
 #include "core/system/memory_use.h"
 #include "core/tensor/shape.h"
+#include "host/result/accuracy.h"
 #include "host/result/fingerprint.h"
 #include "host/result/plan_record.h"
 #include "host/result/profile.h"
@@ -181,6 +182,7 @@ struct Result {
   std::optional<std::int64_t> gpu_memory_kb;
   std::optional<Timing> timing;
   Check check;
+  std::optional<Accuracy> accuracy;
   std::vector<Fingerprint> fingerprints;
   std::optional<Expectation> expectation;
   std::optional<Divergence> divergence;

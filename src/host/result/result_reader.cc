@@ -160,7 +160,7 @@ void read_notices(const Json& json, Result& result) {
       optional_field(json, "warnings", list_of(read_warning)).value_or(std::vector<NamedWarning>());
   for (std::size_t i = 0; i < warnings.size(); ++i) {
     NamedWarning& warning = warnings[i];
-    if (const auto code = named(warning.code, WarningCode::kDumpFailed)) {
+    if (const auto code = named(warning.code, WarningCode::kUnsettledBudget)) {
       result.notices.warn(*code, std::move(warning.message), std::move(warning.remedy));
     } else {
       result.verbatim.warnings.emplace(i, std::move(warning));

@@ -9,6 +9,7 @@ struct OutputVerdicts {
   std::vector<TensorRecord> outputs;
   Check check;
   std::optional<Nanoseconds> check_time;
+  std::optional<Accuracy> accuracy;
   std::vector<Fingerprint> fingerprints;
   std::optional<Expectation> expectation;
   std::optional<Divergence> divergence;
