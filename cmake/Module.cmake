@@ -25,6 +25,19 @@ function(nnlap_embed_text module file)
   target_include_directories(nnlap_${module} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/embedded")
 endfunction()
 
+# nnlap_embed_package(MODULE FOLDER): lets a source of MODULE write `#include "nnlap_MODULE.inc"` in
+# a list of EmbeddedFile, where it wants FOLDER's Python files as the package nnlap_MODULE.
+function(nnlap_embed_package module folder)
+  file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${folder}/*.py")
+  set(entries "{\"nnlap_${module}/__init__.py\", \"\"},\n")
+  foreach(script IN LISTS scripts)
+    nnlap_embed_text(${module} ${script})
+    cmake_path(GET script FILENAME name)
+    string(APPEND entries "{\"nnlap_${module}/${name}\",\n#include \"${script}.inc\"\n},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT "embedded/nnlap_${module}.inc" CONTENT "@entries@" @ONLY)
+endfunction()
+
 # nnlap_compile_quickly(MODULE...): without optimising, and from one precompiled header.
 function(nnlap_compile_quickly first)
   target_precompile_headers(nnlap_${first} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <fstream>

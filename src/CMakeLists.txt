@@ -56,10 +56,7 @@ endif()
 
 # On the host.
 nnlap_module(host/kit USES protocol LIBRARIES ${json})
-file(GLOB kit_scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" host/kit/*.py)
-foreach(script IN LISTS kit_scripts)
-  nnlap_embed_text(kit ${script})
-endforeach()
+nnlap_embed_package(kit host/kit)
 nnlap_embed_text(kit device/engine/manifest.json manifest.json)
 nnlap_embed_text(kit "${PROJECT_SOURCE_DIR}/pyproject.toml" pyproject.toml)
 nnlap_module(host/transport USES cutting kit)

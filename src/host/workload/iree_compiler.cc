@@ -9,7 +9,7 @@
 #include "core/base/packages.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/cutting/gathering.h"
+#include "host/workload/importable.h"
 
 namespace nnlap {
 namespace {
@@ -130,22 +130,6 @@ void run_step(std::string_view tool, const Command& command, const fs::path& scr
   }
   throw engine_error("{} {}{}", tool, result.status.describe(), excerpt)
       .with_hint(fmt::format("the whole log is in {}", log.string()));
-}
-
-// The model's own file, or else a copy in `scratch` that the importer can read.
-fs::path importable_file(const Model& model, const fs::path& scratch) {
-  if (const Rewrite* const rewrite = traits_of(model.format).rewrite) {
-    fs::path file = scratch / fmt::format("model{}", traits_of(rewrite->target).extension);
-    replace_file(file, rewrite->convert(model.file.bytes()));
-    return file;
-  }
-  // ONNX's library refuses even hard links.
-  const auto is_hard_link = [](const MappedFile& file) {
-    return fs::hard_link_count(file.path()) > 1;
-  };
-  if (is_scattered(model) || std::ranges::any_of(model.weight_files, is_hard_link))
-    return gather(model, scratch / "gathered");
-  return fs::absolute(model.file.path());
 }
 
 struct Source {
