@@ -1,0 +1,100 @@
+"""The recipes for .tflite, and the calls to AI Edge Quantizer that carry them out."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ai_edge_litert.tools import flatbuffer_utils
+
+from . import tflite_running as tflite
+from .graph import Form, Quantization, Recipe, Role
+from .placement import INT4_BLOCK
+
+PRODUCTS = frozenset({Role.CONVOLUTION, Role.MATRIX})
+ALL = frozenset(Role) - {Role.OTHER}
+BOTH = ("litert", "openvino")
+
+RECIPES = [
+    Recipe("int8", "static int8", Form.STATIC, BOTH, ALL, integer_outputs=True),
+    Recipe(
+        "int8-io",
+        "static int8, with int8 inputs and outputs",
+        Form.STATIC,
+        BOTH,
+        ALL,
+        integer_outputs=True,
+        integer_ports=True,
+    ),
+    # XNNPACK has no dynamic depthwise kernel.
+    Recipe("int8-dynamic", "dynamic int8", Form.DYNAMIC, ("litert",), PRODUCTS),
+    Recipe(
+        "int4",
+        "4-bit weights for matrix products",
+        Form.INT4,
+        ("litert",),
+        frozenset({Role.MATRIX}),
+    ),
+    Recipe("f16", "f16 weights", Form.F16, ("litert",), PRODUCTS | {Role.DEPTHWISE}),
+]
+
+
+def write(
+    model: tflite.Model, subgraph: int, recipe: Recipe, how: Quantization, path: Path
+) -> list[str]:
+    from ai_edge_quantizer import Quantizer
+
+    quantizer = Quantizer(bytearray(tflite.pack(model)))
+    graph = model.subgraphs[subgraph]
+
+    def name_at(index: int) -> str:
+        return tflite.name_of(graph.tensors[index])
+
+    # The tool matches a pattern against each operator's outputs, each name followed by a ";". It
+    # takes the model's inputs and its outputs for two more operators.
+    outputs = [name_at(graph.operators[op.index].outputs[0]) for op in how.placement.operators]
+    call = configure(quantizer, f"^({'|'.join(map(re.escape, outputs))});", recipe)
+    if recipe.integer_ports:
+        for port in ("INPUT", "OUTPUT"):
+            quantizer.add_static_config(f"(?#{port})", port, 8, 8)
+    else:
+        for port in ("INPUT", "OUTPUT"):
+            quantizer.update_quantization_recipe(f"(?#{port})", port, None, "no_quantize")
+    ranges = {
+        name: {"min": np.array([low], np.float32), "max": np.array([high], np.float32)}
+        for name, (low, high) in how.ranges.items()
+    }
+    result = quantizer.quantize(
+        ranges or None, enable_progress_bar=False, enable_progress_report=False
+    )
+    made = flatbuffer_utils.read_model_from_bytearray(bytearray(result.quantized_model))
+    restore_port_names(made.subgraphs[subgraph], graph)
+    path.write_bytes(tflite.pack(made))
+    return [f"ai_edge_quantizer.Quantizer.{call}"]
+
+
+def configure(quantizer: Any, pattern: str, recipe: Recipe) -> str:
+    from ai_edge_quantizer.qtyping import QuantGranularity
+
+    match recipe.form:
+        case Form.STATIC:
+            quantizer.add_static_config(pattern, "*", 8, 8)
+            return "add_static_config: s8 activations, s8 weights by channel"
+        case Form.DYNAMIC:
+            quantizer.add_dynamic_config(pattern, "*", 8)
+            return "add_dynamic_config: s8 weights by channel"
+        case Form.INT4:
+            quantizer.add_dynamic_config(
+                pattern, "*", 4, QuantGranularity[f"BLOCKWISE_{INT4_BLOCK}"]
+            )
+            return f"add_dynamic_config: 4-bit weights in blocks of {INT4_BLOCK}"
+    quantizer.add_weight_only_config(pattern, "*", 16, algorithm_key="float_casting")
+    return "add_weight_only_config: float_casting to 16 bits"
+
+
+def restore_port_names(made: Any, original: Any) -> None:
+    """The tool gives a new name to an output that it converts."""
+    for ours, theirs in zip(made.outputs, original.outputs, strict=True):
+        if ours != theirs:
+            port, inner = made.tensors[ours], made.tensors[theirs]
+            port.name, inner.name = original.tensors[theirs].name, port.name
