@@ -70,6 +70,13 @@ nnlap_module(host/attribution USES result)
 nnlap_module(host/schedule)
 nnlap_module(host/request USES attribution inputs result transport)
 nnlap_module(host/workload USES cutting request schedule LIBRARIES ${json})
+nnlap_module(host/variants USES workload LIBRARIES ${json})
+nnlap_embed_package(variants host/variants)
+nnlap_read_pins(tune_pins tune)
+list(JOIN tune_pins " " tune_pins)
+string(REGEX MATCH "ai-edge-quantizer[^;]*" quantizer_pin "${NNLAP_BARE_PINS}")
+target_compile_definitions(nnlap_variants PRIVATE
+  "NNLAP_TUNE_PINS=\"${tune_pins}\"" "NNLAP_QUANTIZER_PIN=\"${quantizer_pin}\"")
 nnlap_module(host/measure USES workload)
 nnlap_module(host/verify USES workload)
 # The check's loops pass over every element of every output. Probes must come out the same on every
@@ -97,7 +104,7 @@ nnlap_module(host/cli USES compat doctor suite)
 
 # The light modules have no loop over elements or samples to speak of.
 set(light archive candidates cli commands compat doctor documents files history kit planner request
-  suite terminal text transport workload)
+  suite terminal text transport variants workload)
 if(NNLAP_OPTIMISE_HOST)
   foreach(name IN LISTS light)
     target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # A quarter sooner.

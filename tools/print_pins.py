@@ -1,4 +1,4 @@
-"""print_pins.py [with-dependencies | without-dependencies]
+"""print_pins.py [with-dependencies | without-dependencies | EXTRA]
 
 Prints what users of nnlap install, every extra included, so that the tests run on the same.
 """
@@ -6,10 +6,15 @@ Prints what users of nnlap install, every extra included, so that the tests run 
 import sys
 import tomllib
 from pathlib import Path
+from typing import Any
+
+
+def read_settings() -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
 
 
 def read_pins() -> dict[str, list[str]]:
-    settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
+    settings = read_settings()
     project = settings["project"]
     groups = [project["dependencies"], *project["optional-dependencies"].values()]
     return {
@@ -20,6 +25,7 @@ def read_pins() -> dict[str, list[str]]:
 
 if __name__ == "__main__":
     pins = read_pins()
+    groups = read_settings()["project"]["optional-dependencies"] | pins
     for kind in sys.argv[1:] or pins:
-        for requirement in pins[kind]:
+        for requirement in groups[kind]:
             print(requirement)

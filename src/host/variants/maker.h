@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/base/clock.h"
+#include "core/system/device_info.h"
 #include "host/inputs/input_set.h"
 #include "host/workload/workload.h"
 
@@ -46,9 +47,11 @@ class VariantMaker {
  public:
   // Refuses a format that has no tools, and says what to install if the tools are missing.
   // `fixed_shapes` has, by input, the shape that every sample has, or nothing if they vary.
+  // `device` will run the variants; some CPUs need narrower weights.
   VariantMaker(const Workload& workload, const Interface& interface,
                std::vector<std::optional<Shape>> fixed_shapes,
-               std::span<const std::vector<HeldTensor>> calibration);
+               std::span<const std::vector<HeldTensor>> calibration,
+               const DeviceInfo& device = describe_device({}));
   ~VariantMaker();
 
   // Those that suit the model: the lossless one, and then the likeliest to win first.
@@ -57,8 +60,9 @@ class VariantMaker {
   // `in_float` holds values of OperatorError::index.
   MadeVariant make(const Recipe& recipe, std::span<const std::size_t> in_float, Nanoseconds limit);
 
-  // For each operator that the recipe quantises, the error at the model's outputs that keeping it
-  // in float would remove. Squares of errors roughly add up.
+  // For each operator with weights that the recipe quantises, the error at the model's outputs that
+  // keeping it in float would remove. Squares of errors roughly add up. Operators without weights
+  // follow their neighbours into float.
   std::vector<OperatorError> losses(const Recipe& recipe, Nanoseconds limit);
 
   // The error at each operator's own output, in a variant that make() has made.
