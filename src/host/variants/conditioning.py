@@ -95,6 +95,18 @@ def gains_for(channels: Channels, ceiling: float, readers: list[Operator]) -> Ar
     return np.asarray(gains)
 
 
+def make_room_for_bias(weights: Array, axis: int, bias: Array, operand: Channels) -> None:
+    """A bias is an int32 in the step of a weight times that of the input.
+
+    It would overflow where a filter has withered to almost nothing, so that gets one weight which
+    is large enough to widen the step, and still too small to matter.
+    """
+    least = np.abs(bias) * 127 * 255 / 2**28 / (float(operand.reach.max()) or 1.0)
+    filters = np.moveaxis(weights, axis, 0)
+    for channel in np.flatnonzero(np.abs(per_channel(weights, axis)).max(axis=1) < least):
+        filters[channel].flat[0] = least[channel]
+
+
 def round_weights(
     graph: Graph,
     operators: Iterable[Operator],
@@ -117,6 +129,8 @@ def round_weights(
         changed[weights.name] = rounded = (np.rint(exact / step) * step).astype(np.float32)
         axis = weights.output_axis if op.role is Role.DEPTHWISE else weights.input_axis
         channels = statistics.get(op.inputs[0])
+        if weights.bias and channels:
+            make_room_for_bias(rounded, weights.output_axis, current(weights.bias), channels)
         if (
             weights.bias
             and axis is not None

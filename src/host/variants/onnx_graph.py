@@ -49,11 +49,13 @@ class OnnxGraph(Graph):
         self.uses = Counter(names_read(graph))
         outputs = [port.name for port in graph.output]
         super().__init__(self.read_operators(), list(inputs), outputs, self.uses)
-        self.recipes = [
-            recipe
-            for recipe in onnx_tools.RECIPES
-            if recipe.form is not Form.STATIC or opset_of(self.model) >= PER_CHANNEL_OPSET
-        ]
+        self.recipes = [recipe for recipe in onnx_tools.RECIPES if self.admits(recipe)]
+
+    def admits(self, recipe: Recipe) -> bool:
+        if recipe.form is Form.STATIC and opset_of(self.model) < PER_CHANNEL_OPSET:
+            return False
+        # The two static placements differ only around convolutions.
+        return not recipe.integer_outputs or any(op.type == "Conv" for op in self.operators)
 
     def read_operators(self) -> list[Operator]:
         operators: dict[int, Operator] = {}

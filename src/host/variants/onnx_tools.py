@@ -21,9 +21,9 @@ WEIGHTED = frozenset({Role.CONVOLUTION, Role.DEPTHWISE, Role.MATRIX})
 ALL = frozenset(Role) - {Role.OTHER}
 
 RECIPES = [
+    Recipe("int8", "static int8, placed for OpenVINO", Form.STATIC, ("openvino",), ALL),
     # ONNX Runtime's integer convolutions for this form are slower than its float ones.
     Recipe("int8-dynamic", "dynamic int8 for matrix products", Form.DYNAMIC, ("ort",), MATRICES),
-    Recipe("int8", "static int8, placed for OpenVINO", Form.STATIC, ("openvino",), ALL),
     Recipe(
         "int8-ort",
         "static int8, placed for ONNX Runtime",

@@ -22,12 +22,12 @@ def place(graph: Graph, recipe: Recipe, in_float: Collection[int]) -> Placement:
     if recipe.form is Form.STATIC and not recipe.integer_ports:
         chosen = without_strays(graph, recipe, chosen, in_float)
     operators = sorted(chosen, key=lambda op: op.index)
+    written = {t for op in operators if writes_integers(recipe, op) for t in op.outputs}
     if recipe.integer_outputs:
         read = {tensor for op in operators for tensor in op.inputs}
-        written = {t for op in operators if writes_integers(recipe, op) for t in op.outputs}
         return Placement(operators, written, read - written)
-    read = {tensor for op in operators if op.weights for tensor in op.inputs}
-    written = {t for op in operators if writes_integers(recipe, op) for t in op.outputs}
+    # OpenVINO does arithmetic on a kernel's result before it rounds it, at no cost.
+    read = {tensor for op in operators if op.role is not Role.ARITHMETIC for tensor in op.inputs}
     return Placement(operators, read & written, read - written)
 
 

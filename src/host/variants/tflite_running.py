@@ -15,16 +15,23 @@ from .graph import Array, Runner, Sample
 
 Model = Any  # A schema.ModelT, which has no annotations.
 
+IN_THE_NEW_FIELD = schema.BuiltinOperator.PLACEHOLDER_FOR_GREATER_OP_CODES
 OPERATOR_NAMES = {
     code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
 }
 
 
 def read(path: Path) -> Model:
-    model = flatbuffer_utils.read_model_from_bytearray(bytearray(path.read_bytes()))
-    # Old files have only the narrow field, which the quantiser does not read.
+    return unpack(path.read_bytes())
+
+
+def unpack(contents: bytes) -> Model:
+    model = flatbuffer_utils.read_model_from_bytearray(bytearray(contents))
+    # An operator's code has two fields. The quantiser knows only the new one, while old files have
+    # only the old one, which OpenVINO goes by.
     for code in model.operatorCodes or []:
         code.builtinCode = max(code.builtinCode, code.deprecatedBuiltinCode)
+        code.deprecatedBuiltinCode = min(code.builtinCode, IN_THE_NEW_FIELD)
     model.signatureDefs = model.signatureDefs or []
     return model
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from ai_edge_litert.tools import flatbuffer_utils
 
 from . import tflite_running as tflite
 from .graph import Form, Quantization, Recipe, Role
@@ -67,7 +66,7 @@ def write(
     result = quantizer.quantize(
         ranges or None, enable_progress_bar=False, enable_progress_report=False
     )
-    made = flatbuffer_utils.read_model_from_bytearray(bytearray(result.quantized_model))
+    made = tflite.unpack(result.quantized_model)
     restore_port_names(made.subgraphs[subgraph], graph)
     path.write_bytes(tflite.pack(made))
     return [f"ai_edge_quantizer.Quantizer.{call}"]

@@ -92,6 +92,7 @@ std::unique_ptr<PythonChild> Workshop::start() {
   const std::map<std::string, std::string> variables{
       {"ORT_DISABLE_TELEMETRY", "1"},
       {"OPENBLAS_NUM_THREADS", "1"},  // More would spin on into the next timed run.
+      {"TQDM_DISABLE", "1"},
       {"TMPDIR", folder_.path()}};
   return std::make_unique<PythonChild>(tools_.python, kVariantsProgram, folder_.path(),
                                        tools_.folders, variables);
