@@ -68,6 +68,7 @@ target_link_options(nnlap_archive INTERFACE LINKER:--wrap=arc4random_buf)  # See
 nnlap_module(host/tensor_files USES archive model
   LIBRARIES ${json} static::csv static::exif static::hdf5 static::stb static::webpdemux)
 nnlap_module(host/inputs USES tensor_files plan)
+nnlap_embed_text(inputs host/inputs/tokenize_texts.py)
 nnlap_module(host/result USES model plan stats system LIBRARIES ${json})
 nnlap_module(host/attribution USES result)
 nnlap_module(host/schedule)

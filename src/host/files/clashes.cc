@@ -12,7 +12,7 @@
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "host/files/recognition.h"
-#include "host/inputs/sample_files.h"
+#include "host/inputs/sample_folders.h"
 
 namespace nnlap {
 namespace {
@@ -74,6 +74,12 @@ class ClashFinder {
     for (const Reading& reading : footprint_->readings) {
       if (fs::equivalent(reading.path, output.path, absent))
         throw usage_error("{} is {}, and would be changed", output.path.string(), reading.role);
+      if (reading.kind == Reading::Kind::kSamples && is_directory(reading.path, absent) &&
+          !way_down(reading.path, folder_at(output.path)).empty() &&
+          !peek_at_samples(reading.path).class_folders.empty()) {
+        throw usage_error("{} would be among the class folders of {}, which is {}",
+                          output.path.string(), reading.path.string(), reading.role);
+      }
     }
     for (const std::string& pattern : output.patterns) {
       for (const fs::path& entry : find_matches(output.path, pattern)) {
@@ -110,8 +116,9 @@ class ClashFinder {
       std::error_code absent;
       const fs::path scenario = is_directory(folder, absent) ? way_down(folder, path) : fs::path();
       const bool of_samples = kind == Reading::Kind::kSamples;
-      if (scenario.empty() || (of_samples && scenario.has_parent_path())) continue;
-      if (identity_of(path) && !is_own_output(path))
+      if (scenario.empty()) continue;
+      const bool is_guarded = !of_samples || !scenario.has_parent_path();
+      if (is_guarded && identity_of(path) && !is_own_output(path))
         throw would_overwrite(path, fmt::format("in {}, which is {}", folder.string(), role));
       if (of_samples && would_be_sample(folder, scenario)) {
         throw usage_error("{} would become a sample of {}, which is {}", path.string(),

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "host/inputs/sample_files.h"
+#include "host/inputs/sample_folders.h"
 #include "host/workload/workload.h"
 
 namespace nnlap {
@@ -63,7 +64,11 @@ SourceFiles sources_of(const Reading& reading) {
   if (kind == Reading::Kind::kFiles) {
     add_files_under(path, role, sources);
   } else if (kind == Reading::Kind::kSamples) {
-    for (const fs::path& file : files_of_samples(path)) sources.push_back({file, role});
+    const SampleList samples = peek_at_samples(path);
+    for (std::size_t i = 0; i < samples.names.size(); ++i) {
+      for (const fs::path& file : files_of_sample(samples.path_of(i)))
+        sources.push_back({file, role});
+    }
   } else if (is_directory(path, absent)) {
     add_package_files(path, sources);
   } else {

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "host/inputs/sample_files.h"
+#include "host/inputs/tokenizer.h"
 #include "host/workload/workload.h"
 
 namespace nnlap {
@@ -96,6 +97,8 @@ void add_paths(Footprint& footprint, const BackendSpec& backend) {
 void add_paths(Footprint& footprint, const RunRequest& request) {
   footprint.reads_model(request.model.path);
   add_tensors(footprint, "--input", request.inputs.values);
+  if (!request.inputs.values.empty())
+    footprint.reads(find_tokenizer(request.model.path), "the model's tokenizer");
   add_tensors(footprint, "--expect", request.outputs.expected);
   for (const PlaceRule& rule : request.placing.rules) add_paths(footprint, rule.backend);
   for (const NamedPlan& plan : request.placing.plans) {

@@ -5,9 +5,11 @@
 #include <map>
 #include <set>
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "core/tensor/quantized.h"
+#include "host/inputs/sample_layout.h"
 
 namespace nnlap {
 namespace {
@@ -141,6 +143,47 @@ HeldTensor stored_as(const TensorSpec& spec, const HeldTensor& tensor, const Ten
   return HeldTensor(from_reals(to_reals(tensor.view(), source).view(), spec));
 }
 
+// Another model's samples, each converted as it is read.
+class AdoptedDataset final : public LaidOutDataset {
+ public:
+  AdoptedDataset(std::shared_ptr<const Dataset> samples, const Interface& ours,
+                 const Interface& theirs, Pairing counterparts)
+      : samples_(std::move(samples)),
+        ours_(ours.inputs),
+        theirs_(theirs.inputs),
+        counterparts_(std::move(counterparts)) {}
+
+  std::vector<HeldTensor> at(std::size_t sample) const override {
+    const std::vector<HeldTensor> tensors = samples_->at(sample);
+    std::vector<HeldTensor> adopted;
+    for (std::size_t i = 0; i < ours_.size(); ++i) {
+      const HeldTensor& tensor = tensors[counterparts_[i]];
+      const TensorSpec& source = theirs_[counterparts_[i]];
+      const auto move = move_for_input(tensor->shape, source, ours_[i]);
+      if (!move) {
+        throw usage_error("{}: one model's {} needs shape {}, but got {}", name_of(sample),
+                          Ports{Side::kInput, ours_}.label(i), ours_[i].shape_text(),
+                          format_shape(tensor->shape));
+      }
+      adopted.push_back(in_context(name_of(sample), [&] {
+        return stored_as(ours_[i], move_channels(tensor, *move), source);
+      }));
+    }
+    return adopted;
+  }
+
+  std::size_t size() const override { return samples_->size(); }
+  std::string name_of(std::size_t sample) const override { return samples_->name_of(sample); }
+  std::string hash() const override { return samples_->hash(); }
+  SampleLayout layout() const override { return layout_of(*samples_); }
+
+ private:
+  std::shared_ptr<const Dataset> samples_;
+  std::vector<TensorSpec> ours_;
+  std::vector<TensorSpec> theirs_;
+  Pairing counterparts_;
+};
+
 }  // namespace
 
 bool stored_alike(const TensorSpec& a, const TensorSpec& b) {
@@ -184,6 +227,8 @@ std::optional<InputSet> adopt_inputs(const Interface& ours, const Interface& the
   if (!counterparts || (!inputs.feeds.empty() && !outputs)) return std::nullopt;
 
   InputSet adopted = inputs;
+  if (inputs.dataset)
+    adopted.dataset = std::make_shared<AdoptedDataset>(inputs.dataset, ours, theirs, *counterparts);
   for (Feed& feed : adopted.feeds) {
     feed = {outputs->at(feed.output),
             static_cast<std::size_t>(std::ranges::find(*counterparts, feed.input) -

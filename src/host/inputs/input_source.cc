@@ -19,50 +19,107 @@ constexpr std::size_t kMostGeneratedSamples = 4;
 constexpr std::size_t kGeneratedBytes = std::size_t{3} << 20U;
 constexpr std::size_t kMostRotatedBytes = std::size_t{64} << 20U;
 
+// The steps of a sequence must follow one another.
+Holding holding_for(const InputRequest& request) {
+  if (!request.feeds.empty()) return Holding::kFirst;
+  return request.holds_few ? Holding::kFew : Holding::kClasses;
+}
+
 }  // namespace
 
-InputSource::InputSource(const Interface& interface, const InputRequest& request,
-                         ShapeSetting setting, Notices& notices)
-    : interface_(&interface),
+// A fed input has the zeros of a sequence's first step.
+class InputSource::WholeDataset final : public LaidOutDataset {
+ public:
+  explicit WholeDataset(InputSource source) : source_(std::move(source)) {}
+
+  std::size_t size() const override { return source_.all_->size(); }
+
+  std::vector<HeldTensor> at(std::size_t sample) const override {
+    Notices unheard;  // The samples that are held have told how such files are read.
+    const GivenTensors given = source_.all_->read(sample, unheard);
+    const SettledShapes settled = in_context(name_of(sample), [&] {
+      return settle_shapes(source_.interface_.input_ports(), source_.setting_for(given));
+    });
+    const std::vector<InputRole> roles = source_.roles_for(given, settled);
+    std::vector<HeldTensor> tensors;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      const ElementType type = source_.interface_.inputs[i].type;
+      if (const std::optional<HeldTensor>& tensor = given[i]) {
+        tensors.push_back(*tensor);
+      } else if (source_.is_fed(i)) {
+        tensors.emplace_back(zeros(type, settled.shapes[i]));
+      } else {
+        const std::size_t drawn =
+            source_.may_repeat(roles[i]) ? sample % source_.variety() : sample;
+        const Draw draw{source_.seed_, i, drawn, past_length(settled.dimensions)};
+        tensors.emplace_back(generate(roles[i], type, settled.shapes[i], draw));
+      }
+    }
+    return tensors;
+  }
+
+  std::string name_of(std::size_t sample) const override { return source_.all_->name_of(sample); }
+
+  std::string hash() const override {
+    if (!hash_.empty()) return hash_;
+    hash_ = source_.all_->hash();
+    if (!source_.is_all_given()) hash_ = hash_of_text(fmt::format("{} {}", hash_, source_.seed_));
+    return hash_;
+  }
+
+  SampleLayout layout() const override {
+    SampleLayout layout = source_.all_->layout();
+    layout.held = source_.held_.numbers;
+    return layout;
+  }
+
+ private:
+  InputSource source_;
+  mutable std::string hash_;  // It takes a pass over every file.
+};
+
+InputSource::InputSource(Interface interface, const InputRequest& request, ShapeSetting setting,
+                         const std::filesystem::path& labels, Notices& notices)
+    : interface_(std::move(interface)),
       setting_(std::move(setting)),
       seed_(request.seed),
       one_sample_(request.one_sample),
-      given_(read_given(request.values, {Side::kInput, narrow(interface.inputs, setting_)},
-                        request.image, notices)),
-      feeds_(resolve_feeds(request.feeds, interface.output_ports(), interface.input_ports())) {
-  for (std::size_t i = 0; i < interface.inputs.size(); ++i) {
-    if (is_given(i) || kind_of(interface.inputs[i].type) != ElementKind::kOpaque) continue;
+      all_(std::make_shared<GivenSamples>(
+          request.values, Ports{Side::kInput, narrow(interface_.inputs, setting_)},
+          SampleOptions{request.image, request.tokenizer, labels}, notices)),
+      held_(all_->hold(holding_for(request), notices)),
+      feeds_(resolve_feeds(request.feeds, interface_.output_ports(), interface_.input_ports())) {
+  for (std::size_t i = 0; i < interface_.inputs.size(); ++i) {
+    if (is_given(i) || kind_of(interface_.inputs[i].type) != ElementKind::kOpaque) continue;
     throw usage_error("{} cannot be generated: its type is unknown, or not that of a plain tensor",
-                      interface.input_ports().label(i))
+                      interface_.input_ports().label(i))
         .with_hint("if it is a plain tensor, give it with --input, as in --input 1x8xf32=0.5");
   }
   if (request.steps && feeds_.empty()) throw usage_error("--steps needs --feed");
   if (!feeds_.empty()) {
-    const auto given_steps = static_cast<std::int64_t>(given_.sample_count);
+    const auto given_steps = static_cast<std::int64_t>(held_.given.sample_count);
     steps_ = request.steps.value_or(given_steps > 1 ? given_steps : kDefaultSteps);
   }
-  first_ = settle_shapes(interface.input_ports(), setting_for(0));
-  first_roles_ = interface.role_finder->find(known_inputs(0, first_));
-  warn_of_assumed_dimensions(interface.input_ports(), first_, notices);
+  first_ = settle_shapes(interface_.input_ports(), setting_for(held_at(0)));
+  first_roles_ = interface_.role_finder->find(known_inputs(held_at(0), first_));
+  warn_of_assumed_dimensions(interface_.input_ports(), first_, notices);
 }
 
 InputSet InputSource::make() const {
   InputSet set = without_samples();
-  const bool all_given = std::ranges::none_of(
-      given_.columns, [](const Column& column) { return column.samples.empty(); });
-  const std::size_t count = given_.sample_count > 1 || all_given
-                                ? std::max<std::size_t>(given_.sample_count, 1)
+  const std::size_t count = held_.given.sample_count > 1 || is_all_given()
+                                ? std::max<std::size_t>(held_.given.sample_count, 1)
                                 : variety();
   for (std::size_t sample = 0; sample < count; ++sample) {
-    append_sample(set, settle_shapes(interface_->input_ports(), setting_for(sample)));
+    append_sample(set, settle_shapes(interface_.input_ports(), setting_for(held_at(sample))));
   }
   return set;
 }
 
 void InputSource::require_work() const {
   // An empty sample among others is a part of the user's data.
-  if (!first_roles_.idle || given_.sample_count > 1) return;
-  const Ports inputs = interface_->input_ports();
+  if (!first_roles_.idle || held_.given.sample_count > 1) return;
+  const Ports inputs = interface_.input_ports();
   const auto is_empty = [](const Shape& shape) { return element_count(shape) == 0; };
   const std::size_t input = std::ranges::find_if(first_.shapes, is_empty) - first_.shapes.begin();
   const TensorSpec& spec = inputs.specs[input];
@@ -76,11 +133,11 @@ void InputSource::require_work() const {
 
 bool InputSource::may_grow() const {
   return std::ranges::any_of(
-      feeds_, [&](const Feed& feed) { return !interface_->inputs[feed.input].has_fixed_shape(); });
+      feeds_, [&](const Feed& feed) { return !interface_.inputs[feed.input].has_fixed_shape(); });
 }
 
 InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
-  const Ports inputs = interface_->input_ports();
+  const Ports inputs = interface_.input_ports();
   InputSet set = without_samples();
   const auto second_shape = [&](const Feed& feed) -> const Shape& {
     const Shape& output = first_output_shapes[feed.output];
@@ -92,14 +149,14 @@ InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
         next.size() != first_.shapes[feed.input].size()) {
       throw usage_error("{} needs shape {}, but {} came out as {}", inputs.label(feed.input),
                         inputs.specs[feed.input].shape_text(),
-                        interface_->output_ports().label(feed.output), format_shape(next));
+                        interface_.output_ports().label(feed.output), format_shape(next));
     }
     set.grows |= next != first_.shapes[feed.input];
   }
   if (!set.grows) return make();
 
   for (std::int64_t step = 0; step < steps_; ++step) {
-    ShapeSetting setting = setting_for(step);
+    ShapeSetting setting = setting_for(held_at(step));
     if (step > 0) {
       std::erase_if(setting.dimensions,
                     [](const auto& d) { return is_sum_of_dimensions(d.first); });
@@ -122,18 +179,32 @@ InputSet InputSource::make(std::span<const Shape> first_output_shapes) const {
   return set;
 }
 
-ShapeSetting InputSource::setting_for(std::size_t sample) const {
+GivenTensors InputSource::held_at(std::size_t sample) const {
+  GivenTensors given(interface_.inputs.size());
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (is_given(i)) given[i] = held_.given.columns[i].at(sample);
+  }
+  return given;
+}
+
+ShapeSetting InputSource::setting_for(const GivenTensors& given) const {
   ShapeSetting setting = setting_;
-  for (std::size_t i = 0; i < given_.columns.size(); ++i) {
-    if (is_given(i)) setting.shapes[i] = given_.columns[i].at(sample)->shape;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (const std::optional<HeldTensor>& tensor = given[i])
+      setting.shapes[i] = tensor->view().shape;
   }
   return setting;
+}
+
+bool InputSource::is_all_given() const {
+  return std::ranges::none_of(held_.given.columns,
+                              [](const Column& column) { return column.samples.empty(); });
 }
 
 std::size_t InputSource::variety() const {
   std::size_t bytes = 1;
   for (std::size_t i = 0; i < first_.shapes.size(); ++i) {
-    bytes += byte_size(interface_->inputs[i].type, first_.shapes[i]);
+    bytes += byte_size(interface_.inputs[i].type, first_.shapes[i]);
   }
   if (one_sample_ || bytes > kMostRotatedBytes) return 1;
   return std::clamp<std::size_t>(kGeneratedBytes / bytes, 2, kMostGeneratedSamples);
@@ -143,13 +214,14 @@ bool InputSource::is_fed(std::size_t input) const {
   return std::ranges::count(feeds_, input, &Feed::input) != 0;
 }
 
-std::vector<tracing::KnownInput> InputSource::known_inputs(std::size_t sample,
+std::vector<tracing::KnownInput> InputSource::known_inputs(const GivenTensors& given,
                                                            const SettledShapes& settled) const {
   std::vector<tracing::KnownInput> known;
   for (std::size_t i = 0; i < settled.shapes.size(); ++i) {
     known.push_back({.shape = settled.shapes[i], .generated = !is_given(i) && !is_fed(i)});
-    if (!is_given(i) || is_fed(i)) continue;
-    const TensorView& tensor = given_.columns[i].at(sample).view();
+    const std::optional<HeldTensor>& held = given[i];
+    if (!held || is_fed(i)) continue;
+    const TensorView& tensor = held->view();
     if (size_of(tensor.type) == 0 || tensor.count() > kMostKeptElements) continue;
     for (std::int64_t element = 0; element < tensor.count(); ++element)
       known.back().contents.push_back(static_cast<double>(number_at(tensor, element)));
@@ -157,28 +229,34 @@ std::vector<tracing::KnownInput> InputSource::known_inputs(std::size_t sample,
   return known;
 }
 
+std::vector<InputRole> InputSource::roles_for(const GivenTensors& given,
+                                              const SettledShapes& settled) const {
+  if (first_roles_.follow_shapes) {
+    const auto known = known_inputs(given, settled);
+    if (known != known_inputs(held_at(0), first_)) return interface_.role_finder->find(known).roles;
+  }
+  return first_roles_.roles;
+}
+
+// An earlier sample's lengths and indices may not suit this sample's other inputs.
+bool InputSource::may_repeat(const InputRole& role) const {
+  return role.kind == InputRole::Kind::kData || !first_roles_.follow_shapes;
+}
+
 void InputSource::append_sample(InputSet& set, const SettledShapes& settled) const {
   const std::size_t sample = set.samples.size();
   const std::size_t repeated = sample % variety();
-  std::optional<FoundRoles> own;
-  if (first_roles_.follow_shapes) {
-    const auto known = known_inputs(sample, settled);
-    if (known != known_inputs(0, first_)) own = interface_->role_finder->find(known);
-  }
-  const std::vector<InputRole>& roles = (own ? *own : first_roles_).roles;
+  const std::vector<InputRole> roles = roles_for(held_at(sample), settled);
   std::vector<HeldTensor> tensors;
   for (std::size_t i = 0; i < settled.shapes.size(); ++i) {
-    const ElementType type = interface_->inputs[i].type;
+    const ElementType type = interface_.inputs[i].type;
     const Shape& shape = settled.shapes[i];
-    // An earlier sample's lengths and indices may not suit this sample's other inputs.
-    const bool may_repeat =
-        repeated != sample && !set.grows &&
-        (roles[i].kind == InputRole::Kind::kData || !first_roles_.follow_shapes);
+    const bool repeats = repeated != sample && !set.grows && may_repeat(roles[i]);
     if (is_given(i)) {
-      tensors.push_back(given_.columns[i].at(sample));
+      tensors.push_back(held_.given.columns[i].at(sample));
     } else if (is_fed(i)) {
       tensors.push_back(sample == 0 ? HeldTensor(zeros(type, shape)) : set.samples.front()[i]);
-    } else if (may_repeat && set.samples[repeated][i]->shape == shape) {
+    } else if (repeats && set.samples[repeated][i]->shape == shape) {
       tensors.push_back(set.samples[repeated][i]);
     } else {
       const Draw draw{seed_, i, sample, past_length(settled.dimensions)};
@@ -190,9 +268,9 @@ void InputSource::append_sample(InputSet& set, const SettledShapes& settled) con
 }
 
 void InputSource::add_origins(InputSet& set) const {
-  for (std::size_t i = 0; i < given_.columns.size(); ++i) {
+  for (std::size_t i = 0; i < held_.given.columns.size(); ++i) {
     InputOrigin& origin = set.origins.emplace_back();
-    origin.source = is_given(i) ? given_.columns[i].source : InputOrigin::kGenerated;
+    origin.source = is_given(i) ? held_.given.columns[i].source : InputOrigin::kGenerated;
     origin.role = first_roles_.roles[i];
     if (is_given(i)) continue;
     const TensorView& tensor = set.samples.front()[i].view();
@@ -202,7 +280,10 @@ void InputSource::add_origins(InputSet& set) const {
 }
 
 InputSet InputSource::without_samples() const {
-  return {.given_samples = given_.sample_count, .feeds = feeds_, .steps = steps_};
+  return {.given_samples = held_.given.sample_count,
+          .dataset = all_->size() != 0 ? std::make_shared<WholeDataset>(*this) : nullptr,
+          .feeds = feeds_,
+          .steps = steps_};
 }
 
 }  // namespace nnlap

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/inputs/given_samples.h"
 #include "host/inputs/input_set.h"
 #include "host/inputs/role_finder.h"
 
@@ -8,9 +9,9 @@ namespace nnlap {
 // The user's tensors, and generated ones for the other inputs.
 class InputSource {
  public:
-  // Reads the user's files. `interface` must outlive this object.
-  InputSource(const Interface& interface, const InputRequest& request, ShapeSetting setting,
-              Notices& notices);
+  // Reads the user's files, of which `labels` is not a sample.
+  InputSource(Interface interface, const InputRequest& request, ShapeSetting setting,
+              const std::filesystem::path& labels, Notices& notices);
 
   InputSet make() const;
 
@@ -26,21 +27,28 @@ class InputSource {
   InputSet make(std::span<const Shape> first_output_shapes) const;
 
  private:
-  ShapeSetting setting_for(std::size_t sample) const;
+  class WholeDataset;
+
+  GivenTensors held_at(std::size_t sample) const;
+  ShapeSetting setting_for(const GivenTensors& given) const;
   std::size_t variety() const;
   bool is_fed(std::size_t input) const;
-  bool is_given(std::size_t input) const { return !given_.columns[input].samples.empty(); }
-  std::vector<tracing::KnownInput> known_inputs(std::size_t sample,
+  bool is_given(std::size_t input) const { return !held_.given.columns[input].samples.empty(); }
+  bool is_all_given() const;
+  std::vector<tracing::KnownInput> known_inputs(const GivenTensors& given,
                                                 const SettledShapes& settled) const;
+  std::vector<InputRole> roles_for(const GivenTensors& given, const SettledShapes& settled) const;
+  bool may_repeat(const InputRole& role) const;
   void append_sample(InputSet& set, const SettledShapes& settled) const;
   void add_origins(InputSet& set) const;
   InputSet without_samples() const;
 
-  const Interface* interface_;
+  Interface interface_;
   ShapeSetting setting_;
   std::uint64_t seed_;
   bool one_sample_;
-  Given given_;
+  std::shared_ptr<const GivenSamples> all_;
+  HeldSamples held_;
   std::vector<Feed> feeds_;
   std::int64_t steps_ = 0;
   SettledShapes first_;

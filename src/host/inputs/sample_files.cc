@@ -1,87 +1,26 @@
 #include "host/inputs/sample_files.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
-#include <span>
 
 #include "core/base/error.h"
 #include "core/base/file.h"
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "host/inputs/file_kind.h"
 #include "host/inputs/text_samples.h"
 #include "host/tensor_files/file_content.h"
 #include "host/tensor_files/hdf5.h"
 #include "host/tensor_files/literal.h"
-#include "host/tensor_files/natural_order.h"
 #include "host/tensor_files/npy.h"
 #include "host/tensor_files/proto.h"
 #include "host/tensor_files/raw.h"
+#include "host/tensor_files/written_tensor.h"
 
 namespace nnlap {
 namespace {
 
 namespace fs = std::filesystem;
-
-// In order of priority, in a folder of mixed files.
-enum class FileKind : std::uint8_t {
-  kDataSet,
-  kNpz,
-  kHdf5,
-  kNpy,
-  kProto,
-  kImage,
-  kRaw,
-  kList,
-  kTable,
-  kJson,
-  kUnknown
-};
-
-FileContent content_of_file(const fs::path& path) {
-  try {
-    return content_of(MappedFile(path).bytes());
-  } catch (const Error&) {
-    return {};  // Reading it will say why.
-  }
-}
-
-FileKind kind_of_content(const fs::path& path) {
-  const FileContent content = content_of_file(path);
-  if (content.container == Container::kNpy) return FileKind::kNpy;
-  if (content.container == Container::kHdf5) return FileKind::kHdf5;
-  return content.is_image() ? FileKind::kImage : FileKind::kUnknown;
-}
-
-FileKind kind_of_name(const fs::path& path) {
-  std::error_code unreadable;
-  if (is_directory(path, unreadable))
-    return is_test_data_set(path) ? FileKind::kDataSet : FileKind::kUnknown;
-  const std::string extension = extension_of(path);
-  if (extension == ".npz") return FileKind::kNpz;
-  if (extension == ".h5" || extension == ".hdf5") return FileKind::kHdf5;
-  if (extension == ".npy") return FileKind::kNpy;
-  if (extension == ".pb") return FileKind::kProto;
-  if (image_named(path).is_image()) return FileKind::kImage;
-  if (extension == ".bin" || extension == ".raw") return FileKind::kRaw;
-  if (extension == ".txt") return FileKind::kList;
-  if (extension == ".csv" || extension == ".tsv") return FileKind::kTable;
-  return extension == ".json" ? FileKind::kJson : FileKind::kUnknown;
-}
-
-FileKind kind_of_file(const fs::path& path) {
-  const FileKind named = kind_of_name(path);
-  return named == FileKind::kUnknown ? kind_of_content(path) : named;
-}
-
-std::string read_decoded(const fs::path& path, limits::Limit size) {
-  const MappedFile file(path);
-  size.require(file.bytes().size());
-  if (const FileContent content = content_of(file.bytes()); content.container != Container::kNone)
-    throw usage_error("this is {}, and not text", content.name);
-  return decode_text(file.bytes());
-}
 
 // A line of a list: [PORT=]LITERAL, where the port's name may itself hold '='.
 struct ListLine {
@@ -152,148 +91,34 @@ NamedTensor read_single(const fs::path& path, FileKind kind, const TensorSpec& p
   return {"", read_raw(path, port)};
 }
 
-bool is_folder_of_samples(const fs::path& path) {
-  std::error_code unreadable;
-  return is_directory(path, unreadable) && !is_test_data_set(path);
-}
-
-// Reports, labels and previews often lie beside samples, and are of these kinds.
-bool may_be_side_file(const fs::path& path, FileKind kind) {
-  if (kind != FileKind::kImage) return kind == FileKind::kTable || kind == FileKind::kJson;
-  const std::string extension = extension_of(path);
-  return extension != ".png" && extension != ".jpg" && extension != ".jpeg";
-}
-
-using FilesByKind = std::map<FileKind, std::vector<fs::path>>;
-
-FilesByKind group_by_kind(std::span<const fs::path> entries, FileKind (*kind_of)(const fs::path&)) {
-  FilesByKind groups;
-  for (const fs::path& entry : entries) {
-    const std::string extension = extension_of(entry);
-    if (extension != ".svg" && extension != ".ico") groups[kind_of(entry)].push_back(entry);
-  }
-  groups.erase(FileKind::kUnknown);
-  return groups;
-}
-
-// The foremost kind, unless a kind of side files outnumbers it. Those that are named after one of
-// its files, as 7.json is after 7.npy, do not count.
-FileKind kind_of_samples(const FilesByKind& groups) {
-  const auto is_of_side_files = [](const auto& group) {
-    return std::ranges::all_of(
-        group.second, [&](const fs::path& file) { return may_be_side_file(file, group.first); });
-  };
-  FileKind chosen = FileKind::kUnknown;
-  std::ptrdiff_t most = 0;
-  std::set<fs::path> stems;
-  if (const auto first = std::ranges::find_if_not(groups, is_of_side_files);
-      first != groups.end()) {
-    chosen = first->first;
-    most = std::ssize(first->second);
-    for (const fs::path& file : first->second) stems.insert(file.stem());
-  }
-  if (chosen == FileKind::kDataSet) return chosen;
-  for (const auto& group : groups) {
-    const std::ptrdiff_t count = std::ranges::count_if(
-        group.second, [&](const fs::path& file) { return !stems.contains(file.stem()); });
-    if (count > most && is_of_side_files(group)) {
-      chosen = group.first;
-      most = count;
-    }
-  }
-  return chosen;
-}
-
-// Beside as many PNGs and JPEGs, other images are taken for previews. One that cannot be read
-// stays, to be refused.
-void drop_previews(std::vector<fs::path>& images) {
-  const auto is_preview = [](const fs::path& image) {
-    return may_be_side_file(image, FileKind::kImage) &&
-           (image_named(image).container != Container::kOtherImage ||
-            content_of_file(image).container == Container::kPnm);
-  };
-  if (std::ranges::count_if(images, is_preview) * 2 <= std::ssize(images))
-    std::erase_if(images, is_preview);
-}
-
-struct SampleEntries {
-  FileKind kind = FileKind::kUnknown;
-  std::vector<fs::path> samples;
-  std::size_t others = 0;
-  std::error_code failure;
-};
-
-// The entries of a folder that are its samples, or would be once it held `newcomer` too.
-SampleEntries sample_entries(const fs::path& folder, const fs::path& newcomer = {}) {
-  SampleEntries found;
-  std::vector<fs::path> entries(fs::directory_iterator(folder, found.failure), {});
-  if (!newcomer.empty() && std::ranges::count(entries, newcomer) == 0) entries.push_back(newcomer);
-  std::erase_if(entries,
-                [](const fs::path& entry) { return entry.filename().string().starts_with('.'); });
-  FilesByKind groups = group_by_kind(entries, kind_of_name);
-  if (groups.empty()) groups = group_by_kind(entries, kind_of_content);
-  found.kind = kind_of_samples(groups);
-  found.samples = std::move(groups[found.kind]);
-  if (found.kind == FileKind::kImage) drop_previews(found.samples);
-  found.others = entries.size() - found.samples.size();
-  return found;
-}
-
-void add_files_of_sample(const fs::path& sample, std::vector<fs::path>& files) {
-  const FileKind kind = kind_of_file(sample);
-  if (kind == FileKind::kDataSet) {
-    std::ranges::move(find_matches(sample, "*put_*.pb"), std::back_inserter(files));
-    return;
-  }
-  files.push_back(sample);
-  if (kind != FileKind::kList) return;
-  try {
-    const std::string list = read_decoded(sample, limits::kDataBytes);
-    for (const std::string_view line : tokens(list, "\n"))
-      std::ranges::move(paths_in_literal(line), std::back_inserter(files));
-  } catch (const Error&) {
-    return;  // Reading its tensors will say why.
-  }
-}
-
 }  // namespace
 
-std::vector<fs::path> list_samples(const fs::path& path, Notices& notices) {
-  if (!is_folder_of_samples(path)) return {path};
-  auto [kind, samples, others, failure] = sample_entries(path);
-  if (failure) throw usage_error("{}: cannot open: {}", path.string(), failure.message());
-  if (kind == FileKind::kUnknown) {
-    throw usage_error("{}: the folder holds no samples", path.string())
-        .with_hint(
-            "samples are images, or .npy, .npz, .h5, .pb, .bin, .raw, .txt, .csv, .tsv or .json "
-            "files");
-  }
-  std::ranges::sort(samples, naturally_before);
-  if (others != 0 && kind != FileKind::kDataSet) {
-    notices.note(fmt::format("{}: {} not of the same kind as {} left out", path.string(),
-                             count_of(static_cast<std::int64_t>(others), "file"),
-                             samples.front().filename().string()));
-  }
-  if (samples.size() > kMostSamples) {
-    notices.note(fmt::format("{}: only the first {} of {} samples were used", path.string(),
-                             kMostSamples, samples.size()));
-    samples.resize(kMostSamples);
-  }
-  return samples;
+std::string read_decoded(const fs::path& path, limits::Limit size) {
+  const MappedFile file(path);
+  size.require(file.bytes().size());
+  if (const FileContent content = content_of(file.bytes()); content.container != Container::kNone)
+    throw usage_error("this is {}, and not text", content.name);
+  return decode_text(file.bytes());
 }
 
-std::vector<fs::path> files_of_samples(const fs::path& path) {
-  std::vector<fs::path> files;
-  for (const fs::path& sample :
-       is_folder_of_samples(path) ? sample_entries(path).samples : std::vector{path})
-    add_files_of_sample(sample, files);
+std::vector<fs::path> files_of_sample(const fs::path& sample) {
+  const FileKind kind = kind_of_file(sample);
+  std::vector<fs::path> files{sample};
+  if (kind == FileKind::kDataSet) {
+    files = find_matches(sample, "*put_*.pb");
+    std::ranges::sort(files);
+  }
+  if (kind != FileKind::kList) return files;
+  try {
+    const std::string list = read_decoded(sample, limits::kDataBytes);
+    for (const std::string_view line : tokens(list, "\n")) {
+      // In lines of text, an @ is followed by a name and not by a path.
+      if (contains(line, "=")) std::ranges::move(paths_in_literal(line), std::back_inserter(files));
+    }
+  } catch (const Error&) {
+    return files;  // Reading its tensors will say why.
+  }
   return files;
-}
-
-bool would_be_sample(const fs::path& folder, const fs::path& name) {
-  const fs::path file = folder / name;
-  if (is_test_data_set(folder)) return kind_of_name(file) == FileKind::kProto;
-  return std::ranges::count(sample_entries(folder, file).samples, file) != 0;
 }
 
 std::vector<fs::path> paths_in_literal(std::string_view text) {
@@ -305,6 +130,26 @@ std::vector<fs::path> paths_in_literal(std::string_view text) {
     if (std::error_code absent; fs::exists(path, absent)) paths.emplace_back(path);
   }
   return paths;
+}
+
+bool is_list_of_literals(std::string_view text, const Ports& ports) {
+  bool has_prose = false;
+  for (const std::string_view raw_line : tokens(text, "\r\n")) {
+    const std::string_view line = trim(raw_line);
+    if (line.empty() || line.starts_with('#')) continue;
+    const ListLine divided = divide_line(line, ports);
+    const std::string_view literal =
+        divided.literal.substr(divided.literal.starts_with('"') ? 1 : 0);
+    const std::string_view head = literal.substr(0, literal.find_first_of("=\""));
+    const bool is_typed = is_literal_type(head);
+    if (divided.port && !parse_integer(divided.key)) return true;
+    if (is_typed && (contains(literal, "=") || contains(head, "x"))) return true;
+    const auto words = tokens(literal, " \t,[]\"");
+    const auto values = std::ranges::count_if(
+        words, [](std::string_view word) { return is_written_value(std::string(word)); });
+    has_prose |= !is_typed && values * 2 <= std::ssize(words);
+  }
+  return !has_prose;
 }
 
 bool is_text_table(const fs::path& path) {

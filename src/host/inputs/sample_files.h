@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "core/base/limits.h"
 #include "core/base/notices.h"
 #include "host/inputs/ports.h"
 #include "host/tensor_files/image.h"
@@ -12,21 +13,22 @@
 // than raw, the file's first bytes decide.
 namespace nnlap {
 
+// That the timed runs and the check take.
 inline constexpr std::size_t kMostSamples = 1000;
 
-// The samples at a path: itself, or what it holds if it is a folder of samples, in natural order.
-std::vector<std::filesystem::path> list_samples(const std::filesystem::path& path,
-                                                Notices& notices);
+// A text file as UTF-8. Errors do not name the path.
+std::string read_decoded(const std::filesystem::path& path, limits::Limit size);
 
-// Every file that reading those would open: each sample's, and the raw files that a list names.
-std::vector<std::filesystem::path> files_of_samples(const std::filesystem::path& path);
-
-// Whether a new file of this name would be read as one of the folder's samples.
-bool would_be_sample(const std::filesystem::path& folder, const std::filesystem::path& name);
+// Every file that reading a sample would open: its own, and the raw files that a list names.
+std::vector<std::filesystem::path> files_of_sample(const std::filesystem::path& sample);
 
 // The existing files that a literal or a list's line may name, as in 2x2xf32=@raw.bin. There can be
 // several, since names and paths may hold an @ too.
 std::vector<std::filesystem::path> paths_in_literal(std::string_view text);
+
+// Whether a .txt is meant as tensors, though perhaps mistyped, and not as lines of text: some line
+// states a port or a type, or every line is mostly numbers.
+bool is_list_of_literals(std::string_view text, const Ports& ports);
 
 // Whether it is a .csv, .tsv or .json file, whose rows may be samples.
 bool is_text_table(const std::filesystem::path& path);

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
+#include "host/inputs/given_samples.h"
 #include "host/inputs/sample_files.h"
 
 namespace nnlap {
@@ -95,7 +96,7 @@ Expectations::Expectations(const OutputRequest& request, std::span<const TensorS
   const std::size_t runs =
       inputs.feeds.empty() ? std::max<std::size_t>(inputs.given_samples, 1) : inputs.steps;
   expected_ = in_context("--expect", [&] {
-    return read_given(request.expected, {Side::kOutput, outputs}, {}, notices);
+    return read_expected(request.expected, {Side::kOutput, outputs}, inputs.dataset.get(), notices);
   });
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     outputs_.push_back({.name = outputs[i].name, .source = expected_.columns[i].source});

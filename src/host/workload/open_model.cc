@@ -8,6 +8,7 @@
 #include "host/workload/failure.h"
 #include "host/workload/optional_inputs.h"
 #include "host/workload/package_data.h"
+#include "host/workload/sample_request.h"
 #include "host/workload/subject.h"
 
 namespace nnlap {
@@ -52,6 +53,7 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   }
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
+  complete_sample_request(interface_, request_);
   blank_.model = {workload_.path, workload_.hash(), workload_.format,
                   workload_.parts.front().signature.name, request_.model.name};
   shapes_ =
@@ -91,7 +93,8 @@ const Plan& OpenModel::plan_for(Description& description) {
 }
 
 InputSet OpenModel::make_inputs(const ShapeSetting& setting, Description& description) {
-  const InputSource source(interface_, request_.inputs, setting, description.notices);
+  const InputSource source(interface_, request_.inputs, setting, labels_file_of(request_),
+                           description.notices);
   // An expected output shows that the user means to test an empty input.
   if (request_.outputs.expected.empty()) source.require_work();
   InputSet inputs = source.make();

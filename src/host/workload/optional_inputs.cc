@@ -6,6 +6,8 @@
 #include "core/base/error.h"
 #include "core/model/optional_inputs.h"
 #include "host/inputs/sample_files.h"
+#include "host/inputs/sample_folders.h"
+#include "host/workload/sample_request.h"
 
 namespace nnlap {
 namespace {
@@ -13,8 +15,8 @@ namespace {
 // Collects the names that a request gives inputs, whether or not the model has them.
 class InputNames {
  public:
-  explicit InputNames(const Signature& signature)
-      : specs_(signature.inputs), outputs_(signature.outputs) {
+  InputNames(const Signature& signature, std::filesystem::path labels)
+      : specs_(signature.inputs), outputs_(signature.outputs), labels_(std::move(labels)) {
     specs_.insert(specs_.end(), signature.optional_inputs.begin(), signature.optional_inputs.end());
   }
 
@@ -50,7 +52,7 @@ class InputNames {
   void add_names_in(const std::filesystem::path& path) {
     try {
       Notices unheard;
-      const std::filesystem::path file = list_samples(path, unheard).front();
+      const std::filesystem::path file = list_samples(path, labels_, unheard).path_of(0);
       const std::vector<TensorList> samples = read_samples(file, ports(), 0, {}, unheard);
       for (const NamedTensor& tensor : samples.front()) names_.push_back(tensor.name);
     } catch (const Error&) {
@@ -60,6 +62,7 @@ class InputNames {
 
   std::vector<TensorSpec> specs_;
   std::span<const TensorSpec> outputs_;
+  std::filesystem::path labels_;
   std::vector<std::string> names_;
 };
 
@@ -68,7 +71,7 @@ class InputNames {
 Workload with_named_inputs(Workload workload, const RunRequest& request) {
   auto& [model, signature] = workload.parts.front();
   if (signature.optional_inputs.empty() || workload.parts.size() > 1) return workload;
-  InputNames named(signature);
+  InputNames named(signature, labels_file_of(request));
   const auto add = [&](const auto& each) { named.add(each); };
   std::ranges::for_each(request.model.shapes, add);
   std::ranges::for_each(request.later_shapes, add);

@@ -1,0 +1,98 @@
+#include "host/inputs/tokenizer.h"
+
+#include "core/base/atomic_file.h"
+#include "core/base/error.h"
+#include "core/base/folders.h"
+#include "core/base/packages.h"
+#include "core/base/process.h"
+#include "core/base/text.h"
+
+namespace nnlap {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kTokenizeScript =
+#include "host/inputs/tokenize_texts.py.inc"
+    ;
+
+constexpr std::size_t kHeaderWords = 4;
+constexpr std::size_t kWordsBeforeIds = 2;
+
+fs::path python_with_tokenizers() {
+  const auto package = find_in_packages("tokenizers/__init__.py");
+  const auto version = package ? distribution_version(*package, "tokenizers") : std::nullopt;
+  const auto python = package ? python_for(*package) : std::nullopt;
+  if (python && !version.value_or("").starts_with("0.")) return *python;
+  throw usage_error("reading text needs version 1 of the tokenizers package, {}",
+                    python ? "but an older one is installed" : "which is not installed")
+      .with_hint("`pip install 'nnlap[text]'` in nnlap's environment, or give token ids");
+}
+
+MappedFile run_tokenizer(const fs::path& tokenizer, std::span<const std::string_view> texts,
+                         std::int64_t most_tokens) {
+  const fs::path python = python_with_tokenizers();
+  TemporaryFolder scratch;
+  const fs::path joined_file = scratch.path() / "texts";
+  const fs::path tokens_file = scratch.path() / "tokens";
+  std::string joined;
+  for (const std::string_view text : texts) joined.append(text).push_back('\0');
+  replace_file(joined_file, joined);
+  const CommandResult result =
+      run_command({python, "-I", "-c", std::string(kTokenizeScript), tokenizer, joined_file,
+                   tokens_file, std::to_string(most_tokens)},
+                  {{"HF_HUB_OFFLINE", "1"}, {"HF_HUB_DISABLE_TELEMETRY", "1"}});
+  if (result.succeeded()) return MappedFile(tokens_file);
+  const auto lines = tokens(result.output, "\n");  // Python puts the cause last.
+  throw usage_error(
+      "{} could not tokenise it: {}", tokenizer.string(),
+      lines.empty() ? "Python " + result.status.describe() : std::string(lines.back()));
+}
+
+}  // namespace
+
+fs::path find_tokenizer(const fs::path& model) {
+  constexpr int kMostLinks = 8;
+  std::error_code absent;
+  fs::path place = model;
+  // One link at a time: in a download cache, the last leads to a blob with nothing beside it.
+  for (int link = 0; link < kMostLinks; ++link) {
+    const fs::path folder = fs::absolute(place, absent).parent_path();
+    for (const fs::path& near : {folder, folder / ".."}) {
+      if (is_regular_file(near / "tokenizer.json", absent))
+        return fs::weakly_canonical(near, absent) / "tokenizer.json";
+    }
+    if (!is_symlink(place, absent)) break;
+    place = folder / fs::read_symlink(place, absent);
+  }
+  return {};
+}
+
+TokenizedTexts::TokenizedTexts(const fs::path& tokenizer, std::span<const std::string_view> texts,
+                               std::optional<std::int64_t> most_tokens)
+    : file_(run_tokenizer(tokenizer, texts, most_tokens.value_or(0))) {
+  const std::span<const std::int32_t> all = words();
+  std::size_t next = kHeaderWords;
+  while (next + kWordsBeforeIds <= all.size()) {
+    starts_.push_back(next);
+    cut_texts_ += all[next + 1];
+    next += kWordsBeforeIds + (2 * static_cast<std::size_t>(all[next]));
+  }
+  if (next != all.size() || size() != texts.size())
+    throw engine_error("the tokenizer did not write the tokens of every text");
+  limit_ = all[0];
+  padding_ = {all[1], all[2], all[3] != 0};
+}
+
+Tokens TokenizedTexts::at(std::size_t text) const {
+  const std::span<const std::int32_t> record = words().subspan(starts_[text]);
+  const auto count = static_cast<std::size_t>(record.front());
+  return {record.subspan(kWordsBeforeIds, count), record.subspan(kWordsBeforeIds + count, count)};
+}
+
+std::span<const std::int32_t> TokenizedTexts::words() const {
+  const std::span<const std::byte> bytes = file_.bytes();
+  return {reinterpret_cast<const std::int32_t*>(bytes.data()), bytes.size() / sizeof(std::int32_t)};
+}
+
+}  // namespace nnlap
