@@ -1,10 +1,11 @@
+#include "host/result/accuracy_json.h"
 #include "host/result/document.h"
 #include "host/result/json.h"
 
 namespace nnlap {
 namespace {
 
-document::Json comparison_json(const Comparison& comparison) {
+document::Json comparison_json(const Comparison& comparison, std::span<const Result> results) {
   document::Json json{{"a", comparison.a}, {"b", comparison.b}};
   document::add_ratio(json, comparison.estimate);
   document::add_verdict(json, comparison.estimate.verdict(), comparison.estimate);
@@ -15,6 +16,10 @@ document::Json comparison_json(const Comparison& comparison) {
     document::add_verdict(json["by_median"], median->verdict(), *median);
     document::add_ratio(json["by_median"], *median);
   }
+  const auto& a = results[comparison.a].accuracy;
+  const auto& b = results[comparison.b].accuracy;
+  if (const auto difference = a && b ? difference_between(*a, *b) : std::nullopt)
+    json["accuracy"] = document::difference_json(*difference);
   return json;
 }
 
@@ -25,8 +30,11 @@ document::Json document::findings_json(const Findings& findings, Extent extent) 
   add_text(json, "nnlap", findings.version);
   json["results"] =
       array_of(findings.results, [&](const Result& result) { return result_json(result, extent); });
-  if (!findings.comparisons.empty())
-    json["comparisons"] = array_of(findings.comparisons, comparison_json);
+  if (!findings.comparisons.empty()) {
+    json["comparisons"] = array_of(findings.comparisons, [&](const Comparison& comparison) {
+      return comparison_json(comparison, findings.results);
+    });
+  }
   if (findings.loss) add_error(json, *findings.loss);
   if (findings.winner) json["winner"] = *findings.winner;
   if (const Result* const result = findings.principal(); result != nullptr && result->backend.plan)

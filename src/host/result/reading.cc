@@ -1,5 +1,7 @@
 #include "host/result/reading.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 

@@ -1,3 +1,4 @@
+#include "host/result/accuracy_json.h"
 #include "host/result/document.h"
 
 namespace nnlap {
@@ -81,6 +82,7 @@ Json divergence_json(const Divergence& divergence) {
 void document::add_verdicts(Json& json, const Result& result, Extent extent) {
   if (const auto status = result.check_status(); !status.empty())
     json["check"] = check_json(result.check, status);
+  if (result.accuracy) json["accuracy"] = accuracy_json(*result.accuracy, extent);
   if (extent == Extent::kWhole && !result.error && !result.fingerprints.empty())
     json["fingerprints"] = array_of(result.fingerprints, fingerprint_json);
   if (const auto& expectation = result.expectation) {

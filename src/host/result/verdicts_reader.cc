@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "host/result/accuracy_json.h"
 #include "host/result/reading.h"
 
 namespace nnlap::reading {
@@ -103,6 +104,7 @@ Divergence read_divergence(const Json& json) {
 
 void read_verdicts(const Json& json, Result& result) {
   read_check(member(json, "check"), result);
+  result.accuracy = optional_field(json, "accuracy", read_accuracy).value_or(std::nullopt);
   result.fingerprints = optional_field(json, "fingerprints", list_of(read_fingerprint))
                             .value_or(std::vector<Fingerprint>());
   result.expectation = read_expectation(member(json, "expect"));

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/stats/shares.h"
+#include "host/result/accuracy.h"
+
+// What follows from stored accuracies: their differences, and their figures in words.
+namespace nnlap {
+
+bool is_cosine(AccuracyMetric metric);
+Grain grain_of(AccuracyMetric metric);
+
+// b's accuracy less a's.
+struct AccuracyDifference {
+  AccuracyMetric metric = AccuracyMetric::kCosine;
+  Share estimate;
+  std::int64_t n = 0;
+  bool paired = false;
+};
+
+// Why the two cannot be set against each other, as in "the samples differ"; empty if they can.
+std::string_view why_incomparable(const Accuracy& a, const Accuracy& b);
+
+// Paired over the samples that both reached, if both have each sample's score. Nothing if they are
+// incomparable.
+std::optional<AccuracyDifference> difference_between(const Accuracy& a, const Accuracy& b);
+
+// "top-1", "pooled cosine".
+std::string_view words_for(AccuracyMetric metric);
+
+// "75.2%", or for a cosine "0.9931".
+std::string share_text(AccuracyMetric metric, double share);
+
+// "75.2% (71.6 to 78.5)".
+std::string share_text(AccuracyMetric metric, const Share& share);
+
+// "-0.17 points (-1.6 to +1.2)", or for a cosine "-0.0069 (-0.0091 to -0.0052)".
+std::string difference_text(AccuracyMetric metric, const Share& difference);
+
+Share negated(const Share& difference);
+
+// "it loses 1.3% (0.4 to 2.2), against a budget of ...", with the output's name if there is one.
+std::string loss_text(const BudgetVerdict& verdict);
+
+}  // namespace nnlap
