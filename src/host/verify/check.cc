@@ -7,8 +7,6 @@
 namespace nnlap::verify {
 namespace {
 
-constexpr Nanoseconds kDefaultCheckTime = 30 * kSecond;
-
 // A batch is held whole, by both sides, and time is looked at between batches.
 constexpr std::size_t kMostInBatch = 32;
 constexpr std::size_t kMostBatchBytes = std::size_t{64} << 20U;

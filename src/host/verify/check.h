@@ -13,6 +13,8 @@
 //   foil        the reference's tensor for another input: what a stale backend would give
 namespace nnlap::verify {
 
+inline constexpr Nanoseconds kDefaultCheckTime = 30 * kSecond;
+
 // Runs the candidate on the user's samples, for as long as the request allows, and on whatever else
 // it takes to judge it. Gives the verdicts their check and fingerprints, any warning of NaN or of a
 // difference and, on request, its divergence. Without a reference the candidate is unchecked, and

@@ -30,7 +30,7 @@ bool is_attention_mask(const TensorSpec& spec, const TensorView& mask) {
   // A mask that is added to the scores holds other values, and 0 then means attended.
   const std::vector<double> marks = reals_in(mask);
   return std::ranges::all_of(marks, [](double mark) { return mark == 0 || mark == 1; }) &&
-         std::ranges::max(marks) != std::ranges::min(marks);
+         (std::ranges::max(marks) == 1 || contains(lowercase(spec.name), "pad"));
 }
 
 // A "padding mask" may mark either side with 1. Padding is the side that holds one token alone.
@@ -38,6 +38,7 @@ std::optional<double> mark_of_padding(const TensorSpec& spec, const TensorView& 
                                       const Tensors& sample) {
   if (!contains(lowercase(spec.name), "pad")) return 0;
   const std::vector<double> marks = reals_in(mask);
+  if (std::ranges::max(marks) == std::ranges::min(marks)) return 1 - marks.front();
   for (const HeldTensor& tokens : sample) {
     if (tokens->shape != mask.shape || !is_integer(tokens->type)) continue;
     const std::vector<double> ids = reals_in(tokens.view());
@@ -127,23 +128,37 @@ HeldTensor with_rows_in(std::span<const std::int64_t> order, const TensorView& t
 
 }  // namespace
 
-void blank_padding(const Interface& interface, const Tensors& sample, const TensorSpec& spec,
-                   Tensor& tensor) {
-  const Shape& shape = tensor.view().shape;
-  if (size_of(tensor.view().type) == 0 || tensor.view().count() == 0) return;
-  for (std::size_t input = 0; input < sample.size(); ++input) {
+std::vector<TokenRows> find_tokens(const Interface& interface, const Tensors& sample,
+                                   const TensorSpec& spec, const Shape& shape) {
+  std::vector<TokenRows> found;
+  const std::int64_t count = element_count(shape);
+  for (std::size_t input = 0; input < sample.size() && count != 0; ++input) {
     const TensorView& mask = sample[input].view();
     if (!is_attention_mask(interface.inputs[input], mask)) continue;
     const auto axis = token_axis(interface, interface.inputs[input], mask.shape, spec, shape);
     const auto padding = mark_of_padding(interface.inputs[input], mask, sample);
     if (!axis || !padding) continue;
     const std::vector<double> marks = reals_in(mask);
-    const std::int64_t width = element_count(std::span(shape).subspan(*axis + 1));
-    const std::int64_t rows = tensor.view().count() / width;
+    auto& [width, is_token] =
+        found.emplace_back(element_count(std::span(shape).subspan(*axis + 1)));
+    const std::int64_t rows = count / width;
     const std::int64_t length = mask.shape.back();
-    for (std::int64_t row = 0; row < rows; ++row) {
-      if (marks[(row * shape.front() / rows * length) + (row % length)] == *padding)
-        blank(spec, tensor, row * width, width);
+    for (std::int64_t row = 0; row < rows; ++row)
+      is_token.push_back(marks[(row * shape.front() / rows * length) + (row % length)] != *padding);
+  }
+  return found;
+}
+
+bool have_one_shape(const TensorView& a, const TensorView& b) {
+  return a.shape == b.shape || (a.count() == b.count() && a.count() <= 1);
+}
+
+void blank_padding(const Interface& interface, const Tensors& sample, const TensorSpec& spec,
+                   Tensor& tensor) {
+  if (size_of(tensor.view().type) == 0) return;
+  for (const auto& [width, is_token] : find_tokens(interface, sample, spec, tensor.view().shape)) {
+    for (std::int64_t row = 0; row < std::ssize(is_token); ++row) {
+      if (!is_token[row]) blank(spec, tensor, row * width, width);
     }
   }
 }

@@ -7,6 +7,19 @@
 // be compared element by element.
 namespace nnlap::verify {
 
+// A tensor as rows of `width` elements, each of which belongs to a token or to padding.
+struct TokenRows {
+  std::int64_t width = 0;
+  std::vector<bool> is_token;
+};
+
+// By each of the sample's attention masks that applies to a tensor of this shape.
+std::vector<TokenRows> find_tokens(const Interface& interface, const Tensors& sample,
+                                   const TensorSpec& spec, const Shape& shape);
+
+// Engines disagree on whether a lone number has a dimension, and on the shape of nothing.
+bool have_one_shape(const TensorView& a, const TensorView& b);
+
 // Zeroes the positions that the sample's attention mask leaves out.
 void blank_padding(const Interface& interface, const Tensors& sample, const TensorSpec& spec,
                    Tensor& tensor);

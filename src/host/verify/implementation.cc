@@ -125,6 +125,17 @@ std::vector<Tensors> Implementation::run(std::span<const Tensors> samples,
   return results;
 }
 
+Evaluator Implementation::evaluator() {
+  return [this](const Tensors& sample) {
+    Evaluator session = std::exchange(sessions_[{}], nullptr);
+    if (behaviour().stateful) session = nullptr;
+    if (!session) session = source_.open({});
+    Tensors outputs = session(sample);
+    sessions_[{}] = std::move(session);
+    return outputs;
+  };
+}
+
 void Implementation::remember(const View& view, const std::string& sample, const Tensors& tensors) {
   for (const HeldTensor& tensor : tensors) remembered_bytes_ += tensor->bytes.size();
   if (!behaviour().stateful && remembered_bytes_ <= kMostRememberedBytes)

@@ -53,6 +53,10 @@ class Implementation {
   std::vector<Tensors> run(std::span<const Tensors> samples, std::span<const ValueId> inner = {});
   std::vector<Tensors> run_cut(const Cut& cut, std::span<const Tensors> samples);
 
+  // Gives the outputs as they come, and remembers nothing. A model that keeps state starts each
+  // sample afresh. This object must outlive the evaluator.
+  Evaluator evaluator();
+
   // Runs with inner tensors that will be asked for, if it can, so that one run serves for both.
   void try_ahead(std::span<const Tensors> samples, std::span<const ValueId> inner);
 

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
+#include "host/verify/comparable.h"
 #include "host/verify/limits.h"
 
 namespace nnlap::verify {
@@ -35,11 +36,6 @@ Judgement& pass_if(bool telling, const Evidence& evidence, Judgement& judgement)
   return leave_unchecked(judgement, Doubt::kStill,
                          empty ? "it is empty for every input that was tried"
                                : "it moves too little from one input to another to show a fault");
-}
-
-// Engines disagree on whether a lone number has a dimension, and on the shape of nothing.
-bool have_one_shape(const TensorView& a, const TensorView& b) {
-  return a.shape == b.shape || (a.count() == b.count() && a.count() <= 1);
 }
 
 bool have_one_kind(const Evidence& evidence, const TensorView& a, const TensorView& b) {
@@ -84,10 +80,10 @@ class RealJudge {
   Judgement& judge(Judgement& judgement) const {
     if (const auto sample = worst_by(&Closeness::unmatched_non_finite);
         by_sample_[sample].unmatched_non_finite != 0) {
-      return find_different(judgement, sample,
-                            fmt::format("{} of {} are NaN or infinite on one side only",
-                                        by_sample_[sample].unmatched_non_finite,
-                                        count_of(evidence_->actual[sample]->count(), "element")));
+      return find_different(
+          judgement, sample,
+          fmt::format("{} of {} are {}", by_sample_[sample].unmatched_non_finite,
+                      count_of(evidence_->actual[sample]->count(), "element"), kLoneNanWords));
     }
     add_figures(judgement);
     const std::size_t worst = worst_by(&Closeness::relative_error);

@@ -5,6 +5,9 @@
 
 namespace nnlap::verify {
 
+// In the reason of a difference that no accuracy budget excuses.
+inline constexpr std::string_view kLoneNanWords = "NaN or infinite on one side only";
+
 // Why a tensor is unchecked, which decides what further evidence could help.
 enum class Doubt : std::uint8_t {
   kNone,
