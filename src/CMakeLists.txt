@@ -79,7 +79,9 @@ nnlap_module(host/verify USES workload)
 # The check's loops pass over every element of every output. Probes must come out the same on every
 # host.
 target_compile_options(nnlap_verify PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math -ffp-contract=off)
-nnlap_module(host/candidates USES measure verify)
+nnlap_module(host/accuracy USES verify)
+target_compile_options(nnlap_accuracy PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
+nnlap_module(host/candidates USES accuracy measure)
 nnlap_module(host/planner USES candidates LIBRARIES ${json})
 nnlap_module(host/doctor USES workload)
 nnlap_module(host/commands USES doctor planner)

@@ -21,7 +21,7 @@ namespace nnlap {
 struct Assessed {
   const Setup* setup = nullptr;  // Its dataset has the samples as this model takes them.
   std::string name;
-  verify::Evaluator run;
+  verify::Evaluator run;  // If the model keeps state, each call must start afresh.
 };
 
 struct AssessLimits {
@@ -41,14 +41,22 @@ class Assessor {
   Assessor& operator=(Assessor&&) noexcept;
   ~Assessor();
 
-  // The original runs each sample once, however many candidates there are. Throws the candidate's
-  // errors, and a usage error if the user's program or a sample is at fault.
+  // Saves keeping the samples and the original's outputs in a temporary file.
+  void expect_one_candidate();
+
+  // The original runs each sample once, however many candidates there are. A candidate with the
+  // original's setup and name is the original: it is not run, and it meets any budget. Throws the
+  // candidate's errors, and a usage error if the user's program or a sample is at fault.
+  // apply_budget (budget.h) then lets the result decide the candidate's check.
   Accuracy assess(const Assessed& candidate, const AssessLimits& limits);
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
+
+// Finds a mistake in the labels before anything is run, if the model declares its outputs' shapes.
+void require_fit_labels(const Setup& setup, const AccuracyRequest& request);
 
 // 0 to count - 1, shuffled alike on every machine, so that any first part is a fair draw.
 std::vector<std::size_t> assessment_order(std::size_t count);
