@@ -1,5 +1,6 @@
 #include "host/candidates/output_checks.h"
 
+#include "host/accuracy/budget.h"
 #include "host/measure/turn_taker.h"
 #include "host/verify/examiner.h"
 #include "host/verify/output_uses.h"
@@ -21,7 +22,8 @@ bool is_reference_itself(const Measurement& candidate, const Reference& referenc
 OutputChecks::OutputChecks(CandidateSet& set)
     : set_(&set),
       limit_(set.request().common.memory_limit_kb, set.runner().device()),
-      pool_(limit_) {}
+      pool_(limit_),
+      accuracy_(set) {}
 
 void OutputChecks::qualify_all() {
   std::int64_t done = 0;
@@ -57,7 +59,21 @@ void OutputChecks::qualify(ComparedCandidate& candidate) {
         implementation_of(candidate, pool_.add(open, std::exchange(session, std::nullopt)));
     check(candidate, std::move(implementation));
   });
-  // The memory is the next candidate's, and then the race's.
+  close_references();
+  accuracy_.throw_any_mistake();
+}
+
+void OutputChecks::confirm_accuracy(ComparedCandidate& candidate, Nanoseconds time) {
+  const std::optional<Accuracy>& known = candidate.verdicts.accuracy;
+  accuracy_.confirm_for(time);
+  if ((known && known->n == known->available) || !accuracy_.is_wanted(candidate)) return;
+  candidate.attempt([&] { check(candidate, implementation_of(candidate, {})); });
+  close_references();
+  accuracy_.throw_any_mistake();
+}
+
+// The memory is the next candidate's, and then the race's.
+void OutputChecks::close_references() {
   for (auto& [model, standard] : standards_) {
     if (standard.reference && standard.reference->implementation)
       standard.reference->implementation->close();
@@ -96,20 +112,29 @@ void OutputChecks::give_reference(const ComparedModel& model,
 
 // Of models on the same inputs, the first that is not quantised sets the standard. One with a graph
 // goes before one without, which has no reference with other kernels.
-ComparedModel& OutputChecks::find_standard_for(ComparedCandidate& candidate) {
+ComparedModel& OutputChecks::shared_standard() {
   const auto fitness = [](const ComparedModel& model) {
     const bool shares = model.shares_inputs && model.setup;
     return std::tuple(shares, shares && model.setup->behaviour.integer_types.empty(),
                       shares && !is_opaque(model.model.workload()));
   };
-  ComparedModel& standard = *std::ranges::max_element(set_->models(), {}, fitness);
+  return *std::ranges::max_element(set_->models(), {}, fitness);
+}
+
+// A failure of the standard's own backend is that candidate's, and not that of the one being
+// checked.
+void OutputChecks::give_shared_reference(const ComparedModel& standard) {
+  give_reference(standard, nullptr);
+  for (ComparedCandidate& each : set_->candidates()) {
+    if (each.model == &standard && !each.error)
+      each.attempt([&] { give_reference(standard, &each); });
+  }
+}
+
+ComparedModel& OutputChecks::find_standard_for(ComparedCandidate& candidate) {
+  ComparedModel& standard = shared_standard();
   if (candidate.model->shares_inputs && candidate.model != &standard) {
-    give_reference(standard, nullptr);
-    // A failure of the standard's own backend is that candidate's, and not this one's.
-    for (ComparedCandidate& each : set_->candidates()) {
-      if (each.model == &standard && !each.error)
-        each.attempt([&] { give_reference(standard, &each); });
-    }
+    give_shared_reference(standard);
     if (const auto& shared = standards_[&standard].reference->implementation;
         shared && verify::can_stand_for(*shared, *candidate.setup->interface))
       return standard;
@@ -120,6 +145,42 @@ ComparedModel& OutputChecks::find_standard_for(ComparedCandidate& candidate) {
   }
   give_reference(*candidate.model, &candidate);
   return *candidate.model;
+}
+
+// The original is the shared standard, even for a model that takes its samples at another size.
+// Returns false if there is a budget, and the candidate could not be held to it.
+bool OutputChecks::assess(ComparedCandidate& candidate, verify::Implementation& implementation,
+                          Nanoseconds check_time) {
+  if (!accuracy_.is_wanted(candidate)) return true;
+  const OutputRequest& request = set_->request().common.outputs;
+  const ComparedModel& standard = shared_standard();
+  const bool pairs_off =
+      standard.setup && can_be_assessed_against(*candidate.setup, *standard.setup);
+  Original original{pairs_off ? &standard : candidate.model};
+  if (pairs_off && request.check) {
+    if (candidate.model != &standard) give_shared_reference(standard);
+    original.implementation = standards_[&standard].reference->implementation.get();
+  }
+  const bool is_itself = candidate.verdicts.check.is_reference && candidate.model == &standard;
+  if (original.implementation != nullptr || request.accuracy.labels ||
+      !request.accuracy.score_command.empty()) {
+    // A label may be the reference's name too, which would make the candidate the original.
+    const std::string name = is_itself ? original.implementation->name() : "";
+    accuracy_.measure(candidate, {candidate.setup, name, implementation.evaluator()}, original,
+                      check_time);
+  }
+  if (original.implementation != nullptr) {
+    original.implementation->close();
+  } else if (request.accuracy.is_asked() && has_budget(request)) {
+    leave_budget_unjudged(
+        candidate.verdicts,
+        fmt::format(
+            fmt::runtime(pairs_off ? "no backend could run {}"
+                                   : "its samples or outputs do not pair off with those of {}"),
+            standard.blank.model.path));
+    return false;
+  }
+  return true;
 }
 
 // A candidate with the reference's own kernels passes only once other kernels, or another model,
@@ -135,15 +196,20 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
   const Reference none;
   if (!request.check) {
     check_against(none, implementation, request, candidate.verdicts);
+    assess(candidate, implementation, 0);
     return;
   }
+  const Nanoseconds start = now();
   const ComparedModel& model = find_standard_for(candidate);
   auto& [reference, voucher] = standards_[&model];
   const bool is_reference = is_reference_itself(candidate, *reference);
   check_against(is_reference ? none : *reference, implementation, request, candidate.verdicts);
   check.is_reference = is_reference;
+  const bool is_judged = assess(candidate, implementation, now() - start);
   implementation.close();
-  if (!reference->implementation || (!is_reference && check.status != Agreement::kPass)) return;
+  if (!reference->implementation || !is_judged || check.status == Agreement::kDiffers ||
+      (!is_reference && check.status != Agreement::kPass))
+    return;
 
   const BackendSpec kernels = kernels_that_ran(description.sole_backend(), *candidate.settings());
   if (model.blank.model.hash != description.model.hash ||

@@ -3,11 +3,13 @@
 #include <map>
 #include <set>
 
+#include "host/candidates/accuracy_checks.h"
 #include "host/candidates/candidate_set.h"
 
 namespace nnlap {
 
-// Judges the outputs of a set's candidates, each against its model's reference.
+// Judges the outputs of a set's candidates, each against its model's reference, and holds them
+// to any accuracy budget.
 class OutputChecks {
  public:
   // `set` must outlive this object.
@@ -21,6 +23,12 @@ class OutputChecks {
   // For a worker that was timed, since a backend may go wrong only after many runs.
   Standing recheck(std::size_t index, LiveSession session);
 
+  // For a plan: how long a candidate that needs the budget is measured for in qualify().
+  void screen_accuracy_for(Nanoseconds time) { accuracy_.screen_for(time); }
+
+  // Judges a plan's choice again, and measures its accuracy for this long.
+  void confirm_accuracy(ComparedCandidate& candidate, Nanoseconds time);
+
  private:
   struct Standard {
     std::optional<Reference> reference;
@@ -29,15 +37,21 @@ class OutputChecks {
 
   verify::Implementation implementation_of(const ComparedCandidate& candidate,
                                            verify::Evaluator session);
+  ComparedModel& shared_standard();
   ComparedModel& find_standard_for(ComparedCandidate& candidate);
   void give_reference(const ComparedModel& model, const ComparedCandidate* last_resort);
+  void give_shared_reference(const ComparedModel& standard);
   void check(ComparedCandidate& candidate, verify::Implementation implementation);
+  bool assess(ComparedCandidate& candidate, verify::Implementation& implementation,
+              Nanoseconds check_time);
+  void close_references();
   void release_vouched(const ComparedModel& model);
 
   CandidateSet* set_;
   MemoryLimit limit_;
   SessionPool pool_;
   std::map<const ComparedModel*, Standard> standards_;
+  AccuracyChecks accuracy_;
   // Candidates that agree with a reference that has the same kernels, which alone proves nothing.
   std::set<ComparedCandidate*> awaiting_voucher_;
 };

@@ -54,6 +54,11 @@ int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
   return findings.planning ? std::max(status, kCheckFailed) : status;
 }
 
+// Whether the check under an accuracy budget found a difference, which is the budget's as a rule.
+bool misses_budget(const Result& result) {
+  return result.accuracy && result.accuracy->budget && result.check.status == Agreement::kDiffers;
+}
+
 constexpr std::ptrdiff_t kEveryOne = std::numeric_limits<std::ptrdiff_t>::max();
 
 int measure_and_report(RunRequest& request, const Records& records, Outlet& outlet,
@@ -87,10 +92,15 @@ int execute(const PrintCommand& command, Outlet& /*outlet*/) {
 }
 
 int execute(RunCommand command, Outlet& outlet) {
-  return measure_and_report(
+  bool has_missed = false;
+  const int status = measure_and_report(
       command.request, command.records, outlet, kEveryOne,
       [&] { return run_model(command.request, command.backend); },
-      [&](const Findings& findings) { write_results(outlet.report(), findings.results); });
+      [&](const Findings& findings) {
+        write_results(outlet.report(), findings.results);
+        has_missed = std::ranges::any_of(findings.results, misses_budget);
+      });
+  return std::max(status, has_missed ? kCheckFailed : 0);
 }
 
 int execute(CompareCommand command, Outlet& outlet) {

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/model/format.h"
+#include "host/accuracy/budget.h"
 #include "host/cli/model_values.h"
 #include "host/cli/options.h"
 #include "host/cli/values.h"
@@ -45,6 +46,7 @@ void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
   add_timing_options(command, request);
   add_scenario_options(command, request.scenario);
   add_check_options(command, request.outputs);
+  add_accuracy_options(command, request.outputs.accuracy);
   const OptionGroup output(command, "Output");
   output.list("--dump", "[OUTPUT=]FILE",
               "Save the outputs: .npy .npz .h5 .pb .bin .txt, or FOLDER/", request.outputs.dumps,
@@ -90,6 +92,7 @@ void add_compare(CLI::App& app, CompareCommand& compare, PendingArguments& pendi
       .flag("--locate", "Where outputs differ, find the first operator that does",
             request.common.outputs.locate)
       ->excludes("--no-check");
+  add_accuracy_options(command, request.common.outputs.accuracy);
   add_record_options(command, compare.records);
 }
 
@@ -129,8 +132,8 @@ void add_plan(CLI::App& app, PlanCommand& plan, PendingArguments& pending) {
   add_check_options(command, common.outputs);
   command.remove_option(command.get_option("--no-check"));
   command.get_option("--tolerance")
-      ->description("Try lower precision, up to this relative error, as in 0.01 or 1%")
-      ->each([&](const std::string&) { request.may_lower_precision = true; });
+      ->description("Try lower precision, up to this relative error, as in 0.01 or 1%");
+  add_accuracy_options(command, common.outputs.accuracy);
   add_record_options(command, plan.records);
 }
 
@@ -177,6 +180,7 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
   request.later_shapes = settle_reshape(pending.after_reshape, models);
   require_model(command, models);
   read_plans(pending, request);
+  settle_accuracy(request);
   if (!request.model.name.empty() && models.size() > 1)
     throw usage_error("--name is for one model");
   if (2 * std::max(request.scenario.period(), request.scenario.delay.value_or(0)) >=
@@ -190,6 +194,7 @@ void settle_plan(PlanCommand& plan, const PendingArguments& pending) {
   ComparisonRequest& comparison = plan.request.comparison;
   settle("plan", comparison.common, comparison.models, pending, plan.records);
   if (comparison.models.size() > 1) throw usage_error("plan takes one model");
+  plan.request.may_lower_precision = has_budget(comparison.common.outputs);
 }
 
 }  // namespace

@@ -171,6 +171,37 @@ void add_check_options(CLI::App& command, OutputRequest& outputs) {
       ->excludes("--tolerance", "--check-time");
 }
 
+void add_accuracy_options(CLI::App& command, AccuracyRequest& accuracy) {
+  const OptionGroup group(command, "Accuracy");
+  group.value("--labels", "folders|FILE", "Each sample's class, by its subfolder or from a file",
+              [&](const auto& text) {
+                accuracy.labels = text == "folders" ? LabelSource(ClassFolders{})
+                                                    : std::filesystem::path(read_nonempty(text));
+              });
+  group.value("--score", "COMMAND", "Gets a folder of outputs, and prints a score from 0 to 1",
+              [&](const auto& text) { accuracy.score_command = read_nonempty(trim(text)); });
+  const std::array limits{
+      group.value("--max-drop", "X", "The accuracy that may be lost, as in 0.01 or 1%",
+                  [&](const auto& text) { accuracy.max_drop = read_max_drop(text); }),
+      group.value("--min-cosine", "X", "The least mean cosine to the original, as in 0.99",
+                  [&](const auto& text) { accuracy.min_cosine = read_min_cosine(text); })};
+  if (CLI::Option* const no_check = command.get_option_no_throw("--no-check")) {
+    for (CLI::Option* const limit : limits) limit->excludes(no_check);
+  }
+}
+
+void settle_accuracy(RunRequest& request) {
+  const OutputRequest& outputs = request.outputs;
+  if (!outputs.accuracy.is_asked()) return;
+  if (!request.inputs.feeds.empty()) {
+    throw usage_error("accuracy is measured on each sample by itself, and --feed chains them")
+        .with_hint("give the fed inputs in each sample, or hold the sequence to --expect");
+  }
+  // Expected outputs and dumps go by the samples that are held.
+  request.inputs.holds_few =
+      outputs.expected.empty() && outputs.dumps.empty() && request.input_dumps.empty();
+}
+
 void add_report_options(CLI::App& command, ReportFiles& reports) {
   const OptionGroup group(command, "Output");
   group.text("--html", "FILE", "Write a page with charts, which works offline", reports.html);

@@ -92,6 +92,27 @@ double read_tolerance(std::string_view text) {
   return tolerance;
 }
 
+double read_share(std::string_view text) {
+  text = trim(text);
+  const double share =
+      text.ends_with('%') ? read_real(text.substr(0, text.size() - 1)) / 100 : read_real(text);
+  if (share < 0) throw usage_error("it cannot be negative");
+  return share;
+}
+
+double read_max_drop(std::string_view text) {
+  const double drop = read_share(text);
+  if (drop < 1) return drop;
+  throw usage_error("'{}' would allow any loss", text)
+      .with_hint("it is a share: one point is 0.01 or 1%");
+}
+
+double read_min_cosine(std::string_view text) {
+  const double cosine = read_share(text);
+  if (cosine > 0 && cosine <= 1) return cosine;
+  throw usage_error("'{}' is not above 0 and up to 1", text).with_hint("as in 0.99 or 99%");
+}
+
 ImageLayout read_layout(std::string_view text) {
   const std::string name = lowercase(text);
   if (name != "nhwc" && name != "nchw") throw usage_error("'{}' is neither nhwc nor nchw", text);

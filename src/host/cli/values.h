@@ -30,6 +30,12 @@ std::int64_t read_memory_limit_kb(std::string_view text);
 double read_rate(std::string_view text);
 double read_percent(std::string_view text);
 double read_tolerance(std::string_view text);
+
+// 0.01 or 1%.
+double read_share(std::string_view text);
+double read_max_drop(std::string_view text);
+double read_min_cosine(std::string_view text);
+
 ImageLayout read_layout(std::string_view text);
 Goal read_goal(std::string_view text);
 double read_degrees(std::string_view text);

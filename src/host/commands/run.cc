@@ -2,6 +2,8 @@
 
 #include "core/base/interrupt.h"
 #include "core/plan/litert_interpreter.h"
+#include "host/accuracy/assessor.h"
+#include "host/accuracy/budget.h"
 #include "host/candidates/race.h"
 #include "host/verify/output_uses.h"
 #include "host/verify/reference.h"
@@ -11,6 +13,28 @@
 
 namespace nnlap {
 namespace {
+
+// The reference stands for the original, and runs only if there is a budget to hold to it.
+void measure_accuracy(Measurement& measurement, verify::Implementation& measured,
+                      const Reference& reference, const RunRequest& request) {
+  const Setup& setup = *measurement.setup;
+  const OutputRequest& outputs = request.outputs;
+  OutputVerdicts& verdicts = measurement.verdicts;
+  std::optional<Assessed> original;
+  if (has_budget(outputs) && reference.implementation) {
+    original = {&setup, reference.implementation->name(), reference.implementation->evaluator()};
+  } else if (has_budget(outputs)) {
+    leave_budget_unjudged(verdicts, reference.why_none);
+    if (!outputs.accuracy.labels && outputs.accuracy.score_command.empty()) return;
+  }
+  const std::size_t count = setup.inputs.dataset ? setup.inputs.dataset->size() : 0;
+  Assessor assessor(std::move(original), setup, outputs, assessment_order(count), *request.observer,
+                    verdicts.notices);
+  assessor.expect_one_candidate();
+  verdicts.accuracy =
+      assessor.assess({.setup = &setup, .run = measured.evaluator()}, {outputs.check_time});
+  apply_budget(verdicts);
+}
 
 // `timed` is the worker that was timed, if the scenario left one.
 void judge_outputs(Measurement& measurement, std::optional<LiveSession> timed,
@@ -40,6 +64,8 @@ void judge_outputs(Measurement& measurement, std::optional<LiveSession> timed,
         kernels_that_ran(measurement.description.sole_backend(), *measurement.settings()));
   }
   check_against(reference, implementation, request.outputs, verdicts);
+  if (request.outputs.accuracy.is_asked())
+    measure_accuracy(measurement, implementation, reference, request);
   if (request.outputs.check) verdicts.check_time = now() - start;
 }
 
@@ -54,6 +80,7 @@ void measure_setting(OpenModel& model, const CandidateRequest& wanted, const Sha
       setup.emplace(model.set_up(model.make_inputs(setting, description))).inputs;
   OutputUses uses{{request.outputs, interface.outputs, inputs, description.notices},
                   {request.outputs.dumps, interface.output_ports()}};
+  require_fit_labels(*setup, request.outputs.accuracy);
 
   // Made after the user's tensors are read, so that a mistake in them does not wait for a compiler.
   Plan plan = arrange(model, *setup, wanted, description);

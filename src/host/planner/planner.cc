@@ -12,10 +12,16 @@ namespace {
 constexpr double kRaceShareOfRest = 0.6;
 constexpr double kConfirmedBy = 0.95;
 
+// Of the budget: for the accuracy of each candidate that needs it to pass, and at least for that of
+// the choice.
+constexpr double kShareToScreen = 0.05;
+constexpr double kLeastShareToConfirm = 0.1;
+
 // One process can be lucky for its whole life, so this many replicates run even past the budget.
 constexpr std::int64_t kLeastReplicatesToConfirm = 4;
 
-constexpr std::string_view kOnlyUnderTolerance = "which a plan does only under --tolerance";
+constexpr std::string_view kOnlyUnderTolerance =
+    "which a plan does only under --tolerance, --max-drop or --min-cosine";
 
 // Lower precision needs more than the lack of a difference.
 void refuse_unchecked_lowering(Measurement& measurement) {
@@ -24,7 +30,7 @@ void refuse_unchecked_lowering(Measurement& measurement) {
     return;
   check.status = Agreement::kDiffers;
   measurement.verdicts.notices.warn(WarningCode::kDiffers,
-                                    "its outputs cannot be held to --tolerance: " + check.reason,
+                                    "its outputs cannot be held to the budget: " + check.reason,
                                     "it is not chosen; give real data with --input");
 }
 
@@ -38,6 +44,7 @@ class Planner {
         checks_(set_) {
     planning_.goal = request.goal;
     planning_.budget = request.budget;
+    checks_.screen_accuracy_for(budget_.part(kShareToScreen));
   }
 
   Findings plan() {
@@ -45,7 +52,7 @@ class Planner {
     bool interrupted = false;
     try {
       if (set_.models().front().setup) race_the_best();
-      chosen = choose();
+      chosen = choose_within_budget();
     } catch (const Interrupted&) {
       interrupted = true;
     }
@@ -124,6 +131,21 @@ class Planner {
       return findings.results[pair.a].error || findings.results[pair.b].error;
     });
     return findings;
+  }
+
+  std::optional<std::size_t> choose_within_budget() {
+    while (true) {
+      const std::optional<std::size_t> chosen = choose();
+      if (!chosen) return chosen;
+      ComparedCandidate& choice = candidates()[*chosen];
+      const Standing before = choice.verdicts.standing();
+      checks_.confirm_accuracy(choice,
+                               std::max(budget_.left_until(1), budget_.part(kLeastShareToConfirm)));
+      refuse_unchecked_lowering(choice);
+      if (!choice.error && choice.verdicts.standing() >= before) return chosen;
+      planning_.confirmation.reset();
+      planning_.rematch.reset();
+    }
   }
 
   // Whoever fails in a second race is out, and the choice is made again.
