@@ -56,10 +56,7 @@ endif()
 
 # On the host.
 nnlap_module(host/kit USES protocol LIBRARIES ${json})
-file(GLOB kit_scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" host/kit/*.py)
-foreach(script IN LISTS kit_scripts)
-  nnlap_embed_text(kit ${script})
-endforeach()
+nnlap_embed_package(kit host/kit)
 nnlap_embed_text(kit device/engine/manifest.json manifest.json)
 nnlap_embed_text(kit "${PROJECT_SOURCE_DIR}/pyproject.toml" pyproject.toml)
 nnlap_module(host/transport USES cutting kit)
@@ -74,6 +71,13 @@ nnlap_module(host/attribution USES result)
 nnlap_module(host/schedule)
 nnlap_module(host/request USES attribution inputs result transport)
 nnlap_module(host/workload USES cutting request schedule LIBRARIES ${json})
+nnlap_module(host/variants USES workload LIBRARIES ${json})
+nnlap_embed_package(variants host/variants)
+nnlap_read_pins(tune_pins tune)
+list(JOIN tune_pins " " tune_pins)
+string(REGEX MATCH "ai-edge-quantizer[^;]*" quantizer_pin "${NNLAP_BARE_PINS}")
+target_compile_definitions(nnlap_variants PRIVATE
+  "NNLAP_TUNE_PINS=\"${tune_pins}\"" "NNLAP_QUANTIZER_PIN=\"${quantizer_pin}\"")
 nnlap_module(host/measure USES workload)
 nnlap_module(host/verify USES workload)
 # The check's loops pass over every element of every output. Probes must come out the same on every
@@ -101,7 +105,7 @@ nnlap_module(host/cli USES compat doctor suite)
 
 # The light modules have no loop over elements or samples to speak of.
 set(light archive candidates cli commands compat doctor documents files history kit planner request
-  suite terminal text transport workload)
+  suite terminal text transport variants workload)
 if(NNLAP_OPTIMISE_HOST)
   foreach(name IN LISTS light)
     target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # A quarter sooner.
