@@ -84,21 +84,45 @@ Exact value_of_pixel(int pixel, int channel, const TensorSpec& port, const Image
   return std::clamp(stored, least, least + span - 1);
 }
 
-Tensor to_tensor(const Picture& picture, const Shape& shape, const Axes& axes,
-                 const TensorSpec& port, const ImageOptions& options) {
-  Tensor tensor(port.type, shape);
-  const bool channels_last = axes.channels > axes.width;
-  const std::int64_t area = std::int64_t{picture.width} * picture.height;
-  for (std::int64_t i = 0, count = tensor.view().count(); i < count; ++i) {
-    const auto channel = static_cast<int>((channels_last ? i : i / area) % picture.channels);
-    const std::int64_t place = (channels_last ? i / picture.channels : i) % area;
-    const bool swapped = options.blue_first && picture.channels >= 3 && channel < 3;
-    const int pixel = picture.pixels[picture.offset(0, place) + (swapped ? 2 - channel : channel)];
-    if (!store_number(tensor, i, value_of_pixel(pixel, channel, port, options))) {
-      throw usage_error("with that mean and scale, pixel {} is not a value of {}", pixel,
+// The element for each of a channel's 256 levels, so that none is worked out for every pixel.
+Tensor levels_of(const Picture& picture, int channel, int source, const TensorSpec& port,
+                 const ImageOptions& options) {
+  constexpr int kLevels = 256;
+  Tensor levels(port.type, {kLevels});
+  for (int level = 0; level < kLevels; ++level) {
+    if (store_number(levels, level, value_of_pixel(level, channel, port, options))) continue;
+    for (std::size_t i = source; i < picture.pixels.size(); i += picture.channels) {
+      if (picture.pixels[i] != level) continue;
+      throw usage_error("with that mean and scale, pixel {} is not a value of {}", level,
                         name_of(port.type));
     }
   }
+  return levels;
+}
+
+Tensor to_tensor(const Picture& picture, const Shape& shape, const Axes& axes,
+                 const TensorSpec& port, const ImageOptions& options) {
+  Tensor tensor(port.type, shape);
+  const std::span<std::byte> bytes = tensor.bytes();
+  if (bytes.empty()) return tensor;
+  const bool channels_last = axes.channels > axes.width;
+  const std::int64_t area = std::int64_t{picture.width} * picture.height;
+  const std::int64_t step = channels_last ? picture.channels : 1;
+  for (int channel = 0; channel < picture.channels; ++channel) {
+    const bool swapped = options.blue_first && picture.channels >= 3 && channel < 3;
+    const int source = swapped ? 2 - channel : channel;
+    const Tensor levels = levels_of(picture, channel, source, port, options);
+    const std::int64_t start = channels_last ? channel : channel * area;
+    visit_element_type(port.type, [&]<typename Element>(Element) {
+      for (std::int64_t place = 0; place < area; ++place) {
+        const int pixel = picture.pixels[(place * picture.channels) + source];
+        store_element(bytes, start + (place * step), load_element<Element>(levels.bytes(), pixel));
+      }
+    });
+  }
+  const std::size_t one_image = picture.pixels.size() * size_of(port.type);
+  for (std::size_t copy = one_image; copy < bytes.size(); copy += one_image)
+    std::ranges::copy(bytes.first(one_image), bytes.subspan(copy).begin());
   return tensor;
 }
 
