@@ -1,6 +1,7 @@
 #include "host/inputs/classes.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -16,6 +17,9 @@ namespace {
 using ClassNames = std::set<std::string>;
 using ClassByName = std::map<std::string, std::int64_t>;
 
+// Of a model that gives a class and not scores, or whose outputs the user's program judges.
+constexpr std::int64_t kUnknownClasses = std::numeric_limits<std::int32_t>::max();
+
 // TensorFlow's ImageNet models put a background class before the thousand.
 constexpr std::int64_t kImageNetClasses = 1000;
 constexpr std::int64_t kWithBackground = kImageNetClasses + 1;
@@ -24,7 +28,7 @@ constexpr std::string_view kBackgroundNote =
     "score after it";
 
 bool count_fits(std::size_t names, std::int64_t classes) {
-  return std::cmp_equal(names, classes) ||
+  return classes == kUnknownClasses || std::cmp_equal(names, classes) ||
          (std::cmp_equal(names, kImageNetClasses) && classes == kWithBackground);
 }
 
@@ -68,8 +72,14 @@ void refuse_two_spellings(const ClassNames& names) {
 }
 
 ClassByName by_alphabet(const ClassNames& names, std::int64_t classes, Notices& notices) {
-  std::int64_t next = classes - std::ssize(names);
+  std::int64_t next = classes == kUnknownClasses ? 0 : classes - std::ssize(names);
   if (next != 0) notices.note(std::string(kBackgroundNote));
+  if (classes == kUnknownClasses) {
+    notices.note(
+        fmt::format("the model does not say how many classes it has, so the {} that the "
+                    "labels name were taken to be all",
+                    names.size()));
+  }
   note_surprising_order(names, notices);
   ClassByName places;
   for (const std::string& name : names) places.emplace(name, next++);

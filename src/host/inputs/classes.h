@@ -9,7 +9,8 @@
 #include "host/inputs/written_labels.h"
 
 // From the numbers and names that people give classes to indices into a model's scores. Each
-// function refuses what could be meant in two ways. `classes` is the model's number of them.
+// function refuses what could be meant in two ways. `classes` is the model's number of them, or the
+// largest i32 if that is unknown.
 namespace nnlap {
 
 // By sample. A class's name stands for its place in alphabetical order.

@@ -49,7 +49,7 @@ const LabelColumn& choose_labels(const LabelTable& table) {
   for (std::size_t i = 0; i < table.columns.size(); ++i) {
     if (i != table.name_column && !table.columns[i].is_index) columns.push_back(&table.columns[i]);
   }
-  if (columns.empty()) throw usage_error("it names the samples, but has no column of labels");
+  if (columns.empty()) throw usage_error("it names the samples, but has no labels beside them");
   prefer(columns, std::mem_fn(&LabelColumn::is_headed_as_labels));
   prefer(columns, [&](const LabelColumn& column) {
     const bool is_counter = &column == table.columns.data() && column.counts_rows();
