@@ -8,7 +8,7 @@ from tests.support.product import ROOT
 FUZZER = ROOT / "build/sanitized/bin/nnlap-fuzzer"
 PARSERS = [
     *("tflite", "circle", "onnx", "vmfb", "ort", "openvino_ir", "literal", "npy"),
-    *("csv", "json_tensors", "image"),
+    *("csv", "json_tensors", "image", "labels"),
     *("frame", "backend", "plan", "result", "manifest", "exec_time"),
     *("pte", "ptd"),
 ]

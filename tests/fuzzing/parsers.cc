@@ -24,6 +24,7 @@
 #include "core/protocol/frame.h"
 #include "core/protocol/messages.h"
 #include "host/history/diff.h"
+#include "host/inputs/classes.h"
 #include "host/inputs/role_finder.h"
 #include "host/inputs/text_samples.h"
 #include "host/planner/exec_time.h"
@@ -177,6 +178,15 @@ void try_csv(std::string_view bytes) {
     Notices notices;
     return samples_in_csv(text, ',', ports, own, notices);
   });
+}
+
+void try_labels(std::string_view bytes) {
+  const LabelledSamples samples{{"a/1.png", "a/2.png", "b/1.png"}, bytes.size() % 8 == 0, 3};
+  Notices notices;
+  const std::vector<std::int32_t> classes = classes_of_written(
+      labels_in_text(decode_text(bytes_of(bytes)), samples, notices), samples.classes, notices);
+  require(classes.size() == samples.names.size() && std::ranges::min(classes) >= 0 &&
+          std::ranges::max(classes) < samples.classes);
 }
 
 void try_json_tensors(std::string_view bytes) { try_on_ports(bytes, samples_in_json); }

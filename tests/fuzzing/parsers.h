@@ -11,6 +11,7 @@ void try_ptd(std::string_view bytes);
 void try_literal(std::string_view text);
 void try_npy(std::string_view bytes);
 void try_csv(std::string_view bytes);
+void try_labels(std::string_view bytes);
 void try_json_tensors(std::string_view bytes);
 void try_image(std::string_view bytes);
 void try_frame(std::string_view bytes);

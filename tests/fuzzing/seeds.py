@@ -144,6 +144,11 @@ def write_seeds(folder):
         "csv": tables(),
         "json_tensors": json_tensors(),
         "image": images(),
+        "labels": [
+            b"0\n2\n1.0\n",
+            b"a/1 x\n2.png y\nb\\1 z\n",
+            b",id,y\n0,a/1,0\n1,2,1\n2,b/1,2\n",
+        ],
         "frame": frames(),
         "backend": [b"ort:cpu/webgpu,threads=1/all,cpus=0,2-3,precision=f16,lib=/a,set.b=c,d"],
         "plan": [(FORMAT_1 / "plan.json").read_bytes()],
