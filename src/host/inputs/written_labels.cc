@@ -136,16 +136,16 @@ void pair_by_name(WrittenLabels& labels, const LabelColumn& written, const Sampl
   std::vector<bool> is_exact(samples.names.size());
   for (const bool exact : {true, false}) {
     for (std::size_t row = 0; row < written.cells.size(); ++row) {
-      const auto match = names.find(written.cells[row]);
+      const std::string& name = written.cells[row];
+      const auto match = names.find(name);
       if (!match || match->has_extension != exact) continue;
       const WrittenLabels::Label& label = labels.all[row];
       if (match->sample == SampleNames::kSeveral) {
-        throw usage_error("line {}: several samples are named '{}'", label.place,
-                          written.cells[row])
+        throw usage_error("line {}: several samples are named '{}'", label.place, name)
             .with_hint("write each name with its folder and its extension");
       }
-      if (!exact && is_exact[match->sample]) continue;
-      is_exact[match->sample] = exact;
+      if (exact) is_exact[match->sample] = true;
+      if (!exact && is_exact[match->sample] && without_extension(name) != name) continue;
       const std::size_t earlier = std::exchange(labels.of_sample[match->sample], row);
       if (earlier == kNoRow || are_same_label(labels.all[earlier].word, label.word)) continue;
       throw usage_error("lines {} and {} give {} different labels, '{}' and '{}'",
