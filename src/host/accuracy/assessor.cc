@@ -189,6 +189,12 @@ class Assessor::State::Pass {
   }
 
   Accuracy finish() {
+    if (const auto& labels = their_labels_ ? their_labels_ : our_labels_;
+        labels && labels->is_at_chance()) {
+      state_->notices->note(
+          "top-1 is no better than chance; check the order of the classes, and how the samples are "
+          "scaled (--image-mean, --image-scale)");
+    }
     return scorecard_->sum_up(state_->has_command() ? command_scores() : label_scores());
   }
 
@@ -215,6 +221,7 @@ class Assessor::State::Pass {
     TaskScores task{AccuracyMetric::kTop1, port, state_->codings[port].spec.name,
                     Scores::of(our_labels_->hits(1))};
     if (their_labels_) task.theirs = Scores::of(their_labels_->hits(1));
+    task.is_at_chance = their_labels_ && their_labels_->is_at_chance();
     if (our_labels_->has_top5()) task.top5 = our_labels_->hits(LabelTally::kTopFew);
     return task;
   }

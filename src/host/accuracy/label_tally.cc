@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/base/error.h"
+#include "core/stats/shares.h"
 
 namespace nnlap::accuracy {
 namespace {
@@ -55,6 +56,14 @@ void LabelTally::add(const Answer& answer, std::int32_t label) {
   } else {
     ranks_.push_back(values[0] == label ? 0 : kUnranked);
   }
+}
+
+bool LabelTally::is_at_chance() const {
+  constexpr std::size_t kLeastSamples = 30;
+  const std::vector<double> right = hits(1);
+  return output_.classes && right.size() >= kLeastSamples &&
+         MeanOfShares::of_losses(right, Grain::kLumpy).interval().low <=
+             1 / static_cast<double>(*output_.classes);
 }
 
 std::vector<double> LabelTally::hits(std::int64_t few) const {

@@ -26,6 +26,9 @@ class LabelTally {
   // 1 or 0 for each sample: whether its label is among the `few` highest classes.
   std::vector<double> hits(std::int64_t few) const;
 
+  // Whether enough samples have failed to show that it beats a guess.
+  bool is_at_chance() const;
+
   bool has_top5() const { return output_.classes > kTopFew; }
 
   static constexpr std::int64_t kTopFew = 5;

@@ -9,9 +9,6 @@
 namespace nnlap::accuracy {
 namespace {
 
-// Six wrong answers in 600 are within a budget of 1%, however the two figures were rounded.
-constexpr double kRoundingSlack = 1e-12;
-
 AccuracyMetric metric_for(const OutputGroup& group, const OutputRequest& request) {
   if (!group.has_cosine() || request.accuracy.max_drop) return group.own_metric();
   if (request.accuracy.min_cosine) return group.cosine_metric();
@@ -40,7 +37,7 @@ Share estimate_of(std::span<const double> scores, AccuracyMetric metric) {
 auto severity_of(const BudgetVerdict& verdict) {
   const bool is_sure_miss = verdict.status == BudgetStatus::kMissed && !verdict.samples_needed;
   const double highest = verdict.loss.interval ? verdict.loss.interval->high : verdict.loss.value;
-  return std::tuple(verdict.status, is_sure_miss, highest / (verdict.allowed + kRoundingSlack));
+  return std::tuple(verdict.status, is_sure_miss, highest / (verdict.allowed + kShareRounding));
 }
 
 }  // namespace
@@ -83,6 +80,7 @@ Scorecard::Claim Scorecard::drop_of(const TaskScores& task) const {
 void Scorecard::add_claims(const Column& column, const std::optional<TaskScores>& task,
                            std::vector<Claim>& claims) const {
   const OutputGroup& group = column.group;
+  const std::string_view why_void = column.is_blank ? "no sample gave anything to compare" : "";
   const auto hold = [&](std::string limit, double allowed, std::span<const double> losses,
                         AccuracyMetric metric) {
     const MeanOfShares mean = MeanOfShares::of_losses(losses, grain_of(metric));
@@ -91,7 +89,7 @@ void Scorecard::add_claims(const Column& column, const std::optional<TaskScores>
                        .allowed = allowed,
                        .loss = share_of(mean)},
                       mean,
-                      column.is_blank});
+                      why_void});
   };
   const auto hold_own = [&](double allowed) {
     hold(drop_limit_text(words_for(column.metric), allowed), allowed, column.losses, column.metric);
@@ -110,7 +108,7 @@ void Scorecard::add_claims(const Column& column, const std::optional<TaskScores>
                                   .output = group.name,
                                   .allowed = *most,
                                   .loss = {column.worst_error}},
-                      .is_blank = column.is_blank});
+                      .why_void = why_void});
   }
   if (column.flawed == 0 || !has_budget(*request_)) return;
   claims.push_back(
@@ -127,6 +125,7 @@ std::vector<Scorecard::Claim> Scorecard::claims(const std::optional<TaskScores>&
     BudgetVerdict& verdict = claims.emplace_back(drop_of(*task)).verdict;
     verdict.limit = drop_limit_text(words_for(task->metric), *most);
     verdict.allowed = *most;
+    if (task->is_at_chance) claims.back().why_void = "the original does no better than chance";
   }
   for (const Column& column : columns_) add_claims(column, task, claims);
   return claims;
@@ -134,14 +133,14 @@ std::vector<Scorecard::Claim> Scorecard::claims(const std::optional<TaskScores>&
 
 BudgetVerdict Scorecard::verdict_on(const Claim& claim) const {
   BudgetVerdict verdict = claim.verdict;
-  const double allowed = verdict.allowed + kRoundingSlack;
+  const double allowed = verdict.allowed + kShareRounding;
   const Share& loss = verdict.loss;
   const auto [low, high] = loss.interval.value_or(Interval{loss.value, loss.value});
   if (loss.value > allowed) {
     verdict.status = BudgetStatus::kMissed;
-  } else if (claim.is_blank && !is_original_) {
+  } else if (!claim.why_void.empty() && !is_original_) {
     verdict.status = BudgetStatus::kUnsettled;
-    verdict.limit += ", but no sample gave it anything to compare";
+    verdict.limit += fmt::format(", but {}", claim.why_void);
     return verdict;
   } else {
     verdict.status = high <= allowed ? BudgetStatus::kMet : BudgetStatus::kUnsettled;
@@ -155,7 +154,7 @@ bool Scorecard::has_clearly_missed(const std::optional<TaskScores>& task) const 
   return std::ranges::any_of(claims(task), [](const Claim& claim) {
     const double least =
         claim.mean ? claim.mean->interval(kStrictBound).low : claim.verdict.loss.value;
-    return least > claim.verdict.allowed + kRoundingSlack;
+    return least > claim.verdict.allowed + kShareRounding;
   });
 }
 

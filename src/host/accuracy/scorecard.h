@@ -15,6 +15,7 @@ struct TaskScores {
   Scores ours;
   std::optional<Scores> theirs;
   std::vector<double> top5;
+  bool is_at_chance = false;  // The original is, so there is no accuracy to lose.
 };
 
 // Gathers one candidate's scores, sample by sample, and holds them to the budget.
@@ -51,7 +52,7 @@ class Scorecard {
   struct Claim {
     BudgetVerdict verdict;
     std::optional<MeanOfShares> mean;
-    bool is_blank = false;
+    std::string_view why_void;  // If the samples could not have shown a loss.
   };
 
   Share share_of(const MeanOfShares& loss) const;

@@ -66,6 +66,8 @@ void add_diff(CLI::App& app, DiffCommand& diff) {
                rules.memory_budgets.push_back(read_budget(text, read_kilobytes));
              })
       ->take_all();
+  group.value("--max-drop", "X", "The least drop in accuracy that counts (default 0.1%)",
+              [&](const auto& text) { rules.max_drop = read_max_drop(text); });
   group.flag("--accept-outputs",
              "The model was meant to change, so other outputs are no regression",
              rules.accept_outputs);

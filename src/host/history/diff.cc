@@ -139,9 +139,13 @@ void judge_figures(CellDiff& diff, double threshold) {
 }
 
 // Follows judge_outputs, so any regression so far is one of the outputs.
-void judge_pair(CellDiff& diff, double threshold) {
+void judge_pair(CellDiff& diff, const DiffRules& rules) {
   const CellSide& before = *diff.before;
   const CellSide& after = *diff.after;
+  const double threshold = rules.threshold;
+  diff.accuracy =
+      judge_accuracy(before.result(), after.result(), rules.max_drop.value_or(kDefaultMaxDrop));
+  if (diff.accuracy && diff.accuracy->regressed) diff.regressions.push_back({Kind::kAccuracy});
   TimeChange& time = diff.time.emplace(judge_time(before, after, threshold));
   if (time.verdict == Verdict::kFaster &&
       (after.result().has_wrong_outputs() || !diff.regressions.empty())) {
@@ -167,7 +171,7 @@ void judge(CellDiff& diff, const DiffRules& rules) {
   const bool was_timed = diff.before && diff.before->times();
   if (has_status(diff.after, Status::kOk) && diff.after->times()) {
     judge_outputs(diff, rules);
-    if (was_timed) judge_pair(diff, rules.threshold);
+    if (was_timed) judge_pair(diff, rules);
   } else if (has_status(diff.after, Status::kFailed) && !has_status(diff.before, Status::kFailed)) {
     diff.regressions.push_back({Kind::kFailed});
   } else if (was_timed) {
@@ -197,6 +201,13 @@ void apply_budgets(std::span<const CellBudget> budgets, std::optional<double> Ce
   }
 }
 
+bool has_accuracy(std::span<const Findings> documents) {
+  return std::ranges::any_of(documents, [](const Findings& document) {
+    return std::ranges::any_of(document.results,
+                               [](const Result& result) { return result.accuracy.has_value(); });
+  });
+}
+
 }  // namespace
 
 std::int64_t Diff::count_regressed() const {
@@ -222,6 +233,10 @@ Diff diff_results(std::span<const Findings> before, std::span<const Findings> af
     judge_budget(cell, cell.latency_budget, "median", Kind::kLatencyBudget);
     judge_budget(cell, cell.memory_budget, "peak_rss", Kind::kMemoryBudget);
   }
+  if (rules.max_drop && !has_accuracy(before) && !has_accuracy(after)) {
+    throw usage_error("--max-drop applies to accuracy, and no result has any")
+        .with_hint("measure with --labels or --score");
+  }
   std::ranges::sort(diff.cells, {}, [](const CellDiff& cell) {
     return std::pair(cell.regressions.empty(), cell.cell);
   });
@@ -238,6 +253,8 @@ std::string_view name_of(const Regression& regression) {
       return "outputs";
     case Kind::kNan:
       return "nan";
+    case Kind::kAccuracy:
+      return "accuracy";
     case Kind::kLatency:
       return "latency";
     case Kind::kFigures:

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "host/history/accuracy_change.h"
 #include "host/history/output_change.h"
 #include "host/history/time_change.h"
 
@@ -13,8 +14,9 @@
 //
 // read_documents (documents.h) gives each set. diff_results, a pure function, then sorts the
 // results into cells (cells.h), takes the reruns of a cell in one set as one side (side.h), pairs
-// the sides, and judges each pair's time (time_change.h), outputs (output_change.h) and other
-// figures (result/metrics.h). The Diff points into both sets, so they must outlive the Diff.
+// the sides, and judges each pair's time (time_change.h), outputs (output_change.h), accuracy
+// (accuracy_change.h) and other figures (result/metrics.h). The Diff points into both sets, so they
+// must outlive the Diff.
 
 namespace nnlap {
 
@@ -29,6 +31,7 @@ struct DiffRules {
   bool accept_outputs = false;              // The outputs were meant to change.
   std::vector<CellBudget> latency_budgets;  // Nanoseconds.
   std::vector<CellBudget> memory_budgets;   // Kilobytes.
+  std::optional<double> max_drop;           // In accuracy.
 };
 
 struct Regression {
@@ -37,6 +40,7 @@ struct Regression {
     kFailed,
     kOutputs,
     kNan,
+    kAccuracy,
     kLatency,
     kFigures,
     kLatencyBudget,
@@ -66,6 +70,7 @@ struct CellDiff {
   std::optional<CellSide> after;
   std::optional<TimeChange> time;  // Like `outputs`, only if both sides were timed.
   std::optional<OutputChange> outputs;
+  std::optional<AccuracyChange> accuracy;
   std::vector<Regression> regressions;
   std::optional<double> latency_budget;
   std::optional<double> memory_budget;

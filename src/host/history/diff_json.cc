@@ -1,4 +1,5 @@
 #include "host/history/diff.h"
+#include "host/result/accuracy_json.h"
 #include "host/result/document.h"
 #include "host/result/findings.h"
 
@@ -37,6 +38,10 @@ document::Json cell_json(const CellDiff& cell) {
   if (cell.outputs) {
     json["outputs"] = {{"status", name_of(cell.outputs->kind)}};
     document::add_text(json["outputs"], "reason", cell.outputs->reason);
+  }
+  if (const auto& accuracy = cell.accuracy) {
+    json["accuracy"] = accuracy->difference ? document::difference_json(*accuracy->difference)
+                                            : document::Json{{"reason", accuracy->reason}};
   }
   json["changes"] = array_of(cell.changes, [](const Change& change) {
     return document::Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};

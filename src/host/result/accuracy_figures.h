@@ -6,6 +6,9 @@
 // What follows from stored accuracies: their differences, and their figures in words.
 namespace nnlap {
 
+// Six wrong answers in 600 are within a limit of 1%, however the two figures were rounded.
+inline constexpr double kShareRounding = 1e-12;
+
 bool is_cosine(AccuracyMetric metric);
 Grain grain_of(AccuracyMetric metric);
 

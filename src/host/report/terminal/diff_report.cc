@@ -45,6 +45,10 @@ std::string diff_headline(const Diff& diff) {
           [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kChanged); });
   mention("whose outputs were not compared",
           [](const CellDiff& cell) { return outputs_are(cell, OutputChange::Kind::kNotCompared); });
+  mention("may be less accurate, but not beyond chance",
+          [](const CellDiff& cell) { return cell.accuracy && cell.accuracy->may_be_worse; });
+  mention("whose accuracy was not compared",
+          [](const CellDiff& cell) { return cell.accuracy && !cell.accuracy->difference; });
   mention("with no timing on one side", [](const CellDiff& cell) { return !cell.time; });
   if (diff.count_regressed() == 0)
     return fmt::format("No regression past {:g}% in {}{}", 100 * diff.threshold, cells, doubt);
@@ -95,6 +99,23 @@ std::string explain_outputs(const CellDiff& cell) {
       cell.outputs->reason);
 }
 
+// Empty unless the two sides' accuracies were compared.
+std::string accuracy_change(const CellDiff& cell) {
+  if (!cell.accuracy || !cell.accuracy->difference) return "";
+  const AccuracyMetric metric = cell.accuracy->difference->metric;
+  return fmt::format("{} {} → {}", words_for(metric),
+                     share_text(metric, cell.before->result().accuracy->estimate.value),
+                     share_text(metric, cell.after->result().accuracy->estimate.value));
+}
+
+std::string explain_accuracy(const CellDiff& cell) {
+  const auto& [metric, estimate, n, paired] = *cell.accuracy->difference;
+  return fmt::format("its accuracy {}: {}, or {}, {}over {}",
+                     cell.accuracy->regressed ? "fell" : "may have fallen", accuracy_change(cell),
+                     difference_text(metric, estimate), paired ? "paired " : "",
+                     count_of(n, "sample"));
+}
+
 std::string explain(const CellDiff& cell, const Regression& regression) {
   using enum Regression::Kind;
   switch (regression.kind) {
@@ -109,6 +130,8 @@ std::string explain(const CellDiff& cell, const Regression& regression) {
       return explain_outputs(cell);
     case kNan:
       return "its outputs hold new NaN";
+    case kAccuracy:
+      return explain_accuracy(cell);
     case kLatency:
       return fmt::format(
           "it takes {} the time{}", describe(cell.time->estimate),
@@ -126,6 +149,7 @@ std::string explain(const CellDiff& cell, const Regression& regression) {
 std::vector<std::string> findings_of(const CellDiff& cell) {
   std::vector<std::string> lines;
   for (const Regression& regression : cell.regressions) lines.push_back(explain(cell, regression));
+  if (cell.accuracy && cell.accuracy->may_be_worse) lines.push_back(explain_accuracy(cell));
   for (const auto& [name, type, increase, share] : cell.operators)
     lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", name, type,
                                 format_time(increase), 100 * share));
@@ -135,15 +159,19 @@ std::vector<std::string> findings_of(const CellDiff& cell) {
 }
 
 // Each reason once.
-std::vector<std::string> uncompared_outputs(std::span<const CellDiff> cells) {
-  std::map<std::string, std::int64_t> counts;
+std::vector<std::string> list_uncompared(std::span<const CellDiff> cells) {
+  std::map<std::pair<std::string_view, std::string>, std::int64_t> counts;
   for (const CellDiff& cell : cells) {
-    if (outputs_are(cell, OutputChange::Kind::kNotCompared)) ++counts[cell.outputs->reason];
+    if (outputs_are(cell, OutputChange::Kind::kNotCompared))
+      ++counts[{"outputs were", cell.outputs->reason}];
+    if (cell.accuracy && !cell.accuracy->difference)
+      ++counts[{"accuracy was", cell.accuracy->reason}];
   }
   std::vector<std::string> lines;
-  for (const auto& [reason, count] : counts) {
-    lines.push_back(fmt::format("outputs were not compared{}: {}",
-                                cells.size() == 1 ? "" : " in " + count_of(count, "cell"), reason));
+  for (const auto& [key, count] : counts) {
+    lines.push_back(fmt::format("{} not compared{}: {}", key.first,
+                                cells.size() == 1 ? "" : " in " + count_of(count, "cell"),
+                                key.second));
   }
   return lines;
 }
@@ -155,7 +183,7 @@ std::vector<std::string> warnings_of(std::span<const CellDiff> cells) {
     std::string message;
     std::int64_t count = 0;
   };
-  std::vector<std::string> lines = uncompared_outputs(cells);
+  std::vector<std::string> lines = list_uncompared(cells);
   for (const auto& [name, side] :
        {std::pair("old", &CellDiff::before), std::pair("new", &CellDiff::after)}) {
     std::map<std::string, Sighting> by_code;
@@ -212,6 +240,13 @@ Table diff_table(const Diff& diff) {
                           time_of_side(cell, cell.after),
                           cell.time ? describe(cell.time->estimate) : "", figure_change(cell, peak),
                           kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
+  }
+  const auto is_compared = [](const CellDiff& cell) { return !accuracy_change(cell).empty(); };
+  if (std::ranges::none_of(diff.cells, is_compared)) return table;
+  table.alignment.insert(table.alignment.size() - 1, "r");
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    table.rows[i].insert(table.rows[i].end() - 1,
+                         i == 0 ? "Accuracy" : accuracy_change(diff.cells[i - 1]));
   }
   return table;
 }
