@@ -132,6 +132,8 @@ def arguments_for(command: str, key: str, value: object, folder: Path) -> Iterat
         yield f"{flag}={','.join(map(str, listed(value)))}"
     elif key in TENSOR_OPTIONS:
         yield from (f"{flag}={name}@{tensor_file(t, folder)}" for name, t in named_values(value))
+    elif key == "labels" and isinstance(value, list | tuple | np.ndarray):
+        yield f"{flag}={tensor_file(np.asarray(value), folder)}"
     elif key in ("shape", "reshape"):
         shapes = named_values([value] if is_shape(value) else value)
         yield from (f"{flag}={name}{shape_text(shape)}" for name, shape in shapes)

@@ -33,6 +33,11 @@ class Record:
     check: str | None
     warnings: tuple[str, ...]
     error: str | None
+    accuracy_metric: str | None = None
+    accuracy: float | None = None
+    accuracy_low: float | None = None
+    accuracy_high: float | None = None
+    budget: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ def backend_of(result: dict[str, Any]) -> str:
 def record_of(result: dict[str, Any]) -> Record:
     latency = result.get("latency_ms", {})
     low, high = latency.get("median_ci95", (None, None))
+    accuracy = result.get("accuracy", {})
+    accuracy_low, accuracy_high = accuracy.get("ci95", (None, None))
     return Record(
         model=model_of(result),
         shapes=", ".join("x".join(map(str, i["shape"])) or "scalar" for i in result["inputs"]),
@@ -79,6 +86,11 @@ def record_of(result: dict[str, Any]) -> Record:
         check=result.get("check", {}).get("status"),
         warnings=tuple(warning["code"] for warning in result["warnings"]),
         error=result.get("error"),
+        accuracy_metric=accuracy.get("metric"),
+        accuracy=accuracy.get("value"),
+        accuracy_low=accuracy_low,
+        accuracy_high=accuracy_high,
+        budget=accuracy.get("budget", {}).get("status"),
     )
 
 

@@ -21,8 +21,8 @@ struct NamedPath {
 // From the last to the first, so that one can be changed without moving the next.
 std::vector<NamedPath> paths_in(const std::string& argument) {
   std::vector<NamedPath> paths;
-  for (const std::string_view mark : {"@", "--plan=", "--read-exec-time=", "lib=", "ops=",
-                                      "plugin=", "delegate_path=", "_dir=", "cmd:"}) {
+  for (const std::string_view mark : {"@", "--plan=", "--read-exec-time=", "--labels=", "lib=",
+                                      "ops=", "plugin=", "delegate_path=", "_dir=", "cmd:"}) {
     for (std::size_t at = 0; (at = argument.find(mark, at)) != std::string::npos;) {
       const std::string rest = argument.substr(at += mark.size());
       const bool is_command = mark == "cmd:";
@@ -40,6 +40,10 @@ std::vector<NamedPath> paths_in(const std::string& argument) {
 
 std::string anchored(std::string argument) {
   const std::string here = fs::current_path();
+  if (argument == "--labels=folders") return argument;
+  // Only the shell knows which words of a command are paths.
+  if (constexpr std::string_view kScore = "--score="; argument.starts_with(kScore))
+    return argument.insert(kScore.size(), "cd " + shell_quoted(here) + " && ");
   for (const auto& [start, path, is_command] : paths_in(argument)) {
     std::error_code absent;
     if (fs::path(path).is_relative() && fs::exists(path, absent))

@@ -180,7 +180,7 @@ void settle(std::string_view command, RunRequest& request, std::vector<std::stri
   request.later_shapes = settle_reshape(pending.after_reshape, models);
   require_model(command, models);
   read_plans(pending, request);
-  settle_accuracy(request);
+  refuse_fed_accuracy(request);
   if (!request.model.name.empty() && models.size() > 1)
     throw usage_error("--name is for one model");
   if (2 * std::max(request.scenario.period(), request.scenario.delay.value_or(0)) >=

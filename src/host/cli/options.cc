@@ -190,16 +190,10 @@ void add_accuracy_options(CLI::App& command, AccuracyRequest& accuracy) {
   }
 }
 
-void settle_accuracy(RunRequest& request) {
-  const OutputRequest& outputs = request.outputs;
-  if (!outputs.accuracy.is_asked()) return;
-  if (!request.inputs.feeds.empty()) {
-    throw usage_error("accuracy is measured on each sample by itself, and --feed chains them")
-        .with_hint("give the fed inputs in each sample, or hold the sequence to --expect");
-  }
-  // Expected outputs and dumps go by the samples that are held.
-  request.inputs.holds_few =
-      outputs.expected.empty() && outputs.dumps.empty() && request.input_dumps.empty();
+void refuse_fed_accuracy(const RunRequest& request) {
+  if (!request.outputs.accuracy.is_asked() || request.inputs.feeds.empty()) return;
+  throw usage_error("accuracy is measured on each sample by itself, and --feed chains them")
+      .with_hint("give the fed inputs in each sample, or hold the sequence to --expect");
 }
 
 void add_report_options(CLI::App& command, ReportFiles& reports) {

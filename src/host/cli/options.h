@@ -60,9 +60,9 @@ void add_timeout_option(CLI::App& command, RunnerOptions& runner);
 void add_scenario_options(CLI::App& command, Scenario& scenario);  // After the timing's.
 void add_check_options(CLI::App& command, OutputRequest& outputs);
 
-// After the input's and the check's. settle_accuracy follows once all is parsed.
+// After the check's. refuse_fed_accuracy follows once all is parsed.
 void add_accuracy_options(CLI::App& command, AccuracyRequest& accuracy);
-void settle_accuracy(RunRequest& request);
+void refuse_fed_accuracy(const RunRequest& request);
 
 void add_report_options(CLI::App& command, ReportFiles& reports);
 void add_record_options(CLI::App& command, Records& records);

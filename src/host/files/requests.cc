@@ -47,13 +47,6 @@ void add_tensors(Footprint& footprint, std::string_view flag,
   }
 }
 
-void add_accuracy_files(Footprint& footprint, const AccuracyRequest& request) {
-  if (request.labels && std::holds_alternative<fs::path>(*request.labels))
-    footprint.reads(std::get<fs::path>(*request.labels), "given to --labels");
-  for (const std::string_view word : tokens(request.score_command, " '\"=<"))
-    read_if_file(footprint, word, "part of the command of --score");
-}
-
 // Only a model's ports tell where NAME=FILE divides. The ports of MLIR are not known before
 // compiling, but their names hold no slash.
 std::vector<TensorSpec> ports_to_dump(const ModelRequest& model, Side side,
@@ -107,7 +100,8 @@ void add_paths(Footprint& footprint, const RunRequest& request) {
   if (!request.inputs.values.empty())
     footprint.reads(find_tokenizer(request.model.path), "the model's tokenizer");
   add_tensors(footprint, "--expect", request.outputs.expected);
-  add_accuracy_files(footprint, request.outputs.accuracy);
+  for (const std::string_view word : tokens(request.outputs.accuracy.score_command, " '\"=<"))
+    read_if_file(footprint, word, "part of the command of --score");
   for (const PlaceRule& rule : request.placing.rules) add_paths(footprint, rule.backend);
   for (const NamedPlan& plan : request.placing.plans) {
     footprint.reads(plan.path, "a plan to run");

@@ -33,6 +33,28 @@ std::optional<double> peak_rss_of(const Result& result) {
 
 std::optional<double> gpu_memory_of(const Result& result) { return result.gpu_memory_kb; }
 
+std::optional<double> accuracy_of(const Result& result) {
+  return result.accuracy ? std::optional(result.accuracy->estimate.value) : std::nullopt;
+}
+
+std::optional<Interval> interval_of_accuracy(const Result& result) {
+  return result.accuracy ? result.accuracy->estimate.interval : std::nullopt;
+}
+
+std::string_view measure_of_accuracy(const Result& result) {
+  return result.accuracy ? name_of(result.accuracy->metric) : "";
+}
+
+template <auto kShare>
+std::optional<double> of_accuracy(const Result& result) {
+  if (!result.accuracy || !(*result.accuracy.*kShare)) return std::nullopt;
+  return (*result.accuracy.*kShare)->value;
+}
+
+std::optional<Interval> interval_of_drop(const Result& result) {
+  return result.accuracy && result.accuracy->drop ? result.accuracy->drop->interval : std::nullopt;
+}
+
 constexpr auto kMetrics = std::to_array<Metric>({
     {.name = "runs", .better = Better::kHigher, .value = of_summary<&Summary::n>},
     {.name = "median",
@@ -73,11 +95,31 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .words = "GPU memory",
      .regression = "memory",
      .noise = kMemoryNoiseKb},
+    {.name = "accuracy",
+     .unit = Unit::kShare,
+     .better = Better::kHigher,
+     .value = accuracy_of,
+     .interval = interval_of_accuracy,
+     .measure = measure_of_accuracy,
+     .words = "Accuracy",
+     .in_table = true,
+     .in_diff = true},
+    {.name = "top5",
+     .unit = Unit::kShare,
+     .better = Better::kHigher,
+     .value = of_accuracy<&Accuracy::top5>},
+    {.name = "drop",
+     .unit = Unit::kShare,
+     .value = of_accuracy<&Accuracy::drop>,
+     .interval = interval_of_drop,
+     .words = "Drop",
+     .in_table = true},
 });
 
 std::string_view suffix_of(Unit unit) {
   switch (unit) {
     case Unit::kCount:
+    case Unit::kShare:
       return "";
     case Unit::kNanoseconds:
       return "_ms";

@@ -13,7 +13,7 @@
 namespace nnlap {
 
 // What Metric::value is in. Files have times in milliseconds.
-enum class Unit : std::uint8_t { kCount, kNanoseconds, kPerSecond, kKilobytes };
+enum class Unit : std::uint8_t { kCount, kNanoseconds, kPerSecond, kKilobytes, kShare };
 
 enum class Better : std::uint8_t { kLower, kHigher };
 
@@ -23,13 +23,15 @@ struct Metric {
   Better better = Better::kLower;
   std::optional<double> (*value)(const Result&) = nullptr;
   std::optional<Interval> (*interval)(const Result&) = nullptr;  // At 95%, if the figure has one.
+  // Which of several measures the figure is, if there are several.
+  std::string_view (*measure)(const Result&) = nullptr;
 
   std::string_view words;  // For a heading or a sentence.
   bool in_table = false;   // Of the page, the Markdown and `nnlap report`.
   bool in_diff = false;    // In the JSON of both sides.
 
   // What diff calls the regression if the figure gets worse by more than both the threshold and
-  // `noise`. Empty for the times, which history/time_change.h judges together.
+  // `noise`. Empty for the times, which history/time_change.h judges together, and for accuracy.
   std::string_view regression;
   double noise = 0;
   bool grows_with_tools = false;  // A trace, or the planner's rounds, add to the figure.

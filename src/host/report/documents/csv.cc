@@ -13,6 +13,7 @@ namespace {
 std::string csv_heading() {
   std::string text = "model,shapes,backend,device,way,status,precision,";
   for (const Metric& metric : all_metrics()) {
+    if (metric.measure != nullptr) text += metric.key("_metric") + ",";
     text += metric.key() + ",";
     if (metric.interval != nullptr)
       text += fmt::format("{},{},", metric.key("_low"), metric.key("_high"));
@@ -23,6 +24,7 @@ std::string csv_heading() {
 void add_figure(std::vector<std::string>& fields, const Metric& metric, const Result& result) {
   const auto number = [&](double value) { return fmt::format("{:.9g}", metric.for_files(value)); };
   const auto figure = metric.value(result);
+  if (metric.measure != nullptr) fields.emplace_back(metric.measure(result));
   fields.push_back(figure ? number(*figure) : "");
   if (metric.interval == nullptr) return;
   const auto interval = metric.interval(result);

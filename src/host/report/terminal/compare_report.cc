@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "host/report/terminal/accelerator_report.h"
+#include "host/report/terminal/accuracy_report.h"
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
 #include "host/report/terminal/scenario_report.h"
@@ -61,6 +62,7 @@ class ComparisonWriter {
     for (const std::size_t i : ranking_) rows.push_back(row_of(i, rows));
     page_->table(rows, "lrrrlrrrlrrr");
     page_->line();
+    write_accuracy_table(*page_, results_, ranking_);
     write_conclusion();
     if (findings_->gate) write_gate(*findings_->gate);
     write_method();

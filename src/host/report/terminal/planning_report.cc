@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "host/report/terminal/accelerator_report.h"
+#include "host/report/terminal/accuracy_report.h"
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
 #include "host/report/text/assumptions.h"
@@ -75,6 +76,7 @@ class PlanningWriter {
     }
     page_->table(rows, "lrrrrrrll");
     page_->line();
+    write_accuracy_table(*page_, results_, findings_->ranking(base_));
   }
 
   void write_choice() {
@@ -200,7 +202,7 @@ class PlanningWriter {
                                skipped),
                    Tone::kCaution);
     write_misses();
-    page_->field("Check", describe(results_[base_].check));
+    page_->field("Check", describe_check(results_[base_]));
     write_hardware(*page_, results_);
   }
 

@@ -129,7 +129,7 @@ void write_pass(Page& page, const Result& result) {
     absent.push_back(fmt::format("{} {}", count, type));
   if (!absent.empty())
     page.field("No row", "fused, removed, not run or too quick: " + join(absent));
-  page.field("Check", describe(result.check),
+  page.field("Check", describe_check(result),
              result.has_wrong_outputs() ? Tone::kBad : Tone::kPlain);
 }
 

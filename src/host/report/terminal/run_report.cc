@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "core/base/text.h"
 #include "host/report/terminal/accelerator_report.h"
+#include "host/report/terminal/accuracy_report.h"
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
 #include "host/report/terminal/scenario_report.h"
@@ -184,8 +186,9 @@ void write_samples_reached(Page& page, const Result& result, const Timing& timin
 
 void write_verdicts(Page& page, const Result& result) {
   constexpr std::array kTones{Tone::kGood, Tone::kBad, Tone::kCaution};
-  page.field("Check", describe(result.check),
+  page.field("Check", describe_check(result),
              kTones.at(static_cast<std::size_t>(result.check.status)));
+  write_accuracy(page, result);
   if (!result.expectation) return;
   std::string_view label = "Expected";
   for (const OutputExpectation& output : result.expectation->outputs) {
@@ -264,6 +267,9 @@ void write_results(Page& page, std::span<const Result> results) {
   for (const Result& result : results) rows.push_back(sweep_row(result, results, settings_differ));
   page.table(rows, "lllrrrrrrrrl");
   page.line();
+  std::vector<std::size_t> order(results.size());
+  std::iota(order.begin(), order.end(), 0);
+  write_accuracy_table(page, results, order);
   write_hardware(page, results);
 }
 

@@ -9,6 +9,7 @@
 #include "host/report/text/escapes.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
+#include "host/result/accuracy_figures.h"
 
 namespace nnlap {
 namespace {
@@ -135,6 +136,7 @@ std::vector<std::string> find_cautions(std::span<const NamedResult> cells) {
   using enum WarningCode;
   add("Failed", [](const Result* result) { return result->status == Status::kFailed; });
   add("Wrong outputs", &Result::has_wrong_outputs);
+  add("The accuracy budget is not settled", warned_of(kUnsettledBudget));
   add("Not finished", [](const Result* result) { return result->status == Status::kInterrupted; });
   add("On a software adapter, not a GPU", warned_of(kSoftwareAdapter));
   add("Hot or throttled", warned_of(kHot, kThrottled));
@@ -145,12 +147,19 @@ std::vector<std::string> find_cautions(std::span<const NamedResult> cells) {
   return cautions;
 }
 
+std::string accuracy_in_brief(const Result& result) {
+  const auto& accuracy = result.accuracy;
+  if (!accuracy) return "";
+  return fmt::format(", {} {}", words_for(accuracy->metric),
+                     share_text(accuracy->metric, accuracy->estimate.value));
+}
+
 std::string matrix_entry(const Result& result) {
   if (!result.timing) return std::string(name_of(result.status));
   const auto& throughput = result.timing->throughput;
   return (throughput ? format_number(throughput->per_second) + "/s"
                      : format_time(result.timing->summary.median)) +
-         (result.has_wrong_outputs() ? " WRONG" : "") +
+         accuracy_in_brief(result) + (result.has_wrong_outputs() ? " WRONG" : "") +
          (result.notices.has(WarningCode::kSoftwareAdapter) ? " SOFTWARE" : "");
 }
 
@@ -186,6 +195,7 @@ Page::Row result_row(const NamedResult& named, std::span<const Metric* const> co
                     (result.notices.has(WarningCode::kSoftwareAdapter) ? " (SOFTWARE)" : ""),
                 cell.device, result.backend.precision};
   for (const Metric* metric : columns) {
+    if (metric->measure != nullptr) row.emplace_back(metric->measure(result));
     row.push_back(format_figure(*metric, metric->value(result)));
     if (metric->interval != nullptr) row.push_back(interval_in_words(*metric, result));
   }
@@ -204,6 +214,7 @@ Table make_results_table(std::span<const NamedResult> results) {
     };
     if (!metric.in_table || std::ranges::none_of(results, has_it)) continue;
     columns.push_back(&metric);
+    if (metric.measure != nullptr) headings.emplace_back("Metric");
     headings.emplace_back(metric.words);
     if (metric.interval != nullptr) headings.emplace_back("95% interval");
   }
@@ -227,6 +238,8 @@ std::string format_figure(const Metric& metric, std::optional<double> value) {
       return format_number(*value) + "/s";
     case Unit::kKilobytes:
       return format_kilobytes(*value);
+    case Unit::kShare:
+      return fmt::format("{:.2f}%", 100 * *value);
   }
   return "";
 }

@@ -61,12 +61,16 @@ std::string describe(const Adapter& adapter) {
   return adapter.name + (adapter.software ? " (SOFTWARE)" : "");
 }
 
-std::string describe(const Check& check) {
+std::string describe_check(const Result& result) {
+  const Check& check = result.check;
   if (check.is_reference && check.status == Agreement::kPass)
     return "it is the reference, and agrees with " + check.against;
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
   std::string text = "pass against " + check.against;
+  if (const auto& accuracy = result.accuracy;
+      accuracy && accuracy->budget && accuracy->budget->status == BudgetStatus::kMet)
+    return text + ", by the accuracy budget";
   const auto indirect = std::ranges::find_if(
       check.outputs, [](const OutputAgreement& output) { return !output.through.empty(); });
   text += indirect != check.outputs.end() ? ", from " + indirect->through

@@ -12,7 +12,7 @@ namespace nnlap {
 // "litert:xnnpack 2.4.1, 1 thread, f32".
 std::string describe(const BackendRecord& backend);
 std::string describe(const Adapter& adapter);
-std::string describe(const Check& check);
+std::string describe_check(const Result& result);
 std::string describe(const OutputExpectation& output, std::size_t samples);
 
 // "1x8, 5 × 2x1x4".
