@@ -65,6 +65,7 @@ target_link_options(nnlap_archive INTERFACE LINKER:--wrap=arc4random_buf)  # See
 nnlap_module(host/tensor_files USES archive model
   LIBRARIES ${json} static::csv static::exif static::hdf5 static::stb static::webpdemux)
 nnlap_module(host/inputs USES tensor_files plan)
+nnlap_embed_text(inputs host/inputs/tokenize_texts.py)
 nnlap_module(host/result USES model plan stats system LIBRARIES ${json})
 nnlap_module(host/attribution USES result)
 nnlap_module(host/schedule)
@@ -82,7 +83,9 @@ nnlap_module(host/verify USES workload)
 # The check's loops pass over every element of every output. Probes must come out the same on every
 # host.
 target_compile_options(nnlap_verify PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math -ffp-contract=off)
-nnlap_module(host/candidates USES measure verify)
+nnlap_module(host/accuracy USES verify)
+target_compile_options(nnlap_accuracy PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
+nnlap_module(host/candidates USES accuracy measure)
 nnlap_module(host/planner USES candidates LIBRARIES ${json})
 nnlap_module(host/doctor USES workload)
 nnlap_module(host/commands USES doctor planner)

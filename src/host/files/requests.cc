@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "host/inputs/sample_files.h"
+#include "host/inputs/tokenizer.h"
 #include "host/workload/workload.h"
 
 namespace nnlap {
@@ -96,7 +97,11 @@ void add_paths(Footprint& footprint, const BackendSpec& backend) {
 void add_paths(Footprint& footprint, const RunRequest& request) {
   footprint.reads_model(request.model.path);
   add_tensors(footprint, "--input", request.inputs.values);
+  if (!request.inputs.values.empty())
+    footprint.reads(find_tokenizer(request.model.path), "the model's tokenizer");
   add_tensors(footprint, "--expect", request.outputs.expected);
+  for (const std::string_view word : tokens(request.outputs.accuracy.score_command, " '\"=<"))
+    read_if_file(footprint, word, "part of the command of --score");
   for (const PlaceRule& rule : request.placing.rules) add_paths(footprint, rule.backend);
   for (const NamedPlan& plan : request.placing.plans) {
     footprint.reads(plan.path, "a plan to run");
