@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/tensor/convert.h"
 #include "host/inputs/assumptions.h"
 #include "host/inputs/conform.h"

@@ -119,10 +119,6 @@ std::unique_ptr<SampleSource> open_samples(const std::filesystem::path& path, co
   return std::make_unique<FileSamples>(std::move(files), ports, own_port, options.image, notices);
 }
 
-std::string hash_of_text(std::string_view text) {
-  return content_hash(std::array{std::as_bytes(std::span(text))});
-}
-
 std::string hash_of_file(const std::filesystem::path& path) {
   return in_context(path.native(),
                     [&] { return content_hash(std::array{MappedFile(path).bytes()}); });

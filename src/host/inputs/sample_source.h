@@ -46,8 +46,6 @@ std::unique_ptr<SampleSource> open_samples(const std::filesystem::path& path, co
                                            std::size_t own_port, const SampleOptions& options,
                                            Notices& notices);
 
-std::string hash_of_text(std::string_view text);
-
 // Of its bytes. Errors name the path.
 std::string hash_of_file(const std::filesystem::path& path);
 

@@ -7,16 +7,11 @@
 #include <fstream>
 
 #include "core/base/error.h"
-#include "core/base/hash.h"
 #include "core/base/interrupt.h"
 
 namespace nnlap {
 
 namespace fs = std::filesystem;
-
-std::string hash_of_text(std::string_view text) {
-  return content_hash(std::array{std::as_bytes(std::span(text))});
-}
 
 PythonChild::PythonChild(fs::path python, std::span<const EmbeddedFile> program,
                          const fs::path& folder, const std::vector<std::string>& arguments,

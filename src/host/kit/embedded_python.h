@@ -20,8 +20,6 @@ struct EmbeddedFile {
   std::string_view text;
 };
 
-std::string hash_of_text(std::string_view text);
-
 // A running program, which is killed with this object. It is isolated: no module of the working
 // folder, and no PYTHON variable, can change what it imports.
 class PythonChild {
