@@ -106,7 +106,12 @@ class FolderSurvey {
 
     const bool only_describes = std::ranges::all_of(flat.list.names, is_named_as_description);
     if (!only_describes && (flat.list.kind < FileKind::kList || subfolders.size() < 2)) return flat;
-    FoundSamples tree = choose(entries_under(subfolders), kind_of_tree);
+    FoundSamples tree;
+    try {
+      tree = choose(entries_under(subfolders), kind_of_tree);
+    } catch (const Error&) {
+      if (only_describes) throw;  // Otherwise the folder's own files serve.
+    }
     if (tree.list.names.empty() || !(only_describes || displaces(tree.list, flat.list)))
       return flat;
     tree.list.class_folders = std::move(subfolders);
