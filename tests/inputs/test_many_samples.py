@@ -108,3 +108,16 @@ def test_several_folders_pair_off_beside_a_generated_input():
 def test_a_dump_does_not_change_class_folders(target, cause):
     assert cause in refusal(*two_classes(each=2), "--dump", target)
     assert len(list(Path("in").rglob("*"))) == 6
+
+
+def test_the_hash_follows_the_content_and_not_the_place():
+    def hash_of(folder):
+        model = models.identity("f32", "1,2")
+        return run(model, "-i", f"@{folder}", "--labels", "folders")["accuracy"]["samples_hash"]
+
+    two_classes("here", each=2)
+    two_classes("there", each=2)
+    original = hash_of("here")
+    assert hash_of("there") == original
+    write({"there/b/3.bin": [0, 5]})
+    assert hash_of("there") != original
