@@ -62,6 +62,9 @@ def desk(examples, plugged_in, board, monkeypatch):
     Path("photos").mkdir()
     for name in ("photo.jpg", "photos/a.jpg"):
         Image.new("RGB", (8, 8), "teal").save(name)
+    for colour in ("blue", "green", "red"):
+        Path("classes", colour).mkdir(parents=True)
+        Image.new("RGB", (8, 8), colour).save(f"classes/{colour}/a.png")
     nnlap("run", "model.onnx", *BRIEFLY, "-i", "@photo.jpg", "--dump", "scores.npy")
     folders = ("old", "new", "main-results", "branch-results", "nightly/a")
     for name in ("old.json", "new.json", *(f"{folder}/result.json" for folder in folders)):
