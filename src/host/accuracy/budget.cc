@@ -23,7 +23,7 @@ void warn_if_unsettled(const Accuracy& accuracy, Notices& notices) {
       "more samples like these would not settle it; change the budget or the samples";
   if (needed) {
     remedy = fmt::format(
-        "about {} samples would; {}", *needed,
+        "about {} samples would; {}", roughly(*needed),
         *needed <= accuracy.available ? "--check-time gives it longer" : "give more with --input");
   }
   notices.warn(WarningCode::kUnsettledBudget,

@@ -100,12 +100,17 @@ std::string share_text(AccuracyMetric metric, double share) {
 }
 
 std::string share_text(AccuracyMetric metric, const Share& share) {
-  const double lowest = share.interval ? share.interval->low : share.value;
-  return estimate_text(metric, share, decimals_for(1 - lowest), false, "%");
+  return estimate_text(metric, share, grain_of(metric) == Grain::kSmooth ? 2 : 1, false, "%");
 }
 
 std::string difference_text(AccuracyMetric metric, const Share& difference) {
-  return estimate_text(metric, difference, decimals_for(difference), true, " points");
+  return estimate_text(metric, difference, 2, true, " points");
+}
+
+std::int64_t roughly(std::int64_t samples) {
+  std::int64_t unit = 1;
+  while (samples > 100 * unit) unit *= 10;
+  return (samples + unit - 1) / unit * unit;
 }
 
 Share negated(const Share& difference) {
@@ -116,7 +121,7 @@ Share negated(const Share& difference) {
 
 std::string loss_text(const BudgetVerdict& verdict) {
   const int decimals = std::max(decimals_for(verdict.loss), decimals_for(verdict.allowed));
-  return fmt::format("{} loses {} where the budget is {}",
+  return fmt::format("{} loses {}, and the budget is {}",
                      verdict.output.empty() ? "it" : fmt::format("output '{}'", verdict.output),
                      estimate_text(AccuracyMetric::kTop1, verdict.loss, decimals, false, "%"),
                      verdict.limit);

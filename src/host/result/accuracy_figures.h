@@ -36,12 +36,15 @@ std::string share_text(AccuracyMetric metric, double share);
 // "75.2% (71.6 to 78.5)".
 std::string share_text(AccuracyMetric metric, const Share& share);
 
-// "-0.17 points (-1.6 to +1.2)", or for a cosine "-0.0069 (-0.0091 to -0.0052)".
+// "-0.17 points (-1.62 to +1.21)", or for a cosine "-0.0069 (-0.0091 to -0.0052)".
 std::string difference_text(AccuracyMetric metric, const Share& difference);
+
+// Rounded up to two digits, since it is only an estimate.
+std::int64_t roughly(std::int64_t samples);
 
 Share negated(const Share& difference);
 
-// "it loses 1.3% (0.4 to 2.2), against a budget of ...", with the output's name if there is one.
+// "it loses 1.3% (0.4 to 2.2), and the budget is ...", with the output's name if there is one.
 std::string loss_text(const BudgetVerdict& verdict);
 
 }  // namespace nnlap

@@ -33,8 +33,9 @@ std::string describe_output(const OutputAccuracy& output) {
 std::string describe_budget(const BudgetVerdict& budget) {
   return fmt::format(
       "{}{}", budget.status == BudgetStatus::kMissed ? "MISSED" : name_of(budget.status),
-      budget.samples_needed ? fmt::format(", {} samples would settle it", *budget.samples_needed)
-                            : "");
+      budget.samples_needed
+          ? fmt::format(" (about {} samples would settle it)", roughly(*budget.samples_needed))
+          : "");
 }
 
 // From the original, or else from the result that stands for it.
