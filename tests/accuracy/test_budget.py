@@ -34,12 +34,20 @@ def test_a_budget_replaces_the_checks_limits_only_once_it_is_settled():
     assert verdicts(met) == ("met", "pass")
     assert not warning_codes(met) & {"differs", "unsettled_budget"}
     drop = met["accuracy"]["drop"]
-    unsettled = against(*both, *options, "--max-drop", (max(drop["value"], 0) + drop["ci95"][1]) / 2)
+    unsettled = against(
+        *both, *options, "--max-drop", (max(drop["value"], 0) + drop["ci95"][1]) / 2
+    )
     assert verdicts(unsettled) == ("unsettled", "differs")
     assert unsettled["accuracy"]["budget"]["samples_needed"] > 200
     assert "unsettled_budget" in warning_codes(unsettled)
-    assert verdicts(against(*both, *options, "--max-drop=10%", "--tolerance=0.1%")) == ("missed", "differs")
-    assert verdicts(against(*both, *options, "--max-drop=10%", "--min-cosine=0.99999")) == ("missed", "differs")
+    assert verdicts(against(*both, *options, "--max-drop=10%", "--tolerance=0.1%")) == (
+        "missed",
+        "differs",
+    )
+    assert verdicts(against(*both, *options, "--max-drop=10%", "--min-cosine=0.99999")) == (
+        "missed",
+        "differs",
+    )
 
 
 def test_one_that_misses_never_wins_and_the_table_says_so():
@@ -75,9 +83,19 @@ def test_one_nan_among_many_samples_misses_any_budget():
     assert "NaN" in result["accuracy"]["budget"]["limit"]
 
 
+def test_a_budget_does_not_excuse_what_the_tolerance_finds_in_a_small_slice():
+    samples = np.random.default_rng(0).normal(size=(12, 64, 2)).astype(np.float32)
+    graph = "(float[64,2] x) => (float[64,2] y) { y = Mul(x, w) }"
+    both = [models.onnx_model(graph, f"{w}.onnx", w=np.float32([1e4, w])) for w in (1, -1)]
+    options = [*save_samples(samples), "--min-cosine=0.9", "--tolerance=1%"]
+    assert verdicts(against(*both, *options)) == ("met", "differs")
+
+
 def test_a_model_whose_outputs_are_others_does_not_pass():
     options = save_samples(np.random.default_rng(0).normal(size=(12, 1, 8)).astype(np.float32))
-    other = models.onnx_model("(float[1,8] x) => (float[1,16] y) { y = Concat<axis=1>(x, x) }", "b.onnx")
+    other = models.onnx_model(
+        "(float[1,8] x) => (float[1,16] y) { y = Concat<axis=1>(x, x) }", "b.onnx"
+    )
     document = measure("compare", classifier(), other, *options, "--min-cosine=0.9")
     assert (document["winner"], document["results"][1]["check"]["status"]) == (0, "unchecked")
     assert "unsettled_budget" in warning_codes(document["results"][1])
@@ -125,7 +143,15 @@ def test_a_plan_may_lower_the_precision_within_the_budget(least, status):
     options = save_samples(random.normal(size=(16, 8, 64)).astype(np.float32))
     backends = ["-b", "ort", "-b", "openvino,precision=bf16"]
     document = nnlap(
-        "plan", model, *backends, *options, "--min-cosine", least, "--budget=2", "--check-time=60", "--json=-"
+        "plan",
+        model,
+        *backends,
+        *options,
+        "--min-cosine",
+        least,
+        "--budget=2",
+        "--check-time=60",
+        "--json=-",
     ).document
     assert verdicts(document["results"][document["winner"]]) == ("met", "pass")
     lowered = document["results"][1]
@@ -172,7 +198,10 @@ def test_a_suite_takes_the_options_from_its_file_and_from_the_command_line():
     Path("suite/s.toml").write_text('models = "model.onnx"\nruns = 4\nmax_drop = "20%"\n')
     Path("judge.sh").write_text("echo 0.25\n")
     top1 = np.mean(classes_of(model, samples) == labels)
-    for option, metric, value in [("--labels=labels.txt", "top1", top1), ("--score=sh judge.sh", "score", 0.25)]:
+    for option, metric, value in [
+        ("--labels=labels.txt", "top1", top1),
+        ("--score=sh judge.sh", "score", 0.25),
+    ]:
         report = nnlap("suite", "suite/s.toml", "--csv=all.csv", "--", "--input=@samples", option)
         (row,) = csv.DictReader(Path("all.csv").read_text().splitlines())
         assert (row["accuracy_metric"], float(row["accuracy"])) == (metric, pytest.approx(value))

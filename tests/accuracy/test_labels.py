@@ -85,7 +85,9 @@ def test_two_models_are_paired_by_sample():
     accuracy = document["results"][1]["accuracy"]
     assert accuracy["drop"]["ci95"] == pytest.approx([-end for end in paired["ci95"][::-1]])
     assert accuracy["of_original"] == first.mean()
-    assert np.count_nonzero(np.subtract(*(r["accuracy"]["by_sample"] for r in document["results"]))) == np.count_nonzero(first != second)
+    assert np.count_nonzero(
+        np.subtract(*(r["accuracy"]["by_sample"] for r in document["results"]))
+    ) == np.count_nonzero(first != second)
 
 
 def test_a_command_scores_each_sample_or_all(monkeypatch):
@@ -170,7 +172,9 @@ published = pytest.mark.skipif(not SHARED_MODELS.is_dir(), reason="there is no .
 @pytest.mark.published
 @published
 def test_cifar10_gives_the_counts_of_litert_itself():
-    both = [SHARED_MODELS / f"tflite/mlperf_tiny_resnet8_{kind}.tflite" for kind in ("float", "int8")]
+    both = [
+        SHARED_MODELS / f"tflite/mlperf_tiny_resnet8_{kind}.tflite" for kind in ("float", "int8")
+    ]
     images = SHARED_MODELS.parent / "data/cifar10"
     options = ["-i", f"@{images}", "--image-scale=1", "--labels=folders", "--csv=table.csv"]
     measure("compare", *both, *options)

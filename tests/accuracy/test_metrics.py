@@ -34,7 +34,9 @@ def test_class_scores_go_by_agreement_even_unasked():
     result = against(*both, "-i", "@samples")
     accuracy = result["accuracy"]
     assert accuracy["metric"] == "agreement"
-    assert accuracy["value"] == pytest.approx(np.mean(np.equal(*(classes_of(m, samples) for m in both))))
+    assert accuracy["value"] == pytest.approx(
+        np.mean(np.equal(*(classes_of(m, samples) for m in both)))
+    )
     assert ("budget" in accuracy, result["check"]["status"]) == (False, "differs")
     backends = measure("compare", both[0], "-b", "ort", "-b", "ort,threads=2", "-i", "@samples")
     assert not any("accuracy" in each for each in backends["results"])
@@ -56,7 +58,9 @@ def test_an_embedding_goes_by_cosine_and_a_picture_by_its_noise():
     a, b = (outputs_of(model, samples, 1).reshape(12, -1) for model in both)
     errors = np.linalg.norm(a - b, axis=1) / np.linalg.norm(a, axis=1)
     assert picture["value"] == pytest.approx(1 - errors.mean())
-    assert picture["snr_db"] == pytest.approx(10 * np.log10(np.sum(a**2) / np.sum((a - b) ** 2)), 1e-5)
+    assert picture["snr_db"] == pytest.approx(
+        10 * np.log10(np.sum(a**2) / np.sum((a - b) ** 2)), 1e-5
+    )
     assert (accuracy["output"], accuracy["value"]) == ("picture", picture["value"])
 
 
@@ -157,4 +161,7 @@ def test_a_model_for_smaller_images_is_held_to_the_original():
         for size, gains in [(8, [1, 1, 1]), (6, [1, 1, -1])]
     ]
     result = against(*both, "-i", "@images", "--max-drop=10%")
-    assert (result["accuracy"]["value"], result["check"]["status"]) == (pytest.approx(2 / 3), "differs")
+    assert (result["accuracy"]["value"], result["check"]["status"]) == (
+        pytest.approx(2 / 3),
+        "differs",
+    )

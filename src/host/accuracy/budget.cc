@@ -63,14 +63,16 @@ std::string budget_text(const OutputRequest& request) {
   return join(limits, " and ");
 }
 
-void apply_budget(OutputVerdicts& verdicts) {
+void apply_budget(OutputVerdicts& verdicts, const OutputRequest& request) {
   if (!verdicts.accuracy || !verdicts.accuracy->budget) return;
   const BudgetVerdict& budget = *verdicts.accuracy->budget;
   Check& check = verdicts.check;
   withdraw(verdicts.notices, WarningCode::kUnsettledBudget);
   warn_if_unsettled(*verdicts.accuracy, verdicts.notices);
-  if (budget.status == BudgetStatus::kUnsettled || std::ranges::any_of(check.outputs, has_lone_nan))
-    return;
+  const bool is_inexcusable =
+      check.status == Agreement::kDiffers &&
+      (request.tolerance || std::ranges::any_of(check.outputs, has_lone_nan));
+  if (budget.status == BudgetStatus::kUnsettled || is_inexcusable) return;
 
   withdraw(verdicts.notices, WarningCode::kDiffers);
   check.against = verdicts.accuracy->original;

@@ -13,12 +13,13 @@ std::string budget_text(const OutputRequest& request);
 
 // Lets the budget of `verdicts.accuracy`, if it has one, decide `verdicts.check`:
 //
-//   met         the check passes, unless it saw a NaN or an infinity on one side only
+//   met         the check passes, unless it saw a NaN or an infinity on one side only, or a
+//               difference under the user's own tolerance
 //   missed      it differs
 //   unsettled   the check's own verdict stands
 //
-// Warns where the samples are too few to settle the budget.
-void apply_budget(OutputVerdicts& verdicts);
+// Warns where the samples are too few to settle the budget. `request` is the check's.
+void apply_budget(OutputVerdicts& verdicts, const OutputRequest& request = {});
 
 // For a candidate that could not be set against the original. It does not pass.
 void leave_budget_unjudged(OutputVerdicts& verdicts, const std::string& why);

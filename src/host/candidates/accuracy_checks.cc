@@ -10,6 +10,9 @@ namespace {
 // Accuracy that nobody asked for has what the check left of its time, but at least this part.
 constexpr Nanoseconds kLeastPartOfCheckTime = 10;
 
+// A plan does not know how many candidates are to come, so each has this part of the time left.
+constexpr Nanoseconds kPartsOfScreeningTime = 3;
+
 bool may_cost_accuracy(CandidateSet& set) {
   const std::string& first = set.candidates().front().description.model.hash;
   return std::ranges::any_of(set.candidates(), [&](const ComparedCandidate& each) {
@@ -70,7 +73,10 @@ Assessor& AccuracyChecks::assessor_for(const Original& original) {
 
 AssessLimits AccuracyChecks::limits_after(Nanoseconds check_time) const {
   const std::optional<Nanoseconds>& given = request_->outputs.check_time;
-  if (plan_time_) return {.time = given.value_or(*plan_time_), .stops_once_missed = true};
+  if (plan_time_) {
+    return {.time = given.value_or(*plan_time_ / (is_confirming_ ? 1 : kPartsOfScreeningTime)),
+            .stops_once_missed = true};
+  }
   if (is_asked()) return {.time = given};
   const Nanoseconds all = given.value_or(verify::kDefaultCheckTime);
   return {.time = std::max(all - check_time, all / kLeastPartOfCheckTime)};
@@ -79,6 +85,7 @@ AssessLimits AccuracyChecks::limits_after(Nanoseconds check_time) const {
 void AccuracyChecks::measure(ComparedCandidate& candidate, const Assessed& assessed,
                              const Original& original, Nanoseconds check_time) {
   OutputVerdicts& verdicts = candidate.verdicts;
+  const Nanoseconds start = now();
   try {
     verdicts.accuracy = assessor_for(original).assess(assessed, limits_after(check_time));
   } catch (const Error& error) {
@@ -87,8 +94,9 @@ void AccuracyChecks::measure(ComparedCandidate& candidate, const Assessed& asses
     verdicts.notices.note("its accuracy was not measured: " + error.message());
     return;
   }
+  if (plan_time_) plan_time_ = std::max<Nanoseconds>(0, *plan_time_ - (now() - start));
   verdicts.notices.add(notices_[original.model]);
-  apply_budget(verdicts);
+  apply_budget(verdicts, request_->outputs);
 }
 
 void AccuracyChecks::throw_any_mistake() const {

@@ -19,7 +19,7 @@ class AccuracyChecks {
   // `set` must outlive this object.
   explicit AccuracyChecks(CandidateSet& set);
 
-  // A plan measures only candidates that need the budget to be chosen, each for this long, until
+  // A plan measures only candidates that need the budget to be chosen, for this long in all, until
   // it has a choice to measure.
   void screen_for(Nanoseconds time) { plan_time_ = time; }
   void confirm_for(Nanoseconds time);

@@ -23,7 +23,7 @@ class OutputChecks {
   // For a worker that was timed, since a backend may go wrong only after many runs.
   Standing recheck(std::size_t index, LiveSession session);
 
-  // For a plan: how long a candidate that needs the budget is measured for in qualify().
+  // For a plan: how long qualify() may spend, in all, on candidates that need the budget.
   void screen_accuracy_for(Nanoseconds time) { accuracy_.screen_for(time); }
 
   // Judges a plan's choice again, and measures its accuracy for this long.

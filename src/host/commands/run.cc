@@ -33,7 +33,7 @@ void measure_accuracy(Measurement& measurement, verify::Implementation& measured
   assessor.expect_one_candidate();
   verdicts.accuracy =
       assessor.assess({.setup = &setup, .run = measured.evaluator()}, {outputs.check_time});
-  apply_budget(verdicts);
+  apply_budget(verdicts, outputs);
 }
 
 // `timed` is the worker that was timed, if the scenario left one.

@@ -12,9 +12,9 @@ namespace {
 constexpr double kRaceShareOfRest = 0.6;
 constexpr double kConfirmedBy = 0.95;
 
-// Of the budget: for the accuracy of each candidate that needs it to pass, and at least for that of
+// Of the budget: for the accuracy of the candidates that need it to pass, and at least for that of
 // the choice.
-constexpr double kShareToScreen = 0.05;
+constexpr double kShareToScreen = 0.15;
 constexpr double kLeastShareToConfirm = 0.1;
 
 // One process can be lucky for its whole life, so this many replicates run even past the budget.
