@@ -21,6 +21,7 @@ from bench import (
     planning,
     programs,
     scale,
+    tuning,
     verdicts,
     voice,
 )
@@ -55,6 +56,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "scheduler": planning.simulated,
     "plans": planning.generated_models,
     "published-plans": planning.published_models,
+    "tuning": tuning.against_one_call_recipes,
     "drop-in": iree.as_a_stand_in,
     "gate": history.gate,
     "suite": history.suite_and_report,
