@@ -73,7 +73,7 @@ def merge(parts: list[Channels]) -> Channels:
     return Channels(
         np.min([part.low for part in parts], axis=0),
         np.max([part.high for part in parts], axis=0),
-        np.mean([part.mean for part in parts], axis=0, dtype=np.float64),
+        np.asarray(np.mean([part.mean for part in parts], axis=0, dtype=np.float64)),
     )
 
 

@@ -68,7 +68,7 @@ def losses(
     exact += [run(sample) for sample in samples[1:]]
     masks = [attention_mask(graph, sample) for sample in samples]
 
-    found = {}
+    found: dict[Operator, float] = {}
     for group in groups:
         run = graph.simulate(quantize(group), graph.outputs)
         power = sum(

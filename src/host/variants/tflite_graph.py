@@ -64,9 +64,9 @@ class TfliteGraph(Graph):
         role, weights = Role.OTHER, None
         if kind in WEIGHTED and len(inputs) == 1 and outputs:
             if filters := self.floats(op.inputs[1:2], True):
-                role, *axes = WEIGHTED[kind]
+                role, output_axis, input_axis = WEIGHTED[kind]
                 bias = next(iter(self.floats(op.inputs[2:], True)), None)
-                weights = Weights(filters[0], bias, *axes)
+                weights = Weights(filters[0], bias, output_axis, input_axis)
         elif inputs and outputs and kind in ARITHMETIC | MOVEMENT:
             role = Role.ARITHMETIC if kind in ARITHMETIC else Role.MOVEMENT
         ceiling = CEILINGS.get(getattr(op.builtinOptions, "fusedActivationFunction", 0))

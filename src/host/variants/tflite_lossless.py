@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -10,6 +11,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from . import tflite_running as tflite
 from .errors import are_equal
+from .graph import Array
 from .job import Job
 from .tflite_running import Model
 
@@ -82,7 +84,7 @@ def fold_weights(model: Model, job: Job) -> bool:
     return changed
 
 
-def densify(model: Model, graph: Model, op: Model) -> tflite.Array:
+def densify(model: Model, graph: Any, op: Any) -> Array:
     """By LiteRT's own kernel, in a model of that one operator."""
     part, only, single = schema.ModelT(), schema.SubGraphT(), schema.OperatorT()
     only.tensors = [schema.TensorT(), schema.TensorT()]
@@ -106,7 +108,7 @@ def fuse_activations(model: Model, job: Job) -> bool:
     """In int8, a ReLU of its own would round the tensor twice."""
     graph = model.subgraphs[job.subgraph]
     uses = Counter([*graph.outputs, *(index for op in graph.operators for index in op.inputs)])
-    producers = {}
+    producers: dict[int, Any] = {}
     kept = []
     for op in graph.operators:
         kind = tflite.type_of(model, op)
