@@ -28,9 +28,9 @@ class Network:
         w = [random.normal(0, np.prod(s[1:]) ** -0.5, s).astype(np.float32) for s in shapes]
         b = [random.uniform(0.1, 0.3, s[0]).astype(np.float32) for s in shapes]
         if self.uneven:
-            w[0][1:] /= 15
-            b[0][1:] /= 15
-            w[1][1:] *= 15
+            w[0][1:] /= 50
+            b[0][1:] /= 50
+            w[1][1:] *= 50
         if self.withered:
             w[1][3] *= 1e-12
             b[1][3] = 3

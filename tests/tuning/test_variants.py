@@ -173,7 +173,9 @@ def test_a_rewrite_that_changes_the_outputs_is_left_out(monkeypatch):
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_quantised_model_has_only_the_lossless_recipe(form):
-    quantised = make(maker_of(Network().write(form)), "int8")
+    maker = maker_of(Network().write(form))
+    first = next(op for op in maker.graph.operators if op.weights)
+    quantised = make(maker, "int8", {first.index})
     assert list(maker_of(quantised).recipes) == ["lossless"]
 
 
@@ -197,10 +199,25 @@ def test_only_the_chosen_signature_is_quantised_though_the_names_repeat():
         writer.operator("FULLY_CONNECTED", operands, y, "FullyConnectedOptions")
         writer.end_graph([x], [y], signature)
     samples = [[row] for row in random.normal(size=(8, 1, 32)).astype(np.float32)]
-    interpreter = Interpreter(str(make(maker_of(models.save(writer), samples, subgraph=1), "int8")))
+    maker = maker_of(models.save(writer), samples, subgraph=1)
+    narrow = Interpreter(str(make(maker, "int8-io")))
+    ports = [narrow.get_signature_runner(name).get_input_details() for name in ("first", "second")]
+    assert [port["x"]["dtype"] for port in ports] == [np.float32, np.int8]
+    interpreter = Interpreter(str(make(maker, "int8")))
     (x,) = samples[0]
     first, second = (
         np.abs(interpreter.get_signature_runner(name)(x=x)["y"] - x @ weights.T).max()
         for name in ("first", "second")
     )
     assert first < 1e-4 < second < 0.3
+
+
+def test_an_lstm_is_quantised_dynamically():
+    random = np.random.default_rng(0)
+    w, r = random.normal(0, 0.2, (2, 1, 128, 32)).astype(np.float32)
+    graph = "(float[5,1,32] x) => (float[5,1,1,32] y) { y = LSTM<hidden_size=32>(x, w, r) }"
+    original = models.onnx_model(graph, w=w, r=r)
+    samples = [[x] for x in random.normal(size=(4, 5, 1, 32)).astype(np.float32)]
+    maker = maker_of(original, samples)
+    assert list(maker.recipes) == ["lossless", "int8-dynamic", "f16"]
+    assert 1e-4 < error(make(maker, "int8-dynamic"), original, samples) < 0.05

@@ -32,15 +32,11 @@ Statistics = Mapping[str, Channels]
 
 
 def calibrate(graph: Graph, samples: Sequence[Sample]) -> Statistics:
-    ports = {*graph.inputs, *graph.outputs}
-    watched = sorted(
-        {
-            tensor
-            for op in graph.operators
-            for tensor in op.inputs + op.outputs
-            if op.role is not Role.OTHER or tensor in ports
-        }
-    )
+    operators = [op for op in graph.operators if op.role is not Role.OTHER]
+    tensors = {tensor for op in operators for tensor in op.inputs + op.outputs}
+    tensors |= graph.producers.keys() & graph.outputs
+    tensors |= {name for name, x in zip(graph.inputs, samples[0], strict=True) if x.dtype == "f4"}
+    watched = sorted(tensors)
     run = graph.simulate(Quantization(), watched)
     seen: dict[str, list[Channels]] = {name: [] for name in watched}
     elements = 0

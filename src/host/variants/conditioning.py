@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from .calibration import Channels, Statistics
-from .graph import Array, Constants, Graph, Operator, Role, Weights
+from .graph import STATIC_ROLES, Array, Constants, Graph, Operator, Role, Weights
 
 # A channel that the samples hardly stirred may be far larger on others.
 MOST_GAIN = 16.0
@@ -39,7 +39,9 @@ def equalise(graph: Graph, statistics: Statistics) -> tuple[Constants, Statistic
         constants[name] = (values * along(factors, axis, values)).astype(np.float32)
 
     for op in graph.operators:
-        if not op.weights or op.ceiling is None or not owns(graph, op.weights) or not op.outputs:
+        if op.role not in STATIC_ROLES or op.ceiling is None:
+            continue
+        if not op.weights or not owns(graph, op.weights):
             continue
         channels = graph.constant(op.weights.name).shape[op.weights.output_axis]
         tensors, readers = readers_of(graph, op, channels)

@@ -21,9 +21,13 @@ class Role(enum.Enum):
     CONVOLUTION = enum.auto()
     DEPTHWISE = enum.auto()
     MATRIX = enum.auto()  # A product with a constant matrix.
+    RECURRENT = enum.auto()
     ARITHMETIC = enum.auto()  # No weights, and the engines have an integer kernel for it.
     MOVEMENT = enum.auto()  # Copies or picks values, so its output keeps its input's scale.
     OTHER = enum.auto()
+
+
+STATIC_ROLES = frozenset(Role) - {Role.RECURRENT, Role.OTHER}
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,7 @@ class Graph(ABC):
     """The main graph of a lossless variant."""
 
     recipes: Sequence[Recipe]  # All of the format's, the likeliest to win first.
+    narrow_weights: int  # How many the model already holds in 16 bits or fewer.
 
     def __init__(
         self,

@@ -9,7 +9,7 @@ from pathlib import Path
 from . import errors
 from .calibration import Statistics, calibrate, ranges_for
 from .conditioning import equalise, round_weights
-from .graph import Constants, Form, Graph, Operator, Quantization, Recipe, Role
+from .graph import Constants, Form, Graph, Operator, Quantization, Recipe
 from .job import Job
 from .placement import alone, candidates, place
 
@@ -74,7 +74,8 @@ class Maker:
             return sum(self.graph.constant(op.weights.name).size for op in operators if op.weights)
 
         changed = weights_of(candidates(self.graph, recipe))
-        return changed > 0 and changed >= LEAST_SHARE * weights_of(self.graph.operators)
+        total = weights_of(self.graph.operators) + self.graph.narrow_weights
+        return changed > 0 and changed >= LEAST_SHARE * total
 
     @functools.cached_property
     def statistics(self) -> Statistics:
@@ -133,6 +134,6 @@ class Maker:
 
 def for_saturating_cpu(recipe: Recipe) -> Recipe:
     """XNNPACK widens before it multiplies. The other engines overflow on full 8-bit weights."""
-    if not recipe.can_mix or "litert" in recipe.engines or Role.MATRIX not in recipe.roles:
+    if not recipe.can_mix or "litert" in recipe.engines:
         return recipe
     return dataclasses.replace(recipe, words=f"{recipe.words}, 7-bit weights", weight_levels=64)

@@ -18,6 +18,8 @@ from .onnx_running import Level, runner
 ARITHMETIC = {"Add", "AveragePool", "GlobalAveragePool", "LeakyRelu", "Mul", "Sigmoid"}
 MOVEMENT = {"Concat", "Flatten", "Gather", "MaxPool", "Reshape", "Resize", "Slice", "Split"}
 MOVEMENT |= {"Squeeze", "Transpose", "Unsqueeze"}
+NARROW = {TensorProto.INT4, TensorProto.UINT4, TensorProto.INT8, TensorProto.UINT8}
+NARROW |= {TensorProto.FLOAT16, TensorProto.BFLOAT16}
 # A larger weight is fed to a simulation and not built into it, which would copy it each time.
 MOST_BUILT_IN = 100_000
 
@@ -49,6 +51,9 @@ class OnnxGraph(Graph):
         self.uses = Counter(names_read(graph))
         outputs = [port.name for port in graph.output]
         super().__init__(self.read_operators(), list(inputs), outputs, self.uses)
+        self.narrow_weights = sum(
+            math.prod(tensor.dims) for tensor in graph.initializer if tensor.data_type in NARROW
+        )
         self.recipes = [recipe for recipe in onnx_tools.RECIPES if self.admits(recipe)]
 
     def admits(self, recipe: Recipe) -> bool:
@@ -105,6 +110,8 @@ class OnnxGraph(Graph):
             return (Role.MOVEMENT if kind == "Concat" else Role.ARITHMETIC), None
         if kind in MOVEMENT and len(inputs) == 1:
             return Role.MOVEMENT, None
+        if kind == "LSTM" and set(node.input[1:3]) <= self.initializers.keys():
+            return Role.RECURRENT, Weights(node.input[1], None, 1, None)
         constants = [name for name in node.input[1:] if name]
         if kind not in ("Conv", "Gemm", "MatMul") or not set(constants) <= self.initializers.keys():
             return Role.OTHER, None

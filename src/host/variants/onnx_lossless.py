@@ -20,7 +20,7 @@ Step = Callable[[onnx.ModelProto, Job], onnx.ModelProto]
 def write(job: Job, path: Path) -> list[str]:
     """A step that fails, or that changes the outputs, is left out."""
     original = onnx.load(job.model.resolve(), format="protobuf")
-    exact = runner(original, job.inputs)
+    exact = runner(original, job.inputs, level=Level.ORT_ENABLE_EXTENDED)
     is_random = not are_equal(exact, exact, job.samples[:1])
 
     def attempt(model: onnx.ModelProto, steps: dict[str, Step]) -> onnx.ModelProto | None:
@@ -29,7 +29,7 @@ def write(job: Job, path: Path) -> list[str]:
         try:
             for step in steps.values():
                 changed = step(changed, job)
-            run = runner(changed, job.inputs)
+            run = runner(changed, job.inputs, level=Level.ORT_ENABLE_EXTENDED)
             return changed if is_random or are_equal(run, exact, job.samples) else None
         except Exception:
             return None

@@ -12,24 +12,29 @@ from onnxruntime.quantization.qdq_quantizer import QDQQuantizer
 from onnxruntime.quantization.quant_utils import DEQUANT_OUTPUT_SUFFIX
 from onnxruntime.quantization.quantize import quantize_dynamic
 
-from .graph import Form, Quantization, Recipe, Role
+from .graph import STATIC_ROLES, Form, Quantization, Recipe, Role
 from .placement import INT4_BLOCK
 
 ROUNDED_SUFFIX: str = DEQUANT_OUTPUT_SUFFIX
 MATRICES = frozenset({Role.MATRIX})
-WEIGHTED = frozenset({Role.CONVOLUTION, Role.DEPTHWISE, Role.MATRIX})
-ALL = frozenset(Role) - {Role.OTHER}
+WEIGHTED = frozenset({Role.CONVOLUTION, Role.DEPTHWISE, Role.MATRIX, Role.RECURRENT})
 
 RECIPES = [
-    Recipe("int8", "static int8, placed for OpenVINO", Form.STATIC, ("openvino",), ALL),
+    Recipe("int8", "static int8, placed for OpenVINO", Form.STATIC, ("openvino",), STATIC_ROLES),
     # ONNX Runtime's integer convolutions for this form are slower than its float ones.
-    Recipe("int8-dynamic", "dynamic int8 for matrix products", Form.DYNAMIC, ("ort",), MATRICES),
+    Recipe(
+        "int8-dynamic",
+        "dynamic int8 for matrix products",
+        Form.DYNAMIC,
+        ("ort",),
+        MATRICES | {Role.RECURRENT},
+    ),
     Recipe(
         "int8-ort",
         "static int8, placed for ONNX Runtime",
         Form.STATIC,
         ("ort", "openvino"),
-        ALL,
+        STATIC_ROLES,
         integer_outputs=True,
     ),
     Recipe("int4", "4-bit weights for matrix products", Form.INT4, ("ort",), MATRICES),
@@ -99,13 +104,13 @@ def make_dynamic(model: onnx.ModelProto, recipe: Recipe, how: Quantization, path
     quantize_dynamic(
         model,
         path,
-        op_types_to_quantize=["MatMul"],
+        op_types_to_quantize=["MatMul", "LSTM"],
         per_channel=True,
         reduce_range=recipe.weight_levels < 127,
         weight_type=QuantType.QInt8,
         nodes_to_quantize=names,
     )
-    return "onnxruntime.quantization.quantize_dynamic: MatMul, s8 weights by channel"
+    return "onnxruntime.quantization.quantize_dynamic: MatMul and LSTM, s8 weights by channel"
 
 
 def make_int4(model: onnx.ModelProto, _: Recipe, how: Quantization, path: Path) -> str:

@@ -56,7 +56,8 @@ class Server:
         variant = self.folder / "variant"
 
         def seconds(most: float) -> float:
-            _ = self.maker.equalised  # Calibrating takes its time first.
+            if self.maker.recipes[name].can_mix:
+                _ = self.maker.statistics  # Calibrating takes its time first.
             return min(most, SHARE_OF_LIMIT * float(deadline - time.monotonic()))
 
         match request["call"]:

@@ -24,6 +24,7 @@ ARITHMETIC = {"ADD", "AVERAGE_POOL_2D", "HARD_SWISH", "LOGISTIC", "MEAN", "MUL",
 ARITHMETIC |= {"TANH"}
 MOVEMENT = {"CONCATENATION", "MAX_POOL_2D", "PAD", "RESHAPE", "RESIZE_BILINEAR", "SLICE", "SPLIT"}
 MOVEMENT |= {"RESIZE_NEAREST_NEIGHBOR", "SPACE_TO_DEPTH", "STRIDED_SLICE", "TRANSPOSE"}
+NARROW = {getattr(schema.TensorType, name) for name in ("INT4", "INT8", "UINT8", "FLOAT16")}
 CEILINGS = {
     schema.ActivationFunctionType.NONE: math.inf,
     schema.ActivationFunctionType.RELU: math.inf,
@@ -40,6 +41,11 @@ class TfliteGraph(Graph):
         self.main = main = self.model.subgraphs[subgraph]
         self.names = names = [tflite.name_of(tensor) for tensor in main.tensors]
         self.indices = {name: index for index, name in enumerate(names)}
+        self.narrow_weights = sum(
+            math.prod(tensor.shape or [])
+            for tensor in main.tensors
+            if tensor.type in NARROW and tflite.is_constant(self.model, tensor)
+        )
         read = [*main.outputs, *(i for op in main.operators or [] for i in op.inputs if i >= 0)]
         super().__init__(
             [self.read_operator(index, op) for index, op in enumerate(main.operators or [])],

@@ -1,27 +1,27 @@
 """The recipes for .tflite, and the calls to AI Edge Quantizer that carry them out."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import tflite_running as tflite
-from .graph import Form, Quantization, Recipe, Role
+from .graph import STATIC_ROLES, Form, Quantization, Recipe, Role
 from .placement import INT4_BLOCK
 
 PRODUCTS = frozenset({Role.CONVOLUTION, Role.MATRIX})
-ALL = frozenset(Role) - {Role.OTHER}
 BOTH = ("litert", "openvino")
 
 RECIPES = [
-    Recipe("int8", "static int8", Form.STATIC, BOTH, ALL, integer_outputs=True),
+    Recipe("int8", "static int8", Form.STATIC, BOTH, STATIC_ROLES, integer_outputs=True),
     Recipe(
         "int8-io",
         "static int8, with int8 inputs and outputs",
         Form.STATIC,
         BOTH,
-        ALL,
+        STATIC_ROLES,
         integer_outputs=True,
         integer_ports=True,
     ),
@@ -46,19 +46,20 @@ def write(
     quantizer = Quantizer(bytearray(tflite.pack(model)))
     graph = model.subgraphs[subgraph]
 
-    def name_at(index: int) -> str:
-        return tflite.name_of(graph.tensors[index])
+    def matching(tensors: Iterable[int]) -> str:
+        """The tool knows an operator by the names of its outputs, each followed by a ";"."""
+        names = (re.escape(tflite.name_of(graph.tensors[index])) for index in tensors)
+        return f"^({'|'.join(names)});"
 
-    # The tool matches a pattern against each operator's outputs, each name followed by a ";". It
-    # takes the model's inputs and its outputs for two more operators.
-    outputs = [name_at(graph.operators[op.index].outputs[0]) for op in how.placement.operators]
-    call = configure(quantizer, f"^({'|'.join(map(re.escape, outputs))});", recipe)
-    if recipe.integer_ports:
-        for port in ("INPUT", "OUTPUT"):
-            quantizer.add_static_config(f"(?#{port})", port, 8, 8)
-    else:
-        for port in ("INPUT", "OUTPUT"):
-            quantizer.update_quantization_recipe(f"(?#{port})", port, None, "no_quantize")
+    outputs = [graph.operators[op.index].outputs[0] for op in how.placement.operators]
+    call = configure(quantizer, matching(outputs), recipe)
+    # It takes the ports for two more operators, and keeps one list of rules for each pattern.
+    for side, ports in (("INPUT", graph.inputs), ("OUTPUT", graph.outputs)):
+        pattern = f"(?#{side}){matching(ports)}"
+        if recipe.integer_ports:
+            quantizer.add_static_config(pattern, side, 8, 8)
+        else:
+            quantizer.update_quantization_recipe(pattern, side, None, "no_quantize")
     ranges = {
         name: {"min": np.array([low], np.float32), "max": np.array([high], np.float32)}
         for name, (low, high) in how.ranges.items()
