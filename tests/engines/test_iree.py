@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -64,3 +65,11 @@ def test_a_compiler_failure_shows_its_first_lines_and_its_log():
 
 def test_another_engine_cannot_take_a_module():
     assert "choose from iree" in refusal(compiled(), "--signature", "abs", "-b", "ort")
+
+
+def test_a_python_that_names_its_static_library_is_embedded_as_condas_is():
+    archive = f"libpython3.{sys.version_info.minor}.a"
+    as_conda = f"import sysconfig; sysconfig.get_config_vars().update(INSTSONAME='{archive}')"
+    Path("python").write_text(f'#!/bin/sh\nexec {sys.executable} -I -c "{as_conda}$3"\n')
+    Path("python").chmod(0o755)
+    assert run(compiled(), "-b", "iree,lib=./python", *ABS)["expect"]["status"] == "pass"

@@ -7,9 +7,11 @@
 namespace nnlap {
 namespace {
 
+// conda's interpreter is linked statically, and names the archive though it has the shared library.
 constexpr const char* kDescribeInterpreter = R"(
 import os, sys, sysconfig
-print(os.path.join(*sysconfig.get_config_vars("LIBDIR", "INSTSONAME")))
+folder, name = sysconfig.get_config_vars("LIBDIR", "INSTSONAME")
+print(os.path.join(folder, name[:-2] + ".so.1.0" if name.endswith(".a") else name))
 print(sys.base_prefix)
 print(os.pathsep.join(filter(None, sys.path)))
 )";
