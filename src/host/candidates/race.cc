@@ -28,6 +28,54 @@ void diagnose_memory(const Samples& samples, Notices& notices) {
   }
 }
 
+// The members of a field that have not failed.
+struct Starters {
+  std::vector<std::size_t> places;
+  std::vector<Candidate> candidates;
+
+  explicit Starters(std::span<Measurement* const> field) {
+    for (std::size_t i = 0; i < field.size(); ++i) {
+      if (field[i]->error) continue;
+      places.push_back(i);
+      candidates.emplace_back(*field[i]->candidate).standing = field[i]->verdicts.standing();
+    }
+  }
+};
+
+void race_starters(std::span<Measurement* const> field, const Starters& entered,
+                   const RunRequest& request, StopRule& rule, const Inspection& inspect,
+                   std::vector<Comparison>& comparisons) {
+  const std::vector<std::size_t>& starters = entered.places;
+  if (starters.empty()) return;
+  const Inspection inspect_starter = [&](std::size_t index, LiveSession session) {
+    return inspect(starters[index], std::move(session));
+  };
+  Samples samples = sample_for(*field[starters.front()], request, entered.candidates, rule,
+                               inspect ? inspect_starter : nullptr);
+  comparisons = samples.comparisons();
+  for (Comparison& comparison : comparisons) {
+    comparison.a = starters[comparison.a];
+    comparison.b = starters[comparison.b];
+  }
+
+  double most_shared = 0;
+  for (std::size_t i = 0; i < starters.size(); ++i) {
+    Measurement& measurement = *field[starters[i]];
+    measurement.notices.add(samples.cooling);
+    measurement.add_series(std::move(samples.series[i]), false);
+    if (measurement.timing)
+      most_shared = std::max(most_shared, measurement.timing->shared_core_fraction);
+  }
+  // All met the same machine.
+  for (Measurement* measurement : field) {
+    if (!measurement->timing) continue;
+    diagnose_load(samples.activity, measurement->description.device, measurement->notices);
+    diagnose_shared_core(most_shared, measurement->notices);
+    diagnose_memory(samples, measurement->notices);
+  }
+  if (samples.interrupted) throw Interrupted();
+}
+
 }  // namespace
 
 void time_alone(Measurement& measurement, const RunRequest& request,
@@ -52,42 +100,14 @@ void time_alone(Measurement& measurement, const RunRequest& request,
 
 void race(std::span<Measurement* const> field, const RunRequest& request, const RaceLimits& limits,
           const Inspection& inspect, std::vector<Comparison>& comparisons) {
-  std::vector<std::size_t> starters;
-  std::vector<Candidate> candidates;
-  for (std::size_t i = 0; i < field.size(); ++i) {
-    if (field[i]->error) continue;
-    starters.push_back(i);
-    candidates.emplace_back(*field[i]->candidate).standing = field[i]->verdicts.standing();
-  }
-  if (starters.empty()) return;
-  UntilSettled rule(request.timing, limits, candidates);
-  const Inspection inspect_starter = [&](std::size_t index, LiveSession session) {
-    return inspect(starters[index], std::move(session));
-  };
-  Samples samples = sample_for(*field[starters.front()], request, candidates, rule,
-                               inspect ? inspect_starter : nullptr);
-  comparisons = samples.comparisons();
-  for (Comparison& comparison : comparisons) {
-    comparison.a = starters[comparison.a];
-    comparison.b = starters[comparison.b];
-  }
+  const Starters starters(field);
+  UntilSettled rule(request.timing, limits, starters.candidates);
+  race_starters(field, starters, request, rule, inspect, comparisons);
+}
 
-  double most_shared = 0;
-  for (std::size_t i = 0; i < starters.size(); ++i) {
-    Measurement& measurement = *field[starters[i]];
-    measurement.notices.add(samples.cooling);
-    measurement.add_series(std::move(samples.series[i]), false);
-    if (measurement.timing)
-      most_shared = std::max(most_shared, measurement.timing->shared_core_fraction);
-  }
-  // All met the same machine.
-  for (Measurement* measurement : field) {
-    if (!measurement->timing) continue;
-    diagnose_load(samples.activity, measurement->description.device, measurement->notices);
-    diagnose_shared_core(most_shared, measurement->notices);
-    diagnose_memory(samples, measurement->notices);
-  }
-  if (samples.interrupted) throw Interrupted();
+void race(std::span<Measurement* const> field, const RunRequest& request, StopRule& rule,
+          std::vector<Comparison>& comparisons) {
+  race_starters(field, Starters(field), request, rule, {}, comparisons);
 }
 
 }  // namespace nnlap

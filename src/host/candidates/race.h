@@ -15,4 +15,8 @@ void time_alone(Measurement& measurement, const RunRequest& request,
 void race(std::span<Measurement* const> field, const RunRequest& request, const RaceLimits& limits,
           const Inspection& inspect, std::vector<Comparison>& comparisons);
 
+// The same, for as long as `rule` says.
+void race(std::span<Measurement* const> field, const RunRequest& request, StopRule& rule,
+          std::vector<Comparison>& comparisons);
+
 }  // namespace nnlap
