@@ -72,18 +72,18 @@ std::vector<NamedResult> name_results(std::span<const Findings> documents) {
 
 std::span<const Result> cell_results(const Findings& document) {
   const std::span results(document.results);
-  if (!document.planning || results.empty()) return results;
+  if (!document.is_a_search() || results.empty()) return results;
   return results.subspan(document.winner.value_or(0), 1);
 }
 
 std::vector<NamedResult> cells_of(std::span<const NamedResult> named) {
   std::vector<NamedResult> cells;
   for (const NamedResult& each : named) {
-    if (!each.document->planning) {
+    if (!each.document->is_a_search()) {
       cells.push_back(each);
     } else if (each.result == cell_results(*each.document).data()) {
       CellName& chosen = cells.emplace_back(each).cell;
-      chosen.backend = kPlanEngine;
+      chosen.backend = each.document->tuning ? "tuned" : kPlanEngine;
       chosen.scenario.clear();
     }
   }

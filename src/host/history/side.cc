@@ -87,7 +87,7 @@ SideTimes merge_times(const std::vector<NamedResult>& reruns, const Timing& wors
 bool ran_with_tools(const NamedResult& rerun) {
   const Findings& document = *rerun.document;
   const auto asks_for_trace = [](const std::string& word) { return word.starts_with("--trac"); };
-  return document.planning ||
+  return document.is_a_search() ||
          (document.invocation && std::ranges::any_of(document.invocation->command, asks_for_trace));
 }
 

@@ -37,7 +37,7 @@ class CellSide {
   // that was timed.
   const Result& result() const { return *worst_.result; }
   const CellName& cell() const { return worst_.cell; }
-  bool is_planned() const { return worst_.document->planning.has_value(); }
+  bool is_planned() const { return worst_.document->is_a_search(); }
 
   // Nothing if result() has no timing.
   const std::optional<SideTimes>& times() const { return times_; }

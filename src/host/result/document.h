@@ -68,6 +68,7 @@ Json findings_json(const Findings& findings, Extent extent);
 Json result_json(const Result& result, Extent extent);
 Json plan_json(const PlanRecord& plan);
 void add_planning(Json& document, const Findings& findings);
+void add_tuning(Json& document, const Findings& findings);
 void add_profile(Json& result, const Profile& profile);
 void add_verdicts(Json& json, const Result& result, Extent extent);
 

@@ -66,7 +66,7 @@ std::optional<std::size_t> Findings::best(
 }
 
 const Result* Findings::principal() const {
-  if (planning) return winner ? &results[*winner] : nullptr;
+  if (is_a_search()) return winner ? &results[*winner] : nullptr;
   const auto has_plan = [](const Result& result) { return result.backend.plan.has_value(); };
   auto found = best(has_plan);
   if (!found) found = winner;
@@ -80,6 +80,11 @@ std::optional<double> Findings::planned_speedup() const {
   if (!results[*winner].backend.plan) return 1;
   if (!planning->confirmation) return std::nullopt;
   return planning->confirmation->inverted().ratio;
+}
+
+std::optional<RatioEstimate> Findings::tuned_speedup() const {
+  if (!tuning || !winner) return std::nullopt;
+  return tuning->confirmation.value_or(RatioEstimate{}).inverted();
 }
 
 std::optional<double> bound_of(const RatioEstimate& estimate) {

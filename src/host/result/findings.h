@@ -36,6 +36,9 @@ struct Findings {
   std::optional<Tuning> tuning;      // Likewise.
   std::string version;  // Of the nnlap that wrote the file; empty if the findings are fresh.
 
+  // Whether the command tried many candidates for the sake of one, so that only the winner counts.
+  bool is_a_search() const { return planning || tuning; }
+
   // b's time over a's, in whichever order the pair is stored.
   std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
 
@@ -55,12 +58,15 @@ struct Findings {
   // candidate that was dropped from a race counts only if no other of its standing finished.
   std::optional<std::size_t> best(const std::function<bool(const Result&)>& is_eligible) const;
 
-  // The result to draw or save: the planner's choice, the best through a plan, the winner, or else
+  // The result to draw or save: a search's choice, the best through a plan, the winner, or else
   // the fastest. Null if none was timed.
   const Result* principal() const;
 
   // The speed of the planner's choice over that of the best single backend, if that was measured.
   std::optional<double> planned_speedup() const;
+
+  // The speed of the tuner's choice over that of the original, if there is a choice.
+  std::optional<RatioEstimate> tuned_speedup() const;
 };
 
 // How far from 1 the ratio may lie: the interval's larger arm, so 0.03 for 0.98 to 1.03. Nothing

@@ -40,6 +40,7 @@ document::Json document::findings_json(const Findings& findings, Extent extent) 
   if (const Result* const result = findings.principal(); result != nullptr && result->backend.plan)
     json["plan"] = plan_json(*result->backend.plan);
   if (findings.planning) add_planning(json, findings);
+  if (findings.tuning) add_tuning(json, findings);
   if (const auto& gate = findings.gate) {
     json["gate"] = {{"percent", gate->percent},
                     {"too_slow", gate->too_slow},

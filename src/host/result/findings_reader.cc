@@ -55,6 +55,7 @@ Findings read_findings(const Json& json) {
   findings.loss = read_error(json);
   findings.invocation = optional_field(json, "invocation", read_invocation);
   if (json.contains("planning")) findings.planning = read_planning(json, findings.results);
+  if (json.contains("tuning")) findings.tuning = read_tuning(json, count);
   fill(json, "nnlap", findings.version);
   return findings;
 }

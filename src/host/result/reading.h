@@ -157,6 +157,7 @@ void read_accelerator(const Json& object, EngineIdentity& engine, std::optional<
 Result read_result(const Json& json);
 PlanRecord read_plan_record(const Json& json);
 Planning read_planning(const Json& document, const std::vector<Result>& results);
+Tuning read_tuning(const Json& document, std::size_t results);
 
 // These three take the JSON of a whole result.
 std::optional<Timing> read_timing(const Json& json, const Scenario& scenario);
