@@ -231,9 +231,9 @@ HeldSamples GivenSamples::hold(Holding holding, Notices& notices) const {
       continue;
     }
     if (count < size_) {
-      notices.note(fmt::format("{}: only {}{} of {} samples{} were timed and checked",
-                               leader().origin, is_spread ? "" : "the first ", count, size_,
-                               is_spread ? ", evenly spread," : ""));
+      notices.note(fmt::format("{}: only {}{} of {} samples{} {}", leader().origin,
+                               is_spread ? "" : "the first ", count, size_,
+                               is_spread ? ", evenly spread," : "", kHeldSamplesWords));
     }
     return {std::move(given), std::move(numbers)};
   }

@@ -10,6 +10,9 @@
 
 namespace nnlap {
 
+// The end of the note that only some of the samples are held.
+inline constexpr std::string_view kHeldSamplesWords = "were timed and checked";
+
 // One sample's tensors by port, with nothing for the ports that were not given.
 using GivenTensors = std::vector<std::optional<HeldTensor>>;
 

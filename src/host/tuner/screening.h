@@ -1,0 +1,42 @@
+#pragma once
+
+#include "host/measure/stop_rule.h"
+
+namespace nnlap {
+
+// A first look at many candidates: one replicate of a few rounds, each against the first. It is
+// good to a few percent, which is enough to choose those that deserve a race.
+class Screening : public StopRule {
+ public:
+  explicit Screening(std::string stage) : stage_(std::move(stage)) {}
+
+  WarmUp warm_up(std::size_t /*candidate*/) const override { return {.time = kWarmUpTime}; }
+  std::optional<Turn> turn(const Samples& /*samples*/, std::size_t /*index*/,
+                           const Candidate& /*candidate*/) const override {
+    return Turn{.duration = kTurnTime};
+  }
+  std::optional<std::size_t> yardstick(const Samples& samples) const override {
+    return samples.racing().front();
+  }
+  bool ends_group(const Samples& /*samples*/, const Group& group) override {
+    return group.rounds >= kRounds || group.time >= kMostTime;
+  }
+  std::optional<StopReason> ends_sampling(const Samples& samples) const override {
+    // When a yardstick fails, the groups that were waiting for memory have not run.
+    const auto has_run = [&](std::size_t i) { return !samples.series[i].blocks.empty(); };
+    if (!std::ranges::all_of(samples.racing(), has_run)) return std::nullopt;
+    return StopReason::kLimit;
+  }
+  std::string_view stage() const override { return stage_; }
+  double fraction_done(const Samples& /*samples*/) const override { return 0; }
+
+ private:
+  static constexpr Nanoseconds kWarmUpTime = 25 * kMillisecond;
+  static constexpr Nanoseconds kTurnTime = 10 * kMillisecond;
+  static constexpr std::int64_t kRounds = 8;
+  static constexpr Nanoseconds kMostTime = kSecond;
+
+  std::string stage_;
+};
+
+}  // namespace nnlap
