@@ -4,7 +4,8 @@ find_package(rapidcheck REQUIRED)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cc)
 
 # These two are built by the preset "sanitized". Others have them only for the linter's sake.
-add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests})
+add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests}
+  "${PROJECT_SOURCE_DIR}/src/host/tuner/mix_search.cc")
 target_link_libraries(nnlap-unit-tests PRIVATE nnlap_planner nnlap_text nnlap_traces GTest::gmock_main rapidcheck)
 add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc
   "${PROJECT_SOURCE_DIR}/src/host/planner/exec_time.cc")
