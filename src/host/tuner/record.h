@@ -1,0 +1,19 @@
+#pragma once
+
+#include "host/result/findings.h"
+#include "host/tuner/finals.h"
+#include "host/tuner/mixing.h"
+
+// From what the tuner holds to what a result document does.
+namespace nnlap {
+
+// A result for each candidate, and for each variant that could not be made. Every ratio is to the
+// original. `tuning` gains all that indexes the results.
+Findings findings_of(const VariantSet& variants, TunedSet& set, const Choice& choice,
+                     Tuning tuning);
+
+// The operators that have an error or a cost, in the graph's order.
+std::vector<LayerRecord> layers_of(const Variant& variant, std::span<const OperatorError> errors,
+                                   std::span<const OperatorCost> costs);
+
+}  // namespace nnlap
