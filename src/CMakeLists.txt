@@ -89,7 +89,8 @@ nnlap_module(host/candidates USES accuracy measure)
 nnlap_module(host/planner USES candidates LIBRARIES ${json})
 nnlap_module(host/doctor USES workload)
 nnlap_module(host/commands USES doctor planner)
-nnlap_module(host/files USES commands)
+nnlap_module(host/tuner USES commands variants LIBRARIES ${json})
+nnlap_module(host/files USES tuner)
 nnlap_module(host/history USES result LIBRARIES ${json})
 nnlap_module(host/suite USES files history LIBRARIES ${json})
 
@@ -107,7 +108,7 @@ nnlap_module(host/cli USES compat doctor suite)
 
 # The light modules have no loop over elements or samples to speak of.
 set(light archive candidates cli commands compat doctor documents files history kit planner request
-  suite terminal text transport variants workload)
+  suite terminal text transport tuner variants workload)
 if(NNLAP_OPTIMISE_HOST)
   foreach(name IN LISTS light)
     target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # A quarter sooner.

@@ -4,7 +4,7 @@ Each function runs the `nnlap` program, and takes any of that command's options 
 `runs=50`, `check=False`, `dim={"batch": 4}`.
 """
 
-from nnlap._commands import compare, plan, profile, run
+from nnlap._commands import compare, plan, profile, run, tune
 from nnlap._errors import CheckError, EngineError, MeasurementWarning, UsageError
 from nnlap._program import Error
 from nnlap._results import Operator, Record, Results
@@ -22,4 +22,5 @@ __all__ = [
     "plan",
     "profile",
     "run",
+    "tune",
 ]

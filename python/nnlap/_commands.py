@@ -88,6 +88,18 @@ def plan(
     )
 
 
+def tune(
+    model: File,
+    output: File,
+    backends: Names | None = None,
+    *,
+    inputs: Tensors | None = None,
+    **options: object,
+) -> Results:
+    """Finds the fastest form of a model within an accuracy budget, and writes it to `output`."""
+    return measure("tune", [model], backend=backends, output=output, inputs=inputs, **options)
+
+
 def listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
@@ -151,7 +163,8 @@ def measure(command: str, models: Sequence[File], **options: object) -> Results:
     results = Results(document) if "model" in document["results"][0] else None
     if done.returncode != 0 or results is None:
         raise ERRORS.get(done.returncode, EngineError)(cause_in(done.stderr), results)
-    for result in document["results"]:
+    chosen = document.get("winner", 0)
+    for result in [document["results"][chosen]] if command == "tune" else document["results"]:
         for warning in result["warnings"]:
             message = f"{result['label']}: {warning['message']}"
             warnings.warn(message, MeasurementWarning, stacklevel=3)

@@ -104,7 +104,7 @@ class Results(list[Record]):
 
     @property
     def winner(self) -> Record | None:
-        """Of a comparison, the fastest whose outputs are right; of a plan, the choice."""
+        """Of a comparison, the fastest whose outputs are right; of a search, the choice."""
         index = self.document.get("winner")
         return None if index is None else record_of(self.document["results"][index])
 

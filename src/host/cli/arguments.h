@@ -55,6 +55,11 @@ struct PlanCommand {
   Records records;
 };
 
+struct TuneCommand {
+  TuneRequest request;
+  Records records;
+};
+
 struct InspectCommand {
   ModelRequest model;
 };
@@ -120,7 +125,7 @@ struct PrintCommand {
 };
 
 using Command =
-    std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand,
+    std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand, TuneCommand,
                  InspectCommand, BackendsCommand, DevicesCommand, DoctorCommand, KitCommand,
                  ExecCommand, SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
 

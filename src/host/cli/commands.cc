@@ -22,7 +22,9 @@
 #include "host/report/terminal/planning_report.h"
 #include "host/report/terminal/profile_report.h"
 #include "host/report/terminal/run_report.h"
+#include "host/report/terminal/tuning_report.h"
 #include "host/result/json.h"
+#include "host/tuner/tuner.h"
 
 namespace nnlap {
 namespace {
@@ -42,16 +44,21 @@ int exit_status_of(const Result& result) {
 // A backend's failure does not count if `enough` others were measured. That of a plan does.
 int exit_status_of(const Findings& findings, std::ptrdiff_t enough) {
   if (findings.loss) return static_cast<int>(findings.loss->fault());
-  // The planner tries much that may fail or be wrong. Only its choice counts.
-  if (findings.planning && findings.winner)
+  // A search tries much that may fail or be wrong. Only its choice counts.
+  if (findings.is_a_search() && findings.winner)
     return exit_status_of(findings.results[*findings.winner]);
+  // With nothing to judge by, the tuner was asked only for speeds.
+  if (findings.tuning && findings.tuning->original) {
+    return std::max(exit_status_of(findings.results[*findings.tuning->original]),
+                    findings.tuning->judged_samples > 0 ? kCheckFailed : 0);
+  }
   const bool excused = std::ranges::count(findings.results, Status::kOk, &Result::status) >= enough;
   int status = findings.gate && findings.gate->failed() ? kCheckFailed : 0;
   for (const Result& result : findings.results) {
     if (!result.error || !excused || result.backend.spec.engine == kPlanEngine)
       status = std::max(status, exit_status_of(result));
   }
-  return findings.planning ? std::max(status, kCheckFailed) : status;
+  return findings.is_a_search() ? std::max(status, kCheckFailed) : status;
 }
 
 // Whether the check under an accuracy budget found a difference, which is the budget's as a rule.
@@ -127,6 +134,13 @@ int execute(PlanCommand command, Outlet& outlet) {
       [&](const Findings& findings) {
         write_planning(outlet.report(), findings, command.records.plan);
       });
+}
+
+int execute(TuneCommand command, Outlet& outlet) {
+  return measure_and_report(
+      command.request.comparison.common, command.records, outlet, 1,
+      [&] { return tune_model(command.request); },
+      [&](const Findings& findings) { write_tuning(outlet.report(), findings); });
 }
 
 int execute(const InspectCommand& command, Outlet& outlet) {

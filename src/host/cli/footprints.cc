@@ -50,6 +50,10 @@ struct PathLister {
     add_paths(*footprint, plan.request);
     add_records(*footprint, plan.records, "--output");
   }
+  void operator()(const TuneCommand& tune) const {
+    add_paths(*footprint, tune.request);
+    add_records(*footprint, tune.records);
+  }
   void operator()(const InspectCommand& inspect) const {
     footprint->reads_model(inspect.model.path);
   }

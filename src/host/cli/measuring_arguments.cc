@@ -137,6 +137,38 @@ void add_plan(CLI::App& app, PlanCommand& plan, PendingArguments& pending) {
   add_record_options(command, plan.records);
 }
 
+void add_tune(CLI::App& app, TuneCommand& tune, PendingArguments& pending) {
+  CLI::App& command =
+      *app.add_subcommand("tune", "Find the fastest form of a model within an accuracy budget");
+  TuneRequest& request = tune.request;
+  RunRequest& common = request.comparison.common;
+  add_models_and_backends(command, request.comparison, "Use only these backends");
+  command.get_option("MODEL")->description(".onnx or .tflite");
+  const OptionGroup group(command, "Tuning");
+  group
+      .text("-o,--output", "FOLDER",
+            "For the model, its plan, the recipe, test vectors and a report", request.folder)
+      ->required();
+  group.value("--budget", "SECONDS", "Time to tune for (default 180)",
+              [&](const auto& text) { request.budget = read_seconds(text); });
+  group.list("--recipe", "NAME", "Try only this recipe, and the lossless one; may be repeated",
+             request.recipes);
+  group.flag("--remeasure", "Discard what an earlier tuning measured", request.remeasure);
+  add_input_options(command, common, pending);
+  add_timeout_option(command, common.runner);
+  add_check_options(command, common.outputs);
+  add_accuracy_options(command, common.outputs.accuracy);
+  add_record_options(command, tune.records);
+  for (const char* name :
+       {"--no-check", "--rtol", "--atol", "--expect", "--feed", "--steps", "--dot"})
+    command.remove_option(command.get_option(name));
+  command.get_option("--check-time")
+      ->description(
+          "Time for the original's pass over the samples, which sets how many are judged");
+  command.get_option("--tolerance")
+      ->description("The relative error allowed in each sample, as in 0.01 or 1%");
+}
+
 // --reshape takes a value only if one follows, so the option may have taken a model's path.
 std::vector<ShapeSweep> settle_reshape(std::vector<std::string> words,
                                        std::vector<std::string>& models) {
@@ -197,6 +229,16 @@ void settle_plan(PlanCommand& plan, const PendingArguments& pending) {
   plan.request.may_lower_precision = has_budget(comparison.common.outputs);
 }
 
+void settle_tune(TuneCommand& tune, const PendingArguments& pending) {
+  ComparisonRequest& comparison = tune.request.comparison;
+  settle("tune", comparison.common, comparison.models, pending, tune.records);
+  if (comparison.models.size() > 1) throw usage_error("tune takes one model");
+  if (comparison.common.reshape) throw usage_error("tune fixes the shapes, so it has no --reshape");
+  if (comparison.common.outputs.accuracy.labels && comparison.common.inputs.values.empty())
+    throw usage_error("--labels needs the samples that they belong to")
+        .with_hint("give those with --input");
+}
+
 }  // namespace
 
 MeasuringArguments::MeasuringArguments(CLI::App& app) {
@@ -204,6 +246,7 @@ MeasuringArguments::MeasuringArguments(CLI::App& app) {
   add_compare(app, compare_, pending_);
   add_profile(app, profile_, pending_);
   add_plan(app, plan_, pending_);
+  add_tune(app, tune_, pending_);
   CLI::App& inspect = *app.add_subcommand("inspect", "Show what is in a model");
   inspect.add_option("MODEL", models_, model_help())->type_name("")->expected(1);
   add_model_options(inspect, inspect_.model);
@@ -212,7 +255,8 @@ MeasuringArguments::MeasuringArguments(CLI::App& app) {
 
 Command MeasuringArguments::take(const std::string& name,
                                  const std::vector<std::string>& command_line) {
-  for (Records* records : {&run_.records, &compare_.records, &profile_.records, &plan_.records})
+  for (Records* records :
+       {&run_.records, &compare_.records, &profile_.records, &plan_.records, &tune_.records})
     records->command_line = command_line;
   if (name == "run") {
     settle(name, run_.request, models_, pending_, run_.records);
@@ -233,6 +277,10 @@ Command MeasuringArguments::take(const std::string& name,
   if (name == "plan") {
     settle_plan(plan_, pending_);
     return std::move(plan_);
+  }
+  if (name == "tune") {
+    settle_tune(tune_, pending_);
+    return std::move(tune_);
   }
   require_model(name, models_);
   inspect_.model.path = models_.front();

@@ -9,7 +9,7 @@
 
 namespace nnlap {
 
-// The commands that take models: run, compare, profile, plan and inspect.
+// The commands that take models: run, compare, profile, plan, tune and inspect.
 class MeasuringArguments {
  public:
   // `app` writes into this object as it parses.
@@ -27,6 +27,7 @@ class MeasuringArguments {
   CompareCommand compare_;
   ProfileCommand profile_;
   PlanCommand plan_;
+  TuneCommand tune_;
   InspectCommand inspect_;
 };
 

@@ -49,6 +49,8 @@ void Recorder::finish(const Findings& findings) {
   if (const ReportFiles& files = records_.reports;
       !(files.html + files.csv + files.markdown).empty())
     write_reports(files, {&findings, 1});
+  if (findings.tuning && !findings.tuning->report.empty())
+    write_reports({.html = findings.tuning->report}, {&findings, 1});
   if (file_) in_context("--trace", [&] { file_->finish(); });
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "host/inputs/sample_files.h"
 #include "host/inputs/tokenizer.h"
+#include "host/tuner/folder.h"
 #include "host/workload/workload.h"
 
 namespace nnlap {
@@ -131,6 +132,12 @@ void add_paths(Footprint& footprint, const PlanRequest& request) {
   footprint.writes("--write-exec-time", request.exec_time_out);
   footprint.writes_into("--export", request.export_folder, {"settings.json", "segment_*"});
   footprint.writes_into("--costs", request.cost_folder, {std::string(32, '?') + ".json"});
+}
+
+void add_paths(Footprint& footprint, const TuneRequest& request) {
+  add_paths(footprint, request.comparison);
+  footprint.writes_into("--output", request.folder,
+                        tuned_entries(request.comparison.models.front()));
 }
 
 void add_paths(Footprint& footprint, const ExecRequest& request) {

@@ -11,6 +11,7 @@ void add_paths(Footprint& footprint, const BackendSpec& backend);
 void add_paths(Footprint& footprint, const RunRequest& request);
 void add_paths(Footprint& footprint, const ComparisonRequest& request);
 void add_paths(Footprint& footprint, const PlanRequest& request);
+void add_paths(Footprint& footprint, const TuneRequest& request);
 void add_paths(Footprint& footprint, const ExecRequest& request);
 
 }  // namespace nnlap

@@ -88,6 +88,13 @@ class Messenger {
   std::set<std::string> written_;
 };
 
+// The tuner's table gives every other candidate's fate. If the original did not run, all errors
+// count.
+bool speaks_for_tuning(const Findings& findings, const Result& result) {
+  if (!findings.tuning || !findings.tuning->original) return true;
+  return &result == &findings.results[findings.winner.value_or(*findings.tuning->original)];
+}
+
 void write_gate(Page& page, const Findings& findings, const Gate& gate) {
   const auto against_baseline = [&](std::size_t index) {
     const RatioEstimate estimate = findings.ratio_at(gate, index).value_or(RatioEstimate{});
@@ -125,7 +132,8 @@ void write_messages(Page& page, const Findings& findings) {
   Messenger messenger(page, findings.results);
   for (const Result& result : findings.results) {
     // What the planner tried and could not run is in its table, and is no error of the command's.
-    if (!result.error || !findings.planning || !findings.winner) messenger.write(result);
+    const bool is_in_table = result.error && findings.planning && findings.winner;
+    if (!is_in_table && speaks_for_tuning(findings, result)) messenger.write(result);
   }
   if (findings.loss) write_error(page, *findings.loss);
   if (findings.gate) write_gate(page, findings, *findings.gate);

@@ -62,6 +62,20 @@ std::string conclude_planning(const NamedResult& chosen) {
                : otherwise);
 }
 
+std::string conclude_tuning(const NamedResult& named) {
+  const Findings& findings = *named.document;
+  const Tuning& tuning = *findings.tuning;
+  if (!findings.winner)
+    return fmt::format("For {}, nothing was chosen: {}.", named.cell.model, tuning.why_no_winner);
+  const Result& winner = *named.result;
+  std::string text = fmt::format("For {}, the fastest within the accuracy budget is {}: {}.",
+                                 named.cell.model, winner.label, speed_in_words(winner));
+  if (tuning.confirmation)
+    text +=
+        fmt::format(" That is {:.2f} times the original's speed.", findings.tuned_speedup()->ratio);
+  return text;
+}
+
 std::string conclude_race(const NamedResult& fastest) {
   const Findings& findings = *fastest.document;
   const Result& winner = *fastest.result;
@@ -106,7 +120,10 @@ std::vector<std::string> conclude(std::span<const NamedResult> results,
   std::vector<std::string> sentences;
   for (const NamedResult& named : results) {
     const Findings& findings = *named.document;
-    if (!findings.winner) {
+    if (findings.tuning) {
+      if (named.result == cell_results(findings).data())
+        sentences.push_back(conclude_tuning(named));
+    } else if (!findings.winner) {
       sentences.push_back(conclude_one(named.cell, *named.result));
     } else if (named.result == &findings.results[*findings.winner]) {
       sentences.push_back(findings.planning ? conclude_planning(named) : conclude_race(named));
@@ -190,7 +207,13 @@ Table make_matrix(std::span<const NamedResult> cells) {
 Page::Row result_row(const NamedResult& named, std::span<const Metric* const> columns) {
   const Result& result = *named.result;
   const CellName& cell = named.cell;
-  Page::Row row{cell.model, cell.shapes,
+  const std::optional<Tuning>& tuning = named.document->tuning;
+  const std::string variant =
+      tuning
+          ? ", " +
+                tuning->variants[tuning->variant_of[&result - named.document->results.data()]].name
+          : "";
+  Page::Row row{cell.model + variant, cell.shapes,
                 cell.backend + (cell.scenario.empty() ? "" : ", " + cell.scenario) +
                     (result.notices.has(WarningCode::kSoftwareAdapter) ? " (SOFTWARE)" : ""),
                 cell.device, result.backend.precision};

@@ -121,3 +121,42 @@ function timeline({ plan: { placement }, latency_ms: { median } }) {
   const labels = [...new Set(placement.map((segment) => `worker ${segment.worker}`))].sort();
   return configuration("bar", { labels, datasets }, { x: axis(unit.name, { min: 0 }), y: axis("", { grid: { display: false } }) }, { indexAxis: "y" });
 }
+
+// A point for each candidate whose accuracy is known. Filled ones are on the Pareto front of speed, accuracy and size.
+function tradeoffs(points, title, valueOf) {
+  const series = (label, name, belongs) => {
+    const members = points.filter(belongs);
+    return {
+      label,
+      data: members.map((point) => ({ x: point.speedup, y: valueOf(point), label: point.label })),
+      borderColor: colour(name),
+      backgroundColor: colour(name),
+      pointBackgroundColor: members.map((point) => (point.front ? colour(name) : "transparent")),
+      pointRadius: label === "chosen" ? 7 : 4,
+    };
+  };
+  const datasets = [
+    series("chosen", "third", (point) => point.chosen),
+    series("within the budget", "first", (point) => !point.chosen && !point.missed),
+    series("over the budget", "second", (point) => point.missed),
+  ];
+  const scales = { x: axis("speed over the original's; filled points are the Pareto front", { grace: "5%" }), y: axis(title, { grace: "5%" }) };
+  const chart = configuration("scatter", { datasets }, scales);
+  chart.options.plugins.tooltip = { callbacks: { label: ({ raw }) => `${raw.label}: ${figure(raw.x)}×, ${raw.y.toPrecision(4)}` } };
+  return chart;
+}
+
+function layerErrors(layers) {
+  const bars = (label, name, kept) => ({
+    label,
+    data: layers.map((layer) => (layer.kept_in_float === kept ? 100 * layer.error : null)),
+    backgroundColor: colour(name),
+    grouped: false,
+  });
+  const datasets = [bars("quantised", "first", false), bars("kept in float", "third", true)];
+  return configuration(
+    "bar",
+    { labels: layers.map((layer) => layer.name), datasets: datasets.filter(({ data }) => data.some((value) => value !== null)) },
+    { x: axis("operators, in the graph's order", { ticks: { display: false }, grid: { display: false } }), y: axis("% of the signal") },
+  );
+}

@@ -120,6 +120,43 @@ function showOperators({ operators }) {
   addTable(title, "operators", columns, operators.toSorted((a, b) => b.time_ms - a.time_ms).slice(0, MOST_OPERATORS));
 }
 
+function showTuning(stored) {
+  const { tuning, results, comparisons = [] } = stored;
+  const ratios = new Map(comparisons.filter((pair) => pair.a === tuning.original).map((pair) => [pair.b, pair.ratio]));
+  const points = results.flatMap((result, index) => {
+    if (!result.accuracy || !result.latency_ms) return [];
+    const point = {
+      label: result.label,
+      speedup: 1 / (ratios.get(index) ?? 1),
+      accuracy: result.accuracy.value,
+      bytes: tuning.variants[result.variant].bytes,
+      missed: result.accuracy.budget?.status === "missed",
+      front: tuning.pareto_front.includes(index),
+      chosen: index === stored.winner,
+    };
+    return [point];
+  });
+  if (points.length > 0) {
+    const grid = add(details, "div", "", "charts");
+    const metric = results[stored.winner ?? tuning.original].accuracy?.metric ?? "accuracy";
+    addChart(grid, "Speed against accuracy", tradeoffs(points, metric, (point) => point.accuracy), 300);
+    addChart(grid, "Speed against size", tradeoffs(points, "MB", (point) => point.bytes / 2 ** 20), 300);
+  }
+  const { layers } = tuning;
+  if (layers.length === 0) return;
+  const percent = (share) => (share === undefined ? "" : `${figure(100 * share)}%`);
+  const columns = [
+    ["Operator", (layer) => layer.name],
+    ["Type", (layer) => layer.type],
+    ["Error at its output", (layer) => percent(layer.error), true],
+    ["Its part of the model's error", (layer) => percent(layer.loss), true],
+    ["Time in float", (layer) => time(layer.time_ms), true],
+    ["Kept in float", (layer) => (layer.kept_in_float ? "yes" : "")],
+  ];
+  addChart(details, "Each layer's error in the chosen variant", layerErrors(layers));
+  addTable("Layers", "layers", columns, layers.slice(0, MOST_OPERATORS));
+}
+
 function showInvocation({ command, folder, environment, date }, version) {
   const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const variables = Object.entries(environment).filter(([name]) => /^\w+$/.test(name));
@@ -140,7 +177,8 @@ function show(row) {
 
   const stored = JSON.parse(sources[row].script.textContent);
   const result = stored.results[sources[row].index];
-  if (stored.comparisons?.length) showRatios(stored);
+  if (stored.tuning) showTuning(stored);
+  else if (stored.comparisons?.length) showRatios(stored);
   const [model, , backend] = resultRows[row].cells;
   add(details, "h2", `${model.textContent} on ${backend.textContent}`);
   showFacts(result);
