@@ -9,6 +9,7 @@
 #include "core/base/version.h"
 #include "core/plan/json_fields.h"
 #include "host/compat/measuring.h"
+#include "host/compat/one_quantization.h"
 #include "host/compat/one_report.h"
 #include "host/compat/one_session.h"
 #include "host/files/clashes.h"
@@ -139,6 +140,7 @@ class OneRunner {
     for (const char* name : {"load", "dump", "load:raw", "dump:raw", "dump_input:raw"}) {
       if (const auto path = flags_.take({name})) files_[name] = *path;
     }
+    quantization_ = OneQuantization::take(flags_);
   }
 
   void run(bool with_settings) {
@@ -161,7 +163,10 @@ class OneRunner {
     OneSession::add_scheduler_paths(footprint, settings);
     OneSession::add_record_paths(footprint, settings);
     refuse_clashes(footprint);
-    const OneSession session(request_, workload, settings, is_ones ? "cpu" : "");
+    RunRequest measured = request_;
+    if (quantization_) measured.model.path = quantization_->write(request_, workload, footprint);
+    const OneSession session(measured, quantization_ ? open_model(measured) : workload, settings,
+                             is_ones ? "cpu" : "");
     if (writes_csv_) {
       // The report's name is known only once the backends are.
       footprint.writes("--write_report", csv_name(session.backend_names()));
@@ -244,6 +249,7 @@ class OneRunner {
   std::map<std::size_t, std::size_t> output_sizes_;
   std::map<std::string, std::string> files_;  // By flag.
   std::vector<std::string> raw_dumps_;
+  std::optional<OneQuantization> quantization_;
   StandIns stand_ins_;
 };
 

@@ -12,6 +12,7 @@
 #include "host/compat/xtrace.h"
 #include "host/report/terminal/console.h"
 #include "host/report/terminal/messages.h"
+#include "host/transport/runner.h"
 
 namespace nnlap::compat {
 namespace {
