@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "core/base/atomic_file.h"
@@ -73,7 +74,7 @@ std::vector<double> parse_scores(std::string_view printed, std::size_t samples) 
   std::vector<double> scores;
   for (const std::string_view word : tokens(printed, " \t\r\n,[]")) {
     const std::optional<double> score = parse_real(word);
-    if (!score || !(*score >= 0 && *score <= 1)) {
+    if (!score || std::isnan(*score) || *score < 0 || *score > 1) {
       throw usage_error("the command printed '{}', which is not a number from 0 to 1",
                         word.substr(0, kMostQuotedBytes))
           .with_hint(kProtocolHint);

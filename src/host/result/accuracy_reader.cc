@@ -41,7 +41,7 @@ BudgetVerdict read_budget(const Json& json) {
 }  // namespace
 
 std::optional<Accuracy> read_accuracy(const Json& json) {
-  const auto metric = named(field(json, "metric", text_of), AccuracyMetric::kDetections);
+  const auto metric = named(text_in(json, "metric"), AccuracyMetric::kDetections);
   if (!metric) return std::nullopt;
   Accuracy accuracy{.metric = *metric,
                     .output = text_in(json, "output"),
