@@ -29,8 +29,8 @@ int decimals_for(double share) {
 
 std::string figure_text(AccuracyMetric metric, double share, int decimals, bool with_sign) {
   const bool plain = is_cosine(metric);
-  const std::string digits = fmt::format("{:.{}f}", std::abs(share) * (plain ? 1 : 100),
-                                         plain ? std::max(4, decimals + 2) : decimals);
+  std::string digits = fmt::format("{:.{}f}", std::abs(share) * (plain ? 1 : 100),
+                                   plain ? std::max(4, decimals + 2) : decimals);
   if (digits.find_first_not_of("0.") == std::string::npos) return digits;
   if (share < 0) return "-" + digits;
   return with_sign ? "+" + digits : digits;
@@ -39,7 +39,7 @@ std::string figure_text(AccuracyMetric metric, double share, int decimals, bool 
 std::string estimate_text(AccuracyMetric metric, const Share& share, int decimals, bool with_sign,
                           std::string_view unit) {
   const auto text = [&](double figure) { return figure_text(metric, figure, decimals, with_sign); };
-  const std::string value = text(share.value).append(is_cosine(metric) ? "" : unit);
+  std::string value = text(share.value).append(is_cosine(metric) ? "" : unit);
   if (!share.interval) return value;
   return fmt::format("{} ({} to {})", value, text(share.interval->low), text(share.interval->high));
 }
