@@ -221,3 +221,18 @@ def test_an_lstm_is_quantised_dynamically():
     maker = maker_of(original, samples)
     assert list(maker.recipes) == ["lossless", "int8-dynamic", "f16"]
     assert 1e-4 < error(make(maker, "int8-dynamic"), original, samples) < 0.05
+
+
+def test_an_operator_stays_in_float_though_its_name_extends_anothers():
+    """Converters join the names of what they fuse with semicolons."""
+    random = np.random.default_rng(0)
+    writer = TfliteWriter()
+    x = value = writer.tensor([1, 32], name="x")
+    for name in ("dense", "dense;bias"):
+        operands = [value, writer.constant(random.normal(size=(32, 32)).astype(np.float32)), -1]
+        value = writer.tensor([1, 32], name=name)
+        writer.operator("FULLY_CONNECTED", operands, value, "FullyConnectedOptions")
+    writer.end_graph([x], [value])
+    maker = maker_of(models.save(writer), [[np.ones((1, 32), np.float32)]])
+    tensors = Interpreter(str(make(maker, "int8-dynamic", {1}))).get_tensor_details()
+    assert [t["dtype"] for t in tensors if t["shape"][0] == 32] == [np.int8, np.float32]

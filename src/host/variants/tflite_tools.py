@@ -46,13 +46,14 @@ def write(
     quantizer = Quantizer(bytearray(tflite.pack(model)))
     graph = model.subgraphs[subgraph]
 
-    def matching(tensors: Iterable[int]) -> str:
+    def matching(*operators: Iterable[int]) -> str:
         """The tool knows an operator by the names of its outputs, each followed by a ";"."""
-        names = (re.escape(tflite.name_of(graph.tensors[index])) for index in tensors)
-        return f"^({'|'.join(names)});"
+        names = [tflite.name_of(tensor) for tensor in graph.tensors]
+        scopes = ("".join(f"{names[index]};" for index in outputs) for outputs in operators)
+        return f"^({'|'.join(map(re.escape, scopes))})$"
 
-    outputs = [graph.operators[op.index].outputs[0] for op in how.placement.operators]
-    call = configure(quantizer, matching(outputs), recipe)
+    outputs = [graph.operators[op.index].outputs for op in how.placement.operators]
+    call = configure(quantizer, matching(*outputs), recipe)
     # It takes the ports for two more operators, and keeps one list of rules for each pattern.
     for side, ports in (("INPUT", graph.inputs), ("OUTPUT", graph.outputs)):
         pattern = f"(?#{side}){matching(ports)}"
