@@ -17,7 +17,7 @@ from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, run, warning_code
 from tests.tuning.support import ON_ORT, mean_cosine, samples, stack, tune, variant_of, winner
 
 ONE_CPU = ["--cpus", str(max(os.sched_getaffinity(0)))]
-DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples"]
+DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples", "--budget", "30"]
 
 
 def test_the_winner_keeps_the_budget_on_new_samples_and_repeats_its_claim():
@@ -140,9 +140,9 @@ def test_only_an_earlier_tunings_own_files_are_replaced(examples):
     tune(model, *arguments)
     assert Path("tuned/notes.txt").read_text() == "mine"
     assert "is the model" in refusal("tuned/model.tflite", "tuned")
-    Path("tuned/plan.json").write_text("edited")
-    assert "plan.json" in refusal(model, "tuned")
-    assert Path("tuned/plan.json").read_text() == "edited"
+    Path("tuned/report.html").write_text("edited")
+    assert "report.html" in refusal(model, "tuned")
+    assert Path("tuned/report.html").read_text() == "edited"
 
 
 @pytest.mark.parametrize(
@@ -161,3 +161,20 @@ def test_mistakes_are_refused_by_name(arguments, cause):
 
 def test_other_formats_are_refused():
     assert ".tflite" in nnlap("tune", models.package(), "-o", "tuned", status=2).stderr
+
+
+def test_a_damaged_sample_is_not_blamed_on_the_variants():
+    model = stack(layers=2)
+    samples(300)
+    Path("samples/298.npy").write_text("junk")
+    outcome = nnlap("tune", model, "-o", "tuned", *DYNAMIC, "--check-time", "0.002", status=2)
+    assert "298.npy" in outcome.stderr
+    assert not Path("tuned").exists()
+
+
+def test_labels_that_the_original_only_guesses_vouch_for_nothing():
+    model = stack(layers=2)
+    samples(160)
+    np.savetxt("labels.txt", np.arange(160), fmt="%d")
+    document = tune(model, *DYNAMIC, "--labels", "labels.txt")
+    assert winner(document)["backend"]["precision"] == "f32"

@@ -4,8 +4,10 @@
 #include "core/base/text.h"
 #include "host/cli/report_files.h"
 #include "host/report/documents/dot.h"
+#include "host/report/documents/html/html.h"
 #include "host/report/terminal/messages.h"
 #include "host/result/json.h"
+#include "host/tuner/folder.h"
 
 namespace nnlap {
 
@@ -50,7 +52,7 @@ void Recorder::finish(const Findings& findings) {
       !(files.html + files.csv + files.markdown).empty())
     write_reports(files, {&findings, 1});
   if (findings.tuning && !findings.tuning->report.empty())
-    write_reports({.html = findings.tuning->report}, {&findings, 1});
+    write_tuned_report(*findings.tuning, to_html({&findings, 1}));
   if (file_) in_context("--trace", [&] { file_->finish(); });
 }
 

@@ -1,12 +1,18 @@
 #include "host/tuner/finals.h"
 
 #include "host/candidates/race.h"
+#include "host/tuner/screening.h"
 
 namespace nnlap {
 namespace {
 
-// A screening can be off by this much.
-constexpr double kWithinReach = 1.2;
+// Two paces from different screenings can be this far apart by chance, on a busy machine.
+constexpr double kWithinChance = 1.5;
+constexpr std::size_t kMostContenders = 8;
+constexpr std::int64_t kContendersRounds = 20;
+
+// From one screening, they can be this far apart.
+constexpr double kWithinReach = 1.12;
 constexpr std::size_t kMostFinalists = 4;
 
 // A smaller gain is not worth a larger change to the model.
@@ -14,7 +20,7 @@ constexpr double kLeastGain = 1.02;
 
 // One process can be lucky for its whole life, so this many replicates run even past the budget.
 constexpr std::int64_t kReplicatesToConfirm = 3;
-constexpr Nanoseconds kMostRaceTime = 15 * kSecond;
+constexpr Nanoseconds kMostRaceTime = 10 * kSecond;
 
 // How much of the user's model, and of the code around it, a candidate changes.
 int change_in(const TunedCandidate& candidate) {
@@ -36,6 +42,7 @@ class Finals {
 
   // Whoever fails, or is refused on a closer look, is out, and the choice is made again.
   Choice hold() {
+    screen_contenders();
     for (;;) {
       Choice choice;
       const std::vector<TunedCandidate*> finalists = select();
@@ -48,6 +55,32 @@ class Finals {
   }
 
  private:
+  // Each variant was screened at its own moment. Here the best meet each other, and take new paces
+  // from the leader's. The yardstick keeps its own.
+  void screen_contenders() {
+    TunedCandidate* const leader = judge_->fastest_accepted(until_);
+    if (leader == nullptr) return;
+    std::vector<TunedCandidate*> group{leader};
+    for (TunedCandidate* candidate : set_->fastest_first()) {
+      if (candidate != leader && candidate->may_win && !is_refused(*candidate) &&
+          group.size() < kMostContenders &&
+          candidate->pace->ratio < kWithinChance * leader->pace->ratio)
+        group.push_back(candidate);
+    }
+    if (group.size() <= 2 || budget_->has_spent(until_)) return;
+    std::ranges::stable_partition(group, [&](auto* any) { return any == &set_->yardstick(); });
+    Screening rule("screening the fastest", kContendersRounds);
+    Lineup lineup(group);
+    race(lineup.field(), set_->request(), rule, lineup.comparisons);
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      group[i]->take_timing(lineup.measurements[i]);
+      const auto ratio = lineup.ratio(0, i);
+      if (i == 0 || !ratio) continue;
+      const bool is_direct = group.front() == &set_->yardstick();
+      group[i]->pace = is_direct ? *ratio : chain_ratios(group.front()->pace->inverted(), *ratio);
+    }
+  }
+
   // The fastest few, and the fastest that does not mix precisions, to show what mixing gained.
   std::vector<TunedCandidate*> select() {
     TunedCandidate* const leader = judge_->fastest_accepted(until_);

@@ -47,7 +47,7 @@ std::set<fs::path> earlier_files(const fs::path& folder) {
   try {
     const Json recipe = json_fields::read_file(folder / kRecipeFile);
     json_fields::field(recipe, "nnlap_recipe", json_fields::count_in);
-    files = {folder / kRecipeFile, folder / kReportFile};
+    files = {folder / kRecipeFile};
     for (const auto& [name, hash] : recipe.at("files").items()) {
       const fs::path file = folder / name;
       if (stays_inside(name) && is_regular_file(symlink_status(file)) && lies_in(file, folder) &&
@@ -182,6 +182,13 @@ void write_tuned(const fs::path& folder, const Variant& original, const TunedCan
   tuning.recipe = folder / kRecipeFile;
   tuning.vectors = folder / kVectorFolder;
   tuning.report = folder / kReportFile;
+}
+
+void write_tuned_report(const Tuning& tuning, std::string_view page) {
+  Json recipe = json_fields::read_file(tuning.recipe);
+  recipe["files"][kReportFile] = hash_of_text(page);
+  replace_file(tuning.recipe, json_fields::to_text(recipe));
+  replace_file(tuning.report, page);
 }
 
 }  // namespace nnlap

@@ -21,4 +21,7 @@ void require_room_for_tuning(const std::filesystem::path& folder,
 void write_tuned(const std::filesystem::path& folder, const Variant& original,
                  const TunedCandidate& chosen, Findings& findings);
 
+// Adds the report to a folder that write_tuned wrote.
+void write_tuned_report(const Tuning& tuning, std::string_view page);
+
 }  // namespace nnlap

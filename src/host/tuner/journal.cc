@@ -10,8 +10,7 @@ namespace nnlap {
 std::filesystem::path Journal::path_of(const TunedCandidate& candidate) const {
   const std::string key = fmt::format("{}\n{}\n{}\n{}", kVersion, conditions_,
                                       candidate.variant->blank.model.hash, candidate.label());
-  return cache_folder() / "tuning" /
-         (content_hash(std::array{std::as_bytes(std::span(key))}) + ".json");
+  return cache_folder() / "tuning" / (hash_of_text(key) + ".json");
 }
 
 bool Journal::recall(TunedCandidate& candidate) const {

@@ -37,6 +37,12 @@ const BudgetVerdict* verdict_of(const TunedCandidate& candidate) {
   return accuracy && accuracy->budget ? &*accuracy->budget : nullptr;
 }
 
+// Whether more samples could change the verdict.
+bool is_in_doubt(const TunedCandidate& candidate) {
+  const BudgetVerdict* const verdict = verdict_of(candidate);
+  return verdict != nullptr && (verdict->samples_needed || !verdict->loss.interval);
+}
+
 }  // namespace
 
 std::optional<double> loss_of(const TunedCandidate& candidate) {
@@ -50,7 +56,17 @@ bool lacks_samples(const TunedCandidate& candidate) {
   const BudgetVerdict* const verdict = verdict_of(candidate);
   if (verdict == nullptr || verdict->status != BudgetStatus::kUnsettled || candidate.is_exact())
     return false;
-  return !verdict->loss.interval || verdict->loss.interval->high > verdict->allowed + kMostDoubt;
+  // Where no number of such samples would settle it, they show nothing, as wrong labels do.
+  return !verdict->samples_needed || !verdict->loss.interval ||
+         verdict->loss.interval->high > verdict->allowed + kMostDoubt;
+}
+
+bool is_refused(const TunedCandidate& candidate) {
+  const BudgetVerdict* const verdict = verdict_of(candidate);
+  const bool misses = candidate.verdicts.accuracy &&
+                      (verdict == nullptr || verdict->status == BudgetStatus::kMissed);
+  return misses || lacks_samples(candidate) ||
+         candidate.verdicts.check.status == Agreement::kDiffers;
 }
 
 Judge::Judge(TunedSet& set, std::vector<std::size_t> samples, Budget& budget)
@@ -62,12 +78,10 @@ Judge::Judge(TunedSet& set, std::vector<std::size_t> samples, Budget& budget)
       standard_(find_standard()) {
   if (standard_ == nullptr) return;
   const Setup& setup = *standard_->untimed.setup;
-  const auto run_standard = [this](const Tensors& sample) {
-    if (!standard_session_) standard_session_ = session_of(*standard_);
-    return standard_session_(sample);
-  };
-  assessor_.emplace(Assessed{&setup, standard_->label(), run_standard}, setup, request_,
-                    std::move(samples), budget, set.shared_notices());
+  assessor_.emplace(
+      Assessed{&setup, standard_->label(), std::bind_front(&Judge::run_standard, this)}, setup,
+      request_, std::move(samples), budget, set.shared_notices());
+  run_standard(setup.inputs.samples.front());  // So that its start-up takes none of its time.
   const Nanoseconds start = now();
   assess(*standard_, {.time = request_.check_time.value_or(
                           std::max(budget.part(kShareForTheStandard), kLeastTimeForTheStandard))});
@@ -98,31 +112,53 @@ std::string Judge::limits_in_words() const {
   return budget_text(request_) + (is_default_budget_ ? ", which is the default" : "");
 }
 
+// A model that keeps state starts each sample afresh, as it does in `run`.
 verify::Evaluator Judge::session_of(const TunedCandidate& candidate) {
-  return pool_.add([&measured = *candidate.untimed.candidate] {
+  const auto open = [&measured = *candidate.untimed.candidate] {
     return measured.setup->open(measured.plan, "accuracy: " + measured.label);
-  });
+  };
+  if (!candidate.untimed.setup->behaviour.stateful) return pool_.add(open);
+  return [this, open](const Tensors& sample) { return pool_.add(open)(sample); };
 }
 
+// A bad sample, or a failure of the standard or of the user's program, ends the command. Otherwise
+// every variant would be blamed in turn, and the original would win.
 void Judge::assess(TunedCandidate& candidate, const AssessLimits& limits) {
-  candidate.untimed.attempt([&] {
-    candidate.verdicts.accuracy = assessor_->assess(
-        {candidate.untimed.setup, candidate.label(), session_of(candidate)}, limits);
+  bool has_failed = false;
+  const auto run = [&, session = session_of(candidate)](const Tensors& sample) {
+    has_failed = true;
+    Tensors outputs = session(sample);
+    has_failed = false;
+    return outputs;
+  };
+  try {
+    candidate.verdicts.accuracy =
+        assessor_->assess({candidate.untimed.setup, candidate.label(), run}, limits);
     candidate.accuracy_is_recalled = false;
-  });
+  } catch (const Error& error) {
+    if (!has_failed && (error.fault() == Fault::kUsage || standard_is_running_)) throw;
+    candidate.untimed.fail(error);
+  }
   standard_session_ = nullptr;
   if (journal_ != nullptr) journal_->record(candidate);
+}
+
+Tensors Judge::run_standard(const Tensors& sample) {
+  if (!standard_session_) standard_session_ = session_of(*standard_);
+  standard_is_running_ = true;
+  Tensors outputs = standard_session_(sample);
+  standard_is_running_ = false;
+  return outputs;
 }
 
 bool Judge::accepts(TunedCandidate& candidate) {
   if (!candidate.is_timed()) return false;
   const std::optional<Accuracy>& known = candidate.verdicts.accuracy;
   // An earlier command may have had time for only a few samples.
-  if (!known || (lacks_samples(candidate) && std::cmp_less(2 * known->n, samples_for_each_)))
+  if (!known || (candidate.accuracy_is_recalled && is_in_doubt(candidate) &&
+                 std::cmp_less(2 * known->n, samples_for_each_)))
     assess(candidate, {.samples = samples_for_each_, .stops_once_missed = true});
-  const BudgetVerdict* const verdict = verdict_of(candidate);
-  return candidate.is_timed() && verdict != nullptr && verdict->status != BudgetStatus::kMissed &&
-         !lacks_samples(candidate) && candidate.verdicts.check.status != Agreement::kDiffers;
+  return candidate.is_timed() && !is_refused(candidate);
 }
 
 TunedCandidate* Judge::fastest_accepted(double until) {
@@ -134,18 +170,32 @@ TunedCandidate* Judge::fastest_accepted(double until) {
   return nullptr;
 }
 
-void Judge::examine(TunedCandidate& candidate, Nanoseconds time) {
-  if (candidate.is_checked) return;
+bool Judge::assess_further(TunedCandidate& candidate, Nanoseconds time) {
   const Accuracy& known = *candidate.verdicts.accuracy;
-  if (known.n < known.available && time > 2 * time_for_each_) {
-    assess(candidate, {.time = time});
-  } else if (candidate.accuracy_is_recalled) {
-    assess(candidate, {.samples = samples_for_each_});
+  if (known.n == known.available || time < 2 * time_for_each_) return false;
+  assess(candidate, {.time = time, .stops_once_missed = true});
+  return true;
+}
+
+void Judge::settle_doubts(double until) {
+  for (TunedCandidate* candidate : set_->fastest_first()) {
+    if (!candidate->may_win || !candidate->verdicts.accuracy) continue;
+    if (is_refused(*candidate) && is_in_doubt(*candidate))
+      assess_further(*candidate, budget_->left_until(until) / 2);
+    if (accepts(*candidate)) return;
   }
+}
+
+void Judge::examine(TunedCandidate& candidate, Nanoseconds time) {
+  if (&candidate == standard_ && request_.accuracy.labels) assess_further(candidate, time);
+  if (candidate.is_checked) return;
+  if (!assess_further(candidate, time) && candidate.accuracy_is_recalled)
+    assess(candidate, {.samples = samples_for_each_});
   check(candidate, {.tolerance = request_.tolerance});
   // Only a budget that the user chose may excuse what the check would not.
   OutputVerdicts& verdicts = candidate.verdicts;
-  if (!is_default_budget_ || verdicts.check.status != Agreement::kDiffers) apply_budget(verdicts);
+  if (!is_default_budget_ || verdicts.check.status != Agreement::kDiffers)
+    apply_budget(verdicts, request_);
 }
 
 void Judge::check(TunedCandidate& candidate, OutputRequest limits) {

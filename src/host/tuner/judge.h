@@ -30,13 +30,19 @@ class Judge {
   // budget is spent, only exact ones are still assessed. Null if none is accepted.
   TunedCandidate* fastest_accepted(double until);
 
+  // Gives more samples to those that are faster than any that is accepted, and that were refused on
+  // few. It is over by this share of the time budget.
+  void settle_doubts(double until);
+
   // For one that may be chosen: its accuracy on as many samples as `time` allows, never from the
   // journal, and then the output check.
   void examine(TunedCandidate& candidate, Nanoseconds time);
 
  private:
   void assess(TunedCandidate& candidate, const AssessLimits& limits);
+  bool assess_further(TunedCandidate& candidate, Nanoseconds time);
   TunedCandidate* find_standard();
+  Tensors run_standard(const Tensors& sample);
   void check(TunedCandidate& candidate, OutputRequest limits);
   void check_against_reference(TunedCandidate& candidate, const OutputRequest& limits);
   verify::Evaluator session_of(const TunedCandidate& candidate);
@@ -50,6 +56,7 @@ class Judge {
   std::optional<Reference> reference_;
   TunedCandidate* standard_;
   verify::Evaluator standard_session_;  // Open only during an assessment.
+  bool standard_is_running_ = false;    // So an error is the standard's.
   std::optional<Assessor> assessor_;
   std::size_t samples_for_each_ = 0;
   Nanoseconds time_for_each_ = 0;
@@ -60,5 +67,8 @@ std::optional<double> loss_of(const TunedCandidate& candidate);
 
 // Whether its measured loss is within the budget, but on too few samples to mean much.
 bool lacks_samples(const TunedCandidate& candidate);
+
+// By what is known of it so far.
+bool is_refused(const TunedCandidate& candidate);
 
 }  // namespace nnlap

@@ -11,7 +11,7 @@ namespace nnlap {
 namespace {
 
 // What is kept precise costs time, so a candidate needs this lead to be worth mending.
-constexpr double kLeastLead = 1.08;
+constexpr double kLeastLead = 1.04;
 constexpr int kMostVariants = 6;
 constexpr int kMostSplits = 3;
 constexpr Nanoseconds kLeastLossTime = 5 * kSecond;

@@ -8,7 +8,8 @@ namespace nnlap {
 // good to a few percent, which is enough to choose those that deserve a race.
 class Screening : public StopRule {
  public:
-  explicit Screening(std::string stage) : stage_(std::move(stage)) {}
+  explicit Screening(std::string stage, std::int64_t rounds = kUsualRounds)
+      : stage_(std::move(stage)), rounds_(rounds) {}
 
   WarmUp warm_up(std::size_t /*candidate*/) const override { return {.time = kWarmUpTime}; }
   std::optional<Turn> turn(const Samples& /*samples*/, std::size_t /*index*/,
@@ -19,7 +20,7 @@ class Screening : public StopRule {
     return samples.racing().front();
   }
   bool ends_group(const Samples& /*samples*/, const Group& group) override {
-    return group.rounds >= kRounds || group.time >= kMostTime;
+    return group.rounds >= rounds_ || group.time >= rounds_ * kMostRoundTime;
   }
   std::optional<StopReason> ends_sampling(const Samples& samples) const override {
     // When a yardstick fails, the groups that were waiting for memory have not run.
@@ -33,10 +34,11 @@ class Screening : public StopRule {
  private:
   static constexpr Nanoseconds kWarmUpTime = 25 * kMillisecond;
   static constexpr Nanoseconds kTurnTime = 10 * kMillisecond;
-  static constexpr std::int64_t kRounds = 8;
-  static constexpr Nanoseconds kMostTime = kSecond;
+  static constexpr std::int64_t kUsualRounds = 8;
+  static constexpr Nanoseconds kMostRoundTime = 125 * kMillisecond;
 
   std::string stage_;
+  std::int64_t rounds_;
 };
 
 }  // namespace nnlap

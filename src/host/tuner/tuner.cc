@@ -109,6 +109,7 @@ class Tuner {
     }
     judge_->record_in(*journal_);
     judge_->fastest_accepted(kJudgedBy);
+    judge_->settle_doubts(kJudgedBy);
     mixer_.emplace(variants_, *lossless_, set_, *judge_, budget_);
     tuning_.skipped += mixer_->mix(kMixedBy);
     try_other_threads();
@@ -116,6 +117,7 @@ class Tuner {
     if (choice.winner == nullptr) {
       tuning_.why_no_winner = "no candidate is within the budget and passes the output check";
     } else {
+      tuning_.skipped += count_unjudged_ahead_of(*choice.winner);
       fill_report(*choice.winner);
     }
     return choice;
@@ -168,6 +170,13 @@ class Tuner {
     }
   }
 
+  std::int64_t count_unjudged_ahead_of(const TunedCandidate& winner) {
+    if (!budget_.has_spent(kJudgedBy)) return 0;
+    return std::ranges::count_if(set_.fastest_first(), [&](const TunedCandidate* any) {
+      return any->may_win && !any->verdicts.accuracy && any->pace->ratio < winner.pace->ratio;
+    });
+  }
+
   // Each layer's error, and the accuracy of each variant at its fastest, for the Pareto front.
   void fill_report(const TunedCandidate& winner) {
     const Variant& chosen = *winner.variant;
@@ -218,6 +227,8 @@ class Tuner {
     }
     try {
       write_tuned(request_->folder, variants_.original(), winner, findings);
+    } catch (const Interrupted&) {
+      findings.results[*findings.winner].status = Status::kInterrupted;
     } catch (const std::exception&) {
       notices.warn(WarningCode::kDumpFailed,
                    "the tuned model was not written: " + current_error().message(),
@@ -233,9 +244,10 @@ class Tuner {
         fmt::format("{} is faster, but {} cannot show that it keeps to the budget",
                     candidate.label(), count_of(accuracy.n, "sample")),
         accuracy.n < accuracy.available
-            ? "raise --budget, so that there is time for more of the samples"
-            : fmt::format("give more samples{}",
-                          needed ? fmt::format("; about {} would settle it", *needed) : ""));
+            ? "raise --budget or --check-time, so that there is time for more of the samples"
+            : (needed ? fmt::format("give more samples; about {} would settle it", *needed)
+                      : "see that the labels and the preprocessing are right, and that the samples "
+                        "stir the model"));
   }
 
   const TuneRequest* request_;
