@@ -32,6 +32,9 @@ endfunction()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
 nnlap_read_pins(NNLAP_BARE_PINS without-dependencies)
+# The quantiser is no engine, so the build has no use for its wheel.
+string(REGEX MATCH "ai-edge-quantizer[^;]*" NNLAP_QUANTIZER_PIN "${NNLAP_BARE_PINS}")
+list(REMOVE_ITEM NNLAP_BARE_PINS "${NNLAP_QUANTIZER_PIN}")
 
 # Sets `result` to the initialiser of a Row of src/device/engine/table.cc.
 function(nnlap_engine_row result index)

@@ -75,9 +75,8 @@ nnlap_module(host/variants USES workload LIBRARIES ${json})
 nnlap_embed_package(variants host/variants)
 nnlap_read_pins(tune_pins tune)
 list(JOIN tune_pins " " tune_pins)
-string(REGEX MATCH "ai-edge-quantizer[^;]*" quantizer_pin "${NNLAP_BARE_PINS}")
 target_compile_definitions(nnlap_variants PRIVATE
-  "NNLAP_TUNE_PINS=\"${tune_pins}\"" "NNLAP_QUANTIZER_PIN=\"${quantizer_pin}\"")
+  "NNLAP_TUNE_PINS=\"${tune_pins}\"" "NNLAP_QUANTIZER_PIN=\"${NNLAP_QUANTIZER_PIN}\"")
 nnlap_module(host/measure USES workload)
 nnlap_module(host/verify USES workload)
 # The check's loops pass over every element of every output. Probes must come out the same on every
