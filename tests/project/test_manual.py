@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Only the time that they take is changed.
 SOONER = f"""case "$1 $*" in
   *--budget*) ;;
-  plan*) set -- "$@" --budget 4 ;;
+  plan* | tune*) set -- "$@" --budget 4 ;;
   run* | compare* | profile*) set -- "$@" --time 0.2 ;;
 esac
 exec '{NNLAP}' "$@" """

@@ -17,7 +17,7 @@ from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, run, warning_code
 from tests.tuning.support import ON_ORT, mean_cosine, samples, stack, tune, variant_of, winner
 
 ONE_CPU = ["--cpus", str(max(os.sched_getaffinity(0)))]
-DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples", "--budget", "30"]
+DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples", "--budget", "20"]
 
 
 def test_the_winner_keeps_the_budget_on_new_samples_and_repeats_its_claim():
@@ -101,7 +101,7 @@ def small_samples():
     Path("samples").mkdir()
     for i in range(12):
         np.save(f"samples/{i}.npy", small.sample_input(i))
-    return ["-i", "@samples", "--budget", 20]
+    return ["-i", "@samples", "--budget", 10]
 
 
 def test_a_backend_with_wrong_outputs_is_never_chosen(examples):
@@ -109,6 +109,14 @@ def test_a_backend_with_wrong_outputs_is_never_chosen(examples):
     document = tune(*arguments, "-b", FAULTY_LITERT, status=1, env={"FAULT": "zeros"})
     assert "winner" not in document
     assert not Path("tuned").exists()
+
+
+def test_variants_are_measured_on_the_device(examples, plugged_in):
+    arguments = [*small_samples(), "-d", "adb", "-b", "litert,precision=f32", "--recipe", "int8"]
+    document = tune(examples / "small.tflite", *arguments)
+    assessed = [result for result in document["results"] if "accuracy" in result]
+    assert "int8" in {variant_of(document, result)["name"] for result in assessed}
+    assert all(result["device"]["name"].startswith("adb") for result in assessed)
 
 
 def test_an_interrupted_tuning_goes_on_where_it_stopped():

@@ -55,6 +55,8 @@ class OnnxGraph(Graph):
             math.prod(tensor.dims) for tensor in graph.initializer if tensor.data_type in NARROW
         )
         self.recipes = [recipe for recipe in onnx_tools.RECIPES if self.admits(recipe)]
+        if not any(recipe.integer_outputs for recipe in self.recipes):
+            self.recipes = [for_every_engine(recipe) for recipe in self.recipes]
 
     def admits(self, recipe: Recipe) -> bool:
         if recipe.form is Form.STATIC and opset_of(self.model) < PER_CHANNEL_OPSET:
@@ -214,3 +216,10 @@ def add_rounding(graph: onnx.GraphProto, quantization: Quantization) -> None:
     for op in placement.operators:
         operands = graph.node[op.index].input
         operands[:] = [f"{t}/nnlap/rounded" if t in placement.at_entry else t for t in operands]
+
+
+def for_every_engine(recipe: Recipe) -> Recipe:
+    """Where there is only one static placement, it serves ONNX Runtime too."""
+    if recipe.form is not Form.STATIC:
+        return recipe
+    return dataclasses.replace(recipe, words="static int8", engines=("ort", "openvino"))

@@ -68,8 +68,9 @@ std::string describe_check(const Result& result) {
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
   std::string text = "pass against " + check.against;
-  if (const auto& accuracy = result.accuracy;
-      accuracy && accuracy->budget && accuracy->budget->status == BudgetStatus::kMet)
+  if (const auto& accuracy = result.accuracy; accuracy && accuracy->budget &&
+                                              accuracy->budget->status == BudgetStatus::kMet &&
+                                              accuracy->original != result.label)
     return text + ", by the accuracy budget";
   const auto indirect = std::ranges::find_if(
       check.outputs, [](const OutputAgreement& output) { return !output.through.empty(); });
