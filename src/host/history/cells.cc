@@ -31,6 +31,11 @@ CellName cell_name_of(const Result& result) {
           result.device.name, scenario_text(result)};
 }
 
+// A tuning's variants are all of one model, which its first result has.
+const ModelRecord& model_behind(const NamedResult& named) {
+  return named.document->tuning ? named.document->results.front().model : named.result->model;
+}
+
 void tell_models_apart(std::span<NamedResult> results) {
   struct Seen {
     std::set<std::string> paths;
@@ -38,11 +43,11 @@ void tell_models_apart(std::span<NamedResult> results) {
   };
   std::map<std::string, Seen> seen;
   for (const NamedResult& named : results) {
-    seen[named.cell.model].paths.insert(named.result->model.path);
-    seen[named.cell.model].hashes.insert(named.result->model.hash);
+    seen[named.cell.model].paths.insert(model_behind(named).path);
+    seen[named.cell.model].hashes.insert(model_behind(named).hash);
   }
   for (NamedResult& named : results) {
-    const std::string& path = named.result->model.path;
+    const std::string& path = model_behind(named).path;
     const std::string file = std::filesystem::path(path).filename();
     const auto& [paths, hashes] = seen[named.cell.model];
     if (paths.size() > 1 && hashes.size() > 1 && named.cell.model.starts_with(file))

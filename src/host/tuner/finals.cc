@@ -49,8 +49,7 @@ class Finals {
       if (finalists.empty()) return choice;
       race_among(finalists, choice);
       if (choice.winner == nullptr) continue;
-      judge_->examine(*choice.winner, budget_->left_until(until_) / 3);
-      if (judge_->accepts(*choice.winner) && confirm(choice)) return choice;
+      if (examine(*choice.winner) && confirm(choice)) return choice;
     }
   }
 
@@ -81,9 +80,30 @@ class Finals {
     }
   }
 
+  // A race is wasted on one that the output check then faults. Once the time is up and one has
+  // been refused, no other that loses precision is examined.
+  TunedCandidate* examined_leader() {
+    for (TunedCandidate* candidate : set_->fastest_first()) {
+      const bool is_late = budget_->has_spent(until_);
+      const bool is_free = candidate->is_checked || candidate->is_exact();
+      const bool has_time =
+          !is_late || is_free || (candidate->verdicts.accuracy && !has_refused_one_);
+      if (!candidate->may_win || !has_time || !judge_->accepts(*candidate)) continue;
+      if (examine(*candidate)) return candidate;
+    }
+    return nullptr;
+  }
+
+  bool examine(TunedCandidate& candidate) {
+    judge_->examine(candidate, budget_->left_until(until_) / 4);
+    const bool is_accepted = judge_->accepts(candidate);
+    has_refused_one_ |= !is_accepted;
+    return is_accepted;
+  }
+
   // The fastest few, and the fastest that does not mix precisions, to show what mixing gained.
   std::vector<TunedCandidate*> select() {
-    TunedCandidate* const leader = judge_->fastest_accepted(until_);
+    TunedCandidate* const leader = examined_leader();
     if (leader == nullptr) return {};
     std::vector<TunedCandidate*> finalists{leader};
     for (TunedCandidate* candidate : set_->fastest_first()) {
@@ -92,7 +112,8 @@ class Finals {
           (is_close && finalists.size() < kMostFinalists) ||
           (!is_mixed(*candidate) &&
            std::ranges::all_of(finalists, [](auto* any) { return is_mixed(*any); }));
-      const bool has_time = candidate->verdicts.accuracy || !budget_->has_spent(until_);
+      const bool has_time =
+          !budget_->has_spent(until_) || (candidate->verdicts.accuracy && !has_refused_one_);
       if (candidate != leader && candidate->may_win && is_wanted && has_time &&
           judge_->accepts(*candidate))
         finalists.push_back(candidate);
@@ -158,9 +179,8 @@ class Finals {
     if (const auto& error = original.untimed.error) throw error->with_context(original.label());
     if (!choice.confirmation) return false;
     if (choice.confirmation->verdict() == Verdict::kFaster || !original.may_win) return true;
-    if (!judge_->accepts(original)) return true;
-    judge_->examine(original, 0);
-    if (judge_->accepts(original)) choice = {.winner = &original, .original = &original};
+    if (judge_->accepts(original) && examine(original))
+      choice = {.winner = &original, .original = &original};
     return true;
   }
 
@@ -168,6 +188,7 @@ class Finals {
   Judge* judge_;
   Budget* budget_;
   double until_;
+  bool has_refused_one_ = false;
 };
 
 }  // namespace

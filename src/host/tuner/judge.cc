@@ -187,7 +187,9 @@ void Judge::settle_doubts(double until) {
 }
 
 void Judge::examine(TunedCandidate& candidate, Nanoseconds time) {
-  if (&candidate == standard_ && request_.accuracy.labels) assess_further(candidate, time);
+  if (&candidate == standard_ && request_.accuracy.labels &&
+      !std::exchange(standard_is_examined_, true))
+    assess_further(candidate, time);
   if (candidate.is_checked) return;
   if (!assess_further(candidate, time) && candidate.accuracy_is_recalled)
     assess(candidate, {.samples = samples_for_each_});

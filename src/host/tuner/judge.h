@@ -57,6 +57,7 @@ class Judge {
   TunedCandidate* standard_;
   verify::Evaluator standard_session_;  // Open only during an assessment.
   bool standard_is_running_ = false;    // So an error is the standard's.
+  bool standard_is_examined_ = false;
   std::optional<Assessor> assessor_;
   std::size_t samples_for_each_ = 0;
   Nanoseconds time_for_each_ = 0;

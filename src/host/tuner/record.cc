@@ -1,5 +1,6 @@
 #include "host/tuner/record.h"
 
+#include "core/base/text.h"
 #include "host/accuracy/budget.h"
 #include "host/tuner/pareto.h"
 
@@ -52,7 +53,38 @@ std::vector<std::size_t> find_pareto_front(const Findings& findings, const Tunin
   return front;
 }
 
+void warn_of_too_few_samples(const TunedCandidate& candidate, Notices& notices) {
+  const Accuracy& accuracy = *candidate.verdicts.accuracy;
+  const auto needed = accuracy.budget->samples_needed;
+  notices.warn(
+      WarningCode::kUnsettledBudget,
+      fmt::format("{} is faster, but {} cannot show that it keeps to the budget", candidate.label(),
+                  count_of(accuracy.n, "sample")),
+      accuracy.n < accuracy.available
+          ? "raise --budget or --check-time, so that there is time for more of the samples"
+          : (needed ? fmt::format("give more samples; about {} would settle it", *needed)
+                    : "see that the labels and the preprocessing are right, and that the samples "
+                      "stir the model"));
+}
+
 }  // namespace
+
+void explain_refusals(std::span<TunedCandidate* const> fastest_first, const TunedCandidate& winner,
+                      Notices& notices) {
+  const auto faster =
+      fastest_first.first(std::ranges::find(fastest_first, &winner) - fastest_first.begin());
+  const auto unproven = std::ranges::find_if(faster, [](auto* any) { return lacks_samples(*any); });
+  if (unproven != faster.end()) warn_of_too_few_samples(**unproven, notices);
+  for (const TunedCandidate* candidate : faster) {
+    const std::vector<Warning>& warnings = candidate->verdicts.notices.warnings;
+    const auto fault = std::ranges::find(warnings, WarningCode::kDiffers, &Warning::code);
+    if (fault == warnings.end() || loss_of(*candidate).value_or(0) > 1) continue;
+    notices.note(fmt::format(
+        "{} is faster, but fails the output check, which only a budget of your own can replace: {}",
+        candidate->label(), fault->message));
+    return;
+  }
+}
 
 Findings findings_of(const VariantSet& variants, TunedSet& set, const Choice& choice,
                      Tuning tuning) {

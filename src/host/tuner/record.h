@@ -12,6 +12,10 @@ namespace nnlap {
 Findings findings_of(const VariantSet& variants, TunedSet& set, const Choice& choice,
                      Tuning tuning);
 
+// Tells why faster candidates lost although their measured loss was within the budget.
+void explain_refusals(std::span<TunedCandidate* const> fastest_first, const TunedCandidate& winner,
+                      Notices& notices);
+
 // The operators that have an error or a cost, in the graph's order.
 std::vector<LayerRecord> layers_of(const Variant& variant, std::span<const OperatorError> errors,
                                    std::span<const OperatorCost> costs);

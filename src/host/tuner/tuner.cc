@@ -219,12 +219,7 @@ class Tuner {
           "the tuned model's inputs or outputs are quantised, so your code must convert them; "
           "`nnlap inspect` gives their scales, and --recipe chooses another variant");
     }
-    for (const TunedCandidate* faster : set_.fastest_first()) {
-      if (faster == &winner) break;
-      if (!lacks_samples(*faster)) continue;
-      warn_of_too_few_samples(*faster, notices);
-      break;
-    }
+    explain_refusals(set_.fastest_first(), winner, notices);
     try {
       write_tuned(request_->folder, variants_.original(), winner, findings);
     } catch (const Interrupted&) {
@@ -234,20 +229,6 @@ class Tuner {
                    "the tuned model was not written: " + current_error().message(),
                    "mend that, and tune again; the variants and their screenings are cached");
     }
-  }
-
-  static void warn_of_too_few_samples(const TunedCandidate& candidate, Notices& notices) {
-    const Accuracy& accuracy = *candidate.verdicts.accuracy;
-    const auto needed = accuracy.budget->samples_needed;
-    notices.warn(
-        WarningCode::kUnsettledBudget,
-        fmt::format("{} is faster, but {} cannot show that it keeps to the budget",
-                    candidate.label(), count_of(accuracy.n, "sample")),
-        accuracy.n < accuracy.available
-            ? "raise --budget or --check-time, so that there is time for more of the samples"
-            : (needed ? fmt::format("give more samples; about {} would settle it", *needed)
-                      : "see that the labels and the preprocessing are right, and that the samples "
-                        "stir the model"));
   }
 
   const TuneRequest* request_;

@@ -138,10 +138,10 @@ function tradeoffs(points, title, valueOf) {
   const datasets = [
     series("chosen", "third", (point) => point.chosen),
     series("within the budget", "first", (point) => !point.chosen && !point.missed),
-    series("over the budget", "second", (point) => point.missed),
+    series("refused", "second", (point) => point.missed),
   ];
   const scales = { x: axis("speed over the original's; filled points are the Pareto front", { grace: "5%" }), y: axis(title, { grace: "5%" }) };
-  const chart = configuration("scatter", { datasets }, scales);
+  const chart = configuration("scatter", { datasets: datasets.filter(({ data }) => data.length > 0) }, scales);
   chart.options.plugins.tooltip = { callbacks: { label: ({ raw }) => `${raw.label}: ${figure(raw.x)}×, ${raw.y.toPrecision(4)}` } };
   return chart;
 }

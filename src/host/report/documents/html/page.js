@@ -130,7 +130,7 @@ function showTuning(stored) {
       speedup: 1 / (ratios.get(index) ?? 1),
       accuracy: result.accuracy.value,
       bytes: tuning.variants[result.variant].bytes,
-      missed: result.accuracy.budget?.status === "missed",
+      missed: result.check?.status === "differs" || result.accuracy.budget?.status === "missed",
       front: tuning.pareto_front.includes(index),
       chosen: index === stored.winner,
     };
