@@ -20,6 +20,7 @@ constexpr double kLeastGain = 1.02;
 
 // One process can be lucky for its whole life, so this many replicates run even past the budget.
 constexpr std::int64_t kReplicatesToConfirm = 3;
+constexpr double kShareForRaces = 0.1;  // Of the time budget, which nothing else may take.
 constexpr Nanoseconds kMostRaceTime = 10 * kSecond;
 
 // How much of the user's model, and of the code around it, a candidate changes.
@@ -54,6 +55,8 @@ class Finals {
   }
 
  private:
+  bool is_late() const { return budget_->has_spent(until_ - kShareForRaces); }
+
   // Each variant was screened at its own moment. Here the best meet each other, and take new paces
   // from the leader's. The yardstick keeps its own.
   void screen_contenders() {
@@ -66,7 +69,7 @@ class Finals {
           candidate->pace->ratio < kWithinChance * leader->pace->ratio)
         group.push_back(candidate);
     }
-    if (group.size() <= 2 || budget_->has_spent(until_)) return;
+    if (group.size() <= 2 || is_late()) return;
     std::ranges::stable_partition(group, [&](auto* any) { return any == &set_->yardstick(); });
     Screening rule("screening the fastest", kContendersRounds);
     Lineup lineup(group);
@@ -84,10 +87,9 @@ class Finals {
   // been refused, no other that loses precision is examined.
   TunedCandidate* examined_leader() {
     for (TunedCandidate* candidate : set_->fastest_first()) {
-      const bool is_late = budget_->has_spent(until_);
       const bool is_free = candidate->is_checked || candidate->is_exact();
       const bool has_time =
-          !is_late || is_free || (candidate->verdicts.accuracy && !has_refused_one_);
+          !is_late() || is_free || (candidate->verdicts.accuracy && !has_refused_one_);
       if (!candidate->may_win || !has_time || !judge_->accepts(*candidate)) continue;
       if (examine(*candidate)) return candidate;
     }
@@ -112,8 +114,7 @@ class Finals {
           (is_close && finalists.size() < kMostFinalists) ||
           (!is_mixed(*candidate) &&
            std::ranges::all_of(finalists, [](auto* any) { return is_mixed(*any); }));
-      const bool has_time =
-          !budget_->has_spent(until_) || (candidate->verdicts.accuracy && !has_refused_one_);
+      const bool has_time = !is_late() || (candidate->verdicts.accuracy && !has_refused_one_);
       if (candidate != leader && candidate->may_win && is_wanted && has_time &&
           judge_->accepts(*candidate))
         finalists.push_back(candidate);

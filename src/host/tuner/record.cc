@@ -53,18 +53,42 @@ std::vector<std::size_t> find_pareto_front(const Findings& findings, const Tunin
   return front;
 }
 
+std::string how_to_settle(const Accuracy& accuracy) {
+  if (accuracy.n < accuracy.available)
+    return "raise --budget or --check-time, so that there is time for more of the samples";
+  if (const auto needed = accuracy.budget->samples_needed)
+    return fmt::format("give more samples; about {} would settle it", *needed);
+  return "see that the labels and the preprocessing are right, and that the samples stir the model";
+}
+
 void warn_of_too_few_samples(const TunedCandidate& candidate, Notices& notices) {
   const Accuracy& accuracy = *candidate.verdicts.accuracy;
-  const auto needed = accuracy.budget->samples_needed;
-  notices.warn(
-      WarningCode::kUnsettledBudget,
-      fmt::format("{} is faster, but {} cannot show that it keeps to the budget", candidate.label(),
-                  count_of(accuracy.n, "sample")),
-      accuracy.n < accuracy.available
-          ? "raise --budget or --check-time, so that there is time for more of the samples"
-          : (needed ? fmt::format("give more samples; about {} would settle it", *needed)
-                    : "see that the labels and the preprocessing are right, and that the samples "
-                      "stir the model"));
+  notices.warn(WarningCode::kUnsettledBudget,
+               fmt::format("{} is faster, but {} cannot show that it keeps to the budget",
+                           candidate.label(), count_of(accuracy.n, "sample")),
+               how_to_settle(accuracy));
+}
+
+// By result; null for a variant that was not made.
+using Sources = std::vector<const TunedCandidate*>;
+
+std::optional<std::size_t> index_in(const Sources& sources, const TunedCandidate* candidate) {
+  if (candidate == nullptr) return std::nullopt;
+  return std::ranges::find(sources, candidate) - sources.begin();
+}
+
+std::vector<Comparison> compare_sources(const Sources& sources, const Choice& choice,
+                                        std::size_t original, const TunedCandidate& yardstick) {
+  std::vector<Comparison> pairs;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (i == original || sources[i] == nullptr || !sources[i]->is_timed()) continue;
+    if (const auto ratio = over_original(*sources[i], choice, yardstick))
+      pairs.push_back({original, i, *ratio});
+    const auto behind = choice.behind.find(sources[i]);
+    if (behind != choice.behind.end() && sources[i] != choice.winner && choice.confirmation)
+      pairs.push_back({*index_in(sources, choice.winner), i, behind->second});
+  }
+  return pairs;
 }
 
 }  // namespace
@@ -89,7 +113,7 @@ void explain_refusals(std::span<TunedCandidate* const> fastest_first, const Tune
 Findings findings_of(const VariantSet& variants, TunedSet& set, const Choice& choice,
                      Tuning tuning) {
   Findings findings;
-  std::vector<const TunedCandidate*> sources;  // By result; null for a variant that was not made.
+  Sources sources;
   const ModelRecord& original = variants.all().front().blank.model;
   const std::string name = original.name.empty()
                                ? std::filesystem::path(original.path).filename().string()
@@ -109,26 +133,13 @@ Findings findings_of(const VariantSet& variants, TunedSet& set, const Choice& ch
         add(result_of(candidate), &candidate);
     }
   }
-  const auto index_of = [&](const TunedCandidate* candidate) -> std::optional<std::size_t> {
-    if (candidate == nullptr) return std::nullopt;
-    return std::ranges::find(sources, candidate) - sources.begin();
-  };
-  findings.winner = index_of(choice.winner);
-  tuning.best_uniform = index_of(choice.best_uniform);
+  findings.winner = index_in(sources, choice.winner);
+  tuning.best_uniform = index_in(sources, choice.best_uniform);
   tuning.confirmation = choice.confirmation;
   if (set.has_yardstick()) {
-    tuning.original = index_of(choice.original == nullptr ? &set.yardstick() : choice.original);
-    for (std::size_t i = 0; i < sources.size(); ++i) {
-      if (i == tuning.original || sources[i] == nullptr || !sources[i]->is_timed()) continue;
-      if (const auto ratio = over_original(*sources[i], choice, set.yardstick()))
-        findings.comparisons.push_back({*tuning.original, i, *ratio});
-    }
-    for (const auto& [finalist, ratio] : choice.behind) {
-      if (finalist != choice.winner && finalist != choice.original && choice.confirmation)
-        findings.comparisons.push_back({*findings.winner, *index_of(finalist), ratio});
-    }
-    std::ranges::sort(findings.comparisons, {},
-                      [](const Comparison& pair) { return std::pair(pair.a, pair.b); });
+    tuning.original =
+        index_in(sources, choice.original == nullptr ? &set.yardstick() : choice.original);
+    findings.comparisons = compare_sources(sources, choice, *tuning.original, set.yardstick());
     tuning.pareto_front = find_pareto_front(findings, tuning);
   }
   findings.tuning = std::move(tuning);

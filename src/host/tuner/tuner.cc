@@ -14,7 +14,7 @@ namespace {
 constexpr double kVariantsScreenedBy = 0.42;
 constexpr double kJudgedBy = 0.55;
 constexpr double kMixedBy = 0.72;
-constexpr double kThreadsTriedBy = 0.78;
+constexpr double kThreadsTriedBy = 0.76;
 constexpr double kChosenBy = 0.92;
 constexpr double kReportFilledBy = 0.95;
 
