@@ -120,7 +120,7 @@ void Assessor::State::survey(const Case& first, const Answer& candidates) {
   if (asked.labels) {
     labelling = accuracy::read_labelling(*standard, asked, codings,
                                          shapes_in(original ? first.original : candidates.tensors),
-                                         *notices);
+                                         first.sample, *notices);
   }
   if (groups.empty() && !labelling && !has_command()) {
     throw usage_error("the model has no output that can be set against the original's")
@@ -302,7 +302,7 @@ void require_fit_labels(const Setup& setup, const AccuracyRequest& request) {
     if (!is_fixed(shape) || shape.empty()) return;
   }
   Notices unheard;
-  accuracy::read_labelling(setup, request, codings, shapes, unheard);
+  accuracy::read_labelling(setup, request, codings, shapes, setup.inputs.samples.front(), unheard);
 }
 
 std::vector<std::size_t> assessment_order(std::size_t count) {

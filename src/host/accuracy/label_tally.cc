@@ -25,12 +25,14 @@ std::int32_t rank_among(std::span<const double> scores, std::int32_t label) {
 
 Labelling read_labelling(const Setup& standard, const AccuracyRequest& request,
                          std::span<const verify::Coding> codings, std::span<const Shape> shapes,
-                         Notices& notices) {
+                         const Tensors& sample, Notices& notices) {
   const bool are_passed_on = !request.score_command.empty();
-  const auto output = find_class_output(codings, shapes);
+  const auto output = find_class_output(codings, shapes, sample);
   if (!output && !are_passed_on) {
     throw usage_error("--labels needs an output with one row of class scores, or one class")
-        .with_hint("give one item in each sample; --score judges other outputs");
+        .with_hint(
+            "give one item in each sample, to a model that takes a batch of 1; --score judges "
+            "other outputs");
   }
   if (output && output->has_rivals && !are_passed_on) {
     notices.note(fmt::format("the labels were held to {}",

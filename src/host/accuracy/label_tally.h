@@ -10,10 +10,11 @@ struct Labelling {
   std::vector<std::int32_t> labels;   // By sample.
 };
 
-// `codings` and `shapes` are those of the standard's outputs. Refuses labels that suit none.
+// `codings` and `shapes` are those of the standard's outputs for `sample`. Refuses labels that suit
+// none.
 Labelling read_labelling(const Setup& standard, const AccuracyRequest& request,
                          std::span<const verify::Coding> codings, std::span<const Shape> shapes,
-                         Notices& notices);
+                         const Tensors& sample, Notices& notices);
 
 // Whether one model names each sample's class. Of equal scores the earlier ranks higher, as for
 // NumPy's argmax, and an output that holds a NaN is wrong.

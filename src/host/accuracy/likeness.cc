@@ -167,14 +167,15 @@ Likeness likeness_of_integers(const OutputPair& pair) {
   return likeness_of_share(equal, count);
 }
 
-// A lone score is a probability, of class 1.
+// A lone score, or each from a sigmoid, is a probability, of class 1.
 double agreement_of_classes(std::span<const double> ours, std::span<const double> theirs,
-                            const Shape& shape) {
+                            const Shape& shape, const verify::Coding& coding) {
   constexpr double kEvenOdds = 0.5;
-  if (ours.size() <= 1)
-    return ours.empty() || (ours[0] > kEvenOdds) == (theirs[0] > kEvenOdds) ? 1 : 0;
-  const std::size_t classes = shape.size() == 2 && shape.back() > 1 ? shape.back() : ours.size();
-  const auto top = [&](std::span<const double> scores, std::size_t first) {
+  if (ours.empty()) return 1;
+  std::size_t classes = shape.size() == 2 && shape.back() > 1 ? shape.back() : ours.size();
+  if (coding.squashing == verify::Squashing::kSigmoid) classes = 1;
+  const auto top = [&](std::span<const double> scores, std::size_t first) -> std::ptrdiff_t {
+    if (classes == 1) return scores[first] > kEvenOdds ? 1 : 0;
     const auto row = scores.subspan(first, classes);
     return std::ranges::max_element(row) - row.begin();
   };
@@ -221,8 +222,8 @@ Likeness likeness_of(const OutputGroup& group, const Answer& ours, const Answer&
   if (group.kind == OutputKind::kIntegers) return likeness_of_integers(pair);
   Likeness likeness = likeness_of_reals(pair, is_pooled ? original.shape.front() : 0);
   if (group.kind == OutputKind::kClassScores && likeness.flaw == Flaw::kNone) {
-    likeness.agreement =
-        agreement_of_classes(ours.reals_at(port), theirs.reals_at(port), original.shape);
+    likeness.agreement = agreement_of_classes(ours.reals_at(port), theirs.reals_at(port),
+                                              original.shape, theirs.codings[port]);
   }
   return likeness;
 }

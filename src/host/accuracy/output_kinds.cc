@@ -69,17 +69,16 @@ OutputKind kind_of_output(const Interface& interface, const Tensors& sample, con
                             !is_named(coding.spec, kClassWords);
     return are_states ? OutputKind::kTokenStates : OutputKind::kPerToken;
   }
-  if (is_one_row(tensor.shape)) return kind_of_rows(coding, tensor, sample);
-  const bool is_batch = tensor.shape.size() == 2 && !sample.empty() &&
-                        !sample.front()->shape.empty() &&
-                        sample.front()->shape.front() == tensor.shape.front();
-  return is_batch ? kind_of_rows(coding, tensor, sample) : OutputKind::kReals;
+  const bool is_batch = items_in(coding, tensor.shape, sample) > 1;
+  const bool has_rows = is_one_row(tensor.shape) ? !is_batch : is_batch && tensor.shape.size() == 2;
+  return has_rows ? kind_of_rows(coding, tensor, sample) : OutputKind::kReals;
 }
 
 // How surely the output names a class; 0 if it cannot.
-int claim_to_class(const Coding& coding, const Shape& shape) {
+int claim_to_class(const Coding& coding, const Shape& shape, const Tensors& sample) {
   const ElementType type = coding.spec.type;
   if (!is_fixed(shape) || !is_one_row(shape) || size_of(type) == 0) return 0;
+  if (items_in(coding, shape, sample) > 1) return 0;
   if (!coding.is_real(type)) return element_count(shape) == 1 ? 3 : 0;
   if (is_named(coding.spec, kEmbeddingWords) && coding.squashing == Squashing::kNone) return 1;
   if (element_count(shape) == 1) return coding.squashing == Squashing::kSigmoid ? 2 : 1;
@@ -136,11 +135,22 @@ std::vector<OutputGroup> group_outputs(const Setup& standard, const Tensors& sam
   return groups;
 }
 
+// Values that share one softmax are rivals, and a vector made from a vector has no batch.
+std::int64_t items_in(const Coding& coding, const Shape& shape, const Tensors& sample) {
+  if (shape.empty() || (shape.size() == 1 && coding.squashing == Squashing::kSoftmax)) return 1;
+  const bool is_batch = std::ranges::any_of(sample, [&](const HeldTensor& input) {
+    const Shape& given = input->shape;
+    return !given.empty() && given.front() == shape.front() &&
+           (given.size() > 1 || shape.size() > 1);
+  });
+  return is_batch ? shape.front() : 1;
+}
+
 std::optional<ClassOutput> find_class_output(std::span<const Coding> codings,
-                                             std::span<const Shape> shapes) {
+                                             std::span<const Shape> shapes, const Tensors& sample) {
   std::vector<int> claims;
   for (const Coding& coding : codings)
-    claims.push_back(claim_to_class(coding, shapes[claims.size()]));
+    claims.push_back(claim_to_class(coding, shapes[claims.size()], sample));
   const auto best = std::ranges::max_element(claims);
   if (best == claims.end() || *best == 0) return std::nullopt;
   ClassOutput found{.port = static_cast<std::size_t>(best - claims.begin()),

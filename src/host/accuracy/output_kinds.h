@@ -47,6 +47,9 @@ std::vector<verify::Coding> codings_of(const Setup& standard);
 std::vector<OutputGroup> group_outputs(const Setup& standard, const Tensors& sample,
                                        const Answer& answer);
 
+// How many items of the sample's batch an output of this shape answers for; 1 if it has no batch.
+std::int64_t items_in(const verify::Coding& coding, const Shape& shape, const Tensors& sample);
+
 // The output that names a sample's class.
 struct ClassOutput {
   std::size_t port = 0;
@@ -56,6 +59,6 @@ struct ClassOutput {
 
 // `shapes` has an entry for each output.
 std::optional<ClassOutput> find_class_output(std::span<const verify::Coding> codings,
-                                             std::span<const Shape> shapes);
+                                             std::span<const Shape> shapes, const Tensors& sample);
 
 }  // namespace nnlap::accuracy

@@ -1,0 +1,40 @@
+"""Figures that could not have shown a loss, or that mean something else, meet no budget."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.accuracy.support import (
+    CLASSES,
+    FEW_RUNS,
+    accuracy_of,
+    against,
+    classifier,
+    labelled_samples,
+    save_samples,
+)
+from tests.support.models import onnx_model
+from tests.support.product import nnlap
+
+
+def scaled(body, factors, output="float[1,8]", given="float[1,8]"):
+    """For each factor, a model that makes y from a, which is its input times the factor."""
+    graph = f"({given} x) => ({output} y) {{ a = Mul(x, w) {body} }}"
+    return [onnx_model(graph, f"{w}.onnx", w=np.float32([w])) for w in factors]
+
+
+def normal(*shape):
+    return np.random.default_rng(0).normal(size=shape).astype(np.float32)
+
+
+@pytest.mark.parametrize(("output", "keeps"), [("float[10,1]", 1), ("float[10]", 0)])
+def test_a_score_for_each_item_of_a_batch_is_no_row_of_classes(output, keeps):
+    body = f"k = Constant<value_ints=[1]>() y = ReduceSum<keepdims={keeps}>(a, k)"
+    both = scaled(body, (1, 3), output, "float[10,3]")
+    options = save_samples(normal(12, 10, 3))
+    accuracy = against(*both, *options, "--max-drop=40%")["accuracy"]
+    assert (accuracy["metric"], accuracy["budget"]["status"]) == ("snr", "missed")
+    Path("labels.txt").write_text("0\n1\n" * 6)
+    outcome = nnlap("run", both[0], *options, "--labels=labels.txt", status=2)
+    assert "one row of class scores" in outcome.stderr
