@@ -38,3 +38,24 @@ def test_a_score_for_each_item_of_a_batch_is_no_row_of_classes(output, keeps):
     Path("labels.txt").write_text("0\n1\n" * 6)
     outcome = nnlap("run", both[0], *options, "--labels=labels.txt", status=2)
     assert "one row of class scores" in outcome.stderr
+
+
+def assert_void(result, why):
+    budget = result["accuracy"]["budget"]
+    assert (budget["status"], result["check"]["status"]) == ("unsettled", "differs")
+    assert why in budget["limit"]
+    assert "samples_needed" not in budget
+
+
+def test_class_indices_that_only_guess_excuse_no_difference():
+    both = scaled("y = ArgMax<axis=1, keepdims=0>(a)", (1, -1), "int64[1]")
+    options = labelled_samples(100)[2]
+    for labels in (np.full(100, CLASSES + 1), np.arange(100) % 2 * CLASSES):
+        np.savetxt("labels.txt", labels, "%d")
+        assert_void(against(*both, *options, "--max-drop=15%"), "no better than chance")
+
+
+def test_a_score_that_cannot_fall_past_the_limit_excuses_no_difference():
+    both = scaled("y = Softmax(a)", (1, -1))
+    options = [*save_samples(normal(4, 1, 8)), "--max-drop=1%", "--score=echo 0.01 #"]
+    assert_void(against(*both, *options), "no more than that to lose")

@@ -57,15 +57,18 @@ void LabelTally::add(const Answer& answer, std::int32_t label) {
     ranks_.push_back(rank_among(values, label));
   } else {
     ranks_.push_back(values[0] == label ? 0 : kUnranked);
+    seen_labels_.insert(label);
   }
 }
 
 bool LabelTally::is_at_chance() const {
   constexpr std::size_t kLeastSamples = 30;
   const std::vector<double> right = hits(1);
-  return output_.classes && right.size() >= kLeastSamples &&
+  const std::int64_t classes =
+      output_.classes.value_or(std::max<std::int64_t>(2, std::ssize(seen_labels_)));
+  return right.size() >= kLeastSamples &&
          MeanOfShares::of_losses(right, Grain::kLumpy).interval().low <=
-             1 / static_cast<double>(*output_.classes);
+             1 / static_cast<double>(classes);
 }
 
 std::vector<double> LabelTally::hits(std::int64_t few) const {

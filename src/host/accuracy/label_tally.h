@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "host/accuracy/output_kinds.h"
 #include "host/request/output_request.h"
 
@@ -42,6 +44,7 @@ class LabelTally {
 
   ClassOutput output_;
   std::vector<std::int32_t> ranks_;
+  std::set<std::int32_t> seen_labels_;  // They stand for the classes, where those are unknown.
   // Whether these are probabilities or logits shows only once all are known.
   std::vector<LoneScore> lone_scores_;
 };

@@ -33,11 +33,12 @@ Share estimate_of(std::span<const double> scores, AccuracyMetric metric) {
           complement_of({loss.mean(), loss.interval()}).interval};
 }
 
-// Orders verdicts from the best to the worst. A miss that is beyond doubt is worse than another.
+// Orders verdicts from the best to the worst. One that no more samples would change is worse than
+// another.
 auto severity_of(const BudgetVerdict& verdict) {
-  const bool is_sure_miss = verdict.status == BudgetStatus::kMissed && !verdict.samples_needed;
+  const bool is_final = verdict.status != BudgetStatus::kMet && !verdict.samples_needed;
   const double highest = verdict.loss.interval ? verdict.loss.interval->high : verdict.loss.value;
-  return std::tuple(verdict.status, is_sure_miss, highest / (verdict.allowed + kShareRounding));
+  return std::tuple(verdict.status, is_final, highest / (verdict.allowed + kShareRounding));
 }
 
 }  // namespace
@@ -125,6 +126,8 @@ std::vector<Scorecard::Claim> Scorecard::claims(const std::optional<TaskScores>&
     BudgetVerdict& verdict = claims.emplace_back(drop_of(*task)).verdict;
     verdict.limit = drop_limit_text(words_for(task->metric), *most);
     verdict.allowed = *most;
+    if (task->theirs->mean <= *most + kShareRounding)
+      claims.back().why_void = "the original has no more than that to lose";
     if (task->is_at_chance) claims.back().why_void = "the original does no better than chance";
   }
   for (const Column& column : columns_) add_claims(column, task, claims);
