@@ -59,3 +59,16 @@ def test_a_score_that_cannot_fall_past_the_limit_excuses_no_difference():
     both = scaled("y = Softmax(a)", (1, -1))
     options = [*save_samples(normal(4, 1, 8)), "--max-drop=1%", "--score=echo 0.01 #"]
     assert_void(against(*both, *options), "no more than that to lose")
+
+
+def test_samples_that_are_blank_on_both_sides_are_no_evidence():
+    samples = -abs(normal(200, 1, 8))
+    samples[:2] *= -1
+    original, zeros, close = scaled("y = Relu(a)", (1, 0, 1.001))
+    options = [*save_samples(samples), "--max-drop=10%"]
+    budget = against(original, zeros, *options)["accuracy"]["budget"]
+    assert (budget["status"], budget["loss"]) == ("missed", 1)
+    assert "the 2 of 200 samples" in budget["limit"]
+    budget = against(original, close, *options)["accuracy"]["budget"]
+    assert budget["status"] == "unsettled"
+    assert budget["samples_needed"] > 200

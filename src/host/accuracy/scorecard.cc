@@ -21,6 +21,17 @@ std::vector<double> complements_of(std::span<const double> shares) {
   return rest;
 }
 
+// A sample that is blank on both sides would agree with almost any model. All are kept if all are.
+std::vector<double> without_blanks(std::span<const double> losses,
+                                   const std::vector<bool>& is_blank) {
+  std::vector<double> kept;
+  for (std::size_t i = 0; i < losses.size(); ++i) {
+    if (!is_blank[i]) kept.push_back(losses[i]);
+  }
+  if (kept.empty()) kept.assign(losses.begin(), losses.end());
+  return kept;
+}
+
 Share complement_of(const Share& loss) {
   Share rest{1 - loss.value};
   if (loss.interval) rest.interval = {1 - loss.interval->high, 1 - loss.interval->low};
@@ -60,7 +71,7 @@ void Scorecard::add(std::span<const Likeness> likenesses) {
     column.noise += likeness.noise;
     column.flaw = std::max(column.flaw, likeness.flaw);
     column.flawed += likeness.flaw == Flaw::kNone ? 0 : 1;
-    column.is_blank &= likeness.is_blank;
+    column.is_blank.push_back(likeness.is_blank);
   }
 }
 
@@ -81,16 +92,23 @@ Scorecard::Claim Scorecard::drop_of(const TaskScores& task) const {
 void Scorecard::add_claims(const Column& column, const std::optional<TaskScores>& task,
                            std::vector<Claim>& claims) const {
   const OutputGroup& group = column.group;
-  const std::string_view why_void = column.is_blank ? "no sample gave anything to compare" : "";
+  const bool is_all_blank = std::ranges::count(column.is_blank, false) == 0;
+  const std::string_view why_void = is_all_blank ? "no sample gave anything to compare" : "";
   const auto hold = [&](std::string limit, double allowed, std::span<const double> losses,
                         AccuracyMetric metric) {
-    const MeanOfShares mean = MeanOfShares::of_losses(losses, grain_of(metric));
+    const std::vector<double> counted = without_blanks(losses, column.is_blank);
+    if (counted.size() < losses.size()) {
+      limit += fmt::format(", over the {} of {} samples with anything to compare", counted.size(),
+                           losses.size());
+    }
+    const MeanOfShares mean = MeanOfShares::of_losses(counted, grain_of(metric));
     claims.push_back({{.limit = std::move(limit),
                        .output = group.name,
                        .allowed = allowed,
                        .loss = share_of(mean)},
                       mean,
-                      why_void});
+                      why_void,
+                      static_cast<double>(losses.size()) / static_cast<double>(counted.size())});
   };
   const auto hold_own = [&](double allowed) {
     hold(drop_limit_text(words_for(column.metric), allowed), allowed, column.losses, column.metric);
@@ -148,8 +166,9 @@ BudgetVerdict Scorecard::verdict_on(const Claim& claim) const {
   } else {
     verdict.status = high <= allowed ? BudgetStatus::kMet : BudgetStatus::kUnsettled;
   }
-  if (claim.mean && low <= allowed && allowed < high)
-    verdict.samples_needed = claim.mean->samples_to_settle(allowed);
+  if (!claim.mean || allowed < low || high <= allowed) return verdict;
+  if (const auto needed = claim.mean->samples_to_settle(allowed))
+    verdict.samples_needed = std::llround(static_cast<double>(*needed) * claim.dilution);
   return verdict;
 }
 

@@ -45,7 +45,7 @@ class Scorecard {
     double noise = 0;
     Flaw flaw = Flaw::kNone;
     std::int64_t flawed = 0;
-    bool is_blank = true;
+    std::vector<bool> is_blank;
   };
 
   // A limit, and the loss that is held to it. A loss with no `mean` is exact.
@@ -53,6 +53,7 @@ class Scorecard {
     BudgetVerdict verdict;
     std::optional<MeanOfShares> mean;
     std::string_view why_void;  // If the samples could not have shown a loss.
+    double dilution = 1;        // All the samples, over those that `mean` counts.
   };
 
   Share share_of(const MeanOfShares& loss) const;
