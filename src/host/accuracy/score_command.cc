@@ -13,12 +13,15 @@
 #include "core/base/text.h"
 #include "core/tensor/quantized.h"
 #include "host/tensor_files/npy.h"
+#include "host/transport/device.h"
 
 namespace nnlap::accuracy {
 namespace {
 
 constexpr std::size_t kMostBytesForScore = 64;
 constexpr std::size_t kMostQuotedBytes = 200;
+constexpr std::string_view kBeforeFolder = "cd -- ";
+constexpr std::string_view kAfterFolder = " && ";
 constexpr const char* kProtocolHint =
     "it gets a folder as its last argument, and should print only one number from 0 to 1, or one "
     "for each row of samples.csv there";
@@ -40,8 +43,9 @@ std::string last_line_of(std::string_view text) {
 // A command that places the folder itself does not get it again.
 std::string with_folder_argument(const std::string& command) {
   constexpr std::array kMentions{"$1", "${1", "$@", "$*"};
+  const std::string typed = ScoreCommand::parse(command).typed;
   const bool places_it =
-      std::ranges::any_of(kMentions, [&](const char* word) { return contains(command, word); });
+      std::ranges::any_of(kMentions, [&](const char* word) { return contains(typed, word); });
   return places_it ? command : fmt::format("{} \"$1\"", trim(command));
 }
 
@@ -89,6 +93,28 @@ std::vector<double> parse_scores(std::string_view printed, std::size_t samples) 
 }
 
 }  // namespace
+
+std::string ScoreCommand::text() const {
+  if (folder.empty()) return typed;
+  return fmt::format("{}{}{}{}", kBeforeFolder, shell_quoted(folder), kAfterFolder, typed);
+}
+
+ScoreCommand ScoreCommand::parse(std::string_view text) {
+  constexpr std::string_view kQuotedQuote = R"('\'')";
+  ScoreCommand whole{.typed = std::string(text)};
+  if (!text.starts_with(kBeforeFolder)) return whole;
+  ScoreCommand placed;
+  std::size_t at = kBeforeFolder.size() + 1;
+  while (at < text.size()) {
+    const bool is_quote = text.substr(at).starts_with(kQuotedQuote);
+    if (text[at] == '\'' && !is_quote) break;
+    placed.folder += text[at];
+    at += is_quote ? kQuotedQuote.size() : 1;
+  }
+  placed.typed = text.substr(std::min(text.size(), at + 1 + kAfterFolder.size()));
+  if (placed.text() == text) return placed;
+  return whole;
+}
 
 Scores Scores::of(std::vector<double> by_sample) {
   const double total = std::reduce(by_sample.begin(), by_sample.end());

@@ -15,6 +15,17 @@ struct Scores {
   static Scores of(std::vector<double> by_sample);
 };
 
+// The command of --score. A suite's cells run in the suite's folder, but a command that was typed
+// elsewhere must run there, since only the shell knows which of its words are paths.
+struct ScoreCommand {
+  std::string folder;  // Empty for the current one.
+  std::string typed;
+
+  // One line for the shell, which `parse` takes apart again.
+  std::string text() const;
+  static ScoreCommand parse(std::string_view text);
+};
+
 // A temporary folder of one model's outputs, for the command of --score to judge.
 class ScoreFolder {
  public:

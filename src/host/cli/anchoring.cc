@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/text.h"
+#include "host/accuracy/score_command.h"
 #include "host/transport/device.h"
 
 namespace nnlap {
@@ -41,9 +42,9 @@ std::vector<NamedPath> paths_in(const std::string& argument) {
 std::string anchored(std::string argument) {
   const std::string here = fs::current_path();
   if (argument == "--labels=folders") return argument;
-  // Only the shell knows which words of a command are paths.
   if (constexpr std::string_view kScore = "--score="; argument.starts_with(kScore))
-    return argument.insert(kScore.size(), "cd " + shell_quoted(here) + " && ");
+    return std::string(kScore) +
+           accuracy::ScoreCommand{here, argument.substr(kScore.size())}.text();
   for (const auto& [start, path, is_command] : paths_in(argument)) {
     std::error_code absent;
     if (fs::path(path).is_relative() && fs::exists(path, absent))

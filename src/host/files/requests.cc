@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "host/accuracy/score_command.h"
 #include "host/inputs/sample_files.h"
 #include "host/inputs/tokenizer.h"
 #include "host/tuner/folder.h"
@@ -46,6 +47,19 @@ void add_tensors(Footprint& footprint, std::string_view flag,
     for (const fs::path& path : std::set(paths.begin(), paths.end()))
       footprint.reads(path, fmt::format("given to {}", flag), Reading::Kind::kSamples);
   }
+}
+
+void add_accuracy(Footprint& footprint, const AccuracyRequest& request) {
+  if (const auto* const file = request.labels ? std::get_if<fs::path>(&*request.labels) : nullptr)
+    footprint.reads(*file, "given to --labels");
+  const auto [folder, typed] = accuracy::ScoreCommand::parse(request.score_command);
+  // A name in quotes may hold any of the other marks.
+  std::set<std::string_view> words;
+  for (const char* marks : {" \t\n'\"=<;&|()", "'\""}) {
+    for (const std::string_view word : tokens(typed, marks)) words.insert(word);
+  }
+  for (const std::string_view word : words)
+    read_if_file(footprint, fs::path(folder) / word, "part of the command of --score");
 }
 
 // Only a model's ports tell where NAME=FILE divides. The ports of MLIR are not known before
@@ -101,8 +115,7 @@ void add_paths(Footprint& footprint, const RunRequest& request) {
   if (!request.inputs.values.empty())
     footprint.reads(find_tokenizer(request.model.path), "the model's tokenizer");
   add_tensors(footprint, "--expect", request.outputs.expected);
-  for (const std::string_view word : tokens(request.outputs.accuracy.score_command, " '\"=<"))
-    read_if_file(footprint, word, "part of the command of --score");
+  add_accuracy(footprint, request.outputs.accuracy);
   for (const PlaceRule& rule : request.placing.rules) add_paths(footprint, rule.backend);
   for (const NamedPlan& plan : request.placing.plans) {
     footprint.reads(plan.path, "a plan to run");
