@@ -40,3 +40,20 @@ def test_no_report_replaces_the_labels():
     options = labelled_samples(8)[2]
     outcome = nnlap("run", classifier(), *options, "--csv=labels.txt", status=2)
     assert "given to --labels, and would be overwritten" in outcome.stderr
+
+
+def diff_cell(*arguments, status):
+    lenient = ["--accept-outputs", "--threshold=1e9", "--json=-"]
+    return nnlap("diff", *arguments, *lenient, status=status).document["diff"]["cells"][0]
+
+
+def test_diff_finds_a_drop_in_an_output_that_was_not_the_worst():
+    graph = "(float[1,8] x) => (float[1,8] y, float[1,8] z) { y = Mul(x, v) z = Mul(x, w) }"
+    options = save_samples(np.random.default_rng(0).normal(size=(20, 1, 8)).astype(np.float32))
+    original = onnx_model(graph, "a.onnx", v=np.float32([1]), w=np.float32([1]))
+    for name, w in [("old", 1), ("new", 1.5)]:
+        other = onnx_model(graph, "b.onnx", v=np.float32([1.01]), w=np.float32([w]))
+        nnlap("compare", original, other, *options, *FEW_RUNS, f"--json={name}.json")
+    cell = diff_cell("old.json", "new.json", status=1)
+    assert (cell["regressions"], cell["accuracy"]["output"]) == (["accuracy"], "z")
+    assert cell["accuracy"]["difference"] == pytest.approx(-0.5)

@@ -42,6 +42,7 @@ document::Json cell_json(const CellDiff& cell) {
   if (const auto& accuracy = cell.accuracy) {
     json["accuracy"] = accuracy->difference ? document::difference_json(*accuracy->difference)
                                             : document::Json{{"reason", accuracy->reason}};
+    document::add_text(json["accuracy"], "output", accuracy->output);
   }
   json["changes"] = array_of(cell.changes, [](const Change& change) {
     return document::Json{{"what", change.what}, {"old", change.before}, {"new", change.after}};

@@ -103,17 +103,18 @@ std::string explain_outputs(const CellDiff& cell) {
 std::string accuracy_change(const CellDiff& cell) {
   if (!cell.accuracy || !cell.accuracy->difference) return "";
   const AccuracyMetric metric = cell.accuracy->difference->metric;
-  return fmt::format("{} {} → {}", words_for(metric),
-                     share_text(metric, cell.before->result().accuracy->estimate.value),
-                     share_text(metric, cell.after->result().accuracy->estimate.value));
+  return fmt::format("{} {} → {}", words_for(metric), share_text(metric, cell.accuracy->before),
+                     share_text(metric, cell.accuracy->after));
 }
 
 std::string explain_accuracy(const CellDiff& cell) {
   const auto& [metric, estimate, n, paired] = *cell.accuracy->difference;
-  return fmt::format("its accuracy {}: {}, or {}, {}over {}",
-                     cell.accuracy->regressed ? "fell" : "may have fallen", accuracy_change(cell),
-                     difference_text(metric, estimate), paired ? "paired " : "",
-                     count_of(n, "sample"));
+  const std::string& output = cell.accuracy->output;
+  return fmt::format("its accuracy {}{}: {}, or {}, {}over {}",
+                     cell.accuracy->regressed ? "fell" : "may have fallen",
+                     output.empty() ? "" : fmt::format(" in output '{}'", output),
+                     accuracy_change(cell), difference_text(metric, estimate),
+                     paired ? "paired " : "", count_of(n, "sample"));
 }
 
 std::string explain(const CellDiff& cell, const Regression& regression) {
