@@ -57,3 +57,14 @@ def test_diff_finds_a_drop_in_an_output_that_was_not_the_worst():
     cell = diff_cell("old.json", "new.json", status=1)
     assert (cell["regressions"], cell["accuracy"]["output"]) == (["accuracy"], "z")
     assert cell["accuracy"]["difference"] == pytest.approx(-0.5)
+
+
+def test_scores_from_two_checkouts_compare(monkeypatch):
+    top = Path.cwd()
+    for checkout, score in [("old", 0.5), ("it's && $1", 0.25)]:
+        (top / checkout).mkdir()
+        monkeypatch.chdir(top / checkout)
+        make_suite()
+        Path("judge.sh").write_text(f'test -d "$1" && echo {score}\n')
+        resumed_accuracy("--score=sh judge.sh")
+    assert diff_cell(top / "old/night", "night", status=1)["accuracy"]["difference"] == -0.25

@@ -126,7 +126,8 @@ void Assessor::State::survey(const Case& first, const Answer& candidates) {
     throw usage_error("the model has no output that can be set against the original's")
         .with_hint("outputs that are random, or are not tensors, need --score");
   }
-  const std::string texts = dataset().hash() + asked.score_command;
+  const std::string texts =
+      dataset().hash() + accuracy::ScoreCommand::parse(asked.score_command).typed;
   const std::vector<std::uint64_t> order(samples.begin(), samples.end());
   const auto labels = labelling ? std::span(labelling->labels) : std::span<std::int32_t>();
   samples_hash = content_hash(std::array{std::as_bytes(std::span(texts)),
