@@ -68,3 +68,18 @@ def test_scores_from_two_checkouts_compare(monkeypatch):
         Path("judge.sh").write_text(f'test -d "$1" && echo {score}\n')
         resumed_accuracy("--score=sh judge.sh")
     assert diff_cell(top / "old/night", "night", status=1)["accuracy"]["difference"] == -0.25
+
+
+def test_a_given_limit_fails_a_cell_whose_accuracy_it_cannot_judge():
+    options = labelled_samples(8)[2]
+    nnlap("run", classifier(), *options, *FEW_RUNS, "--json=old.json")
+    document = json.loads(Path("old.json").read_text())
+    document["results"][0]["accuracy"]["samples_hash"] = "0" * 32
+    Path("other.json").write_text(json.dumps(document))
+    del document["results"][0]["accuracy"]
+    Path("none.json").write_text(json.dumps(document))
+    for new in ("other.json", "none.json"):
+        assert diff_cell("old.json", new, status=0)["regressions"] == []
+        report = nnlap("diff", "old.json", new, "--max-drop=1%", status=1).stdout
+        assert "cannot be held to --max-drop" in report
+    assert diff_cell("none.json", "old.json", "--max-drop=1%", status=0)["regressions"] == []

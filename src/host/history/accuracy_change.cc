@@ -51,17 +51,20 @@ auto gravity_of(const AccuracyChange& change) {
 }  // namespace
 
 std::optional<AccuracyChange> judge_accuracy(const Result& before, const Result& after,
-                                             double max_drop) {
+                                             std::optional<double> max_drop) {
   if (!before.accuracy && !after.accuracy) return std::nullopt;
   if (!before.accuracy) return AccuracyChange{.reason = "the old result has none"};
-  if (!after.accuracy) return AccuracyChange{.reason = "the new result has none"};
+  const double most = max_drop.value_or(kDefaultMaxDrop);
   std::vector<AccuracyChange> changes;
-  if (is_by_output(*before.accuracy) && is_by_output(*after.accuracy)) {
+  if (!after.accuracy) {
+    changes.push_back({.reason = "the new result has none"});
+  } else if (is_by_output(*before.accuracy) && is_by_output(*after.accuracy)) {
     for (const OutputAccuracy& output : before.accuracy->outputs)
-      changes.push_back(change_in(output, *before.accuracy, *after.accuracy, max_drop));
+      changes.push_back(change_in(output, *before.accuracy, *after.accuracy, most));
   } else {
-    changes.push_back(change_between(*before.accuracy, *after.accuracy, max_drop));
+    changes.push_back(change_between(*before.accuracy, *after.accuracy, most));
   }
+  for (AccuracyChange& change : changes) change.regressed |= max_drop && !change.difference;
   return std::ranges::max(changes, {}, gravity_of);
 }
 

@@ -19,9 +19,9 @@ struct AccuracyChange {
 };
 
 // Nothing if neither result has an accuracy. A regression is a drop of more than `max_drop` whose
-// interval, if it has one, leaves out zero. Of figures against the original, the output that fares
-// worst is reported.
+// interval, if it has one, leaves out zero. If `max_drop` is given, so is an old figure that no new
+// one can be set against. Of figures against the original, the output that fares worst is reported.
 std::optional<AccuracyChange> judge_accuracy(const Result& before, const Result& after,
-                                             double max_drop);
+                                             std::optional<double> max_drop);
 
 }  // namespace nnlap

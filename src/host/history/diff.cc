@@ -143,8 +143,7 @@ void judge_pair(CellDiff& diff, const DiffRules& rules) {
   const CellSide& before = *diff.before;
   const CellSide& after = *diff.after;
   const double threshold = rules.threshold;
-  diff.accuracy =
-      judge_accuracy(before.result(), after.result(), rules.max_drop.value_or(kDefaultMaxDrop));
+  diff.accuracy = judge_accuracy(before.result(), after.result(), rules.max_drop);
   if (diff.accuracy && diff.accuracy->regressed) diff.regressions.push_back({Kind::kAccuracy});
   TimeChange& time = diff.time.emplace(judge_time(before, after, threshold));
   if (time.verdict == Verdict::kFaster &&

@@ -108,6 +108,8 @@ std::string accuracy_change(const CellDiff& cell) {
 }
 
 std::string explain_accuracy(const CellDiff& cell) {
+  if (!cell.accuracy->difference)
+    return "its accuracy cannot be held to --max-drop: " + cell.accuracy->reason;
   const auto& [metric, estimate, n, paired] = *cell.accuracy->difference;
   const std::string& output = cell.accuracy->output;
   return fmt::format("its accuracy {}{}: {}, or {}, {}over {}",
@@ -165,7 +167,7 @@ std::vector<std::string> list_uncompared(std::span<const CellDiff> cells) {
   for (const CellDiff& cell : cells) {
     if (outputs_are(cell, OutputChange::Kind::kNotCompared))
       ++counts[{"outputs were", cell.outputs->reason}];
-    if (cell.accuracy && !cell.accuracy->difference)
+    if (cell.accuracy && !cell.accuracy->difference && !cell.accuracy->regressed)
       ++counts[{"accuracy was", cell.accuracy->reason}];
   }
   std::vector<std::string> lines;
