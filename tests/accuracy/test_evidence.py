@@ -72,3 +72,15 @@ def test_samples_that_are_blank_on_both_sides_are_no_evidence():
     budget = against(original, close, *options)["accuracy"]["budget"]
     assert budget["status"] == "unsettled"
     assert budget["samples_needed"] > 200
+
+
+def test_a_rare_shape_among_the_samples_is_assessed_but_takes_no_label():
+    (model,) = scaled("y = Softmax(a)", [1], "float[n,8]", "float[n,8]")
+    samples = list(normal(256, 1, 8))
+    samples[151] = normal(2, 8)  # Only the even ones are timed.
+    options = [model, "-b", "ort", *save_samples(samples)]
+    accuracy = accuracy_of(*options, "--min-cosine=0.99")
+    assert (accuracy["n"], accuracy["budget"]["status"]) == (256, "met")
+    np.savetxt("labels.txt", np.arange(256) % CLASSES, "%d")
+    outcome = nnlap("run", *options, *FEW_RUNS, "--labels=labels.txt", status=2)
+    assert "151.npz is a batch of 2, but has one label" in outcome.stderr

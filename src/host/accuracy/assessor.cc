@@ -180,6 +180,7 @@ class Assessor::State::Pass {
           likeness_of(group, ours, theirs, *state_->standard->interface, next.sample));
     scorecard_->add(likenesses);
     if (state_->has_command() && !is_original_) state_->save(folder_, turn_, ours);
+    if (our_labels_) require_one_item(sample, next.sample, state_->original ? theirs : ours);
     if (our_labels_) our_labels_->add(ours, state_->labelling->labels[sample]);
     if (their_labels_) their_labels_->add(theirs, state_->labelling->labels[sample]);
     ++turn_;
@@ -206,6 +207,16 @@ class Assessor::State::Pass {
     } catch (const Error& error) {
       throw error.with_context("on " + state_->dataset().name_of(sample));
     }
+  }
+
+  void require_one_item(std::size_t sample, const Tensors& inputs, const Answer& answer) const {
+    const std::size_t port = state_->labelling->output->port;
+    const std::int64_t items =
+        accuracy::items_in(state_->codings[port], answer.tensors[port]->shape, inputs);
+    if (items == 1) return;
+    throw usage_error("{} is a batch of {}, but has one label", state_->dataset().name_of(sample),
+                      items)
+        .with_hint("give one item in each sample");
   }
 
   void begin(const Case& first, const Answer& ours) {
