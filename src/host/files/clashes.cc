@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "core/base/destination.h"
 #include "core/base/folders.h"
@@ -91,24 +92,25 @@ class ClashFinder {
 
  private:
   // Finding them may mean reading the models, which a new file never calls for.
-  const std::map<FileIdentity, SourceFile>& sources() {
+  const std::map<FileIdentity, const std::string*>& sources() {
     if (sources_) return *sources_;
     sources_.emplace();
     for (const Reading& reading : footprint_->readings) {
-      for (const SourceFile& source : sources_of(reading)) {
-        if (const auto identity = identity_of(source.path)) sources_->emplace(*identity, source);
-      }
+      visit_sources(reading, [&](const fs::path& file, const std::string& role) {
+        if (const auto identity = identity_of(file))
+          sources_->emplace(*identity, &*roles_.insert(role).first);
+      });
     }
     return *sources_;
   }
 
   void spare_sources(const fs::path& path) {
     if (const auto identity = identity_of(path); identity && sources().contains(*identity))
-      throw would_overwrite(path, sources().at(*identity).role);
+      throw would_overwrite(path, *sources().at(*identity));
   }
 
   void spare_sources_under(const fs::path& folder) {
-    for (const SourceFile& file : sources_of({folder})) spare_sources(file.path);
+    visit_sources({folder}, [&](const fs::path& file, const std::string&) { spare_sources(file); });
   }
 
   void spare_given_folders(const fs::path& path) const {
@@ -159,7 +161,8 @@ class ClashFinder {
   }
 
   const Footprint* footprint_;
-  std::optional<std::map<FileIdentity, SourceFile>> sources_;
+  std::set<std::string> roles_;
+  std::optional<std::map<FileIdentity, const std::string*>> sources_;  // With their roles.
 };
 
 bool collide(const fs::path& one, const fs::path& other) {

@@ -9,30 +9,29 @@ namespace nnlap {
 namespace {
 
 namespace fs = std::filesystem;
-using SourceFiles = std::vector<SourceFile>;
 
-void add_files_under(const fs::path& path, const std::string& role, SourceFiles& sources) {
+void visit_files_under(const fs::path& path, const std::string& role, const SourceVisitor& visit) {
   std::error_code unreadable;
-  if (is_regular_file(path, unreadable)) sources.push_back({path, role});
+  if (is_regular_file(path, unreadable)) visit(path, role);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(
            path, fs::directory_options::skip_permission_denied, unreadable)) {
-    if (entry.is_regular_file(unreadable)) sources.push_back({entry, role});
+    if (entry.is_regular_file(unreadable)) visit(entry, role);
   }
 }
 
-void add_model_files(const fs::path& model, const std::string& role, SourceFiles& sources) {
-  sources.push_back({model, role});
+void visit_model_files(const fs::path& model, const std::string& role, const SourceVisitor& visit) {
+  visit(model, role);
   for (const fs::path& weights : weight_files_of(model))
-    sources.push_back({weights, "a weights file of " + model.string()});
+    visit(weights, "a weights file of " + model.string());
 }
 
-void add_package_files(const fs::path& package, SourceFiles& sources) {
+void visit_package_files(const fs::path& package, const SourceVisitor& visit) {
   const std::string role = "part of the package " + package.string();
   for (const char* folder : {"metadata", "custom_op"})
-    add_files_under(package / folder, role, sources);
+    visit_files_under(package / folder, role, visit);
   try {
     for (const fs::path& model : read_manifest(package).models)
-      add_model_files(model, role, sources);
+      visit_model_files(model, role, visit);
   } catch (const Error&) {
     return;
   }
@@ -57,24 +56,21 @@ void Footprint::writes_into(std::string flag, const fs::path& path,
   if (!path.empty()) folders.push_back({std::move(flag), path, std::move(patterns)});
 }
 
-SourceFiles sources_of(const Reading& reading) {
+void visit_sources(const Reading& reading, const SourceVisitor& visit) {
   const auto& [path, role, kind] = reading;
-  SourceFiles sources;
   std::error_code absent;
   if (kind == Reading::Kind::kFiles) {
-    add_files_under(path, role, sources);
+    visit_files_under(path, role, visit);
   } else if (kind == Reading::Kind::kSamples) {
     const SampleList samples = peek_at_samples(path);
     for (std::size_t i = 0; i < samples.names.size(); ++i) {
-      for (const fs::path& file : files_of_sample(samples.path_of(i)))
-        sources.push_back({file, role});
+      for (const fs::path& file : files_of_sample(samples.path_of(i))) visit(file, role);
     }
   } else if (is_directory(path, absent)) {
-    add_package_files(path, sources);
+    visit_package_files(path, visit);
   } else {
-    add_model_files(path, role, sources);
+    visit_model_files(path, role, visit);
   }
-  return sources;
 }
 
 }  // namespace nnlap

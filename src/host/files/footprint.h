@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,7 +11,7 @@
 //
 // Before anything is measured or written, a front end lists its request's paths with add_paths
 // (requests.h), adds its own outputs, and calls refuse_clashes (clashes.h). A suite also calls
-// sources_of on a cell's readings, to tell whether a stored result still stands.
+// visit_sources on a cell's readings, to tell whether a stored result still stands.
 namespace nnlap {
 
 // A path that the user named for reading, which may stand for several files.
@@ -62,14 +63,11 @@ struct Footprint {
                    std::vector<std::string> patterns);
 };
 
-// One file that is read.
-struct SourceFile {
-  std::filesystem::path path;
-  std::string role;
-};
+using SourceVisitor =
+    std::function<void(const std::filesystem::path& file, const std::string& role)>;
 
 // The files that a reading stands for. One that cannot be understood stands for itself, since the
 // command will report what is wrong with it.
-std::vector<SourceFile> sources_of(const Reading& reading);
+void visit_sources(const Reading& reading, const SourceVisitor& visit);
 
 }  // namespace nnlap

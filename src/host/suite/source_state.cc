@@ -36,8 +36,9 @@ std::string state_line(std::string_view name, std::span<const Reading> readings,
                        std::string (*describe)(const fs::path&)) {
   std::vector<std::string> states;
   for (const Reading& reading : readings) {
-    for (const SourceFile& file : sources_of(reading))
-      states.push_back(fmt::format("{} {}", file.path.string(), describe(file.path)));
+    visit_sources(reading, [&](const fs::path& file, const std::string&) {
+      states.push_back(fmt::format("{} {}", file.string(), describe(file)));
+    });
   }
   std::ranges::sort(states);
   const std::string listing = join(states, "\n");
