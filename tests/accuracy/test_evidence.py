@@ -1,5 +1,6 @@
 """Figures that could not have shown a loss, or that mean something else, meet no budget."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -84,3 +85,13 @@ def test_a_rare_shape_among_the_samples_is_assessed_but_takes_no_label():
     np.savetxt("labels.txt", np.arange(256) % CLASSES, "%d")
     outcome = nnlap("run", *options, *FEW_RUNS, "--labels=labels.txt", status=2)
     assert "151.npz is a batch of 2, but has one label" in outcome.stderr
+
+
+def test_a_gain_is_called_one_and_a_drop_is_in_points():
+    samples, _, options = labelled_samples(20)
+    labels = samples.argmax(-1)
+    np.savetxt("labels.txt", labels, "%d")
+    both = [classifier("noisy.onnx", 0.15), classifier()]
+    warnings = against(*both, *options, "--max-drop=1%")["warnings"]
+    (message,) = (each["message"] for each in warnings if each["code"] == "unsettled_budget")
+    assert re.search(r"it gains [\d.]+ points \(from a gain of [\d.]+ to a loss of [\d.]+\)", message)

@@ -36,8 +36,8 @@ void warn_if_unsettled(const Accuracy& accuracy, Notices& notices) {
 
 std::string accuracy::drop_limit_text(std::string_view metric, double most) {
   const std::string points = fmt::format("{:g}", 100 * most);
-  return fmt::format("a drop{}{} of at most {} point{}", metric.empty() ? "" : " in ", metric,
-                     points, points == "1" ? "" : "s");
+  return fmt::format("{}{}{} of at most {} point{}", kDropWords, metric.empty() ? "" : " in ",
+                     metric, points, points == "1" ? "" : "s");
 }
 
 std::string accuracy::cosine_limit_text(std::string_view metric, double least) {

@@ -121,10 +121,22 @@ Share negated(const Share& difference) {
 
 std::string loss_text(const BudgetVerdict& verdict) {
   const int decimals = std::max(decimals_for(verdict.loss), decimals_for(verdict.allowed));
-  return fmt::format("{} loses {}, and the budget is {}",
+  const auto amount = [&](double share) {
+    return figure_text(AccuracyMetric::kTop1, std::abs(share), decimals, false);
+  };
+  const bool is_gain = verdict.loss.value < 0;
+  const auto [value, ends] = is_gain ? negated(verdict.loss) : verdict.loss;
+  std::string range;
+  if (ends && ends->low >= 0) {
+    range = fmt::format(" ({} to {})", amount(ends->low), amount(ends->high));
+  } else if (ends) {
+    range = fmt::format(" (from a gain of {} to a loss of {})", amount(verdict.loss.interval->low),
+                        amount(verdict.loss.interval->high));
+  }
+  return fmt::format("{} {} {}{}{}, and the budget is {}",
                      verdict.output.empty() ? "it" : fmt::format("output '{}'", verdict.output),
-                     estimate_text(AccuracyMetric::kTop1, verdict.loss, decimals, false, "%"),
-                     verdict.limit);
+                     is_gain ? "gains" : "loses", amount(value),
+                     verdict.limit.starts_with(kDropWords) ? " points" : "%", range, verdict.limit);
 }
 
 }  // namespace nnlap

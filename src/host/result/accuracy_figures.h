@@ -9,6 +9,9 @@ namespace nnlap {
 // Six wrong answers in 600 are within a limit of 1%, however the two figures were rounded.
 inline constexpr double kShareRounding = 1e-12;
 
+// How a limit on a drop begins. Such a limit is in points.
+inline constexpr std::string_view kDropWords = "a drop";
+
 bool is_cosine(AccuracyMetric metric);
 Grain grain_of(AccuracyMetric metric);
 
@@ -44,7 +47,8 @@ std::int64_t roughly(std::int64_t samples);
 
 Share negated(const Share& difference);
 
-// "it loses 1.3% (0.4 to 2.2), and the budget is ...", with the output's name if there is one.
+// "it loses 1.3 points (0.4 to 2.2), and the budget is ...", with the output's name if there is
+// one.
 std::string loss_text(const BudgetVerdict& verdict);
 
 }  // namespace nnlap
