@@ -11,6 +11,7 @@ from tests.accuracy.support import (
     FEW_RUNS,
     accuracy_of,
     against,
+    classes_of,
     classifier,
     labelled_samples,
     save_samples,
@@ -68,7 +69,7 @@ def test_samples_that_are_blank_on_both_sides_are_no_evidence():
     original, zeros, close = scaled("y = Relu(a)", (1, 0, 1.001))
     options = [*save_samples(samples), "--max-drop=10%"]
     budget = against(original, zeros, *options)["accuracy"]["budget"]
-    assert (budget["status"], budget["loss"]) == ("missed", 1)
+    assert (budget["status"], budget["loss"]["value"]) == ("missed", 1)
     assert "the 2 of 200 samples" in budget["limit"]
     budget = against(original, close, *options)["accuracy"]["budget"]
     assert budget["status"] == "unsettled"
@@ -89,9 +90,14 @@ def test_a_rare_shape_among_the_samples_is_assessed_but_takes_no_label():
 
 def test_a_gain_is_called_one_and_a_drop_is_in_points():
     samples, _, options = labelled_samples(20)
-    labels = samples.argmax(-1)
+    both = [classifier("noisy.onnx", 0.08), classifier()]
+    labels, others = classes_of(both[1], samples), classes_of(both[0], samples)
+    disputed = np.flatnonzero(labels != others)
+    lost = disputed[: (len(disputed) - 1) // 2]
+    labels[lost] = others[lost]
     np.savetxt("labels.txt", labels, "%d")
-    both = [classifier("noisy.onnx", 0.15), classifier()]
     warnings = against(*both, *options, "--max-drop=1%")["warnings"]
     (message,) = (each["message"] for each in warnings if each["code"] == "unsettled_budget")
-    assert re.search(r"it gains [\d.]+ points \(from a gain of [\d.]+ to a loss of [\d.]+\)", message)
+    assert re.search(
+        r"it gains [\d.]+ points \(from a gain of [\d.]+ to a loss of [\d.]+\)", message
+    )
