@@ -120,13 +120,14 @@ void Assessor::State::survey(const Case& first, const Answer& candidates) {
   if (asked.labels) {
     labelling = accuracy::read_labelling(*standard, asked, codings,
                                          shapes_in(original ? first.original : candidates.tensors),
-                                         *notices);
+                                         first.sample, *notices);
   }
   if (groups.empty() && !labelling && !has_command()) {
     throw usage_error("the model has no output that can be set against the original's")
         .with_hint("outputs that are random, or are not tensors, need --score");
   }
-  const std::string texts = dataset().hash() + asked.score_command;
+  const std::string texts =
+      dataset().hash() + accuracy::ScoreCommand::parse(asked.score_command).typed;
   const std::vector<std::uint64_t> order(samples.begin(), samples.end());
   const auto labels = labelling ? std::span(labelling->labels) : std::span<std::int32_t>();
   samples_hash = content_hash(std::array{std::as_bytes(std::span(texts)),
@@ -179,6 +180,7 @@ class Assessor::State::Pass {
           likeness_of(group, ours, theirs, *state_->standard->interface, next.sample));
     scorecard_->add(likenesses);
     if (state_->has_command() && !is_original_) state_->save(folder_, turn_, ours);
+    if (our_labels_) require_one_item(sample, next.sample, state_->original ? theirs : ours);
     if (our_labels_) our_labels_->add(ours, state_->labelling->labels[sample]);
     if (their_labels_) their_labels_->add(theirs, state_->labelling->labels[sample]);
     ++turn_;
@@ -205,6 +207,16 @@ class Assessor::State::Pass {
     } catch (const Error& error) {
       throw error.with_context("on " + state_->dataset().name_of(sample));
     }
+  }
+
+  void require_one_item(std::size_t sample, const Tensors& inputs, const Answer& answer) const {
+    const std::size_t port = state_->labelling->output->port;
+    const std::int64_t items =
+        accuracy::items_in(state_->codings[port], answer.tensors[port]->shape, inputs);
+    if (items == 1) return;
+    throw usage_error("{} is a batch of {}, but has one label", state_->dataset().name_of(sample),
+                      items)
+        .with_hint("give one item in each sample");
   }
 
   void begin(const Case& first, const Answer& ours) {
@@ -302,7 +314,7 @@ void require_fit_labels(const Setup& setup, const AccuracyRequest& request) {
     if (!is_fixed(shape) || shape.empty()) return;
   }
   Notices unheard;
-  accuracy::read_labelling(setup, request, codings, shapes, unheard);
+  accuracy::read_labelling(setup, request, codings, shapes, setup.inputs.samples.front(), unheard);
 }
 
 std::vector<std::size_t> assessment_order(std::size_t count) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "host/accuracy/output_kinds.h"
 #include "host/request/output_request.h"
 
@@ -10,10 +12,11 @@ struct Labelling {
   std::vector<std::int32_t> labels;   // By sample.
 };
 
-// `codings` and `shapes` are those of the standard's outputs. Refuses labels that suit none.
+// `codings` and `shapes` are those of the standard's outputs for `sample`. Refuses labels that suit
+// none.
 Labelling read_labelling(const Setup& standard, const AccuracyRequest& request,
                          std::span<const verify::Coding> codings, std::span<const Shape> shapes,
-                         Notices& notices);
+                         const Tensors& sample, Notices& notices);
 
 // Whether one model names each sample's class. Of equal scores the earlier ranks higher, as for
 // NumPy's argmax, and an output that holds a NaN is wrong.
@@ -41,6 +44,7 @@ class LabelTally {
 
   ClassOutput output_;
   std::vector<std::int32_t> ranks_;
+  std::set<std::int32_t> seen_labels_;  // They stand for the classes, where those are unknown.
   // Whether these are probabilities or logits shows only once all are known.
   std::vector<LoneScore> lone_scores_;
 };
