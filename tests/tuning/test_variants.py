@@ -236,3 +236,12 @@ def test_an_operator_stays_in_float_though_its_name_extends_anothers():
     maker = maker_of(models.save(writer), [[np.ones((1, 32), np.float32)]])
     tensors = Interpreter(str(make(maker, "int8-dynamic", {1}))).get_tensor_details()
     assert [t["dtype"] for t in tensors if t["shape"][0] == 32] == [np.int8, np.float32]
+
+
+def test_a_kernel_that_ignores_flat_pictures_still_does_when_rounded():
+    kernels = np.random.default_rng(0).normal(size=(8, 3, 5, 5)).astype(np.float32)
+    kernels -= kernels.mean(axis=(2, 3), keepdims=True)
+    graph = "(float[1,3,8,8] x) => (float[1,8,4,4] y) { y = Conv(x, w) }"
+    flat = np.full((1, 3, 8, 8), 255, np.float32)
+    maker = maker_of(models.onnx_model(graph, w=kernels), [[flat], [0 * flat]])
+    assert np.abs(first_outputs(make(maker, "int8"), [[flat]])).max() < 0.01

@@ -1,5 +1,6 @@
 """Changes a model's weights so that it loses less when it is rounded."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -109,6 +110,24 @@ def make_room_for_bias(weights: Array, axis: int, bias: Array, operand: Channels
         filters[channel].flat[0] = least[channel]
 
 
+def round_kernels(values: Array, weights: Weights) -> Array:
+    """Rounds so that the errors within each kernel cancel, as SQuant does (Guo and others, 2022).
+
+    Neighbouring pixels are alike, so it is mostly the sum of those errors that reaches the output.
+    """
+    channels = [axis for axis in {weights.output_axis, weights.input_axis} if axis is not None]
+    moved = np.moveaxis(values, channels, range(len(channels)))
+    kernels = moved.reshape(math.prod(moved.shape[: len(channels)]), -1)
+    rounded = np.rint(kernels)
+    if kernels.shape[1] > 1:
+        errors = rounded - kernels
+        excess = np.rint(errors.sum(axis=1, keepdims=True))
+        # Those that were nearest to going the other way do so.
+        ranks = np.argsort(np.argsort(-errors * np.sign(excess), axis=1), axis=1)
+        rounded -= np.sign(excess) * (ranks < np.abs(excess))
+    return np.moveaxis(rounded.reshape(moved.shape), range(len(channels)), channels)
+
+
 def round_weights(
     graph: Graph,
     operators: Iterable[Operator],
@@ -116,7 +135,7 @@ def round_weights(
     constants: Constants,
     statistics: Statistics,
 ) -> dict[str, Array]:
-    """Their weights as the tools will round them, and biases that cancel the mean error."""
+    """Their weights on the steps that the tools will use, and biases that cancel the mean error."""
 
     def current(name: str) -> Array:
         return constants[name] if name in constants else graph.constant(name)
@@ -128,7 +147,8 @@ def round_weights(
         exact = current(weights.name)
         largest = np.abs(per_channel(exact, weights.output_axis)).max(axis=1)
         step = along(np.where(largest > 0, largest, 1) / levels, weights.output_axis, exact)
-        changed[weights.name] = rounded = (np.rint(exact / step) * step).astype(np.float32)
+        levelled = round_kernels(exact / step, weights).clip(-levels, levels)
+        changed[weights.name] = rounded = (levelled * step).astype(np.float32)
         axis = weights.output_axis if op.role is Role.DEPTHWISE else weights.input_axis
         channels = statistics.get(op.inputs[0])
         if weights.bias and channels:
