@@ -174,9 +174,9 @@ def test_other_formats_are_refused():
 def test_a_damaged_sample_is_not_blamed_on_the_variants():
     model = stack(layers=2)
     samples(300)
-    Path("samples/298.npy").write_text("junk")
+    Path("samples/296.npy").write_text("junk")  # Neither timed nor among the first judged.
     outcome = nnlap("tune", model, "-o", "tuned", *DYNAMIC, "--check-time", "0.002", status=2)
-    assert "298.npy" in outcome.stderr
+    assert "296.npy" in outcome.stderr
     assert not Path("tuned").exists()
 
 
