@@ -190,10 +190,14 @@ std::size_t find_name_column(LabelTable& table, const SampleNames* names) {
 
 // Both the names of files and those of classes may hold spaces.
 LabelTable parse_spaced(std::string_view text, const SampleNames* names) {
-  const LabelRows words = label_rows_of(text, ' ');
+  enum class Division : std::uint8_t { kAtLastSpace, kAtFirstSpace, kAtEachSpace };
+  using enum Division;
   std::optional<LabelTable> best;
   std::size_t best_score = 0;
-  for (LabelRows rows : {divided_once(words, false), divided_once(words, true), words}) {
+  // The text is parsed anew for each, since its rows take many times its memory.
+  for (const Division division : {kAtLastSpace, kAtFirstSpace, kAtEachSpace}) {
+    LabelRows rows = label_rows_of(text, ' ');
+    if (division != kAtEachSpace) rows = divided_once(std::move(rows), division == kAtFirstSpace);
     LabelTable table = table_of(std::move(rows), names);
     const std::size_t score = find_name_column(table, names);
     // A column for each word is better only if it sets numbers apart from other words.
@@ -207,6 +211,7 @@ LabelTable parse_spaced(std::string_view text, const SampleNames* names) {
     }
   }
   if (best) return *std::move(best);
+  const LabelRows words = label_rows_of(text, ' ');
   const LabelRow& typical = words[words.size() / 2];
   const bool has_columns = is_number(typical.words.front()) || is_number(typical.words.back());
   return table_of(has_columns ? words : label_rows_of(text, '\t'), names);
