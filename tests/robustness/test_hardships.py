@@ -102,11 +102,14 @@ def test_two_commands_share_a_cache(examples, command):
     with start("one") as first, start("another") as second:
         assert (first.wait(), second.wait()) == (0, 0)
     assert not list(Path("cache").rglob(".*"))
+    costs = [json.loads(file.read_text()) for file in Path("cache").glob("costs/*.json")]
     third = nnlap(*command, examples / "small.onnx", "--json", "-").document
     if command[0] == "run":
         assert third["results"][0]["backend"]["compiler"]["cached"]
     else:
-        assert third["planning"]["trials"]["cached"] > 0
+        # The two may have disturbed every one of each other's trials, and those are not saved.
+        saved = sum(len(file["trials"]) for file in costs)
+        assert (third["planning"]["trials"]["cached"] > 0) == (saved > 0)
 
 
 def test_no_home_folder_matters_only_for_the_cache(examples, monkeypatch):
