@@ -186,3 +186,14 @@ def test_labels_that_the_original_only_guesses_vouch_for_nothing():
     np.savetxt("labels.txt", np.arange(160), fmt="%d")
     document = tune(model, *DYNAMIC, "--labels", "labels.txt")
     assert winner(document)["backend"]["precision"] == "f32"
+
+
+def test_the_plan_runs_samples_of_many_shapes_and_its_own_vectors():
+    model = stack(width=32, layers=1)
+    Path("samples").mkdir()
+    for i in range(12):
+        rows = np.random.default_rng(i).normal(size=(i + 1, 32))
+        np.save(f"samples/{i}.npy", rows.astype(np.float32))
+    tuning = tune(model, *ON_ORT, "-i", "@samples", "--recipe", "lossless", "--budget", 4)["tuning"]
+    for inputs in ("@samples", "@tuned/vectors/inputs"):
+        assert run(tuning["model"], "--plan", tuning["plan"], "-i", inputs)["status"] == "ok"

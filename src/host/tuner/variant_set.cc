@@ -87,7 +87,10 @@ void VariantSet::divide_samples(InputSet& inputs) {
   const std::size_t share = std::max<std::size_t>(1, judged_.size() / kOneInEveryCalibrates);
   calibration_ = read_first(*inputs.dataset, std::span(judged_).first(share), kCalibrationQuota);
   judged_.erase(judged_.begin(), judged_.begin() + std::ssize(calibration_));
-  inputs.samples = read_first(*inputs.dataset, judged_, kTimingQuota);
+  std::vector<Tensors> timed = read_first(*inputs.dataset, judged_, kTimingQuota);
+  // A plan goes by the shapes of the first sample, and must run the user's samples as they are.
+  if (inputs.shapes_vary()) timed.front() = inputs.samples.front();
+  inputs.samples = std::move(timed);
   inputs.given_samples = inputs.samples.size();
 }
 
