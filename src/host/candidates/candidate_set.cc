@@ -121,10 +121,7 @@ ComparedModel& CandidateSet::open_model(const std::string& path,
                                         const std::optional<BackendSpec>& backend) {
   ComparedModel& opened =
       models_.emplace_back(open_among_others(runner_, *request_, path, backend));
-  if (opened.model.settings().size() > 1) {
-    throw usage_error("this command takes one shape for each input, not a list")
-        .with_hint("`nnlap run` sweeps shapes");
-  }
+  refuse_shape_sweep(opened.model);
   opened.blank = opened.model.description();
   return opened;
 }

@@ -48,6 +48,13 @@ ComparedModel open_among_others(Runner& runner, const ComparisonRequest& compari
   }
 }
 
+void refuse_shape_sweep(const OpenModel& model) {
+  if (model.settings().size() > 1) {
+    throw usage_error("this command takes one shape for each input, not a list")
+        .with_hint("`nnlap run` sweeps shapes");
+  }
+}
+
 ComparedModel& source_of_inputs(std::deque<ComparedModel>& models) {
   const auto first =
       std::ranges::find_if(models, [](const ComparedModel& model) { return !model.shape_refusal; });

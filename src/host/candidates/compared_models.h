@@ -10,6 +10,9 @@ namespace nnlap {
 ComparedModel open_among_others(Runner& runner, const ComparisonRequest& comparison,
                                 const std::string& path, const std::optional<BackendSpec>& backend);
 
+// Candidates race at one shape of each input.
+void refuse_shape_sweep(const OpenModel& model);
+
 // The model for which the inputs are made, and from which the others take theirs. It is the first
 // that takes the request's shapes or, if nothing settles its free dimensions, one that has none.
 ComparedModel& source_of_inputs(std::deque<ComparedModel>& models);

@@ -45,11 +45,6 @@ std::set<fs::path> files_of_earlier_export(const fs::path& folder) {
   return files;
 }
 
-void copy_model_file(const fs::path& from, const fs::path& to) {
-  create_directories(to.parent_path());
-  replace_file(to, as_text(MappedFile(from).bytes()));
-}
-
 std::string write_segment(const fs::path& folder, const Workload& workload, const Segment& segment,
                           std::size_t index) {
   const bool is_package = fs::is_directory(segment.path);
@@ -97,6 +92,11 @@ Json exported_segment_json(const Segment& segment, const SegmentRecord& record,
 }
 
 }  // namespace
+
+void copy_model_file(const fs::path& from, const fs::path& to) {
+  create_directories(to.parent_path());
+  replace_file(to, as_text(MappedFile(from).bytes()));
+}
 
 void require_exportable(const fs::path& folder, const std::string& model) {
   std::error_code failure;

@@ -7,6 +7,9 @@
 
 namespace nnlap {
 
+// Makes the folders on the way, and replaces the file all at once.
+void copy_model_file(const std::filesystem::path& from, const std::filesystem::path& to);
+
 // Refuses a folder that an export could not be written to, or whose files it might overwrite. An
 // earlier export may be replaced.
 void require_exportable(const std::filesystem::path& folder, const std::string& model);

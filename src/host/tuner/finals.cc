@@ -57,6 +57,10 @@ class Finals {
  private:
   bool is_late() const { return budget_->has_spent(until_ - kShareForRaces); }
 
+  bool has_time_for(const TunedCandidate& candidate) const {
+    return !is_late() || (candidate.verdicts.accuracy && !has_refused_one_);
+  }
+
   // Each variant was screened at its own moment. Here the best meet each other, and take new paces
   // from the leader's. The yardstick keeps its own.
   void screen_contenders() {
@@ -88,8 +92,7 @@ class Finals {
   TunedCandidate* examined_leader() {
     for (TunedCandidate* candidate : set_->fastest_first()) {
       const bool is_free = candidate->is_checked || candidate->is_exact();
-      const bool has_time =
-          !is_late() || is_free || (candidate->verdicts.accuracy && !has_refused_one_);
+      const bool has_time = is_free || has_time_for(*candidate);
       if (!candidate->may_win || !has_time || !judge_->accepts(*candidate)) continue;
       if (examine(*candidate)) return candidate;
     }
@@ -114,8 +117,7 @@ class Finals {
           (is_close && finalists.size() < kMostFinalists) ||
           (!is_mixed(*candidate) &&
            std::ranges::all_of(finalists, [](auto* any) { return is_mixed(*any); }));
-      const bool has_time = !is_late() || (candidate->verdicts.accuracy && !has_refused_one_);
-      if (candidate != leader && candidate->may_win && is_wanted && has_time &&
+      if (candidate != leader && candidate->may_win && is_wanted && has_time_for(*candidate) &&
           judge_->accepts(*candidate))
         finalists.push_back(candidate);
     }

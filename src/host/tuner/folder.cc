@@ -7,6 +7,7 @@
 #include "core/base/mapped_file.h"
 #include "host/inputs/dump.h"
 #include "host/inputs/tokenizer.h"
+#include "host/planner/export.h"
 #include "host/result/document.h"
 
 namespace nnlap {
@@ -60,22 +61,17 @@ std::set<fs::path> earlier_files(const fs::path& folder) {
   return files;
 }
 
-void copy_into(const fs::path& from, const fs::path& to) {
-  create_directories(to.parent_path());
-  replace_file(to, as_text(MappedFile(from).bytes()));
-}
-
 void write_model(const fs::path& from, const fs::path& to) {
-  copy_into(from, to);
+  copy_model_file(from, to);
   for (const fs::path& weights : weight_files_of(from))
-    copy_into(weights, to.parent_path() / weights.lexically_relative(from.parent_path()));
+    copy_model_file(weights, to.parent_path() / weights.lexically_relative(from.parent_path()));
 }
 
 void copy_tokenizer(const fs::path& tokenizer, const fs::path& folder) {
   if (tokenizer.empty()) return;
   for (const char* name : kTokenizerFiles) {
     if (const fs::path file = tokenizer.parent_path() / name; exists(file))
-      copy_into(file, folder / name);
+      copy_model_file(file, folder / name);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "host/accuracy/assessor.h"
+#include "host/candidates/compared_models.h"
 #include "host/inputs/counterparts.h"
 #include "host/inputs/given_samples.h"
 
@@ -61,10 +62,7 @@ VariantSet::VariantSet(Runner& runner, const RunRequest& request)
     : runner_(&runner), request_(&request) {
   Variant& first = variants_.emplace_back();
   OpenModel& model = first.model.emplace(runner, request, std::nullopt);
-  if (model.settings().size() > 1) {
-    throw usage_error("this command takes one shape for each input, not a list")
-        .with_hint("`nnlap run` sweeps shapes");
-  }
+  refuse_shape_sweep(model);
   first.blank = model.description();
   InputSet inputs = model.make_inputs(model.settings().front(), first.blank);
   std::vector<std::optional<Shape>> fixed_shapes = shapes_in_common(inputs);
