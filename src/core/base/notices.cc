@@ -32,8 +32,9 @@ std::string_view name_of(WarningCode code) {
                                                            "data_dependent",
                                                            "not_decoding",
                                                            "dump_failed",
-                                                           "unsettled_budget"});
-  static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kUnsettledBudget) + 1);
+                                                           "unsettled_budget",
+                                                           "slow_build"});
+  static_assert(kNames.size() == static_cast<std::size_t>(WarningCode::kSlowBuild) + 1);
   return kNames.at(static_cast<std::size_t>(code));
 }
 

@@ -36,6 +36,7 @@ enum class WarningCode : std::uint8_t {
   kNotDecoding,
   kDumpFailed,
   kUnsettledBudget,
+  kSlowBuild,
 };
 
 // The code's name in a result document.

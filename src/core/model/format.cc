@@ -5,8 +5,14 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/decoder_facts.h"
+#include "core/model/genai/decoder.h"
+#include "core/model/genai/reader.h"
+#include "core/model/gguf/decoder.h"
+#include "core/model/gguf/reader.h"
 #include "core/model/model.h"
 #include "core/model/onnx/cut.h"
+#include "core/model/onnx/decoder.h"
 #include "core/model/onnx/reader.h"
 #include "core/model/onnx/shape_inference.h"
 #include "core/model/openvino_ir/counterparts.h"
@@ -15,6 +21,7 @@
 #include "core/model/pte/reader.h"
 #include "core/model/tflite/cut.h"
 #include "core/model/tflite/from_circle.h"
+#include "core/model/tflite/decoder.h"
 #include "core/model/tflite/reader.h"
 #include "core/model/vmfb/reader.h"
 
@@ -131,6 +138,8 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kTfliteGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kTosa,
+        .describe_decoder = tflite::describe_decoder,
+        .only_generates = false,
     },
     {
         .format = ModelFormat::kOnnx,
@@ -147,6 +156,8 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kOnnxGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kOnnx,
+        .describe_decoder = onnx::describe_decoder,
+        .only_generates = false,
     },
     {
         .format = ModelFormat::kCircle,
@@ -162,6 +173,8 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kTfliteGraph,
         .rewrite = &kCircleAsTflite,
         .importer = MlirImporter::kTosa,
+        .describe_decoder = nullptr,
+        .only_generates = false,
     },
     {
         .format = ModelFormat::kVmfb,
@@ -177,6 +190,8 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kNoGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kNone,
+        .describe_decoder = nullptr,
+        .only_generates = false,
     },
     {
         .format = ModelFormat::kOrt,
@@ -192,6 +207,8 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kOrtGraph,
         .rewrite = &kOrtAsOnnx,
         .importer = MlirImporter::kOnnx,
+        .describe_decoder = nullptr,
+        .only_generates = false,
     },
     {
         .format = ModelFormat::kOpenvinoIr,
@@ -207,6 +224,8 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kIrGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kNone,
+        .describe_decoder = nullptr,
+        .only_generates = false,
     },
     {
         .format = ModelFormat::kPte,
@@ -222,6 +241,42 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kNoGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kNone,
+        .describe_decoder = nullptr,
+        .only_generates = false,
+    },
+    {
+        .format = ModelFormat::kGguf,
+        .name = "gguf",
+        .extension = ".gguf",
+        .description = "a GGUF file",
+        .matches = [](auto file) { return has_text_at(file, 0, "GGUF"); },
+        .has_magic = true,
+        .read = gguf::read,
+        .is_zip = false,
+        .weight_files = WeightFiles::kNamed,
+        .holds_machine_code = false,
+        .graph = kNoGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kNone,
+        .describe_decoder = gguf::describe_decoder,
+        .only_generates = true,
+    },
+    {
+        .format = ModelFormat::kGenai,
+        .name = "genai",
+        .extension = "",
+        .description = "a model for ONNX Runtime GenAI",
+        .matches = genai::matches,
+        .has_magic = true,
+        .read = genai::read,
+        .is_zip = false,
+        .weight_files = WeightFiles::kNamed,
+        .holds_machine_code = false,
+        .graph = kNoGraph,
+        .rewrite = nullptr,
+        .importer = MlirImporter::kNone,
+        .describe_decoder = genai::describe_decoder,
+        .only_generates = true,
     },
 });
 
@@ -260,7 +315,6 @@ constexpr auto kImpostors = std::to_array<Impostor>({
     {0, "PK\x03\x04", "a zip archive (as PyTorch and Keras files are)", kExport},
     {0, "\x1f\x8b", "a gzip file", kUnpack},
     {0, "\x89HDF", "an HDF5 file", kExport},
-    {0, "GGUF", "a GGUF file", kExport},
     {0, "\x93NUMPY", "a NumPy array", "name the model first, and give arrays with --input"},
     {0, "<!DOCTYPE", "a web page", kDownload},
     {0, "<!doctype", "a web page", kDownload},
@@ -288,8 +342,9 @@ const FormatTraits& traits_named(std::string_view name) {
 }
 
 const FormatTraits* format_with_extension(std::string_view extension) {
-  return first_format_where(
-      [&](const FormatTraits& traits) { return traits.extension == extension; });
+  return first_format_where([&](const FormatTraits& traits) {
+    return !extension.empty() && traits.extension == extension;
+  });
 }
 
 const FormatTraits* format_by_magic(std::span<const std::byte> bytes) {
@@ -299,7 +354,9 @@ const FormatTraits* format_by_magic(std::span<const std::byte> bytes) {
 
 std::string list_model_extensions() {
   std::vector<std::string> extensions;
-  for (const FormatTraits& traits : kFormats) extensions.emplace_back(traits.extension);
+  for (const FormatTraits& traits : kFormats) {
+    if (!traits.only_generates) extensions.emplace_back(traits.extension);
+  }
   return join(extensions);
 }
 

@@ -14,6 +14,7 @@
 namespace nnlap {
 
 class MappedFile;
+struct DecoderFacts;
 struct Model;
 struct Segment;
 struct Signature;
@@ -27,6 +28,8 @@ enum class ModelFormat : std::uint8_t {
   kOrt,
   kOpenvinoIr,
   kPte,
+  kGguf,
+  kGenai,
   kCount
 };
 
@@ -78,7 +81,7 @@ enum class MlirImporter : std::uint8_t { kNone, kOnnx, kTosa };
 struct FormatTraits {
   ModelFormat format;
   std::string_view name;         // In results, plans and the manifest of engines.
-  std::string_view extension;    // With its dot.
+  std::string_view extension;    // With its dot. Empty for a folder.
   std::string_view description;  // As in "this file is ...".
 
   bool (*matches)(std::span<const std::byte> file);
@@ -92,6 +95,10 @@ struct FormatTraits {
   GraphTraits graph;
   const Rewrite* rewrite;  // May be null.
   MlirImporter importer;
+
+  // Null if nnlap cannot generate from this format. Refuses a model that is no decoder.
+  DecoderFacts (*describe_decoder)(const Model& model);
+  bool only_generates;  // Its engine takes tokens and no tensors.
 };
 
 std::span<const FormatTraits> all_formats();
@@ -110,7 +117,7 @@ inline std::string_view name_of(ModelFormat format) { return traits_of(format).n
 inline bool has_graph(ModelFormat format) { return traits_of(format).graph.present; }
 inline bool can_be_cut(ModelFormat format) { return traits_of(format).graph.write_cut != nullptr; }
 
-// ".tflite, .onnx, ...", for help and hints.
+// ".tflite, .onnx, ...", for help and hints: the formats that take tensors.
 std::string list_model_extensions();
 
 // Tells the format from the contents, never from the file's name. For anything else, the error

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/plan/backend_spec.h"
+#include "core/plan/generation.h"
 #include "core/system/adapters.h"
 #include "core/system/cpu_set.h"
 #include "core/tensor/element_type.h"
@@ -77,6 +78,7 @@ struct EffectiveSettings {
   bool loads_in_prepare = false;  // The engine has no step that only loads.
   std::map<std::string, std::string> details;
   std::map<std::string, std::string> native;  // What the engine was told, in its own words.
+  std::optional<DecoderSettings> decoder;
 
   // A plan's segments. The fields below are set only in a segment's settings.
   std::vector<EffectiveSettings> segments;

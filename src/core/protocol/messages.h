@@ -192,6 +192,7 @@ struct Open {
   Plan plan;
   InputShapes shapes;
   int streams = 1;  // Sessions of the plan, which warm up and are timed side by side.
+  std::optional<GenerationPlan> generation;  // For one stream of one segment.
 };
 
 // A tensor for each input.
@@ -246,6 +247,9 @@ struct Block {
   std::vector<SegmentSpan> segments;   // Run after run, each from the start of its run.
   std::vector<std::uint32_t> samples;  // Each run's, or its step in a sequence; unless all are one.
   Nanoseconds reading = 0;  // Spent on reading samples between runs, and left out of `throughput`.
+  // Of generations, step after step and run after run: the engine's time, and that of choosing.
+  std::vector<Nanoseconds> steps;
+  std::vector<Nanoseconds> sampling;
 };
 
 // A place in an endless order of the samples, which holds each once before it repeats. Workers
@@ -310,6 +314,44 @@ struct RunOnce {
   Sample inputs;
 };
 
+// The next three are for a worker that generates, and are not timed as runs.
+
+// Forces tokens on the decoder, as GenerationSession::score describes. The one output has the rows.
+struct Score {
+  using Reply = Outputs;
+  std::int64_t kept = 0;
+  std::vector<TokenId> tokens;
+  std::int64_t at_once = 1;
+};
+
+struct Tokenized {
+  std::vector<TokenId> tokens;
+  Nanoseconds time = 0;
+};
+struct Tokenize {
+  using Reply = Tokenized;
+  std::string text;
+};
+
+struct Detokenized {
+  std::string text;  // It may begin or end within a character.
+};
+struct Detokenize {
+  using Reply = Detokenized;
+  std::vector<TokenId> tokens;
+};
+
+struct Bandwidth {
+  double bytes_per_second = 0;
+};
+
+// Of main memory, for reading. The worker is pinned as a session's on this backend would be.
+struct MeasureBandwidth {
+  using Reply = Bandwidth;
+  BackendSpec backend;
+  std::uint64_t bytes = 0;
+};
+
 // Prints `text`, and returns it as one u8 tensor, by the roads that an engine's log and outputs
 // take.
 struct Echo {
@@ -333,7 +375,8 @@ using Message =
                  Temperature, FindMissing, Missing, AdoptFile, PutFile, GetFile, FileFollows,
                  Execute, Printed, Exited, SurveyAccelerators, AcceleratorSurvey, AskForTurn, Turn,
                  RunOnce, SurveySensors, SensorSurvey, TryCpus, CpusTried, Echo, SurveyClock,
-                 ClockSurvey>;
+                 ClockSurvey, Score, Tokenize, Tokenized, Detokenize, Detokenized, MeasureBandwidth,
+                 Bandwidth>;
 
 // The version, and a hash of this protocol's source.
 std::string fingerprint();

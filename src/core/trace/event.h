@@ -23,6 +23,9 @@ enum class Mark : std::uint8_t {
   // Within the latest stage.
   kRun,
   kLeadIn,
+  // Within a run that is a generation.
+  kPrefill,
+  kDecode,
   // On a plan's lanes.
   kTransfer,
   kSegment,

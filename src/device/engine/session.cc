@@ -5,6 +5,7 @@
 #include "core/base/folders.h"
 #include "core/base/text.h"
 #include "core/cutting/sub_model.h"
+#include "device/engine/decoder.h"
 
 namespace nnlap {
 
@@ -17,6 +18,11 @@ std::unique_ptr<Session> Engine::load_cut(const Segment& segment, const Model& m
   if (!(std::ofstream(in_file.path) << standalone_file(model, segment) << std::flush))
     throw errno_error(Fault::kEngine, "cannot write " + in_file.path);
   return load(in_file);
+}
+
+std::unique_ptr<Decoder> Engine::load_decoder(const Segment& segment, const Model& /*model*/) {
+  throw usage_error("{} cannot generate from a model in {} format", segment.backend.name(),
+                    segment.format);
 }
 
 void require_work_taken(const Delegation& delegation) {

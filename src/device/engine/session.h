@@ -13,6 +13,7 @@
 // implements both classes in a subfolder, and has an entry in manifest.json.
 namespace nnlap {
 
+class Decoder;
 struct Model;
 
 // The parts of an accelerator's latest run, to be repeated one at a time. Only a download is sure
@@ -50,6 +51,9 @@ class Session {
   virtual bool bind_input(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
   virtual bool bind_output(std::size_t /*index*/, std::span<std::byte> /*memory*/) { return false; }
 
+  // Called before each run, and not timed. A generation takes its tokens out of the cache here.
+  virtual void rewind() {}
+
   // Returns when the outputs are ready in ordinary memory, so on an accelerator a run uploads and
   // downloads too. This call is what gets timed, so once shapes have settled it does nothing but
   // call the engine.
@@ -75,6 +79,9 @@ class Session {
   virtual void time_segments(bool /*on*/) {}
   virtual std::span<const SegmentSpan> segment_spans() { return {}; }
 
+  // Of the latest run, if that was a generation.
+  virtual std::span<const StepSpan> steps() { return {}; }
+
   // By segment, null where a run has no parts. Call after a run; they are valid until the next.
   virtual std::vector<Legs*> legs() { return {nullptr}; }
 };
@@ -96,6 +103,10 @@ class Engine {
 
   // For a segment with a cut. By default the cut passes through a temporary file.
   virtual std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model);
+
+  // For a segment whose file is a language model. `model` is that file, and does not outlive the
+  // call. By default the engine refuses.
+  virtual std::unique_ptr<Decoder> load_decoder(const Segment& segment, const Model& model);
 };
 
 // Throws if the accelerator took no work, so that the CPU's time never stands under its name.

@@ -1,6 +1,7 @@
 #include "device/executor/plan_engines.h"
 
 #include "core/model/read.h"
+#include "device/engine/decoder.h"
 #include "device/engine/table.h"
 #include "device/executor/plan_session.h"
 
@@ -46,6 +47,11 @@ std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
       plan_.wiring.outputs == straight.outputs)
     return std::move(sessions.front());
   return make_plan_session(plan_, std::move(sessions), cpus);
+}
+
+std::unique_ptr<Decoder> PlanEngines::load_decoder(const Model& model) const {
+  const Segment& segment = plan_.segments.front();
+  return find(segment.backend)->load_decoder(segment, model);
 }
 
 Engine* PlanEngines::find(const BackendSpec& spec) const {

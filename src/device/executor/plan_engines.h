@@ -22,6 +22,9 @@ class PlanEngines {
   // out `cpus` among its lanes.
   std::unique_ptr<Session> load(const CpuSet& cpus) const;
 
+  // For a plan of one segment, whose file is `model`.
+  std::unique_ptr<Decoder> load_decoder(const Model& model) const;
+
  private:
   Engine* find(const BackendSpec& spec) const;
 

@@ -1,5 +1,7 @@
 #include "device/runner/loop.h"
 
+#include <utility>
+
 #include "core/system/core_probe.h"
 
 namespace nnlap {
@@ -13,6 +15,15 @@ void record_segments(Stream& stream, Nanoseconds run_start, bool keep, protocol:
     stream.trace->record({Mark::kSegment, stream.index, start, end - start, track, segment++});
     if (keep)
       block.segments.push_back({ready - run_start, start - run_start, end - run_start, lane});
+  }
+}
+
+void record_steps(Stream& stream, protocol::Block& block) {
+  Mark mark = Mark::kPrefill;
+  for (const auto& [start, scored, chosen] : stream.session->steps()) {
+    stream.trace->record({std::exchange(mark, Mark::kDecode), stream.index, start, scored - start});
+    block.steps.push_back(scored - start);
+    block.sampling.push_back(chosen - scored);
   }
 }
 
@@ -31,6 +42,7 @@ class KeptCpus {
 };
 
 void lead_in(Stream& stream) {
+  stream.session->rewind();
   if (stream.pacer.is_on()) stream.pacer.wait();
   const Nanoseconds start = now();
   stream.session->run();
@@ -64,6 +76,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   Nanoseconds running = 0;
   do {
     const std::size_t sample = stream.inputs.advance();
+    session.rewind();
     const Nanoseconds due = paced ? pacer.wait() : 0;
     const Nanoseconds start = now();
     session.run();
@@ -75,6 +88,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
     if (names_samples) block.samples.push_back(static_cast<std::uint32_t>(sample));
     stream.trace->record({Mark::kRun, stream.index, start, time});
     if (times_segments) record_segments(stream, start, request.time_segments, block);
+    record_steps(stream, block);
     if (paced) pacer.run_ended(block.end);
     if (request.pace.period > 0) {
       block.lateness.push_back(start - due);

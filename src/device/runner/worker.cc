@@ -7,9 +7,12 @@
 #include <cstdio>
 
 #include "core/base/file.h"
+#include "core/model/read.h"
 #include "core/protocol/frame.h"
+#include "core/system/bandwidth.h"
 #include "core/system/cpu_set.h"
 #include "device/engine/table.h"
+#include "device/executor/generation_session.h"
 #include "device/executor/plan_engines.h"
 #include "device/runner/cpu_hold.h"
 #include "device/runner/full_disk.h"
@@ -63,6 +66,13 @@ class Worker {
     return echo(request.text, outputs_.emplace("nnlap-outputs"));
   }
 
+  Bandwidth handle(const MeasureBandwidth& request) const {
+    const std::string& cpus = request.backend.cpus;
+    if (!cpus.empty() || is_pinned_)
+      pin_to(cpus.empty() ? cpus_ : select_cpus(cpus, clusters_of(cpus_)));
+    return {measure_read_bandwidth(request.backend.thread_count(), request.bytes)};
+  }
+
   Opened handle(const Open& request) {
     const std::string& cpus = request.plan.segments.front().backend.cpus;
     if (!cpus.empty() && std::ranges::all_of(request.plan.segments, [&](const Segment& segment) {
@@ -82,17 +92,32 @@ class Worker {
     opened.engine_load = measure_phase(
         Mark::kEngineLoad, [&] { engines_ = std::make_unique<PlanEngines>(request.plan); });
 
-    opened.load = measure_phase(Mark::kLoad, [&] {
-      for (int i = 0; i < request.streams; ++i)
-        sessions_.push_back(engines_->load(share_of(cpus_, i, request.streams)));
-    });
+    opened.load = request.generation ? load_decoder(request) : load_sessions(request.streams);
     opened.prepare = measure_phase(Mark::kPrepare, [&] {
       for (const auto& session : sessions_) session->prepare(request.shapes);
     });
     // Only now, since asking for an adapter's name starts its driver.
     opened.engines = engines_->identities();
-    output_count_ = request.plan.wiring.outputs.size();
+    output_count_ = request.generation ? 1 : request.plan.wiring.outputs.size();
     return opened;
+  }
+
+  Phase load_sessions(int streams) {
+    return measure_phase(Mark::kLoad, [&] {
+      for (int i = 0; i < streams; ++i)
+        sessions_.push_back(engines_->load(share_of(cpus_, i, streams)));
+    });
+  }
+
+  Phase load_decoder(const Open& request) {
+    // nnlap's own reading of the file is no part of the engine's time.
+    const Model model = read_model(request.plan.segments.front().path);
+    return measure_phase(Mark::kLoad, [&] {
+      auto session =
+          std::make_unique<GenerationSession>(engines_->load_decoder(model), *request.generation);
+      generation_ = session.get();
+      sessions_.push_back(std::move(session));
+    });
   }
 
   Phase handle(const SetInputs& request) {
@@ -206,6 +231,27 @@ class Worker {
     return handle(FetchOutputs{});
   }
 
+  GenerationSession& generation() const {
+    if (generation_ == nullptr) throw engine_error("this worker has no language model");
+    return *generation_;
+  }
+
+  Outputs handle(const Score& request) {
+    const StageScope scope(*trace_, Mark::kCheck);
+    const Tensor rows = generation().score(request.kept, request.tokens, request.at_once);
+    return {{share_tensor(rows.view(), outputs_.emplace("nnlap-outputs"))}};
+  }
+
+  Tokenized handle(const Tokenize& request) const {
+    Tokenized reply;
+    reply.time = time_of([&] { reply.tokens = generation().decoder().tokenize(request.text); });
+    return reply;
+  }
+
+  Detokenized handle(const Detokenize& request) const {
+    return {generation().decoder().detokenize(request.tokens)};
+  }
+
   State handle(const FetchState& /*request*/) {
     return {read_memory_use(), read_cpu_activity(cpus_), sessions_.front()->settings()};
   }
@@ -250,6 +296,7 @@ class Worker {
   bool was_paced_ = false;  // In the last block.
   std::unique_ptr<PlanEngines> engines_;
   std::vector<std::unique_ptr<Session>> sessions_;
+  GenerationSession* generation_ = nullptr;  // The one session, if it generates.
   std::vector<Stream> streams_;
   std::optional<ConcurrentStreams> concurrent_;
   std::vector<ProfiledRun> profiled_runs_;

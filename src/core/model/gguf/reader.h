@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/model/model.h"
+
+namespace nnlap::gguf {
+
+Model read(const MappedFile& file);
+
+}  // namespace nnlap::gguf
