@@ -11,9 +11,9 @@ namespace {
 
 Timing timing_of(const Series& series, const Candidate& candidate, bool may_set_aside) {
   const Scenario& scenario = candidate.scenario;
-  Timing timing = summarize_blocks(series.blocks,
-                                   {may_set_aside, scenario.cold_start ? 0 : candidate.order.steps,
-                                    candidate.setup->inputs.grows});
+  Timing timing = summarize_blocks(
+      series.blocks,
+      {may_set_aside, scenario.cold_start ? 0 : candidate.order.steps, candidate.order.grows});
   timing.warmup_runs = series.warmup_runs;
   timing.stop_reason = *series.stop_reason;
   timing.shuffled = candidate.order.shuffle_seed.has_value();
@@ -108,9 +108,10 @@ Result make_result(Measurement measurement, bool interrupted) {
   }
   result.phases = all_phases(measurement);
   if (const SessionRecord* session = series.latest_session()) {
-    result.runner_share = {
-        session->opened.runner_memory,
-        measurement.setup->shared_inputs.bytes() * description.scenario.streams.value_or(1) / 1024};
+    const std::int64_t inputs =
+        measurement.setup == nullptr ? 0 : measurement.setup->shared_inputs.bytes();
+    result.runner_share = {session->opened.runner_memory,
+                           inputs * description.scenario.streams.value_or(1) / 1024};
   }
   if (series.accelerators) result.gpu_memory_kb = series.accelerators->memory_kb;
   result.timing = std::move(measurement.timing);

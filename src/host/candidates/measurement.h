@@ -12,7 +12,7 @@ namespace nnlap {
 // describes it, the sampler times it, and the check judges it. make_result() then joins the parts.
 struct Measurement {
   Description description;
-  const Setup* setup = nullptr;        // Once its inputs are made.
+  const Setup* setup = nullptr;        // Once its inputs are made; never for a generation.
   std::optional<Candidate> candidate;  // Once its plan is made.
   Series series;
   std::optional<Timing> timing;

@@ -3,7 +3,6 @@
 #include "core/base/interrupt.h"
 #include "host/measure/diagnosis.h"
 #include "host/measure/until_steady.h"
-#include "host/workload/setup.h"
 
 namespace nnlap {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 Samples sample_for(const Measurement& first, const RunRequest& request,
                    std::span<const Candidate> candidates, StopRule& rule,
                    const Inspection& inspect) {
-  RunnerTestbed testbed(*first.setup->runner);
+  RunnerTestbed testbed(*first.candidate->runner);
   SamplerSettings settings = sampler_settings(request, testbed.device());
   settings.cooling.on &= !first.notices.has(WarningCode::kHot);  // One vain wait is enough.
   return Sampler(testbed, system_clock(), *request.observer, settings)

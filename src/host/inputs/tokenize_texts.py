@@ -1,14 +1,18 @@
-"""Turns texts into token ids, for tokenizer.cc.
+"""Turns texts into token ids and back, for tokenizer.cc.
 
 Arguments: tokenizer.json, a file of UTF-8 texts that each end in a NUL, the file to write, and
 the most tokens of a text, or 0 for the limit that the tokenizer's files state.
 
 What it writes is native 32-bit integers: that limit, the id and the type of padding, and whether
-padding goes first; then for each text its length, whether it was cut, its ids and their types.
+padding goes first; then for each text its length, whether it was cut, the microseconds that it
+took, its ids and their types.
+
+With `decode` as the last argument, it reads such integers as ids, and writes their text.
 """
 
 import json
 import sys
+import time
 from array import array
 from pathlib import Path
 from typing import Any
@@ -56,13 +60,25 @@ def encode_all(file: Path, texts: Path, written: Path, most_tokens: int) -> None
         header = [limit, padding.pad_id, padding.pad_type_id, padding.direction == "left"]
         output.write(array("i", header))
         for text in texts.read_bytes().decode().split("\0")[:-1]:
+            start = time.perf_counter_ns()
             tokens = compiled.encode(text, padding=None, truncation=None)
+            took = (time.perf_counter_ns() - start) // 1000
             is_cut = len(tokens) > limit
             if is_cut:
                 cut = Truncation(max_length=limit, direction=side)
                 tokens = compiled.encode(text, padding=None, truncation=cut)
-            output.write(array("i", [len(tokens), is_cut, *tokens.ids, *tokens.type_ids]))
+            output.write(array("i", [len(tokens), is_cut, took, *tokens.ids, *tokens.type_ids]))
+
+
+def decode(file: Path, ids: Path, written: Path) -> None:
+    compiled = Tokenizer.from_file(file).compile()
+    text = compiled.decode(array("i", ids.read_bytes()).tolist(), skip_special_tokens=False)
+    written.write_bytes(text.encode())
 
 
 if __name__ == "__main__":
-    encode_all(Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3]), int(sys.argv[4]))
+    files = Path(sys.argv[1]), Path(sys.argv[2]), Path(sys.argv[3])
+    if sys.argv[4] == "decode":
+        decode(*files)
+    else:
+        encode_all(*files, int(sys.argv[4]))

@@ -17,7 +17,7 @@ constexpr std::string_view kTokenizeScript =
     ;
 
 constexpr std::size_t kHeaderWords = 4;
-constexpr std::size_t kWordsBeforeIds = 2;
+constexpr std::size_t kWordsBeforeIds = 3;
 
 fs::path python_with_tokenizers() {
   const auto package = find_in_packages("tokenizers/__init__.py");
@@ -29,24 +29,28 @@ fs::path python_with_tokenizers() {
       .with_hint("`pip install 'nnlap[text]'` in nnlap's environment, or give token ids");
 }
 
-MappedFile run_tokenizer(const fs::path& tokenizer, std::span<const std::string_view> texts,
-                         std::int64_t most_tokens) {
+// `task` is the script's last argument.
+MappedFile run_tokenizer(const fs::path& tokenizer, std::string_view input,
+                         const std::string& task) {
   const fs::path python = python_with_tokenizers();
   TemporaryFolder scratch;
-  const fs::path joined_file = scratch.path() / "texts";
-  const fs::path tokens_file = scratch.path() / "tokens";
-  std::string joined;
-  for (const std::string_view text : texts) joined.append(text).push_back('\0');
-  replace_file(joined_file, joined);
-  const CommandResult result =
-      run_command({python, "-I", "-c", std::string(kTokenizeScript), tokenizer, joined_file,
-                   tokens_file, std::to_string(most_tokens)},
-                  {{"HF_HUB_OFFLINE", "1"}, {"HF_HUB_DISABLE_TELEMETRY", "1"}});
-  if (result.succeeded()) return MappedFile(tokens_file);
+  const fs::path input_file = scratch.path() / "input";
+  const fs::path output_file = scratch.path() / "output";
+  replace_file(input_file, input);
+  const CommandResult result = run_command(
+      {python, "-I", "-c", std::string(kTokenizeScript), tokenizer, input_file, output_file, task},
+      {{"HF_HUB_OFFLINE", "1"}, {"HF_HUB_DISABLE_TELEMETRY", "1"}});
+  if (result.succeeded()) return MappedFile(output_file);
   const auto lines = tokens(result.output, "\n");  // Python puts the cause last.
   throw usage_error(
       "{} could not tokenise it: {}", tokenizer.string(),
       lines.empty() ? "Python " + result.status.describe() : std::string(lines.back()));
+}
+
+std::string joined(std::span<const std::string_view> texts) {
+  std::string all;
+  for (const std::string_view text : texts) all.append(text).push_back('\0');
+  return all;
 }
 
 }  // namespace
@@ -70,7 +74,7 @@ fs::path find_tokenizer(const fs::path& model) {
 
 TokenizedTexts::TokenizedTexts(const fs::path& tokenizer, std::span<const std::string_view> texts,
                                std::optional<std::int64_t> most_tokens)
-    : file_(run_tokenizer(tokenizer, texts, most_tokens.value_or(0))) {
+    : file_(run_tokenizer(tokenizer, joined(texts), std::to_string(most_tokens.value_or(0)))) {
   const std::span<const std::int32_t> all = words();
   std::size_t next = kHeaderWords;
   while (next + kWordsBeforeIds <= all.size()) {
@@ -87,12 +91,18 @@ TokenizedTexts::TokenizedTexts(const fs::path& tokenizer, std::span<const std::s
 Tokens TokenizedTexts::at(std::size_t text) const {
   const std::span<const std::int32_t> record = words().subspan(starts_[text]);
   const auto count = static_cast<std::size_t>(record.front());
-  return {record.subspan(kWordsBeforeIds, count), record.subspan(kWordsBeforeIds + count, count)};
+  return {record.subspan(kWordsBeforeIds, count), record.subspan(kWordsBeforeIds + count, count),
+          record[2] * (kMillisecond / 1000)};
 }
 
 std::span<const std::int32_t> TokenizedTexts::words() const {
   const std::span<const std::byte> bytes = file_.bytes();
   return {reinterpret_cast<const std::int32_t*>(bytes.data()), bytes.size() / sizeof(std::int32_t)};
+}
+
+std::string detokenize(const fs::path& tokenizer, std::span<const std::int32_t> ids) {
+  return std::string(
+      as_text(run_tokenizer(tokenizer, as_text(std::as_bytes(ids)), "decode").bytes()));
 }
 
 }  // namespace nnlap

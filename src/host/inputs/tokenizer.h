@@ -4,9 +4,11 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/base/clock.h"
 #include "core/base/mapped_file.h"
 
 // Turns text into a model's tokens, with Hugging Face's `tokenizers` package in a child process.
@@ -20,6 +22,7 @@ std::filesystem::path find_tokenizer(const std::filesystem::path& model);
 struct Tokens {
   std::span<const std::int32_t> ids;
   std::span<const std::int32_t> types;
+  Nanoseconds time = 0;  // That the tokenizer took, to the microsecond.
 };
 
 struct TokenPadding {
@@ -51,5 +54,8 @@ class TokenizedTexts {
   std::int64_t limit_ = 0;
   std::int64_t cut_texts_ = 0;
 };
+
+// With the names of special tokens.
+std::string detokenize(const std::filesystem::path& tokenizer, std::span<const std::int32_t> ids);
 
 }  // namespace nnlap

@@ -72,7 +72,7 @@ BackendRecord backend_record(const Description& description, const Setup* setup,
   if (session == nullptr) return backend;
 
   const EffectiveSettings& settings = backend.settings.emplace(session->settings);
-  backend.precision = precision_of(*setup, settings);
+  if (setup != nullptr) backend.precision = precision_of(*setup, settings);
   if (backend.plan) {
     add_segment_settings(*setup, backend, notices);
   } else {

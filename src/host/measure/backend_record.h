@@ -7,8 +7,8 @@
 // What a candidate's workers told of themselves. Pure functions.
 namespace nnlap {
 
-// The engines, their settings and their precision, with any warning about those. `setup` may be
-// null if the series has no session.
+// The engines, their settings and their precision, with any warning about those. Without `setup`,
+// the precision is left empty.
 BackendRecord backend_record(const Description& description, const Setup* setup,
                              const Series& series, Notices& notices);
 

@@ -11,11 +11,15 @@ Candidate make_candidate(const Setup& setup, std::string label, Plan plan, const
   const bool shuffles =
       inputs.given_samples > 1 && inputs.feeds.empty() && !setup.behaviour.stateful;
   return {.label = std::move(label),
-          .setup = &setup,
+          .runner = setup.runner,
+          .open =
+              [&setup](const Candidate& self) {
+                return setup.open(self.plan, self.label, self.streams());
+              },
           .plan = std::move(plan),
           .scenario = scenario,
           .order = {inputs.feeds.empty() ? inputs.samples.size() : 1, inputs.steps,
-                    shuffles ? std::optional(seed) : std::nullopt},
+                    shuffles ? std::optional(seed) : std::nullopt, inputs.grows},
           .float_type = setup.behaviour.float_type};
 }
 

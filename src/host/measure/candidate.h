@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,8 @@
 
 namespace nnlap {
 
+class LiveSession;
+class Runner;
 struct Setup;
 
 // How runs go through a candidate's input samples.
@@ -17,6 +20,7 @@ struct InputOrder {
   std::size_t samples = 1;  // That the runs should reach. Steps of a sequence do not count.
   std::int64_t steps = 0;   // Of a fed sequence.
   std::optional<std::uint64_t> shuffle_seed;
+  bool grows = false;  // Each step has larger inputs than the last.
 
   protocol::Draw draw_from(std::uint64_t position) const { return {shuffle_seed, position}; }
 };
@@ -25,7 +29,9 @@ struct InputOrder {
 // never changes one.
 struct Candidate {
   std::string label;
-  const Setup* setup = nullptr;  // Only a testbed looks into it.
+  // Only a testbed uses these two. `open` starts the plan in a fresh worker, with its inputs.
+  Runner* runner = nullptr;
+  std::function<LiveSession(const Candidate&)> open;
   Plan plan;
   Scenario scenario;
   InputOrder order;

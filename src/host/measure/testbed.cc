@@ -1,7 +1,5 @@
 #include "host/measure/testbed.h"
 
-#include "host/workload/setup.h"
-
 namespace nnlap {
 namespace {
 
@@ -18,9 +16,7 @@ Clock& system_clock() {
   return clock;
 }
 
-LiveSession RunnerTestbed::open(const Candidate& candidate) {
-  return candidate.setup->open(candidate.plan, candidate.label, candidate.streams());
-}
+LiveSession RunnerTestbed::open(const Candidate& candidate) { return candidate.open(candidate); }
 
 std::optional<double> RunnerTestbed::read_celsius() {
   return runner_->ask(protocol::ReadTemperature{}).celsius;

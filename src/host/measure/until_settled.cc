@@ -110,7 +110,7 @@ std::vector<Leaver> UntilSettled::leavers(const Samples& samples) const {
   });
   std::vector<Leaver> leaving;
   for (const auto& [index, estimate] : others) {
-    if (index == runner_up->first) continue;
+    if (index == runner_up->first || samples.series[index].runs < request_.least_runs) continue;
     if (is_hopeless(samples.series[index], samples.series[*leader], estimate)) {
       leaving.push_back({index, StopReason::kDropped});
     } else if (!request_.time && estimate.verdict() == Verdict::kSlower &&

@@ -56,7 +56,8 @@ std::optional<StopReason> UntilSteady::ends_sampling(const Samples& /*samples*/)
 std::optional<StopReason> UntilSteady::limit_reached(std::int64_t runs, Nanoseconds elapsed) const {
   if (request_.runs && runs >= *request_.runs) return StopReason::kRuns;
   if (request_.time && elapsed >= *request_.time) return StopReason::kTime;
-  if (is_automatic() && (elapsed >= kMostTime || runs >= kMostRuns)) return StopReason::kLimit;
+  if (is_automatic() && runs >= request_.least_runs && (elapsed >= kMostTime || runs >= kMostRuns))
+    return StopReason::kLimit;
   if (!request_.runs && runs >= kMostRunsByTime) return StopReason::kLimit;
   return std::nullopt;
 }

@@ -40,6 +40,7 @@ struct TimingRequest {
   std::optional<std::int64_t> warmup;
   std::optional<Nanoseconds> time;
   std::optional<Nanoseconds> warmup_time;
+  std::int64_t least_runs = 1;  // Made even past the usual time limit, and even by a loser.
   std::function<bool(Nanoseconds)> is_last;  // Sees each timed run in turn. A few more may follow.
 };
 

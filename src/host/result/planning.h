@@ -14,6 +14,9 @@ struct Comparison {
   std::size_t b = 0;
   RatioEstimate estimate;                  // With no rounds if the two were timed apart.
   std::optional<RatioEstimate> by_median;  // Only where `estimate` is that of the means.
+  // Of generations: the ratios of the time in each part.
+  std::optional<RatioEstimate> prefill;
+  std::optional<RatioEstimate> decode;
 };
 
 // What `nnlap plan` adds to a comparison. Times are in nanoseconds; indices are of the results.

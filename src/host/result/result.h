@@ -20,6 +20,7 @@
 #include "core/tensor/shape.h"
 #include "host/result/accuracy.h"
 #include "host/result/fingerprint.h"
+#include "host/result/generation.h"
 #include "host/result/plan_record.h"
 #include "host/result/profile.h"
 #include "host/result/scenario.h"
@@ -187,6 +188,7 @@ struct Result {
   std::optional<Expectation> expectation;
   std::optional<Divergence> divergence;
   std::optional<Profile> profile;
+  std::optional<Generation> generation;
   std::optional<Drawing> drawing;
   Notices notices;
   Verbatim verbatim;

@@ -26,6 +26,10 @@ Tensors LiveSession::outputs_after(const protocol::RunBlock& block) {
 
 Tensors LiveSession::outputs() { return hold(ask(protocol::FetchOutputs{})); }
 
+HeldTensor LiveSession::score(protocol::Score request) {
+  return hold(ask(std::move(request))).at(0);
+}
+
 Tensors LiveSession::outputs_for(const Tensors& inputs) {
   MemoryFile spill("nnlap-inputs");
   protocol::RunOnce request;

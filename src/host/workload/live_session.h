@@ -43,6 +43,15 @@ class LiveSession {
   // Runs once, untimed, on other inputs, and leaves that walk where it was.
   Tensors outputs_for(const Tensors& inputs);
 
+  // For a session that generates.
+  HeldTensor score(protocol::Score request);
+  protocol::Tokenized tokenize(std::string text) {
+    return ask(protocol::Tokenize{std::move(text)});
+  }
+  std::string detokenize(std::vector<TokenId> tokens) {
+    return ask(protocol::Detokenize{std::move(tokens)}).text;
+  }
+
  private:
   template <typename Request>
   Request::Reply ask(Request request) {

@@ -48,6 +48,11 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
       interface_(interface_of(workload_)) {
   report_compilation(workload_.compilation);
   for (const Part& part : workload_.parts) {
+    if (const FormatTraits& traits = traits_of(part.model.format); traits.only_generates) {
+      throw usage_error("{}: this is {}, whose engine takes tokens and no tensors", workload_.path,
+                        traits.description)
+          .with_hint("`nnlap generate` measures it");
+    }
     if (std::ranges::any_of(part.model.values, &Value::variable))
       set_compiled_model_refusal(kVariableTensors);
   }

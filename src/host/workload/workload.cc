@@ -7,6 +7,7 @@
 #include "core/base/file.h"
 #include "core/base/hash.h"
 #include "core/base/text.h"
+#include "core/model/genai/reader.h"
 #include "core/model/read.h"
 #include "host/archive/zip.h"
 
@@ -14,6 +15,13 @@ namespace nnlap {
 namespace {
 
 namespace fs = std::filesystem;
+
+// A folder for ONNX Runtime GenAI is read through its configuration.
+std::string model_file_in(const std::string& path) {
+  std::error_code absent;
+  const fs::path config = fs::path(path) / genai::kConfigName;
+  return is_regular_file(config, absent) ? config.string() : path;
+}
 
 Part read_part(const std::string& path, const std::string& signature) {
   Part part{read_model(path), {}};
@@ -145,6 +153,7 @@ std::string Workload::hash() const {
 Workload open_workload(const std::string& path, const std::string& signature,
                        const CompileTarget& target) {
   Workload workload{.path = path};
+  const std::string file = model_file_in(path);
   const std::string extension = extension_of(path);
   if (extension == ".mlir" || extension == ".mlirbc") {
     workload.format = "mlir";
@@ -153,10 +162,10 @@ Workload open_workload(const std::string& path, const std::string& signature,
       workload.parts.push_back({module, module.signature(signature)});
     });
   } else if (const auto root =
-                 in_context(path, [&] { return find_package(path, *workload.scratch); })) {
+                 in_context(path, [&] { return find_package(file, *workload.scratch); })) {
     in_context(path, [&] { load_package(workload, *root, signature); });
   } else {
-    workload.format = name_of(workload.parts.emplace_back(read_part(path, signature)).model.format);
+    workload.format = name_of(workload.parts.emplace_back(read_part(file, signature)).model.format);
   }
   if (workload.wiring.outputs.empty()) {
     const Signature& only = workload.parts.front().signature;

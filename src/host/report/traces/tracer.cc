@@ -13,10 +13,26 @@ namespace {
 constexpr Nanoseconds kRounding = 2000;
 
 std::string_view name_of(Mark mark) {
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"engine_load", "load", "prepare", "inputs", "first_run", "warmup", "timed", "check",
-       "profile", "run", "lead-in run", "transfer", "segment", "RSS (kB)", "maxrss (kB)",
-       "minor faults", "CPU frequency (MHz)", "temperature (°C)"});
+  constexpr auto kNames = std::to_array<std::string_view>({"engine_load",
+                                                           "load",
+                                                           "prepare",
+                                                           "inputs",
+                                                           "first_run",
+                                                           "warmup",
+                                                           "timed",
+                                                           "check",
+                                                           "profile",
+                                                           "run",
+                                                           "lead-in run",
+                                                           "prefill",
+                                                           "decode",
+                                                           "transfer",
+                                                           "segment",
+                                                           "RSS (kB)",
+                                                           "maxrss (kB)",
+                                                           "minor faults",
+                                                           "CPU frequency (MHz)",
+                                                           "temperature (°C)"});
   static_assert(kNames.size() == static_cast<std::size_t>(Mark::kTemperature) + 1);
   return kNames.at(static_cast<std::size_t>(mark));
 }
