@@ -1,0 +1,1 @@
+"""A language model, and a writer for each format that `nnlap generate` takes."""
