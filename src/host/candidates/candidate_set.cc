@@ -1,11 +1,11 @@
 #include "host/candidates/candidate_set.h"
 
-#include <filesystem>
 #include <ranges>
 #include <set>
 
 #include "core/plan/litert_interpreter.h"
 #include "host/candidates/compared_models.h"
+#include "host/candidates/labels.h"
 #include "host/inputs/counterparts.h"
 #include "host/verify/expectation.h"
 #include "host/workload/backend_choice.h"
@@ -66,7 +66,9 @@ CandidateSet::CandidateSet(const ComparisonRequest& request, Purpose purpose)
     has_given |= !each.model.request().inputs.values.empty();
   }
   refuse_idle_options(request.common.outputs, has_expected, has_given);
-  give_labels();
+  std::vector<Description*> descriptions;
+  for (ComparedCandidate& each : candidates_) descriptions.push_back(&each.description);
+  tell_apart(descriptions);
   ComparedModel& source = source_of_inputs(models_);
   set_up(source, source);
   for (ComparedModel& model : models_) {
@@ -206,31 +208,6 @@ ComparedCandidate& CandidateSet::add_late(CandidateRequest request) {
   added.setup = &*first.setup;
   first.model.describe_inputs(first.setup->inputs, added.description);
   return added;
-}
-
-// A label has only what tells the candidates apart.
-void CandidateSet::give_labels() {
-  std::set<std::string> paths;
-  std::set<std::string> files;
-  std::set<std::string> backends;
-  const auto file_of = [](const Description& description) {
-    return std::filesystem::path(description.model.path).filename().string();
-  };
-  for (const ComparedCandidate& each : candidates_) {
-    paths.insert(each.description.model.path);
-    files.insert(file_of(each.description));
-    backends.insert(each.description.label);
-  }
-  const bool files_suffice = files.size() == paths.size() && !files.contains("");
-  std::map<std::string, int> uses;
-  for (ComparedCandidate& each : candidates_) {
-    std::string& label = each.description.label;
-    const std::string model =
-        files_suffice ? file_of(each.description) : each.description.model.path;
-    if (paths.size() > 1)
-      label = backends.size() > 1 ? fmt::format("{} on {}", model, label) : model;
-    if (const int use = ++uses[label]; use > 1) label += fmt::format(" ({})", use);
-  }
 }
 
 // Finding how fed inputs grow takes a run, which one backend may fail and the next make.

@@ -79,7 +79,6 @@ class CandidateSet {
   ComparedCandidate& add(ComparedModel& model, CandidateRequest request);
   void choose_for(ComparedCandidate& candidate);
   void drop_impossible_pairs();
-  void give_labels();
   void set_up(ComparedModel& model, const ComparedModel& source);
   std::optional<InputSet> own_inputs(ComparedModel& model, Notices& notices);
 

@@ -75,6 +75,48 @@ void race_starters(std::span<Measurement* const> field, const Starters& entered,
   if (samples.interrupted) throw Interrupted();
 }
 
+// What a comparison goes by: the time that each inference takes of the device.
+std::pair<double, std::optional<Interval>> cost_of(const Timing& timing) {
+  if (!timing.throughput) return {timing.summary.median, timing.median_interval};
+  const auto& [rate, interval] = *timing.throughput;
+  if (!interval) return {kSecond / rate, std::nullopt};
+  return {kSecond / rate, Interval{kSecond / interval->high, kSecond / interval->low}};
+}
+
+std::vector<Comparison> compare_unpaired(std::span<Measurement* const> field) {
+  const auto is_timed = [](const Measurement* each) { return each->timing && !each->error; };
+  const double risk = risk_for_each_comparison(std::ranges::count_if(field, is_timed));
+  std::vector<Comparison> comparisons;
+  for (std::size_t a = 0; a < field.size(); ++a) {
+    for (std::size_t b = a + 1; b < field.size(); ++b) {
+      if (!is_timed(field[a]) || !is_timed(field[b])) continue;
+      const auto [a_cost, a_interval] = cost_of(*field[a]->timing);
+      const auto [b_cost, b_interval] = cost_of(*field[b]->timing);
+      const auto median = estimate_unpaired_ratio(a_cost, a_interval, b_cost, b_interval, risk);
+      const auto mean =
+          uneven_mean_ratio(field[a]->timing->by_sample, field[b]->timing->by_sample, risk);
+      comparisons.push_back(
+          {a, b, mean.value_or(median), mean ? std::optional(median) : std::nullopt});
+    }
+  }
+  return comparisons;
+}
+
+// Under a sustained load each candidate must warm the device by its own runs, so the candidates
+// cannot take turns.
+void time_one_by_one(std::span<Measurement* const> field, const RunRequest& request,
+                     const Inspection& inspect) {
+  for (std::size_t i = 0; i < field.size(); ++i) {
+    if (field[i]->error) continue;
+    time_alone(*field[i], request, [&](LiveSession session) { inspect(i, std::move(session)); });
+    if (field.size() == 1) continue;
+    field[i]->notices.warn(
+        WarningCode::kUnpaired,
+        "sustained runs are made one after another, so the later ones start on a warmer device",
+        "compare again in the opposite order");
+  }
+}
+
 }  // namespace
 
 void time_alone(Measurement& measurement, const RunRequest& request,
@@ -107,6 +149,28 @@ void race(std::span<Measurement* const> field, const RunRequest& request, const 
 void race(std::span<Measurement* const> field, const RunRequest& request, StopRule& rule,
           std::vector<Comparison>& comparisons) {
   race_starters(field, Starters(field), request, rule, {}, comparisons);
+}
+
+void time_field(std::span<Measurement* const> field, const RunRequest& request,
+                const RaceLimits& limits, const Inspection& inspect,
+                std::vector<Comparison>& comparisons) {
+  if (field.size() > 1 && !request.scenario.sustained) {
+    race(field, request, limits, inspect, comparisons);
+    return;
+  }
+  try {
+    time_one_by_one(field, request, inspect);
+  } catch (const Interrupted&) {
+    comparisons = compare_unpaired(field);
+    throw;
+  }
+  comparisons = compare_unpaired(field);
+}
+
+void keep_timed(std::span<const Result> results, std::vector<Comparison>& comparisons) {
+  std::erase_if(comparisons, [&](const Comparison& pair) {
+    return !results[pair.a].timing || !results[pair.b].timing;
+  });
 }
 
 }  // namespace nnlap

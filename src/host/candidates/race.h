@@ -19,4 +19,12 @@ void race(std::span<Measurement* const> field, const RunRequest& request, const 
 void race(std::span<Measurement* const> field, const RunRequest& request, StopRule& rule,
           std::vector<Comparison>& comparisons);
 
+// A race, or one candidate after another if there is only one or the load is sustained.
+void time_field(std::span<Measurement* const> field, const RunRequest& request,
+                const RaceLimits& limits, const Inspection& inspect,
+                std::vector<Comparison>& comparisons);
+
+// Drops the comparisons of any that failed after its timing.
+void keep_timed(std::span<const Result> results, std::vector<Comparison>& comparisons);
+
 }  // namespace nnlap

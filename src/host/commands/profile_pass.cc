@@ -107,7 +107,7 @@ void run_profile_pass(std::span<Measurement* const> measurements, const RunReque
   }
   if (pairs.empty()) return;
 
-  RunnerTestbed testbed(*candidates.front().setup->runner);
+  RunnerTestbed testbed(*candidates.front().runner);
   SamplerSettings settings = sampler_settings(request, testbed.device());
   settings.cooling.on = false;  // The profile is to explain the times that were just taken.
   settings.segments = SegmentTiming::kNone;

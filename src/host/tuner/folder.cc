@@ -75,8 +75,9 @@ void copy_tokenizer(const fs::path& tokenizer, const fs::path& folder) {
   }
 }
 
-void write_vectors(const fs::path& folder, const Candidate& candidate) {
-  const Setup& setup = *candidate.setup;
+void write_vectors(const fs::path& folder, const Measurement& measured) {
+  const Setup& setup = *measured.setup;
+  const Candidate& candidate = *measured.candidate;
   const auto dumper = [&](const char* side, const Ports& ports) {
     return Dumper(std::array{DumpRequest::to_any(folder / side / "")}, ports);
   };
@@ -163,7 +164,7 @@ void write_tuned(const fs::path& folder, const Variant& original, const TunedCan
   const fs::path model = model_file_for(source);
   write_model(chosen.variant->blank.model.path, draft / model);
   copy_tokenizer(find_tokenizer(source), draft);
-  write_vectors(draft / kVectorFolder, *chosen.untimed.candidate);
+  write_vectors(draft / kVectorFolder, chosen.untimed);
 
   Result result = findings.results[*findings.winner];
   result.model.path = folder / model;

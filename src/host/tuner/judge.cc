@@ -114,8 +114,8 @@ std::string Judge::limits_in_words() const {
 
 // A model that keeps state starts each sample afresh, as it does in `run`.
 verify::Evaluator Judge::session_of(const TunedCandidate& candidate) {
-  const auto open = [&measured = *candidate.untimed.candidate] {
-    return measured.setup->open(measured.plan, "accuracy: " + measured.label);
+  const auto open = [&untimed = candidate.untimed] {
+    return untimed.setup->open(untimed.candidate->plan, "accuracy: " + untimed.candidate->label);
   };
   if (!candidate.untimed.setup->behaviour.stateful) return pool_.add(open);
   return [this, open](const Tensors& sample) { return pool_.add(open)(sample); };
