@@ -1,0 +1,257 @@
+#include "host/generator/quality.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nnlap {
+namespace {
+
+// Below this, a model's predictions are the same after any text, but for rounding.
+constexpr double kLeastSignal = 1e-9;
+
+// A model knows a text if its mean surprise is under this share of a blind guess's.
+constexpr double kKnowing = 0.75;
+
+constexpr double kActivationBits = 8;
+
+// The share of the signal that honest rounding to so many bits may lose.
+double share_lost_at(double bits) {
+  constexpr auto kShares = std::to_array<std::pair<double, double>>(
+      {{32, 0.002}, {16, 0.02}, {8, 0.1}, {5, 0.2}, {4, 0.35}, {0, 0.6}});
+  return std::ranges::find_if(kShares, [&](const auto& row) { return bits >= row.first; })->second;
+}
+
+double bits_of(const Entrant& entrant) {
+  const ElementType computed = entrant.settings.float_type.value_or(ElementType::kF32);
+  return std::min(entrant.model->narrowest_bits(), 8.0 * static_cast<double>(size_of(computed)));
+}
+
+std::pair<double, double> precision_rank(const Entrant* entrant) {
+  return {bits_of(*entrant), std::round(entrant->model->mean_bits())};
+}
+
+bool same_file(const Entrant& a, const Entrant& b) {
+  return a.model->record.hash == b.model->record.hash;
+}
+
+// They run the same code on the same weights, so their agreement proves nothing.
+bool are_twins(const Entrant& a, const Entrant& b) {
+  const auto kernels = [](BackendSpec spec) {
+    spec.threads.reset();
+    spec.cpus.clear();
+    return spec;
+  };
+  return same_file(a, b) && kernels(a.description.backend) == kernels(b.description.backend);
+}
+
+Figure clamped(Figure figure, double low, double high) {
+  if (const auto interval = figure.interval)
+    figure.interval = {std::max(interval->low, low), std::min(interval->high, high)};
+  return figure;
+}
+
+Figure exponential(const Figure& figure) {
+  if (!figure.interval) return {std::exp(figure.value)};
+  return {std::exp(figure.value),
+          Interval{std::exp(figure.interval->low), std::exp(figure.interval->high)}};
+}
+
+// All the entrants' readings, against the first entrant.
+class Hearing {
+ public:
+  Hearing(std::vector<Entrant*> entrants, const Windows& windows, std::optional<double> max_kl,
+          Observer& observer)
+      : entrants_(std::move(entrants)),
+        readings_(force_windows(entrants_, windows, observer)),
+        max_kl_(max_kl) {}
+
+  // Why the entrant's scores cannot be right, whatever the others say; or empty.
+  std::string fault_of(std::size_t i) const {
+    const Reading& reading = readings_[i];
+    if (entrants_[i]->error) return "it failed";
+    if (!reading.is_finite) return "its scores are NaN or infinite";
+    const double signal = reading.signal.nats();
+    if (signal < kLeastSignal) return "its scores do not depend on the tokens";
+    const double moved = mean_over_text(reading.self_divergences).value;
+    if (moved <= share_lost_at(std::min(bits_of(*entrants_[i]), 16.0)) * signal) return "";
+    return fmt::format(
+        "it scores tokens one by one otherwise than at once, by a KL divergence of {:.2g}, so its "
+        "cache or its positions are wrong",
+        moved);
+  }
+
+  // The entrant that should be the reference, where the first is shown to be a bad one.
+  std::optional<std::size_t> better_reference(bool is_real_text) const {
+    const bool is_sound = fault_of(0).empty();
+    for (std::size_t i = 1; i < entrants_.size(); ++i) {
+      if (!fault_of(i).empty()) continue;
+      if (!is_sound || (is_real_text && agreement_of(i) != Agreement::kPass && outdoes(i, 0)))
+        return i;
+    }
+    return std::nullopt;
+  }
+
+  // An entrant as precise as the first, if none agrees with the first and two others might agree.
+  std::optional<std::size_t> rival_reference(bool is_real_text) const {
+    if (entrants_.size() < 3 || witness() || !fault_of(1).empty()) return std::nullopt;
+    if (precision_rank(entrants_[1]) != precision_rank(entrants_[0])) return std::nullopt;
+    if (is_real_text && outdoes(0, 1)) return std::nullopt;
+    return 1;
+  }
+
+  // An entrant whose agreement with the reference says something. With `outvoted`, it must say more
+  // than that one does: one file on two backends cannot outvote another file.
+  std::optional<std::size_t> witness(const Entrant* outvoted = nullptr) const {
+    const Entrant& reference = *entrants_.front();
+    for (std::size_t i = 1; i < entrants_.size() && fault_of(0).empty(); ++i) {
+      if (!fault_of(i).empty() || are_twins(*entrants_[i], reference)) continue;
+      if (outvoted != nullptr && same_file(*entrants_[i], reference) &&
+          !same_file(*outvoted, reference))
+        continue;
+      if (agreement_of(i) == Agreement::kPass) return i;
+    }
+    return std::nullopt;
+  }
+
+  const std::vector<Entrant*>& entrants() const { return entrants_; }
+
+  std::vector<Entrant*> led_by(std::size_t i) const {
+    std::vector<Entrant*> order = entrants_;
+    std::rotate(order.begin(), order.begin() + std::ptrdiff_t(i),
+                order.begin() + std::ptrdiff_t(i) + 1);
+    return order;
+  }
+
+  void pronounce(const Quality& blank) const {
+    for (std::size_t i = 0; i < entrants_.size(); ++i) {
+      if (entrants_[i]->error) continue;
+      entrants_[i]->check = check_of(i);
+      if (readings_[i].is_finite) entrants_[i]->quality = quality_of(i, blank);
+    }
+  }
+
+ private:
+  bool is_compared(std::size_t i) const {
+    return i > 0 && fault_of(0).empty() && readings_[i].is_finite;
+  }
+
+  Figure divergence_of(std::size_t i) const {
+    return clamped(mean_over_text(readings_[i].divergences), 0, INFINITY);
+  }
+
+  double limit_for(std::size_t i) const {
+    const Entrant& reference = *entrants_.front();
+    double bits = std::min(bits_of(*entrants_[i]), bits_of(reference));
+    // Two engines have the same weights, and differ only in how they round what is multiplied.
+    if (same_file(*entrants_[i], reference)) bits = std::max(bits, kActivationBits);
+    return max_kl_.value_or(share_lost_at(bits) * readings_.front().signal.nats());
+  }
+
+  // The user's own limit is a gate, which must open or shut.
+  Agreement agreement_of(std::size_t i) const {
+    const auto [mean, interval] = divergence_of(i);
+    const Interval reach = max_kl_ || !interval ? Interval{mean, mean} : *interval;
+    if (reach.high <= limit_for(i)) return Agreement::kPass;
+    return mean > limit_for(i) ? Agreement::kDiffers : Agreement::kUnchecked;
+  }
+
+  // Whether `a` knows the text, and clearly better than `b` does.
+  bool outdoes(std::size_t a, std::size_t b) const {
+    const std::vector<double>& surprises = readings_[a].surprises;
+    const double blind = std::log(static_cast<double>(entrants_[a]->vocabulary()));
+    if (mean_over_text(surprises).value > kKnowing * blind) return false;
+    std::vector<double> gains(surprises.size());
+    std::ranges::transform(readings_[b].surprises, surprises, gains.begin(), std::minus());
+    const std::optional<Interval> gain = mean_over_text(gains).interval;
+    return gain && gain->low > 0;
+  }
+
+  Check check_of(std::size_t i) const {
+    if (std::string fault = fault_of(i); !fault.empty())
+      return {.status = Agreement::kDiffers, .against = "itself", .reason = std::move(fault)};
+    if (entrants_.size() == 1)
+      return {.reason =
+                  "it agrees with itself, and there is no other model or backend to hold it to"};
+    const std::optional<std::size_t> seconded = witness();
+    Check check{.against = entrants_[i == 0 ? seconded.value_or(0) : 0]->label(),
+                .samples = 1,
+                .is_reference = i == 0};
+    if (i > 0) check.status = agreement_of(i);
+    if (i == 0 || (check.status == Agreement::kPass && are_twins(*entrants_[i], *entrants_[0]))) {
+      check.status = seconded ? Agreement::kPass : Agreement::kUnchecked;
+      if (!seconded) check.reason = "no other model or backend agrees with it";
+    } else if (check.status != Agreement::kPass) {
+      check.reason = fmt::format(
+          "its KL divergence is {:.2g}, {} the limit of {:.2g}", divergence_of(i).value,
+          check.status == Agreement::kDiffers ? "past" : "too near, on so short a text, to",
+          limit_for(i));
+    }
+    return check;
+  }
+
+  Quality quality_of(std::size_t i, Quality quality) const {
+    const Reading& reading = readings_[i];
+    quality.scored_tokens = std::ssize(reading.surprises);
+    if (quality.source != TokenSource::kRandom)
+      quality.perplexity = exponential(clamped(mean_over_text(reading.surprises), 0, INFINITY));
+    if (!is_compared(i)) return quality;
+    quality.kl_divergence = divergence_of(i);
+    quality.kl_limit = limit_for(i);
+    quality.top_token_agreement = clamped(mean_over_text(reading.top_agreements), 0, 1);
+    return quality;
+  }
+
+  std::vector<Entrant*> entrants_;
+  std::vector<Reading> readings_;
+  std::optional<double> max_kl_;
+};
+
+void warn_of_difference(Entrant& entrant) {
+  const Check& check = entrant.check;
+  if (entrant.error || check.status != Agreement::kDiffers) return;
+  const bool by_itself = check.samples == 0;
+  entrant.description.notices.warn(
+      WarningCode::kDiffers,
+      by_itself ? check.reason : fmt::format("it differs from {}: {}", check.against, check.reason),
+      "check how it was converted, and try it on another backend");
+}
+
+}  // namespace
+
+void judge_quality(std::vector<Entrant*> entrants, const Script& script, const Windows& windows,
+                   const QualityRequest& request, Observer& observer) {
+  if (windows.tokens.empty()) {
+    for (Entrant* entrant : entrants)
+      entrant->check.reason = "the context is too short to score in";
+    return;
+  }
+  std::ranges::stable_sort(entrants, std::greater(), precision_rank);
+  const Entrant& most_precise = *entrants.front();
+  const bool is_real_text = script.text_source() != TokenSource::kRandom;
+  const auto hear = [&](std::vector<Entrant*> order) {
+    return Hearing(std::move(order), windows, request.max_kl, observer);
+  };
+
+  Hearing hearing = hear(entrants);
+  for (std::size_t tries = 1; tries < entrants.size(); ++tries) {
+    const std::optional<std::size_t> better = hearing.better_reference(is_real_text);
+    if (!better) break;
+    hearing = hear(hearing.led_by(*better));
+  }
+  if (const auto rival = hearing.rival_reference(is_real_text)) {
+    Hearing second = hear(hearing.led_by(*rival));
+    if (second.witness(hearing.entrants().front())) hearing = std::move(second);
+  }
+  hearing.pronounce(
+      {.source = script.text_source(), .text_file = request.text_file, .window = windows.length});
+
+  for (Entrant* entrant : entrants) warn_of_difference(*entrant);
+  if (Entrant& reference = *hearing.entrants().front();
+      &reference != &most_precise && !most_precise.error) {
+    reference.description.notices.note(
+        fmt::format("{} is the reference, since the evidence is against {}", reference.label(),
+                    most_precise.label()));
+  }
+}
+
+}  // namespace nnlap
