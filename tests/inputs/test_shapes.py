@@ -152,7 +152,7 @@ def test_feeding_all_the_tokens_again_is_not_called_decoding():
     outcome = nnlap("run", decoder(), *flags, *BRIEFLY)
     assert "not decoding" in outcome.stdout.splitlines()[0]
     assert "each step feeds all 16 tokens of input 'ids' again" in outcome.stderr
-    assert "to generate one token a step, give --dim seq=1" in outcome.stderr
+    assert "for one token a step, give --dim seq=1" in outcome.stderr
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@
 #include "core/model/ort_file/to_onnx.h"
 #include "core/model/pte/reader.h"
 #include "core/model/tflite/cut.h"
-#include "core/model/tflite/from_circle.h"
 #include "core/model/tflite/decoder.h"
+#include "core/model/tflite/from_circle.h"
 #include "core/model/tflite/reader.h"
 #include "core/model/vmfb/reader.h"
 

@@ -7,7 +7,7 @@
 #include "host/doctor/doctor.h"
 #include "host/history/diff.h"
 #include "host/kit/kit.h"
-#include "host/request/request.h"
+#include "host/request/generate_request.h"
 #include "host/suite/suite.h"
 
 namespace nnlap {
@@ -57,6 +57,11 @@ struct PlanCommand {
 
 struct TuneCommand {
   TuneRequest request;
+  Records records;
+};
+
+struct GenerateCommand {
+  GenerateRequest request;
   Records records;
 };
 
@@ -126,8 +131,8 @@ struct PrintCommand {
 
 using Command =
     std::variant<PrintCommand, RunCommand, CompareCommand, ProfileCommand, PlanCommand, TuneCommand,
-                 InspectCommand, BackendsCommand, DevicesCommand, DoctorCommand, KitCommand,
-                 ExecCommand, SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
+                 GenerateCommand, InspectCommand, BackendsCommand, DevicesCommand, DoctorCommand,
+                 KitCommand, ExecCommand, SuiteCommand, DiffCommand, ReportCommand, CompatCommand>;
 
 struct Arguments {
   Command command;

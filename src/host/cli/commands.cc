@@ -13,10 +13,12 @@
 #include "host/commands/run.h"
 #include "host/compat/tools.h"
 #include "host/files/clashes.h"
+#include "host/generator/generator.h"
 #include "host/planner/planner.h"
 #include "host/report/terminal/checkup_report.h"
 #include "host/report/terminal/compare_report.h"
 #include "host/report/terminal/console.h"
+#include "host/report/terminal/generation_report.h"
 #include "host/report/terminal/listings.h"
 #include "host/report/terminal/messages.h"
 #include "host/report/terminal/planning_report.h"
@@ -141,6 +143,19 @@ int execute(TuneCommand command, Outlet& outlet) {
       command.request.comparison.common, command.records, outlet, 1,
       [&] { return tune_model(command.request); },
       [&](const Findings& findings) { write_tuning(outlet.report(), findings); });
+}
+
+int execute(GenerateCommand command, Outlet& outlet) {
+  bool has_missed = false;
+  const int status = measure_and_report(
+      command.request.comparison.common, command.records, outlet, kEveryOne,
+      [&] { return generate(command.request); },
+      [&](const Findings& findings) {
+        write_generations(outlet.report(), findings);
+        has_missed = command.request.quality.max_kl &&
+                     std::ranges::any_of(findings.results, &Result::has_wrong_outputs);
+      });
+  return std::max(status, has_missed ? kCheckFailed : 0);
 }
 
 int execute(const InspectCommand& command, Outlet& outlet) {

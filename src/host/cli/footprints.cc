@@ -54,6 +54,10 @@ struct PathLister {
     add_paths(*footprint, tune.request);
     add_records(*footprint, tune.records);
   }
+  void operator()(const GenerateCommand& generate) const {
+    add_paths(*footprint, generate.request);
+    add_records(*footprint, generate.records);
+  }
   void operator()(const InspectCommand& inspect) const {
     footprint->reads_model(inspect.model.path);
   }

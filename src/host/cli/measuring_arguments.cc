@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/format.h"
 #include "host/accuracy/budget.h"
+#include "host/cli/generate_arguments.h"
 #include "host/cli/model_values.h"
 #include "host/cli/options.h"
 #include "host/cli/values.h"
@@ -169,6 +170,22 @@ void add_tune(CLI::App& app, TuneCommand& tune, PendingArguments& pending) {
       ->description("The relative error allowed in each sample, as in 0.01 or 1%");
 }
 
+void add_generate(CLI::App& app, GenerateCommand& generate) {
+  CLI::App& command =
+      *app.add_subcommand("generate", "Measure language models: tokens a second, and quality");
+  ComparisonRequest& comparison = generate.request.comparison;
+  add_models_and_backends(command, comparison, kBackendHelp);
+  command.get_option("MODEL")->description(
+      ".gguf, .onnx, .tflite, or a folder for ONNX Runtime GenAI");
+  add_generation_options(command, generate.request);
+  add_timing_options(command, comparison.common);
+  add_scenario_options(command, comparison.common.scenario);
+  add_record_options(command, generate.records);
+  for (const char* name :
+       {"--signature", "--shape", "--dim", "--rate", "--streams", "--cold-start", "--dot"})
+    command.remove_option(command.get_option(name));
+}
+
 // --reshape takes a value only if one follows, so the option may have taken a model's path.
 std::vector<ShapeSweep> settle_reshape(std::vector<std::string> words,
                                        std::vector<std::string>& models) {
@@ -247,6 +264,7 @@ MeasuringArguments::MeasuringArguments(CLI::App& app) {
   add_profile(app, profile_, pending_);
   add_plan(app, plan_, pending_);
   add_tune(app, tune_, pending_);
+  add_generate(app, generate_);
   CLI::App& inspect = *app.add_subcommand("inspect", "Show what is in a model");
   inspect.add_option("MODEL", models_, model_help())->type_name("")->expected(1);
   add_model_options(inspect, inspect_.model);
@@ -255,8 +273,8 @@ MeasuringArguments::MeasuringArguments(CLI::App& app) {
 
 Command MeasuringArguments::take(const std::string& name,
                                  const std::vector<std::string>& command_line) {
-  for (Records* records :
-       {&run_.records, &compare_.records, &profile_.records, &plan_.records, &tune_.records})
+  for (Records* records : {&run_.records, &compare_.records, &profile_.records, &plan_.records,
+                           &tune_.records, &generate_.records})
     records->command_line = command_line;
   if (name == "run") {
     settle(name, run_.request, models_, pending_, run_.records);
@@ -281,6 +299,11 @@ Command MeasuringArguments::take(const std::string& name,
   if (name == "tune") {
     settle_tune(tune_, pending_);
     return std::move(tune_);
+  }
+  if (name == "generate") {
+    ComparisonRequest& comparison = generate_.request.comparison;
+    settle(name, comparison.common, comparison.models, pending_, generate_.records);
+    return std::move(generate_);
   }
   require_model(name, models_);
   inspect_.model.path = models_.front();

@@ -9,7 +9,7 @@
 
 namespace nnlap {
 
-// The commands that take models: run, compare, profile, plan, tune and inspect.
+// The commands that take models: run, compare, profile, plan, tune, generate and inspect.
 class MeasuringArguments {
  public:
   // `app` writes into this object as it parses.
@@ -28,6 +28,7 @@ class MeasuringArguments {
   ProfileCommand profile_;
   PlanCommand plan_;
   TuneCommand tune_;
+  GenerateCommand generate_;
   InspectCommand inspect_;
 };
 

@@ -153,6 +153,17 @@ void add_paths(Footprint& footprint, const TuneRequest& request) {
                         tuned_entries(request.comparison.models.front()));
 }
 
+void add_paths(Footprint& footprint, const GenerateRequest& request) {
+  add_paths(footprint, request.comparison);
+  footprint.reads(request.tokenizer, "given to --tokenizer");
+  footprint.reads(request.quality.text_file, "given to --text");
+  for (const std::string& model : request.comparison.models) {
+    footprint.reads(find_tokenizer(model), "the model's tokenizer");
+    read_if_file(footprint, fs::path(model).replace_filename("config.json"),
+                 "the model's configuration");
+  }
+}
+
 void add_paths(Footprint& footprint, const ExecRequest& request) {
   add_paths(footprint, request.common);
   add_paths(footprint, request.compiler);

@@ -2,7 +2,7 @@
 
 #include "host/commands/exec.h"
 #include "host/files/footprint.h"
-#include "host/request/request.h"
+#include "host/request/generate_request.h"
 
 // The paths that each kind of request names. A field that holds a path must be listed here.
 namespace nnlap {
@@ -12,6 +12,7 @@ void add_paths(Footprint& footprint, const RunRequest& request);
 void add_paths(Footprint& footprint, const ComparisonRequest& request);
 void add_paths(Footprint& footprint, const PlanRequest& request);
 void add_paths(Footprint& footprint, const TuneRequest& request);
+void add_paths(Footprint& footprint, const GenerateRequest& request);
 void add_paths(Footprint& footprint, const ExecRequest& request);
 
 }  // namespace nnlap

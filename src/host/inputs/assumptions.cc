@@ -142,8 +142,8 @@ void warn_of_repeated_tokens(const Ports& inputs, const InputSet& set, Notices& 
                fmt::format("each step feeds all {} tokens of {} again, so the time is that of "
                            "reading a prompt, not of decoding",
                            count, inputs.label(tokens->input)),
-               fmt::format("to generate one token a step, give {}, and the prompt's length as that "
-                           "of the cache",
+               fmt::format("`nnlap generate` measures a language model; or for one token a step, "
+                           "give {}, and the prompt's length as that of the cache",
                            one_token_flag(inputs, *tokens, shape)));
 }
 

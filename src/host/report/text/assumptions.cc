@@ -54,6 +54,10 @@ std::string describe_assumptions(const Result& result, bool with_outputs) {
   const Notices& notices = result.notices;
   std::string text;
   if (notices.has(WarningCode::kSoftwareAdapter)) text += " (on a SOFTWARE adapter, not a GPU)";
+  if (notices.has(WarningCode::kSlowBuild) && result.generation && result.generation->decoder) {
+    text += fmt::format(" (a SLOW BUILD of {}, without {})", result.backend.spec.engine,
+                        join(result.generation->decoder->unused_instructions));
+  }
   if (notices.has(WarningCode::kMixedShapes)) text += " (among other shapes)";
   text += describe_assumed_dimensions(result) + describe_assumed_values(result);
   if (notices.has(WarningCode::kDataDependent)) {

@@ -46,6 +46,20 @@ std::string describe_closeness(std::span<const OutputAgreement> outputs) {
   return "largest error " + count_of(static_cast<std::int64_t>(error), "step");
 }
 
+std::string generation_label(const Result& result, std::span<const Result> sweep) {
+  const GenerationSetting& setting = result.generation->setting;
+  const auto is_swept = [&](std::int64_t GenerationSetting::* field) {
+    return std::ranges::any_of(sweep, [&](const Result& other) {
+      return other.generation && other.generation->setting.*field != setting.*field;
+    });
+  };
+  std::string label = result.label;
+  if (is_swept(&GenerationSetting::depth)) label += fmt::format(" at depth {}", setting.depth);
+  if (is_swept(&GenerationSetting::prompt_tokens))
+    label += fmt::format(" with a prompt of {}", setting.prompt_tokens);
+  return label;
+}
+
 }  // namespace
 
 std::string describe(const BackendRecord& backend) {
@@ -68,6 +82,7 @@ std::string describe_check(const Result& result) {
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
   std::string text = "pass against " + check.against;
+  if (result.generation) return text;
   if (const auto& accuracy = result.accuracy; accuracy && accuracy->budget &&
                                               accuracy->budget->status == BudgetStatus::kMet &&
                                               accuracy->original != result.label)
@@ -112,7 +127,17 @@ std::string describe_shapes(std::span<const TensorRecord> tensors) {
   return join(pieces);
 }
 
+std::string describe(const GenerationSetting& setting) {
+  std::vector<std::string> parts;
+  if (setting.depth > 0) parts.push_back(fmt::format("depth {}", setting.depth));
+  if (setting.prompt_tokens > 0)
+    parts.push_back(fmt::format("prompt of {}", setting.prompt_tokens));
+  parts.push_back(count_of(setting.new_tokens, "new token"));
+  return join(parts);
+}
+
 std::string row_label(const Result& result, std::span<const Result> sweep) {
+  if (result.generation) return generation_label(result, sweep);
   if (!is_shape_sweep(sweep)) return result.label;
   std::vector<TensorRecord> telling;
   for (std::size_t i = 0; i < result.inputs.size(); ++i) {
@@ -166,8 +191,9 @@ void write_title(Page& page, const Result& result, bool with_shapes) {
 }
 
 bool is_shape_sweep(std::span<const Result> results) {
-  return std::ranges::all_of(
-      results, [&](const Result& result) { return result.label == results.front().label; });
+  return std::ranges::all_of(results, [&](const Result& result) {
+    return !result.generation && result.label == results.front().label;
+  });
 }
 
 std::string last_characters(const std::string& name, std::size_t most) {

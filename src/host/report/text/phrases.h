@@ -46,6 +46,9 @@ std::string in_words(const RatioEstimate& estimate);
 std::string describe_absence(const Result& result,
                              std::span<const std::vector<std::string>> rows_above);
 
+// "depth 512, prompt of 128, 64 new tokens". A depth or a prompt of 0 is left out.
+std::string describe(const GenerationSetting& setting);
+
 // "at 30 runs a second", or nothing for the plain scenario.
 std::string describe(const Scenario& scenario);
 

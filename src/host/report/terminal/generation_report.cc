@@ -1,0 +1,379 @@
+#include "host/report/terminal/generation_report.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "host/report/terminal/accelerator_report.h"
+#include "host/report/terminal/headline.h"
+#include "host/report/terminal/scenario_report.h"
+#include "host/report/text/assumptions.h"
+#include "host/report/text/phrases.h"
+#include "host/report/text/units.h"
+
+namespace nnlap {
+namespace {
+
+constexpr double kBytesInGigabyte = 1 << 30;
+constexpr std::size_t kMostTextLines = 8;
+
+bool was_timed(const Result& result) { return result.timing.has_value(); }
+const GenerationSetting& setting_of(const Result& result) { return result.generation->setting; }
+
+std::string format_bytes(std::int64_t bytes) {
+  return format_kilobytes(static_cast<double>(bytes) / 1024);
+}
+
+std::string in_gigabytes(double bytes) { return format_number(bytes / kBytesInGigabyte); }
+
+std::string format_divergence(double nats) {
+  return nats >= 0.1 ? format_number(nats) : fmt::format("{:.2g}", nats);
+}
+
+// " (1.2 to 1.4)", or nothing.
+std::string bounds_of(const Figure& figure, const auto& format) {
+  if (!figure.interval) return "";
+  return fmt::format(" ({} to {})", format(figure.interval->low), format(figure.interval->high));
+}
+
+// " ±3%", or nothing.
+std::string reach_of(const Figure& figure) {
+  if (!figure.interval) return "";
+  return fmt::format(" ±{:.0f}%", 100 * figure.interval->relative_reach(figure.value));
+}
+
+std::string time_with_bounds(const Figure& figure) {
+  const TimeUnit unit(figure.value);
+  return unit.with_unit(figure.value) +
+         bounds_of(figure, [&](double time) { return unit.number(time); });
+}
+
+Nanoseconds load_time(const Result& result) {
+  Nanoseconds time = 0;
+  for (const Phase phase : {Phase::kEngineLoad, Phase::kLoad, Phase::kPrepare})
+    time += result.find(phase)->time;
+  return time;
+}
+
+std::string peak_of(const Result& result) {
+  return format_bytes(1024 * result.final_memory().value_or(MemoryUse{}).peak_rss_kb);
+}
+
+std::string cache_of(const Result& result) {
+  const auto bytes = result.generation->decoder->cache_bytes;
+  return bytes ? format_bytes(*bytes) : "";
+}
+
+std::string weight_size(const Generation& generation) {
+  return format_bytes(DecoderFacts{.weights = generation.weights}.weight_bytes());
+}
+
+std::string describe_limit(const Generation& generation) {
+  return generation.context_limit
+             ? fmt::format("the model's limit is {}", *generation.context_limit)
+             : "the model states no limit";
+}
+
+std::string describe_text(const Quality& quality) {
+  std::string source = quality.source == TokenSource::kText ? quality.text_file : "nnlap's passage";
+  if (quality.source == TokenSource::kRandom) source = "random text, for want of a tokenizer";
+  return fmt::format("{} of {}, in windows of {}", count_of(quality.scored_tokens, "token"), source,
+                     quality.window);
+}
+
+void write_new_text(Page& page, std::string_view label, const std::string& text) {
+  const auto lines = tokens(text, "\n");
+  page.fields(label, {lines.begin(), lines.end()}, kMostTextLines);
+}
+
+void write_rates(Page& page, const GenerationTimes& times) {
+  const auto write_rate = [&](std::string_view name, const Figure& rate) {
+    page.add("  ").add(format_number(rate.value) + " tokens a second", Tone::kStrong);
+    page.line(fmt::format("{} {}", bounds_of(rate, format_number), name));
+  };
+  const TimeUnit unit(times.first_token.value);
+  page.add("  ").add(unit.with_unit(times.first_token.value) + " to the first token",
+                     Tone::kStrong);
+  const auto& interval = times.first_token.interval;
+  page.line(interval ? fmt::format(" (95% interval {} to {})", unit.number(interval->low),
+                                   unit.number(interval->high))
+                     : "");
+  write_rate("in the prefill", times.prefill_rate);
+  if (times.decode_rate) write_rate("in decoding", *times.decode_rate);
+  page.line();
+}
+
+void write_steps(Page& page, const Generation& generation) {
+  const GenerationTimes& times = *generation.times;
+  if (const auto& gaps = times.between_tokens) {
+    std::string text = time_with_bounds(gaps->median) + " between tokens";
+    if (gaps->p90) text += ", p90 " + format_time(*gaps->p90);
+    if (gaps->p99) text += ", p99 " + format_time(*gaps->p99);
+    page.field("Pace", text + ", max " + format_time(gaps->max));
+  }
+  std::string apart = fmt::format("sampling {} a token", format_time(times.sampling));
+  if (generation.tokenizing) apart += ", tokenising " + format_time(*generation.tokenizing);
+  page.field("Apart", apart);
+}
+
+void write_footprint(Page& page, const Result& result) {
+  const Generation& generation = *result.generation;
+  std::string weights = weight_size(generation);
+  if (const auto& rate = generation.times->weight_read_rate) {
+    weights += fmt::format(", read at {} GB a second", in_gigabytes(rate->value));
+    if (const auto bandwidth = generation.memory_bandwidth)
+      weights += fmt::format("; main memory gives {}", in_gigabytes(*bandwidth));
+  }
+  page.field("Weights", weights);
+  std::string memory = "peak " + peak_of(result);
+  if (const auto cache = generation.decoder->cache_bytes) {
+    memory += fmt::format(", of which the cache {} ({:.0f}%)", format_bytes(*cache),
+                          100 * static_cast<double>(*cache) / 1024 /
+                              static_cast<double>(result.final_memory()->peak_rss_kb));
+  }
+  page.field("Memory", memory);
+  page.field("Context", fmt::format("{}; {}", count_of(generation.decoder->context, "token"),
+                                    describe_limit(generation)));
+  page.field("Start-up", fmt::format("load {}, first generation {}", format_time(load_time(result)),
+                                     format_time(result.find(Phase::kFirstRun)->time)));
+}
+
+void write_one_generation(Page& page, const Result& result) {
+  const Generation& generation = *result.generation;
+  flag_wrong_outputs(page, {&result, 1}).add(result.model.path, Tone::kStrong);
+  page.add(" on ").add(describe(result.backend), Tone::kStrong);
+  page.add(", " + describe(generation.setting));
+  page.line(describe_assumptions(result), Tone::kCaution);
+  page.line();
+  write_rates(page, *generation.times);
+  write_steps(page, generation);
+  page.field("Runs", fmt::format("{}, of {} each", count_of(result.timing->summary.n, "generation"),
+                                 format_time(result.timing->summary.median)));
+  write_scenario_figures(page, result.scenario, *result.timing);
+  write_footprint(page, result);
+  if (const auto& quality = generation.quality; quality && quality->perplexity) {
+    page.field("Perplexity", fmt::format("{}{} on {}", format_number(quality->perplexity->value),
+                                         bounds_of(*quality->perplexity, format_number),
+                                         describe_text(*quality)));
+  }
+  const bool differs = result.check.status == Agreement::kDiffers;
+  page.field("Check", fmt::format("{}: {}", name_of(result.check.status), result.check.reason),
+             differs ? Tone::kBad : Tone::kCaution);
+  if (generation.text) write_new_text(page, "Text", *generation.text);
+  write_hardware(page, {&result, 1});
+}
+
+// The results are those of each entrant, setting after setting.
+class GenerationTables {
+ public:
+  GenerationTables(Page& page, const Findings& findings, const Result& first_timed)
+      : page_(&page),
+        findings_(&findings),
+        results_(findings.results),
+        first_(&first_timed),
+        entrants_(std::ranges::count(results_, setting_of(results_.front()), setting_of)) {}
+
+  void write() {
+    write_title();
+    write_speeds();
+    write_entrants();
+    write_remarks();
+    write_hardware(*page_, results_);
+  }
+
+ private:
+  bool varies(const auto& property) const {
+    return std::ranges::any_of(results_, [&](const Result& result) {
+      return result.timing && property(result) != property(*first_);
+    });
+  }
+  bool sweeps(std::int64_t GenerationSetting::* field) const {
+    return std::ranges::any_of(results_, [&](const Result& result) {
+      return setting_of(result).*field != setting_of(*first_).*field;
+    });
+  }
+
+  // The entrant's first result that was timed, or null.
+  const Result* standing_for(std::size_t entrant) const {
+    for (std::size_t i = entrant; i < results_.size(); i += entrants_) {
+      if (results_[i].timing) return &results_[i];
+    }
+    return nullptr;
+  }
+
+  // What the ratios in a setting are to: the reference, or else the first that was timed.
+  std::size_t base_of(std::size_t row) const {
+    const std::size_t first = row - (row % entrants_);
+    const auto group = results_.subspan(first, entrants_);
+    auto found = std::ranges::find_if(
+        group, [](const Result& result) { return result.timing && result.check.is_reference; });
+    if (found == group.end()) found = std::ranges::find_if(group, was_timed);
+    return first + (found - group.begin());
+  }
+
+  void write_title() {
+    const bool one_model = !varies([](const Result& result) { return result.model.path; });
+    flag_wrong_outputs(*page_, results_)
+        .add(one_model ? first_->model.path : "Models", Tone::kStrong);
+    if (!varies([](const Result& result) { return result.backend.spec; }))
+      page_->add(" on ").add(first_->backend.spec.text(), Tone::kStrong);
+    GenerationSetting shared = setting_of(*first_);
+    if (sweeps(&GenerationSetting::depth)) shared.depth = 0;
+    if (sweeps(&GenerationSetting::prompt_tokens)) shared.prompt_tokens = 0;
+    page_->add(", " + describe(shared));
+    const auto slow = std::ranges::find_if(
+        results_, [](const Result& result) { return result.notices.has(WarningCode::kSlowBuild); });
+    page_->line(describe_assumptions(slow != results_.end() ? *slow : *first_), Tone::kCaution);
+    page_->line();
+  }
+
+  // The speed over the base's, with "?" if the two cannot be told apart.
+  std::string speed_of(std::size_t row, std::optional<RatioEstimate> Comparison::* part) const {
+    const std::size_t base = base_of(row);
+    for (const Comparison& pair : findings_->comparisons) {
+      if (std::minmax(pair.a, pair.b) != std::minmax(base, row) || !(pair.*part)) continue;
+      const RatioEstimate speed = pair.a == row ? *(pair.*part) : (pair.*part)->inverted();
+      return fmt::format("{:.2f}×{}", speed.ratio,
+                         speed.verdict() == Verdict::kUndecided ? "?" : " ");
+    }
+    return "";
+  }
+
+  Page::Row speed_row(std::size_t i, std::span<const Page::Row> above) const {
+    const Result& result = results_[i];
+    const auto swept = [&](std::int64_t GenerationSetting::* field) {
+      return sweeps(field) ? std::to_string(setting_of(result).*field) : "";
+    };
+    Page::Row row{entrants_ > 1 ? result.label : "", swept(&GenerationSetting::prompt_tokens),
+                  swept(&GenerationSetting::depth)};
+    if (!result.timing) {
+      row.push_back(describe_absence(result, above));
+      return row;
+    }
+    const GenerationTimes& times = *result.generation->times;
+    const auto rate = [](const std::optional<Figure>& figure) {
+      return figure ? format_number(figure->value) + reach_of(*figure) : "";
+    };
+    const auto& gaps = times.between_tokens;
+    row.insert(
+        row.end(),
+        {format_time(times.first_token.value) + reach_of(times.first_token),
+         rate(times.prefill_rate), speed_of(i, &Comparison::prefill), rate(times.decode_rate),
+         speed_of(i, &Comparison::decode), gaps && gaps->p90 ? format_time(*gaps->p90) : "",
+         times.weight_read_rate ? in_gigabytes(times.weight_read_rate->value) : "", peak_of(result),
+         cache_of(result), result.has_wrong_outputs() ? "DIFFERS" : ""});
+    return row;
+  }
+
+  void write_speeds() {
+    std::vector<Page::Row> rows{{"", "Prompt", "Depth", "First token", "Prefill/s", "", "Decode/s",
+                                 "", "p90 gap", "GB/s", "Peak", "Cache", ""}};
+    for (std::size_t i = 0; i < results_.size(); ++i) rows.push_back(speed_row(i, rows));
+    page_->table(rows, "lrrrrrrrrrrrl");
+    page_->line();
+  }
+
+  static Page::Row entrant_row(const Result& result, std::string label) {
+    const Quality quality = result.generation->quality.value_or(Quality{});
+    const auto shown = [](const std::optional<Figure>& figure, const auto& format) {
+      return figure ? format(figure->value) + bounds_of(*figure, format) : "";
+    };
+    const auto& top = quality.top_token_agreement;
+    const bool differs = result.check.status == Agreement::kDiffers;
+    return {
+        std::move(label),
+        result.backend.precision,
+        weight_size(*result.generation),
+        format_time(load_time(result)),
+        result.check.is_reference ? "reference" : shown(quality.kl_divergence, format_divergence),
+        top ? fmt::format("{:.0f}%", 100 * top->value) : "",
+        quality.perplexity ? format_number(quality.perplexity->value) : "",
+        differs ? "DIFFERS" : std::string(name_of(result.check.status))};
+  }
+
+  void write_entrants() {
+    std::vector<Page::Row> rows{
+        {"", "Precision", "Weights", "Load", "KL divergence", "Top token", "Perplexity", "Check"}};
+    for (std::size_t i = 0; i < entrants_; ++i) {
+      if (const Result* result = standing_for(i))
+        rows.push_back(entrant_row(*result, entrants_ > 1 ? result->label : ""));
+    }
+    page_->table(rows, "llrrrrrl");
+    page_->line();
+  }
+
+  void write_winner() {
+    if (!findings_->winner) return;
+    const Result& winner = results_[*findings_->winner];
+    std::vector<std::string> level;
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      const auto estimate = findings_->ratio(*findings_->winner, i);
+      if (estimate && estimate->verdict() != Verdict::kSlower &&
+          results_[i].standing() == winner.standing())
+        level.push_back(results_[i].label);
+    }
+    page_->field("Fastest",
+                 winner.label + ", over a whole generation" +
+                     (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
+                 level.empty() ? Tone::kGood : Tone::kCaution);
+  }
+
+  void write_remarks() {
+    write_winner();
+    if (!findings_->comparisons.empty()) {
+      page_->field("Ratios", fmt::format("speed over that of {}, {}; ? marks one that is undecided",
+                                         results_[base_of(first_ - results_.data())].label,
+                                         findings_->comparisons.front().estimate.rounds > 0
+                                             ? "in paired rounds"
+                                             : "timed one after another"));
+    }
+    if (const auto& quality = first_->generation->quality)
+      page_->field("Quality", describe_text(*quality));
+    std::set<std::string> memory;
+    std::set<std::string> limits;
+    for (const Result& result : results_) {
+      if (!result.timing) continue;
+      limits.insert(describe_limit(*result.generation));
+      if (const auto bandwidth = result.generation->memory_bandwidth) {
+        memory.insert(fmt::format("{} on {}", in_gigabytes(*bandwidth),
+                                  count_of(result.backend.spec.thread_count(), "thread")));
+      }
+    }
+    if (!memory.empty()) {
+      page_->field("GB/s", "of weights read in decoding; main memory gives " +
+                               join(std::vector(memory.begin(), memory.end())));
+    }
+    page_->field("Context", join(std::vector(limits.begin(), limits.end()), "; "));
+    for (std::size_t i = 0; i < entrants_; ++i) {
+      const Result* const result = standing_for(i);
+      if (result == nullptr || !result->generation->text) continue;
+      page_->field(i == 0 ? "Text" : "",
+                   (entrants_ > 1 ? result->label + ": " : "") + *result->generation->text);
+    }
+    for (const Result& result : results_) {
+      if (!result.timing || !result.scenario.sustained) continue;
+      page_->add("  ").line(row_label(result, results_), Tone::kStrong);
+      write_scenario_figures(*page_, result.scenario, *result.timing);
+    }
+  }
+
+  Page* page_;
+  const Findings* findings_;
+  std::span<const Result> results_;
+  const Result* first_;  // The first result that was timed.
+  std::size_t entrants_;
+};
+
+}  // namespace
+
+void write_generations(Page& page, const Findings& findings) {
+  const auto timed = std::ranges::find_if(findings.results, was_timed);
+  if (timed == findings.results.end()) return;
+  if (findings.results.size() == 1) {
+    write_one_generation(page, *timed);
+  } else {
+    GenerationTables(page, findings, *timed).write();
+  }
+}
+
+}  // namespace nnlap
