@@ -5,6 +5,13 @@
 namespace nnlap {
 namespace {
 
+void add_further_ratio(document::Json& comparison, const char* key,
+                       const std::optional<RatioEstimate>& estimate) {
+  if (!estimate) return;
+  document::add_verdict(comparison[key], estimate->verdict(), *estimate);
+  document::add_ratio(comparison[key], *estimate);
+}
+
 document::Json comparison_json(const Comparison& comparison, std::span<const Result> results) {
   document::Json json{{"a", comparison.a}, {"b", comparison.b}};
   document::add_ratio(json, comparison.estimate);
@@ -12,10 +19,9 @@ document::Json comparison_json(const Comparison& comparison, std::span<const Res
   json.update({{"paired", comparison.estimate.rounds > 0},
                {"rounds", comparison.estimate.rounds},
                {"heats", comparison.estimate.replicates}});
-  if (const auto& median = comparison.by_median) {
-    document::add_verdict(json["by_median"], median->verdict(), *median);
-    document::add_ratio(json["by_median"], *median);
-  }
+  add_further_ratio(json, "by_median", comparison.by_median);
+  add_further_ratio(json, "prefill", comparison.prefill);
+  add_further_ratio(json, "decode", comparison.decode);
   const auto& a = results[comparison.a].accuracy;
   const auto& b = results[comparison.b].accuracy;
   if (const auto difference = a && b ? difference_between(*a, *b) : std::nullopt)

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "host/result/document.h"
+#include "host/result/generation_json.h"
 #include "host/result/json.h"
 
 namespace nnlap {
@@ -237,6 +238,7 @@ Json document::result_json(const Result& result, Extent extent) {
   }
   if (result.timing) add_timing(json, *result.timing, extent);
   add_number(json, "inferences_per_second", result.inferences_per_second());
+  if (result.generation) json["generation"] = generation_json(*result.generation, extent);
   if (const auto memory = result.final_memory()) add_memory(json, result, *memory);
   add_verdicts(json, result, extent);
   if (result.profile) add_profile(json, *result.profile);

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "host/result/document.h"
+#include "host/result/generation_json.h"
 #include "host/result/reading.h"
 
 namespace nnlap::reading {
@@ -160,7 +161,7 @@ void read_notices(const Json& json, Result& result) {
       optional_field(json, "warnings", list_of(read_warning)).value_or(std::vector<NamedWarning>());
   for (std::size_t i = 0; i < warnings.size(); ++i) {
     NamedWarning& warning = warnings[i];
-    if (const auto code = named(warning.code, WarningCode::kUnsettledBudget)) {
+    if (const auto code = named(warning.code, WarningCode::kSlowBuild)) {
       result.notices.warn(*code, std::move(warning.message), std::move(warning.remedy));
     } else {
       result.verbatim.warnings.emplace(i, std::move(warning));
@@ -229,6 +230,7 @@ Result read_result(const Json& json) {
   result.timing = read_timing(json, result.scenario);
   read_verdicts(json, result);
   result.profile = read_profile(json);
+  result.generation = optional_field(json, "generation", read_generation);
   read_notices(json, result);
   return result;
 }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "host/result/document.h"
+
+namespace nnlap::document {
+
+Json generation_json(const Generation& generation, Extent extent);
+
+}  // namespace nnlap::document
+
+namespace nnlap::reading {
+
+Generation read_generation(const json_fields::Json& json);
+
+}  // namespace nnlap::reading
