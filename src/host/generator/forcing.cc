@@ -31,25 +31,25 @@ std::vector<Row> rows_of(const HeldTensor& scores, std::int64_t vocabulary) {
 // One entrant's worker, going through windows.
 class WindowReader {
  public:
-  WindowReader(const Entrant& entrant, const Windows& windows, Reading& reading)
+  WindowReader(const Entrant& entrant, const Windows& windows, Performance& performance)
       : session_(entrant.open_idle(windows.length)),
         vocabulary_(entrant.vocabulary()),
         windows_(&windows),
-        reading_(&reading) {}
+        performance_(&performance) {}
 
   // Calls `take` with each row of scores and its prediction.
   void read(const TokenIds& window, const std::function<void(Row, const Prediction&)>& take) {
-    const bool is_first = reading_->surprises.empty();
+    const bool is_first = performance_->surprises.empty();
     std::map<std::int64_t, Prediction> kept;  // By the tokens that were read.
     const std::int64_t half = windows_->first_scored();
-    for (std::int64_t next = half; next < windows_->length && reading_->is_finite;) {
+    for (std::int64_t next = half; next < windows_->length && performance_->is_finite;) {
       const std::int64_t end = std::min(next + kRowsInReply, windows_->length) - 1;
       const std::int64_t start = next == half ? 0 : next - 1;
       for (Row& row : score(window, start, end, next - start)) {
         const std::optional<Prediction> prediction = predict(row);
         if (!prediction) return;
-        reading_->surprises.push_back(prediction->surprise_at(window[next]));
-        reading_->signal.add(*prediction);
+        performance_->surprises.push_back(prediction->surprise_at(window[next]));
+        performance_->signal.add(*prediction);
         if (is_first && is_probed(next - half)) kept.emplace(next, *prediction);
         take(std::move(row), *prediction);
         ++next;
@@ -57,7 +57,7 @@ class WindowReader {
     }
     for (const auto& [end, stepwise] : kept) {
       if (const auto whole = predict(score(window, half, end, end - half).front()))
-        reading_->self_divergences.push_back(whole->divergence_of(stepwise));
+        performance_->self_divergences.push_back(whole->divergence_of(stepwise));
     }
   }
 
@@ -75,14 +75,14 @@ class WindowReader {
 
   std::optional<Prediction> predict(const Row& row) {
     std::optional<Prediction> prediction = Prediction::from(row);
-    reading_->is_finite &= prediction.has_value();
+    performance_->is_finite &= prediction.has_value();
     return prediction;
   }
 
   LiveSession session_;
   std::int64_t vocabulary_;
   const Windows* windows_;
-  Reading* reading_;
+  Performance* performance_;
 };
 
 std::int64_t window_length(const Script& script, const QualityRequest& request,
@@ -123,7 +123,7 @@ Windows cut_windows(const Script& script, const QualityRequest& request,
   return windows;
 }
 
-std::vector<Reading> force_windows(std::span<Entrant* const> entrants, const Windows& windows,
+std::vector<Performance> force_windows(std::span<Entrant* const> entrants, const Windows& windows,
                                    Observer& observer) {
   const std::int64_t window_bytes =
       windows.scored_in_each() * entrants.front()->vocabulary() * std::int64_t{sizeof(float)};
@@ -132,24 +132,24 @@ std::vector<Reading> force_windows(std::span<Entrant* const> entrants, const Win
                                   : std::max<std::int64_t>(1, kMostHeldBytes / window_bytes);
   const auto all_work = static_cast<double>(windows.tokens.size() * entrants.size());
   double done = 0;
-  std::vector<Reading> readings(entrants.size());
+  std::vector<Performance> performances(entrants.size());
   for (std::span left(windows.tokens); !left.empty();) {
     const auto some = left.first(std::min(at_once, left.size()));
     left = left.subspan(some.size());
     std::vector<Row> reference;
     for (std::size_t i = 0; i < entrants.size(); ++i) {
-      Reading& reading = readings[i];
+      Performance& performance = performances[i];
       std::size_t place = 0;
       const auto take = [&](Row row, const Prediction& prediction) {
         if (i == 0 && entrants.size() > 1) reference.push_back(std::move(row));
         if (i == 0 || place >= reference.size()) return;
         const Prediction expected = *Prediction::from(reference[place++]);
-        reading.divergences.push_back(expected.divergence_of(prediction));
-        reading.top_agreements.push_back(expected.top() == prediction.top() ? 1 : 0);
+        performance.divergences.push_back(expected.divergence_of(prediction));
+        performance.top_agreements.push_back(expected.top() == prediction.top() ? 1 : 0);
       };
       const Nanoseconds start = now();
       entrants[i]->attempt([&] {
-        WindowReader reader(*entrants[i], windows, reading);
+        WindowReader reader(*entrants[i], windows, performance);
         for (const TokenIds& window : some) {
           observer.on_progress("scoring", done++ / all_work);
           reader.read(window, take);
@@ -158,7 +158,7 @@ std::vector<Reading> force_windows(std::span<Entrant* const> entrants, const Win
       entrants[i]->check_time += now() - start;
     }
   }
-  return readings;
+  return performances;
 }
 
 }  // namespace nnlap
