@@ -68,9 +68,12 @@ class TfliteWriter:
 
     def constant(self, value: NDArray[Any]) -> int:
         index = self.tensor(value.shape, value.dtype)
-        self.tensors[index].buffer = len(self.model.buffers)
-        self.model.buffers.append(table("Buffer", data=np.frombuffer(value.tobytes(), np.uint8)))
+        self.tensors[index].buffer = self.buffer(value.tobytes())
         return index
+
+    def buffer(self, data: bytes) -> int:
+        self.model.buffers.append(table("Buffer", data=np.frombuffer(data, np.uint8)))
+        return len(self.model.buffers) - 1
 
     def operator(
         self, name: str, inputs: Sequence[int], output: int, options: str = "", **fields: Any
