@@ -15,10 +15,10 @@
 #include "device/engine/litert/device_buffers.h"
 #include "device/engine/litert/environment.h"
 #include "device/engine/litert/interpreter/engine.h"
+#include "device/engine/litert/loaded_model.h"
 #include "device/engine/litert/options.h"
 #include "device/engine/litert/output_buffer.h"
 #include "device/engine/litert/profiler.h"
-#include "device/engine/port_order.h"
 
 namespace nnlap::litert {
 namespace {
@@ -30,22 +30,15 @@ class LiteRtSession final : public Session {
       : api_(&api),
         environment_(environment),
         segment_(std::move(segment)),
-        bytes_(std::move(bytes)) {
-    const auto memory = bytes_.bytes();
-    model_ = Handle<Model>::make(api.LiteRtDestroyModel, [&](auto out) {
-      check(memory.empty()
-                ? api.LiteRtCreateModelFromFile(environment, segment_.path.c_str(), out)
-                : api.LiteRtCreateModelFromBuffer(environment, memory.data(), memory.size(), out),
-            "load the model");
-    });
-    Signature* const signature = find_signature();
-    input_slots_ = slots_of(signature, segment_.inputs, api.LiteRtGetSignatureInputName);
-    output_slots_ = slots_of(signature, segment_.outputs, api.LiteRtGetSignatureOutputName);
+        bytes_(std::move(bytes)),
+        model_(load_model(api, environment, segment_.path, bytes_.bytes())),
+        signature_(find_signature(api, model_.get(), segment_.signature, segment_.inputs,
+                                  segment_.outputs)) {
     for (const TensorSpec& spec : segment_.inputs) {
       inputs_.push_back({.shape = spec.shape, .planned_shape = spec.shape});
     }
     for (const TensorSpec& spec : segment_.outputs) outputs_.emplace_back(api, spec);
-    find_sources(signature);
+    find_sources();
   }
 
   void prepare(const InputShapes& shapes) override {
@@ -102,7 +95,7 @@ class LiteRtSession final : public Session {
   }
 
   TensorView output(std::size_t index) override {
-    const Shape shape = shape_of(output_layouts(false)[output_slots_[index]]);
+    const Shape shape = shape_of(output_layouts(false)[signature_.output_slots[index]]);
     TensorView view = outputs_[index].read(shape, sources_[index]->bytes());
     const bool is_own = sources_[index] == &outputs_[index].buffer();
     if (is_own && !view.bytes.empty() && outputs_[index].looks_unwritten()) require_second_run();
@@ -110,22 +103,8 @@ class LiteRtSession final : public Session {
   }
 
   EffectiveSettings settings() override {
-    const BackendSpec& backend = segment_.backend;
-    EffectiveSettings settings{.native = native_options(backend)};
-    settings.threads = backend.variant == "reference" ? 1 : backend.thread_count();
-    settings.float_type = float_type_of(*api_, backend);
-    if (is_accelerated()) {
-      settings.emulates_integers = backend.variant == "gpu";
-      settings.delegation = delegation_;
-      return settings;
-    }
-    const auto delegation = read_delegation(api_->library, compiled_.get(), kCpuAccelerator);
-    if (backend.variant == "xnnpack") {
-      settings.delegation = delegation;
-      if (delegation) settings.delegation->delegate = backend.variant;
-    } else if (delegation && delegation->delegated != 0) {
-      throw engine_error("this build of LiteRT ignored the choice of kernels and used XNNPACK");
-    }
+    EffectiveSettings settings = read_settings(*api_, compiled_.get(), segment_.backend);
+    if (is_accelerated()) settings.delegation = delegation_;
     return settings;
   }
 
@@ -148,7 +127,8 @@ class LiteRtSession final : public Session {
   bool is_accelerated() const { return hardware_ != kCpuAccelerator; }
 
   Status compile(bool keep_reports) {
-    options_ = make_options(*api_, segment_, signature_count_ > 1, keep_reports);
+    options_ =
+        make_options(*api_, segment_, count_signatures(*api_, model_.get()) > 1, keep_reports);
     Status status = 0;
     compiled_ = Handle<CompiledModel>::make(api_->LiteRtDestroyCompiledModel, [&](auto out) {
       status = api_->LiteRtCreateCompiledModel(environment_, model_.get(), options_.get(), out);
@@ -170,41 +150,18 @@ class LiteRtSession final : public Session {
     if (device_buffers_) return *device_buffers_;
     std::vector<const Buffer*> inputs(inputs_.size());
     std::vector<const Buffer*> outputs(outputs_.size());
-    for (std::size_t i = 0; i < inputs.size(); ++i) inputs[input_slots_[i]] = &inputs_[i].buffer;
-    for (std::size_t i = 0; i < outputs.size(); ++i) outputs[output_slots_[i]] = sources_[i];
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      inputs[signature_.input_slots[i]] = &inputs_[i].buffer;
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      outputs[signature_.output_slots[i]] = sources_[i];
     device_buffers_ = std::make_unique<DeviceBuffers>(*api_, environment_, compiled_.get(),
-                                                      signature_, inputs, outputs);
+                                                      signature_.index, inputs, outputs);
     return *device_buffers_;
-  }
-
-  Signature* find_signature() {
-    check(api_->LiteRtGetNumModelSignatures(model_.get(), &signature_count_),
-          "list the signatures");
-    for (signature_ = 0; signature_ < signature_count_; ++signature_) {
-      Signature* signature = nullptr;
-      const char* key = nullptr;
-      check(api_->LiteRtGetModelSignature(model_.get(), signature_, &signature),
-            "find a signature");
-      check(api_->LiteRtGetSignatureKey(signature, &key), "name a signature");
-      if (segment_.signature.empty() || segment_.signature == key) return signature;
-    }
-    throw engine_error("LiteRT does not see signature '{}'", segment_.signature);
-  }
-
-  static std::vector<std::size_t> slots_of(Signature* signature, std::span<const TensorSpec> ports,
-                                           Status (*name_of)(Signature*, size_t, const char**)) {
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i < ports.size(); ++i) {
-      const char* name = nullptr;
-      check(name_of(signature, i, &name), "name a tensor");
-      names.emplace_back(name);
-    }
-    return match_ports(ports, names);
   }
 
   std::vector<Layout> output_layouts(bool allocate) const {
     std::vector<Layout> layouts(outputs_.size());
-    check(api_->LiteRtGetCompiledModelOutputTensorLayouts(compiled_.get(), signature_,
+    check(api_->LiteRtGetCompiledModelOutputTensorLayouts(compiled_.get(), signature_.index,
                                                           layouts.size(), layouts.data(), allocate),
           "allocate the model's tensors");
     return layouts;
@@ -212,20 +169,20 @@ class LiteRtSession final : public Session {
 
   // LiteRT keeps one buffer for a tensor, so an output that is an input, or an earlier output, must
   // be given that port's.
-  void find_sources(Signature* signature) {
+  void find_sources() {
     const auto tensor_at = [&](const auto& get, std::size_t slot) {
       void* tensor = nullptr;
-      check(get(signature, slot, &tensor), "find a tensor");
+      check(get(signature_.handle, slot, &tensor), "find a tensor");
       return tensor;
     };
     std::map<void*, const Buffer*> buffers;
     for (std::size_t i = 0; i < inputs_.size(); ++i)
-      buffers[tensor_at(api_->LiteRtGetSignatureInputTensorByIndex, input_slots_[i])] =
+      buffers[tensor_at(api_->LiteRtGetSignatureInputTensorByIndex, signature_.input_slots[i])] =
           &inputs_[i].buffer;
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      const auto [entry, is_new] =
-          buffers.emplace(tensor_at(api_->LiteRtGetSignatureOutputTensorByIndex, output_slots_[i]),
-                          &outputs_[i].buffer());
+      const auto [entry, is_new] = buffers.emplace(
+          tensor_at(api_->LiteRtGetSignatureOutputTensorByIndex, signature_.output_slots[i]),
+          &outputs_[i].buffer());
       sources_.push_back(entry->second);
       shares_tensors_ |= !is_new;
     }
@@ -238,9 +195,9 @@ class LiteRtSession final : public Session {
     input_buffers_.resize(inputs_.size());
     output_buffers_.resize(outputs_.size());
     for (std::size_t i = 0; i < inputs_.size(); ++i)
-      input_buffers_[input_slots_[i]] = inputs_[i].buffer.get();
+      input_buffers_[signature_.input_slots[i]] = inputs_[i].buffer.get();
     for (std::size_t i = 0; i < outputs_.size(); ++i)
-      output_buffers_[output_slots_[i]] = sources_[i]->get();
+      output_buffers_[signature_.output_slots[i]] = sources_[i]->get();
     device_buffers_.reset();
   }
 
@@ -249,15 +206,15 @@ class LiteRtSession final : public Session {
       Input& input = inputs_[i];
       if (!input.shape || input.shape == input.planned_shape) continue;
       const Layout layout = layout_of(*input.shape);
-      check(
-          api_->LiteRtCompiledModelResizeInputTensorNonStrict(
-              compiled_.get(), signature_, input_slots_[i], layout.dimensions.data(), layout.rank),
-          "resize an input");
+      check(api_->LiteRtCompiledModelResizeInputTensorNonStrict(
+                compiled_.get(), signature_.index, signature_.input_slots[i],
+                layout.dimensions.data(), layout.rank),
+            "resize an input");
       input.planned_shape = input.shape;
     }
     const std::vector<Layout> layouts = output_layouts(true);
     for (std::size_t i = 0; i < outputs_.size(); ++i)
-      outputs_[i].fit(shape_of(layouts[output_slots_[i]]));
+      outputs_[i].fit(shape_of(layouts[signature_.output_slots[i]]));
     list_buffers();
     planned_ = true;
   }
@@ -282,14 +239,14 @@ class LiteRtSession final : public Session {
     bool grown = false;
     const std::vector<Layout> layouts = output_layouts(false);
     for (std::size_t i = 0; i < outputs_.size(); ++i)
-      grown |= outputs_[i].grow(shape_of(layouts[output_slots_[i]]));
+      grown |= outputs_[i].grow(shape_of(layouts[signature_.output_slots[i]]));
     list_buffers();
     return grown;
   }
 
   Status invoke() {
     if (is_accelerated()) return device_buffers().run();
-    return api_->LiteRtRunCompiledModel(compiled_.get(), signature_, input_buffers_.size(),
+    return api_->LiteRtRunCompiledModel(compiled_.get(), signature_.index, input_buffers_.size(),
                                         input_buffers_.data(), output_buffers_.size(),
                                         output_buffers_.data());
   }
@@ -299,18 +256,15 @@ class LiteRtSession final : public Session {
   Segment segment_;
   MappedFile bytes_;
   int hardware_ = hardware_of(segment_.backend);
-  std::size_t signature_ = 0;
-  std::size_t signature_count_ = 0;
+  Handle<Model> model_;
+  FoundSignature signature_;
   std::vector<Input> inputs_;
   std::vector<OutputBuffer> outputs_;
   std::vector<const Buffer*> sources_;  // By output.
   bool shares_tensors_ = false;
-  // LiteRT's position for each of our ports, and the buffers in that order.
-  std::vector<std::size_t> input_slots_;
-  std::vector<std::size_t> output_slots_;
+  // In LiteRT's order.
   std::vector<TensorBuffer*> input_buffers_;
   std::vector<TensorBuffer*> output_buffers_;
-  Handle<Model> model_;
   Handle<Options> options_;
   Handle<CompiledModel> compiled_;
   std::unique_ptr<DeviceBuffers> device_buffers_;
