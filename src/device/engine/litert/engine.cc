@@ -11,6 +11,7 @@
 #include "core/model/tflite/cut.h"
 #include "core/plan/litert_interpreter.h"
 #include "device/engine/litert/buffer.h"
+#include "device/engine/litert/decoder/decoder.h"
 #include "device/engine/litert/delegation.h"
 #include "device/engine/litert/device_buffers.h"
 #include "device/engine/litert/environment.h"
@@ -294,6 +295,12 @@ class LiteRtEngine final : public Engine {
     if (model.format != ModelFormat::kTflite) return Engine::load_cut(segment, model);
     return std::make_unique<LiteRtSession>(api_, environment_.get(), segment,
                                            tflite::cut_in_place(model, segment));
+  }
+
+  std::unique_ptr<Decoder> load_decoder(const Segment& segment,
+                                        const nnlap::Model& model) override {
+    if (model.format != ModelFormat::kTflite) return Engine::load_decoder(segment, model);
+    return make_decoder(api_, environment_.get(), segment, model);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include "core/base/packages.h"
 #include "core/model/tflite/reader.h"
 #include "core/plan/litert_interpreter.h"
+#include "device/engine/decoder.h"
 #include "device/engine/litert/buffer.h"
 #include "device/engine/litert/interpreter/interpreter.h"
 #include "device/engine/litert/interpreter/node_timer.h"
@@ -232,6 +233,12 @@ class InterpreterEngine final : public Engine {
 
   std::unique_ptr<Session> load(const Segment& segment) override {
     return std::make_unique<InterpreterSession>(*runtime_, options_, segment);
+  }
+
+  std::unique_ptr<Decoder> load_decoder(const Segment& /*segment*/,
+                                        const nnlap::Model& /*model*/) override {
+    throw usage_error("nnlap generates through LiteRT's CompiledModel, and not its Interpreter")
+        .with_hint("use litert:xnnpack, with a library of LiteRT 2");
   }
 
  private:
