@@ -31,25 +31,25 @@ std::vector<Row> rows_of(const HeldTensor& scores, std::int64_t vocabulary) {
 // One entrant's worker, going through windows.
 class WindowReader {
  public:
-  WindowReader(const Entrant& entrant, const Windows& windows, Performance& performance)
+  WindowReader(const Entrant& entrant, const Windows& windows, ScoredText& scored)
       : session_(entrant.open_idle(windows.length)),
         vocabulary_(entrant.vocabulary()),
         windows_(&windows),
-        performance_(&performance) {}
+        scored_(&scored) {}
 
   // Calls `take` with each row of scores and its prediction.
   void read(const TokenIds& window, const std::function<void(Row, const Prediction&)>& take) {
-    const bool is_first = performance_->surprises.empty();
+    const bool is_first = scored_->surprises.empty();
     std::map<std::int64_t, Prediction> kept;  // By the tokens that were read.
     const std::int64_t half = windows_->first_scored();
-    for (std::int64_t next = half; next < windows_->length && performance_->is_finite;) {
+    for (std::int64_t next = half; next < windows_->length && scored_->is_finite;) {
       const std::int64_t end = std::min(next + kRowsInReply, windows_->length) - 1;
       const std::int64_t start = next == half ? 0 : next - 1;
       for (Row& row : score(window, start, end, next - start)) {
         const std::optional<Prediction> prediction = predict(row);
         if (!prediction) return;
-        performance_->surprises.push_back(prediction->surprise_at(window[next]));
-        performance_->signal.add(*prediction);
+        scored_->surprises.push_back(prediction->surprise_at(window[next]));
+        scored_->signal.add(*prediction);
         if (is_first && is_probed(next - half)) kept.emplace(next, *prediction);
         take(std::move(row), *prediction);
         ++next;
@@ -57,7 +57,7 @@ class WindowReader {
     }
     for (const auto& [end, stepwise] : kept) {
       if (const auto whole = predict(score(window, half, end, end - half).front()))
-        performance_->self_divergences.push_back(whole->divergence_of(stepwise));
+        scored_->self_divergences.push_back(whole->divergence_of(stepwise));
     }
   }
 
@@ -75,14 +75,14 @@ class WindowReader {
 
   std::optional<Prediction> predict(const Row& row) {
     std::optional<Prediction> prediction = Prediction::from(row);
-    performance_->is_finite &= prediction.has_value();
+    scored_->is_finite &= prediction.has_value();
     return prediction;
   }
 
   LiveSession session_;
   std::int64_t vocabulary_;
   const Windows* windows_;
-  Performance* performance_;
+  ScoredText* scored_;
 };
 
 std::int64_t window_length(const Script& script, const QualityRequest& request,
@@ -123,8 +123,8 @@ Windows cut_windows(const Script& script, const QualityRequest& request,
   return windows;
 }
 
-std::vector<Performance> force_windows(std::span<Entrant* const> entrants, const Windows& windows,
-                                   Observer& observer) {
+std::vector<ScoredText> force_windows(std::span<Entrant* const> entrants, const Windows& windows,
+                                      Observer& observer) {
   const std::int64_t window_bytes =
       windows.scored_in_each() * entrants.front()->vocabulary() * std::int64_t{sizeof(float)};
   const std::size_t at_once = entrants.size() == 1
@@ -132,24 +132,24 @@ std::vector<Performance> force_windows(std::span<Entrant* const> entrants, const
                                   : std::max<std::int64_t>(1, kMostHeldBytes / window_bytes);
   const auto all_work = static_cast<double>(windows.tokens.size() * entrants.size());
   double done = 0;
-  std::vector<Performance> performances(entrants.size());
+  std::vector<ScoredText> scored_texts(entrants.size());
   for (std::span left(windows.tokens); !left.empty();) {
     const auto some = left.first(std::min(at_once, left.size()));
     left = left.subspan(some.size());
     std::vector<Row> reference;
     for (std::size_t i = 0; i < entrants.size(); ++i) {
-      Performance& performance = performances[i];
+      ScoredText& scored = scored_texts[i];
       std::size_t place = 0;
       const auto take = [&](Row row, const Prediction& prediction) {
         if (i == 0 && entrants.size() > 1) reference.push_back(std::move(row));
         if (i == 0 || place >= reference.size()) return;
         const Prediction expected = *Prediction::from(reference[place++]);
-        performance.divergences.push_back(expected.divergence_of(prediction));
-        performance.top_agreements.push_back(expected.top() == prediction.top() ? 1 : 0);
+        scored.divergences.push_back(expected.divergence_of(prediction));
+        scored.top_agreements.push_back(expected.top() == prediction.top() ? 1 : 0);
       };
       const Nanoseconds start = now();
       entrants[i]->attempt([&] {
-        WindowReader reader(*entrants[i], windows, performance);
+        WindowReader reader(*entrants[i], windows, scored);
         for (const TokenIds& window : some) {
           observer.on_progress("scoring", done++ / all_work);
           reader.read(window, take);
@@ -158,7 +158,7 @@ std::vector<Performance> force_windows(std::span<Entrant* const> entrants, const
       entrants[i]->check_time += now() - start;
     }
   }
-  return performances;
+  return scored_texts;
 }
 
 }  // namespace nnlap

@@ -21,7 +21,7 @@ Windows cut_windows(const Script& script, const QualityRequest& request,
                     std::optional<std::int64_t> context_limit);
 
 // What one entrant made of the windows. Each list has a value for each scored token.
-struct Performance {
+struct ScoredText {
   bool is_finite = true;  // If not, the rest is incomplete.
   std::vector<double> surprises;
   Signal signal;
@@ -34,9 +34,9 @@ struct Performance {
   std::vector<double> self_divergences;
 };
 
-// A performance for each entrant. The first is the reference; if it fails, or is not finite, the others
+// One for each entrant. The first is the reference; if it fails, or is not finite, the others
 // have no divergences. One worker is resident at a time. An entrant that fails gets the error.
-std::vector<Performance> force_windows(std::span<Entrant* const> entrants, const Windows& windows,
-                                   Observer& observer);
+std::vector<ScoredText> force_windows(std::span<Entrant* const> entrants, const Windows& windows,
+                                      Observer& observer);
 
 }  // namespace nnlap

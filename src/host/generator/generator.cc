@@ -4,8 +4,8 @@
 
 #include "core/base/interrupt.h"
 #include "host/candidates/race.h"
+#include "host/generator/entry_list.h"
 #include "host/generator/figures.h"
-#include "host/generator/lineup.h"
 #include "host/generator/quality.h"
 #include "host/generator/settings.h"
 #include "host/inputs/sample_files.h"
@@ -49,15 +49,15 @@ class Generator {
       : request_(&request),
         common_(request.comparison.common),
         text_(read_text_to_score(request.quality.text_file)),
-        lineup_(request),
-        limited_(most_limited(lineup_.models())) {
+        entries_(request),
+        limited_(most_limited(entries_.models())) {
     common_.timing.least_runs = kRunsForAnInterval;
   }
 
   Findings run() && {
     // Before any model is loaded, as far as the prompt's length is known.
     std::vector<GenerationSetting> settings = choose_settings(*request_, known_length(), limited_);
-    lineup_.try_out();
+    entries_.try_out();
     write_scripts();
     if (!scripts_.empty())
       settings = choose_settings(*request_, scripts_.front().prompt_tokens(), limited_);
@@ -86,7 +86,7 @@ class Generator {
 
   // With no check and no prompt to share, only the number of tokens must be the same.
   void write_scripts() {
-    const std::vector<Entrant*> able = lineup_.able();
+    const std::vector<Entrant*> able = entries_.able();
     const bool share = common_.outputs.check || known_length();
     for (std::size_t i = 0; i < able.size(); ++i) {
       if (i == 0 || (!share && able[i]->model != able[i - 1]->model)) {
@@ -99,7 +99,7 @@ class Generator {
 
   void check_quality() {
     if (!common_.outputs.check) {
-      for (Entrant& entrant : lineup_.entrants()) entrant.check.reason = "--no-check was given";
+      for (Entrant& entrant : entries_.entrants()) entrant.check.reason = "--no-check was given";
       return;
     }
     if (scripts_.empty()) return;
@@ -107,9 +107,9 @@ class Generator {
     const Windows windows =
         cut_windows(script, request_->quality,
                     limited_ == nullptr ? std::nullopt : limited_->facts.context_limit);
-    for (Entrant* entrant : lineup_.able())
-      entrant->attempt([&] { lineup_.require_room(*entrant->model, windows.length); });
-    if (std::vector<Entrant*> able = lineup_.able(); !able.empty())
+    for (Entrant* entrant : entries_.able())
+      entrant->attempt([&] { entries_.require_room(*entrant->model, windows.length); });
+    if (std::vector<Entrant*> able = entries_.able(); !able.empty())
       judge_quality(std::move(able), script, windows, request_->quality, *common_.observer);
   }
 
@@ -119,16 +119,16 @@ class Generator {
 
   void measure_bandwidths() {
     const std::int64_t spare =
-        1024 * common_.memory_limit_kb.value_or(lineup_.runner().device().free_memory_kb) / 2;
+        1024 * common_.memory_limit_kb.value_or(entries_.runner().device().free_memory_kb) / 2;
     if (spare < kLeastBandwidthBytes) return;
-    for (const Entrant* entrant : lineup_.able()) {
+    for (const Entrant* entrant : entries_.able()) {
       if (bandwidths_.contains(readers_of(*entrant))) continue;
       common_.observer->on_progress("measuring the memory", std::nullopt);
       const protocol::MeasureBandwidth request{
           entrant->description.backend,
           static_cast<std::uint64_t>(std::min(kBandwidthBytes, spare))};
       bandwidths_[readers_of(*entrant)] =
-          Worker(lineup_.runner(), "memory bandwidth").ask(request).bytes_per_second;
+          Worker(entries_.runner(), "memory bandwidth").ask(request).bytes_per_second;
     }
   }
 
@@ -137,7 +137,7 @@ class Generator {
     measurement.verdicts.check = entrant.check;
     if (entrant.check_time > 0) measurement.verdicts.check_time = entrant.check_time;
     measurement.attempt([&] {
-      lineup_.require_room(*entrant.model, setting.context);
+      entries_.require_room(*entrant.model, setting.context);
       const std::int64_t cache_kb =
           setting.context * entrant.model->facts.cache_bytes_per_token.value_or(0) / 1024;
       measurement.candidate = {
@@ -154,7 +154,7 @@ class Generator {
 
   // Keeps what was finished before it throws Interrupted.
   void measure_at(const GenerationSetting& setting) {
-    const std::span<const Entrant> entrants = lineup_.entrants();
+    const std::span<const Entrant> entrants = entries_.entrants();
     std::deque<Measurement> measurements;
     std::vector<Measurement*> field;
     for (const Entrant& entrant : entrants)
@@ -233,7 +233,7 @@ class Generator {
   const GenerateRequest* request_;
   RunRequest common_;
   std::optional<std::string> text_;
-  Lineup lineup_;
+  EntryList entries_;
   const LanguageModel* limited_;
   std::deque<Script> scripts_;
   std::map<const Entrant*, const Script*> script_of_;

@@ -5,11 +5,11 @@
 
 // The generator module measures language models. core/plan/generation.h defines the terms.
 //
-//   lineup.h    pairs models with backends, and tries each such entrant out
-//   script.h    makes the tokens that all are given
-//   quality.h   forces a text on them, and judges what they predict
-//   settings.h  lists the depths and lengths, at each of which the sampler races them
-//   figures.h   turns the timed steps into rates
+//   entry_list.h  pairs models with backends, and tries each such entrant out
+//   script.h      makes the tokens that all are given
+//   quality.h     forces a text on them, and judges what they predict
+//   settings.h    lists the depths and lengths, at each of which the sampler races them
+//   figures.h     turns the timed steps into rates
 namespace nnlap {
 
 // A result for each entrant, setting after setting. Only those of one setting are compared, and

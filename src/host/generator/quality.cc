@@ -56,23 +56,23 @@ Figure exponential(const Figure& figure) {
           Interval{std::exp(figure.interval->low), std::exp(figure.interval->high)}};
 }
 
-// All the entrants' performances, against the first entrant.
+// All the entrants' scores, against the first entrant.
 class Hearing {
  public:
   Hearing(std::vector<Entrant*> entrants, const Windows& windows, std::optional<double> max_kl,
           Observer& observer)
       : entrants_(std::move(entrants)),
-        performances_(force_windows(entrants_, windows, observer)),
+        scored_texts_(force_windows(entrants_, windows, observer)),
         max_kl_(max_kl) {}
 
   // Why the entrant's scores cannot be right, whatever the others say; or empty.
   std::string fault_of(std::size_t i) const {
-    const Performance& performance = performances_[i];
+    const ScoredText& scored = scored_texts_[i];
     if (entrants_[i]->error) return "it failed";
-    if (!performance.is_finite) return "its scores are NaN or infinite";
-    const double signal = performance.signal.nats();
+    if (!scored.is_finite) return "its scores are NaN or infinite";
+    const double signal = scored.signal.nats();
     if (signal < kLeastSignal) return "its scores do not depend on the tokens";
-    const double moved = mean_over_text(performance.self_divergences).value;
+    const double moved = mean_over_text(scored.self_divergences).value;
     if (moved <= share_lost_at(std::min(bits_of(*entrants_[i]), 16.0)) * signal) return "";
     return fmt::format(
         "it scores tokens one by one otherwise than at once, by a KL divergence of {:.2g}, so its "
@@ -126,17 +126,17 @@ class Hearing {
     for (std::size_t i = 0; i < entrants_.size(); ++i) {
       if (entrants_[i]->error) continue;
       entrants_[i]->check = check_of(i);
-      if (performances_[i].is_finite) entrants_[i]->quality = quality_of(i, blank);
+      if (scored_texts_[i].is_finite) entrants_[i]->quality = quality_of(i, blank);
     }
   }
 
  private:
   bool is_compared(std::size_t i) const {
-    return i > 0 && fault_of(0).empty() && performances_[i].is_finite;
+    return i > 0 && fault_of(0).empty() && scored_texts_[i].is_finite;
   }
 
   Figure divergence_of(std::size_t i) const {
-    return clamped(mean_over_text(performances_[i].divergences), 0, INFINITY);
+    return clamped(mean_over_text(scored_texts_[i].divergences), 0, INFINITY);
   }
 
   double limit_for(std::size_t i) const {
@@ -144,7 +144,7 @@ class Hearing {
     double bits = std::min(bits_of(*entrants_[i]), bits_of(reference));
     // Two engines have the same weights, and differ only in how they round what is multiplied.
     if (same_file(*entrants_[i], reference)) bits = std::max(bits, kActivationBits);
-    return max_kl_.value_or(share_lost_at(bits) * performances_.front().signal.nats());
+    return max_kl_.value_or(share_lost_at(bits) * scored_texts_.front().signal.nats());
   }
 
   // The user's own limit is a gate, which must open or shut.
@@ -157,11 +157,11 @@ class Hearing {
 
   // Whether `a` knows the text, and clearly better than `b` does.
   bool outdoes(std::size_t a, std::size_t b) const {
-    const std::vector<double>& surprises = performances_[a].surprises;
+    const std::vector<double>& surprises = scored_texts_[a].surprises;
     const double blind = std::log(static_cast<double>(entrants_[a]->vocabulary()));
     if (mean_over_text(surprises).value > kKnowing * blind) return false;
     std::vector<double> gains(surprises.size());
-    std::ranges::transform(performances_[b].surprises, surprises, gains.begin(), std::minus());
+    std::ranges::transform(scored_texts_[b].surprises, surprises, gains.begin(), std::minus());
     const std::optional<Interval> gain = mean_over_text(gains).interval;
     return gain && gain->low > 0;
   }
@@ -190,19 +190,19 @@ class Hearing {
   }
 
   Quality quality_of(std::size_t i, Quality quality) const {
-    const Performance& performance = performances_[i];
-    quality.scored_tokens = std::ssize(performance.surprises);
+    const ScoredText& scored = scored_texts_[i];
+    quality.scored_tokens = std::ssize(scored.surprises);
     if (quality.source != TokenSource::kRandom)
-      quality.perplexity = exponential(clamped(mean_over_text(performance.surprises), 0, INFINITY));
+      quality.perplexity = exponential(clamped(mean_over_text(scored.surprises), 0, INFINITY));
     if (!is_compared(i)) return quality;
     quality.kl_divergence = divergence_of(i);
     quality.kl_limit = limit_for(i);
-    quality.top_token_agreement = clamped(mean_over_text(performance.top_agreements), 0, 1);
+    quality.top_token_agreement = clamped(mean_over_text(scored.top_agreements), 0, 1);
     return quality;
   }
 
   std::vector<Entrant*> entrants_;
-  std::vector<Performance> performances_;
+  std::vector<ScoredText> scored_texts_;
   std::optional<double> max_kl_;
 };
 

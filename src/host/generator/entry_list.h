@@ -9,10 +9,10 @@ namespace nnlap {
 
 // The entrants of one command: each model on each of the backends that take it, or on its format's
 // own if none does.
-class Lineup {
+class EntryList {
  public:
   // Loads no model into an engine. `request` must outlive this object.
-  explicit Lineup(const GenerateRequest& request);
+  explicit EntryList(const GenerateRequest& request);
 
   Runner& runner() { return runner_; }
   const std::deque<LanguageModel>& models() const { return models_; }

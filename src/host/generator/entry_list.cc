@@ -1,4 +1,4 @@
-#include "host/generator/lineup.h"
+#include "host/generator/entry_list.h"
 
 #include <set>
 
@@ -37,7 +37,7 @@ void warn_of_slow_build(Entrant& entrant) {
 
 }  // namespace
 
-Lineup::Lineup(const GenerateRequest& request)
+EntryList::EntryList(const GenerateRequest& request)
     : request_(&request),
       models_(open_models(request.comparison)),
       runner_(request.comparison.common.runner, *request.comparison.common.observer) {
@@ -69,7 +69,7 @@ Lineup::Lineup(const GenerateRequest& request)
   tell_apart(descriptions);
 }
 
-void Lineup::add(const LanguageModel& model, const std::optional<BackendSpec>& backend) {
+void EntryList::add(const LanguageModel& model, const std::optional<BackendSpec>& backend) {
   const RunRequest& common = request_->comparison.common;
   Description description{.model = model.record,
                           .scenario = common.scenario,
@@ -85,7 +85,7 @@ void Lineup::add(const LanguageModel& model, const std::optional<BackendSpec>& b
   entrants_.push_back({&runner_, &model, std::move(description)});
 }
 
-std::vector<Entrant*> Lineup::able() {
+std::vector<Entrant*> EntryList::able() {
   std::vector<Entrant*> found;
   for (Entrant& entrant : entrants_) {
     if (!entrant.error) found.push_back(&entrant);
@@ -93,7 +93,7 @@ std::vector<Entrant*> Lineup::able() {
   return found;
 }
 
-void Lineup::try_out() {
+void EntryList::try_out() {
   Observer& observer = *request_->comparison.common.observer;
   for (Entrant& entrant : entrants_) {
     observer.on_progress("loading", std::nullopt);
@@ -116,7 +116,7 @@ void Lineup::try_out() {
 }
 
 // Weights that are mapped would load all the same, and each token would then time the disk.
-void Lineup::require_room(const LanguageModel& model, std::int64_t context) const {
+void EntryList::require_room(const LanguageModel& model, std::int64_t context) const {
   const std::optional<std::int64_t> given_kb = request_->comparison.common.memory_limit_kb;
   const std::int64_t room = 1024 * given_kb.value_or(runner_.device().free_memory_kb);
   const std::int64_t weights = model.facts.weight_bytes();
