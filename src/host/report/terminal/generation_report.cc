@@ -81,6 +81,24 @@ std::string describe_text(const Quality& quality) {
                      quality.window);
 }
 
+// The median and the p90, as in "12.1/14.0 ms".
+std::string describe_gaps(const std::optional<TokenGaps>& gaps) {
+  if (!gaps) return "";
+  const TimeUnit unit(gaps->median.value);
+  if (!gaps->p90) return unit.with_unit(gaps->median.value);
+  return unit.number(gaps->median.value) + "/" + unit.with_unit(*gaps->p90);
+}
+
+// So that a column with nothing in it takes no room.
+void drop_idle_headings(std::vector<Page::Row>& rows) {
+  for (std::size_t column = 0; column < rows.front().size(); ++column) {
+    const auto is_filled = [&](const Page::Row& row) {
+      return column < row.size() && !row[column].empty();
+    };
+    if (std::none_of(rows.begin() + 1, rows.end(), is_filled)) rows.front()[column].clear();
+  }
+}
+
 void write_new_text(Page& page, std::string_view label, const std::string& text) {
   const auto lines = tokens(text, "\n");
   page.fields(label, {lines.begin(), lines.end()}, kMostTextLines);
@@ -127,7 +145,7 @@ void write_footprint(Page& page, const Result& result) {
   page.field("Weights", weights);
   std::string memory = "peak " + peak_of(result);
   if (const auto cache = generation.decoder->cache_bytes) {
-    memory += fmt::format(", of which the cache {} ({:.0f}%)", format_bytes(*cache),
+    memory += fmt::format(", of which the cache {} ({:.1f}%)", format_bytes(*cache),
                           100 * static_cast<double>(*cache) / 1024 /
                               static_cast<double>(result.final_memory()->peak_rss_kb));
   }
@@ -254,12 +272,11 @@ class GenerationTables {
     const auto rate = [](const std::optional<Figure>& figure) {
       return figure ? format_number(figure->value) + reach_of(*figure) : "";
     };
-    const auto& gaps = times.between_tokens;
     row.insert(
         row.end(),
         {format_time(times.first_token.value) + reach_of(times.first_token),
          rate(times.prefill_rate), speed_of(i, &Comparison::prefill), rate(times.decode_rate),
-         speed_of(i, &Comparison::decode), gaps && gaps->p90 ? format_time(*gaps->p90) : "",
+         speed_of(i, &Comparison::decode), describe_gaps(times.between_tokens),
          times.weight_read_rate ? in_gigabytes(times.weight_read_rate->value) : "", peak_of(result),
          cache_of(result), result.has_wrong_outputs() ? "DIFFERS" : ""});
     return row;
@@ -267,8 +284,9 @@ class GenerationTables {
 
   void write_speeds() {
     std::vector<Page::Row> rows{{"", "Prompt", "Depth", "First token", "Prefill/s", "", "Decode/s",
-                                 "", "p90 gap", "GB/s", "Peak", "Cache", ""}};
+                                 "", "Gap, p90", "GB/s", "Peak", "Cache", ""}};
     for (std::size_t i = 0; i < results_.size(); ++i) rows.push_back(speed_row(i, rows));
+    drop_idle_headings(rows);
     page_->table(rows, "lrrrrrrrrrrrl");
     page_->line();
   }
@@ -298,6 +316,7 @@ class GenerationTables {
       if (const Result* result = standing_for(i))
         rows.push_back(entrant_row(*result, entrants_ > 1 ? result->label : ""));
     }
+    drop_idle_headings(rows);
     page_->table(rows, "llrrrrrl");
     page_->line();
   }

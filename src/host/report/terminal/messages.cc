@@ -35,7 +35,7 @@ class Messenger {
   void write(const Result& result) {
     const std::string row = prefix_of(result);
     for (const std::string& note : result.notices.notes) once("note", Tone::kFaint, note);
-    for (const Warning& warning : result.notices.warnings) write(warning, row);
+    for (const Warning& warning : result.notices.warnings) write(warning, result);
     if (result.expectation) {
       for (const OutputExpectation& output : result.expectation->outputs) {
         if (!output.met())
@@ -60,22 +60,44 @@ class Messenger {
 
   std::string prefix_of_all_with(const Error& error) const {
     if (results_.size() == 1) return {};
+    const auto has_it = [&](const Result& result) {
+      return result.error && result.error->message() == error.message();
+    };
     std::vector<std::string> labels;
     for (const Result& result : results_) {
-      if (result.error && result.error->message() == error.message())
-        labels.push_back(row_label(result, results_));
+      if (!has_it(result)) continue;
+      std::string label = name_among(result, has_it);
+      if (std::ranges::count(labels, label) == 0) labels.push_back(std::move(label));
     }
     return (is_shape_sweep(results_) ? "at " : "") + join(labels, " and ") + ": ";
   }
 
-  void write(const Warning& warning, const std::string& row) {
-    const bool in_all = std::ranges::all_of(results_, [&](const Result& other) {
+  // What holds for a generation at every setting is said once, of its label.
+  std::string name_among(const Result& result, const auto& holds) const {
+    const bool at_every_setting =
+        result.generation && std::ranges::all_of(results_, [&](const Result& other) {
+          return other.label != result.label || holds(other);
+        });
+    return at_every_setting ? result.label : row_label(result, results_);
+  }
+
+  void write(const Warning& warning, const Result& result) {
+    const auto has_it = [&](const Result& other) {
       return other.error ||
              std::ranges::count(other.notices.warnings, warning.message, &Warning::message) != 0;
-    });
+    };
+    std::string prefix = std::ranges::all_of(results_, has_it) ? "" : prefix_of(result);
+    if (result.generation && !prefix.empty()) {
+      const bool is_of_machine =
+          warning.code == WarningCode::kBusy || warning.code == WarningCode::kSharedCore;
+      // Each setting has its own figure for the same trouble.
+      if (is_of_machine && !written_.insert(std::string(name_of(warning.code))).second) return;
+      prefix = (is_of_machine ? "at " + describe(result.generation->setting)
+                              : name_among(result, has_it)) +
+               ": ";
+    }
     const bool new_remedy = written_.insert(warning.remedy).second;
-    once("warning", Tone::kCaution, (in_all ? "" : row) + warning.message,
-         new_remedy ? warning.remedy : "");
+    once("warning", Tone::kCaution, prefix + warning.message, new_remedy ? warning.remedy : "");
   }
 
   void once(std::string_view kind, Tone tone, const std::string& text,
