@@ -4,6 +4,7 @@
 
 namespace nnlap::onnx {
 
+// From the graph, and from an exporter's configuration beside the file or one folder up.
 DecoderFacts describe_decoder(const Model& model);
 
 }  // namespace nnlap::onnx
