@@ -228,15 +228,24 @@ class CacheFinder {
     element_count(port.shape);  // Refuses an absurd size.
   }
 
-  // GenAI's builder leaves it free in the cache. An attention's result has that much for each head.
+  // GenAI's builder leaves it free in the cache.
   std::optional<std::int64_t> head_size(ValueId past) const {
-    const auto reader = readers_.find(past);
-    if (reader == readers_.end() || reader->second->outputs.empty()) return std::nullopt;
-    const Operator& attention = *reader->second;
-    const std::int64_t heads = attention.integer("num_heads", attention.integer("q_num_heads", 0));
-    const std::int64_t width = width_of(attention.outputs.front());
-    if (heads <= 0 || width <= 0 || width % heads != 0) return std::nullopt;
-    return width / heads;
+    for (auto [reader, end] = readers_.equal_range(past); reader != end; ++reader) {
+      if (const std::int64_t size = head_size_at(*reader->second); size > 0) return size;
+    }
+    return std::nullopt;
+  }
+
+  // The new keys that are joined to a past have it, and an attention's result has that much for
+  // each head. Not positive if the operator does not tell.
+  std::int64_t head_size_at(const Operator& op) const {
+    if (op.type == "Concat" && op.input(1) != kNoValue) {
+      const auto& joined = model_->values[op.input(1)].spec.shape;
+      return joined && !joined->empty() ? joined->back() : 0;
+    }
+    const std::int64_t heads = op.integer("num_heads", op.integer("q_num_heads", 0));
+    const std::int64_t width = op.outputs.empty() ? 0 : width_of(op.outputs.front());
+    return heads > 0 && width % heads == 0 ? width / heads : 0;
   }
 
   // As declared, or as the matrix that it is multiplied by has it. Not positive if neither tells.
