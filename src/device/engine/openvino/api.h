@@ -50,6 +50,7 @@ struct Api {
   NNLAP_OPENVINO(ov_tensor_create_from_string_array);
   NNLAP_OPENVINO(ov_tensor_get_element_type);
   NNLAP_OPENVINO(ov_tensor_get_shape);
+  NNLAP_OPENVINO(ov_tensor_set_shape);
   NNLAP_OPENVINO(ov_tensor_data);
   NNLAP_OPENVINO(ov_tensor_free);
 
