@@ -83,6 +83,7 @@ class Api : CallTable {
   Call<SessionOptions*, int> SetInterOpNumThreads = slot(25);
   Call<SessionOptions*, Name, void**> RegisterCustomOpsLibrary = slot(29);
   Call<const InferenceSession*, size_t*> SessionGetInputCount = slot(30);
+  Call<const InferenceSession*, size_t, void*, char**> SessionGetInputName = slot(36);
   Call<void*, const std::int64_t*, size_t, int, Value**> CreateTensorAsOrtValue = slot(48);
   Call<const MemoryInfo*, void*, size_t, const std::int64_t*, size_t, int, Value**>
       CreateTensorWithDataAsOrtValue = slot(49);

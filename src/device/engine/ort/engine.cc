@@ -11,6 +11,7 @@
 #include "core/model/read.h"
 #include "core/model/weights.h"
 #include "device/engine/ort/api.h"
+#include "device/engine/ort/decoder.h"
 #include "device/engine/ort/device_run.h"
 #include "device/engine/ort/loaded_model.h"
 #include "device/engine/ort/operator_libraries.h"
@@ -209,6 +210,10 @@ class OrtEngine final : public Engine {
   std::unique_ptr<Session> load_cut(const Segment& segment, const Model& model) override {
     return std::make_unique<OrtSession>(
         load_message(segment, model, onnx::cut_in_place(model, segment)));
+  }
+
+  std::unique_ptr<Decoder> load_decoder(const Segment& segment, const Model& model) override {
+    return make_decoder(load_file(segment), onnx::find_decoder_ports(model));
   }
 
  private:

@@ -24,10 +24,11 @@ Values::Values(const Api& api)
   api.check(api.GetAllocatorWithDefaultOptions(&allocator_));
 }
 
-Handle<Value> Values::wrap(ElementType type, const Shape& shape,
-                           std::span<std::byte> memory) const {
-  return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue, memory_.get(),
-                    memory.data(), memory.size(), shape.data(), shape.size(), code_of(type));
+Handle<Value> Values::wrap(ElementType type, const Shape& shape, std::span<std::byte> memory,
+                           const MemoryInfo* place) const {
+  return api_->make(api_->ReleaseValue, api_->CreateTensorWithDataAsOrtValue,
+                    place != nullptr ? place : memory_.get(), memory.data(), memory.size(),
+                    shape.data(), shape.size(), code_of(type));
 }
 
 Handle<Value> Values::as_tensor(const Tensor& tensor) const {

@@ -12,8 +12,10 @@ class Values {
  public:
   explicit Values(const Api& api);
 
-  // The value uses `memory`, which must outlive it.
-  Handle<Value> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory) const;
+  // The value uses `memory`, which must outlive it. That is ordinary memory, unless a device's
+  // `place` is given.
+  Handle<Value> wrap(ElementType type, const Shape& shape, std::span<std::byte> memory,
+                     const MemoryInfo* place = nullptr) const;
 
   // As `wrap`, except that strings are copied.
   Handle<Value> as_tensor(const Tensor& tensor) const;
