@@ -9,6 +9,7 @@
 #include "core/base/text.h"
 #include "device/engine/openvino/api.h"
 #include "device/engine/openvino/counters.h"
+#include "device/engine/openvino/decoder.h"
 #include "device/engine/openvino/loaded_model.h"
 #include "device/engine/openvino/tensors.h"
 #include "device/engine/port_order.h"
@@ -143,6 +144,11 @@ class OpenVinoEngine final : public Engine {
 
   std::unique_ptr<Session> load(const Segment& segment) override {
     return std::make_unique<OpenVinoSession>(load_file(segment));
+  }
+
+  std::unique_ptr<Decoder> load_decoder(const Segment& segment, const Model& model) override {
+    onnx::DecoderPorts ports = onnx::find_decoder_ports(model);
+    return make_decoder(load_file(segment), std::move(ports));
   }
 
  private:
