@@ -1,5 +1,6 @@
 """Writes a Llama as an ONNX decoder, with past and present tensors."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -128,15 +129,16 @@ class PlainGraph:
             for part in CACHE_PARTS
         ]
 
-    def build(self) -> onnx.GraphProto:
+    def add_layers(self) -> str:
+        """Gives the scores."""
         model = self.model
         self.prepare_attention()
         state = self.node("Gather", self.constant(model.embedding), "input_ids")
         for index, layer in enumerate(model.layers):
             state = self.add_layer(index, layer, state)
-        scores = self.project(self.norm(state, model.final_norm), model.head)
-        self.node("Identity", scores, output="logits")
+        return self.project(self.norm(state, model.final_norm), model.head)
 
+    def inputs(self) -> list[onnx.ValueInfoProto]:
         lengths = {"attention_mask": "total_sequence_length"}
         inputs = [
             helper.make_tensor_value_info(
@@ -144,16 +146,68 @@ class PlainGraph:
             )
             for name in self.token_inputs
         ]
+        return [*inputs, *self.cache_ports("past_key_values", "past_sequence_length")]
+
+    def outputs(self) -> list[onnx.ValueInfoProto]:
         logits = helper.make_tensor_value_info(
-            "logits", TensorProto.FLOAT, ["batch_size", "sequence_length", model.vocabulary]
+            "logits", TensorProto.FLOAT, ["batch_size", "sequence_length", self.model.vocabulary]
         )
-        return helper.make_graph(
-            self.nodes,
-            "llama",
-            [*inputs, *self.cache_ports("past_key_values", "past_sequence_length")],
-            [logits, *self.cache_ports("present", "total_sequence_length")],
-            self.constants,
+        return [logits, *self.cache_ports("present", "total_sequence_length")]
+
+    def build(self) -> onnx.GraphProto:
+        self.node("Identity", self.add_layers(), output="logits")
+        return helper.make_graph(self.nodes, "llama", self.inputs(), self.outputs(), self.constants)
+
+
+class MergedGraph(PlainGraph):
+    """Two exports under an If, sharing their weights, as Optimum merges them. One reads the prompt
+    and ignores the cache. The other is traced with one token, and so has no causal mask."""
+
+    def __init__(self, model: Llama, bits: int | None) -> None:
+        super().__init__(model, bits)
+        self.branch = ""
+        self.names: dict[tuple[object, ...], str] = {}
+
+    def constant(self, values: ArrayLike) -> str:
+        array = np.asarray(values)
+        key = array.dtype, array.shape, hashlib.sha256(array.tobytes()).digest()
+        if key not in self.names:
+            self.names[key] = super().constant(array)
+        return self.names[key]
+
+    def node(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        output = f"{self.branch}/{output or f'{kind}_{len(self.nodes)}'}"
+        return super().node(kind, *inputs, output=output, **attributes)
+
+    def prepare_attention(self) -> None:
+        super().prepare_attention()
+        if self.branch == "then":
+            self.bias = self.constant(np.float32(0))
+
+    def cached(self, index: int, part: str, new: str) -> str:
+        if self.branch == "then":
+            return super().cached(index, part, new)
+        return self.node("Identity", new, output=f"present.{index}.{part}")
+
+    def build_branch(self, branch: str) -> onnx.GraphProto:
+        self.branch, self.nodes = branch, []
+        self.node("Identity", self.add_layers(), output="logits")
+        outputs = self.outputs()
+        for output in outputs:
+            output.name = f"{branch}/{output.name}"
+        return helper.make_graph(self.nodes, branch, [], outputs)
+
+    def build(self) -> onnx.GraphProto:
+        choice = helper.make_node(
+            "If",
+            ["use_cache_branch"],
+            [output.name for output in self.outputs()],
+            then_branch=self.build_branch("then"),
+            else_branch=self.build_branch("else"),
         )
+        flag = helper.make_tensor_value_info("use_cache_branch", TensorProto.BOOL, [1])
+        inputs = [*self.inputs(), flag]
+        return helper.make_graph([choice], "llama", inputs, self.outputs(), self.constants)
 
 
 class GroupedGraph(PlainGraph):
