@@ -15,6 +15,16 @@ namespace {
 constexpr auto kContextKeys = std::to_array<const char*>(
     {"context_length", "max_position_embeddings", "n_positions", "max_seq_len", "seq_length"});
 
+// Python writes numbers that JSON lacks, and Mamba's configurations have one. None is read here.
+json_fields::Json parse_python_json(std::string text) {
+  for (const std::string_view word : {"Infinity", "NaN"}) {
+    const std::string stand_in = "0" + std::string(word.size() - 1, ' ');
+    for (std::size_t at = text.find(word); at != std::string::npos; at = text.find(word, at))
+      text.replace(at, word.size(), stand_in);
+  }
+  return json_fields::parse(text);
+}
+
 void read_configuration(const json_fields::Json& whole, DecoderFacts& facts) {
   using json_fields::optional_field;
   // GenAI's has a section for the model, and a multimodal model's has one for its decoder.
@@ -43,7 +53,8 @@ void add_configuration(const std::filesystem::path& model, DecoderFacts& facts) 
     for (const char* const name : {"genai_config.json", "config.json"}) {
       const std::filesystem::path file = place / name;
       if (std::error_code unreadable; !is_regular_file(file, unreadable)) continue;
-      in_context(file.string(), [&] { read_configuration(json_fields::read_file(file), facts); });
+      in_context(file.string(),
+                 [&] { read_configuration(parse_python_json(read_text(file)), facts); });
       return;
     }
   }
