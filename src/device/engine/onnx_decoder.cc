@@ -122,9 +122,8 @@ std::span<const float> OnnxDecoder::logits() {
 
 bool OnnxDecoder::rewind(std::int64_t length) {
   if (length >= held_) return true;
-  const auto counts_tokens = [](const onnx::CachePort& port) { return port.axis.has_value(); };
   const std::int64_t kept =
-      can_cut() && std::ranges::all_of(ports_.cache, counts_tokens) ? length : 0;
+      can_cut() && std::ranges::all_of(ports_.cache, &onnx::CachePort::counts_tokens) ? length : 0;
   cut(kept);
   held_ = kept;
   return kept == length;

@@ -181,7 +181,8 @@ class CacheFinder {
       if (port.axis) is_grouped &= is_grouped_pair(graph_->inputs[i], present.mapped());
       ports.cache.push_back(std::move(port));
     }
-    ports.can_grow_in_place = is_grouped && ports.find(Role::kMask) != nullptr;
+    const bool lengthens = std::ranges::any_of(ports.cache, &CachePort::counts_tokens);
+    ports.can_grow_in_place = lengthens && is_grouped && ports.find(Role::kMask) != nullptr;
   }
 
  private:

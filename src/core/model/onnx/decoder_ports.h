@@ -37,6 +37,7 @@ struct CachePort {
   Shape shape;                      // With one token.
   std::optional<std::size_t> axis;  // That counts tokens. A recurrent state has none.
 
+  bool counts_tokens() const { return axis.has_value(); }
   Shape shape_with(std::int64_t tokens) const;
   std::size_t bytes_with(std::int64_t tokens) const;
 };
