@@ -43,6 +43,8 @@ struct Api {
   NNLAP_OPENVINO(ov_infer_request_set_output_tensor_by_index);
   NNLAP_OPENVINO(ov_infer_request_get_output_tensor_by_index);
   NNLAP_OPENVINO(ov_infer_request_infer);
+  NNLAP_OPENVINO(ov_infer_request_start_async);
+  NNLAP_OPENVINO(ov_infer_request_wait);
   NNLAP_OPENVINO(ov_infer_request_get_profiling_info);
   NNLAP_OPENVINO(ov_profiling_info_list_free);
   NNLAP_OPENVINO(ov_infer_request_free);

@@ -98,7 +98,7 @@ class OpenVinoDecoder final : public OnnxDecoder {
     for (std::size_t i = 0; i < inputs.size(); ++i)
       set_input(turn, pasts + i,
                 wrap(*api_, inputs[i].type, inputs[i].shape, inputs[i].memory.bytes()));
-    api_->check(api_->ov_infer_request_infer(turn.request.get()));
+    model_.infer_with_errors(turn.request.get());
     if (!is_stateful()) pass_on();
     return view_of(*api_, output_at(*api_, turn.request.get(), output_slots_.back()).get(),
                    ports().logits);

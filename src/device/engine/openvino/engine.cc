@@ -34,6 +34,7 @@ class OpenVinoSession final : public Session {
 
   void set_input(std::size_t index, const TensorView& tensor) override {
     std::optional<Tensor>& held = inputs_[index];
+    has_new_shapes_ |= !held || held->view().shape != tensor.shape;
     if (held && !held->assign(tensor) && tensor.type != ElementType::kString) return;
     if (!held) held.emplace(tensor);
     api_->check(api_->ov_infer_request_set_input_tensor_by_index(
@@ -55,9 +56,14 @@ class OpenVinoSession final : public Session {
                wrap(*api_, spec.type, *spec.shape, memory).get()) == OK;
   }
 
+  // A change of threads would show in a small model's time, so only new shapes pay for one.
   void run() override {
     ++runs_;
-    api_->check(api_->ov_infer_request_infer(request_.get()));
+    if (std::exchange(has_new_shapes_, false)) {
+      model_.infer_with_errors(request_.get());
+    } else {
+      api_->check(api_->ov_infer_request_infer(request_.get()));
+    }
   }
 
   TensorView output(std::size_t index) override {
@@ -100,6 +106,7 @@ class OpenVinoSession final : public Session {
   std::vector<std::size_t> input_slots_;  // OpenVINO's position for each of our ports.
   std::vector<std::size_t> output_slots_;
   std::int64_t runs_ = 0;
+  bool has_new_shapes_ = true;
   Counters after_warmup_;
   Handle<ov_infer_request_t> request_;
 };

@@ -95,12 +95,23 @@ void LoadedModel::compile(Properties defaults) {
                          model_.get(), uppercase(segment_.backend.variant).c_str(),
                          properties.size(), properties.data());
   if (is_virtual(segment_.backend)) on_compiled_(property("EXECUTION_DEVICES"));
+  hides_errors_ =
+      segment_.backend.variant == "cpu" ? property(kThreads) == "1" : is_virtual(segment_.backend);
   model_ = {};  // An application would not keep it either.
 }
 
 Handle<ov_infer_request_t> LoadedModel::make_request() const {
   return api_->make(api_->ov_infer_request_free, api_->ov_compiled_model_create_infer_request,
                     compiled_.get());
+}
+
+void LoadedModel::infer_with_errors(ov_infer_request_t* request) const {
+  if (!hides_errors_) {
+    api_->check(api_->ov_infer_request_infer(request));
+    return;
+  }
+  api_->check(api_->ov_infer_request_start_async(request));
+  api_->check(api_->ov_infer_request_wait(request));
 }
 
 std::string LoadedModel::property(const char* key) const {

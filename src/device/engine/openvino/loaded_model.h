@@ -41,6 +41,11 @@ class LoadedModel {
   void compile(Properties defaults = {});
 
   Handle<ov_infer_request_t> make_request() const;
+
+  // On one thread, OpenVINO's plain call reports success when an operator has failed, and leaves
+  // the old outputs. This then takes the asynchronous call, which costs a change of threads.
+  void infer_with_errors(ov_infer_request_t* request) const;
+
   std::string property(const char* key) const;
   EffectiveSettings settings() const;
 
@@ -53,6 +58,7 @@ class LoadedModel {
   std::function<void(std::string_view)> on_compiled_;
   Segment segment_;
   Properties properties_;
+  bool hides_errors_ = false;
   Handle<ov_model_t> model_;
   Handle<ov_compiled_model_t> compiled_;
 };
