@@ -19,12 +19,12 @@ void fill_with(ElementType type, std::span<std::byte> memory, double number) {
   });
 }
 
-void store_index(ElementType type, std::span<std::byte> memory, std::int64_t place,
-                 std::int64_t index) {
+void store_integer(ElementType type, std::span<std::byte> memory, std::int64_t index,
+                   std::int64_t value) {
   if (type == ElementType::kI32) {
-    store_element(memory, place, static_cast<std::int32_t>(index));
+    store_element(memory, index, static_cast<std::int32_t>(value));
   } else {
-    store_element(memory, place, index);
+    store_element(memory, index, value);
   }
 }
 
@@ -78,12 +78,12 @@ void OnnxDecoder::read(std::span<const TokenId> tokens) {
     switch (ports_.step[i].role) {
       case StepRole::kTokens:
         shape.back() = count;
-        for (std::int64_t k = 0; k < count; ++k) store_index(type, memory, k, tokens[k]);
+        for (std::int64_t k = 0; k < count; ++k) store_integer(type, memory, k, tokens[k]);
         break;
       case StepRole::kPositions:
         shape.back() = count;
         for (std::int64_t k = element_count(shape); k-- > 0;)
-          store_index(type, memory, k, held_ + (k % count));
+          store_integer(type, memory, k, held_ + (k % count));
         break;
       case StepRole::kTokenTypes:
         shape.back() = count;

@@ -125,9 +125,10 @@ StepPort step_port(const TensorSpec& input, bool takes_one_token) {
   if (input.sequence || size_of(input.type) == 0 ||
       (counts && input.type != ElementType::kI32 && input.type != ElementType::kI64))
     throw refusal("such an input has another type");
-  const bool may_be_one = takes_one_token && known->role != Role::kMask;
-  if (grows(known->role) && shape.back() != kFreeDimension && !(may_be_one && shape.back() == 1))
-    throw refusal("its length is fixed");
+  if (grows(known->role) && shape.back() != kFreeDimension) {
+    const bool suffices = takes_one_token && known->role != Role::kMask && shape.back() == 1;
+    if (!suffices) throw refusal("its length is fixed");
+  }
 
   std::ranges::replace(shape, kFreeDimension, 1);
   constexpr std::int64_t kMostRowsOfPositions = 4;

@@ -135,7 +135,7 @@ class WeightCounter {
     if (!dequantizes && !only_rearranges(*op)) return std::nullopt;
     std::optional<StoredWeight> weight = trace(op->input(0), steps - 1);
     if (!weight) return std::nullopt;
-    weight->is_transposed ^= op->known_type() == "Transpose";
+    if (op->known_type() == "Transpose") weight->is_transposed = !weight->is_transposed;
     for (std::size_t i = 1; dequantizes && i < 3; ++i) {
       if (op->input(i) == kNoValue) continue;
       const auto scale = trace(op->input(i), steps - 1);
