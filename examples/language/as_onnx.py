@@ -52,7 +52,7 @@ class PlainGraph:
             levels = levels[..., ::2] | levels[..., 1::2] << 4
         packed = self.constant(levels), self.constant(scales.ravel())
         sizes = {"K": columns, "N": rows, "bits": self.bits, "block_size": BLOCK}
-        return self.node("MatMulNBits", state, *packed, domain=CONTRIB, accuracy_level=4, **sizes)  # type: ignore[arg-type]
+        return self.node("MatMulNBits", state, *packed, domain=CONTRIB, accuracy_level=4, **sizes)
 
     def norm(self, state: str, scale: Floats) -> str:
         mean = self.node("ReduceMean", self.node("Mul", state, state), axes=[-1])
