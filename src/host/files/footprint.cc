@@ -1,6 +1,7 @@
 #include "host/files/footprint.h"
 
 #include "core/base/error.h"
+#include "core/model/genai/reader.h"
 #include "host/inputs/sample_files.h"
 #include "host/inputs/sample_folders.h"
 #include "host/workload/workload.h"
@@ -66,6 +67,8 @@ void visit_sources(const Reading& reading, const SourceVisitor& visit) {
     for (std::size_t i = 0; i < samples.names.size(); ++i) {
       for (const fs::path& file : files_of_sample(samples.path_of(i))) visit(file, role);
     }
+  } else if (is_regular_file(path / genai::kConfigName, absent)) {
+    visit_model_files(path / genai::kConfigName, role, visit);
   } else if (is_directory(path, absent)) {
     visit_package_files(path, visit);
   } else {

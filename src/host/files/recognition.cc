@@ -9,6 +9,7 @@
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/model/format.h"
+#include "core/model/genai/reader.h"
 #include "core/model/onnx/fields.h"
 #include "core/model/onnx/protobuf.h"
 #include "host/archive/zip.h"
@@ -102,9 +103,11 @@ bool is_weights_of_neighbour(const fs::path& path) {
     return std::ranges::any_of(weight_files_of(model), is_it);
   };
   return std::ranges::any_of(all_formats(), [&](const FormatTraits& traits) {
+    const std::string pattern = traits.format == ModelFormat::kGenai
+                                    ? std::string(genai::kConfigName)
+                                    : fmt::format("*{}", traits.extension);
     return traits.weight_files != WeightFiles::kNone &&
-           std::ranges::any_of(
-               find_matches(path.parent_path(), fmt::format("*{}", traits.extension)), names_it);
+           std::ranges::any_of(find_matches(path.parent_path(), pattern), names_it);
   });
 }
 
