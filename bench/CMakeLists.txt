@@ -4,6 +4,8 @@ target_link_libraries(bench-loop-overhead PRIVATE nnlap_runner nnlap_stats)
 add_executable(bench-bare-loop bare_loop.c)
 target_include_directories(bench-bare-loop SYSTEM PRIVATE "${NNLAP_SITE_FOLDER}/openvino/include")
 
+add_executable(bench-bare-genai bare_genai.c)
+
 add_executable(bench-host-side host_side.cc)
 target_link_libraries(bench-host-side PRIVATE nnlap_measure nnlap_traces)
 
