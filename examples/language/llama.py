@@ -70,7 +70,7 @@ class Llama:
             normed = self._norm(state, layer.feed_norm)
             gate = normed @ layer.gate.T
             state = state + (gate / (1 + np.exp(-gate)) * (normed @ layer.up.T)) @ layer.down.T
-        return self._norm(state, self.final_norm) @ self.head.T
+        return np.asarray(self._norm(state, self.final_norm) @ self.head.T)
 
     def greedy(self, prompt: Sequence[int], count: int) -> list[int]:
         tokens = list(prompt)
@@ -106,7 +106,7 @@ def seeded(seed: int = 0, layers: int = 2, width: int = 64, context: int = 512) 
     random = np.random.default_rng(seed)
 
     def matrix(rows: int, columns: int, gain: float = 1) -> Floats:
-        return (random.standard_normal((rows, columns)) * gain / columns**0.5).astype(np.float32)
+        return np.asarray(random.standard_normal((rows, columns)) * gain / columns**0.5, np.float32)
 
     def norm() -> Floats:
         return random.uniform(0.8, 1.2, width).astype(np.float32)

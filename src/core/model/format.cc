@@ -207,7 +207,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kOrtGraph,
         .rewrite = &kOrtAsOnnx,
         .importer = MlirImporter::kOnnx,
-        .describe_decoder = nullptr,
+        .describe_decoder = onnx::describe_decoder,
         .only_generates = false,
     },
     {
@@ -224,7 +224,7 @@ constexpr auto kFormats = std::to_array<FormatTraits>({
         .graph = kIrGraph,
         .rewrite = nullptr,
         .importer = MlirImporter::kNone,
-        .describe_decoder = nullptr,
+        .describe_decoder = onnx::describe_decoder,
         .only_generates = false,
     },
     {

@@ -46,6 +46,7 @@ protocol::AcceleratorSurvey survey_accelerators(Session& session,
   const Nanoseconds end = now() + request.duration;
   for (int round = 0; round < kMostLegRounds && (round < kLeastLegRounds || now() < end); ++round) {
     // A plan reuses the memory between its segments, so only a whole run restores their inputs.
+    session.rewind();
     session.run();
     const std::vector<Legs*> segments = session.legs();
     timers.resize(segments.size());

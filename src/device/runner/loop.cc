@@ -69,6 +69,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   if (request.lead_in) lead_in(stream);
 
   const bool paced = pacer.is_on();
+  const bool generates = !session.steps().empty();
   const Nanoseconds slept_before = pacer.slept();
   const Nanoseconds read_before = stream.inputs.time_reading();
   const Nanoseconds cpu_before = process_cpu_time();
@@ -76,7 +77,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   Nanoseconds running = 0;
   do {
     const std::size_t sample = stream.inputs.advance();
-    session.rewind();
+    if (generates) block.reading += time_of([&] { session.rewind(); });
     const Nanoseconds due = paced ? pacer.wait() : 0;
     const Nanoseconds start = now();
     session.run();
@@ -88,7 +89,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
     if (names_samples) block.samples.push_back(static_cast<std::uint32_t>(sample));
     stream.trace->record({Mark::kRun, stream.index, start, time});
     if (times_segments) record_segments(stream, start, request.time_segments, block);
-    record_steps(stream, block);
+    if (generates) record_steps(stream, block);
     if (paced) pacer.run_ended(block.end);
     if (request.pace.period > 0) {
       block.lateness.push_back(start - due);
@@ -103,7 +104,7 @@ protocol::Block run_block(Stream& stream, const protocol::RunBlock& request) {
   const Nanoseconds elapsed = block.end - block_start;
   const Nanoseconds own_work = elapsed - running - (pacer.slept() - slept_before);
   block.cpu_time = std::max<Nanoseconds>(0, process_cpu_time() - cpu_before - own_work);
-  block.reading = stream.inputs.time_reading() - read_before;
+  block.reading += stream.inputs.time_reading() - read_before;
   block.throughput = static_cast<double>(block.times.size()) /
                      to_seconds(static_cast<double>(paced ? elapsed : elapsed - block.reading));
   block.core_shared |= request.probe_core && is_core_shared();
