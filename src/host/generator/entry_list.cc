@@ -98,7 +98,7 @@ void EntryList::try_out() {
   for (Entrant& entrant : entrants_) {
     observer.on_progress("loading", std::nullopt);
     entrant.attempt([&] {
-      require_room(*entrant.model, kTrial.context);
+      require_room(*entrant.model, kTrial.context, "model");
       Description& description = entrant.description;
       entrant.plan =
           make_plan(entrant.model->workload, find_engine(runner_, description.backend.engine),
@@ -116,7 +116,8 @@ void EntryList::try_out() {
 }
 
 // Weights that are mapped would load all the same, and each token would then time the disk.
-void EntryList::require_room(const LanguageModel& model, std::int64_t context) const {
+void EntryList::require_room(const LanguageModel& model, std::int64_t context,
+                             std::string_view options) const {
   const std::optional<std::int64_t> given_kb = request_->comparison.common.memory_limit_kb;
   const std::int64_t room = 1024 * given_kb.value_or(runner_.device().free_memory_kb);
   const std::int64_t weights = model.facts.weight_bytes();
@@ -134,7 +135,7 @@ void EntryList::require_room(const LanguageModel& model, std::int64_t context) c
       "it is too large: its weights take {} of memory and its cache {} bytes for each of {} "
       "tokens, and {}",
       whole_megabytes(weights), per_token, context, limit)
-      .with_hint("try a smaller --depth or --context");
+      .with_hint(fmt::format("try a smaller {}", options));
 }
 
 }  // namespace nnlap

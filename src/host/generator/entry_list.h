@@ -24,8 +24,10 @@ class EntryList {
   // Has each entrant generate two tokens, which tells its settings.
   void try_out();
 
-  // Throws unless the device has the memory for the model's weights and such a cache.
-  void require_room(const LanguageModel& model, std::int64_t context) const;
+  // Throws unless the device has the memory for the model's weights and such a cache, which
+  // `options` set.
+  void require_room(const LanguageModel& model, std::int64_t context,
+                    std::string_view options) const;
 
  private:
   void add(const LanguageModel& model, const std::optional<BackendSpec>& backend);

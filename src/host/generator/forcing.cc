@@ -12,6 +12,7 @@ constexpr std::int64_t kLeastWindow = 8;
 constexpr std::int64_t kUsualScoredTokens = 250;
 constexpr std::int64_t kMostScoredOfUsersText = 4096;
 
+constexpr std::int64_t kOpeningTokens = 17;
 constexpr std::int64_t kRowsInReply = 32;
 // Of the reference's scores. Past this, each model is loaded again for the next windows.
 constexpr std::int64_t kMostHeldBytes = std::int64_t{512} << 20U;
@@ -40,6 +41,7 @@ class WindowReader {
   // Calls `take` with each row of scores and its prediction.
   void read(const TokenIds& window, const std::function<void(Row, const Prediction&)>& take) {
     const bool is_first = scored_->surprises.empty();
+    if (is_first) probe_empty_cache(window);
     std::map<std::int64_t, Prediction> kept;  // By the tokens that were read.
     const std::int64_t half = windows_->first_scored();
     for (std::int64_t next = half; next < windows_->length && scored_->is_finite;) {
@@ -55,13 +57,30 @@ class WindowReader {
         ++next;
       }
     }
-    for (const auto& [end, stepwise] : kept) {
-      if (const auto whole = predict(score(window, half, end, end - half).front()))
-        scored_->self_divergences.push_back(whole->divergence_of(stepwise));
-    }
+    read_at_once(window, half, kept, scored_->self_divergences_at_depth);
   }
 
  private:
+  void probe_empty_cache(const TokenIds& window) {
+    const std::vector<Row> rows =
+        score(window, 0, std::min(kOpeningTokens, windows_->length - 1), 1);
+    std::map<std::int64_t, Prediction> kept;
+    for (std::int64_t end = 1; end <= std::ssize(rows); ++end) {
+      const std::optional<Prediction> prediction = predict(rows[end - 1]);
+      if (prediction && is_probed(end)) kept.emplace(end, *prediction);
+    }
+    read_at_once(window, 0, kept, scored_->self_divergences_from_empty);
+  }
+
+  void read_at_once(const TokenIds& window, std::int64_t start,
+                    const std::map<std::int64_t, Prediction>& stepwise,
+                    std::vector<double>& divergences) {
+    for (const auto& [end, expected] : stepwise) {
+      if (const auto whole = predict(score(window, start, end, end - start).front()))
+        divergences.push_back(whole->divergence_of(expected));
+    }
+  }
+
   static bool is_probed(std::int64_t steps) {
     constexpr std::array kProbed{2, 3, 5, 9, 17, 33};
     return std::ranges::count(kProbed, steps) != 0;

@@ -30,8 +30,10 @@ struct ScoredText {
   std::vector<double> divergences;
   std::vector<double> top_agreements;
 
-  // At a few tokens: how far the prediction moves if the tokens before are read at once.
-  std::vector<double> self_divergences;
+  // At a few tokens: how far the prediction moves if the tokens before are read at once, and not
+  // one by one. A model may have other code for an empty cache.
+  std::vector<double> self_divergences_from_empty;
+  std::vector<double> self_divergences_at_depth;
 };
 
 // One for each entrant. The first is the reference; if it fails, or is not finite, the others

@@ -17,7 +17,6 @@ constexpr std::int64_t kRunsForAnInterval = 6;
 
 // Several times the largest cache of a phone or a PC.
 constexpr std::int64_t kBandwidthBytes = std::int64_t{512} << 20U;
-constexpr std::int64_t kLeastBandwidthBytes = std::int64_t{64} << 20U;
 
 std::optional<std::string> read_text_to_score(const std::string& path) {
   if (path.empty()) return std::nullopt;
@@ -108,7 +107,7 @@ class Generator {
         cut_windows(script, request_->quality,
                     limited_ == nullptr ? std::nullopt : limited_->facts.context_limit);
     for (Entrant* entrant : entries_.able())
-      entrant->attempt([&] { entries_.require_room(*entrant->model, windows.length); });
+      entrant->attempt([&] { entries_.require_room(*entrant->model, windows.length, "--window"); });
     if (std::vector<Entrant*> able = entries_.able(); !able.empty())
       judge_quality(std::move(able), script, windows, request_->quality, *common_.observer);
   }
@@ -118,17 +117,21 @@ class Generator {
   }
 
   void measure_bandwidths() {
-    const std::int64_t spare =
-        1024 * common_.memory_limit_kb.value_or(entries_.runner().device().free_memory_kb) / 2;
-    if (spare < kLeastBandwidthBytes) return;
-    for (const Entrant* entrant : entries_.able()) {
+    const std::int64_t room_kb =
+        common_.memory_limit_kb.value_or(entries_.runner().device().free_memory_kb * 3 / 4);
+    for (Entrant* entrant : entries_.able()) {
       if (bandwidths_.contains(readers_of(*entrant))) continue;
       common_.observer->on_progress("measuring the memory", std::nullopt);
-      const protocol::MeasureBandwidth request{
-          entrant->description.backend,
-          static_cast<std::uint64_t>(std::min(kBandwidthBytes, spare))};
-      bandwidths_[readers_of(*entrant)] =
-          Worker(entries_.runner(), "memory bandwidth").ask(request).bytes_per_second;
+      try {
+        if (1024 * room_kb < kBandwidthBytes) throw engine_error("that takes 512 MB");
+        bandwidths_[readers_of(*entrant)] =
+            Worker(entries_.runner(), "memory bandwidth")
+                .ask(protocol::MeasureBandwidth{entrant->description.backend, kBandwidthBytes})
+                .bytes_per_second;
+      } catch (const Error& error) {
+        entrant->description.notices.note("the memory's bandwidth was not measured: " +
+                                          error.message());
+      }
     }
   }
 
@@ -137,7 +140,7 @@ class Generator {
     measurement.verdicts.check = entrant.check;
     if (entrant.check_time > 0) measurement.verdicts.check_time = entrant.check_time;
     measurement.attempt([&] {
-      entries_.require_room(*entrant.model, setting.context);
+      entries_.require_room(*entrant.model, setting.context, "--depth or --context");
       const std::int64_t cache_kb =
           setting.context * entrant.model->facts.cache_bytes_per_token.value_or(0) / 1024;
       measurement.candidate = {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace nnlap {
 namespace {
@@ -59,10 +60,11 @@ Figure exponential(const Figure& figure) {
 // All the entrants' scores, against the first entrant.
 class Hearing {
  public:
-  Hearing(std::vector<Entrant*> entrants, const Windows& windows, std::optional<double> max_kl,
-          Observer& observer)
+  Hearing(std::vector<Entrant*> entrants, const Windows& windows, Quality blank,
+          std::optional<double> max_kl, Observer& observer)
       : entrants_(std::move(entrants)),
         scored_texts_(force_windows(entrants_, windows, observer)),
+        blank_(std::move(blank)),
         max_kl_(max_kl) {}
 
   // Why the entrant's scores cannot be right, whatever the others say; or empty.
@@ -72,48 +74,57 @@ class Hearing {
     if (!scored.is_finite) return "its scores are NaN or infinite";
     const double signal = scored.signal.nats();
     if (signal < kLeastSignal) return "its scores do not depend on the tokens";
-    const double moved = mean_over_text(scored.self_divergences).value;
+    const double moved = std::max(mean_over_text(scored.self_divergences_from_empty).value,
+                                  mean_over_text(scored.self_divergences_at_depth).value);
     if (moved <= share_lost_at(std::min(bits_of(*entrants_[i]), 16.0)) * signal) return "";
     return fmt::format(
         "it scores tokens one by one otherwise than at once, by a KL divergence of {:.2g}, so its "
-        "cache or its positions are wrong",
+        "cache, its mask or its positions are wrong",
         moved);
   }
 
   // The entrant that should be the reference, where the first is shown to be a bad one.
-  std::optional<std::size_t> better_reference(bool is_real_text) const {
+  std::optional<std::size_t> better_reference() const {
     const bool is_sound = fault_of(0).empty();
     for (std::size_t i = 1; i < entrants_.size(); ++i) {
       if (!fault_of(i).empty()) continue;
-      if (!is_sound || (is_real_text && agreement_of(i) != Agreement::kPass && outdoes(i, 0)))
-        return i;
+      if (!is_sound || (!agrees(i) && outdoes(i, 0))) return i;
     }
     return std::nullopt;
   }
 
-  // An entrant as precise as the first, if none agrees with the first and two others might agree.
-  std::optional<std::size_t> rival_reference(bool is_real_text) const {
-    if (entrants_.size() < 3 || witness() || !fault_of(1).empty()) return std::nullopt;
-    if (precision_rank(entrants_[1]) != precision_rank(entrants_[0])) return std::nullopt;
-    if (is_real_text && outdoes(0, 1)) return std::nullopt;
-    return 1;
-  }
-
-  // An entrant whose agreement with the reference says something. With `outvoted`, it must say more
-  // than that one does: one file on two backends cannot outvote another file.
-  std::optional<std::size_t> witness(const Entrant* outvoted = nullptr) const {
-    const Entrant& reference = *entrants_.front();
-    for (std::size_t i = 1; i < entrants_.size() && fault_of(0).empty(); ++i) {
-      if (!fault_of(i).empty() || are_twins(*entrants_[i], reference)) continue;
-      if (outvoted != nullptr && same_file(*entrants_[i], reference) &&
-          !same_file(*outvoted, reference))
-        continue;
-      if (agreement_of(i) == Agreement::kPass) return i;
+  // Those that have as good a claim to be the reference, and differ from it.
+  std::vector<std::size_t> dissenters() const {
+    std::vector<std::size_t> found;
+    for (std::size_t i = 1; i < entrants_.size(); ++i) {
+      if (is_compared(i) && fault_of(i).empty() && agreement_of(i) == Agreement::kDiffers &&
+          precision_rank(entrants_[i]) == precision_rank(entrants_[0]) && !outdoes(0, i))
+        found.push_back(i);
     }
-    return std::nullopt;
+    return found;
   }
 
-  const std::vector<Entrant*>& entrants() const { return entrants_; }
+  // The files that agree with the reference. Backends count only in a dispute over one file: a
+  // damaged file is as damaged on every backend.
+  std::pair<std::size_t, std::size_t> votes_against(const Entrant& rival) const {
+    std::set<std::string> files;
+    std::vector<const Entrant*> voters;
+    for (std::size_t i = 0; i < entrants_.size(); ++i) {
+      const Entrant& voter = *entrants_[i];
+      const auto is_twin = [&](const Entrant* other) { return are_twins(voter, *other); };
+      if (!agrees(i) || std::ranges::any_of(voters, is_twin)) continue;
+      files.insert(voter.model->record.hash);
+      voters.push_back(&voter);
+    }
+    return {files.size(), same_file(rival, reference()) ? voters.size() : 0};
+  }
+
+  bool agrees_with(const Entrant& other) const {
+    return agrees(std::ranges::find(entrants_, &other) - entrants_.begin());
+  }
+
+  const Entrant& reference() const { return *entrants_.front(); }
+  const Entrant& entrant(std::size_t i) const { return *entrants_[i]; }
 
   std::vector<Entrant*> led_by(std::size_t i) const {
     std::vector<Entrant*> order = entrants_;
@@ -122,15 +133,33 @@ class Hearing {
     return order;
   }
 
-  void pronounce(const Quality& blank) const {
+  // No agreement with the reference counts if `equal` has as many votes.
+  void pronounce(const Entrant* equal) const {
     for (std::size_t i = 0; i < entrants_.size(); ++i) {
       if (entrants_[i]->error) continue;
-      entrants_[i]->check = check_of(i);
-      if (scored_texts_[i].is_finite) entrants_[i]->quality = quality_of(i, blank);
+      Check& check = entrants_[i]->check = check_of(i);
+      if (equal != nullptr && check.status == Agreement::kPass) {
+        check.status = Agreement::kUnchecked;
+        check.reason = fmt::format("as many agree with {}, which differs", equal->label());
+      }
+      if (scored_texts_[i].is_finite) entrants_[i]->quality = quality_of(i);
     }
   }
 
  private:
+  bool agrees(std::size_t i) const {
+    return fault_of(i).empty() &&
+           (i == 0 || (is_compared(i) && agreement_of(i) == Agreement::kPass));
+  }
+
+  // An entrant whose agreement with the reference says something.
+  std::optional<std::size_t> witness() const {
+    for (std::size_t i = 1; i < entrants_.size(); ++i) {
+      if (agrees(i) && !are_twins(*entrants_[i], reference())) return i;
+    }
+    return std::nullopt;
+  }
+
   bool is_compared(std::size_t i) const {
     return i > 0 && fault_of(0).empty() && scored_texts_[i].is_finite;
   }
@@ -140,10 +169,9 @@ class Hearing {
   }
 
   double limit_for(std::size_t i) const {
-    const Entrant& reference = *entrants_.front();
-    double bits = std::min(bits_of(*entrants_[i]), bits_of(reference));
+    double bits = std::min(bits_of(*entrants_[i]), bits_of(reference()));
     // Two engines have the same weights, and differ only in how they round what is multiplied.
-    if (same_file(*entrants_[i], reference)) bits = std::max(bits, kActivationBits);
+    if (same_file(*entrants_[i], reference())) bits = std::max(bits, kActivationBits);
     return max_kl_.value_or(share_lost_at(bits) * scored_texts_.front().signal.nats());
   }
 
@@ -157,6 +185,7 @@ class Hearing {
 
   // Whether `a` knows the text, and clearly better than `b` does.
   bool outdoes(std::size_t a, std::size_t b) const {
+    if (blank_.source == TokenSource::kRandom) return false;
     const std::vector<double>& surprises = scored_texts_[a].surprises;
     const double blind = std::log(static_cast<double>(entrants_[a]->vocabulary()));
     if (mean_over_text(surprises).value > kKnowing * blind) return false;
@@ -172,6 +201,7 @@ class Hearing {
     if (entrants_.size() == 1)
       return {.reason =
                   "it agrees with itself, and there is no other model or backend to hold it to"};
+    if (i > 0 && !is_compared(i)) return {.reason = "its reference failed"};
     const std::optional<std::size_t> seconded = witness();
     Check check{.against = entrants_[i == 0 ? seconded.value_or(0) : 0]->label(),
                 .samples = 1,
@@ -189,7 +219,8 @@ class Hearing {
     return check;
   }
 
-  Quality quality_of(std::size_t i, Quality quality) const {
+  Quality quality_of(std::size_t i) const {
+    Quality quality = blank_;
     const ScoredText& scored = scored_texts_[i];
     quality.scored_tokens = std::ssize(scored.surprises);
     if (quality.source != TokenSource::kRandom)
@@ -203,6 +234,7 @@ class Hearing {
 
   std::vector<Entrant*> entrants_;
   std::vector<ScoredText> scored_texts_;
+  Quality blank_;
   std::optional<double> max_kl_;
 };
 
@@ -221,35 +253,46 @@ void warn_of_difference(Entrant& entrant) {
 void judge_quality(std::vector<Entrant*> entrants, const Script& script, const Windows& windows,
                    const QualityRequest& request, Observer& observer) {
   if (windows.tokens.empty()) {
+    if (request.max_kl) throw usage_error("--max-kl: the context is too short to score in");
     for (Entrant* entrant : entrants)
       entrant->check.reason = "the context is too short to score in";
     return;
   }
   std::ranges::stable_sort(entrants, std::greater(), precision_rank);
   const Entrant& most_precise = *entrants.front();
-  const bool is_real_text = script.text_source() != TokenSource::kRandom;
   const auto hear = [&](std::vector<Entrant*> order) {
-    return Hearing(std::move(order), windows, request.max_kl, observer);
+    return Hearing(
+        std::move(order), windows,
+        {.source = script.text_source(), .text_file = request.text_file, .window = windows.length},
+        request.max_kl, observer);
   };
 
   Hearing hearing = hear(entrants);
   for (std::size_t tries = 1; tries < entrants.size(); ++tries) {
-    const std::optional<std::size_t> better = hearing.better_reference(is_real_text);
+    const std::optional<std::size_t> better = hearing.better_reference();
     if (!better) break;
     hearing = hear(hearing.led_by(*better));
   }
-  if (const auto rival = hearing.rival_reference(is_real_text)) {
-    Hearing second = hear(hearing.led_by(*rival));
-    if (second.witness(hearing.entrants().front())) hearing = std::move(second);
+  const Entrant* equal = nullptr;
+  if (const Hearing first = hearing; entrants.size() > 2) {  // Two cannot outvote each other.
+    for (const std::size_t dissenter : first.dissenters()) {
+      if (hearing.agrees_with(first.entrant(dissenter))) continue;
+      Hearing rival = hear(first.led_by(dissenter));
+      const auto lead =
+          rival.votes_against(hearing.reference()) <=> hearing.votes_against(rival.reference());
+      if (std::is_eq(lead)) equal = &rival.reference();
+      if (std::is_lteq(lead)) continue;
+      hearing = std::move(rival);
+      equal = nullptr;
+    }
   }
-  hearing.pronounce(
-      {.source = script.text_source(), .text_file = request.text_file, .window = windows.length});
+  hearing.pronounce(equal);
 
-  for (Entrant* entrant : entrants) warn_of_difference(*entrant);
-  if (Entrant& reference = *hearing.entrants().front();
-      &reference != &most_precise && !most_precise.error) {
-    reference.description.notices.note(
-        fmt::format("{} is the reference, since the evidence is against {}", reference.label(),
+  for (Entrant* entrant : entrants) {
+    warn_of_difference(*entrant);
+    if (entrant != &hearing.reference() || entrant == &most_precise || most_precise.error) continue;
+    entrant->description.notices.note(
+        fmt::format("{} is the reference, since the evidence is against {}", entrant->label(),
                     most_precise.label()));
   }
 }

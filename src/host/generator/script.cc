@@ -48,24 +48,29 @@ Script::Script(std::span<Entrant* const> entrants, const GenerateRequest& reques
       throw usage_error("--prompt-ids: {} is past the vocabulary, of {} tokens", token,
                         vocabulary_);
   }
-  const bool needs_tokenizer = request.prompt.text || text || !request.tokenizer.empty();
   std::set<const LanguageModel*> seen;
+  std::optional<Error> failure;
   for (Entrant* entrant : entrants) {
     const auto codec = TextCodec::of(*entrant, request.tokenizer);
     if (!codec || !seen.insert(entrant->model).second) continue;
-    if (codec_) require_same_tokens(*codec);
+    bool reads_alike = true;
     try {
-      read_with(*codec, *entrant, request, text);
+      reads_alike = !codec_ || reads_as_the_first(*codec);
+      if (reads_alike) read_with(*codec, *entrant, request, text);
     } catch (const Error& error) {
-      if (needs_tokenizer) throw;
+      failure = error;
       entrant->description.notices.note("its tokenizer was not used: " + error.message());
     }
+    if (reads_alike) continue;
+    throw vocabularies_differ(
+        fmt::format("{} and {} read them as different texts", codec_->name(), codec->name()));
   }
   if (codec_) return;
-  if (needs_tokenizer) {
-    throw usage_error("{} has no tokenizer, so it cannot take text",
-                      entrants.front()->model->record.path)
-        .with_hint("name its tokenizer.json with --tokenizer, or give --prompt-ids");
+  if (request.prompt.text || text || !request.tokenizer.empty()) {
+    throw failure.value_or(
+        usage_error("{} has no tokenizer, so it cannot take text",
+                    entrants.front()->model->record.path)
+            .with_hint("name its tokenizer.json with --tokenizer, or give --prompt-ids"));
   }
   text_ = filler(0, kRandomTextTokens);
 }
@@ -85,6 +90,8 @@ void Script::read_with(const TextCodec& codec, const Entrant& entrant,
   if (codec_) return;
   if (of_passage.tokens.size() <= of_nothing.tokens.size())
     throw usage_error("{} makes no tokens of plain English", codec.name());
+  if (request.prompt.text && of_prompt.tokens.empty())
+    throw usage_error("--prompt: {} makes no tokens of it", codec.name());
 
   codec_ = codec;
   const bool starts = !of_nothing.tokens.empty() && of_nothing.tokens[0] == of_passage.tokens[0];
@@ -95,19 +102,16 @@ void Script::read_with(const TextCodec& codec, const Entrant& entrant,
   if (!request.prompt.text) return;
   prompt_ = of_prompt.tokens;
   prompt_source_ = TokenSource::kText;
-  if (prompt_.empty()) throw usage_error("--prompt: {} makes no tokens of it", codec.name());
 }
 
-void Script::require_same_tokens(const TextCodec& other) const {
+bool Script::reads_as_the_first(const TextCodec& other) const {
   const auto reading = [&](const TextCodec& codec) {
     return without_spaces(codec.decode({&passage_, 1}).front());
   };
-  if (other.name() == codec_->name()) return;
+  if (other.name() == codec_->name()) return true;
   const std::string other_reading = reading(other);
-  if (other_reading == without_spaces(std::string(kPassage)) || other_reading == reading(*codec_))
-    return;
-  throw vocabularies_differ(
-      fmt::format("{} and {} read them as different texts", codec_->name(), other.name()));
+  return other_reading == without_spaces(std::string(kPassage)) ||
+         other_reading == reading(*codec_);
 }
 
 std::optional<std::int64_t> Script::prompt_tokens() const {

@@ -34,7 +34,7 @@ class Script {
  private:
   void read_with(const TextCodec& codec, const Entrant& entrant, const GenerateRequest& request,
                  const std::optional<std::string>& text);
-  void require_same_tokens(const TextCodec& other) const;
+  bool reads_as_the_first(const TextCodec& other) const;
   TokenIds filler(std::int64_t first, std::int64_t count) const;
 
   std::int64_t vocabulary_;

@@ -145,9 +145,12 @@ void write_footprint(Page& page, const Result& result) {
   page.field("Weights", weights);
   std::string memory = "peak " + peak_of(result);
   if (const auto cache = generation.decoder->cache_bytes) {
-    memory += fmt::format(", of which the cache {} ({:.1f}%)", format_bytes(*cache),
-                          100 * static_cast<double>(*cache) / 1024 /
-                              static_cast<double>(result.final_memory()->peak_rss_kb));
+    const double share = static_cast<double>(*cache) / 1024 /
+                         static_cast<double>(result.final_memory()->peak_rss_kb);
+    // What is set aside and never touched, or is on an accelerator, is not in the peak.
+    memory += share < 1 ? fmt::format(", of which the cache up to {} ({:.1f}%)",
+                                      format_bytes(*cache), 100 * share)
+                        : fmt::format("; the cache has set aside {}", format_bytes(*cache));
   }
   page.field("Memory", memory);
   page.field("Context", fmt::format("{}; {}", count_of(generation.decoder->context, "token"),
@@ -219,14 +222,11 @@ class GenerationTables {
     return nullptr;
   }
 
-  // What the ratios in a setting are to: the reference, or else the first that was timed.
-  std::size_t base_of(std::size_t row) const {
-    const std::size_t first = row - (row % entrants_);
-    const auto group = results_.subspan(first, entrants_);
-    auto found = std::ranges::find_if(
-        group, [](const Result& result) { return result.timing && result.check.is_reference; });
-    if (found == group.end()) found = std::ranges::find_if(group, was_timed);
-    return first + (found - group.begin());
+  // The entrant that all ratios are to: the reference, or else the first that was timed.
+  std::size_t base() const {
+    const auto reference = std::ranges::find_if(
+        results_, [](const Result& result) { return result.timing && result.check.is_reference; });
+    return ((reference == results_.end() ? first_ : &*reference) - results_.data()) % entrants_;
   }
 
   void write_title() {
@@ -247,9 +247,9 @@ class GenerationTables {
 
   // The speed over the base's, with "?" if the two cannot be told apart.
   std::string speed_of(std::size_t row, std::optional<RatioEstimate> Comparison::* part) const {
-    const std::size_t base = base_of(row);
+    const std::size_t base_row = row - (row % entrants_) + base();
     for (const Comparison& pair : findings_->comparisons) {
-      if (std::minmax(pair.a, pair.b) != std::minmax(base, row) || !(pair.*part)) continue;
+      if (std::minmax(pair.a, pair.b) != std::minmax(base_row, row) || !(pair.*part)) continue;
       const RatioEstimate speed = pair.a == row ? *(pair.*part) : (pair.*part)->inverted();
       return fmt::format("{:.2f}×{}", speed.ratio,
                          speed.verdict() == Verdict::kUndecided ? "?" : " ");
@@ -341,7 +341,7 @@ class GenerationTables {
     write_winner();
     if (!findings_->comparisons.empty()) {
       page_->field("Ratios", fmt::format("speed over that of {}, {}; ? marks one that is undecided",
-                                         results_[base_of(first_ - results_.data())].label,
+                                         results_[base()].label,
                                          findings_->comparisons.front().estimate.rounds > 0
                                              ? "in paired rounds"
                                              : "timed one after another"));
