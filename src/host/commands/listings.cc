@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/gguf/decoder.h"
 #include "host/transport/adb.h"
 #include "host/workload/optional_inputs.h"
 #include "host/workload/subject.h"
@@ -45,6 +46,16 @@ void add_signatures(const Workload& workload, const ModelRequest& request, Model
   }
 }
 
+void add_decoder(const Model& model, ModelSummary& summary) {
+  try {
+    summary.weights = summary.decoder.emplace(describe_decoder(model)).weights;
+  } catch (const Error& error) {
+    // Few models in the other formats are meant to be decoders.
+    if (traits_of(model.format).only_generates) summary.why_no_decoder = error.message();
+    if (model.format == ModelFormat::kGguf) summary.weights = gguf::tally_weights(model);
+  }
+}
+
 }  // namespace
 
 ModelSummary inspect_model(const ModelRequest& request, Observer& observer) {
@@ -64,6 +75,9 @@ ModelSummary inspect_model(const ModelRequest& request, Observer& observer) {
   for (const Link& link : workload.wiring.links) {
     summary.connections.push_back(format_port(link.from) + " -> " + format_port(link.to));
   }
+
+  if (workload.parts.size() == 1) add_decoder(first.model, summary);
+  if (workload.parts.size() == 1 && traits_of(first.model.format).only_generates) return summary;
 
   add_signatures(workload, request, summary);
   const bool one_chosen =

@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/model/census.h"
+#include "core/model/decoder_facts.h"
 #include "core/plan/engine_facts.h"
 #include "core/system/device_info.h"
 
@@ -32,6 +33,11 @@ struct ModelSummary {
   std::uint64_t bytes = 0;  // With any weight files.
   std::vector<SignatureSummary> signatures;
   std::vector<std::string> connections;  // Between a package's models.
+
+  // A format that only generates has no signatures, and one of `decoder` and `why_no_decoder`.
+  std::optional<DecoderFacts> decoder;
+  std::string why_no_decoder;
+  std::vector<WeightTally> weights;  // Of a decoder, and of any GGUF file.
 };
 
 struct DeviceStatus {

@@ -49,6 +49,25 @@ Json signature_json(const SignatureSummary& signature) {
   return json;
 }
 
+Json stored_weights_json(const WeightTally& tally) {
+  return {{"type", tally.type},
+          {"bits", tally.bits},
+          {"tensors", tally.tensors},
+          {"parameters", tally.parameters},
+          {"bytes", tally.bytes}};
+}
+
+Json decoder_facts_json(const DecoderFacts& facts) {
+  Json json = Json::object();
+  add_text(json, "architecture", facts.architecture);
+  if (facts.vocabulary) json["vocabulary"] = *facts.vocabulary;
+  if (facts.context_limit) json["context_limit"] = *facts.context_limit;
+  json["has_tokenizer"] = facts.has_tokenizer;
+  json["weight_bytes_per_token"] = facts.weight_bytes_per_token;
+  if (facts.cache_bytes_per_token) json["cache_bytes_per_token"] = *facts.cache_bytes_per_token;
+  return json;
+}
+
 Json status_json(const BackendStatus& backend) {
   Json json{
       {"name", backend.name}, {"available", !backend.unavailable}, {"formats", backend.formats}};
@@ -65,6 +84,9 @@ std::string to_json(const ModelSummary& model) {
   Json json{{"path", model.path}, {"format", model.format}, {"bytes", model.bytes}};
   add_text(json, "producer", model.producer);
   if (model.opset != 0) json["opset"] = model.opset;
+  if (model.decoder) json["decoder"] = decoder_facts_json(*model.decoder);
+  add_text(json, "why_no_decoder", model.why_no_decoder);
+  if (!model.weights.empty()) json["weights"] = array_of(model.weights, stored_weights_json);
   json["signatures"] = array_of(model.signatures, signature_json);
   if (!model.connections.empty()) json["connections"] = model.connections;
   return document::finish({{"model", std::move(json)}});

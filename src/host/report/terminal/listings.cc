@@ -1,6 +1,7 @@
 #include "host/report/terminal/listings.h"
 
 #include <algorithm>
+#include <climits>
 #include <limits>
 
 #include "core/base/text.h"
@@ -79,6 +80,40 @@ void write_census(Page& page, const SignatureSummary& signature, const Census& c
   page.table(rows, "lrrr");
 }
 
+std::string size_text(std::int64_t bytes) {
+  constexpr std::int64_t kKilobyte = 1024;
+  if (bytes < kKilobyte) return count_of(bytes, "byte");
+  return format_kilobytes(static_cast<double>(bytes) / kKilobyte);
+}
+
+void write_decoder_facts(Page& page, const DecoderFacts& facts) {
+  page.field("Decoder",
+             facts.architecture.empty() ? "of no named architecture" : facts.architecture);
+  if (facts.context_limit)
+    page.field("Context", "up to " + count_of(*facts.context_limit, "token"));
+  if (facts.vocabulary) {
+    page.field("Vocabulary",
+               fmt::format("{}, with {} tokenizer", count_of(*facts.vocabulary, "token"),
+                           facts.has_tokenizer ? "its" : "no"));
+  }
+  std::string step = fmt::format("reads {} of weights", size_text(facts.weight_bytes_per_token));
+  if (facts.cache_bytes_per_token)
+    step += fmt::format(", and adds {} to the cache", size_text(*facts.cache_bytes_per_token));
+  page.field("A token", step);
+}
+
+void write_weight_types(Page& page, std::span<const WeightTally> weights) {
+  std::vector<Page::Row> rows{{"Type", "Tensors", "Parameters", "Size", "Bits each"}};
+  for (const WeightTally& tally : weights) {
+    const auto parameters = static_cast<double>(tally.parameters);
+    const double bits = CHAR_BIT * static_cast<double>(tally.bytes) / std::max(1.0, parameters);
+    rows.push_back({tally.type, std::to_string(tally.tensors), format_count(parameters),
+                    size_text(tally.bytes), fmt::format("{:.2f}", bits)});
+  }
+  page.line();
+  page.table(rows, "lrrrr");
+}
+
 std::string with_hint(const Error& error) {
   return fmt::format("{}{}", on_one_line(error.message()),
                      error.hint().empty() ? "" : "; " + error.hint());
@@ -93,6 +128,10 @@ void write_model(Page& page, const ModelSummary& model) {
   if (model.opset != 0) page.add(fmt::format(", opset {}", model.opset));
   page.line(model.producer.empty() ? "" : ", from " + model.producer);
   page.fields("Connects", model.connections, kEveryLine);
+  if (model.decoder || !model.why_no_decoder.empty()) page.line();
+  if (model.decoder) write_decoder_facts(page, *model.decoder);
+  if (!model.why_no_decoder.empty()) page.field("Decoder", model.why_no_decoder);
+  if (!model.weights.empty()) write_weight_types(page, model.weights);
   for (const SignatureSummary& signature : model.signatures) {
     page.line();
     if (!signature.file.empty()) page.field("Model", signature.file, Tone::kStrong);
