@@ -10,7 +10,7 @@ PARSERS = [
     *("tflite", "circle", "onnx", "vmfb", "ort", "openvino_ir", "literal", "npy"),
     *("csv", "json_tensors", "image", "labels"),
     *("frame", "backend", "plan", "result", "manifest", "exec_time"),
-    *("pte", "ptd"),
+    *("pte", "ptd", "gguf", "genai"),
 ]
 
 

@@ -20,7 +20,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       {"manifest", try_manifest}, {"exec_time", try_exec_time},
       {"pte", try_model},         {"ptd", try_ptd},
       {"csv", try_csv},           {"json_tensors", try_json_tensors},
-      {"image", try_image},       {"labels", try_labels}};
+      {"image", try_image},       {"labels", try_labels},
+      {"gguf", try_model},        {"genai", try_model}};
   static const char* const kName = std::getenv("PARSER");
   static const auto kChosen = kParsers.at(kName != nullptr ? kName : "");
   try {

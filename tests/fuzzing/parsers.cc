@@ -16,6 +16,7 @@
 #include "core/cutting/sub_model.h"
 #include "core/model/behaviour.h"
 #include "core/model/census.h"
+#include "core/model/gguf/decoder.h"
 #include "core/model/onnx/external_data.h"
 #include "core/model/pte/weight_files.h"
 #include "core/model/read.h"
@@ -145,6 +146,12 @@ void try_model(std::string_view bytes) {
   if (model.format == ModelFormat::kOnnx && !model.weight_files.empty())
     onnx::with_links_followed(model, bytes);
   if (can_be_cut(model.format)) cut_in_half(model, signature, shapes);
+  if (model.format == ModelFormat::kGguf) gguf::tally_weights(model);
+  const DecoderFacts facts = describe_decoder(model);
+  if (model.format == ModelFormat::kGguf) {
+    require(facts.weight_bytes_per_token <= facts.weight_bytes());
+    require(std::cmp_less_equal(facts.weight_bytes(), bytes.size()));
+  }
 }
 
 void try_ptd(std::string_view bytes) {

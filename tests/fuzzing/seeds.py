@@ -13,7 +13,7 @@ from iree import compiler
 from PIL import Image
 
 from examples.tflite_writer import TfliteWriter
-from tests.support import model_files, models, pte
+from tests.support import ggufs, model_files, models, pte
 from tests.support.product import ROOT
 
 FORMAT_1 = ROOT / "tests/format_1"
@@ -70,6 +70,23 @@ def native_models():
     Path("model.bin").unlink()
     files |= {name: model_files.two_layers(name)[0] for name in ("onnx", "tflite")}
     return {parser: Path(name).read_bytes() for parser, name in files.items()}
+
+
+def gguf_models():
+    """In the current folder. Their tensors are small, so that most changes meet the header."""
+    tensors = {"token_embd.weight": (4, 32), "blk.0.ffn_up_exps.weight": (2, 1, 32)}
+    keys = {"llama.block_count": 1, "llama.embedding_length": 32, "llama.expert_count": 2}
+    keys |= {"llama.attention.head_count": 2, "llama.attention.head_count_kv": [1]}
+    keys |= {"tokenizer.ggml.model": "gpt2", "tokenizer.ggml.tokens": list("abcd")}
+    for kind in ("F16", "Q4_0"):
+        yield ggufs.write("seed.gguf", tensors, keys, kind).read_bytes()
+
+
+def genai_config():
+    decoder = {"filename": "model.bin", "head_size": 8, "num_key_value_heads": 2}
+    decoder |= {"num_hidden_layers": 1, "num_attention_heads": 2, "hidden_size": 16}
+    model = {"type": "llama", "vocab_size": 4, "context_length": 8, "decoder": decoder}
+    return json.dumps({"model": model, "search": {"max_length": 8}}).encode()
 
 
 def module():
@@ -129,6 +146,7 @@ def write_seeds(folder):
     with contextlib.chdir(folder):
         manifest = Path(models.package(config=b"BACKENDS=cpu"), "metadata/MANIFEST").read_bytes()
         native = native_models()
+        language_models = list(gguf_models())
     times = {"cpu": {"Conv2D": {"0": [[100, 7], [9000, 50]]}, "ruy": {"1": [[8, 2]]}}}
     seeds = {
         "tflite": [flatbuffer(b"TFL3"), native["tflite"]],
@@ -139,6 +157,8 @@ def write_seeds(folder):
         "vmfb": [module()],
         "pte": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.pte"))],
         "ptd": [file.read_bytes() for file in sorted(pte.FOLDER.glob("*.ptd"))],
+        "gguf": language_models,
+        "genai": [genai_config()],
         "literal": [b"2x2xi32=[[1 2][3 4]]", b"f16=1e3", b'2xstring="a\\"b" c', b"2xi1=01", b"1 2"],
         "npy": arrays(),
         "csv": tables(),
