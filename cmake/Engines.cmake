@@ -48,11 +48,18 @@ function(nnlap_engine_row result index)
     list(TRANSFORM items REPLACE ".+" "\"\\0\"")
     list(JOIN items ", " ${key})
   endforeach()
+  set(how_to_get "pip install ${wheel}")
   foreach(pin IN LISTS NNLAP_BARE_PINS)
     if(pin MATCHES "^${wheel}==")
-      set(wheel "--no-deps ${pin}")
+      set(how_to_get "pip install --no-deps ${pin}")
     endif()
   endforeach()
+  set(find_elsewhere nullptr)
+  if(NOT wheel)
+    string(JSON package GET "${NNLAP_MANIFEST}" ${index} conda_package)
+    set(how_to_get "conda install -c conda-forge ${package}")
+    set(find_elsewhere ${name}::find_library)
+  endif()
   string(CONFIGURE [[
 {{.name = "@name@",
   .variants = {@variants@},
@@ -61,12 +68,13 @@ function(nnlap_engine_row result index)
   .formats = {@formats@},
   .home_formats = {@home_formats@},
   .plainest = "@plainest@",
-  .how_to_get = "pip install @wheel@",
+  .how_to_get = "@how_to_get@",
   .single_threaded = {@single_threaded@},
   .files = {@files@},
   .accelerator_files = {@accelerator_files@}},
  @name@::open,
- "@python_package@"},
+ "@python_package@",
+ @find_elsewhere@},
 ]] row @ONLY)
   set(${result} "${row}" PARENT_SCOPE)
 endfunction()
@@ -102,7 +110,9 @@ function(nnlap_installed_patterns result)
     # The wheel's record has its version and its licences.
     string(JSON wheel GET "${NNLAP_MANIFEST}" ${index} wheel)
     string(REPLACE "-" "_" distribution "${wheel}")
-    list(APPEND patterns "${distribution}-*.dist-info")
+    if(wheel)
+      list(APPEND patterns "${distribution}-*.dist-info")
+    endif()
   endforeach()
   set(${result} "${patterns}" PARENT_SCOPE)
 endfunction()

@@ -135,6 +135,8 @@ def test_what_is_absent_is_no_failure_but_there_must_be_an_engine():
         "onert",
         "iree",
         "executorch",
+        "llamacpp",
+        "genai",
     ]
     assert "pip install" in report.checks["onert"]["cost"]
     assert "so nnlap cannot wait for the device to cool" in report.shown

@@ -200,4 +200,4 @@ def test_users_get_the_versions_that_are_tested():
     pins = dict(pin.split("==") for kind in read_pins().values() for pin in kind if pin != "numpy")
     assert pins == {wheel: importlib.metadata.version(wheel) for wheel in pins}
     engines = json.loads((ROOT / "src/device/engine/manifest.json").read_text())
-    assert {engine["wheel"] for engine in engines} <= set(pins)
+    assert {engine["wheel"] for engine in engines if engine["wheel"]} <= set(pins)

@@ -15,9 +15,11 @@ struct Row {
 
   std::unique_ptr<Engine> (*open)(const BackendSpec&, const std::string& file);
   std::string_view package;  // Where an engine that has no library is found.
+  std::optional<std::filesystem::path> (*find_elsewhere)();  // For an engine that has no wheel.
 
-  std::string_view installed_file() const {
-    return facts.files.empty() ? package : facts.files.front();
+  std::optional<std::filesystem::path> find() const {
+    const auto file = find_in_packages(facts.files.empty() ? package : facts.files.front());
+    return file || find_elsewhere == nullptr ? file : find_elsewhere();
   }
 };
 
@@ -33,7 +35,7 @@ std::vector<Row> rows() {
 std::vector<EngineFacts> describe_engines() {
   std::vector<EngineFacts> engines;
   for (Row& row : rows()) {
-    row.facts.installed = find_in_packages(row.installed_file()).has_value();
+    row.facts.installed = row.find().has_value();
     engines.push_back(std::move(row.facts));
   }
   return engines;
@@ -50,7 +52,7 @@ std::unique_ptr<Engine> open_engine(const BackendSpec& spec) {
   }
   if (!spec.library.empty()) return row->open(spec, spec.library);
 
-  const auto file = find_in_packages(row->installed_file());
+  const auto file = row->find();
   if (!file) {
     throw engine_error("the engine is not installed")
         .with_hint(fmt::format("`{}` in nnlap's environment, or name a build with lib=PATH",
