@@ -98,8 +98,10 @@ class BackendTrials {
   Symptom not_installed(const EngineFacts& engine) const {
     std::string how = fmt::format("`{}` adds it", engine.how_to_get);
     if (!runner_->address().is_local()) {
-      how = engine.files.empty() ? "lib=PATH names a Python on the device that has it"
-                                 : "`nnlap kit` adds an engine, and lib=PATH names a build";
+      how = engine.how_to_get.starts_with("pip ")
+                ? "`nnlap kit` adds an engine, and lib=PATH names a build"
+                : "install it on the device, or name a build with lib=PATH";
+      if (engine.files.empty()) how = "lib=PATH names a Python on the device that has it";
     }
     return absent("not installed", fmt::format("-b {} is refused; {}", engine.name, how));
   }

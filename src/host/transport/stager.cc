@@ -8,6 +8,7 @@
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
 #include "core/cutting/gathering.h"
+#include "core/model/format.h"
 #include "core/plan/litert_interpreter.h"
 
 namespace nnlap {
@@ -35,6 +36,19 @@ std::vector<fs::path> companions_of(const EngineFacts& engine) {
   return companions;
 }
 
+bool is_only_for_generating(std::string_view format) {
+  return std::ranges::any_of(all_formats(), [&](const FormatTraits& traits) {
+    return traits.name == format && traits.only_generates;
+  });
+}
+
+// `nnlap kit` downloads only wheels and AARs.
+std::string how_to_supply(const EngineFacts& engine) {
+  return engine.how_to_get.starts_with("pip ")
+             ? "add it with `nnlap kit`, or name a build with lib=PATH"
+             : "install it on the device, or name a build with lib=PATH";
+}
+
 }  // namespace
 
 void add_to_bundle(Bundle& bundle, const fs::path& name, const fs::path& source) {
@@ -56,7 +70,7 @@ void Stager::complete(std::vector<EngineFacts>& engines) {
       companions_[engine.name] = companions_of(engine);
       engine.installed |= find_in_kit(engine);
     }
-    if (!engine.installed) lacking_.insert(engine.name);
+    if (!engine.installed) lacking_[engine.name] = how_to_supply(engine);
   }
 }
 
@@ -114,7 +128,7 @@ void Stager::translate(BackendSpec& backend) {
       backend.library = stage(found->second.files) + "/" + found->second.library;
     else if (lacking_.contains(backend.engine))
       throw engine_error("neither the device nor its kit has {}", backend.engine)
-          .with_hint("add it with `nnlap kit`, or name a build with lib=PATH");
+          .with_hint(lacking_[backend.engine]);
   } else if (!hosted_.contains(backend.engine) && !names_a_python(backend.library) &&
              fs::is_regular_file(backend.library, absent)) {
     const fs::path library = fs::absolute(backend.library);
@@ -131,7 +145,10 @@ void Stager::translate(Segment& segment) {
   translate(segment.backend);
   if (!segment.profile_folder.empty()) segment.profile_folder = scratch_ + segment.profile_folder;
   // The file's own name is left out, so that a copy of a model is not sent again.
-  const std::string name = "nnlap-model." + segment.format;
+  // But a language model's engine finds its other files by that name.
+  const bool keeps_name = !segment.side_files.empty() && is_only_for_generating(segment.format);
+  const std::string name =
+      keeps_name ? fs::path(segment.path).filename().string() : "nnlap-model." + segment.format;
   Bundle bundle;
   add_to_bundle(bundle, name, segment.path);
   for (std::string& side : segment.side_files) {

@@ -59,8 +59,8 @@ class Stager {
   std::map<std::string, KitEngine> accelerated_engines_;  // With their plug-ins.
   std::map<std::string, std::vector<std::string>> cpu_variants_;
   std::map<std::string, std::vector<std::filesystem::path>>
-      companions_;  // Patterns, from a library's folder.
-  std::set<std::string> lacking_;
+      companions_;                              // Patterns, from a library's folder.
+  std::map<std::string, std::string> lacking_;  // With the hint for each.
   std::set<std::string> hosted_;  // The engines whose lib= is a program on the device.
   std::map<std::array<std::uint64_t, 5>, std::string> hashes_;  // By what stat tells.
   std::set<std::string> staged_;
