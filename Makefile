@@ -15,7 +15,8 @@ QUICK_TESTS := $(addprefix tests/, checking inputs engines/test_backends.py \
   planning/test_placing.py planning/test_plan_files.py \
   interfaces/test_python.py robustness/test_failures.py)
 # Folders of what the tests need beyond Debian's and Python's packages for this machine.
-TEST_TOOLS := $(patsubst %,.venv/%/installed, tracy mesa tflite arm64/debian arm64/libc++ arm64/old-glibc)
+TEST_TOOLS := $(patsubst %,.venv/%/installed, tracy mesa llama.cpp debian-unstable \
+  arm64/debian arm64/libc++ arm64/old-glibc)
 
 .PHONY: all programs demo check sanitized test fuzz lint format bench kit wheel clean \
   kit-base-linux-arm64 kit-base-android-arm64
@@ -53,7 +54,7 @@ format: build/needs/lint
 	.venv/bin/ruff check --select I --fix --quiet
 	.venv/bin/ruff format --quiet
 
-bench: build/needs/test all .venv/tflite/installed $(MODELS)/branchy.tflite
+bench: build/needs/test all .venv/debian-unstable/installed $(MODELS)/branchy.tflite
 	$(PYTHON) -m bench $(ONLY)
 
 kit: programs $(addprefix kit-base-,$(filter linux-arm64 android-arm64,$(PLATFORM)))
@@ -99,14 +100,17 @@ $(NEEDS_FILES): tools/debian-packages.txt tools/requirements.txt pyproject.toml 
 # WebGPU refuses Debian 12's own software Vulkan.
 .venv/mesa/installed: PACKAGE := mesa-lavapipe ==26.2.3
 .venv/arm64/old-glibc/installed: PACKAGE := sysroot_linux-aarch64 ==2.28
-$(patsubst %,.venv/%/installed, tracy mesa arm64/old-glibc): tools/install_from_conda_forge.py | build/needs/test
+.venv/llama.cpp/installed: PACKAGE := llama.cpp ==9222 cpu*
+$(patsubst %,.venv/%/installed, tracy mesa llama.cpp arm64/old-glibc): tools/install_from_conda_forge.py | build/needs/test
 	$(PYTHON) $< $(@D) "$(PACKAGE)"
 	touch $@
 
-# The Interpreter's C API, which no release of Debian and no wheel has.
-.venv/tflite/installed: tools/unpack-debian-packages | .venv/bin/pip
+# The Interpreter's C API, which no release of Debian and no wheel has; and a llama.cpp that,
+# unlike conda-forge's, has kernels for each kind of CPU.
+.venv/debian-unstable/installed: tools/unpack-debian-packages | .venv/bin/pip
 	rm -rf $(@D)
-	$< --release unstable $$(dpkg --print-architecture) $(@D) libtensorflow-lite2.14.1
+	$< --release unstable $$(dpkg --print-architecture) $(@D) libtensorflow-lite2.14.1 \
+	  libllama-dev llama.cpp-tools llama.cpp-tools-extra
 	touch $@
 
 .venv/arm64/debian/installed: PACKAGES := toybox mksh busybox-static libc6 libcrypt1 libstdc++6 libgcc-s1 musl

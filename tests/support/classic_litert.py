@@ -11,7 +11,7 @@ from tests.support.models import save
 from tests.support.product import NNLAP, ROOT
 
 DELEGATE = ROOT / "build/tests/libnegating-delegate.so"
-UNPACKED = ROOT / ".venv/tflite"
+UNPACKED = ROOT / ".venv/debian-unstable"
 
 
 def c_library():
