@@ -1,11 +1,13 @@
 #include "host/history/cells.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 #include <map>
 #include <set>
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "host/result/json.h"
 
@@ -23,10 +25,22 @@ std::string model_name_of(const ModelRecord& model) {
   return fmt::format("{} ({})", name, signature);
 }
 
+// A prompt that the user gave goes by a hash of its tokens.
+std::string shapes_in_name(const Result& result) {
+  std::vector<std::string> pieces;
+  for (const TensorRecord& input : result.inputs) pieces.push_back(format_shape(input.shape));
+  if (const auto& generation = result.generation) {
+    pieces.push_back(setting_in_brief(generation->setting));
+    if (!generation->prompt_ids.empty()) {
+      const std::string ids = fmt::format("{}", fmt::join(generation->prompt_ids, ","));
+      pieces.push_back("prompt " + hash_of_text(ids).substr(0, 6));
+    }
+  }
+  return join(pieces);
+}
+
 CellName cell_name_of(const Result& result) {
-  std::vector<std::string> shapes;
-  for (const TensorRecord& input : result.inputs) shapes.push_back(format_shape(input.shape));
-  return {model_name_of(result.model), join(shapes),
+  return {model_name_of(result.model), shapes_in_name(result),
           result.backend.spec.engine == kPlanEngine ? result.label : result.spec_text(),
           result.device.name, scenario_text(result)};
 }
@@ -63,6 +77,14 @@ std::string CellName::text() const {
   };
   return model + part(" at ", shapes) + part(" on ", backend) +
          part(", ", device == "local" ? "" : device) + part(", ", scenario);
+}
+
+std::string setting_in_brief(const GenerationSetting& setting) {
+  const auto& [depth, prompt_tokens, new_tokens, context] = setting;
+  std::string text = fmt::format("{} in, {} out", prompt_tokens, new_tokens);
+  if (depth != 0) text += fmt::format(", depth {}", depth);
+  if (context != depth + prompt_tokens + new_tokens) text += fmt::format(", context {}", context);
+  return text;
 }
 
 std::vector<NamedResult> name_results(std::span<const Findings> documents) {

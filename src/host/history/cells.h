@@ -7,7 +7,8 @@
 #include "host/result/findings.h"
 
 // A cell is one thing that is measured again and again: a model at some shapes, on a backend and a
-// device, in a scenario. Results of one cell are reruns, or the old and the new of a diff.
+// device, in a scenario. A generation's setting takes the place of shapes. Results of one cell are
+// reruns, or the old and the new of a diff.
 namespace nnlap {
 
 // Stays the same from one version of a model to the next.
@@ -21,6 +22,9 @@ struct CellName {
   std::string text() const;
   auto operator<=>(const CellName&) const = default;
 };
+
+// "64 in, 32 out, depth 512". A context is named if it has room to spare.
+std::string setting_in_brief(const GenerationSetting& setting);
 
 // A result, with its cell and the document that holds it.
 struct NamedResult {

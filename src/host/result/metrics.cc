@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 namespace nnlap {
@@ -55,6 +56,34 @@ std::optional<Interval> interval_of_drop(const Result& result) {
   return result.accuracy && result.accuracy->drop ? result.accuracy->drop->interval : std::nullopt;
 }
 
+template <auto kCount>
+std::optional<double> of_setting(const Result& result) {
+  if (!result.generation) return std::nullopt;
+  return result.generation->setting.*kCount;
+}
+
+// kGroup is a generation's times or its quality.
+template <auto kGroup, auto kFigure>
+std::optional<Figure> figure_in(const Result& result) {
+  if (!result.generation || !(*result.generation.*kGroup)) return std::nullopt;
+  const std::optional<Figure> figure = *(*result.generation.*kGroup).*kFigure;
+  return figure && std::isfinite(figure->value) ? figure : std::nullopt;
+}
+
+// Completes the row of a generation's figure.
+template <auto kGroup, auto kFigure>
+constexpr Metric of_generation(Metric metric) {
+  metric.value = [](const Result& result) {
+    const auto figure = figure_in<kGroup, kFigure>(result);
+    return figure ? std::optional(figure->value) : std::nullopt;
+  };
+  metric.interval = [](const Result& result) {
+    return figure_in<kGroup, kFigure>(result).value_or(Figure{}).interval;
+  };
+  metric.in_diff = true;
+  return metric;
+}
+
 constexpr auto kMetrics = std::to_array<Metric>({
     {.name = "runs", .better = Better::kHigher, .value = of_summary<&Summary::n>},
     {.name = "median",
@@ -63,6 +92,7 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .interval = interval_of_median,
      .words = "Median",
      .in_table = true,
+     .suits_generations = false,
      .in_diff = true},
     {.name = "mean",
      .unit = Unit::kNanoseconds,
@@ -74,12 +104,36 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .unit = Unit::kNanoseconds,
      .value = of_summary<&Summary::p90>,
      .words = "p90",
-     .in_table = true},
+     .in_table = true,
+     .suits_generations = false},
     {.name = "p99", .unit = Unit::kNanoseconds, .value = of_summary<&Summary::p99>},
     {.name = "streams",
      .unit = Unit::kPerSecond,
      .better = Better::kHigher,
      .value = rate_of_streams},
+    {.name = "depth", .value = of_setting<&GenerationSetting::depth>},
+    {.name = "prompt_tokens", .value = of_setting<&GenerationSetting::prompt_tokens>},
+    {.name = "new_tokens", .value = of_setting<&GenerationSetting::new_tokens>},
+    of_generation<&Generation::times, &GenerationTimes::first_token>(
+        {.name = "ttft",
+         .unit = Unit::kNanoseconds,
+         .words = "TTFT",
+         .in_table = true,
+         .interval_shown = IntervalShown::kAsPlusMinus}),
+    of_generation<&Generation::times, &GenerationTimes::prefill_rate>(
+        {.name = "prefill_tokens",
+         .unit = Unit::kPerSecond,
+         .better = Better::kHigher,
+         .words = "Prefill",
+         .in_table = true,
+         .interval_shown = IntervalShown::kAsPlusMinus}),
+    of_generation<&Generation::times, &GenerationTimes::decode_rate>(
+        {.name = "decode_tokens",
+         .unit = Unit::kPerSecond,
+         .better = Better::kHigher,
+         .words = "Decode",
+         .in_table = true,
+         .interval_shown = IntervalShown::kAsPlusMinus}),
     {.name = "peak_rss",
      .unit = Unit::kKilobytes,
      .value = peak_rss_of,
@@ -114,12 +168,27 @@ constexpr auto kMetrics = std::to_array<Metric>({
      .interval = interval_of_drop,
      .words = "Drop",
      .in_table = true},
+    of_generation<&Generation::quality, &Quality::perplexity>(
+        {.name = "perplexity",
+         .unit = Unit::kScore,
+         .words = "Perplexity",
+         .in_table = true,
+         .interval_shown = IntervalShown::kNot}),
+    of_generation<&Generation::quality, &Quality::kl_divergence>(
+        {.name = "kl_divergence",
+         .unit = Unit::kScore,
+         .words = "KL",
+         .in_table = true,
+         .interval_shown = IntervalShown::kNot}),
+    of_generation<&Generation::quality, &Quality::top_token_agreement>(
+        {.name = "top_token_agreement", .unit = Unit::kShare, .better = Better::kHigher}),
 });
 
 std::string_view suffix_of(Unit unit) {
   switch (unit) {
     case Unit::kCount:
     case Unit::kShare:
+    case Unit::kScore:
       return "";
     case Unit::kNanoseconds:
       return "_ms";

@@ -13,9 +13,12 @@
 namespace nnlap {
 
 // What Metric::value is in. Files have times in milliseconds.
-enum class Unit : std::uint8_t { kCount, kNanoseconds, kPerSecond, kKilobytes, kShare };
+enum class Unit : std::uint8_t { kCount, kNanoseconds, kPerSecond, kKilobytes, kShare, kScore };
 
 enum class Better : std::uint8_t { kLower, kHigher };
+
+// How a table shows a figure's interval. A generation has too many figures for a column each.
+enum class IntervalShown : std::uint8_t { kInAColumn, kAsPlusMinus, kNot };
 
 struct Metric {
   std::string_view name;  // The key, without the unit.
@@ -28,10 +31,13 @@ struct Metric {
 
   std::string_view words;  // For a heading or a sentence.
   bool in_table = false;   // Of the page, the Markdown and `nnlap report`.
-  bool in_diff = false;    // In the JSON of both sides.
+  IntervalShown interval_shown = IntervalShown::kInAColumn;
+  bool suits_generations = true;  // Otherwise a table of only those has no column for it.
+  bool in_diff = false;           // In the JSON of both sides.
 
   // What diff calls the regression if the figure gets worse by more than both the threshold and
-  // `noise`. Empty for the times, which history/time_change.h judges together, and for accuracy.
+  // `noise`. Empty for the times, which history/time_change.h judges together, for accuracy, and
+  // for a generation's figures.
   std::string_view regression;
   double noise = 0;
   bool grows_with_tools = false;  // A trace, or the planner's rounds, add to the figure.

@@ -1,11 +1,13 @@
 #include "host/report/text/digest.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/base/text.h"
 #include "host/history/cells.h"
 #include "host/report/text/assumptions.h"
+#include "host/report/text/digest_generations.h"
 #include "host/report/text/escapes.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/units.h"
@@ -25,6 +27,25 @@ std::string interval_in_words(const Metric& metric, const Result& result) {
   }
   const TimeUnit unit(*metric.value(result));
   return fmt::format("{} to {}", unit.number(interval->low), unit.with_unit(interval->high));
+}
+
+// " ±2%", by the interval's longer arm.
+std::string plus_minus(const Metric& metric, const Result& result) {
+  const auto interval = metric.interval(result);
+  if (!interval) return "";
+  return fmt::format(" ±{:.0f}%", std::ceil(100 * interval->relative_reach(*metric.value(result))));
+}
+
+bool has_interval_column(const Metric& metric) {
+  return metric.interval != nullptr && metric.interval_shown == IntervalShown::kInAColumn;
+}
+
+bool has_generated(const Result& result) { return result.generation && result.generation->times; }
+
+// Why a figure says little of the device.
+std::string_view caveat_of(const Result& result) {
+  if (result.notices.has(WarningCode::kSoftwareAdapter)) return "SOFTWARE";
+  return result.notices.has(WarningCode::kSlowBuild) ? "SLOW BUILD" : "";
 }
 
 std::string speed_in_words(const Result& result) {
@@ -117,10 +138,18 @@ std::string conclude_one(const CellName& cell, const Result& result) {
 
 std::vector<std::string> conclude(std::span<const NamedResult> results,
                                   std::span<const NamedResult> cells) {
+  // Generations are rivals only within a document and a setting.
+  std::map<std::pair<const Findings*, std::string>, std::vector<NamedResult>> races;
+  for (const NamedResult& named : results) {
+    if (has_generated(*named.result)) races[{named.document, named.cell.shapes}].push_back(named);
+  }
   std::vector<std::string> sentences;
   for (const NamedResult& named : results) {
     const Findings& findings = *named.document;
-    if (findings.tuning) {
+    if (has_generated(*named.result)) {
+      const std::vector<NamedResult>& rivals = races[{named.document, named.cell.shapes}];
+      if (named.result == rivals.front().result) sentences.push_back(conclude_generations(rivals));
+    } else if (findings.tuning) {
       if (named.result == cell_results(findings).data())
         sentences.push_back(conclude_tuning(named));
     } else if (!findings.winner) {
@@ -156,6 +185,7 @@ std::vector<std::string> find_cautions(std::span<const NamedResult> cells) {
   add("The accuracy budget is not settled", warned_of(kUnsettledBudget));
   add("Not finished", [](const Result* result) { return result->status == Status::kInterrupted; });
   add("On a software adapter, not a GPU", warned_of(kSoftwareAdapter));
+  add("On a build that lacks the CPU's vector instructions", warned_of(kSlowBuild));
   add("Hot or throttled", warned_of(kHot, kThrottled));
   add("Disturbed, or too few runs", warned_of(kNoisy, kDrift, kBusy, kSharedCore, kFewSamples));
   add("Sizes or settings assumed", warned_of(kAssumedDimension, kAssumedValue));
@@ -173,11 +203,9 @@ std::string accuracy_in_brief(const Result& result) {
 
 std::string matrix_entry(const Result& result) {
   if (!result.timing) return std::string(name_of(result.status));
-  const auto& throughput = result.timing->throughput;
-  return (throughput ? format_number(throughput->per_second) + "/s"
-                     : format_time(result.timing->summary.median)) +
-         accuracy_in_brief(result) + (result.has_wrong_outputs() ? " WRONG" : "") +
-         (result.notices.has(WarningCode::kSoftwareAdapter) ? " SOFTWARE" : "");
+  const std::string_view caveat = caveat_of(result);
+  return fmt::format("{}{}{}{}{}", speed_in_brief(result), accuracy_in_brief(result),
+                     result.has_wrong_outputs() ? " WRONG" : "", caveat.empty() ? "" : " ", caveat);
 }
 
 Table make_matrix(std::span<const NamedResult> cells) {
@@ -213,14 +241,17 @@ Page::Row result_row(const NamedResult& named, std::span<const Metric* const> co
           ? ", " +
                 tuning->variants[tuning->variant_of[&result - named.document->results.data()]].name
           : "";
+  const std::string_view caveat = caveat_of(result);
   Page::Row row{cell.model + variant, cell.shapes,
                 cell.backend + (cell.scenario.empty() ? "" : ", " + cell.scenario) +
-                    (result.notices.has(WarningCode::kSoftwareAdapter) ? " (SOFTWARE)" : ""),
+                    (caveat.empty() ? "" : fmt::format(" ({})", caveat)),
                 cell.device, result.backend.precision};
   for (const Metric* metric : columns) {
     if (metric->measure != nullptr) row.emplace_back(metric->measure(result));
     row.push_back(format_figure(*metric, metric->value(result)));
-    if (metric->interval != nullptr) row.push_back(interval_in_words(*metric, result));
+    if (metric->interval_shown == IntervalShown::kAsPlusMinus)
+      row.back() += plus_minus(*metric, result);
+    if (has_interval_column(*metric)) row.push_back(interval_in_words(*metric, result));
   }
   row.push_back(outcome_of(result));
   return row;
@@ -233,13 +264,13 @@ Table make_results_table(std::span<const NamedResult> results) {
   std::vector<const Metric*> columns;
   for (const Metric& metric : all_metrics()) {
     const auto has_it = [&](const NamedResult& named) {
-      return metric.value(*named.result).has_value();
+      return metric.value(*named.result) && (metric.suits_generations || !named.result->generation);
     };
     if (!metric.in_table || std::ranges::none_of(results, has_it)) continue;
     columns.push_back(&metric);
     if (metric.measure != nullptr) headings.emplace_back("Metric");
     headings.emplace_back(metric.words);
-    if (metric.interval != nullptr) headings.emplace_back("95% interval");
+    if (has_interval_column(metric)) headings.emplace_back("95% interval");
   }
   table.alignment.resize(headings.size(), 'r');
   table.alignment += 'l';
@@ -263,8 +294,17 @@ std::string format_figure(const Metric& metric, std::optional<double> value) {
       return format_kilobytes(*value);
     case Unit::kShare:
       return fmt::format("{:.2f}%", 100 * *value);
+    case Unit::kScore:
+      return fmt::format("{:.{}f}", std::max(*value, 0.0), *value < 1 ? 4 : 2);
   }
   return "";
+}
+
+std::string speed_in_brief(const Result& result) {
+  if (has_generated(result)) return generation_in_brief(*result.generation->times);
+  const auto& throughput = result.timing->throughput;
+  return throughput ? format_number(throughput->per_second) + "/s"
+                    : format_time(result.timing->summary.median);
 }
 
 Digest make_digest(std::span<const Findings> documents) {

@@ -31,6 +31,9 @@ void write_digest(Page& page, const Digest& digest);
 // With its unit, as in "21.0 MB". Empty for no value.
 std::string format_figure(const Metric& metric, std::optional<double> value);
 
+// "1.20 ms", "830/s", or for a generation "120 ms TTFT, 80.1 tokens/s". It must have a timing.
+std::string speed_in_brief(const Result& result);
+
 std::string to_markdown(const Table& table);
 std::string to_markdown(const Digest& digest);
 
