@@ -61,14 +61,54 @@ function addTable(title, id, columns, items) {
   makeSortable(table);
 }
 
-function showRatios(stored) {
-  const base = stored.winner ?? stored.comparisons[0].a;
-  const row = (index, ratio, interval) => ({ label: stored.results[index].label, ratio, interval });
-  const others = stored.comparisons
+function showRatios(title, results, comparisons, base) {
+  const row = (index, ratio, interval) => ({ label: results[index].label, ratio, interval });
+  const others = comparisons
     .filter((pair) => pair.a === base || pair.b === base)
     .map(({ a, b, ratio, ratio_ci95: [low, high] = [ratio, ratio] }) => (a === base ? row(b, ratio, [low, high]) : row(a, 1 / ratio, [1 / high, 1 / low])));
   others.sort((a, b) => a.ratio - b.ratio);
-  addChart(details, "Time ratios", ratios([row(base, 1, [1, 1]), ...others]), 110 + 26 * others.length);
+  if (others.length > 0) addChart(details, title, ratios([row(base, 1, [1, 1]), ...others]), 110 + 26 * others.length);
+}
+
+// Only results of one setting are compared, so these are the rivals of the one that is shown.
+function showPartRatios({ results, comparisons = [] }, base) {
+  for (const [part, title] of [["decode", "Decode time ratios"], ["prefill", "Prefill time ratios"]]) {
+    const pairs = comparisons.filter((pair) => pair[part]).map((pair) => ({ a: pair.a, b: pair.b, ...pair[part] }));
+    showRatios(title, results, pairs, base);
+  }
+}
+
+function showGeneration({ generation }) {
+  const { quality = {}, between_tokens_ms: gaps = {} } = generation;
+  const rate = (tokens) => `${figure(tokens)} tokens/s`;
+  const bandwidth = (bytes) => `${figure(bytes / 1e9)} GB/s`;
+  const figures = [
+    ["Time to first token", generation, "ttft_ms", time],
+    ["Prefill", generation, "prefill_tokens_per_second", rate],
+    ["Decode", generation, "decode_tokens_per_second", rate],
+    ["Between tokens, median", gaps, "median", time],
+    ["Between tokens, p90", gaps, "p90", time],
+    ["Between tokens, p99", gaps, "p99", time],
+    ["Between tokens, longest", gaps, "max", time],
+    ["Sampling a token", generation, "sampling_ms", time],
+    ["Tokenizing the prompt", generation, "tokenizing_ms", time],
+    ["Weights read in decoding", generation, "weight_bytes_per_second", bandwidth],
+    ["Memory bandwidth", generation, "memory_bytes_per_second", bandwidth],
+    ["Cache", generation, "cache_bytes", (bytes) => `${figure(bytes / 2 ** 20)} MB`],
+    ["Perplexity", quality, "perplexity", (value) => value.toFixed(2)],
+    ["KL divergence", quality, "kl_divergence", figure],
+    ["Top token agreement", quality, "top_token_agreement", (share) => `${figure(100 * share)}%`],
+  ];
+  const columns = [
+    ["Figure", ([name]) => name],
+    ["Value", ([, owner, key, words]) => words(owner[key]), true],
+    ["95% interval", ([, owner, key, words]) => owner[`${key}_ci95`]?.map(words).join(" to "), true],
+  ];
+  const known = figures.filter(([, owner, key]) => typeof owner[key] === "number");
+  if (known.length > 0) addTable("Generation", "generation", columns, known);
+  if (generation.text === undefined) return;
+  add(details, "h3", "The text that came out");
+  add(details, "pre", generation.text).id = "text";
 }
 
 function showFacts({ backend = {}, device = {}, latency_ms: latency, check, error, hint, warnings = [], notes = [] }) {
@@ -81,6 +121,7 @@ function showFacts({ backend = {}, device = {}, latency_ms: latency, check, erro
     adapter,
     legs.join(", "),
     check?.against && `checked against ${check.against}`,
+    check?.status === "differs" && check.reason,
   ];
   add(details, "p", facts.filter(Boolean).join(" · "), "faint");
   if (error) add(details, "p", hint ? `${error}\n${hint}` : error, "caution");
@@ -178,12 +219,14 @@ function show(row) {
   const stored = JSON.parse(sources[row].script.textContent);
   const result = stored.results[sources[row].index];
   if (stored.tuning) showTuning(stored);
-  else if (stored.comparisons?.length) showRatios(stored);
-  const [model, , backend] = resultRows[row].cells;
-  add(details, "h2", `${model.textContent} on ${backend.textContent}`);
+  else if (result.generation) showPartRatios(stored, sources[row].index);
+  else if (stored.comparisons?.length) showRatios("Time ratios", stored.results, stored.comparisons, stored.winner ?? stored.comparisons[0].a);
+  const [model, input, backend] = resultRows[row].cells;
+  add(details, "h2", `${model.textContent}${result.generation ? ` at ${input.textContent}` : ""} on ${backend.textContent}`);
   showFacts(result);
+  if (result.generation) showGeneration(result);
   const grid = add(details, "div", "", "charts");
-  if (result.latency_ms?.histogram.counts.length) addChart(grid, "Latency", distribution(result));
+  if (result.latency_ms?.histogram.counts.length) addChart(grid, result.generation ? "Whole generations" : "Latency", distribution(result));
   if (result.series?.runs_each) addChart(grid, "Run by run", runByRun(result));
   if (result.memory_kb?.by_phase) addChart(grid, "Memory after each phase", memoryByPhase(result));
   if (result.windows) addChart(details, "Under sustained load", overTime(result));
