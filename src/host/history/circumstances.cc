@@ -20,31 +20,44 @@ std::string details_text(const std::map<std::string, std::string>& details) {
 
 }  // namespace
 
+bool uses_seed(const Result& result) {
+  if (!result.generation) return true;
+  // With no tokenizer, the history before given ids is random too.
+  const TokenSource source = result.generation->prompt_source;
+  return source == TokenSource::kRandom ||
+         (source == TokenSource::kIds && result.generation->setting.depth > 0);
+}
+
 std::map<std::string, std::string> circumstances_of(const Result& result) {
   const DeviceInfo& device = result.device;
   const BackendRecord& backend = result.backend;
   const auto& settings = backend.settings;
   const std::vector<Adapter> adapters = backend.adapters();
-  return {{"model's hash", result.model.hash.substr(0, 8)},
-          {"processor", device.cpu + device.soc},
-          {"CPUs", fmt::format("{}", fmt::join(device.cpus, ", "))},
-          {"governor", join(device.governors)},
-          {"clocks", device.fixed_performance ? "fixed" : ""},
-          {"kernel", device.kernel},
-          {"Android build", device.build},
-          {"engine's build", device.runs_linux_build ? "Linux" : ""},
-          {"backend", result.spec_text()},
-          {"engine version", backend.engine.version},
-          {"adapter", adapters.empty() ? "" : adapters.front().name},
-          {"threads",
-           settings && !result.verbatim.lacks_threads ? std::to_string(settings->threads) : ""},
-          {"precision", backend.precision},
-          {"engine's settings", settings ? details_text(settings->details) : ""},
-          {"delegated operators",
-           settings && settings->delegation ? std::to_string(settings->delegation->delegated) : ""},
-          {"seed", result.verbatim.lacks_seed ? "" : std::to_string(result.seed)},
-          {"check", std::string(result.check_status())},
-          {"expected outputs", std::string(result.expect_status())}};
+  const auto& generation = result.generation;
+  return {
+      {"model's hash", result.model.hash.substr(0, 8)},
+      {"processor", device.cpu + device.soc},
+      {"CPUs", fmt::format("{}", fmt::join(device.cpus, ", "))},
+      {"governor", join(device.governors)},
+      {"clocks", device.fixed_performance ? "fixed" : ""},
+      {"kernel", device.kernel},
+      {"Android build", device.build},
+      {"engine's build", device.runs_linux_build ? "Linux" : ""},
+      {"backend", result.spec_text()},
+      {"engine version", backend.engine.version},
+      {"vector instructions",
+       generation && generation->decoder ? join(generation->decoder->instructions, " ") : ""},
+      {"prompt", generation ? std::string(name_of(generation->prompt_source)) : ""},
+      {"adapter", adapters.empty() ? "" : adapters.front().name},
+      {"threads",
+       settings && !result.verbatim.lacks_threads ? std::to_string(settings->threads) : ""},
+      {"precision", backend.precision},
+      {"engine's settings", settings ? details_text(settings->details) : ""},
+      {"delegated operators",
+       settings && settings->delegation ? std::to_string(settings->delegation->delegated) : ""},
+      {"seed", result.verbatim.lacks_seed || !uses_seed(result) ? "" : std::to_string(result.seed)},
+      {"check", std::string(result.check_status())},
+      {"expected outputs", std::string(result.expect_status())}};
 }
 
 }  // namespace nnlap

@@ -8,7 +8,7 @@
 #include <map>
 
 #include "core/base/error.h"
-#include "host/history/circumstances.h"
+#include "host/history/generation_change.h"
 
 namespace nnlap {
 namespace {
@@ -59,10 +59,11 @@ std::vector<CellDiff> match_cells(Cells before, Cells after) {
     if (!side.is_planned()) key.backend = spec.engine + ":" + spec.variant;
     return key;
   };
-  // A result that failed early knows no shapes.
+  // A result that failed early knows no shapes, and of a generation only the setting.
   const auto whatever_the_shapes = [&](const CellSide& side) {
     CellName key = exactly(side);
-    key.shapes.clear();
+    const auto& generation = side.result().generation;
+    key.shapes = generation ? setting_in_brief(generation->setting) : "";
     return key;
   };
   std::vector<CellDiff> pairs;
@@ -117,7 +118,8 @@ void judge_outputs(CellDiff& diff, const DiffRules& rules) {
   const bool mended = before.has_wrong_outputs() && !after.has_wrong_outputs() &&
                       (after.check.status == Agreement::kPass || after.expectation);
   if ((differs(after) && !differs(before)) || (misses(after) && !misses(before)) ||
-      (change.kind == OutputChange::Kind::kChanged && !rules.accept_outputs && !mended))
+      (change.kind == OutputChange::Kind::kChanged && !change.is_better && !rules.accept_outputs &&
+       !mended))
     diff.regressions.push_back({Kind::kOutputs});
   const bool had_nan = diff.before && diff.before->has_warning(WarningCode::kNan);
   if (change.more_nan || (diff.after->has_warning(WarningCode::kNan) && !had_nan))
@@ -138,28 +140,47 @@ void judge_figures(CellDiff& diff, double threshold) {
     diff.regressions.push_back({Kind::kFigures, std::move(figures)});
 }
 
-// Follows judge_outputs, so any regression so far is one of the outputs.
+// Follows the judging of outputs and accuracy, so any regression so far is one of those.
+void judge_times(CellDiff& diff, double threshold) {
+  const CellSide& before = *diff.before;
+  const CellSide& after = *diff.after;
+  const bool is_spoilt = after.result().has_wrong_outputs() || !diff.regressions.empty();
+  const auto withhold_gain = [&](TimeChange& time) {
+    if (time.verdict != Verdict::kFaster || !is_spoilt) return;
+    time.verdict = Verdict::kUndecided;
+    time.cause = "the new outputs are wrong or changed, so their time is no gain";
+  };
+  withhold_gain(diff.time.emplace(judge_time(before, after, threshold)));
+  diff.parts = judge_parts(before, after, threshold);
+  for (TimeChange& time : diff.parts) {
+    withhold_gain(time);
+    if (time.regressed)
+      diff.regressions.push_back(
+          {time.part == TimedPart::kPrefill ? Kind::kPrefill : Kind::kDecode});
+  }
+  if (diff.time->regressed && std::ranges::none_of(diff.parts, &TimeChange::regressed)) {
+    diff.regressions.push_back({Kind::kLatency});
+    diff.operators = blame_operators(before, after);
+  }
+}
+
+// Follows judge_outputs.
 void judge_pair(CellDiff& diff, const DiffRules& rules) {
   const CellSide& before = *diff.before;
   const CellSide& after = *diff.after;
   const double threshold = rules.threshold;
   diff.accuracy = judge_accuracy(before.result(), after.result(), rules.max_drop);
   if (diff.accuracy && diff.accuracy->regressed) diff.regressions.push_back({Kind::kAccuracy});
-  TimeChange& time = diff.time.emplace(judge_time(before, after, threshold));
-  if (time.verdict == Verdict::kFaster &&
-      (after.result().has_wrong_outputs() || !diff.regressions.empty())) {
-    time.verdict = Verdict::kUndecided;
-    time.cause = "the new outputs are wrong or changed, so their time is no gain";
-  }
-  if (time.regressed) {
-    diff.regressions.push_back({Kind::kLatency});
-    diff.operators = blame_operators(before, after);
-  }
+  judge_times(diff, threshold);
   judge_figures(diff, threshold);
 
   const auto later = circumstances_of(after.result());
   for (const auto& [what, value] : circumstances_of(before.result())) {
     if (value != later.at(what)) diff.changes.push_back({what, value, later.at(what)});
+  }
+  if (before.result().generation && after.result().generation) {
+    std::ranges::move(list_generation_changes(before.result(), after.result()),
+                      std::back_inserter(diff.changes));
   }
 }
 
@@ -256,6 +277,10 @@ std::string_view name_of(const Regression& regression) {
       return "accuracy";
     case Kind::kLatency:
       return "latency";
+    case Kind::kPrefill:
+      return name_of(TimedPart::kPrefill);
+    case Kind::kDecode:
+      return name_of(TimedPart::kDecode);
     case Kind::kFigures:
       return regression.figures.front()->regression;
     case Kind::kLatencyBudget:

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/history/accuracy_change.h"
+#include "host/history/circumstances.h"
 #include "host/history/output_change.h"
 #include "host/history/time_change.h"
 
@@ -42,6 +43,8 @@ struct Regression {
     kNan,
     kAccuracy,
     kLatency,
+    kPrefill,
+    kDecode,
     kFigures,
     kLatencyBudget,
     kMemoryBudget
@@ -49,12 +52,6 @@ struct Regression {
 
   Kind kind = Kind::kMissing;
   std::vector<const Metric*> figures;  // For kFigures: those that got worse, of one `regression`.
-};
-
-struct Change {
-  std::string what;
-  std::string before;
-  std::string after;
 };
 
 struct OperatorChange {
@@ -69,6 +66,7 @@ struct CellDiff {
   std::optional<CellSide> before;
   std::optional<CellSide> after;
   std::optional<TimeChange> time;  // Like `outputs`, only if both sides were timed.
+  std::vector<TimeChange> parts;   // Of generations.
   std::optional<OutputChange> outputs;
   std::optional<AccuracyChange> accuracy;
   std::vector<Regression> regressions;

@@ -35,6 +35,12 @@ document::Json cell_json(const CellDiff& cell) {
     document::add_verdict(json, time->verdict, time->estimate);
     document::add_text(json, "cause", time->cause);
   }
+  for (const TimeChange& time : cell.parts) {
+    document::Json& part = json[name_of(time.part)];
+    document::add_ratio(part, time.estimate);
+    document::add_verdict(part, time.verdict, time.estimate);
+    document::add_text(part, "cause", time.cause);
+  }
   if (cell.outputs) {
     json["outputs"] = {{"status", name_of(cell.outputs->kind)}};
     document::add_text(json["outputs"], "reason", cell.outputs->reason);

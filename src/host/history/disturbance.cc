@@ -21,12 +21,16 @@ constexpr double kNotableWaiting = 1.05;
 
 // Whether the slower side's runs spent longer off the CPU, and did no more work on it than sharing
 // explains.
-bool waited_for_cpu(const CellSide& slower, const CellSide& quicker, double factor) {
+bool waited_for_cpu(const CellSide& slower, const CellSide& quicker, TimedPart part,
+                    double factor) {
   const SideTimes& slow = *slower.times();
   const SideTimes& quick = *quicker.times();
   if (!slower.has_warning(WarningCode::kBusy) || !slow.cpu_time || !quick.cpu_time) return false;
   const double work = *slow.cpu_time / *quick.cpu_time;
-  const double waiting = factor / work;
+  // CPU time is known only for whole runs, and waiting does not single out one part of them.
+  const double whole = part == TimedPart::kWhole ? factor : slow.median / quick.median;
+  if (factor > whole * kMostFromSharing) return false;
+  const double waiting = whole / work;
   // While one thread waits for a CPU, the others spin.
   const auto& settings = slower.result().backend.settings;
   const double spinning = settings && settings->threads > 1 ? waiting : 1;
@@ -36,7 +40,8 @@ bool waited_for_cpu(const CellSide& slower, const CellSide& quicker, double fact
 
 }  // namespace
 
-std::string explain_by_disturbance(const CellSide& before, const CellSide& after, double ratio) {
+std::string explain_by_disturbance(const CellSide& before, const CellSide& after, TimedPart part,
+                                   double ratio) {
   const CellSide& slower = ratio > 1 ? after : before;
   const CellSide& quicker = ratio > 1 ? before : after;
   const char* const side = ratio > 1 ? "new" : "old";
@@ -44,14 +49,14 @@ std::string explain_by_disturbance(const CellSide& before, const CellSide& after
   const auto alone_met = [&](WarningCode code) {
     return slower.has_warning(code) && !quicker.has_warning(code);
   };
-  if (waited_for_cpu(slower, quicker, factor)) {
+  if (waited_for_cpu(slower, quicker, part, factor)) {
     return fmt::format(
         "the machine was busy, and the {} runs waited for a CPU; the ratio of CPU times is {:.2f}",
         side, *after.times()->cpu_time / *before.times()->cpu_time);
   }
   if (alone_met(WarningCode::kThrottled) && factor <= kMostFromThrottling)
     return fmt::format("only the {} runs were throttled for heat", side);
-  const bool some_escaped = slower.times()->min <= kEscaped * quicker.times()->min;
+  const bool some_escaped = slower.times(part)->min <= kEscaped * quicker.times(part)->min;
   if (alone_met(WarningCode::kSharedCore) &&
       factor <= (some_escaped ? kMostFromSharingIfSomeEscape : kMostFromSharing))
     return fmt::format("only the {} runs shared their core with another hardware thread", side);

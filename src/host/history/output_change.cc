@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "host/history/circumstances.h"
+#include "host/history/generation_change.h"
 
 namespace nnlap {
 namespace {
@@ -83,6 +84,8 @@ std::int64_t nans_in(const Fingerprint& fingerprint) {
 
 OutputChange judge_output_change(const CellSide& before, const CellSide& after) {
   using enum OutputChange::Kind;
+  if (before.result().generation && after.result().generation)
+    return judge_quality_change(before.result(), after.result());
   const std::vector<Fingerprint> old_prints = before.fingerprints();
   const std::vector<Fingerprint> new_prints = after.fingerprints();
   if (old_prints.empty() || new_prints.empty()) {

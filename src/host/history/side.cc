@@ -52,6 +52,39 @@ SideTimes times_of_rerun(const NamedResult& rerun) {
   return times;
 }
 
+std::optional<SideTimes> times_of_part(const Result& result, TimedPart part) {
+  if (!result.generation || !result.generation->times) return std::nullopt;
+  const GenerationSetting& setting = result.generation->setting;
+  const GenerationTimes& all = *result.generation->times;
+  const bool is_prefill = part == TimedPart::kPrefill;
+  const std::optional<Figure> rate = is_prefill ? all.prefill_rate : all.decode_rate;
+  const std::int64_t tokens = is_prefill ? setting.prompt_tokens : setting.new_tokens - 1;
+  if (!rate || tokens < 1) return std::nullopt;
+
+  const auto time_at = [&](double per_second) {
+    return static_cast<double>(tokens) * kSecond / per_second;
+  };
+  const auto& taken = is_prefill ? all.prefill_samples : all.decode_samples;
+  std::vector<double> samples(taken.begin(), taken.end());
+  std::erase_if(samples, [](double time) { return time <= 0; });
+  if (samples.empty()) samples = {time_at(rate->value)};
+  const auto [min, max] = std::ranges::minmax(samples);
+  const bool has_interval = rate->interval && rate->interval->low > 0;
+  return SideTimes{
+      .runs = std::ssize(samples),
+      .median = time_at(rate->value),
+      .interval = has_interval
+                      ? Interval{time_at(rate->interval->high), time_at(rate->interval->low)}
+                      : Interval{min * (1 - kLeastReach), max * (1 + kLeastReach)},
+      .min = min,
+      .p10 = quantile(samples, 0.1)};
+}
+
+std::optional<SideTimes> times_in(const NamedResult& rerun, TimedPart part) {
+  if (!rerun.result->timing) return std::nullopt;
+  return part == TimedPart::kWhole ? times_of_rerun(rerun) : times_of_part(*rerun.result, part);
+}
+
 // Over the items for which `figure` gives a value.
 template <typename Item, typename Figure>
 std::optional<double> median_over(const std::vector<Item>& items, const Figure& figure) {
@@ -62,11 +95,13 @@ std::optional<double> median_over(const std::vector<Item>& items, const Figure& 
   return values.empty() ? std::nullopt : std::optional(median_of(values));
 }
 
-SideTimes merge_times(const std::vector<NamedResult>& reruns, const Timing& worst) {
+std::optional<SideTimes> merge_times(const std::vector<NamedResult>& reruns, const Timing& worst,
+                                     TimedPart part) {
   std::vector<SideTimes> timed;
   for (const NamedResult& rerun : reruns) {
-    if (rerun.result->timing) timed.push_back(times_of_rerun(rerun));
+    if (auto times = times_in(rerun, part)) timed.push_back(*std::move(times));
   }
+  if (timed.empty()) return std::nullopt;
   std::ranges::sort(timed, {}, &SideTimes::capped_mean);
   SideTimes merged = timed[(timed.size() - 1) / 2];
   merged.runs = worst.summary.n;
@@ -75,7 +110,7 @@ SideTimes merge_times(const std::vector<NamedResult>& reruns, const Timing& wors
                      *median_over(timed, [](const SideTimes& each) { return each.interval.high; })};
   merged.min = *median_over(timed, &SideTimes::min);
   merged.p10 = *median_over(timed, &SideTimes::p10);
-  merged.throughput = worst.throughput;
+  merged.throughput = part == TimedPart::kWhole ? worst.throughput : std::nullopt;
   if (merged.throughput) {
     merged.throughput->per_second = *median_over(timed, [](const SideTimes& each) {
       return each.throughput ? std::optional(each.throughput->per_second) : std::nullopt;
@@ -101,13 +136,15 @@ auto badness_of(const NamedResult& rerun) {
 
 CellSide::CellSide(std::vector<NamedResult> reruns)
     : reruns_(std::move(reruns)), worst_(*std::ranges::max_element(reruns_, {}, badness_of)) {
-  if (result().timing) times_ = merge_times(reruns_, *result().timing);
+  if (!result().timing) return;
+  for (std::size_t part = 0; part < times_.size(); ++part)
+    times_.at(part) = merge_times(reruns_, *result().timing, static_cast<TimedPart>(part));
 }
 
 std::optional<double> CellSide::figure(const Metric& metric) const {
-  if (!times_) return metric.value(result());
+  if (!times()) return metric.value(result());
   // The mean that is shown must be the mean that was judged.
-  if (&metric == &metric_named("mean")) return times_->mean;
+  if (&metric == &metric_named("mean")) return times()->mean;
   const bool skips_inflated = metric.grows_with_tools && !is_inflated(metric);
   return median_over(reruns_, [&](const NamedResult& rerun) {
     const bool counts = rerun.result->timing && !(skips_inflated && ran_with_tools(rerun));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace nnlap {
 
 // With too few runs for an interval, this stands for what differs between processes.
 inline constexpr double kLeastReach = 0.02;
+
+// What a time is of: a whole run, or one part of a generation.
+enum class TimedPart : std::uint8_t { kWhole, kPrefill, kDecode };
 
 // What the rules on time go by. Over several reruns, `median`, `interval`, `min`, `p10` and the
 // throughput are medians, and the figures from `mean` on come from the rerun with the typical mean.
@@ -39,8 +43,10 @@ class CellSide {
   const CellName& cell() const { return worst_.cell; }
   bool is_planned() const { return worst_.document->is_a_search(); }
 
-  // Nothing if result() has no timing.
-  const std::optional<SideTimes>& times() const { return times_; }
+  // Nothing if result() has no timing, or no such part. Only the whole has the figures after `p10`.
+  const std::optional<SideTimes>& times(TimedPart part = TimedPart::kWhole) const {
+    return times_.at(static_cast<std::size_t>(part));
+  }
 
   // The median over the reruns that were timed.
   std::optional<double> figure(const Metric& metric) const;
@@ -59,7 +65,7 @@ class CellSide {
  private:
   std::vector<NamedResult> reruns_;
   NamedResult worst_;
-  std::optional<SideTimes> times_;
+  std::array<std::optional<SideTimes>, 3> times_;  // By part.
 };
 
 }  // namespace nnlap

@@ -1,6 +1,7 @@
 #include "host/history/time_change.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/base/clock.h"
@@ -94,7 +95,7 @@ TimeChange conclude(const CellSide& before, const CellSide& after, TimeChange ch
   const double same_within = std::clamp(1 + threshold, kSameWithin, kWidestSame);
   const double ratio = change.estimate.ratio;
   if (ratio > same_within || ratio < 1 / same_within) {
-    change.cause = explain_by_disturbance(before, after, ratio);
+    change.cause = explain_by_disturbance(before, after, change.part, ratio);
     Interval& interval = *change.estimate.interval;
     if (!change.cause.empty())
       interval = {std::min(interval.low, 1.0), std::max(interval.high, 1.0)};
@@ -104,20 +105,41 @@ TimeChange conclude(const CellSide& before, const CellSide& after, TimeChange ch
   return change;
 }
 
-}  // namespace
-
-TimeChange judge_time(const CellSide& before, const CellSide& after, double threshold) {
-  const SideTimes& a = *before.times();
-  const SideTimes& b = *after.times();
+TimeChange judge_medians(const CellSide& before, const CellSide& after, TimedPart part,
+                         double threshold) {
+  const SideTimes& a = *before.times(part);
+  const SideTimes& b = *after.times(part);
   const RatioEstimate of_medians{
       cost_of(b).first / cost_of(a).first,
       Interval{least_ratio(a, b, threshold), 1 / least_ratio(b, a, threshold)}};
-  TimeChange median = conclude(before, after, {of_medians}, quick_ratio(a, b), threshold);
+  return conclude(before, after, {.estimate = of_medians, .part = part}, quick_ratio(a, b),
+                  threshold);
+}
+
+}  // namespace
+
+TimeChange judge_time(const CellSide& before, const CellSide& after, double threshold) {
+  TimeChange median = judge_medians(before, after, TimedPart::kWhole, threshold);
   const auto of_means = mean_ratio(before, after);
   if (!of_means) return median;
   TimeChange mean =
       conclude(before, after, {.estimate = *of_means, .by_mean = true}, of_means->ratio, threshold);
   return median.regressed && !mean.regressed ? median : mean;
+}
+
+std::vector<TimeChange> judge_parts(const CellSide& before, const CellSide& after,
+                                    double threshold) {
+  std::vector<TimeChange> changes;
+  for (const TimedPart part : {TimedPart::kPrefill, TimedPart::kDecode}) {
+    if (before.times(part) && after.times(part))
+      changes.push_back(judge_medians(before, after, part, threshold));
+  }
+  return changes;
+}
+
+std::string_view name_of(TimedPart part) {
+  constexpr std::array kNames{"whole", "prefill", "decode"};
+  return kNames.at(static_cast<std::size_t>(part));
 }
 
 }  // namespace nnlap

@@ -14,9 +14,27 @@
 namespace nnlap {
 namespace {
 
+// Of the whole and its parts, the time that grew the most. The cell must have a time.
+const TimeChange& most_grown(const CellDiff& cell) {
+  const TimeChange* most = &*cell.time;
+  for (const TimeChange& time : cell.parts) {
+    if (time.estimate.ratio > most->estimate.ratio) most = &time;
+  }
+  return *most;
+}
+
 // For a cell that has not regressed.
 bool may_be_slower(const CellDiff& cell, double threshold) {
-  return cell.time && cell.time->estimate.ratio > 1 + threshold;
+  return cell.time && most_grown(cell).estimate.ratio > 1 + threshold;
+}
+
+// "decode: ", or nothing for a whole run.
+std::string prefix_of(TimedPart part) {
+  return part == TimedPart::kWhole ? "" : fmt::format("{}: ", name_of(part));
+}
+
+const Metric& rate_of(TimedPart part) {
+  return metric_named(part == TimedPart::kPrefill ? "prefill_tokens" : "decode_tokens");
 }
 
 bool outputs_are(const CellDiff& cell, OutputChange::Kind kind) {
@@ -92,11 +110,25 @@ std::string explain_budget(const CellSide& side, const Metric& metric,
 std::string explain_outputs(const CellDiff& cell) {
   const Result& after = cell.after->result();
   if (after.expectation && !after.expectation->met()) return "its outputs are not those expected";
-  if (after.check.status == Agreement::kDiffers)
-    return "its outputs now differ from the reference's";
+  if (after.check.status == Agreement::kDiffers) {
+    return after.generation ? "it now fails the check: " + after.check.reason
+                            : "its outputs now differ from the reference's";
+  }
   return fmt::format(
-      "the same inputs give other outputs: {}; if that is meant, add --accept-outputs",
+      "{}{}; if that is meant, add --accept-outputs",
+      after.generation ? "on the same text, " : "the same inputs give other outputs: ",
       cell.outputs->reason);
+}
+
+std::string explain_part(const CellDiff& cell, TimedPart part) {
+  const TimeChange& time = *std::ranges::find(cell.parts, part, &TimeChange::part);
+  return fmt::format("its {} takes {} the time", name_of(part), describe(time.estimate));
+}
+
+// Empty unless the two sides' perplexities were compared.
+std::string perplexity_change(const CellDiff& cell) {
+  if (outputs_are(cell, OutputChange::Kind::kNotCompared)) return "";
+  return figure_change(cell, metric_named("perplexity"));
 }
 
 // Empty unless the two sides' accuracies were compared.
@@ -139,6 +171,10 @@ std::string explain(const CellDiff& cell, const Regression& regression) {
       return fmt::format(
           "it takes {} the time{}", describe(cell.time->estimate),
           cell.time->by_mean ? " by the mean, since some samples slowed more than others" : "");
+    case kPrefill:
+      return explain_part(cell, TimedPart::kPrefill);
+    case kDecode:
+      return explain_part(cell, TimedPart::kDecode);
     case kFigures:
       return explain_figures(cell, regression.figures);
     case kLatencyBudget:
@@ -156,8 +192,15 @@ std::vector<std::string> findings_of(const CellDiff& cell) {
   for (const auto& [name, type, increase, share] : cell.operators)
     lines.push_back(fmt::format("{} ({}) adds {}, or {:.0f}% of what operators add", name, type,
                                 format_time(increase), 100 * share));
-  if (cell.time && !cell.time->cause.empty())
-    lines.push_back(describe(Verdict::kUndecided, cell.time->estimate) + ": " + cell.time->cause);
+  if (!cell.time) return lines;
+  const auto add_cause = [&](const TimeChange& time) {
+    lines.push_back(fmt::format("{}{}: {}", prefix_of(time.part),
+                                describe(Verdict::kUndecided, time.estimate), time.cause));
+  };
+  if (!cell.time->cause.empty()) add_cause(*cell.time);
+  for (const TimeChange& time : cell.parts) {
+    if (!time.cause.empty() && time.cause != cell.time->cause) add_cause(time);
+  }
   return lines;
 }
 
@@ -229,27 +272,48 @@ std::vector<std::string> other_changes(const Diff& diff) {
   return lines;
 }
 
+std::string verdict_of(const CellDiff& cell) {
+  std::vector<std::string> kinds;
+  for (const Regression& regression : cell.regressions) kinds.emplace_back(name_of(regression));
+  if (!kinds.empty()) return "REGRESSED: " + join(kinds);
+  std::string verdict = cell.time ? describe(cell.time->verdict, cell.time->estimate) : "new";
+  if (!cell.time && cell.before)
+    verdict = cell.after && cell.after->times() ? "runs now" : "not timed";
+  if (cell.after && cell.after->result().has_wrong_outputs()) verdict += ", wrong outputs";
+  return verdict;
+}
+
+// A generation's parts each have a row under their cell's.
 Table diff_table(const Diff& diff) {
+  using Entry = std::string (*)(const CellDiff&);
+  std::vector<std::pair<const char*, Entry>> qualities{{"Accuracy", accuracy_change},
+                                                       {"Perplexity", perplexity_change}};
+  std::erase_if(qualities, [&](const auto& column) {
+    return std::ranges::all_of(diff.cells, &std::string::empty, column.second);
+  });
   const Metric& peak = metric_named("peak_rss");
-  Table table{{{"Cell", "Old", "New", "Time ratio", std::string(peak.words), "Verdict"}}, "lrrrrl"};
+  Page::Row headings{"Cell", "Old", "New", "Time ratio", std::string(peak.words)};
+  for (const auto& [heading, entry] : qualities) headings.emplace_back(heading);
+
+  Table table{{}, "l" + std::string(headings.size() - 1, 'r') + "l"};
+  const auto add_row = [&](Page::Row row, std::string verdict) {
+    row.resize(headings.size());
+    row.push_back(std::move(verdict));
+    table.rows.push_back(std::move(row));
+  };
+  add_row(headings, "Verdict");
   for (const CellDiff& cell : diff.cells) {
-    std::vector<std::string> kinds;
-    for (const Regression& regression : cell.regressions) kinds.emplace_back(name_of(regression));
-    std::string verdict = cell.time ? describe(cell.time->verdict, cell.time->estimate) : "new";
-    if (!cell.time && cell.before)
-      verdict = cell.after && cell.after->times() ? "runs now" : "not timed";
-    if (cell.after && cell.after->result().has_wrong_outputs()) verdict += ", wrong outputs";
-    table.rows.push_back({cell.cell.text(), time_of_side(cell, cell.before),
-                          time_of_side(cell, cell.after),
-                          cell.time ? describe(cell.time->estimate) : "", figure_change(cell, peak),
-                          kinds.empty() ? verdict : "REGRESSED: " + join(kinds)});
-  }
-  const auto is_compared = [](const CellDiff& cell) { return !accuracy_change(cell).empty(); };
-  if (std::ranges::none_of(diff.cells, is_compared)) return table;
-  table.alignment.insert(table.alignment.size() - 1, "r");
-  for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    table.rows[i].insert(table.rows[i].end() - 1,
-                         i == 0 ? "Accuracy" : accuracy_change(diff.cells[i - 1]));
+    Page::Row row{cell.cell.text(), time_of_side(cell, cell.before), time_of_side(cell, cell.after),
+                  cell.time ? describe(cell.time->estimate) : "", figure_change(cell, peak)};
+    for (const auto& [heading, entry] : qualities) row.push_back(entry(cell));
+    add_row(std::move(row), verdict_of(cell));
+    for (const TimeChange& time : cell.parts) {
+      const Metric& rate = rate_of(time.part);
+      add_row(
+          {fmt::format("  {}", name_of(time.part)), format_figure(rate, cell.before->figure(rate)),
+           format_figure(rate, cell.after->figure(rate)), describe(time.estimate)},
+          describe(time.verdict, time.estimate));
+    }
   }
   return table;
 }
@@ -308,10 +372,10 @@ std::string to_junit(const Diff& diff) {
       for (const std::string& line : findings_of(cell)) text += as_markup(line) + "\n";
       text += "</failure>\n";
     } else if (may_be_slower(cell, diff.threshold)) {
-      text += fmt::format("<skipped message=\"{}: {}{}\"/>\n",
-                          describe(Verdict::kUndecided, cell.time->estimate),
-                          describe(cell.time->estimate),
-                          cell.time->cause.empty() ? "" : "; " + as_markup(cell.time->cause));
+      const TimeChange& time = most_grown(cell);
+      text += fmt::format("<skipped message=\"{}{}: {}{}\"/>\n", prefix_of(time.part),
+                          describe(Verdict::kUndecided, time.estimate), describe(time.estimate),
+                          time.cause.empty() ? "" : "; " + as_markup(time.cause));
     }
     text += fmt::format("<system-out>{} → {}\n", time_of_side(cell, cell.before),
                         time_of_side(cell, cell.after));
