@@ -38,6 +38,14 @@ class Record:
     accuracy_low: float | None = None
     accuracy_high: float | None = None
     budget: str | None = None
+    depth: int | None = None  # This and the rest are a generation's.
+    prompt_tokens: int | None = None
+    new_tokens: int | None = None
+    ttft_ms: float | None = None
+    prefill_tokens_per_second: float | None = None
+    decode_tokens_per_second: float | None = None
+    perplexity: float | None = None
+    kl_divergence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,8 @@ def record_of(result: dict[str, Any]) -> Record:
     low, high = latency.get("median_ci95", (None, None))
     accuracy = result.get("accuracy", {})
     accuracy_low, accuracy_high = accuracy.get("ci95", (None, None))
+    generation = result.get("generation", {})
+    quality = generation.get("quality", {})
     return Record(
         model=model_of(result),
         shapes=", ".join("x".join(map(str, i["shape"])) or "scalar" for i in result["inputs"]),
@@ -91,6 +101,14 @@ def record_of(result: dict[str, Any]) -> Record:
         accuracy_low=accuracy_low,
         accuracy_high=accuracy_high,
         budget=accuracy.get("budget", {}).get("status"),
+        depth=generation.get("depth"),
+        prompt_tokens=generation.get("prompt_tokens"),
+        new_tokens=generation.get("new_tokens"),
+        ttft_ms=generation.get("ttft_ms"),
+        prefill_tokens_per_second=generation.get("prefill_tokens_per_second"),
+        decode_tokens_per_second=generation.get("decode_tokens_per_second"),
+        perplexity=quality.get("perplexity"),
+        kl_divergence=quality.get("kl_divergence"),
     )
 
 
