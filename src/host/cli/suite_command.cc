@@ -22,6 +22,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A prompt stays as it is, whatever files its words may name.
+std::string anchored_option(const std::string& option) {
+  const std::size_t equals = option.find('=');
+  const std::string_view name = std::string_view(option).substr(0, equals);
+  if (name == "--prompt") return option;
+  if (name != "--text" && name != "--tokenizer") return anchored(option);
+  if (equals == std::string::npos || equals + 1 == option.size()) return option;
+  return fmt::format("{}={}", name, fs::absolute(option.substr(equals + 1)).string());
+}
+
 // `--runs 20 --no-check`, option by option.
 std::vector<SuiteOption> options_in(std::span<const std::string> words) {
   std::vector<SuiteOption> options;
@@ -31,7 +41,7 @@ std::vector<SuiteOption> options_in(std::span<const std::string> words) {
     if (options.empty())
       throw usage_error("after --, write options by their long names, not '{}'", word);
     std::vector<std::string>& arguments = options.back().arguments;
-    arguments = {anchored(arguments.empty() ? word : arguments.front() + "=" + word)};
+    arguments = {anchored_option(arguments.empty() ? word : arguments.front() + "=" + word)};
   }
   return options;
 }
@@ -77,10 +87,13 @@ fs::path output_of(const SuiteCommand& command) {
 std::string outcome_in_brief(const Findings& findings) {
   std::vector<std::string> outcomes;
   for (const Result& result : cell_results(findings)) {
-    outcomes.push_back(result.timing
-                           ? format_time(result.timing->summary.median) +
-                                 (result.has_wrong_outputs() ? ", wrong outputs" : "")
-                           : fmt::format("{}: {}", name_of(result.status), error_line(result)));
+    if (!result.timing) {
+      outcomes.push_back(fmt::format("{}: {}", name_of(result.status), error_line(result)));
+      continue;
+    }
+    outcomes.push_back(
+        (result.generation ? speed_in_brief(result) : format_time(result.timing->summary.median)) +
+        (result.has_wrong_outputs() ? ", wrong outputs" : ""));
   }
   return join(outcomes, "; ");
 }

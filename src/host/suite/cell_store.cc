@@ -40,7 +40,7 @@ std::vector<std::string> CellStore::command_for(const Cell& cell) const {
   };
   keep("json", kCellResult);
   keep("log", "engine.log");
-  if (cell.task == "run") return command;
+  if (cell.task == "run" || cell.task == "generate") return command;
   keep("trace", "trace.json");
   keep("dot", "graph.dot");
   if (std::ranges::none_of(

@@ -18,7 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-constexpr auto kTasks = std::to_array<std::string_view>({"run", "profile", "plan"});
+constexpr std::string_view kGenerate = "generate";
+constexpr auto kTasks = std::to_array<std::string_view>({"run", "profile", "plan", kGenerate});
 
 // The suite sets these itself, or every cell would write the one file.
 constexpr auto kSuitesOwnOptions = std::to_array<std::string_view>(
@@ -51,11 +52,10 @@ class CellLister {
 
   void add(SuiteGroup group) {
     if (group.models.empty()) throw usage_error("a suite, or each of its groups, needs `models`");
-    if (group.tasks.empty()) group.tasks = {{"run"}};
     if (group.devices.empty()) group.devices = {{"local"}};
     for (const Written& task : group.tasks) {
       if (std::ranges::count(kTasks, task.text) == 0)
-        throw usage_error("{}: '{}' is not run, profile or plan", task.place, task.text);
+        throw usage_error("{}: '{}' is not run, profile, plan or generate", task.place, task.text);
     }
     for (const SuiteOption& option : group.options) {
       at_place(option.name, [&] { check_option(option); });
@@ -95,7 +95,7 @@ class CellLister {
       throw usage_error("'{}' is not a key of a suite", name)
           .with_hint(
               "the keys are models, backends, devices, shapes, dims, tasks, name, and those "
-              "options of run, profile and plan that name no output");
+              "options of run, profile, plan and generate that name no output");
     }
     Words command{std::string(*task), "model"};
     command.insert(command.end(), option.arguments.begin(), option.arguments.end());
@@ -114,7 +114,6 @@ class CellLister {
     for (BackendSpec backend : parse_backend_sweep(text)) {
       const EngineFacts& engine = find_engine(runner_, backend.engine);
       backend.variant = with_defaults({backend.engine, backend.variant}, engine, {}).variant;
-      backend.threads = backend.thread_count();
       backends.push_back(std::move(backend));
     }
   }
@@ -134,6 +133,8 @@ class CellLister {
 
     Cell cell{{group.name.empty() ? model : fmt::format("{}: {}", group.name, model)}, "", model};
     cell.sources = state_of({model, "a model of the suite", Reading::Kind::kModel});
+    Words tasks = tasks_for(group, workload);
+    if (std::erase(tasks, kGenerate) != 0) add_generation(group, cell, workload, backends);
     for (const Words& shapes : settings_of(group.shapes, "--shape=")) {
       for (const Words& dimensions : settings_of(group.dimensions, "--dim=")) {
         cell.arguments = shapes;
@@ -142,9 +143,52 @@ class CellLister {
         for (const std::string& argument : cell.arguments)
           values.push_back(argument.substr(argument.find('=') + 1));
         cell.name.shapes = join(values);
-        for (const Written& task : group.tasks) add_task(group, cell, task.text, backends);
+        for (const std::string& task : tasks) add_task(group, cell, task, backends);
       }
     }
+  }
+
+  static bool only_generates(const std::optional<Workload>& workload) {
+    return workload && traits_of(workload->parts.front().model.format).only_generates;
+  }
+
+  static Words tasks_for(const SuiteGroup& group, const std::optional<Workload>& workload) {
+    Words tasks;
+    for (const Written& task : group.tasks) tasks.push_back(task.text);
+    if (tasks.empty()) tasks.emplace_back(only_generates(workload) ? kGenerate : "run");
+    return tasks;
+  }
+
+  // A generation has no shapes. Its own sweeps stay within the cell.
+  void add_generation(const SuiteGroup& group, Cell cell, const std::optional<Workload>& workload,
+                      std::vector<BackendSpec> backends) {
+    const bool named_any = !backends.empty();
+    std::erase_if(backends, [&](const BackendSpec& backend) {
+      if (!workload || opens_uncompiled(find_engine(runner_, backend.engine), *workload))
+        return false;
+      notices_->note(fmt::format("{} has no cells that generate from {} models", backend.engine,
+                                 workload->format));
+      return true;
+    });
+    if (named_any && backends.empty()) return;
+    for (const EngineFacts& engine : runner_.engines()) {
+      if (only_generates(workload) && engine.opens(workload->format))
+        cell.sources += state_of_library(engine);
+    }
+    add_task(group, std::move(cell), std::string(kGenerate), std::move(backends));
+  }
+
+  // llama.cpp has no wheel, so only the runner can tell where it is.
+  const std::string& state_of_library(const EngineFacts& engine) {
+    const auto [entry, is_new] = library_states_.try_emplace(engine.name);
+    if (!is_new || !engine.installed) return entry->second;
+    try {
+      entry->second =
+          state_.of(Reading{identify(runner_, {engine.name, engine.variants.front()}).library});
+    } catch (const Error& error) {
+      entry->second = error.message() + "\n";
+    }
+    return entry->second;
   }
 
   static std::vector<Words> settings_of(std::span<const std::vector<Written>> settings,
@@ -158,13 +202,19 @@ class CellLister {
   }
 
   void add_task(const SuiteGroup& group, Cell cell, const std::string& task,
-                std::span<const BackendSpec> backends) {
+                std::vector<BackendSpec> backends) {
     cell.task = task;
     for (const SuiteOption& option : group.options) {
       if (!syntax_->takes(task, option.name.text)) continue;
       used_options_.insert(option.name.text);
 
       cell.arguments.insert(cell.arguments.end(), option.arguments.begin(), option.arguments.end());
+    }
+    const auto gives_threads = [](const std::string& word) {
+      return word.starts_with("--threads");
+    };
+    if (std::ranges::none_of(cell.arguments, gives_threads)) {
+      for (BackendSpec& backend : backends) backend.threads = backend.thread_count();
     }
     // The planner chooses among them all.
     if (task == "plan" || backends.empty()) {
@@ -208,7 +258,8 @@ class CellLister {
   // Parsing the options also refuses options that exclude each other.
   const std::string& state_of_options(const Cell& cell) {
     Words options = cell.arguments;
-    options.erase(options.begin() + 1, options.begin() + 3);  // The model and its name.
+    // The model and its name. A generation also reads files beside the model, such as a tokenizer.
+    if (cell.task != kGenerate) options.erase(options.begin() + 1, options.begin() + 3);
     const auto [entry, is_new] = option_states_.try_emplace(std::move(options));
     if (!is_new) return entry->second;
     for (const Reading& reading : syntax_->parse(cell.arguments).readings) {
@@ -225,6 +276,7 @@ class CellLister {
   SourceState state_{runner_.engines()};
   std::set<std::pair<fs::path, Reading::Kind>> known_paths_;
   std::map<Words, std::string> option_states_;
+  std::map<std::string, std::string> library_states_;  // By engine.
   std::map<std::string, Written> options_;
   std::set<std::string> used_options_;
   std::vector<Cell> cells_;

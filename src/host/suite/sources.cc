@@ -9,6 +9,7 @@
 #include "core/base/packages.h"
 #include "core/base/text.h"
 #include "core/model/format.h"
+#include "core/model/genai/reader.h"
 #include "host/tensor_files/natural_order.h"
 
 namespace nnlap {
@@ -16,7 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_package(const fs::path& path) { return exists(path / "metadata/MANIFEST"); }
+bool is_model_folder(const fs::path& path) {
+  return exists(path / "metadata/MANIFEST") || exists(path / genai::kConfigName);
+}
 
 // Many an .xml file is no model, so that one is told by its contents.
 bool is_model_file(const fs::path& path) {
@@ -29,7 +32,7 @@ bool is_model_file(const fs::path& path) {
 void add_models_under(const fs::path& folder, std::vector<fs::path>& models) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     if (entry.path().filename().string().starts_with('.')) continue;
-    if (entry.is_directory() ? is_package(entry) : is_model_file(entry)) {
+    if (entry.is_directory() ? is_model_folder(entry) : is_model_file(entry)) {
       models.push_back(entry);
     } else if (entry.is_directory() && !entry.is_symlink()) {
       add_models_under(entry, models);
@@ -42,7 +45,7 @@ void add_models_under(const fs::path& folder, std::vector<fs::path>& models) {
 std::vector<std::string> find_models(const std::string& entry) {
   const fs::path path = entry;
   std::vector<fs::path> models;
-  if (is_directory(path) && !is_package(path)) {
+  if (is_directory(path) && !is_model_folder(path)) {
     add_models_under(path, models);
   } else if (exists(path)) {
     models = {path};

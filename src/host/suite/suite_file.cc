@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/base/file.h"
+#include "core/base/text.h"
 #include "host/suite/suite.h"
 
 namespace nnlap {
@@ -82,7 +83,11 @@ class SuiteReader {
   SuiteOption read_option(std::string name, const toml::node& node) const {
     std::ranges::replace(name, '_', '-');
     SuiteOption option{{name, place_of(node)}};
-    if (!node.is_boolean()) {
+    if (name == "prompt-ids") {  // The list is one value.
+      std::vector<std::string> ids;
+      for (const Written& id : read_list(node)) ids.push_back(id.text);
+      option.arguments = {"--prompt-ids=" + join(ids, ",")};
+    } else if (!node.is_boolean()) {
       for (const Written& value : read_list(node))
         option.arguments.push_back(fmt::format("--{}={}", name, value.text));
     } else if (node.as_boolean()->get()) {
