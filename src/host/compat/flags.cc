@@ -47,6 +47,11 @@ BadFlag refusal_of(int code, const std::string& word) {
                              optopt != 0 ? fmt::format("-{:c}", optopt) : word));
 }
 
+BadFlag refusal_by_name(std::string_view flag) {
+  return BadFlag(usage_error("nnlap cannot honour {}", flag)
+                     .with_hint("docs/drop-in.md lists the flags that it takes"));
+}
+
 }  // namespace
 
 std::optional<std::string> read_variable(const std::string& name) {
@@ -90,6 +95,24 @@ Flags Flags::of_gnu_style(std::span<const std::string> arguments, std::span<cons
 Flags Flags::of_google_style(std::span<const std::string> arguments) {
   Flags flags;
   for (const std::string& argument : arguments) flags.add_google_style(argument, 0);
+  return flags;
+}
+
+Flags Flags::of_llama_style(std::span<const std::string> arguments,
+                            std::span<const Spelling> known) {
+  Flags flags;
+  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
+    if (!word->starts_with('-')) throw BadFlag(usage_error("'{}' is not expected here", *word));
+    std::string name = word->starts_with("--") ? word->substr(2) : "";
+    std::ranges::replace(name, '_', '-');
+    const auto found = std::ranges::find_if(known, [&](const Spelling& spelling) {
+      return spelling.name == name || spelling.short_form == *word;
+    });
+    if (found == known.end()) throw refusal_by_name(*word);
+    if (!found->is_switch && std::next(word) == arguments.end())
+      throw BadFlag(usage_error("{} needs a value", *word));
+    flags.flags_.emplace_back(found->name, found->is_switch ? "1" : *++word);
+  }
   return flags;
 }
 
@@ -180,10 +203,7 @@ void Flags::allow_only(std::string_view name, Names harmless_values) {
 }
 
 void Flags::finish() const {
-  if (!flags_.empty()) {
-    throw BadFlag(usage_error("nnlap cannot honour --{}", flags_.front().first)
-                      .with_hint("docs/drop-in.md lists the flags that it takes"));
-  }
+  if (!flags_.empty()) throw refusal_by_name("--" + flags_.front().first);
   if (!words_.empty()) throw BadFlag(usage_error("'{}' is not expected here", words_.front()));
 }
 

@@ -34,11 +34,21 @@ class Flags {
     bool is_switch = false;  // It may have a value, such as 1 or false.
   };
 
+  struct Spelling {
+    std::string_view name;
+    std::string_view short_form;  // With its dash. It may have several letters.
+    bool is_switch = false;       // It takes no value.
+  };
+
   // As GNU tools write them: `--name value`, `--name=value`, `-n value`.
   static Flags of_gnu_style(std::span<const std::string> arguments, std::span<const Known> known);
 
   // As Google's do: `--name=value`, and `--name` for true. It expands --flagfile.
   static Flags of_google_style(std::span<const std::string> arguments);
+
+  // As llama.cpp's do: `--name value` and `-short value`.
+  static Flags of_llama_style(std::span<const std::string> arguments,
+                              std::span<const Spelling> known);
 
   // Under any of the names. Of several values, all but take_all use the last.
   using Names = std::initializer_list<std::string_view>;
