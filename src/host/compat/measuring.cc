@@ -10,6 +10,7 @@
 #include "host/commands/compare.h"
 #include "host/commands/run.h"
 #include "host/files/requests.h"
+#include "host/generator/generator.h"
 #include "host/report/terminal/console.h"
 #include "host/report/terminal/messages.h"
 #include "host/report/text/escapes.h"
@@ -112,6 +113,21 @@ Result profile(RunRequest request, const std::optional<BackendSpec>& backend, Tr
   Findings findings = profile_models(comparison);
   if (link.loss()) throw DeviceLost(*link.loss());
   return sole_result(std::move(findings), request.timing);
+}
+
+Result measure(GenerateRequest request, std::set<std::string>& said) {
+  RunRequest& common = request.comparison.common;
+  LossObserver link(*common.observer);
+  common.observer = &link;
+  Findings findings = generate(request);
+  if (link.loss()) throw DeviceLost(*link.loss());
+  if (findings.results.empty()) throw Interrupted();
+  Notices& notices = findings.results.front().notices;
+  const auto was_said = [&](const std::string& text) { return !said.insert(text).second; };
+  std::erase_if(notices.notes, was_said);
+  std::erase_if(notices.warnings,
+                [&](const Warning& warning) { return was_said(warning.message); });
+  return sole_result(std::move(findings), common.timing);
 }
 
 std::vector<Nanoseconds> every_run(const Result& result) {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/trace/sink.h"
 #include "host/compat/flags.h"
 #include "host/files/footprint.h"
-#include "host/request/request.h"
+#include "host/request/generate_request.h"
 #include "host/result/result.h"
 #include "host/workload/workload.h"
 
@@ -32,6 +33,9 @@ void set_shape(RunRequest& request, const Workload& workload, std::size_t input,
 // Each writes its notes and warnings to stderr, and throws unless it measured all that was asked.
 Result measure(RunRequest request, const std::optional<BackendSpec>& backend);
 Result profile(RunRequest request, const std::optional<BackendSpec>& backend, TraceSink* sink);
+
+// Likewise, for one model at one setting. It writes no message that is in `said`, and adds its own.
+Result measure(GenerateRequest request, std::set<std::string>& said);
 
 // The tools count a session's very first run among their warm-up, or else among their timed runs.
 // With no warm-up of our own, this is every run in order.

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "host/compat/benchmark_model.h"
 #include "host/compat/iree_benchmark.h"
+#include "host/compat/llama_bench.h"
 #include "host/compat/one_runners.h"
 #include "host/compat/xtrace.h"
 #include "host/report/terminal/console.h"
@@ -31,6 +32,7 @@ constexpr auto kTools = std::to_array<Tool>({
     {"xtrace", run_xtrace, 255, 255},
     {"iree-benchmark-module", run_iree_benchmark, 1, 1},
     {"benchmark_model", run_benchmark_model, 1, 1},
+    {"llama-bench", run_llama_bench, 1, 1},
 });
 
 }  // namespace
