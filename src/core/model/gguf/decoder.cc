@@ -17,7 +17,7 @@ constexpr std::string_view kEmbedding = "token_embd.weight";
 std::vector<WeightTally> tally_of(std::span<const StoredTensor> tensors) {
   // Any number could stand for a type, so those that nnlap does not know share one tally.
   WeightTally unknown;
-  std::optional<std::uint32_t> only_id;
+  std::int64_t only_id = -1;
   DecoderFacts facts;
   for (const StoredTensor& tensor : tensors) {
     if (const TensorType* const type = find_tensor_type(tensor.type)) {
@@ -25,12 +25,12 @@ std::vector<WeightTally> tally_of(std::span<const StoredTensor> tensors) {
       continue;
     }
     if (unknown.tensors++ == 0) only_id = tensor.type;
-    if (only_id != tensor.type) only_id.reset();
+    if (only_id != tensor.type) only_id = -1;
     unknown.parameters += tensor.weights;
     unknown.bytes += tensor.bytes;
   }
   if (unknown.tensors == 0) return facts.weights;
-  unknown.type = only_id ? fmt::format("unknown type {}", *only_id) : "unknown types";
+  unknown.type = only_id >= 0 ? fmt::format("unknown type {}", only_id) : "unknown types";
   unknown.bits = std::floor(CHAR_BIT * static_cast<double>(unknown.bytes) /
                             std::max(1.0, static_cast<double>(unknown.parameters)));
   facts.add_weights(unknown);
