@@ -246,7 +246,7 @@ struct Block {
   int cpu = 0;                         // Where the calling thread was at the end.
   std::vector<SegmentSpan> segments;   // Run after run, each from the start of its run.
   std::vector<std::uint32_t> samples;  // Each run's, or its step in a sequence; unless all are one.
-  Nanoseconds reading = 0;  // Spent on reading samples between runs, and left out of `throughput`.
+  Nanoseconds reading = 0;  // Spent between runs on samples or a history; not in `throughput`.
   // Of generations, step after step and run after run: the engine's time, and that of choosing.
   std::vector<Nanoseconds> steps;
   std::vector<Nanoseconds> sampling;

@@ -27,6 +27,8 @@ struct Entrant {
   EffectiveSettings settings;
   std::int64_t trial_peak_kb = 0;
 
+  std::vector<Nanoseconds> loads;  // Of the engine and the model, in each worker so far.
+
   Check check;
   std::optional<Quality> quality;
   Nanoseconds check_time = 0;
@@ -35,10 +37,10 @@ struct Entrant {
   std::int64_t vocabulary() const { return settings.decoder->vocabulary; }
 
   // In a fresh worker, whose cache holds the history.
-  LiveSession open(const GenerationInputs& inputs) const;
+  LiveSession open(const GenerationInputs& inputs);
 
   // The same, with an empty cache, for forcing tokens and for the tokenizer.
-  LiveSession open_idle(std::int64_t context) const { return open({{}, {0}, {context, 1}}); }
+  LiveSession open_idle(std::int64_t context) { return open({{}, {0}, {context, 1}}); }
 
   // Calls `body` unless there is an error already. An Error from `body` becomes that error.
   void attempt(const std::function<void()>& body);

@@ -1,8 +1,10 @@
 #include "host/generator/figures.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "core/stats/series.h"
+#include "host/generator/scores.h"
 #include "host/measure/timing.h"
 
 namespace nnlap {
@@ -44,6 +46,18 @@ Figure rate_of(double amount, const Figure& time) {
   if (!time.interval || time.interval->low <= 0) return {per_second(time.value)};
   return {per_second(time.value),
           Interval{per_second(time.interval->high), per_second(time.interval->low)}};
+}
+
+// Woodruff's interval: that of the share of gaps up to the quantile, taken back into times.
+std::optional<Figure> tail_of(std::vector<double> gaps, std::optional<double> value, double share) {
+  if (!value) return std::nullopt;
+  std::vector<double> within(gaps.size());
+  std::ranges::transform(gaps, within.begin(), [&](double gap) { return gap <= *value ? 1 : 0; });
+  const Figure seen = mean_in_stretches(within);
+  const double reach = seen.interval->high - seen.value;
+  const Interval bounds{quantile(gaps, std::max(share - reach, 0.0)),
+                        quantile(gaps, std::min(share + reach, 1.0))};
+  return Figure{*value, allow_for_reruns(bounds, *value)};
 }
 
 using StepPart = Nanoseconds (Steps::*)() const;
@@ -118,8 +132,16 @@ GenerationTimes generation_times(const Measurement& measurement, const Generatio
     times.weight_read_rate =
         rate_of(decoded * static_cast<double>(weight_bytes_per_token), decoding);
   const Summary summary = summarize(all_gaps);
-  times.between_tokens = {median_figure(typical_gaps), summary.p90, summary.p99, summary.max};
+  times.between_tokens = {median_figure(typical_gaps), tail_of(all_gaps, summary.p90, 0.9),
+                          tail_of(all_gaps, summary.p99, 0.99), summary.max};
   return times;
+}
+
+Figure load_time(std::span<const Nanoseconds> loads, Nanoseconds preparing) {
+  std::vector<double> logs;
+  for (const Nanoseconds load : loads)
+    logs.push_back(std::log(static_cast<double>(load + preparing)));
+  return exponential(mean_in_stretches(logs));
 }
 
 void compare_parts(std::span<Measurement* const> field, std::span<const Result> results,

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 namespace nnlap {
@@ -32,7 +33,7 @@ std::vector<Row> rows_of(const HeldTensor& scores, std::int64_t vocabulary) {
 // One entrant's worker, going through windows.
 class WindowReader {
  public:
-  WindowReader(const Entrant& entrant, const Windows& windows, ScoredText& scored)
+  WindowReader(Entrant& entrant, const Windows& windows, ScoredText& scored)
       : session_(entrant.open_idle(windows.length)),
         vocabulary_(entrant.vocabulary()),
         windows_(&windows),
@@ -119,6 +120,12 @@ std::int64_t window_length(const Script& script, const QualityRequest& request,
 }
 
 }  // namespace
+
+std::string Windows::hash() const {
+  std::vector<std::span<const std::byte>> pieces;
+  for (const TokenIds& window : tokens) pieces.push_back(std::as_bytes(std::span(window)));
+  return content_hash(pieces);
+}
 
 Windows cut_windows(const Script& script, const QualityRequest& request,
                     std::optional<std::int64_t> context_limit) {

@@ -12,6 +12,7 @@ struct Windows {
   std::int64_t length = 0;
   std::vector<TokenIds> tokens;
 
+  std::string hash() const;
   std::int64_t first_scored() const { return (length / 2) + 1; }
   std::int64_t scored_in_each() const { return length - first_scored(); }
 };

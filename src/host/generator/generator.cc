@@ -135,7 +135,7 @@ class Generator {
     }
   }
 
-  Measurement measurement_of(const Entrant& entrant, const GenerationSetting& setting) {
+  Measurement measurement_of(Entrant& entrant, const GenerationSetting& setting) {
     Measurement measurement{.description = entrant.description, .error = entrant.error};
     measurement.verdicts.check = entrant.check;
     if (entrant.check_time > 0) measurement.verdicts.check_time = entrant.check_time;
@@ -157,10 +157,10 @@ class Generator {
 
   // Keeps what was finished before it throws Interrupted.
   void measure_at(const GenerationSetting& setting) {
-    const std::span<const Entrant> entrants = entries_.entrants();
+    const std::span<Entrant> entrants = entries_.entrants();
     std::deque<Measurement> measurements;
     std::vector<Measurement*> field;
-    for (const Entrant& entrant : entrants)
+    for (Entrant& entrant : entrants)
       field.push_back(&measurements.emplace_back(measurement_of(entrant, setting)));
     std::vector<TokenIds> tokens(field.size());
     const Inspection keep_tokens = [&](std::size_t i, LiveSession session) {
@@ -209,6 +209,7 @@ class Generator {
     generation.tokens = std::move(tokens);
     generation.tokenizing = script.tokenizing_time(*entrant.model);
     generation.times = generation_times(measurement, setting, facts.weight_bytes_per_token);
+    generation.load = load_time(entrant.loads, result.find(Phase::kPrepare)->time);
     generation.quality = entrant.quality;
     const auto bandwidth = bandwidths_.find(readers_of(entrant));
     if (bandwidth != bandwidths_.end() && !result.backend.engine.adapter)

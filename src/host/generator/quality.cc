@@ -51,12 +51,6 @@ Figure clamped(Figure figure, double low, double high) {
   return figure;
 }
 
-Figure exponential(const Figure& figure) {
-  if (!figure.interval) return {std::exp(figure.value)};
-  return {std::exp(figure.value),
-          Interval{std::exp(figure.interval->low), std::exp(figure.interval->high)}};
-}
-
 // All the entrants' scores, against the first entrant.
 class Hearing {
  public:
@@ -74,8 +68,8 @@ class Hearing {
     if (!scored.is_finite) return "its scores are NaN or infinite";
     const double signal = scored.signal.nats();
     if (signal < kLeastSignal) return "its scores do not depend on the tokens";
-    const double moved = std::max(mean_over_text(scored.self_divergences_from_empty).value,
-                                  mean_over_text(scored.self_divergences_at_depth).value);
+    const double moved = std::max(mean_in_stretches(scored.self_divergences_from_empty).value,
+                                  mean_in_stretches(scored.self_divergences_at_depth).value);
     if (moved <= share_lost_at(std::min(bits_of(*entrants_[i]), 16.0)) * signal) return "";
     return fmt::format(
         "it scores tokens one by one otherwise than at once, by a KL divergence of {:.2g}, so its "
@@ -165,7 +159,7 @@ class Hearing {
   }
 
   Figure divergence_of(std::size_t i) const {
-    return clamped(mean_over_text(scored_texts_[i].divergences), 0, INFINITY);
+    return clamped(mean_in_stretches(scored_texts_[i].divergences), 0, INFINITY);
   }
 
   double limit_for(std::size_t i) const {
@@ -188,10 +182,10 @@ class Hearing {
     if (blank_.source == TokenSource::kRandom) return false;
     const std::vector<double>& surprises = scored_texts_[a].surprises;
     const double blind = std::log(static_cast<double>(entrants_[a]->vocabulary()));
-    if (mean_over_text(surprises).value > kKnowing * blind) return false;
+    if (mean_in_stretches(surprises).value > kKnowing * blind) return false;
     std::vector<double> gains(surprises.size());
     std::ranges::transform(scored_texts_[b].surprises, surprises, gains.begin(), std::minus());
-    const std::optional<Interval> gain = mean_over_text(gains).interval;
+    const std::optional<Interval> gain = mean_in_stretches(gains).interval;
     return gain && gain->low > 0;
   }
 
@@ -224,11 +218,11 @@ class Hearing {
     const ScoredText& scored = scored_texts_[i];
     quality.scored_tokens = std::ssize(scored.surprises);
     if (quality.source != TokenSource::kRandom)
-      quality.perplexity = exponential(clamped(mean_over_text(scored.surprises), 0, INFINITY));
+      quality.perplexity = exponential(clamped(mean_in_stretches(scored.surprises), 0, INFINITY));
     if (!is_compared(i)) return quality;
     quality.kl_divergence = divergence_of(i);
     quality.kl_limit = limit_for(i);
-    quality.top_token_agreement = clamped(mean_over_text(scored.top_agreements), 0, 1);
+    quality.top_token_agreement = clamped(mean_in_stretches(scored.top_agreements), 0, 1);
     return quality;
   }
 
@@ -261,10 +255,12 @@ void judge_quality(std::vector<Entrant*> entrants, const Script& script, const W
   std::ranges::stable_sort(entrants, std::greater(), precision_rank);
   const Entrant& most_precise = *entrants.front();
   const auto hear = [&](std::vector<Entrant*> order) {
-    return Hearing(
-        std::move(order), windows,
-        {.source = script.text_source(), .text_file = request.text_file, .window = windows.length},
-        request.max_kl, observer);
+    return Hearing(std::move(order), windows,
+                   {.source = script.text_source(),
+                    .text_file = request.text_file,
+                    .hash = windows.hash(),
+                    .window = windows.length},
+                   request.max_kl, observer);
   };
 
   Hearing hearing = hear(entrants);

@@ -68,7 +68,7 @@ double Signal::nats() const {
   return std::max(0.0, entropy_of_mean - (entropies_ / count_));
 }
 
-Figure mean_over_text(std::span<const double> values) {
+Figure mean_in_stretches(std::span<const double> values) {
   const double mean = plain_mean(values);
   const std::size_t count = std::min(kStretches, values.size());
   if (count < kLeastStretches) return {mean};
@@ -81,6 +81,12 @@ Figure mean_over_text(std::span<const double> values) {
   const double reach = student_bound(count - 1, kUsualRisk) *
                        std::sqrt(squares / static_cast<double>(count * (count - 1)));
   return {mean, Interval{mean - reach, mean + reach}};
+}
+
+Figure exponential(const Figure& figure) {
+  if (!figure.interval) return {std::exp(figure.value)};
+  return {std::exp(figure.value),
+          Interval{std::exp(figure.interval->low), std::exp(figure.interval->high)}};
 }
 
 }  // namespace nnlap

@@ -45,8 +45,11 @@ class Signal {
   double count_ = 0;
 };
 
-// The mean of a value for each token of a text. Neighbours are alike, so the interval comes from
+// The mean of a series. Neighbours are alike, so the interval comes from
 // the means of stretches. There must be a value.
-Figure mean_over_text(std::span<const double> values);
+Figure mean_in_stretches(std::span<const double> values);
+
+// e to the figure, and to each end of its interval.
+Figure exponential(const Figure& figure);
 
 }  // namespace nnlap

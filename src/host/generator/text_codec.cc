@@ -9,7 +9,7 @@ constexpr std::int64_t kLeastContext = 4;
 
 }  // namespace
 
-std::optional<TextCodec> TextCodec::of(const Entrant& entrant, const std::filesystem::path& file) {
+std::optional<TextCodec> TextCodec::of(Entrant& entrant, const std::filesystem::path& file) {
   if (!file.empty() || entrant.model->facts.has_tokenizer) return TextCodec(entrant, file);
   std::filesystem::path beside = find_tokenizer(entrant.model->record.path);
   if (beside.empty()) return std::nullopt;

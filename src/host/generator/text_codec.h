@@ -11,7 +11,7 @@ namespace nnlap {
 class TextCodec {
  public:
   // `file` is in place of the model's own, unless it is empty. Nothing if there is no tokenizer.
-  static std::optional<TextCodec> of(const Entrant& entrant, const std::filesystem::path& file);
+  static std::optional<TextCodec> of(Entrant& entrant, const std::filesystem::path& file);
 
   std::vector<protocol::Tokenized> encode(std::span<const std::string_view> texts) const;
   std::vector<std::string> decode(std::span<const TokenIds> sequences) const;
@@ -20,10 +20,10 @@ class TextCodec {
   std::string name() const;
 
  private:
-  TextCodec(const Entrant& entrant, std::filesystem::path file)
+  TextCodec(Entrant& entrant, std::filesystem::path file)
       : entrant_(&entrant), file_(std::move(file)) {}
 
-  const Entrant* entrant_;
+  Entrant* entrant_;
   std::filesystem::path file_;  // Empty for the engine's.
 };
 

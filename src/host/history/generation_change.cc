@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <tuple>
 
 namespace nnlap {
 namespace {
@@ -26,13 +24,8 @@ std::optional<double> score_in(const Generation& generation,
 
 // Both must have a quality.
 bool scored_the_same_tokens(const Generation& before, const Generation& after) {
-  const auto basis_of = [](const Generation& generation) {
-    const Quality& quality = *generation.quality;
-    return std::tuple(quality.source, std::filesystem::path(quality.text_file).filename(),
-                      quality.window, quality.scored_tokens,
-                      generation.decoder ? generation.decoder->vocabulary : 0);
-  };
-  return basis_of(before) == basis_of(after);
+  return before.quality->hash == after.quality->hash &&
+         before.quality->window == after.quality->window;
 }
 
 std::optional<Change> first_other_token(const Result& before, const Result& after) {

@@ -49,8 +49,8 @@ struct GenerationSetting {
 // The times from one new token to the next, with the sampling.
 struct TokenGaps {
   Figure median;
-  std::optional<double> p90;  // From as many gaps as Summary needs.
-  std::optional<double> p99;
+  std::optional<Figure> p90;  // From as many gaps as Summary needs.
+  std::optional<Figure> p99;
   double max = 0;
 };
 
@@ -72,6 +72,7 @@ struct GenerationTimes {
 struct Quality {
   TokenSource source = TokenSource::kPassage;
   std::string text_file;  // For kText.
+  std::string hash;       // Of the windows' tokens.
   std::int64_t window = 0;
   std::int64_t scored_tokens = 0;
   std::optional<Figure> perplexity;  // Not of random tokens.
@@ -95,6 +96,7 @@ struct Generation {
   std::vector<TokenId> tokens;      // The new ones.
   std::optional<std::string> text;  // Of `tokens`, for a prompt that was given as text.
   std::optional<double> tokenizing;
+  std::optional<Figure> load;
   std::optional<GenerationTimes> times;
   std::optional<double> memory_bandwidth;  // In bytes a second, on as many of the CPU's threads.
   std::optional<Quality> quality;

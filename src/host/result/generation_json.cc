@@ -27,8 +27,8 @@ Json weight_tally_json(const WeightTally& tally) {
 Json token_gaps_json(const TokenGaps& gaps) {
   Json json = Json::object();
   add_figure(json, "median", gaps.median, kMillisecond);
-  add_milliseconds(json, "p90", gaps.p90);
-  add_milliseconds(json, "p99", gaps.p99);
+  add_figure(json, "p90", gaps.p90, kMillisecond);
+  add_figure(json, "p99", gaps.p99, kMillisecond);
   add_milliseconds(json, "max", gaps.max);
   return json;
 }
@@ -55,6 +55,7 @@ void add_decoder_settings(Json& json, const DecoderSettings& decoder) {
 Json quality_json(const Quality& quality) {
   Json json{{"source", name_of(quality.source)}};
   add_text(json, "text_file", quality.text_file);
+  json["hash"] = quality.hash;
   json["window"] = quality.window;
   json["scored_tokens"] = quality.scored_tokens;
   add_figure(json, "perplexity", quality.perplexity);
@@ -76,6 +77,7 @@ Json generation_json(const Generation& generation, Extent extent) {
   if (generation.context_limit) json["context_limit"] = *generation.context_limit;
   if (generation.times) add_generation_times(json, *generation.times);
   add_milliseconds(json, "tokenizing_ms", generation.tokenizing);
+  add_figure(json, "load_ms", generation.load, kMillisecond);
   add_number(json, "memory_bytes_per_second", generation.memory_bandwidth);
   if (!generation.weights.empty()) {
     json["weights"] = array_of(generation.weights, weight_tally_json);

@@ -54,9 +54,8 @@ WeightTally read_weight_tally(const Json& json) {
 }
 
 TokenGaps read_token_gaps(const Json& json) {
-  TokenGaps gaps{read_needed_speed(json, "median", kMillisecond)};
-  fill_time(json, "p90", gaps.p90);
-  fill_time(json, "p99", gaps.p99);
+  TokenGaps gaps{read_needed_speed(json, "median", kMillisecond),
+                 read_speed(json, "p90", kMillisecond), read_speed(json, "p99", kMillisecond)};
   fill_time(json, "max", gaps.max);
   return gaps;
 }
@@ -88,6 +87,7 @@ std::optional<DecoderSettings> read_decoder_settings(const Json& json) {
 
 Quality read_quality(const Json& json) {
   Quality quality{.text_file = text_in(json, "text_file"),
+                  .hash = text_in(json, "hash"),
                   .window = field(json, "window", token_count_in),
                   .scored_tokens = field(json, "scored_tokens", token_count_in),
                   .perplexity = read_score(json, "perplexity"),
@@ -117,6 +117,7 @@ Generation read_generation(const Json& json) {
   fill(json, "context_limit", generation.context_limit);
   fill(json, "weight_bytes_per_token", generation.weight_bytes_per_token);
   fill(json, "text", generation.text);
+  generation.load = read_speed(json, "load_ms", kMillisecond);
   fill_time(json, "tokenizing_ms", generation.tokenizing);
   fill(json, "memory_bytes_per_second", generation.memory_bandwidth);
   return generation;

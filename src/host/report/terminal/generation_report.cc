@@ -48,13 +48,6 @@ std::string time_with_bounds(const Figure& figure) {
          bounds_of(figure, [&](double time) { return unit.number(time); });
 }
 
-Nanoseconds load_time(const Result& result) {
-  Nanoseconds time = 0;
-  for (const Phase phase : {Phase::kEngineLoad, Phase::kLoad, Phase::kPrepare})
-    time += result.find(phase)->time;
-  return time;
-}
-
 std::string peak_of(const Result& result) {
   return format_bytes(1024 * result.final_memory().value_or(MemoryUse{}).peak_rss_kb);
 }
@@ -86,7 +79,7 @@ std::string describe_gaps(const std::optional<TokenGaps>& gaps) {
   if (!gaps) return "";
   const TimeUnit unit(gaps->median.value);
   if (!gaps->p90) return unit.with_unit(gaps->median.value);
-  return unit.number(gaps->median.value) + "/" + unit.with_unit(*gaps->p90);
+  return unit.number(gaps->median.value) + "/" + unit.with_unit(gaps->p90->value);
 }
 
 // So that a column with nothing in it takes no room.
@@ -125,8 +118,8 @@ void write_steps(Page& page, const Generation& generation) {
   const GenerationTimes& times = *generation.times;
   if (const auto& gaps = times.between_tokens) {
     std::string text = time_with_bounds(gaps->median) + " between tokens";
-    if (gaps->p90) text += ", p90 " + format_time(*gaps->p90);
-    if (gaps->p99) text += ", p99 " + format_time(*gaps->p99);
+    if (gaps->p90) text += ", p90 " + format_time(gaps->p90->value) + reach_of(*gaps->p90);
+    if (gaps->p99) text += ", p99 " + format_time(gaps->p99->value) + reach_of(*gaps->p99);
     page.field("Pace", text + ", max " + format_time(gaps->max));
   }
   std::string apart = fmt::format("sampling {} a token", format_time(times.sampling));
@@ -155,8 +148,9 @@ void write_footprint(Page& page, const Result& result) {
   page.field("Memory", memory);
   page.field("Context", fmt::format("{}; {}", count_of(generation.decoder->context, "token"),
                                     describe_limit(generation)));
-  page.field("Start-up", fmt::format("load {}, first generation {}", format_time(load_time(result)),
-                                     format_time(result.find(Phase::kFirstRun)->time)));
+  page.field("Start-up",
+             fmt::format("load {}, first generation {}", time_with_bounds(*generation.load),
+                         format_time(result.find(Phase::kFirstRun)->time)));
 }
 
 void write_one_generation(Page& page, const Result& result) {
@@ -302,7 +296,7 @@ class GenerationTables {
         std::move(label),
         result.backend.precision,
         weight_size(*result.generation),
-        format_time(load_time(result)),
+        format_time(result.generation->load->value) + reach_of(*result.generation->load),
         result.check.is_reference ? "reference" : shown(quality.kl_divergence, format_divergence),
         top ? fmt::format("{:.0f}%", 100 * top->value) : "",
         quality.perplexity ? format_number(quality.perplexity->value) : "",
