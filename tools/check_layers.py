@@ -1,4 +1,5 @@
-"""Holds each module's includes to the uses that src/CMakeLists.txt declares for it."""
+"""Holds each module's includes to the uses that src/CMakeLists.txt declares for it, and its types
+to names that no other module has."""
 
 import re
 import sys
@@ -6,6 +7,8 @@ from pathlib import Path
 
 MODULE = re.compile(r"nnlap_module\(([\w/]+)(?:\s+USES((?:\s+[a-z_]+)+))?")
 INCLUDE = re.compile(r'^#include "(\w+/[^"]+)"', re.MULTILINE)
+NAMESPACE = re.compile(r"^namespace (\S+) \{", re.MULTILINE)
+TYPE = re.compile(r"^(?:struct|class|enum class) (\w+)[^;\n]*\{", re.MULTILINE)
 
 
 def reachable_folders(build_file: str) -> dict[Path, set[Path]]:
@@ -32,5 +35,18 @@ def stray_includes(source: Path) -> list[str]:
     ]
 
 
+def clashing_types(source: Path) -> list[str]:
+    """The linker would take one's inline functions for the other's, and say nothing."""
+    first: dict[tuple[str, str], Path] = {}
+    return [
+        f"{path}: {first[space, name]} defines {name} too"
+        for path in sorted(source.rglob("*.h"))
+        for space in NAMESPACE.findall(path.read_text())[-1:]
+        for name in TYPE.findall(path.read_text())
+        if first.setdefault((space, name), path) != path
+    ]
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(stray_includes(Path(__file__).parents[1] / "src")) or None)
+    SOURCE = Path(__file__).parents[1] / "src"
+    sys.exit("\n".join(stray_includes(SOURCE) + clashing_types(SOURCE)) or None)
