@@ -5,6 +5,8 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cc)
 
 # These two are built by the preset "sanitized". Others have them only for the linter's sake.
 add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests}
+  "${PROJECT_SOURCE_DIR}/src/device/executor/greedy.cc"
+  "${PROJECT_SOURCE_DIR}/src/host/generator/scores.cc"
   "${PROJECT_SOURCE_DIR}/src/host/tuner/mix_search.cc")
 target_link_libraries(nnlap-unit-tests PRIVATE nnlap_planner nnlap_text nnlap_traces GTest::gmock_main rapidcheck)
 add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc

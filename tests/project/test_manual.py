@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from examples.language import as_genai, as_gguf, as_onnx, as_tflite, llama
 from tests.support import models, pte
 from tests.support.devices import write_script
 from tests.support.product import BRIEFLY, NNLAP, ROOT, nnlap
@@ -18,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SOONER = f"""case "$1 $*" in
   *--budget*) ;;
   plan* | tune*) set -- "$@" --budget 4 ;;
+  generate*) set -- "$@" --runs 1 --warmup 0 ;;
   run* | compare* | profile*) set -- "$@" --time 0.2 ;;
 esac
 exec '{NNLAP}' "$@" """
@@ -56,9 +58,19 @@ def write_models(examples):
     )
 
 
+def write_language_models():
+    model = llama.seeded()
+    for name, matrix_type in {"model": "F32", "f16": "F16", "q4_0": "Q4_0"}.items():
+        as_gguf.write(model, Path(f"{name}.gguf"), matrix_type)
+    as_onnx.write(model, Path("decoder/model.onnx"))
+    as_tflite.write(model, Path("decoder/model.tflite"))
+    as_genai.write(model, Path("genai-folder"))
+
+
 @pytest.fixture
 def desk(examples, plugged_in, board, monkeypatch):
     write_models(examples)
+    write_language_models()
     Path("photos").mkdir()
     for name in ("photo.jpg", "photos/a.jpg"):
         Image.new("RGB", (8, 8), "teal").save(name)
