@@ -23,8 +23,9 @@ PROMPT = (
     "kept its lamp burning. Each evening the keeper climbed the stairs, cleaned the lenses, wound "
     "the clockwork and wrote the weather in his log. On the night of the great storm, he"
 )
-NEW_TOKENS = 20
-ROUNDS = 5
+NEW_TOKENS = 12
+ROUNDS = 24
+OWN_WORK_ROUNDS = 5
 DEPTHS = (0, 2048)
 
 
@@ -94,7 +95,7 @@ def own_work(job: Job, hollow: Path) -> Finding:
     real = dataclasses.replace(job, runs=1).on_nnlap()
     light = dataclasses.replace(job, folder=hollow, prompt=job.prompt[:1], runs=50)
     steps = alternate(
-        ROUNDS,
+        OWN_WORK_ROUNDS,
         {
             "ours": lambda: step_ms(light.on_nnlap()),
             "bare": lambda: step_ms(light.on_bare_loop("append")),

@@ -19,10 +19,11 @@ from tests.support.classic_litert import nnlap_for_c_library
 
 TYPES = ("F16", "Q8_0", "Q4_0")
 TEXT = Path("/usr/share/common-licenses/GPL-3")
-ROUNDS = 6
-RUNS = 3
-PROMPT_TOKENS = 64
-DECODED_TOKENS = 24
+# A shared core's speed changes from second to second, so the rounds are many and short.
+ROUNDS = 40
+RUNS = 2
+PROMPT_TOKENS = {"F16": 32, "Q8_0": 32, "Q4_0": 128}
+DECODED_TOKENS = 16
 # llama-perplexity scores a window at once, and nnlap token by token. Quantised kernels round those
 # differently, which moves the perplexity of 250 tokens by over 1%.
 WINDOW = 256
@@ -53,18 +54,18 @@ class Bench:
         (result,) = document_of("generate", *arguments, program=self.program)["results"]
         return result["generation"]
 
-    def our_rates(self, model: Path, cpus: str, threads: int) -> list[float]:
-        work = ["--prompt-tokens", PROMPT_TOKENS, "--new-tokens", DECODED_TOKENS + 1]
+    def our_rates(self, model: Path, prompt: int, cpus: str, threads: int) -> list[float]:
+        work = ["--prompt-tokens", prompt, "--new-tokens", DECODED_TOKENS + 1]
         how = ["--cpus", cpus, "--runs", RUNS, "--warmup", 0, "--no-check"]
         found = self.generation(model, f"{self.backend},threads={threads}", *work, *how)
         return [found["prefill_tokens_per_second"], found["decode_tokens_per_second"]]
 
-    def their_rates(self, model: Path, cpus: str, threads: int) -> list[float]:
+    def their_rates(self, model: Path, prompt: int, cpus: str, threads: int) -> list[float]:
         """nnlap decodes after its prompt, so llama-bench decodes at that depth."""
         command = ["taskset", "--cpu-list", cpus, *self.build.tool("llama-bench"), "-m", model]
         command += ["-t", threads, "-r", RUNS, "-o", "json"]
-        prefill = ["-p", PROMPT_TOKENS, "-n", 0]
-        decode = ["-p", 0, "-n", DECODED_TOKENS, "-d", PROMPT_TOKENS]
+        prefill = ["-p", prompt, "-n", 0]
+        decode = ["-p", 0, "-n", DECODED_TOKENS, "-d", prompt]
         tests = [json.loads(output_of(*command, *work))[0] for work in (prefill, decode)]
         return [statistics.median(test["samples_ts"]) for test in tests]
 
@@ -76,7 +77,7 @@ class Bench:
         order = random.Random(0)
         for _ in range(ROUNDS):
             for rates, measure in order.sample(turns, len(turns)):
-                rates.append(measure(model, cpus, threads))
+                rates.append(measure(model, PROMPT_TOKENS[kind], cpus, threads))
         for i, phase in enumerate(("prefill", "decode")):
             our_rates = [rates[i] for rates in ours]
             ratio = Ratio.of(our_rates, [rates[i] for rates in theirs])
