@@ -160,6 +160,19 @@ def test_a_broken_reference_gives_way_to_one_that_knows_the_text():
     assert verdicts(judged(wrong, right)) == ["differs", "unchecked"]
 
 
+def test_with_no_tokenizer_the_text_is_one_that_the_model_expects():
+    usual = knowing_english(sharpness=1)
+    odd = knowing_english(sharpness=1)
+    unseen = slice(130, 258)  # Bytes that English lacks.
+    odd.head[:, unseen] = np.random.default_rng(0).normal(0, 5, odd.head[:, unseen].shape)
+    models = as_file(usual, "usual"), as_file(odd, "odd", bits=4)
+    for path in models:
+        path.with_name("tokenizer.json").unlink()
+    document = judged(*models)
+    assert verdicts(document) == ["pass", "pass"]
+    assert "perplexity" not in document["results"][1]["generation"]["quality"]
+
+
 def test_two_as_precise_outvote_the_first():
     wrong = as_file(with_swapped_layers(), "wrong")
     right = as_file(MODEL, "right"), as_gguf.write(MODEL, Path("right.gguf"))
@@ -206,3 +219,12 @@ def test_diff_does_not_take_an_edited_text_for_a_worse_model():
         Path(f"{name}.json").write_text(json.dumps(judged(path, "--text", "text.txt")))
     outcome = nnlap("diff", "old.json", "new.json", "--json", "-", status=None)
     assert "other texts or windows" in outcome.stdout
+
+
+def test_diff_finds_a_tokenizer_that_broke():
+    model = knowing_english(sharpness=1)
+    Path("old.json").write_text(json.dumps(judged(as_file(model, "model"))))
+    ids = model.tokenizer["model"]["vocab"]
+    ids["e"], ids["q"] = ids["q"], ids["e"]
+    Path("new.json").write_text(json.dumps(judged(as_file(model, "model"))))
+    assert "the perplexity rose" in nnlap("diff", "old.json", "new.json", status=1).stdout

@@ -65,7 +65,11 @@ EntryList::EntryList(const GenerateRequest& request)
         .with_hint("name a more precise model too");
   }
   std::vector<Description*> descriptions;
-  for (Entrant& entrant : entrants_) descriptions.push_back(&entrant.description);
+  for (Entrant& entrant : entrants_) {
+    // Where each model has one backend, its name says enough.
+    if (entrants_.size() == models_.size()) entrant.description.label = entrants_.front().label();
+    descriptions.push_back(&entrant.description);
+  }
   tell_apart(descriptions);
 }
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "core/base/hash.h"
 #include "core/base/text.h"
+#include "host/inputs/random.h"
 
 namespace nnlap {
 namespace {
@@ -121,12 +121,6 @@ std::int64_t window_length(const Script& script, const QualityRequest& request,
 
 }  // namespace
 
-std::string Windows::hash() const {
-  std::vector<std::span<const std::byte>> pieces;
-  for (const TokenIds& window : tokens) pieces.push_back(std::as_bytes(std::span(window)));
-  return content_hash(pieces);
-}
-
 Windows cut_windows(const Script& script, const QualityRequest& request,
                     std::optional<std::int64_t> context_limit) {
   Windows windows{window_length(script, request, context_limit)};
@@ -147,6 +141,18 @@ Windows cut_windows(const Script& script, const QualityRequest& request,
     window.front() = script.start_token().value_or(window.front());
   }
   return windows;
+}
+
+void draw_windows(Entrant& entrant, std::uint64_t seed, Windows& windows) {
+  LiveSession session = entrant.open_idle(windows.length);
+  Random random{seed};
+  for (TokenIds& window : windows.tokens) {
+    for (std::int64_t next = 1; next < windows.length; ++next) {
+      const HeldTensor scores = session.score({next - 1, {window[next - 1]}});
+      const auto prediction = Prediction::from(rows_of(scores, entrant.vocabulary()).front());
+      if (prediction) window[next] = prediction->token_at(random.unit());
+    }
+  }
 }
 
 std::vector<ScoredText> force_windows(std::span<Entrant* const> entrants, const Windows& windows,

@@ -12,7 +12,6 @@ struct Windows {
   std::int64_t length = 0;
   std::vector<TokenIds> tokens;
 
-  std::string hash() const;
   std::int64_t first_scored() const { return (length / 2) + 1; }
   std::int64_t scored_in_each() const { return length - first_scored(); }
 };
@@ -20,6 +19,10 @@ struct Windows {
 // None if the models' context is too short for any. Refuses a request that cannot be met.
 Windows cut_windows(const Script& script, const QualityRequest& request,
                     std::optional<std::int64_t> context_limit);
+
+// Replaces each window but its first token with what the entrant draws from its own predictions.
+// Rounding harms a trained model far more on tokens that are drawn evenly than on any text.
+void draw_windows(Entrant& entrant, std::uint64_t seed, Windows& windows);
 
 // What one entrant made of the windows. Each list has a value for each scored token.
 struct ScoredText {

@@ -103,13 +103,14 @@ class Generator {
     }
     if (scripts_.empty()) return;
     const Script& script = scripts_.front();
-    const Windows windows =
+    Windows windows =
         cut_windows(script, request_->quality,
                     limited_ == nullptr ? std::nullopt : limited_->facts.context_limit);
     for (Entrant* entrant : entries_.able())
       entrant->attempt([&] { entries_.require_room(*entrant->model, windows.length, "--window"); });
     if (std::vector<Entrant*> able = entries_.able(); !able.empty())
-      judge_quality(std::move(able), script, windows, request_->quality, *common_.observer);
+      judge_quality(std::move(able), script, std::move(windows), request_->quality,
+                    *common_.observer);
   }
 
   static std::pair<int, std::string> readers_of(const Entrant& entrant) {

@@ -244,7 +244,7 @@ void warn_of_difference(Entrant& entrant) {
 
 }  // namespace
 
-void judge_quality(std::vector<Entrant*> entrants, const Script& script, const Windows& windows,
+void judge_quality(std::vector<Entrant*> entrants, const Script& script, Windows windows,
                    const QualityRequest& request, Observer& observer) {
   if (windows.tokens.empty()) {
     if (request.max_kl) throw usage_error("--max-kl: the context is too short to score in");
@@ -253,12 +253,17 @@ void judge_quality(std::vector<Entrant*> entrants, const Script& script, const W
     return;
   }
   std::ranges::stable_sort(entrants, std::greater(), precision_rank);
-  const Entrant& most_precise = *entrants.front();
+  Entrant& most_precise = *entrants.front();
+  if (script.text_source() == TokenSource::kRandom) {
+    observer.on_progress("drawing a text", std::nullopt);
+    most_precise.attempt(
+        [&] { draw_windows(most_precise, most_precise.description.seed, windows); });
+  }
   const auto hear = [&](std::vector<Entrant*> order) {
     return Hearing(std::move(order), windows,
                    {.source = script.text_source(),
                     .text_file = request.text_file,
-                    .hash = windows.hash(),
+                    .hash = script.text_hash(),
                     .window = windows.length},
                    request.max_kl, observer);
   };

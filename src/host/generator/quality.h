@@ -5,7 +5,7 @@
 namespace nnlap {
 
 // Gives each entrant its quality and its check. docs/generating.md has the rules.
-void judge_quality(std::vector<Entrant*> entrants, const Script& script, const Windows& windows,
+void judge_quality(std::vector<Entrant*> entrants, const Script& script, Windows windows,
                    const QualityRequest& request, Observer& observer);
 
 }  // namespace nnlap

@@ -42,6 +42,13 @@ std::optional<Prediction> Prediction::from(std::span<const float> logits) {
   return prediction;
 }
 
+TokenId Prediction::token_at(double share) const {
+  const auto found = std::ranges::find_if(
+      probabilities_, [&](double probability) { return (share -= probability) < 0; });
+  return found == probabilities_.end() ? top_
+                                       : static_cast<TokenId>(found - probabilities_.begin());
+}
+
 double Prediction::entropy() const {
   return -std::inner_product(logs_.begin(), logs_.end(), probabilities_.begin(), 0.0);
 }

@@ -18,6 +18,7 @@ class Prediction {
 
   TokenId top() const { return top_; }
   double surprise_at(TokenId token) const { return -logs_[token]; }
+  TokenId token_at(double share) const;  // Of the probability, summed from token 0.
   double entropy() const;
   std::span<const double> probabilities() const { return probabilities_; }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "host/inputs/random.h"
 
@@ -73,6 +74,7 @@ Script::Script(std::span<Entrant* const> entrants, const GenerateRequest& reques
             .with_hint("name its tokenizer.json with --tokenizer, or give --prompt-ids"));
   }
   text_ = filler(0, kRandomTextTokens);
+  text_hash_ = hash_of_text(as_text(std::as_bytes(std::span(text_))));
 }
 
 // The first tokenizer gives the tokens. Any other is only timed.
@@ -98,6 +100,7 @@ void Script::read_with(const TextCodec& codec, const Entrant& entrant,
   if (starts) start_token_ = of_nothing.tokens.front();
   passage_ = {of_passage.tokens.begin() + (starts ? 1 : 0), of_passage.tokens.end()};
   text_ = (text ? of_text : of_passage).tokens;
+  text_hash_ = hash_of_text(text ? *text : kPassage);
   text_source_ = text ? TokenSource::kText : TokenSource::kPassage;
   if (!request.prompt.text) return;
   prompt_ = of_prompt.tokens;

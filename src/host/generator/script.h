@@ -25,6 +25,7 @@ class Script {
 
   // What quality is measured on. It begins with the start token, if the models have one.
   const TokenIds& text() const { return text_; }
+  const std::string& text_hash() const { return text_hash_; }
   TokenSource text_source() const { return text_source_; }
   std::optional<TokenId> start_token() const { return start_token_; }
 
@@ -46,6 +47,7 @@ class Script {
   TokenSource prompt_source_ = TokenSource::kIds;  // Of `prompt_`.
   std::map<const LanguageModel*, double> tokenizing_times_;
   TokenIds text_;
+  std::string text_hash_;  // Of the characters, if there are any.
   TokenSource text_source_ = TokenSource::kRandom;
 };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 namespace nnlap {
 namespace {
@@ -23,9 +24,13 @@ std::optional<double> score_in(const Generation& generation,
 }
 
 // Both must have a quality.
-bool scored_the_same_tokens(const Generation& before, const Generation& after) {
-  return before.quality->hash == after.quality->hash &&
-         before.quality->window == after.quality->window;
+bool scored_the_same_text(const Generation& before, const Generation& after) {
+  const auto basis_of = [](const Generation& generation) {
+    const Quality& quality = *generation.quality;
+    return std::tuple(quality.hash, quality.window, quality.scored_tokens,
+                      generation.decoder ? generation.decoder->vocabulary : 0);
+  };
+  return basis_of(before) == basis_of(after);
 }
 
 std::optional<Change> first_other_token(const Result& before, const Result& after) {
@@ -42,7 +47,7 @@ std::optional<Change> first_other_token(const Result& before, const Result& afte
 std::optional<Change> moved_divergence(const Generation& before, const Generation& after) {
   const auto a = score_in(before, &Quality::kl_divergence);
   const auto b = score_in(after, &Quality::kl_divergence);
-  if (!a || !b || !scored_the_same_tokens(before, after)) return std::nullopt;
+  if (!a || !b || !scored_the_same_text(before, after)) return std::nullopt;
   const auto [low, high] = std::minmax(*a, *b);
   if (high <= std::max(low * kNotableDivergenceFactor, low + kNotableNats)) return std::nullopt;
   return Change{"KL divergence", fmt::format("{:.4f}", *a), fmt::format("{:.4f}", *b)};
@@ -56,7 +61,7 @@ OutputChange judge_quality_change(const Result& before, const Result& after) {
   const auto b = score_in(*after.generation, &Quality::perplexity);
   if (!a || !b)
     return {kNotCompared, fmt::format("the {} result has no perplexity", a ? "new" : "old")};
-  if (!scored_the_same_tokens(*before.generation, *after.generation))
+  if (!scored_the_same_text(*before.generation, *after.generation))
     return {kNotCompared, "the two were scored on other texts or windows"};
   if (!std::isfinite(*a)) return {kNotCompared, "the old perplexity is not finite"};
   if (!std::isfinite(*b)) return {kChanged, "the perplexity is no longer finite"};

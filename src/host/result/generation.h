@@ -72,7 +72,7 @@ struct GenerationTimes {
 struct Quality {
   TokenSource source = TokenSource::kPassage;
   std::string text_file;  // For kText.
-  std::string hash;       // Of the windows' tokens.
+  std::string hash;       // Of the text, so that a broken tokenizer does not change it.
   std::int64_t window = 0;
   std::int64_t scored_tokens = 0;
   std::optional<Figure> perplexity;  // Not of random tokens.

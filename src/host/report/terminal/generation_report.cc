@@ -16,6 +16,7 @@ namespace {
 
 constexpr double kBytesInGigabyte = 1 << 30;
 constexpr std::size_t kMostTextLines = 8;
+constexpr std::size_t kMostOfPath = 24;
 
 bool was_timed(const Result& result) { return result.timing.has_value(); }
 const GenerationSetting& setting_of(const Result& result) { return result.generation->setting; }
@@ -48,6 +49,12 @@ std::string time_with_bounds(const Figure& figure) {
          bounds_of(figure, [&](double time) { return unit.number(time); });
 }
 
+std::string short_spec(const Result& result) {
+  BackendSpec spec = result.backend.spec;
+  spec.library = last_characters(spec.library, kMostOfPath);
+  return spec.text();
+}
+
 std::string peak_of(const Result& result) {
   return format_bytes(1024 * result.final_memory().value_or(MemoryUse{}).peak_rss_kb);
 }
@@ -69,7 +76,8 @@ std::string describe_limit(const Generation& generation) {
 
 std::string describe_text(const Quality& quality) {
   std::string source = quality.source == TokenSource::kText ? quality.text_file : "nnlap's passage";
-  if (quality.source == TokenSource::kRandom) source = "random text, for want of a tokenizer";
+  if (quality.source == TokenSource::kRandom)
+    source = "text that a model drew, for want of a tokenizer";
   return fmt::format("{} of {}, in windows of {}", count_of(quality.scored_tokens, "token"), source,
                      quality.window);
 }
@@ -228,7 +236,7 @@ class GenerationTables {
     flag_wrong_outputs(*page_, results_)
         .add(one_model ? first_->model.path : "Models", Tone::kStrong);
     if (!varies([](const Result& result) { return result.backend.spec; }))
-      page_->add(" on ").add(first_->backend.spec.text(), Tone::kStrong);
+      page_->add(" on ").add(short_spec(*first_), Tone::kStrong);
     GenerationSetting shared = setting_of(*first_);
     if (sweeps(&GenerationSetting::depth)) shared.depth = 0;
     if (sweeps(&GenerationSetting::prompt_tokens)) shared.prompt_tokens = 0;
@@ -331,6 +339,18 @@ class GenerationTables {
                  level.empty() ? Tone::kGood : Tone::kCaution);
   }
 
+  // Those that neither the title nor a label names.
+  void write_backends() {
+    if (!varies([](const Result& result) { return result.backend.spec; })) return;
+    std::vector<std::string> lines;
+    for (std::size_t i = 0; i < entrants_; ++i) {
+      const Result* const result = standing_for(i);
+      if (result != nullptr && !contains(result->label, result->backend.spec.text()))
+        lines.push_back(fmt::format("{} on {}", result->label, short_spec(*result)));
+    }
+    page_->fields("Backends", lines, lines.size());
+  }
+
   void write_remarks() {
     write_winner();
     if (!findings_->comparisons.empty()) {
@@ -340,6 +360,7 @@ class GenerationTables {
                                              ? "in paired rounds"
                                              : "timed one after another"));
     }
+    write_backends();
     if (const auto& quality = first_->generation->quality)
       page_->field("Quality", describe_text(*quality));
     std::set<std::string> memory;
