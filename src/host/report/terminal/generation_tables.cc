@@ -1,0 +1,273 @@
+#include "host/report/terminal/generation_tables.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "host/report/terminal/accelerator_report.h"
+#include "host/report/terminal/generation_phrases.h"
+#include "host/report/terminal/headline.h"
+#include "host/report/terminal/scenario_report.h"
+#include "host/report/text/assumptions.h"
+#include "host/report/text/phrases.h"
+#include "host/report/text/units.h"
+
+namespace nnlap {
+namespace {
+
+constexpr std::size_t kMostOfPath = 24;
+
+const GenerationSetting& setting_of(const Result& result) { return result.generation->setting; }
+
+std::string format_divergence(double nats) {
+  return nats >= 0.1 ? format_number(nats) : fmt::format("{:.2g}", nats);
+}
+
+std::string short_spec(const Result& result) {
+  BackendSpec spec = result.backend.spec;
+  spec.library = last_characters(spec.library, kMostOfPath);
+  return spec.text();
+}
+
+std::string cache_of(const Result& result) {
+  const auto bytes = result.generation->decoder->cache_bytes;
+  return bytes ? format_bytes(*bytes) : "";
+}
+
+// The median and the p90, as in "12.1/14.0 ms".
+std::string describe_gaps(const std::optional<TokenGaps>& gaps) {
+  if (!gaps) return "";
+  const TimeUnit unit(gaps->median.value);
+  if (!gaps->p90) return unit.with_unit(gaps->median.value);
+  return unit.number(gaps->median.value) + "/" + unit.with_unit(gaps->p90->value);
+}
+
+// So that a column with nothing in it takes no room.
+void drop_idle_headings(std::vector<Page::Row>& rows) {
+  for (std::size_t column = 0; column < rows.front().size(); ++column) {
+    const auto is_filled = [&](const Page::Row& row) {
+      return column < row.size() && !row[column].empty();
+    };
+    if (std::none_of(rows.begin() + 1, rows.end(), is_filled)) rows.front()[column].clear();
+  }
+}
+
+// The results are those of each entrant, setting after setting.
+class GenerationTables {
+ public:
+  GenerationTables(Page& page, const Findings& findings, const Result& first_timed)
+      : page_(&page),
+        findings_(&findings),
+        results_(findings.results),
+        first_(&first_timed),
+        entrants_(std::ranges::count(results_, setting_of(results_.front()), setting_of)) {}
+
+  void write() {
+    write_title();
+    write_speeds();
+    write_entrants();
+    write_remarks();
+    write_hardware(*page_, results_);
+  }
+
+ private:
+  bool varies(const auto& property) const {
+    return std::ranges::any_of(results_, [&](const Result& result) {
+      return result.timing && property(result) != property(*first_);
+    });
+  }
+  bool sweeps(std::int64_t GenerationSetting::* field) const {
+    return std::ranges::any_of(results_, [&](const Result& result) {
+      return setting_of(result).*field != setting_of(*first_).*field;
+    });
+  }
+
+  // The entrant's first result that was timed, or null.
+  const Result* standing_for(std::size_t entrant) const {
+    for (std::size_t i = entrant; i < results_.size(); i += entrants_) {
+      if (results_[i].timing) return &results_[i];
+    }
+    return nullptr;
+  }
+
+  // The entrant that all ratios are to: the reference, or else the first that was timed.
+  std::size_t base() const {
+    const auto reference = std::ranges::find_if(
+        results_, [](const Result& result) { return result.timing && result.check.is_reference; });
+    return ((reference == results_.end() ? first_ : &*reference) - results_.data()) % entrants_;
+  }
+
+  void write_title() {
+    const bool one_model = !varies([](const Result& result) { return result.model.path; });
+    flag_wrong_outputs(*page_, results_)
+        .add(one_model ? first_->model.path : "Models", Tone::kStrong);
+    if (!varies([](const Result& result) { return result.backend.spec; }))
+      page_->add(" on ").add(short_spec(*first_), Tone::kStrong);
+    GenerationSetting shared = setting_of(*first_);
+    if (sweeps(&GenerationSetting::depth)) shared.depth = 0;
+    if (sweeps(&GenerationSetting::prompt_tokens)) shared.prompt_tokens = 0;
+    page_->add(", " + describe(shared));
+    const auto slow = std::ranges::find_if(
+        results_, [](const Result& result) { return result.notices.has(WarningCode::kSlowBuild); });
+    page_->line(describe_assumptions(slow != results_.end() ? *slow : *first_), Tone::kCaution);
+    page_->line();
+  }
+
+  // The speed over the base's, with "?" if the two cannot be told apart.
+  std::string speed_of(std::size_t row, std::optional<RatioEstimate> Comparison::* part) const {
+    const std::size_t base_row = row - (row % entrants_) + base();
+    for (const Comparison& pair : findings_->comparisons) {
+      if (std::minmax(pair.a, pair.b) != std::minmax(base_row, row) || !(pair.*part)) continue;
+      const RatioEstimate speed = pair.a == row ? *(pair.*part) : (pair.*part)->inverted();
+      return fmt::format("{:.2f}×{}", speed.ratio,
+                         speed.verdict() == Verdict::kUndecided ? "?" : " ");
+    }
+    return "";
+  }
+
+  Page::Row speed_row(std::size_t i, std::span<const Page::Row> above) const {
+    const Result& result = results_[i];
+    const auto swept = [&](std::int64_t GenerationSetting::* field) {
+      return sweeps(field) ? std::to_string(setting_of(result).*field) : "";
+    };
+    Page::Row row{entrants_ > 1 ? result.label : "", swept(&GenerationSetting::prompt_tokens),
+                  swept(&GenerationSetting::depth)};
+    if (!result.timing) {
+      row.push_back(describe_absence(result, above));
+      return row;
+    }
+    const GenerationTimes& times = *result.generation->times;
+    const auto rate = [](const std::optional<Figure>& figure) {
+      return figure ? format_number(figure->value) + reach_of(*figure) : "";
+    };
+    row.insert(
+        row.end(),
+        {format_time(times.first_token.value) + reach_of(times.first_token),
+         rate(times.prefill_rate), speed_of(i, &Comparison::prefill), rate(times.decode_rate),
+         speed_of(i, &Comparison::decode), describe_gaps(times.between_tokens),
+         times.weight_read_rate ? in_gigabytes(times.weight_read_rate->value) : "", peak_of(result),
+         cache_of(result), result.has_wrong_outputs() ? "DIFFERS" : ""});
+    return row;
+  }
+
+  void write_speeds() {
+    std::vector<Page::Row> rows{{"", "Prompt", "Depth", "First token", "Prefill/s", "", "Decode/s",
+                                 "", "Gap, p90", "GB/s", "Peak", "Cache", ""}};
+    for (std::size_t i = 0; i < results_.size(); ++i) rows.push_back(speed_row(i, rows));
+    drop_idle_headings(rows);
+    page_->table(rows, "lrrrrrrrrrrrl");
+    page_->line();
+  }
+
+  static Page::Row entrant_row(const Result& result, std::string label) {
+    const Quality quality = result.generation->quality.value_or(Quality{});
+    const auto shown = [](const std::optional<Figure>& figure, const auto& format) {
+      return figure ? format(figure->value) + bounds_of(*figure, format) : "";
+    };
+    const auto& top = quality.top_token_agreement;
+    const bool differs = result.check.status == Agreement::kDiffers;
+    return {
+        std::move(label),
+        result.backend.precision,
+        weight_size(*result.generation),
+        format_time(result.generation->load->value) + reach_of(*result.generation->load),
+        result.check.is_reference ? "reference" : shown(quality.kl_divergence, format_divergence),
+        top ? fmt::format("{:.0f}%", 100 * top->value) : "",
+        quality.perplexity ? format_number(quality.perplexity->value) : "",
+        differs ? "DIFFERS" : std::string(name_of(result.check.status))};
+  }
+
+  void write_entrants() {
+    std::vector<Page::Row> rows{
+        {"", "Precision", "Weights", "Load", "KL divergence", "Top token", "Perplexity", "Check"}};
+    for (std::size_t i = 0; i < entrants_; ++i) {
+      if (const Result* result = standing_for(i))
+        rows.push_back(entrant_row(*result, entrants_ > 1 ? result->label : ""));
+    }
+    drop_idle_headings(rows);
+    page_->table(rows, "llrrrrrl");
+    page_->line();
+  }
+
+  void write_winner() {
+    if (!findings_->winner) return;
+    const Result& winner = results_[*findings_->winner];
+    std::vector<std::string> level;
+    for (std::size_t i = 0; i < results_.size(); ++i) {
+      const auto estimate = findings_->ratio(*findings_->winner, i);
+      if (estimate && estimate->verdict() != Verdict::kSlower &&
+          results_[i].standing() == winner.standing())
+        level.push_back(results_[i].label);
+    }
+    page_->field("Fastest",
+                 winner.label + ", over a whole generation" +
+                     (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
+                 level.empty() ? Tone::kGood : Tone::kCaution);
+  }
+
+  // Those that neither the title nor a label names.
+  void write_backends() {
+    if (!varies([](const Result& result) { return result.backend.spec; })) return;
+    std::vector<std::string> lines;
+    for (std::size_t i = 0; i < entrants_; ++i) {
+      const Result* const result = standing_for(i);
+      if (result != nullptr && !contains(result->label, result->backend.spec.text()))
+        lines.push_back(fmt::format("{} on {}", result->label, short_spec(*result)));
+    }
+    page_->fields("Backends", lines, lines.size());
+  }
+
+  void write_remarks() {
+    write_winner();
+    if (!findings_->comparisons.empty()) {
+      page_->field("Ratios", fmt::format("speed over that of {}, {}; ? marks one that is undecided",
+                                         results_[base()].label,
+                                         findings_->comparisons.front().estimate.rounds > 0
+                                             ? "in paired rounds"
+                                             : "timed one after another"));
+    }
+    write_backends();
+    if (const auto& quality = first_->generation->quality)
+      page_->field("Quality", describe_text(*quality));
+    std::set<std::string> memory;
+    std::set<std::string> limits;
+    for (const Result& result : results_) {
+      if (!result.timing) continue;
+      limits.insert(describe_limit(*result.generation));
+      if (const auto bandwidth = result.generation->memory_bandwidth) {
+        memory.insert(fmt::format("{} on {}", in_gigabytes(*bandwidth),
+                                  count_of(result.backend.spec.thread_count(), "thread")));
+      }
+    }
+    if (!memory.empty()) {
+      page_->field("GB/s", "of weights read in decoding; main memory gives " +
+                               join(std::vector(memory.begin(), memory.end())));
+    }
+    page_->field("Context", join(std::vector(limits.begin(), limits.end()), "; "));
+    for (std::size_t i = 0; i < entrants_; ++i) {
+      const Result* const result = standing_for(i);
+      if (result == nullptr || !result->generation->text) continue;
+      page_->field(i == 0 ? "Text" : "",
+                   (entrants_ > 1 ? result->label + ": " : "") + *result->generation->text);
+    }
+    for (const Result& result : results_) {
+      if (!result.timing || !result.scenario.sustained) continue;
+      page_->add("  ").line(row_label(result, results_), Tone::kStrong);
+      write_scenario_figures(*page_, result.scenario, *result.timing);
+    }
+  }
+
+  Page* page_;
+  const Findings* findings_;
+  std::span<const Result> results_;
+  const Result* first_;  // The first result that was timed.
+  std::size_t entrants_;
+};
+
+}  // namespace
+
+void write_generation_tables(Page& page, const Findings& findings, const Result& first_timed) {
+  GenerationTables(page, findings, first_timed).write();
+}
+
+}  // namespace nnlap
