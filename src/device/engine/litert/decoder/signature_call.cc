@@ -48,7 +48,10 @@ SignatureCall::SignatureCall(const Api& api, Model* model, CompiledModel* compil
       outputs_(
           own_buffers(api, layout.signature.outputs, layout.cache, &tflite::CachePort::output)),
       input_arguments_(in_slots(inputs_, signature_.input_slots)),
-      output_arguments_(in_slots(outputs_, signature_.output_slots)) {
+      output_arguments_(in_slots(outputs_, signature_.output_slots)),
+      positions_(element_count(layout.signature.inputs[layout.positions].shape.value())) {
+  if (layout.logits && layout.signature.outputs[*layout.logits].type == ElementType::kF16)
+    widener_ = Widener::of<Float16>();
   if (layout.mask) {
     const TensorSpec& spec = layout.signature.inputs[*layout.mask];
     mask_.emplace(spec.type, inputs_[*layout.mask].bytes(), spec.shape.value().back(), in_half);
@@ -58,10 +61,9 @@ SignatureCall::SignatureCall(const Api& api, Model* model, CompiledModel* compil
 void SignatureCall::run(std::span<const TokenId> tokens, std::int64_t position,
                         std::span<CacheTensor> cache) {
   // Padding is read as text that follows. No token sees it, and later ones overwrite it.
-  for (std::int64_t i = 0; i < length(); ++i) {
+  for (std::int64_t i = 0; i < length(); ++i)
     write(layout_->tokens, i, i < std::ssize(tokens) ? tokens[i] : kPaddingToken);
-    write(layout_->positions, i, position + i);
-  }
+  for (std::int64_t i = 0; i < positions_; ++i) write(layout_->positions, i, position + i);
   if (mask_) mask_->move_to(position);
   for (std::size_t i = 0; i < cache.size(); ++i) {
     const tflite::CachePort& port = layout_->cache[i];
@@ -78,14 +80,11 @@ void SignatureCall::run(std::span<const TokenId> tokens, std::int64_t position,
 std::span<const float> SignatureCall::logits(std::int64_t row) {
   const std::size_t port = layout_->logits.value();
   const TensorSpec& spec = layout_->signature.outputs[port];
-  const std::int64_t width = spec.shape.value().back();
-  const std::span<const std::byte> bytes = outputs_[port].bytes();
-  if (spec.type == ElementType::kF32)
-    return {reinterpret_cast<const float*>(bytes.data()) + (row * width), std::size_t(width)};
-  widened_.resize(width);
-  for (std::int64_t i = 0; i < width; ++i)
-    widened_[i] = static_cast<float>(double{load_element<Float16>(bytes, (row * width) + i)});
-  return widened_;
+  const std::size_t width = spec.shape.value().back();
+  const std::size_t row_bytes = width * size_of(spec.type);
+  const auto bytes = outputs_[port].bytes().subspan(row * row_bytes, row_bytes);
+  if (widener_) return widener_->widen(bytes);
+  return {reinterpret_cast<const float*>(bytes.data()), width};
 }
 
 void SignatureCall::write(std::size_t input, std::int64_t index, std::int64_t value) {

@@ -6,6 +6,7 @@
 
 #include "core/model/tflite/decoder_layout.h"
 #include "core/plan/generation.h"
+#include "core/tensor/widener.h"
 #include "device/engine/litert/buffer.h"
 #include "device/engine/litert/decoder/causal_mask.h"
 #include "device/engine/litert/loaded_model.h"
@@ -51,7 +52,8 @@ class SignatureCall {
   std::vector<TensorBuffer*> input_arguments_;
   std::vector<TensorBuffer*> output_arguments_;
   std::optional<CausalMask> mask_;
-  std::vector<float> widened_;  // A row of scores, if the model gives them in f16.
+  std::int64_t positions_;          // How many it takes.
+  std::optional<Widener> widener_;  // If it gives scores in f16.
 };
 
 }  // namespace nnlap::litert
