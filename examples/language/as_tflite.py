@@ -215,12 +215,15 @@ class Graph:
             return mask
         return self.node("SELECT_V2", [mask, self.real(0), self.real(-np.inf)], shape)
 
-    def embed(self) -> int:
-        """Also works out what all layers need of the positions."""
-        tokens = self.input("tokens", [1, self.length], "int32")
+    def take_positions(self) -> None:
         self.positions = self.input("input_pos", [self.length], "int32")
         first = [self.positions, self.integers(0), self.integers(1)]
         self.start = self.node("SLICE", first, [1], dtype="int32")
+
+    def embed(self) -> int:
+        """Also works out what all layers need of the positions."""
+        tokens = self.input("tokens", [1, self.length], "int32")
+        self.take_positions()
         self.mask = self.additive_mask()
         cos, sin = (rows[: self.form.cache_length] for rows in self.model.rotations())
         self.cos = self.by_position(np.hstack([cos, cos]))

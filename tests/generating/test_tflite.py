@@ -1,44 +1,27 @@
 """Generating from .tflite files with prefill and decode signatures, on LiteRT."""
 
 import dataclasses
-from pathlib import Path
 
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
-from flatbuffers import flexbuffers
 
-from examples.language import as_tflite, llama
+from examples.language import as_tflite
 from examples.language.as_tflite import Form, Graph, SharingWriter
-from examples.tflite_writer import table
-from tests.support.product import ROOT, nnlap
-
-MODEL = llama.seeded()
-CACHE = 48
-SMALL = {"cache_length": CACHE, "prefill_lengths": (4, 16)}
-QUICKLY = ["--runs", "2", "--warmup", "0", "--no-bandwidth"]
-PROMPT = [5, 3, 8, 200, 41, 77, 130]
-GIVEN = ["--prompt-ids", ",".join(map(str, PROMPT)), "--new-tokens", 8]
-
-
-def write(model=MODEL, name="model", **choices):
-    return as_tflite.write(model, Path(f"{name}.tflite"), **SMALL | choices)
-
-
-def save(writer):
-    Path("model.tflite").write_bytes(writer.serialize())
-    return "model.tflite"
-
-
-def generate(*arguments, **options):
-    return nnlap("generate", *arguments, *QUICKLY, "--json", "-", **options).document["results"]
-
-
-def refusal(*arguments):
-    outcome = nnlap("generate", *arguments, *QUICKLY, status=2)
-    assert outcome.stdout == ""
-    return outcome.stderr
+from tests.support.product import ROOT
+from tests.support.tflite_decoders import (
+    CACHE,
+    GIVEN,
+    MODEL,
+    PROMPT,
+    SMALL,
+    generate,
+    refusal,
+    save,
+    with_composite_norms,
+    write,
+)
 
 
 @pytest.fixture
@@ -85,8 +68,85 @@ class LookingBack(Graph):
         return self.each("ADD", updated, self.each("ADD", before, after))
 
 
+class LookingBackLater(Graph):
+    def update(self, name, cache, news, start):
+        updated = super().update(name, cache, news, start)
+        return self.each("ADD", updated, self.each("ADD", cache, self.each("NEG", cache)))
+
+
 def looking_back_in_prefill(writer, model, form, length):
-    return (Graph if length == 1 else LookingBack)(writer, model, form, length)
+    return (Graph if length == 1 else LookingBackLater)(writer, model, form, length)
+
+
+class Adding(Graph):
+    """cache + one_hot(positions) * news, in a cache that is by head first."""
+
+    def slots(self):
+        return [self.length, self.form.cache_length]
+
+    def one_hot(self):
+        depth = self.writer.constant(np.array(self.form.cache_length, np.int32))
+        inputs = [self.positions, depth, self.real(1), self.real(0)]
+        return self.node("ONE_HOT", inputs, self.slots(), "OneHotOptions", axis=-1)
+
+    def spread(self, name, cache, news):
+        is_key = "_k_" in name
+        inputs = [self.one_hot(), news] if is_key else [news, self.one_hot()]
+        return self.node(
+            "BATCH_MATMUL", inputs, self.shape(cache), "BatchMatMulOptions", adjX=is_key
+        )
+
+    def update(self, name, cache, news, start):
+        updated = self.each("ADD", cache, self.spread(name, cache, news))
+        self.output(name, updated)
+        return updated
+
+
+class AddingBySlice(Adding):
+    def update(self, name, cache, news, start):
+        size = self.shape(news)
+        old = self.node("SLICE", [cache, start, self.integers(*size)], size)
+        return Graph.update(self, name, cache, self.each("ADD", old, news), start)
+
+
+class LookingUp(Adding):
+    """Only its table of masks shows the cache's length."""
+
+    def one_hot(self):
+        return self.by_position(np.eye(self.form.cache_length, dtype=np.float32))
+
+
+class HidingItsLength(LookingUp):
+    """Its mask does not go straight into the softmax."""
+
+    def each(self, kind, *inputs):
+        result = super().each(kind, *inputs)
+        is_masked = kind == "ADD" and inputs[1] == getattr(self, "mask", None)
+        return super().each("MUL", result, self.real(1)) if is_masked else result
+
+
+class OneHotOnly(HidingItsLength):
+    one_hot = Adding.one_hot
+
+
+class Comparing(HidingItsLength):
+    def column(self):
+        shape = [self.length, 1]
+        return self.node("RESHAPE", [self.positions, self.integers(*shape)], shape, dtype="int32")
+
+    def one_hot(self):
+        inputs = [self.column(), self.integers(*range(self.form.cache_length))]
+        return self.node(
+            "CAST", [self.node("EQUAL", inputs, self.slots(), dtype="bool")], self.slots()
+        )
+
+
+class Scattering(Comparing):
+    def one_hot(self):
+        shape = self.slots()[::-1]
+        ones = self.writer.constant(np.eye(self.length, dtype=np.float32))
+        scattered = self.node("SCATTER_ND", [self.column(), ones, self.integers(*shape)], shape)
+        return self.transpose(scattered, 1, 0)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +159,7 @@ def looking_back_in_prefill(writer, model, form, length):
         {"style": LookingBack},
         {"style": looking_back_in_prefill},
     ],
-    ids=["usual", "no mask", "prefill logits", "no prefill", "two sets", "two sets in prefill"],
+    ids=["usual", "no mask", "prefill logits", "no prefill", "reread", "reread in prefill"],
 )
 def test_tokens_are_the_references_at_any_length_and_depth(choices, passage):
     path = write(**choices)
@@ -119,7 +179,10 @@ def test_tokens_are_the_references_at_any_length_and_depth(choices, passage):
         assert each["tokens"] == MODEL.greedy(known, 6), (each["depth"], each["prompt_tokens"])
 
     sets = 2 if "style" in choices else 1
-    assert results[0]["backend"]["settings"]["cache"] == ["in place", "two sets"][sets - 1]
+    assert (
+        results[0]["backend"]["settings"]["cache"]
+        == ["in place", "rewritten by each step"][sets - 1]
+    )
     assert generations[0]["cache_bytes"] == sets * len(MODEL.layers) * CACHE * MODEL.width * 4
     assert generations[0]["context_in_effect"] == generations[0]["context_limit"] == CACHE
 
@@ -131,6 +194,29 @@ def test_padding_stays_inside_the_cache(prefill_logits, passage):
         lengths = ["--depth", depth, "--prompt-tokens", CACHE - 3 - depth, "--new-tokens", 3]
         (result,) = generate(path, *lengths)
         assert result["generation"]["tokens"] == MODEL.greedy(passage[: CACHE - 3], 3)
+
+
+@pytest.mark.parametrize("style", [Adding, AddingBySlice])
+@pytest.mark.parametrize("prefill_logits", [False, True])
+def test_a_cache_that_is_added_to_gets_each_token_once(style, prefill_logits, passage):
+    path = write(style=style, prefill_logits=prefill_logits)
+    results = generate(path, "--prompt-tokens", "3,18", "--depth", "0,27", "--new-tokens", 3)
+    assert len(results) == 4
+    for result in results:
+        each = result["generation"]
+        assert each["tokens"] == MODEL.greedy(passage[: each["depth"] + each["prompt_tokens"]], 3)
+        assert result["backend"]["settings"]["prefill"].startswith("without padding")
+
+
+@pytest.mark.parametrize("style", [LookingBack, LookingUp, OneHotOnly, Comparing, Scattering])
+def test_without_a_mask_the_graph_shows_the_caches_length(style):
+    (result,) = generate(write(style=style, mask=None), *GIVEN)
+    assert result["generation"]["context_limit"] == CACHE
+    assert result["generation"]["tokens"] == MODEL.greedy(PROMPT, 8)
+
+
+def test_the_caches_length_is_not_guessed():
+    assert "cannot tell which axis" in refusal(write(style=HidingItsLength, mask=None), *GIVEN)
 
 
 def test_the_cpu_variants_agree_and_tell_their_settings():
@@ -151,34 +237,6 @@ def test_half_precision_is_near_and_not_the_same():
     single, half = generate(write(), *GIVEN, "-b", "litert", "-b", "litert,precision=f16")
     assert single["check"]["status"] == half["check"]["status"] == "pass"
     assert 1e-9 < half["generation"]["quality"]["kl_divergence"] < 1e-2
-
-
-def with_composite_norms():
-    """As litert-torch exports them: each calls a graph that comes after the signatures'."""
-    form = Form(**SMALL)
-    norms = []
-
-    class Composing(Graph):
-        def norm(self, state, scale):
-            normed = self.writer.tensor(self.shape(state))
-            self.writer.operator("STABLEHLO_COMPOSITE", [state], normed)
-            call = self.writer.operators[-1]
-            call.builtinOptions2Type = schema.BuiltinOptions2.StableHLOCompositeOptions
-            call.builtinOptions2 = table(
-                "StableHLOCompositeOptions",
-                name="odml.rms_norm",
-                decompositionSubgraphIndex=len(form.prefill_lengths) + 1 + len(norms),
-                compositeAttributes=list(flexbuffers.Dumps({"epsilon": MODEL.epsilon})),
-            )
-            norms.append((self.length, scale))
-            return normed
-
-    writer = as_tflite.assemble(MODEL, form, Composing)
-    for length, scale in norms:
-        body = Graph(writer, MODEL, form, length)
-        normed = body.norm(body.input("state", [length, MODEL.width]), scale)
-        writer.end_graph(body.inputs, [normed])
-    return save(writer)
 
 
 def test_composite_operators_run_and_their_weights_count():
@@ -281,7 +339,7 @@ def changing(signature, name, field, value, sides=("inputs",)):
     [
         (renaming("decode", "inputs", "tokens", "embeddings"), "its input 'embeddings'"),
         (renaming("prefill_4", "inputs", "mask", "local_mask"), "'prefill_4': nnlap does not know"),
-        (renaming("decode", "inputs", "kv_cache_k_1", "kv_cache_c_1"), "input 'kv_cache_c_1'"),
+        (renaming("decode", "inputs", "kv_cache_k_1", "state"), "its input 'state'"),
         (renaming("decode", "outputs", "logits", "hidden"), "no output 'logits'"),
         (renaming("decode", "outputs", "kv_cache_v_0", "kv_slice_v_0"), "both take and give"),
         (changing("decode", "tokens", "shape", [2, 1]), "not one sequence"),
@@ -291,14 +349,80 @@ def changing(signature, name, field, value, sides=("inputs",)):
         (changing("prefill_4", "kv_cache_k_0", "shape", [1, 2, 24, 16]), "changes its shape"),
         (
             changing("decode", "kv_cache_k_1", "shape", [1, 2, 24, 16], ("inputs", "outputs")),
-            f"not a cache of all {CACHE} tokens",
+            f"both 24 and {CACHE}",
         ),
     ],
 )
 def test_what_nnlap_cannot_fill_is_refused(change, cause):
-    writer = as_tflite.assemble(MODEL, Form(**SMALL))
+    writer = as_tflite.assemble(MODEL, Form(CACHE, prefill_lengths=(4,)))
     change(writer)
     assert cause in refusal(save(writer))
+
+
+def test_a_prefill_that_cannot_be_filled_is_left_out_and_named():
+    writer = as_tflite.assemble(MODEL, Form(**SMALL))
+    renaming("prefill_4", "inputs", "mask", "local_mask")(writer)
+    (result,) = generate(save(writer), *GIVEN)
+    assert result["generation"]["tokens"] == MODEL.greedy(PROMPT, 8)
+    left_out = result["backend"]["settings"]["left_out"]
+    assert "'prefill_4'" in left_out
+    assert "'local_mask'" in left_out
+
+
+def test_ports_may_have_other_names():
+    names = {
+        "tokens": "input_ids",
+        "input_pos": "position_ids",
+        "kv_cache_k_0": "kv_cache",
+        "kv_cache_v_0": "kv_cache_0",
+        "kv_cache_k_1": "memory",
+    }
+    writer = as_tflite.assemble(MODEL, Form(**SMALL))
+    for signature in writer.model.signatureDefs:
+        for entry in (*signature.inputs, *signature.outputs):
+            entry.name = names.get(entry.name, entry.name)
+    (result,) = generate(save(writer), *GIVEN)
+    assert result["generation"]["tokens"] == MODEL.greedy(PROMPT, 8)
+
+
+class GivenTheFirstPosition(Graph):
+    def first_position(self, given):
+        return given
+
+    def take_positions(self):
+        given = self.input("input_pos", [], "int32")
+        given = self.node("RESHAPE", [given, self.integers(1)], [1], dtype="int32")
+        self.start = self.first_position(given)
+        steps = self.integers(*range(self.length))
+        self.positions = self.node("ADD", [self.start, steps], [self.length], dtype="int32")
+
+
+class GivenTheLastPosition(GivenTheFirstPosition):
+    def first_position(self, given):
+        return self.node("SUB", [given, self.integers(self.length - 1)], [1], dtype="int32")
+
+
+def test_a_lone_position_is_filled_only_if_the_update_starts_there(passage):
+    path = write(style=GivenTheFirstPosition)
+    (result,) = generate(path, "--depth", 6, "--prompt-tokens", 23, "--new-tokens", 4)
+    assert result["generation"]["tokens"] == MODEL.greedy(passage[:29], 4)
+    assert "left_out" not in result["backend"]["settings"]
+    assert "a position for each token" in refusal(write(style=GivenTheLastPosition))
+
+
+class Counting(GivenTheFirstPosition):
+    """It goes by a count of its own, which is state with no axis of tokens."""
+
+    def first_position(self, given):
+        count = self.input("count", [1], "int32")
+        later = self.node("ADD", [count, self.integers(self.length)], [1], dtype="int32")
+        self.output("count", later)
+        return count
+
+
+def test_other_state_starts_from_zero_in_each_run():
+    (result,) = generate(write(style=Counting, prefill_lengths=()), *GIVEN)
+    assert result["generation"]["tokens"] == MODEL.greedy(PROMPT, 8)
 
 
 def test_signatures_for_adapters_are_left_alone():

@@ -151,7 +151,7 @@ DecoderFacts describe_decoder(const Model& model) {
   const DecoderLayout layout = find_decoder_layout(model);
   DecoderFacts facts{.vocabulary = layout.vocabulary,
                      .context_limit = layout.cache_length,
-                     .cache_bytes_per_token = layout.cache_bytes / layout.cache_length};
+                     .cache_bytes_per_token = layout.cache_bytes_per_token};
   const std::vector<Storage> storages = StorageReader(model).read();
   // A prefill has no weights but those of `decode`, though it may have its own copies.
   std::set<const std::byte*> counted;

@@ -2,26 +2,29 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
+#include <iterator>
 #include <map>
 #include <set>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/model/tflite/decoder_positions.h"
 #include "core/tensor/tensor.h"
 
 namespace nnlap::tflite {
 namespace {
 
-// The names that LiteRT-LM goes by.
+// The names that LiteRT-LM goes by, and those of Transformers.
 constexpr std::string_view kDecodeName = "decode";
 constexpr std::string_view kPrefillPrefix = "prefill";
 constexpr std::string_view kLogitsName = "logits";
-constexpr auto kTokenNames = std::to_array<std::string_view>({"tokens", "token_ids"});
-constexpr auto kPositionNames = std::to_array<std::string_view>({"input_pos", "positions"});
+constexpr auto kTokenNames = std::to_array<std::string_view>({"tokens", "token_ids", "input_ids"});
+constexpr auto kPositionNames =
+    std::to_array<std::string_view>({"input_pos", "positions", "position_ids"});
 constexpr auto kMaskNames = std::to_array<std::string_view>({"mask", "attn_mask"});
-constexpr auto kCachePrefixes =
-    std::to_array<std::string_view>({"kv_cache_k_", "kv_cache_v_", "k_cache_", "v_cache_"});
+constexpr auto kCachePrefixes = std::to_array<std::string_view>({"kv_cache", "k_cache", "v_cache"});
 
 constexpr limits::Limit kPrefillSignatures{64, "prefill signatures"};
 constexpr limits::Limit kCacheBytes{1'000'000'000'000, "bytes in a cache"};
@@ -75,9 +78,10 @@ Error misshapen(const TensorSpec& port, std::string_view wanted) {
 std::int64_t length_of_sequence(const TensorSpec& port) {
   const Shape& shape = port.shape.value();
   const bool is_index = port.type == ElementType::kI32 || port.type == ElementType::kI64;
-  if (!is_index || shape.empty() || element_count(shape) != shape.back())
+  const std::int64_t length = shape.empty() ? 1 : shape.back();
+  if (!is_index || element_count(shape) != length)
     throw misshapen(port, "one sequence of i32 or i64");
-  return shape.back();
+  return length;
 }
 
 // 0 unless the port has `rows` of floats, or of truth values if those `may_be_bool`.
@@ -100,11 +104,14 @@ bool hold_the_same(const TensorSpec& a, const TensorSpec& b) {
 class SignatureReader {
  public:
   SignatureReader(const Model& model, const Signature& signature)
-      : model_(&model),
-        graph_(&model.subgraphs[signature.subgraph]),
+      : graph_(&model.subgraphs[signature.subgraph]),
         signature_(&signature),
         inputs_(ports_by_name(signature.inputs)),
-        outputs_(ports_by_name(signature.outputs)) {
+        outputs_(ports_by_name(signature.outputs)),
+        mask_(take_port(inputs_, kMaskNames)),
+        tokens_(take_port(inputs_, kTokenNames)),
+        positions_(take_port(inputs_, kPositionNames)) {
+    if (positions_) uses_.emplace(model, signature.subgraph, graph_->inputs[*positions_]);
     for (const Operator& op : graph_->operators) {
       for (const ValueId input : op.inputs) readers_[input].push_back(&op);
     }
@@ -119,28 +126,30 @@ class SignatureReader {
   std::vector<TensorSpec> cache() const {
     std::vector<TensorSpec> cache;
     for (const auto& [name, index] : inputs_) {
-      if (is_cache_name(name)) cache.push_back(signature_->inputs[index]);
+      if (is_cache_name(name) || outputs_.contains(name))
+        cache.push_back(signature_->inputs[index]);
     }
     return cache;
   }
 
   DecoderSignature read(std::span<const TensorSpec> cache) const {
     PortsByName left = inputs_;
-    DecoderSignature found{.signature = *signature_, .mask = take_port(left, kMaskNames)};
-    const auto tokens = take_port(left, kTokenNames);
-    const auto positions = take_port(left, kPositionNames);
+    DecoderSignature found{.signature = *signature_, .mask = mask_};
     for (const TensorSpec& tensor : cache) {
       found.cache.push_back(port_of(tensor));
       left.erase(tensor.name);
     }
     if (!left.empty()) throw unknown_input(left.begin()->first);
-    if (!tokens) throw usage_error("it has no input '{}'", kTokenNames.front());
-    if (!positions) throw usage_error("it has no input '{}'", kPositionNames.front());
-    found.tokens = *tokens;
-    found.positions = *positions;
-    found.length = length_of_sequence(signature_->inputs[*tokens]);
-    if (length_of_sequence(signature_->inputs[*positions]) != found.length)
-      throw misshapen(signature_->inputs[*positions], "a position for each token");
+    if (!tokens_) throw usage_error("it has no input '{}'", kTokenNames.front());
+    if (!positions_) throw usage_error("it has no input '{}'", kPositionNames.front());
+    found.tokens = *tokens_;
+    found.positions = *positions_;
+    found.length = length_of_sequence(signature_->inputs[*tokens_]);
+    const TensorSpec& positions = signature_->inputs[*positions_];
+    if (length_of_sequence(positions) != found.length && !starts_at_position(found.length))
+      throw misshapen(positions, "a position for each token, or the start of the cache's updates");
+    found.overwrites = std::ranges::all_of(
+        found.cache, [&](const CachePort& port) { return overwrites(port, found.length); });
     const auto logits = outputs_.find(kLogitsName);
     if (logits != outputs_.end() &&
         width_of_rows(signature_->outputs[logits->second], found.length, false) != 0)
@@ -148,16 +157,8 @@ class SignatureReader {
     return found;
   }
 
-  // The size of the axis along which the signature writes a part of a cache's tensor.
-  std::optional<std::int64_t> written_length(const CachePort& port) const {
-    const Operator* const update = sole_update(port);
-    if (update == nullptr || update->input(1) == kNoValue) return std::nullopt;
-    const Shape& whole = signature_->inputs[port.input].shape.value();
-    const auto& part = model_->values[update->input(1)].spec.shape;
-    if (!part || !is_fixed(*part)) return std::nullopt;
-    const auto axis = std::ranges::mismatch(whole, *part).in1;
-    return axis == whole.end() ? std::nullopt : std::optional(*axis);
-  }
+  // After `read`.
+  const PositionUses& uses() const { return uses_.value(); }
 
  private:
   CachePort port_of(const TensorSpec& tensor) const {
@@ -169,16 +170,18 @@ class SignatureReader {
         !hold_the_same(signature_->outputs[output->second], tensor))
       throw usage_error("the cache's '{}' changes its shape, type or scale", tensor.name);
     CachePort port{input->second, output->second};
-    port.in_place = sole_update(port) != nullptr;
+    // In whatever order a delegate runs the graph, no other reader may miss what is overwritten.
+    port.in_place =
+        first_update(port) != nullptr && readers_.at(graph_->inputs[port.input]).size() == 1;
     return port;
   }
 
-  // The operator that makes the output of the input, if nothing else reads the input. In whatever
-  // order a delegate then runs the graph, none of it can miss what the update overwrites.
-  const Operator* sole_update(const CachePort& port) const {
+  // The operator that makes the output of the input, if nothing reads the input earlier. What it
+  // writes then owes nothing to what was there.
+  const Operator* first_update(const CachePort& port) const {
     const ValueId before = graph_->inputs[port.input];
     const auto readers = readers_.find(before);
-    if (readers == readers_.end() || readers->second.size() != 1) return nullptr;
+    if (readers == readers_.end()) return nullptr;
     const Operator* const op = readers->second.front();
     const bool updates = op->type == "DYNAMIC_UPDATE_SLICE" && !op->custom &&
                          op->input(0) == before &&
@@ -186,23 +189,58 @@ class SignatureReader {
     return updates ? op : nullptr;
   }
 
-  const Model* model_;
+  bool overwrites(const CachePort& port, std::int64_t length) const {
+    const auto update = uses().updates().find(first_update(port));
+    return update != uses().updates().end() && update->second.written == length;
+  }
+
+  // A lone position might also be the last token's, or the number of tokens.
+  bool starts_at_position(std::int64_t length) const {
+    const auto& updates = uses().updates();
+    return !updates.empty() && std::ranges::all_of(updates, [&](const auto& update) {
+      return update.second.starts_at_position && update.second.written == length;
+    });
+  }
+
   const Subgraph* graph_;
   const Signature* signature_;
-  PortsByName inputs_;
+  PortsByName inputs_;  // Without the three below.
   PortsByName outputs_;
+  std::optional<std::size_t> mask_;
+  std::optional<std::size_t> tokens_;
+  std::optional<std::size_t> positions_;
+  std::optional<PositionUses> uses_;
   std::map<ValueId, std::vector<const Operator*>> readers_;
 };
 
-std::int64_t find_cache_length(const DecoderLayout& layout, const SignatureReader& reader) {
-  const DecoderSignature& decode = layout.decode;
-  if (const auto length = reader.written_length(decode.cache.front())) return *length;
-  if (decode.mask) return element_count(decode.signature.inputs[*decode.mask].shape.value());
-  // litert-torch updates a cache in other ways only if it is by batch, position, head and channel.
-  const Shape& shape = layout.cache.front().shape.value();
-  if (shape.size() == 4 && shape.front() == 1) return shape[1];
-  throw usage_error("nnlap cannot tell which axis of '{}' counts the tokens",
-                    layout.cache.front().name);
+// All that `decode` shows of it must agree.
+std::int64_t find_cache_length(const DecoderLayout& layout, const PositionUses& uses) {
+  std::set<std::int64_t> axes;
+  for (const TensorSpec& tensor : layout.cache)
+    axes.insert(tensor.shape->begin(), tensor.shape->end());
+  std::set<std::int64_t> lengths;
+  for (const auto& [op, update] : uses.updates()) {
+    if (update.written == 1 && axes.contains(update.slots)) lengths.insert(update.slots);
+  }
+  std::ranges::set_intersection(uses.ranges(), axes, std::inserter(lengths, lengths.end()));
+  for (const std::int64_t width : uses.masks()) {
+    // One that is wider by 1 is for the old cache and the new token.
+    if (axes.contains(width) || !axes.contains(width - 1)) lengths.insert(width);
+  }
+  if (const auto mask = layout.decode.mask)
+    lengths.insert(element_count(layout.decode.signature.inputs[*mask].shape.value()));
+
+  // In a ring, a prefill could overwrite tokens that still count.
+  if (lengths.size() > 1) {
+    throw usage_error("its caches and masks are not of one length: it has both {} and {}",
+                      *lengths.begin(), *lengths.rbegin());
+  }
+  if (lengths.empty() || !axes.contains(*lengths.begin())) {
+    throw usage_error("nnlap cannot tell which axis of '{}' counts the tokens",
+                      layout.cache.front().name)
+        .with_hint("export it with a mask as an input, or with DYNAMIC_UPDATE_SLICE for the cache");
+  }
+  return *lengths.begin();
 }
 
 void require_fit(const DecoderSignature& found, const DecoderLayout& layout) {
@@ -222,28 +260,36 @@ DecoderLayout read_decode(const Model& model, const Signature& signature) {
   DecoderLayout layout{.cache = reader.cache()};
   const DecoderSignature& decode = layout.decode = reader.read(layout.cache);
   if (layout.cache.empty())
-    throw usage_error("it takes no cache, such as '{}0'", kCachePrefixes.front());
+    throw usage_error("it takes no cache, such as '{}'", kCachePrefixes.front());
   if (decode.length != 1) throw misshapen(signature.inputs[decode.tokens], "one token");
   if (!decode.logits)
     throw usage_error("it has no output '{}' with one row of f32 or f16", kLogitsName);
   layout.vocabulary = signature.outputs[*decode.logits].shape->back();
-  layout.cache_length = find_cache_length(layout, reader);
+  layout.cache_length = find_cache_length(layout, reader.uses());
+  layout.overwrites = decode.overwrites;
   require_fit(decode, layout);
-  for (std::size_t i = 0; i < layout.cache.size(); ++i) {
-    const TensorSpec& tensor = layout.cache[i];
+  for (const TensorSpec& tensor : layout.cache) {
     const Shape& shape = tensor.shape.value();
-    // A shorter one is a ring, in which padding would overwrite tokens that still count.
-    if (std::ranges::count(shape, layout.cache_length) == 0 ||
-        reader.written_length(decode.cache[i]).value_or(layout.cache_length) != layout.cache_length)
-      throw misshapen(tensor, fmt::format("a cache of all {} tokens", layout.cache_length));
-    layout.cache_bytes += static_cast<std::int64_t>(byte_size(tensor.type, shape));
+    const auto bytes = static_cast<std::int64_t>(byte_size(tensor.type, shape));
+    layout.cache_bytes += bytes;
     kCacheBytes.require(layout.cache_bytes);
+    if (std::ranges::count(shape, layout.cache_length) != 0)
+      layout.cache_bytes_per_token += bytes / layout.cache_length;
   }
   return layout;
 }
 
 std::string signature_context(const Signature& signature) {
   return fmt::format("signature '{}'", signature.name);
+}
+
+DecoderSignature read_prefill(const Model& model, const Signature& signature,
+                              const DecoderLayout& layout) {
+  return in_context(signature_context(signature), [&] {
+    DecoderSignature prefill = SignatureReader(model, signature).read(layout.cache);
+    require_fit(prefill, layout);
+    return prefill;
+  });
 }
 
 }  // namespace
@@ -259,15 +305,23 @@ DecoderLayout find_decoder_layout(const Model& model) {
 
   kPrefillSignatures.require(std::ranges::count_if(model.signatures, is_text_prefill));
   std::map<std::int64_t, DecoderSignature, std::greater<>> prefills;
+  std::exception_ptr refusal;
   for (const Signature& signature : model.signatures) {
     if (!is_text_prefill(signature)) continue;
-    in_context(signature_context(signature), [&] {
-      const DecoderSignature prefill = SignatureReader(model, signature).read(layout.cache);
-      require_fit(prefill, layout);
+    try {
+      const DecoderSignature prefill = read_prefill(model, signature, layout);
       prefills.emplace(prefill.length, prefill);
-    });
+    } catch (const Error& error) {
+      if (!refusal) refusal = std::current_exception();
+      layout.left_out.emplace_back(error.what());
+    }
   }
-  for (auto& [length, prefill] : prefills) layout.prefills.push_back(std::move(prefill));
+  // With `decode` alone, the prefill's time would be far from the application's.
+  if (refusal && prefills.empty()) std::rethrow_exception(refusal);
+  for (auto& [length, prefill] : prefills) {
+    layout.overwrites &= prefill.overwrites;
+    layout.prefills.push_back(std::move(prefill));
+  }
   return layout;
 }
 

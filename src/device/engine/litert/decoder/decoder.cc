@@ -29,11 +29,11 @@ Segment with_decoder_options(Segment segment) {
 class LiteRtDecoder final : public Decoder {
  public:
   LiteRtDecoder(const Api& api, Environment* environment, const Segment& segment,
-                tflite::DecoderLayout layout)
+                const nnlap::Model& model)
       : api_(&api),
         environment_(environment),
         segment_(with_decoder_options(segment)),
-        layout_(std::move(layout)),
+        layout_(tflite::find_decoder_layout(model)),
         model_(load_model(api, environment, segment.path)) {}
 
   void prepare(std::int64_t context) override {
@@ -46,11 +46,10 @@ class LiteRtDecoder final : public Decoder {
       check(api_->LiteRtCreateCompiledModel(environment_, model_.get(), options_.get(), out),
             "prepare the model");
     });
-    for (const TensorSpec& spec : layout_.cache) {
+    for (const TensorSpec& spec : layout_.cache)
       cache_.push_back({.current = unwritten_buffer(*api_, spec)});
-      // Attention multiplies what the mask hides by 0, which would not remove a NaN.
-      std::ranges::fill(cache_.back().current.bytes(), std::byte{0});
-    }
+    // Attention multiplies what the mask hides by 0, which would not remove a NaN.
+    empty_cache();
     for (const tflite::DecoderSignature& prefill : layout_.prefills) {
       add_call(prefill);
       prefill_lengths_.push_back(prefill.length);
@@ -67,27 +66,33 @@ class LiteRtDecoder final : public Decoder {
     if (end > layout_.cache_length) throw engine_error("the tokens do not fit the model's cache");
     if (tokens.size() > 1 && !prefill_lengths_.empty()) {
       const std::int64_t prefill_end = prefill_scores_ ? end : end - 1;
-      while (position < prefill_end) {
-        SignatureCall& call = calls_[choose_prefill(prefill_lengths_, prefill_end - position)];
-        position = read(call, position, prefill_end);
-      }
+      while (const auto index =
+                 choose_prefill(prefill_lengths_, prefill_end - position, layout_.overwrites))
+        position = read(calls_[*index], position, prefill_end);
     }
     while (position < end) position = read(calls_.back(), position, end);
   }
 
   std::span<const float> logits() override { return latest_->logits(latest_row_); }
 
-  // What stays in the cache is hidden, and is overwritten before it is seen again.
   bool rewind(std::int64_t length) override {
-    tokens_.resize(length);
-    return true;
+    if (layout_.overwrites || length == std::ssize(tokens_)) {
+      // What stays in the cache is hidden, and is overwritten before it is seen again.
+      tokens_.resize(length);
+      return true;
+    }
+    empty_cache();
+    return false;
   }
 
   EffectiveSettings settings() override {
     EffectiveSettings settings = read_settings(*api_, compiled_.get(), segment_.backend);
     std::int64_t spare_bytes = 0;
     for (const CacheTensor& tensor : cache_) spare_bytes += std::ssize(tensor.spare.bytes());
-    settings.details["cache"] = spare_bytes == 0 ? "in place" : "two sets";
+    settings.details["cache"] = spare_bytes == 0 ? "in place" : "rewritten by each step";
+    if (!layout_.overwrites && !layout_.prefills.empty())
+      settings.details["prefill"] = "without padding, and then a call for each token";
+    if (!layout_.left_out.empty()) settings.details["left_out"] = join(layout_.left_out, "; ");
     settings.decoder = {.vocabulary = layout_.vocabulary,
                         .context = layout_.cache_length,
                         .cache_bytes = layout_.cache_bytes + spare_bytes};
@@ -95,6 +100,15 @@ class LiteRtDecoder final : public Decoder {
   }
 
  private:
+  void empty_cache() {
+    tokens_.clear();
+    for (std::size_t i = 0; i < cache_.size(); ++i) {
+      // Only 8-bit integers have a zero point other than 0.
+      const auto zero = layout_.cache[i].quantization.value_or(Quantization()).zero_point;
+      std::ranges::fill(cache_[i].current.bytes(), static_cast<std::byte>(zero));
+    }
+  }
+
   void add_call(const tflite::DecoderSignature& signature) {
     calls_.emplace_back(*api_, model_.get(), compiled_.get(), signature,
                         asks_for_half_precision(segment_.backend));
@@ -141,8 +155,7 @@ std::unique_ptr<Decoder> make_decoder(const Api& api, Environment* environment,
                       segment.backend.name())
         .with_hint("use litert:xnnpack");
   }
-  return std::make_unique<LiteRtDecoder>(api, environment, segment,
-                                         tflite::find_decoder_layout(model));
+  return std::make_unique<LiteRtDecoder>(api, environment, segment, model);
 }
 
 }  // namespace nnlap::litert
