@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/plan/routine_fallback.h"
 #include "host/measure/timing.h"
 
 namespace nnlap {
@@ -192,6 +193,7 @@ void diagnose_fallback(const EffectiveSettings& effective, std::string_view wher
                        Notices& notices) {
   const auto& delegation = effective.delegation;
   if (!delegation || delegation->delegated == delegation->operators) return;
+  if (effective.details.contains(kRoutineFallback)) return;
   notices.warn(
       WarningCode::kFallback,
       fmt::format(

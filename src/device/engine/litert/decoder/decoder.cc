@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/plan/routine_fallback.h"
+#include "device/engine/litert/decoder/bookkeeping.h"
 #include "device/engine/litert/decoder/chunks.h"
 #include "device/engine/litert/decoder/signature_call.h"
 #include "device/engine/litert/options.h"
@@ -34,6 +36,7 @@ class LiteRtDecoder final : public Decoder {
         environment_(environment),
         segment_(with_decoder_options(segment)),
         layout_(tflite::find_decoder_layout(model)),
+        bookkeeping_(count_bookkeeping(model)),
         model_(load_model(api, environment, segment.path)) {}
 
   void prepare(std::int64_t context) override {
@@ -87,6 +90,7 @@ class LiteRtDecoder final : public Decoder {
 
   EffectiveSettings settings() override {
     EffectiveSettings settings = read_settings(*api_, compiled_.get(), segment_.backend);
+    explain_fallback(settings);
     std::int64_t spare_bytes = 0;
     for (const CacheTensor& tensor : cache_) spare_bytes += std::ssize(tensor.spare.bytes());
     settings.details["cache"] = spare_bytes == 0 ? "in place" : "rewritten by each step";
@@ -100,6 +104,21 @@ class LiteRtDecoder final : public Decoder {
   }
 
  private:
+  void explain_fallback(EffectiveSettings& settings) const {
+    auto& delegation = settings.delegation;
+    if (!delegation) return;
+    const int left = delegation->operators - delegation->delegated;
+    if (left == bookkeeping_) {
+      settings.details[kRoutineFallback] = "lookups, cache updates, indices and masks";
+    } else if (left > bookkeeping_) {
+      delegation->remedy = fmt::format(
+          "{} of them are lookups and the like, as is usual; `nnlap profile --signature NAME` "
+          "marks "
+          "the rest too",
+          bookkeeping_);
+    }
+  }
+
   void empty_cache() {
     tokens_.clear();
     for (std::size_t i = 0; i < cache_.size(); ++i) {
@@ -134,6 +153,7 @@ class LiteRtDecoder final : public Decoder {
   Environment* environment_;
   Segment segment_;
   tflite::DecoderLayout layout_;
+  int bookkeeping_;
   std::vector<CacheTensor> cache_;
   std::vector<SignatureCall> calls_;  // The prefills, and then `decode`.
   Handle<Model> model_;
