@@ -5,6 +5,7 @@
 #if __has_include(<openvino/c/openvino.h>)
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "core/base/text.h"
 #include "device/engine/openvino/api.h"
@@ -17,12 +18,38 @@
 namespace nnlap::openvino {
 namespace {
 
+// Remembers the sets of input shapes that have run, by their hashes. All the work falls where a
+// shape is set, which is not timed.
+class ShapesSeen {
+ public:
+  explicit ShapesSeen(std::size_t inputs) : hashes_(inputs) {}
+
+  void set(std::size_t input, const Shape& shape) {
+    constexpr std::size_t kMostRemembered = 1U << 16U;
+    if (has_run_ && seen_.size() < kMostRemembered) seen_.insert(all_);
+    const std::size_t hash =
+        std::hash<std::string>()(fmt::format("{} {}", input, format_shape(shape)));
+    all_ += hash - std::exchange(hashes_[input], hash);
+    has_run_ = seen_.contains(all_);
+  }
+
+  // Whether no run has had these shapes before.
+  bool note_run() { return !std::exchange(has_run_, true); }
+
+ private:
+  std::vector<std::size_t> hashes_;
+  std::size_t all_ = 0;  // Their sum.
+  std::unordered_set<std::size_t> seen_;
+  bool has_run_ = false;
+};
+
 class OpenVinoSession final : public Session {
  public:
   explicit OpenVinoSession(LoadedModel model)
       : model_(std::move(model)),
         api_(&model_.api()),
         inputs_(segment().inputs.size()),
+        shapes_seen_(inputs_.size()),
         input_slots_(match_ports(segment().inputs, model_.input_names())),
         output_slots_(match_ports(segment().outputs, model_.output_names())) {}
 
@@ -34,7 +61,7 @@ class OpenVinoSession final : public Session {
 
   void set_input(std::size_t index, const TensorView& tensor) override {
     std::optional<Tensor>& held = inputs_[index];
-    has_new_shapes_ |= !held || held->view().shape != tensor.shape;
+    if (!held || held->view().shape != tensor.shape) shapes_seen_.set(index, tensor.shape);
     if (held && !held->assign(tensor) && tensor.type != ElementType::kString) return;
     if (!held) held.emplace(tensor);
     api_->check(api_->ov_infer_request_set_input_tensor_by_index(
@@ -56,10 +83,11 @@ class OpenVinoSession final : public Session {
                wrap(*api_, spec.type, *spec.shape, memory).get()) == OK;
   }
 
-  // A change of threads would show in a small model's time, so only new shapes pay for one.
+  // A change of threads would show in a small model's time, so only the first run of each set of
+  // shapes pays for one.
   void run() override {
     ++runs_;
-    if (std::exchange(has_new_shapes_, false)) {
+    if (shapes_seen_.note_run()) {
       model_.infer_with_errors(request_.get());
     } else {
       api_->check(api_->ov_infer_request_infer(request_.get()));
@@ -103,10 +131,10 @@ class OpenVinoSession final : public Session {
   LoadedModel model_;
   const Api* api_;
   std::vector<std::optional<Tensor>> inputs_;
+  ShapesSeen shapes_seen_;
   std::vector<std::size_t> input_slots_;  // OpenVINO's position for each of our ports.
   std::vector<std::size_t> output_slots_;
   std::int64_t runs_ = 0;
-  bool has_new_shapes_ = true;
   Counters after_warmup_;
   Handle<ov_infer_request_t> request_;
 };
