@@ -47,8 +47,7 @@ void OnnxDecoder::prepare(std::int64_t context) {
   for (const onnx::StepPort& port : ports_.step) {
     const StepInput& input = inputs_.emplace_back(StepInput{
         port.type, port.shape, AlignedBuffer(byte_size(port.type, port.shape) * context)});
-    const bool is_one = port.role == StepRole::kMask || port.role == StepRole::kRowsToScore;
-    fill_with(port.type, input.memory.bytes(), is_one ? 1 : 0);
+    fill_with(port.type, input.memory.bytes(), static_cast<double>(port.number(0, 1)));
   }
   if (ports_.logits.type == ElementType::kF16) floats_by_bits_ = all_floats_of<Float16>();
   if (ports_.logits.type == ElementType::kBF16) floats_by_bits_ = all_floats_of<BFloat16>();
@@ -92,7 +91,12 @@ void OnnxDecoder::read(std::span<const TokenId> tokens) {
         shape.back() = total;
         break;
       case StepRole::kHasCache:
-        fill_with(type, memory.first(size_of(type)), held_ > 0 ? 1 : 0);
+      case StepRole::kPastLength:
+      case StepRole::kTotalLength:
+      case StepRole::kLastPosition:
+      case StepRole::kRowToScore:
+        fill_with(type, memory.first(size_of(type)),
+                  static_cast<double>(ports_.step[i].number(held_, count)));
         break;
       case StepRole::kRowsToScore:
       case StepRole::kBeam:

@@ -60,12 +60,13 @@ void add_configuration(const std::filesystem::path& model, DecoderFacts& facts) 
   }
 }
 
-std::optional<std::int64_t> find_vocabulary(const TensorSpec& logits, const TableRows& rows) {
+std::optional<std::int64_t> find_vocabulary(const TensorSpec& logits,
+                                            std::optional<std::int64_t> token_rows) {
   if (!logits.shape || logits.shape->empty() || logits.shape->back() <= 0) return std::nullopt;
   // Either may be padded, and a multimodal model reads a few tokens that it never writes.
-  if (rows.tokens && logits.shape->back() < *rows.tokens / 2) {
+  if (token_rows && logits.shape->back() < *token_rows / 2) {
     throw usage_error("it is a classifier, not a decoder: it reads {} tokens, and gives {} scores",
-                      *rows.tokens, logits.shape->back())
+                      *token_rows, logits.shape->back())
         .with_hint("measure it with `nnlap run`");
   }
   return logits.shape->back();
@@ -77,10 +78,10 @@ DecoderFacts describe_decoder(const Model& model) {
   const DecoderPorts ports = find_decoder_ports(model);
   DecoderFacts facts;
   add_configuration(model.file.path(), facts);
-  const TableRows rows = tally_weights(model, ports, facts);
-  facts.vocabulary = find_vocabulary(ports.logits, rows);
-  if (rows.positions)
-    facts.context_limit = std::min(facts.context_limit.value_or(*rows.positions), *rows.positions);
+  const PositionTables positions = find_position_tables(model, ports);
+  facts.vocabulary = find_vocabulary(ports.logits, tally_weights(model, ports, positions, facts));
+  if (const auto limit = positions.context_limit)
+    facts.context_limit = std::min(facts.context_limit.value_or(*limit), *limit);
   for (const CachePort& port : ports.cache) {
     if (!port.axis) continue;
     facts.cache_bytes_per_token =

@@ -16,23 +16,32 @@ struct StepPort {
   enum class Role : std::uint8_t {
     kTokens,
     kPositions,
-    kTokenTypes,   // A zero for each new token: all are of one segment.
-    kMask,         // A one for each token so far, with the new ones.
-    kRowsToScore,  // 1, for only the last token's.
-    kHasCache,     // It chooses the branch of a merged decoder.
-    kBeam,         // 0, for the only one.
+    kTokenTypes,    // A zero for each new token: all are of one segment.
+    kMask,          // A one for each token so far, with the new ones.
+    kPastLength,    // The tokens in the cache.
+    kTotalLength,   // With the new ones.
+    kLastPosition,  // One less.
+    kRowsToScore,   // 1, for only the last token's.
+    kRowToScore,    // The last token's place among the new ones.
+    kHasCache,      // It chooses the branch of a merged decoder.
+    kBeam,          // 0, for the only one.
   };
 
   Role role;
   std::string name;
+  std::size_t input;  // Its place in the signature.
   ElementType type;
   Shape shape;  // For a call with one token and an empty cache. Only the last axis grows.
+
+  // Its first element, in a call that adds `count` tokens to `held`. Not for the tokens.
+  std::int64_t number(std::int64_t held, std::int64_t count) const;
 };
 
 // An input, and the output that takes its place in the next call.
 struct CachePort {
   std::string past;
   std::string present;
+  std::size_t input;  // The past's place in the signature.
   ElementType type;
   Shape shape;                      // With one token.
   std::optional<std::size_t> axis;  // That counts tokens. A recurrent state has none.
@@ -48,7 +57,7 @@ struct DecoderPorts {
   TensorSpec logits;
   bool takes_one_token = false;
 
-  // Only GroupQueryAttention touches the cache. It goes by the mask, and not by the cache's shape,
+  // Only GroupQueryAttention touches the cache. It is told the length, whatever the cache's shape,
   // so a past and its present can be one tensor with room to spare.
   bool can_grow_in_place = false;
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/base/error.h"
+#include "core/model/onnx/decoder_graph.h"
 #include "core/model/weights.h"
 
 namespace nnlap::onnx {
@@ -47,14 +48,6 @@ constexpr auto kRotaryOperands = std::to_array<std::pair<std::string_view, std::
     {"com.microsoft:RotaryEmbedding", 2},
 });
 
-bool is_any_of(const Operator& op, std::initializer_list<std::string_view> types) {
-  return std::ranges::count(types, op.known_type()) != 0;
-}
-
-bool only_rearranges(const Operator& op) {
-  return is_any_of(op, {"Cast", "Identity", "Reshape", "Squeeze", "Transpose", "Unsqueeze"});
-}
-
 // A constant, on its way to the operator that computes with it.
 struct StoredWeight {
   ValueId id = kNoValue;
@@ -64,29 +57,26 @@ struct StoredWeight {
 
 class WeightCounter {
  public:
-  WeightCounter(const Model& model, const DecoderPorts& ports)
-      : model_(&model), producers_(find_producers(model)) {
-    const Signature& signature = model.signatures.front();
-    for (std::size_t i = 0; i < signature.inputs.size(); ++i) {
-      const auto port = std::ranges::find(ports.step, signature.inputs[i].name, &StepPort::name);
-      if (port != ports.step.end())
-        roles_.emplace(model.subgraphs[signature.subgraph].inputs[i], port->role);
-    }
-    const std::vector<const Operator*> operators = decoding_operators(signature.subgraph);
+  WeightCounter(const Model& model, const DecoderPorts& ports, const PositionTables& positions)
+      : model_(&model), positions_(&positions), producers_(find_producers(model)) {
+    const Subgraph& graph = model.subgraphs[model.signatures.front().subgraph];
+    tokens_ = graph.inputs[ports.find(StepPort::Role::kTokens)->input];
+    const std::vector<const Operator*> operators = decoding_operators(graph, ports);
     for (const Operator* const op : operators) {
-      if (op->known_type() == "Add") summands_.insert(op->inputs.begin(), op->inputs.end());
+      if (op->known_type() != "Add") continue;
+      for (const ValueId input : op->inputs) summands_.insert(source_of(producers_, input));
     }
     for (const Operator* const op : operators) count_operands(*op);
   }
 
-  TableRows add_to(DecoderFacts& facts) const {
+  std::optional<std::int64_t> add_to(DecoderFacts& facts) const {
     double read = 0;
     for (const auto& [id, use] : uses_) {
       if (!model_->values[id].shares_bytes) facts.add_weights(use.tally);
       read += use.share * static_cast<double>(use.tally.bytes);
     }
     facts.weight_bytes_per_token = std::llround(read);
-    return rows_;
+    return token_rows_;
   }
 
  private:
@@ -99,28 +89,16 @@ class WeightCounter {
   static constexpr int kMostSteps = 8;
 
   // A merged decoder has the whole model twice, and decodes in its `then` branch.
-  std::vector<const Operator*> decoding_operators(std::size_t subgraph) const {
+  std::vector<const Operator*> decoding_operators(const Subgraph& graph,
+                                                  const DecoderPorts& ports) const {
     std::vector<const Operator*> operators;
-    for (const Operator& op : model_->subgraphs[subgraph].operators) {
+    for (const Operator& op : graph.operators) {
       operators.push_back(&op);
-      std::span<const std::size_t> bodies = op.bodies;
-      if (op.type == "If" && bodies.size() == 2 && !op.attributes.empty() &&
-          role_of(op.input(0)) == StepPort::Role::kHasCache)
-        bodies = bodies.subspan(op.attributes.front().name == "then_branch" ? 0 : 1, 1);
-      for (const std::size_t body : bodies)
+      const auto branch = decoding_branch(*model_, ports, producers_, op);
+      for (const std::size_t body : branch ? std::vector{*branch} : op.bodies)
         std::ranges::copy(model_->operators_under(body), std::back_inserter(operators));
     }
     return operators;
-  }
-
-  // Of the model's input that this value only rearranges.
-  std::optional<StepPort::Role> role_of(ValueId id) const {
-    for (int step = 0; step < kMostSteps && id != kNoValue; ++step) {
-      if (const auto role = roles_.find(id); role != roles_.end()) return role->second;
-      if (producers_[id] == nullptr || !only_rearranges(*producers_[id])) break;
-      id = producers_[id]->input(0);
-    }
-    return std::nullopt;
   }
 
   // Nothing for a value that depends on the model's inputs.
@@ -156,9 +134,7 @@ class WeightCounter {
 
     std::set<std::size_t> taken;
     for (const auto& [type, cosines] : kRotaryOperands) {
-      if (type != op.known_type()) continue;
-      taken = {cosines, cosines + 1};
-      if (const auto table = trace(op.input(cosines))) note_rows(*table, rows_.positions);
+      if (type == op.known_type()) taken = {cosines, cosines + 1};
     }
     for (const SpecialOperand& special : kSpecialOperands) {
       if (special.type != op.known_type()) continue;
@@ -178,14 +154,12 @@ class WeightCounter {
     for (const char digit : special.scales) {
       if (const auto scale = trace(op.input(digit - '0'))) weight->scales.push_back(scale->id);
     }
-    const auto role = special.row ? role_of(op.input(*special.row)) : std::nullopt;
-    if (role == StepPort::Role::kTokens) note_rows(*weight, rows_.tokens);
-    if (role == StepPort::Role::kPositions) {
-      note_rows(*weight, rows_.positions);
-      // Learned positions are added to the tokens. Any other such table rotates, and is no weight.
-      if (op.type == "Gather" && !op.outputs.empty() && !summands_.contains(op.outputs.front()))
-        return;
-    }
+    if (special.row && source_of(producers_, op.input(*special.row)) == tokens_)
+      note_token_rows(op, *weight);
+    // Learned positions are added to the tokens. Any other such table rotates, and is no weight.
+    if (op.type == "Gather" && positions_->lookups.contains(&op) && !op.outputs.empty() &&
+        !summands_.contains(op.outputs.front()))
+      return;
     constexpr std::int64_t kUsualBits = 4;
     const bool is_packed =
         !special.bits.empty() && model_->values[weight->id].spec.type == ElementType::kU8;
@@ -194,11 +168,12 @@ class WeightCounter {
                     : 0);
   }
 
-  void note_rows(const StoredWeight& table, std::optional<std::int64_t>& rows) const {
+  void note_token_rows(const Operator& lookup, const StoredWeight& table) {
     const Shape& shape = shape_of(table.id);
-    if (shape.size() < 2) return;
-    const std::int64_t count = table.is_transposed ? shape.back() : shape.front();
-    rows = std::min(rows.value_or(count), count);
+    if (shape.size() != 2) return;
+    const bool by_column = (lookup_axis(lookup) % 2 != 0) != table.is_transposed;
+    const std::int64_t rows = by_column ? shape.back() : shape.front();
+    token_rows_ = std::min(token_rows_.value_or(rows), rows);
   }
 
   // A mixture of experts stacks them along the first axis, and gives a token to `k` of them.
@@ -242,18 +217,20 @@ class WeightCounter {
   }
 
   const Model* model_;
+  const PositionTables* positions_;
   std::vector<const Operator*> producers_;
-  std::map<ValueId, StepPort::Role> roles_;
+  ValueId tokens_ = kNoValue;
   std::set<ValueId> summands_;
   std::set<ValueId> counted_scales_;
   std::map<ValueId, Use> uses_;
-  TableRows rows_;
+  std::optional<std::int64_t> token_rows_;
 };
 
 }  // namespace
 
-TableRows tally_weights(const Model& model, const DecoderPorts& ports, DecoderFacts& facts) {
-  return WeightCounter(model, ports).add_to(facts);
+std::optional<std::int64_t> tally_weights(const Model& model, const DecoderPorts& ports,
+                                          const PositionTables& positions, DecoderFacts& facts) {
+  return WeightCounter(model, ports, positions).add_to(facts);
 }
 
 }  // namespace nnlap::onnx

@@ -3,17 +3,13 @@
 #include <optional>
 
 #include "core/model/decoder_facts.h"
-#include "core/model/onnx/decoder_ports.h"
+#include "core/model/onnx/decoder_positions.h"
 
 namespace nnlap::onnx {
 
-// The rows of the tables in which a decoder looks up its tokens and its positions.
-struct TableRows {
-  std::optional<std::int64_t> tokens;
-  std::optional<std::int64_t> positions;  // Of the shortest.
-};
-
 // Sets the weights of `facts`, and their bytes for each token, from the operators that decode.
-TableRows tally_weights(const Model& model, const DecoderPorts& ports, DecoderFacts& facts);
+// Gives the rows of the table in which the decoder looks up its tokens.
+std::optional<std::int64_t> tally_weights(const Model& model, const DecoderPorts& ports,
+                                          const PositionTables& positions, DecoderFacts& facts);
 
 }  // namespace nnlap::onnx

@@ -123,6 +123,7 @@ class OpenVinoDecoder final : public OnnxDecoder {
       turn.request = model_.make_request();
       return;
     }
+    check_presents();
     for (std::size_t i = 0; i < ports().cache.size(); ++i) {
       if (length > 0) {
         shorten_present(i, length);
@@ -133,15 +134,22 @@ class OpenVinoDecoder final : public OnnxDecoder {
     turn.reads_other = length > 0;
   }
 
+  // OpenVINO takes a present of any length, such as one that has only the new tokens.
+  void check_presents() const {
+    for (std::size_t i = 0; held() > 0 && i < ports().cache.size(); ++i) {
+      const onnx::CachePort& port = ports().cache[i];
+      const TensorView found = view_of(*api_, latest_present(i).get(), {port.present, port.type});
+      if (found.type == port.type && found.shape == port.shape_with(held())) continue;
+      throw engine_error("the model's '{}' is {} after {} tokens, where {} was due", port.present,
+                         format_shape(found.shape), held(), format_shape(port.shape_with(held())));
+    }
+  }
+
   // Where it is, since a third copy of the cache would count in the peak of memory.
   void shorten_present(std::size_t index, std::int64_t length) const {
     const onnx::CachePort& port = ports().cache[index];
     const Handle<ov_tensor_t> tensor = latest_present(index);
     const TensorView before = view_of(*api_, tensor.get(), {port.present, port.type});
-    if (before.type != port.type || before.shape != port.shape_with(held())) {
-      throw engine_error("the model's '{}' is {} after {} tokens, where {} was due", port.present,
-                         format_shape(before.shape), held(), format_shape(port.shape_with(held())));
-    }
     // The memory is the request's, and not constant.
     keep_first_tokens(port, const_cast<std::byte*>(before.bytes.data()), held(), length);
     set_shape(*api_, tensor.get(), port.shape_with(length));
@@ -154,6 +162,7 @@ class OpenVinoDecoder final : public OnnxDecoder {
   }
 
   EffectiveSettings engine_settings() override {
+    check_presents();
     EffectiveSettings settings = model_.settings();
     if (is_on_cpu_or_gpu()) settings.details[kActivationGroup] = model_.property(kActivationGroup);
     if (is_stateful()) {
