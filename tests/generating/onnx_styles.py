@@ -142,6 +142,19 @@ class MeasuringGraph(GroupedGraph):
         return self.node("Add", past, new)
 
 
+class OperandsGraph(GroupedGraph):
+    """It takes GroupQueryAttention's own operands, and no mask."""
+
+    token_inputs = ("input_ids",)
+
+    def prepare_attention(self):
+        self.shared = ["seqlens_k", "total", *map(self.constant, self.model.rotations())]
+
+    def inputs(self):
+        last = port("seqlens_k", TensorProto.INT32, ["batch_size"])
+        return [*super().inputs(), last, port("total", TensorProto.INT32, [])]
+
+
 class HalfGraph(PlainGraph):
     """Its cache and its logits are f16."""
 

@@ -1,6 +1,8 @@
 """ONNX decoders with past and present tensors, on ONNX Runtime and OpenVINO."""
 
 import json
+import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +37,7 @@ STYLES = [
     styles.BuilderGraph,
     styles.LastRowGraph,
     styles.MeasuringGraph,
+    styles.OperandsGraph,
     styles.OneTokenGraph,
     styles.RecurrentGraph,
     styles.StackedGraph,
@@ -176,6 +179,22 @@ def test_only_grouped_attention_on_onnx_runtime_has_a_single_cache():
     assert others == [("rewritten by each step", 2 * held * TOKEN_BYTES)] * 3
 
 
+def test_grouped_attention_that_is_told_its_lengths_grows_in_place():
+    (result,) = generate(decoder(styles.OperandsGraph), "-b", "ort", "--no-check")
+    assert result["backend"]["settings"]["cache"] == "in place"
+
+
+def test_the_length_of_a_past_that_is_written_into_is_not_filled():
+    def attend(graph):
+        graph.input.append(port("past_sequence_length", TensorProto.INT32, [1]))
+        operands = ["logits", *[""] * 7, "past_sequence_length"]
+        graph.node.append(
+            helper.make_node("MultiHeadAttention", operands, ["mixed"], domain="com.microsoft")
+        )
+
+    assert "needs a cache of fixed length" in refusal(edited(decoder(), attend))
+
+
 def test_openvino_rounds_activations_only_when_asked():
     key = "DYNAMIC_QUANTIZATION_GROUP_SIZE"
     backends = ["-b", "openvino", "-b", f"openvino,set.{key}=32"]
@@ -204,6 +223,19 @@ def test_a_run_that_fails_on_one_thread_of_openvino_is_not_timed():
     models.onnx_model("(float[6] x, int64[2] s) => (float[a,b] y) { y = Reshape(x, s) }", "m.onnx")
     arguments = ["m.onnx", "-b", "openvino,threads=1", "-i", "s=4,4", "--no-check"]
     assert "OpenVINO says" in product.refusal(*arguments, status=3)
+
+
+def test_only_the_first_run_of_each_shape_changes_threads_on_openvino():
+    (real,) = Path(openvino.__file__).parent.glob("libs/libopenvino_c.so*")
+    source = Path(__file__).with_name("watched_openvino.c")
+    linking = ["-Wl,--no-as-needed", real, f"-Wl,-rpath,{real.parent}"]
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", "watched.so", *linking], check=True)
+    models.onnx_model("(float[1] x, float[n] a) => (float[m] b) { b = Concat<axis = 0>(a, x) }")
+    backend = f"openvino,threads=1,lib={Path('watched.so').resolve()}"
+    arguments = ["--feed", "b=a", "--dim", "n=1", "--steps", 4, "--runs", 40, "--no-check"]
+    log = Path("log").resolve()
+    nnlap("run", "model.onnx", "-b", backend, *arguments, env={"WATCH_LOG": str(log)})
+    assert max(Counter(log.read_text().split()).values()) == 4
 
 
 def as_ir(path, stateful):
@@ -323,6 +355,15 @@ def test_the_context_limit_is_the_least_of_configuration_and_tables(name, config
     assert f"which is {limit}" in refusal(path, "--context", 5000)
 
 
+@pytest.mark.parametrize("style", [PlainGraph, MergedGraph], ids=lambda style: style.__name__)
+def test_rotary_tables_limit_the_context_in_each_format(style):
+    path = decoder(style)
+    path.with_name("config.json").unlink()
+    others = [as_ort(path), as_ir(path, stateful=True)] if style is PlainGraph else []
+    for each in (path, *others):
+        assert "which is 96" in refusal(each, "--context", 5000)
+
+
 def test_a_damaged_configuration_is_named():
     path = decoder()
     path.with_name("config.json").write_text('{"n_positions": ')
@@ -365,8 +406,8 @@ def set_dimension(side, index, axis, size):
     ("edit", "cause"),
     [
         (add_input("temperature", TensorProto.FLOAT, [1]), "cannot fill its input 'temperature'"),
-        (add_input("past_sequence_length", TensorProto.INT32, [1]), "cannot fill its input"),
-        (add_input("logits_to_keep", TensorProto.INT64, ["rows"]), "another rank"),
+        (add_input("logits_to_keep", TensorProto.INT64, ["rows"]), "counts rows or lists them"),
+        (add_input("logits_to_keep", TensorProto.INT64, [1, 1]), "another rank"),
         (add_input("cache_position", TensorProto.FLOAT, ["n"]), "another type"),
         (set_dimension("input", 0, 0, 4), "one sequence at a time"),
         (set_dimension("input", 1, 1, 64), "'attention_mask', i64 <batch_size>x64: its length"),
