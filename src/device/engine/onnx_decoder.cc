@@ -28,18 +28,6 @@ void store_integer(ElementType type, std::span<std::byte> memory, std::int64_t i
   }
 }
 
-// Converting each of a large vocabulary's scores would take a hundredth of a small model's step.
-template <typename Narrow>
-std::vector<float> all_floats_of() {
-  std::vector<float> floats(std::size_t{1} << 16U);
-  Narrow narrow;
-  for (float& wide : floats) {
-    wide = static_cast<float>(static_cast<double>(narrow));
-    ++narrow.bits;
-  }
-  return floats;
-}
-
 }  // namespace
 
 void OnnxDecoder::prepare(std::int64_t context) {
@@ -49,8 +37,8 @@ void OnnxDecoder::prepare(std::int64_t context) {
         port.type, port.shape, AlignedBuffer(byte_size(port.type, port.shape) * context)});
     fill_with(port.type, input.memory.bytes(), static_cast<double>(port.number(0, 1)));
   }
-  if (ports_.logits.type == ElementType::kF16) floats_by_bits_ = all_floats_of<Float16>();
-  if (ports_.logits.type == ElementType::kBF16) floats_by_bits_ = all_floats_of<BFloat16>();
+  if (ports_.logits.type == ElementType::kF16) widener_ = Widener::of<Float16>();
+  if (ports_.logits.type == ElementType::kBF16) widener_ = Widener::of<BFloat16>();
   prepare_engine();
 }
 
@@ -116,12 +104,9 @@ std::span<const float> OnnxDecoder::logits() {
   const auto row = logits_.bytes.last(vocabulary * size_of(logits_.type));
   if (logits_.type == ElementType::kF32)
     return {reinterpret_cast<const float*>(row.data()), row.size() / sizeof(float)};
-  if (floats_by_bits_.empty() || logits_.type != ports_.logits.type)
+  if (!widener_ || logits_.type != ports_.logits.type)
     throw engine_error("nnlap does not read logits of type {}", name_of(logits_.type));
-  widened_.resize(vocabulary);
-  for (std::int64_t i = 0; i < vocabulary; ++i)
-    widened_[i] = floats_by_bits_[load_element<std::uint16_t>(row, i)];
-  return widened_;
+  return widener_->widen(row);
 }
 
 bool OnnxDecoder::rewind(std::int64_t length) {

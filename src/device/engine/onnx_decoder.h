@@ -4,6 +4,7 @@
 
 #include "core/model/onnx/decoder_ports.h"
 #include "core/tensor/tensor.h"
+#include "core/tensor/widener.h"
 #include "device/engine/decoder.h"
 
 namespace nnlap {
@@ -58,8 +59,7 @@ class OnnxDecoder : public Decoder {
   std::int64_t most_held_ = 0;
   std::vector<StepInput> inputs_;
   TensorView logits_;
-  std::vector<float> floats_by_bits_;  // For logits of 16 bits.
-  std::vector<float> widened_;
+  std::optional<Widener> widener_;  // For logits of 16 bits.
 };
 
 // Turns a cache tensor of `held` tokens, in ordinary memory, into one of its first `kept`.
