@@ -154,6 +154,18 @@ def test_a_wrong_model_is_never_called_fastest(sweep):
     assert "Wrong outputs: int8.gguf" in summary
 
 
+@pytest.mark.parametrize(
+    ("status", "words"), [("unchecked", "is unchecked"), ("differs", "its outputs are wrong")]
+)
+def test_a_faster_rival_that_did_not_pass_is_named_as_such(sweep, status, words):
+    sweep["results"][1]["check"]["status"] = status
+    nnlap("report", saved(sweep), "--markdown", "summary.md")
+    shallow = Path("summary.md").read_text().splitlines()[0]
+    assert re.search(r"float\S* decodes fastest of those that passed, at 250 tokens/s\.", shallow)
+    assert re.search(rf"int8\S* decodes at 500 tokens/s, but {words}\.", shallow)
+    assert "prefills fastest, at" in shallow
+
+
 def test_the_page_shows_one_settings_rivals_and_keeps_text_as_text(sweep):
     text = "</script><img src=x onerror=alert(1)>\ufffd"
     sweep["results"][2]["generation"]["text"] = text

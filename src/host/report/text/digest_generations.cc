@@ -40,21 +40,26 @@ std::optional<RatioEstimate> ratio_in(const Leg& leg, const NamedResult& a, cons
   return std::nullopt;
 }
 
+bool outruns(const Leg& leg, const NamedResult& a, const NamedResult& b) {
+  const auto estimate = ratio_in(leg, a, b);
+  return estimate ? estimate->ratio > 1 : leg.rate(times_in(a)) > leg.rate(times_in(b));
+}
+
 // As for a winner, speed decides only within the best standing.
 const NamedResult& leader_in(const Leg& leg, std::span<const NamedResult> rivals) {
   return *std::ranges::max_element(rivals, [&](const NamedResult& a, const NamedResult& b) {
     if (a.result->standing() != b.result->standing())
       return a.result->standing() < b.result->standing();
-    const auto estimate = ratio_in(leg, a, b);
-    return estimate ? estimate->ratio < 1 : leg.rate(times_in(a)) < leg.rate(times_in(b));
+    return outruns(leg, b, a);
   });
 }
 
-std::string conclude_leg(const Leg& leg, std::span<const NamedResult> rivals) {
-  const NamedResult& leader = leader_in(leg, rivals);
+// How the leader stands to the others, to follow its rate.
+std::string margin_of(const Leg& leg, const NamedResult& leader,
+                      std::span<const NamedResult> others) {
   std::vector<std::string> level;
   std::optional<std::pair<double, std::string>> next;
-  for (const NamedResult& other : rivals) {
+  for (const NamedResult& other : others) {
     const auto estimate = ratio_in(leg, leader, other);
     if (!estimate) continue;
     if (estimate->verdict() != Verdict::kSlower)
@@ -62,13 +67,31 @@ std::string conclude_leg(const Leg& leg, std::span<const NamedResult> rivals) {
     const std::pair behind(estimate->ratio, other.result->label);
     next = std::min(next.value_or(behind), behind);
   }
-  const std::string lead = fmt::format("{} {} fastest, at {} tokens/s", leader.result->label,
-                                       leg.verb, format_number(leg.rate(times_in(leader))));
-  if (!level.empty())
-    return fmt::format("{}, but is not clearly ahead of {}.", lead, join(level, "; "));
-  if (!next) return lead + ".";
-  return fmt::format("{}; the next, {}, takes {:.2f} times as long.", lead, next->second,
-                     next->first);
+  if (!level.empty()) return ", but is not clearly ahead of " + join(level, "; ");
+  if (!next) return "";
+  return fmt::format("; the next, {}, takes {:.2f} times as long", next->second, next->first);
+}
+
+std::string conclude_leg(const Leg& leg, std::span<const NamedResult> rivals) {
+  const NamedResult& leader = leader_in(leg, rivals);
+  const Standing standing = leader.result->standing();
+  std::vector<NamedResult> behind;
+  std::string passed_over;
+  for (const NamedResult& other : rivals) {
+    const bool is_wrong = other.result->has_wrong_outputs();
+    if (other.result->standing() < standing && outruns(leg, other, leader)) {
+      passed_over += fmt::format(" {} {} at {} tokens/s, but {}.", other.result->label, leg.verb,
+                                 format_number(leg.rate(times_in(other))),
+                                 is_wrong ? "its outputs are wrong" : "is unchecked");
+    } else if (!is_wrong) {
+      behind.push_back(other);
+    }
+  }
+  const char* const among =
+      standing == Standing::kPassed ? " of those that passed" : " of those not found wrong";
+  return fmt::format("{} {} fastest{}, at {} tokens/s{}.{}", leader.result->label, leg.verb,
+                     passed_over.empty() ? "" : among, format_number(leg.rate(times_in(leader))),
+                     margin_of(leg, leader, behind), passed_over);
 }
 
 std::string conclude_generation_race(std::span<const NamedResult> rivals) {
@@ -88,11 +111,10 @@ std::string conclude_lone_generation(const NamedResult& named) {
 
 }  // namespace
 
-std::string conclude_generations(std::vector<NamedResult> rivals) {
+std::string conclude_generations(std::span<const NamedResult> rivals) {
   const auto is_wrong = [](const NamedResult& named) { return named.result->has_wrong_outputs(); };
   if (rivals.size() > 1 && std::ranges::all_of(rivals, is_wrong))
     return fmt::format("At {}: the outputs of all are wrong.", rivals.front().cell.shapes);
-  if (rivals.size() > 1) std::erase_if(rivals, is_wrong);
 
   std::string text = rivals.size() == 1 ? conclude_lone_generation(rivals.front())
                                         : conclude_generation_race(rivals);
