@@ -193,6 +193,13 @@ def test_a_header_past_the_limit_is_refused_unread():
     assert "limit of 256000000 bytes" in complaint(path)
 
 
+def test_what_inspect_writes_is_not_taken_for_a_model():
+    path = ggufs.write("m.gguf", EMBEDDING)
+    for _ in range(2):
+        nnlap("inspect", path, "--json", "out.json")
+    assert '"decoder"' in Path("out.json").read_text()
+
+
 def test_a_split_model_is_read_whole():
     shapes = EMBEDDING | {f"blk.{i}.ffn_up.weight": (4, 32) for i in range(4)}
     ggufs.write("m.gguf", shapes, split_max_tensors=2)

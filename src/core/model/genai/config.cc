@@ -107,10 +107,27 @@ bool is_config(std::string_view text) {
     return false;
   try {
     const Json json = json_fields::parse(text);
-    return json.contains("model") && json["model"].contains("decoder") &&
+    // What `nnlap inspect` writes of a decoder has both as well.
+    return !json.contains("nnlap") && json.contains("model") && json["model"].contains("decoder") &&
            json["model"]["decoder"].is_object();
   } catch (const Error&) {
     return contains(text, "\"context_length\"");
+  }
+}
+
+bool is_of_another_kind(const std::filesystem::path& config) {
+  bool is_understood = false;
+  try {
+    const Json whole = json_fields::read_file(config);
+    const Json& model = *field(whole, "model", object_in);
+    const std::string architecture = field(model, "type", json_fields::text_of);
+    is_understood = true;
+    require_only_a_decoder(model, architecture);
+    if (const auto decoder = model.find("decoder"); decoder != model.end())
+      require_plain_decoder(*decoder);
+    return false;
+  } catch (const Error&) {
+    return is_understood;
   }
 }
 

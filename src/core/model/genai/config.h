@@ -23,6 +23,10 @@ struct Config {
 // Whether the text is such a file, of any kind of model, or a damaged one.
 bool is_config(std::string_view text);
 
+// Whether the file is of a kind of model that `read_config` refuses, as Whisper's is. A damaged
+// file is not.
+bool is_of_another_kind(const std::filesystem::path& config);
+
 // Refuses other kinds of model, and what would make the engine load code or leave the folder.
 Config read_config(const MappedFile& file);
 
