@@ -16,14 +16,6 @@ void add_figure(Json& object, const std::string& key, const std::optional<Figure
     object[key + "_ci95"] = {interval->low / unit, interval->high / unit};
 }
 
-Json weight_tally_json(const WeightTally& tally) {
-  return {{"type", tally.type},
-          {"bits", tally.bits},
-          {"tensors", tally.tensors},
-          {"parameters", tally.parameters},
-          {"bytes", tally.bytes}};
-}
-
 Json token_gaps_json(const TokenGaps& gaps) {
   Json json = Json::object();
   add_figure(json, "median", gaps.median, kMillisecond);
@@ -66,6 +58,14 @@ Json quality_json(const Quality& quality) {
 }
 
 }  // namespace
+
+Json weight_tally_json(const WeightTally& tally) {
+  return {{"type", tally.type},
+          {"bits", tally.bits},
+          {"tensors", tally.tensors},
+          {"parameters", tally.parameters},
+          {"bytes", tally.bytes}};
+}
 
 Json generation_json(const Generation& generation, Extent extent) {
   const GenerationSetting& setting = generation.setting;

@@ -4,6 +4,7 @@
 
 namespace nnlap::document {
 
+Json weight_tally_json(const WeightTally& tally);
 Json generation_json(const Generation& generation, Extent extent);
 
 }  // namespace nnlap::document

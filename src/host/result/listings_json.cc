@@ -1,4 +1,5 @@
 #include "host/result/document.h"
+#include "host/result/generation_json.h"
 #include "host/result/json.h"
 
 namespace nnlap {
@@ -49,14 +50,6 @@ Json signature_json(const SignatureSummary& signature) {
   return json;
 }
 
-Json stored_weights_json(const WeightTally& tally) {
-  return {{"type", tally.type},
-          {"bits", tally.bits},
-          {"tensors", tally.tensors},
-          {"parameters", tally.parameters},
-          {"bytes", tally.bytes}};
-}
-
 Json decoder_facts_json(const DecoderFacts& facts) {
   Json json = Json::object();
   add_text(json, "architecture", facts.architecture);
@@ -86,7 +79,8 @@ std::string to_json(const ModelSummary& model) {
   if (model.opset != 0) json["opset"] = model.opset;
   if (model.decoder) json["decoder"] = decoder_facts_json(*model.decoder);
   add_text(json, "why_no_decoder", model.why_no_decoder);
-  if (!model.weights.empty()) json["weights"] = array_of(model.weights, stored_weights_json);
+  if (!model.weights.empty())
+    json["weights"] = array_of(model.weights, document::weight_tally_json);
   json["signatures"] = array_of(model.signatures, signature_json);
   if (!model.connections.empty()) json["connections"] = model.connections;
   return document::finish({{"model", std::move(json)}});
