@@ -1,5 +1,6 @@
 """llama.cpp through its real library: conda-forge's build, and Debian's."""
 
+import json
 import platform
 import shutil
 from pathlib import Path
@@ -187,6 +188,24 @@ def test_a_library_with_other_structs_is_refused(tiny, mismatch, words):
     assert words in complaint(tiny, "-b", backend, status=3)
 
 
+def test_the_doctor_fails_for_such_a_library_only_if_it_is_named():
+    library = Path("site/llama.cpp/libllama.so").absolute()
+    library.parent.mkdir(parents=True)
+    CONDA.compile(
+        ROOT / "tests/support/mismatched_llama.c", library, "-shared", "-fPIC", "-DLONGER"
+    )
+
+    def checks(*flags):
+        env = {"NNLAP_ENGINE_PATH": str(library.parents[1])}
+        printed = nnlap("doctor", *flags, "--json", "-", env=env, status=3).stdout
+        return {check["name"]: check for check in json.loads(printed)["checks"]}
+
+    found = checks()
+    assert [name for name, check in found.items() if check["status"] == "fail"] == ["engines"]
+    assert "lays out its parameters" in found["llamacpp:cpu"]["detail"]
+    assert checks("-b", "llamacpp")["llamacpp:cpu"]["status"] == "fail"
+
+
 def test_a_failure_to_load_has_the_librarys_own_cause_and_no_log(tiny):
     Path("model.gguf").write_bytes(tiny.read_bytes().replace(b"blk.1.ffn_up", b"blk.1.ffn_op"))
     message = complaint("model.gguf", status=3)
@@ -207,7 +226,9 @@ def test_the_library_is_found_where_its_users_put_it():
         return next(row for row in rows if row["name"] == "llamacpp:cpu")
 
     assert "conda install -c conda-forge llama.cpp" in listed(NNLAP_ENGINE_PATH="/nowhere")["hint"]
-    for place in ({"CONDA_PREFIX": str(CONDA.prefix)}, {"PATH": f"{CONDA.prefix}/bin"}):
+    nnlap("compat", "--link", "links")
+    path = f"{Path('links').absolute()}:{CONDA.prefix}/bin"
+    for place in ({"CONDA_PREFIX": str(CONDA.prefix)}, {"PATH": path}):
         row = listed(**place)
         assert (Path(row["library"]).samefile(CONDA.library), row["version"]) == (True, "b9222")
 

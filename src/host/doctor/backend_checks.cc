@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/tensor/convert.h"
 #include "host/doctor/known_model.h"
+#include "host/transport/engine_files.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/setup.h"
 #include "host/workload/subject.h"
@@ -72,22 +73,30 @@ class BackendTrials {
     list_->attempt(spec.name(), kBackendRemedy, [&] { return run_known_model(spec); });
   }
 
-  void try_engine(const EngineFacts& engine) {
+  // Returns whether the device has the engine, be it sound or broken.
+  bool try_engine(const EngineFacts& engine) {
     if (!engine.installed) {
       list_->attempt(engine.name, {}, [&] { return not_installed(engine); });
-      return;
+      return false;
     }
     variants_ = engine.variants;
     variants_.insert(variants_.end(), engine.accelerators.begin(), engine.accelerators.end());
     const std::size_t known_to_nnlap = variants_.size();
     wants_variants_ = engine.has_more_variants;
+    // A build that nnlap merely found may be there for other programs, and need not suit nnlap.
+    const bool must_load = has_wheel(engine);
+    bool is_present = true;
     // NOLINTNEXTLINE(modernize-loop-convert): the first trial may add to the variants.
     for (std::size_t i = 0; i < variants_.size(); ++i) {
       const BackendSpec spec{engine.name, variants_[i]};
       list_->attempt(spec.name(), kBackendRemedy, [&] {
-        return i == 0 ? run_known_model(spec) : run_if_present(spec, i < known_to_nnlap);
+        if (i == 0 && must_load) return run_known_model(spec);
+        Symptom symptom = run_if_present(spec, i < known_to_nnlap);
+        if (i == 0) is_present = symptom.health != Health::kAbsent;
+        return symptom;
       });
     }
+    return is_present;
   }
 
  private:
@@ -98,10 +107,8 @@ class BackendTrials {
   Symptom not_installed(const EngineFacts& engine) const {
     std::string how = fmt::format("`{}` adds it", engine.how_to_get);
     if (!runner_->address().is_local()) {
-      how = engine.how_to_get.starts_with("pip ")
-                ? "`nnlap kit` adds an engine, and lib=PATH names a build"
-                : "install it on the device, or name a build with lib=PATH";
-      if (engine.files.empty()) how = "lib=PATH names a Python on the device that has it";
+      how = engine.files.empty() ? "lib=PATH names a Python on the device that has it"
+                                 : how_to_supply(engine);
     }
     return absent("not installed", fmt::format("-b {} is refused; {}", engine.name, how));
   }
@@ -204,8 +211,9 @@ void check_backends(Checklist& list, Runner& runner, std::span<const BackendSpec
   BackendTrials trials(list, runner);
   for (const BackendSpec& spec : named) trials.try_named(spec);
   if (!named.empty()) return;
-  for (const EngineFacts& engine : runner.engines()) trials.try_engine(engine);
-  if (std::ranges::any_of(runner.engines(), &EngineFacts::installed)) return;
+  bool has_engine = false;
+  for (const EngineFacts& engine : runner.engines()) has_engine |= trials.try_engine(engine);
+  if (has_engine) return;
   list.attempt("engines", "add one, as the lines above say",
                [] { return Symptom{Health::kFail, "there is none, so nothing can be measured"}; });
 }

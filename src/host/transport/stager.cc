@@ -10,6 +10,7 @@
 #include "core/cutting/gathering.h"
 #include "core/model/format.h"
 #include "core/plan/litert_interpreter.h"
+#include "host/transport/engine_files.h"
 
 namespace nnlap {
 
@@ -24,29 +25,10 @@ void add_matches(Bundle& bundle, const fs::path& folder, std::span<const std::st
   }
 }
 
-// The patterns of its other files, from its library's folder.
-std::vector<fs::path> companions_of(const EngineFacts& engine) {
-  const fs::path folder = fs::path(engine.files.front()).parent_path();
-  std::vector<fs::path> companions;
-  for (const auto patterns :
-       {std::span(engine.files).subspan(1), std::span(engine.accelerator_files)}) {
-    for (const std::string& pattern : patterns)
-      companions.push_back(fs::path(pattern).lexically_relative(folder));
-  }
-  return companions;
-}
-
 bool is_only_for_generating(std::string_view format) {
   return std::ranges::any_of(all_formats(), [&](const FormatTraits& traits) {
     return traits.name == format && traits.only_generates;
   });
-}
-
-// `nnlap kit` downloads only wheels and AARs.
-std::string how_to_supply(const EngineFacts& engine) {
-  return engine.how_to_get.starts_with("pip ")
-             ? "add it with `nnlap kit`, or name a build with lib=PATH"
-             : "install it on the device, or name a build with lib=PATH";
 }
 
 }  // namespace

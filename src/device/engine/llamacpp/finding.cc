@@ -1,7 +1,9 @@
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "core/base/packages.h"
-#include "core/base/process.h"
+#include "core/base/text.h"
 #include "device/engine/llamacpp/engine.h"
 
 namespace nnlap::llamacpp {
@@ -15,6 +17,19 @@ constexpr std::string_view kDebiansFolder = "lib/aarch64-linux-gnu";
 constexpr std::string_view kDebiansFolder = "lib/x86_64-linux-gnu";
 #endif
 
+// Of every llama-bench on the PATH, but for nnlap's own links of that name.
+std::vector<fs::path> folders_of_llama_bench() {
+  std::vector<fs::path> folders;
+  const char* const path = std::getenv("PATH");
+  for (const fs::path entry : tokens(path != nullptr ? path : "", ":")) {
+    if (access((entry / "llama-bench").c_str(), X_OK) != 0) continue;
+    std::error_code absent;
+    const fs::path program = fs::canonical(entry / "llama-bench", absent);
+    if (program.filename() != "nnlap") folders.push_back(program.parent_path());
+  }
+  return folders;
+}
+
 // Folders into which llama.cpp may have been installed or built, the user's own first.
 std::vector<fs::path> likely_prefixes() {
   std::vector<fs::path> prefixes;
@@ -26,10 +41,8 @@ std::vector<fs::path> likely_prefixes() {
     prefixes.push_back(environment / "llama.cpp");
   }
   if (const char* const conda = std::getenv("CONDA_PREFIX")) prefixes.emplace_back(conda);
-  if (const auto program = find_program("llama-bench")) {
-    const fs::path folder = fs::canonical(*program, absent).parent_path();
+  for (const fs::path& folder : folders_of_llama_bench())
     prefixes.insert(prefixes.end(), {folder, folder.parent_path()});
-  }
   prefixes.insert(prefixes.end(), {"/usr/local", "/usr"});
   std::erase_if(prefixes, [](const fs::path& prefix) { return prefix.is_relative(); });
   return prefixes;
