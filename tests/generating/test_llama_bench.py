@@ -111,6 +111,13 @@ def test_the_environment_names_another_library(model):
     assert "absent.so" in ours("-m", model, "-p", 4, env=environment, status=1).stderr
 
 
+@pytest.mark.parametrize("option", ["threads=2", "cpus=0", "set.n_batch=64"])
+def test_the_environment_may_not_set_what_a_flag_does(model, option):
+    environment = {"NNLAP_BACKEND_llamacpp": f"llamacpp,{option}"}
+    outcome = ours("-m", model, "-p", 4, "-n", 0, env=environment, status=1)
+    assert "only as its own flags" in outcome.stderr
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

@@ -21,6 +21,11 @@ BackendSpec llama_backend_of_environment() {
   return in_context(kLlamaVariable, [] {
     BackendSpec backend = parse_backend_spec(read_variable(kLlamaVariable).value_or(kLlamaEngine));
     if (backend.engine != kLlamaEngine) throw usage_error("its engine must be {}", kLlamaEngine);
+    // A row shows what its flags say, so nothing else may change those parameters.
+    if (backend.threads || !backend.cpus.empty() || !backend.settings.empty()) {
+      throw usage_error("llama-bench takes threads=, cpus= and set.KEY= only as its own flags")
+          .with_hint("use -t, -C, -b, -ub, -ctk, -ctv, -fa, -mmp or -ngl");
+    }
     return backend;
   });
 }
