@@ -44,8 +44,11 @@ def own_wheel(*arguments, **options):
     return name
 
 
-def publish(index, distribution, **options):
-    files = {LIBRARIES[distribution]: library("the maker's"), "python/only.py": bytes(1_500_000)}
+def publish(index, distribution, path=None, **options):
+    files = {
+        path or LIBRARIES[distribution]: library("the maker's"),
+        "python/only.py": bytes(1_500_000),
+    }
     name, contents = wheel(distribution, PINS[distribution], files, **options)
     index.files[f"/{name}"] = contents
     index.files[f"/{distribution}/"] = f'<a href="/{name}">{name}</a>'.encode()
@@ -104,6 +107,20 @@ def test_the_first_device_that_needs_a_kit_makes_it_and_says_what_it_downloads(i
     assert "making" not in connect(installed)
     assert "first linux-arm64 runner" in connect(installed, board(musl=True))
     assert not index.requests
+
+
+def test_genai_comes_only_by_name_and_brings_onnx_runtime(installed, index):
+    genai = "onnxruntime_genai/libonnxruntime-genai.so"
+    publish(index, "onnxruntime-genai", path=genai)
+    installed("kit", ARM)
+    assert genai not in installed.engines(ARM)
+    shutil.rmtree(installed.kits / ARM)
+    installed("kit", ARM, "genai")
+    assert {name for name in installed.engines(ARM) if ".so" in name} == {genai, ORT}
+
+    installed("kit", ARM, own_wheel("onnxruntime", "1", {ORT: library("mine")}))
+    installed("kit", ARM, "genai")
+    assert installed.engines(ARM)[ORT] == library("mine")
 
 
 @pytest.mark.parametrize("command", [["devices"], ["exec", "--", "true"]])

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -48,6 +49,7 @@ class Choice:
     engine: str
     packages: list[str]  # pip's requirements, or Maven's coordinates.
     repository: str | None = None  # In words, where the downloader does not look by itself.
+    is_default: bool = True
 
 
 class Catalog:
@@ -60,7 +62,13 @@ class Catalog:
         self.choices = {choice.name: choice for some in choices for choice in some}
 
     def defaults(self) -> list[Choice]:
-        return [choice for choice in self.choices.values() if choice.name == choice.engine]
+        return [choice for choice in self.choices.values() if choice.is_default]
+
+    def needed_by(self, slots: Collection[str]) -> list[Choice]:
+        """The other engines whose libraries these run on, as GenAI does on ONNX Runtime's."""
+        patterns = {p for e in self.engines if e.name in slots for p in e.patterns[1:]}
+        needed = [engine.name for engine in self.engines if engine.patterns[0] in patterns]
+        return [self.choices[name] for name in needed if name in self.choices]
 
 
 def engine_of(entry: dict[str, Any]) -> Engine:
@@ -81,13 +89,15 @@ def read_pins(pyproject: Path) -> dict[str, str]:
 
 
 def wheels_of(entry: dict[str, Any], pins: dict[str, str]) -> list[Choice]:
-    name = entry["name"]
-    return [Choice(name, name, [pins[entry["wheel"]]])] if entry["arm64_wheel"] else []
+    name, offered = entry["name"], entry["arm64_wheel"]
+    if not offered:
+        return []
+    return [Choice(name, name, [pins[entry["wheel"]]], is_default=offered != "if named")]
 
 
 def aars_of(entry: dict[str, Any]) -> list[Choice]:
     aar = entry["aar"] or {"choices": {}}
     return [
-        Choice(name, entry["name"], artifacts, aar["repository"])
+        Choice(name, entry["name"], artifacts, aar["repository"], name == entry["name"])
         for name, artifacts in aar["choices"].items()
     ]

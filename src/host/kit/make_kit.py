@@ -158,6 +158,9 @@ class Gathering:
                     )
                 else:
                     chosen[choice.engine] = choice
+        for choice in self.catalog.needed_by(asked):
+            if choice.engine not in contents.parts and choice.engine not in asked:
+                chosen[choice.engine] = choice
         held = [part.packages for part in contents.parts.values()]
         return [choice for choice in chosen.values() if choice.packages not in held]
 
