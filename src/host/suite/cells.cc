@@ -6,6 +6,7 @@
 #include "core/base/hash.h"
 #include "core/base/text.h"
 #include "host/request/observer.h"
+#include "host/suite/language_models.h"
 #include "host/suite/source_state.h"
 #include "host/suite/sources.h"
 #include "host/suite/suite.h"
@@ -71,13 +72,14 @@ class CellLister {
 
     for (const Written& entry : group.models) {
       at_place(entry, [&] {
-        for (const std::string& model : find_models(entry.text)) add_model(group, model, backends);
+        for (const SuiteModel& model : find_models(entry.text)) add_entry(group, model, backends);
       });
     }
   }
 
   std::vector<Cell> cells() && {
-    if (cells_.empty()) throw usage_error("none of the backends can open any of the models");
+    if (cells_.empty())
+      throw usage_error("none of the backends can open any of the models").with_hint(omission_);
     for (const auto& [name, written] : options_) {
       if (!used_options_.contains(name))
         throw usage_error("{}{}none of the suite's tasks takes '{}'", written.place,
@@ -118,22 +120,42 @@ class CellLister {
     }
   }
 
-  void add_model(const SuiteGroup& group, const std::string& model,
+  // The files in a GenAI folder get the tasks and the backends that the folder cannot take.
+  void add_entry(const SuiteGroup& group, const SuiteModel& model,
+                 const std::vector<BackendSpec>& backends) {
+    const std::size_t before = cells_.size();
+    add_model(group, model, backends);
+    if (!is_genai_folder(model.path)) return;
+    SuiteGroup rest = group;
+    if (cells_.size() > before && backends.empty()) {
+      std::erase_if(rest.tasks, [](const Written& task) { return task.text == kGenerate; });
+      if (rest.tasks.empty()) return;
+    }
+    for (const SuiteModel& file : find_models_within(model.path)) add_model(rest, file, backends);
+  }
+
+  void add_model(const SuiteGroup& group, const SuiteModel& found,
                  std::vector<BackendSpec> backends) {
+    const std::string& model = found.path;
     // A model that cannot be opened keeps its cells, each of which will say why.
     const std::optional<Workload> workload = peek_at_workload(model, "");
+    const FormatTraits* const generating = generating_format_of(model, workload);
     const bool named_any = !backends.empty();
     std::erase_if(backends, [&](const BackendSpec& backend) {
-      if (!workload || can_take(find_engine(runner_, backend.engine), *workload)) return false;
-      notices_->note(fmt::format("{} has no cells for {} models, which it cannot open",
-                                 backend.engine, workload->format));
+      const EngineFacts& engine = find_engine(runner_, backend.engine);
+      if (workload ? can_take(engine, *workload)
+                   : generating == nullptr || engine.opens(generating->name))
+        return false;
+      notices_->note(fmt::format("{} has no cells for {} models, which it cannot open", engine.name,
+                                 workload ? workload->format : generating->name));
       return true;
     });
     if (named_any && backends.empty()) return;
+    Words tasks = tasks_for(group, found, workload);
+    if (tasks.empty()) return;
 
     Cell cell{{group.name.empty() ? model : fmt::format("{}: {}", group.name, model)}, "", model};
     cell.sources = state_of({model, "a model of the suite", Reading::Kind::kModel});
-    Words tasks = tasks_for(group, workload);
     if (std::erase(tasks, kGenerate) != 0) add_generation(group, cell, workload, backends);
     for (const Words& shapes : settings_of(group.shapes, "--shape=")) {
       for (const Words& dimensions : settings_of(group.dimensions, "--dim=")) {
@@ -148,15 +170,52 @@ class CellLister {
     }
   }
 
-  static bool only_generates(const std::optional<Workload>& workload) {
-    return workload && traits_of(workload->parts.front().model.format).only_generates;
-  }
-
-  static Words tasks_for(const SuiteGroup& group, const std::optional<Workload>& workload) {
+  // A model that the suite names keeps every task, and fails at one that does not suit it.
+  Words tasks_for(const SuiteGroup& group, const SuiteModel& model,
+                  const std::optional<Workload>& workload) {
+    const FormatTraits* const generating = generating_format_of(model.path, workload);
     Words tasks;
     for (const Written& task : group.tasks) tasks.push_back(task.text);
-    if (tasks.empty()) tasks.emplace_back(only_generates(workload) ? kGenerate : "run");
+    if (tasks.empty()) tasks.emplace_back(generating != nullptr ? kGenerate : "run");
+    if (model.mention == Mention::kNamed) return tasks;
+
+    std::erase_if(tasks, [&](const std::string& task) {
+      std::string reason;
+      if (task == kGenerate) reason = why_no_decoder(model.path, workload);
+      if (generating != nullptr && task != kGenerate) reason = "it can only generate";
+      if (generating != nullptr && reason.empty() && model.mention == Mention::kSearched)
+        reason = why_not_unasked(group, *generating);
+      if (reason.empty()) return false;
+      omission_ = fmt::format("{} has no {} cell: {}", model.path, task, reason);
+      notices_->note(omission_);
+      return true;
+    });
     return tasks;
+  }
+
+  // The engines of language models are optional. So a search must not fail for the lack of one,
+  // unless the suite asks to generate.
+  std::string why_not_unasked(const SuiteGroup& group, const FormatTraits& format) {
+    const auto is_for_generating = [&](const SuiteOption& option) {
+      return syntax_->takes(std::string(kGenerate), option.name.text) &&
+             !syntax_->takes("run", option.name.text);
+    };
+    if (!group.tasks.empty() || !group.backends.empty() ||
+        std::ranges::any_of(group.options, is_for_generating))
+      return "";
+    const EngineFacts& engine = engine_for(format);
+    const auto is_local = [](const Written& device) {
+      return parse_device(device.text).is_local();
+    };
+    if (!std::ranges::all_of(group.devices, is_local))
+      return fmt::format("a device may lack {0}; -b {0} asks for it", engine.name);
+    return installation_of(engine).failure;
+  }
+
+  const EngineFacts& engine_for(const FormatTraits& format) const {
+    return *std::ranges::find_if(runner_.engines(), [&](const EngineFacts& engine) {
+      return std::ranges::count(engine.home_formats, format.name) != 0;
+    });
   }
 
   // A generation has no shapes. Its own sweeps stay within the cell.
@@ -171,24 +230,34 @@ class CellLister {
       return true;
     });
     if (named_any && backends.empty()) return;
-    for (const EngineFacts& engine : runner_.engines()) {
-      if (only_generates(workload) && engine.opens(workload->format))
-        cell.sources += state_of_library(engine);
-    }
+    if (const FormatTraits* const format = generating_format_of(cell.model, workload))
+      cell.sources += installation_of(engine_for(*format)).state;
     add_task(group, std::move(cell), std::string(kGenerate), std::move(backends));
   }
 
+  struct Installation {
+    std::string state;
+    std::string failure;  // Empty if it loads.
+  };
+
   // llama.cpp has no wheel, so only the runner can tell where it is.
-  const std::string& state_of_library(const EngineFacts& engine) {
-    const auto [entry, is_new] = library_states_.try_emplace(engine.name);
-    if (!is_new || !engine.installed) return entry->second;
+  const Installation& installation_of(const EngineFacts& engine) {
+    const auto [entry, is_new] = installations_.try_emplace(engine.name);
+    if (!is_new) return entry->second;
     try {
-      entry->second =
-          state_.of(Reading{identify(runner_, {engine.name, engine.variants.front()}).library});
+      const fs::path library = identify(runner_, {engine.name, engine.variants.front()}).library;
+      entry->second.state = state_.of(Reading{library}) + state_.of_companions(engine, library);
     } catch (const Error& error) {
-      entry->second = error.message() + "\n";
+      entry->second = {error.message() + "\n", error.message()};
+      if (!error.hint().empty()) entry->second.failure += "; " + error.hint();
     }
     return entry->second;
+  }
+
+  void add_backend(Cell& cell, const BackendSpec& backend) {
+    cell.arguments.push_back("--backend=" + backend.text());
+    if (!backend.library.empty())
+      cell.sources += state_.of_companions(find_engine(runner_, backend.engine), backend.library);
   }
 
   static std::vector<Words> settings_of(std::span<const std::vector<Written>> settings,
@@ -218,8 +287,7 @@ class CellLister {
     }
     // The planner chooses among them all.
     if (task == "plan" || backends.empty()) {
-      for (const BackendSpec& backend : backends)
-        cell.arguments.push_back("--backend=" + backend.text());
+      for (const BackendSpec& backend : backends) add_backend(cell, backend);
       if (task == "plan") cell.name.backend = kPlanEngine;
       add_on_each_device(group, cell);
       return;
@@ -227,7 +295,7 @@ class CellLister {
     for (const BackendSpec& backend : backends) {
       Cell own = cell;
       own.name.backend = backend.text();
-      own.arguments.push_back("--backend=" + own.name.backend);
+      add_backend(own, backend);
       add_on_each_device(group, own);
     }
   }
@@ -276,7 +344,8 @@ class CellLister {
   SourceState state_{runner_.engines()};
   std::set<std::pair<fs::path, Reading::Kind>> known_paths_;
   std::map<Words, std::string> option_states_;
-  std::map<std::string, std::string> library_states_;  // By engine.
+  std::map<std::string, Installation> installations_;  // By engine.
+  std::string omission_;  // The last that was noted, for a suite that is left with no cell.
   std::map<std::string, Written> options_;
   std::set<std::string> used_options_;
   std::vector<Cell> cells_;

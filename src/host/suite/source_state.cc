@@ -1,15 +1,19 @@
 #include "host/suite/source_state.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <set>
 
 #include "core/base/file.h"
 #include "core/base/hash.h"
 #include "core/base/mapped_file.h"
 #include "core/base/packages.h"
 #include "core/base/text.h"
+#include "core/model/format.h"
 #include "core/system/device_info.h"
 #include "host/kit/provenance.h"
 #include "host/result/invocation.h"
+#include "host/transport/engine_files.h"
 #include "host/workload/iree_compiler.h"
 
 namespace nnlap {
@@ -55,6 +59,36 @@ std::string state_of_installed(std::string_view name, std::span<const std::strin
   return state_line(name, installed, size_and_time);
 }
 
+// Unlike find_matches, this climbs where the pattern starts with "..".
+void add_matches_from(fs::path folder, const fs::path& pattern, std::vector<Reading>& found) {
+  fs::path rest;
+  for (const fs::path& step : pattern) {
+    if (step == "..") {
+      folder = folder.parent_path();
+    } else {
+      rest /= step;
+    }
+  }
+  for (const fs::path& match : find_matches(folder, rest)) found.push_back({match});
+}
+
+std::vector<Reading> find_companions(const EngineFacts& engine, const fs::path& library) {
+  std::vector<Reading> found;
+  std::vector<fs::path> patterns = companions_of(engine);
+  if (engine.opens(name_of(ModelFormat::kGguf))) {
+    // An installed ggml may also be in these places, from which no device is sent anything.
+    patterns.insert(patterns.end(),
+                    {"../libggml*", "../ggml/backends*", "../bin/libggml*", "../libexec/libggml*"});
+    if (const char* const backend = std::getenv("GGML_BACKEND_PATH")) found.push_back({backend});
+  }
+  std::error_code absent;
+  for (const fs::path& file :
+       std::set{absolute(library).lexically_normal(), weakly_canonical(library, absent)}) {
+    for (const fs::path& pattern : patterns) add_matches_from(file.parent_path(), pattern, found);
+  }
+  return found;
+}
+
 std::string state_of_environment() {
   std::string state;
   for (const auto& [name, value] : describe_invocation({}).environment) {
@@ -89,6 +123,15 @@ SourceState::SourceState(std::span<const EngineFacts> engines) {
 const std::string& SourceState::of(const Reading& reading) {
   std::string& state = readings_[{reading.path, reading.kind}];
   if (state.empty()) state = state_line(reading.path.string(), {&reading, 1}, hash_of_contents);
+  return state;
+}
+
+const std::string& SourceState::of_companions(const EngineFacts& engine, const fs::path& library) {
+  std::string& state = companions_[library];
+  if (state.empty()) {
+    state =
+        state_line("beside " + library.string(), find_companions(engine, library), size_and_time);
+  }
   return state;
 }
 

@@ -18,12 +18,16 @@ class SourceState {
 
   const std::string& of(const Reading& reading);
 
+  // The files that an engine's library loads, which may hold all of its kernels.
+  const std::string& of_companions(const EngineFacts& engine, const std::filesystem::path& library);
+
   // nnlap, the engines, the variables that steer them, and what this machine knows of the device.
   const std::string& of(const Device& device);
 
  private:
   std::string software_;
   std::map<std::pair<std::filesystem::path, Reading::Kind>, std::string> readings_;
+  std::map<std::filesystem::path, std::string> companions_;
   std::map<Device::Kind, std::string> devices_;
 };
 
