@@ -36,7 +36,7 @@ TokenIds new_tokens_of(LiveSession& session) {
 }
 
 std::string precision_of(const Entrant& entrant) {
-  const std::string weights = entrant.model->precision();
+  std::string weights = entrant.model->precision();
   const ElementType computed = entrant.settings.float_type.value_or(ElementType::kF32);
   if (computed == ElementType::kF32 || lowercase(weights) == name_of(computed)) return weights;
   return fmt::format("{} in {}", weights, name_of(computed));

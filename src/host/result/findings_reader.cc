@@ -13,9 +13,12 @@ bool is_result_document(const Json& json) {
 std::vector<Comparison> read_comparisons(const Json& json, std::size_t results) {
   const auto index_of = index_below(results, "result");
   const auto read_comparison = [&](const Json& pair) {
-    return Comparison{field(pair, "a", index_of), field(pair, "b", index_of), read_ratio(pair),
+    return Comparison{field(pair, "a", index_of),
+                      field(pair, "b", index_of),
+                      read_ratio(pair),
                       detail(pair, "by_median", read_ratio),
-                      detail(pair, "prefill", read_ratio), detail(pair, "decode", read_ratio)};
+                      detail(pair, "prefill", read_ratio),
+                      detail(pair, "decode", read_ratio)};
   };
   return optional_field(json, "comparisons", list_of(read_comparison))
       .value_or(std::vector<Comparison>());
