@@ -13,7 +13,16 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from bench import smollm
-from bench.harness import CPU, MODELS, PROGRAMS, Finding, Ratio, alternate, document_of, pinned
+from bench.harness import (
+    CPU,
+    MODELS,
+    PROGRAMS,
+    Finding,
+    alternate,
+    document_of,
+    pinned,
+    rates_alike,
+)
 from examples.language import as_genai, llama
 
 PACKAGES = Path(sysconfig.get_path("platlib"))
@@ -76,11 +85,10 @@ def against_a_bare_loop(precision: str, job: Job) -> Iterator[Finding]:
     ours, bare = found["ours"], found["bare"]
     for phase in ("prefill", "decode"):
         rates = [[each[f"{phase}_tokens_per_second"] for each in side] for side in (ours, bare)]
-        ratio = Ratio.of(*rates)
         subject = (
             f"{precision}, {phase} at {statistics.median(rates[0]):.0f} tokens/s: over a bare loop"
         )
-        yield Finding(subject, str(ratio), "0.97 to 1.03", abs(ratio.median - 1) <= 0.03)
+        yield rates_alike(subject, *rates)
     equal = sum(a["tokens"] == b["tokens"] for a, b in zip(ours, bare, strict=True))
     yield Finding("  rounds with the loop's tokens", f"{equal} of {ROUNDS}", "all", equal == ROUNDS)
 

@@ -115,3 +115,11 @@ class Ratio:
 
     def __str__(self) -> str:
         return f"{self.median:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def rates_alike(subject: str, ours: list[float], theirs: list[float]) -> Finding:
+    """Other guests only ever slow a round, so each side's best rounds are compared too."""
+    ratio = Ratio.of(ours, theirs)
+    our_best, their_best = (statistics.mean(sorted(side)[-3:]) for side in (ours, theirs))
+    measured = f"{ratio}; best {our_best / their_best:.3f}"
+    return Finding(subject, measured, "0.97 to 1.03", abs(ratio.median - 1) <= 0.03)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import smollm
-from bench.harness import CPU, MODELS, ROOT, Finding, Ratio, document_of, output_of
+from bench.harness import CPU, MODELS, ROOT, Finding, document_of, output_of, rates_alike
 from bench.llama_builds import Build
 from examples.language import as_gguf
 from tests.support.classic_litert import nnlap_for_c_library
@@ -80,10 +80,9 @@ class Bench:
                 rates.append(measure(model, PROMPT_TOKENS[kind], cpus, threads))
         for i, phase in enumerate(("prefill", "decode")):
             our_rates = [rates[i] for rates in ours]
-            ratio = Ratio.of(our_rates, [rates[i] for rates in theirs])
             rate = statistics.median(our_rates)
             subject = f"{kind}, threads={threads}, {phase} at {rate:.0f}/s: over llama-bench"
-            yield Finding(subject, str(ratio), "0.97 to 1.03", abs(ratio.median - 1) <= 0.03)
+            yield rates_alike(subject, our_rates, [rates[i] for rates in theirs])
 
     def tokens(self, kind: str, model: Path) -> Finding:
         flags = ["--prompt", "The capital of France is", "--new-tokens", 48]
