@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/mapped_file.h"
+#include "core/model/cut_index.h"
 #include "core/model/format.h"
 #include "core/tensor/tensor_spec.h"
 
@@ -108,6 +109,7 @@ struct Model {
   std::vector<Value> values;
   std::vector<Subgraph> subgraphs;
   std::vector<Signature> signatures;
+  CutIndex cut_index;
 
   // The first if `name` is empty.
   const Signature& signature(std::string_view name) const;
