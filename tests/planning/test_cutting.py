@@ -11,6 +11,7 @@ import onnx
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 
+from examples.language.as_tflite import SharingWriter
 from examples.tflite_writer import TfliteWriter, table
 from tests.support.models import add_scaling_graph, onnx_model, save
 from tests.support.product import ROOT, operators_by_segment, refusal, run
@@ -33,6 +34,28 @@ def test_any_placement_of_a_random_graph_gives_its_outputs(extension, seed):
     result = run(graph.write(extension), *rules, "--executor", executor, *graph.arguments())
     assert (result["expect"]["status"], result["plan"]["executor"]) == ("pass", executor)
     assert not any(transfer["copied"] for transfer in result["plan"]["transfers"])
+
+
+@pytest.mark.parametrize("backend", ["litert:builtin", "onert", "ort"])
+def test_each_of_many_segments_gets_its_own_weights(backend):
+    count = 60
+    weights = {f"w{i}": np.float32([i]) for i in range(count)}
+    if backend == "ort":
+        steps = " ".join(f"v{i + 1} = Add(v{i}, w{i})" for i in range(count))
+        model = onnx_model(f"(float[1] v0) => (float[1] v{count}) {{ {steps} }}", **weights)
+    else:
+        writer = TfliteWriter()
+        y = x = writer.tensor([1])
+        for weight in weights.values():
+            y = writer.operator(
+                "ADD", [y, writer.constant(weight)], writer.tensor([1]), "AddOptions"
+            )
+        writer.end_graph([x], [y])
+        model = save(writer)
+    odd = ",".join(map(str, range(1, count, 2)))
+    values = ["-i", "1xf32=0", "--expect", f"1xf32={sum(range(count))}"]
+    result = run(model, "-b", f"{backend},threads=1", f"--place={odd}={backend},threads=2", *values)
+    assert result["plan"]["segments"] == count
 
 
 def test_half_weights_go_with_each_of_their_users():
@@ -60,6 +83,23 @@ def test_a_quantised_tensor_crosses_with_its_scale():
     values = ["-i", "1x4xf32=0.6 -7 1.2 900", "--expect", "1x4xf32=0.5 -7 1 62"]
     result = run(save(writer), "--place", "1=litert:builtin", *values)
     assert [transfer["bytes"] for transfer in result["plan"]["transfers"]] == [4]
+
+
+@pytest.mark.parametrize("spare_tensors", [0, 5])
+def test_blockwise_weights_keep_their_scales(spare_tensors):
+    """The scales are a tensor that only its number names, and a cut numbers its tensors anew."""
+    writer = SharingWriter()
+    y = x = writer.tensor([1, 64], name="x")
+    for _ in range(spare_tensors):
+        writer.tensor([1])
+    for factor in (1, 2):
+        weights = writer.int4(np.full([64, 64], 7 * factor / 64, np.float32))
+        y = writer.operator(
+            "FULLY_CONNECTED", [y, weights, -1], writer.tensor([1, 64]), "FullyConnectedOptions"
+        )
+    writer.end_graph([x], [y])
+    values = ["-i", "1x64xf32=1", "--expect", "1x64xf32=98"]
+    assert run(save(writer), "--place", "1=litert,threads=2", *values)["plan"]["segments"] == 2
 
 
 def test_onnx_quantisation_stays_around_its_operator():

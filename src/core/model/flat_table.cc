@@ -98,4 +98,15 @@ std::vector<FlatTable> FlatTable::tables(int slot) const {
   return children;
 }
 
+std::size_t FlatTable::table_count(int slot) const {
+  return vector_bytes<flatbuffers::uoffset_t>(slot).size() / sizeof(flatbuffers::uoffset_t);
+}
+
+FlatTable FlatTable::table_at(int slot, std::size_t index) const {
+  FlatBuffer::require(index < table_count(slot));
+  return {*buffer_,
+          pointer<flatbuffers::Vector<flatbuffers::Offset<flatbuffers::Table>>>(slot)->Get(
+              static_cast<flatbuffers::uoffset_t>(index))};
+}
+
 }  // namespace nnlap

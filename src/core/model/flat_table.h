@@ -60,6 +60,10 @@ class FlatTable {
   std::optional<FlatTable> table(int slot) const;
   std::vector<FlatTable> tables(int slot) const;
 
+  // For a vector of tables, without reading the others.
+  std::size_t table_count(int slot) const;
+  FlatTable table_at(int slot, std::size_t index) const;
+
   // Distances from the start of the buffer: of this table, of a field within it, and of what a
   // field points to. The last two are 0 for an absent field.
   std::size_t position() const { return position_of(table_); }

@@ -1,8 +1,10 @@
 #include "core/model/tflite/cut.h"
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
@@ -16,9 +18,9 @@ namespace {
 // The only metadata that changes how a model runs, and does not refer to operators by number.
 constexpr std::string_view kPrecisionMetadata = "reduced_precision_support";
 
-// In blockwise quantisation, these fields are the numbers of tensors.
+// In blockwise and multi-axis quantisation, these fields are the numbers of tensors.
 constexpr std::array kScaleTensorSlots{0, 1};
-constexpr std::uint8_t kCustomDetails = 1;
+constexpr std::uint8_t kNewestDetails = 3;
 
 using Indices = std::vector<std::int32_t>;
 
@@ -30,6 +32,76 @@ struct Selection {
   std::map<std::int32_t, Shape> fixed_shapes;  // By tensor.
 };
 
+// The fields of a tensor's quantisation that are the numbers of other tensors.
+TableCopier::Numbers scale_tensors(const FlatTable& tensor, ModelFormat format) {
+  const auto quantization = tensor.table(TensorSlot::kQuantization);
+  const auto details =
+      quantization ? quantization->table(QuantizationSlot::kDetails) : std::nullopt;
+  if (!details) return {};
+  const auto kind = quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType);
+  if (kind > kNewestDetails) {
+    throw usage_error(
+        "tensor '{}' has quantisation of a kind that is newer than this nnlap, so it cannot be cut "
+        "out",
+        tensor.string(TensorSlot::kName));
+  }
+  // Custom details come first, and in circle then MX's.
+  if (kind <= (format == ModelFormat::kCircle ? 2 : 1)) return {};
+  TableCopier::Numbers numbers;
+  for (const int slot : kScaleTensorSlots)
+    numbers.emplace_back(slot, details->scalar<std::int32_t>(slot));
+  return numbers;
+}
+
+// The tensors that a selection uses, numbered anew so that an engine spends nothing on the rest.
+// They keep their order, so tensor 0, which an absent field stands for, keeps its number.
+class UsedTensors {
+ public:
+  UsedTensors(const FlatTable& graph, const Selection& selection, ModelFormat format) {
+    const std::size_t count = graph.table_count(SubgraphSlot::kTensors);
+    const auto use = [&](std::int64_t tensor) {
+      if (tensor < 0 || std::cmp_greater_equal(tensor, count)) return;
+      if (numbers_.try_emplace(static_cast<std::int32_t>(tensor)).second)
+        originals_.push_back(static_cast<std::int32_t>(tensor));
+    };
+    std::ranges::for_each(selection.inputs, use);
+    std::ranges::for_each(selection.outputs, use);
+    for (const std::size_t index : selection.operators) {
+      const FlatTable op = graph.table_at(SubgraphSlot::kOperators, index);
+      for (const int slot :
+           {OperatorSlot::kInputs, OperatorSlot::kOutputs, OperatorSlot::kIntermediates})
+        std::ranges::for_each(op.integers(slot), use);
+    }
+    for (std::size_t next = 0; next < originals_.size();) {
+      const FlatTable tensor = graph.table_at(SubgraphSlot::kTensors, originals_[next++]);
+      for (const auto& [slot, scales] : scale_tensors(tensor, format)) use(scales);
+    }
+    std::ranges::sort(originals_);
+    for (std::int32_t number = 0; number < std::ssize(originals_); ++number)
+      numbers_[originals_[number]] = number;
+  }
+
+  const Indices& originals() const { return originals_; }
+
+  // A number that stands for no tensor stays as it is, and so still stands for none.
+  std::int32_t number_of(std::int32_t original) const {
+    const auto found = numbers_.find(original);
+    return found == numbers_.end() ? original : found->second;
+  }
+
+  Indices numbers_of(const auto& originals) const {
+    Indices numbers;
+    for (const auto original : originals)
+      numbers.push_back(number_of(static_cast<std::int32_t>(original)));
+    return numbers;
+  }
+
+ private:
+  Indices originals_;
+  std::map<std::int32_t, std::int32_t> numbers_;  // New ones, by old.
+};
+
+// Reads only the tables that it copies, so that its time does not grow with the model.
 class CutWriter {
  public:
   // With `model_start`, the weights are left out. The cut then points into the model's own bytes,
@@ -39,12 +111,12 @@ class CutWriter {
 
   std::string write(const Segment& segment) && {
     buffers_.push_back(empty_);  // Number 0 stands for none.
-    std::vector<Offset> graphs{write_graph(graphs_.at(segment.cut->graph), select(segment))};
+    std::vector<Offset> graphs{write_graph(graph_at(segment.cut->graph), select(segment))};
     for (const std::size_t called : called_graphs(*segment.cut)) {
       if (called == 0)
         throw usage_error("an operator calls the model's first graph, so it cannot be cut out");
-      while (graphs.size() < called) graphs.push_back(write_graph(graphs_[graphs.size()], {}));
-      graphs.push_back(write_graph(graphs_[called], select_all(graphs_[called])));
+      while (graphs.size() < called) graphs.push_back(write_graph(graph_at(graphs.size()), {}));
+      graphs.push_back(write_graph(graph_at(called), select_all(graph_at(called))));
     }
     const Offset metadata = write_metadata();
     const Offset description = copier_.vector(root_, ModelSlot::kDescription, 1);
@@ -67,6 +139,10 @@ class CutWriter {
  private:
   using Fields = std::initializer_list<std::pair<int, Offset>>;
 
+  FlatTable graph_at(std::size_t index) const {
+    return root_.table_at(ModelSlot::kSubgraphs, index);
+  }
+
   template <typename T>
   void keep(const FlatTable& source, int slot) {
     builder_.AddElement<T>(field(slot), source.scalar<T>(slot), 0);
@@ -87,8 +163,8 @@ class CutWriter {
   Selection select(const Segment& segment) const {
     const Cut& cut = *segment.cut;
     ValueId first = 0;
-    for (const FlatTable& earlier : std::span(graphs_).first(cut.graph))
-      first += earlier.tables(SubgraphSlot::kTensors).size();
+    for (std::size_t earlier = 0; earlier < cut.graph; ++earlier)
+      first += graph_at(earlier).table_count(SubgraphSlot::kTensors);
     Selection selection{cut.operators};
     const auto add = [&](std::span<const ValueId> ids, std::span<const TensorSpec> specs,
                          Indices& tensors) {
@@ -105,7 +181,7 @@ class CutWriter {
   static Selection select_all(const FlatTable& graph) {
     const auto inputs = graph.integers(SubgraphSlot::kInputs);
     const auto outputs = graph.integers(SubgraphSlot::kOutputs);
-    Selection all{std::vector<std::size_t>(graph.tables(SubgraphSlot::kOperators).size()),
+    Selection all{std::vector<std::size_t>(graph.table_count(SubgraphSlot::kOperators)),
                   {inputs.begin(), inputs.end()},
                   {outputs.begin(), outputs.end()}};
     std::iota(all.operators.begin(), all.operators.end(), 0);
@@ -120,7 +196,7 @@ class CutWriter {
       if (!op->bodies.empty() ||
           !(op->type.starts_with("STABLEHLO_") || op->type == "REDUCE_WINDOW"))
         return;
-      for (std::size_t graph = 1; graph < graphs_.size(); ++graph) called.insert(graph);
+      for (std::size_t graph = 1; graph < model_->subgraphs.size(); ++graph) called.insert(graph);
     };
     for (const std::size_t index : cut.operators) {
       const Operator& op = model_->subgraphs[cut.graph].operators.at(index);
@@ -131,51 +207,22 @@ class CutWriter {
     return called;
   }
 
-  static std::set<std::int64_t> used_tensors(std::span<const FlatTable> tensors,
-                                             std::span<const FlatTable> operators,
-                                             const Selection& selection) {
-    std::set<std::int64_t> used(selection.inputs.begin(), selection.inputs.end());
-    used.insert(selection.outputs.begin(), selection.outputs.end());
-    for (const std::size_t op : selection.operators) {
-      for (const int slot :
-           {OperatorSlot::kInputs, OperatorSlot::kOutputs, OperatorSlot::kIntermediates}) {
-        for (const std::int64_t tensor : operators[op].integers(slot)) used.insert(tensor);
-      }
-    }
-    const auto is_absent = [&](std::int64_t tensor) {
-      return tensor < 0 || tensor >= std::ssize(tensors);
-    };
-    std::erase_if(used, is_absent);
-    for (const std::int64_t tensor : std::set(used)) {
-      const auto quantization = tensors[tensor].table(TensorSlot::kQuantization);
-      if (!quantization ||
-          quantization->scalar<std::uint8_t>(QuantizationSlot::kDetailsType) <= kCustomDetails)
-        continue;
-      const auto details = quantization->table(QuantizationSlot::kDetails);
-      for (const int slot : kScaleTensorSlots)
-        used.insert(details ? details->scalar<std::int32_t>(slot) : -1);
-    }
-    std::erase_if(used, is_absent);
-    return used;
-  }
-
   Offset write_graph(const FlatTable& graph, const Selection& selection) {
-    const std::vector<FlatTable> tensors = graph.tables(SubgraphSlot::kTensors);
-    const std::vector<FlatTable> operators = graph.tables(SubgraphSlot::kOperators);
+    const UsedTensors used(graph, selection, model_->format);
     std::vector<Offset> new_tensors;
-    for (const std::int64_t index : used_tensors(tensors, operators, selection)) {
-      new_tensors.resize(index, unused_tensor_);
-      const auto fixed = selection.fixed_shapes.find(static_cast<std::int32_t>(index));
-      new_tensors.push_back(write_tensor(
-          tensors[index], fixed == selection.fixed_shapes.end() ? nullptr : &fixed->second));
+    for (const std::int32_t index : used.originals()) {
+      const auto fixed = selection.fixed_shapes.find(index);
+      new_tensors.push_back(
+          write_tensor(graph.table_at(SubgraphSlot::kTensors, index),
+                       fixed == selection.fixed_shapes.end() ? nullptr : &fixed->second, used));
     }
     std::vector<Offset> new_operators;
     for (const std::size_t op : selection.operators)
-      new_operators.push_back(write_operator(operators[op]));
+      new_operators.push_back(write_operator(graph.table_at(SubgraphSlot::kOperators, op), used));
     const auto start =
         start_table({{SubgraphSlot::kTensors, list(new_tensors)},
-                     {SubgraphSlot::kInputs, list(selection.inputs)},
-                     {SubgraphSlot::kOutputs, list(selection.outputs)},
+                     {SubgraphSlot::kInputs, list(used.numbers_of(selection.inputs))},
+                     {SubgraphSlot::kOutputs, list(used.numbers_of(selection.outputs))},
                      {SubgraphSlot::kOperators, list(new_operators)},
                      {SubgraphSlot::kName, copier_.vector(graph, SubgraphSlot::kName, 1)}});
     if (model_->format == ModelFormat::kCircle)
@@ -183,9 +230,11 @@ class CutWriter {
     return builder_.EndTable(start);
   }
 
-  Offset write_tensor(const FlatTable& tensor, const Shape* fixed) {
+  Offset write_tensor(const FlatTable& tensor, const Shape* fixed, const UsedTensors& used) {
+    TableCopier::Numbers scales = scale_tensors(tensor, model_->format);
+    for (auto& [slot, number] : scales) number = used.number_of(number);
     const bool circle = model_->format == ModelFormat::kCircle;
-    const auto external = externals_.of(tensor);
+    const auto external = externals_->of(tensor);
     const std::uint32_t buffer =
         external ? buffer_for(*external)
                  : buffer_for(tensor.scalar<std::uint32_t>(TensorSlot::kBuffer));
@@ -195,7 +244,7 @@ class CutWriter {
          {TensorSlot::kShapeSignature,
           fixed != nullptr ? Offset() : copier_.vector(tensor, TensorSlot::kShapeSignature, 4)},
          {TensorSlot::kName, copier_.vector(tensor, TensorSlot::kName, 1)},
-         {TensorSlot::kQuantization, copier_.quantization(tensor)},
+         {TensorSlot::kQuantization, copier_.quantization(tensor, scales)},
          {TensorSlot::kSparsity, copier_.sparsity(tensor)},
          {TensorSlot::kVariants, copier_.variants(tensor)}});
     builder_.AddElement(field(TensorSlot::kBuffer), buffer, 0U);
@@ -208,15 +257,19 @@ class CutWriter {
     return builder_.EndTable(start);
   }
 
-  Offset write_operator(const FlatTable& op) {
+  Offset write_operator(const FlatTable& op, const UsedTensors& used) {
+    const auto tensors = [&](int slot) {
+      return op.target_position(slot) == 0 ? Offset() : list(used.numbers_of(op.integers(slot)));
+    };
     const auto index = op.scalar<std::uint32_t>(OperatorSlot::kCodeIndex);
     const auto [code, added] = code_numbers_.try_emplace(index, codes_.size());
-    if (added) codes_.push_back(copier_.operator_code(original_codes_[index]));
+    if (added)
+      codes_.push_back(copier_.operator_code(root_.table_at(ModelSlot::kOperatorCodes, index)));
     const auto large_options = bytes_behind(op, OperatorSlot::kLargeOptionsOffset);
     const auto start = start_table(
-        {{OperatorSlot::kInputs, copier_.vector(op, OperatorSlot::kInputs, 4)},
-         {OperatorSlot::kOutputs, copier_.vector(op, OperatorSlot::kOutputs, 4)},
-         {OperatorSlot::kIntermediates, copier_.vector(op, OperatorSlot::kIntermediates, 4)},
+        {{OperatorSlot::kInputs, tensors(OperatorSlot::kInputs)},
+         {OperatorSlot::kOutputs, tensors(OperatorSlot::kOutputs)},
+         {OperatorSlot::kIntermediates, tensors(OperatorSlot::kIntermediates)},
          {OperatorSlot::kMutatedInputs, copier_.vector(op, OperatorSlot::kMutatedInputs, 1)},
          {OperatorSlot::kCustomOptions, large_options.empty()
                                             ? copier_.vector(op, OperatorSlot::kCustomOptions, 1)
@@ -242,8 +295,8 @@ class CutWriter {
   }
 
   std::uint32_t buffer_for(std::uint32_t index) {
-    if (index == 0 || index >= original_buffers_.size()) return 0;
-    const FlatTable& original = original_buffers_[index];
+    if (index == 0 || index >= root_.table_count(ModelSlot::kBuffers)) return 0;
+    const FlatTable original = root_.table_at(ModelSlot::kBuffers, index);
     auto data = original.vector_bytes<std::uint8_t>(BufferSlot::kData);
     if (data.empty()) data = bytes_behind(original, BufferSlot::kOffset);
     if (data.empty()) return 0;
@@ -287,16 +340,12 @@ class CutWriter {
   std::optional<std::size_t> model_start_;
   FlatBuffer buffer_;
   FlatTable root_ = buffer_.root();
-  std::vector<FlatTable> graphs_ = root_.tables(ModelSlot::kSubgraphs);
-  std::vector<FlatTable> original_codes_ = root_.tables(ModelSlot::kOperatorCodes);
-  std::vector<FlatTable> original_buffers_ = root_.tables(ModelSlot::kBuffers);
-  ExternalBuffers externals_{root_, model_->format};
+  const ExternalBuffers* externals_ =
+      &model_->cut_index.get<ExternalBuffers>(root_, model_->format);
 
   flatbuffers::FlatBufferBuilder builder_;
   TableCopier copier_{builder_};
   Offset empty_ = builder_.EndTable(builder_.StartTable());
-  Offset unused_tensor_ = builder_.EndTable(
-      start_table({{TensorSlot::kShape, list(Indices())}, {TensorSlot::kName, copier_.bytes({})}}));
   std::vector<Offset> codes_;
   std::vector<Offset> buffers_;
   std::map<std::uint32_t, std::uint32_t> code_numbers_;  // New ones, by old.

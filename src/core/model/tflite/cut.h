@@ -3,8 +3,8 @@
 #include "core/model/model.h"
 #include "core/plan/plan.h"
 
-// A segment's cut in the model's own format, .tflite or .circle. Tensors and called graphs keep
-// their numbers.
+// A segment's cut in the model's own format, .tflite or .circle. It lists only the tensors that it
+// uses, in the model's order. Called graphs keep their numbers.
 namespace nnlap::tflite {
 
 // The file holds the weights that the cut uses.

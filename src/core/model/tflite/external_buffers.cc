@@ -85,27 +85,30 @@ std::span<const std::byte> ExternalBuffer::bytes_in(const Model& model) const {
 ExternalBuffers::ExternalBuffers(const FlatTable& root, ModelFormat format)
     : possible_(format == ModelFormat::kTflite) {
   if (!possible_) return;
-  groups_ = root.tables(ModelSlot::kExternalGroups);
-  for (const FlatTable& buffer : root.tables(ModelSlot::kExternalBuffers))
-    buffers_.emplace(buffer.scalar<std::uint32_t>(ExternalBufferSlot::kId), buffer);
+  const std::vector<FlatTable> groups = root.tables(ModelSlot::kExternalGroups);
+  for (const FlatTable& buffer : root.tables(ModelSlot::kExternalBuffers)) {
+    const auto id = buffer.scalar<std::uint32_t>(ExternalBufferSlot::kId);
+    const auto group = buffer.scalar<std::uint32_t>(ExternalBufferSlot::kGroup);
+    buffers_.emplace(
+        id, ExternalBuffer{id,
+                           group < groups.size() ? groups[group].string(ExternalGroupSlot::kName)
+                                                 : std::string_view(),
+                           buffer.scalar<std::uint64_t>(ExternalBufferSlot::kOffset),
+                           buffer.scalar<std::uint64_t>(ExternalBufferSlot::kLength)});
+  }
 }
 
 std::optional<ExternalBuffer> ExternalBuffers::of(const FlatTable& tensor) const {
   const auto id = possible_ ? tensor.scalar<std::uint32_t>(TensorSlot::kExternalBuffer) : 0;
   if (id == 0) return std::nullopt;
   const auto buffer = buffers_.find(id);
-  const std::size_t group = buffer == buffers_.end()
-                                ? groups_.size()
-                                : buffer->second.scalar<std::uint32_t>(ExternalBufferSlot::kGroup);
-  if (group >= groups_.size() || groups_[group].string(ExternalGroupSlot::kName).empty()) {
+  if (buffer == buffers_.end() || buffer->second.location.empty()) {
     throw usage_error(
         "tensor '{}' keeps its data in external buffer {}, for which the model names no file",
         tensor.string(TensorSlot::kName), id)
         .with_hint("export the model with its weights");
   }
-  return ExternalBuffer{id, groups_[group].string(ExternalGroupSlot::kName),
-                        buffer->second.scalar<std::uint64_t>(ExternalBufferSlot::kOffset),
-                        buffer->second.scalar<std::uint64_t>(ExternalBufferSlot::kLength)};
+  return buffer->second;
 }
 
 std::string with_buffers_inside(const Model& model) { return BufferInliner(model).rewrite(); }

@@ -21,6 +21,7 @@ struct ExternalBuffer {
   std::span<const std::byte> bytes_in(const Model& model) const;
 };
 
+// It points only into the file, so it may outlive `root`.
 class ExternalBuffers {
  public:
   ExternalBuffers(const FlatTable& root, ModelFormat format);
@@ -29,9 +30,8 @@ class ExternalBuffers {
   std::optional<ExternalBuffer> of(const FlatTable& tensor) const;
 
  private:
-  bool possible_;  // In circle, these fields mean other things.
-  std::vector<FlatTable> groups_;
-  std::map<std::uint32_t, FlatTable> buffers_;  // By id.
+  bool possible_;                                    // In circle, these fields mean other things.
+  std::map<std::uint32_t, ExternalBuffer> buffers_;  // By id. Some may have no location.
 };
 
 // The same model in one file, for the engines that would overlook its external buffers.

@@ -85,12 +85,12 @@ Offset TableCopier::more_options(const FlatTable& op) {
   return member(op, OperatorSlot::kMoreOptions, kMoreOptionLayouts);
 }
 
-Offset TableCopier::quantization(const FlatTable& tensor) {
+Offset TableCopier::quantization(const FlatTable& tensor, const Numbers& details) {
   const auto source = tensor.table(TensorSlot::kQuantization);
   if (!source) return {};
-  return table(
-      *source, "4448",
-      {{QuantizationSlot::kDetails, member(*source, QuantizationSlot::kDetails, kDetailLayouts)}});
+  return table(*source, "4448",
+               {{QuantizationSlot::kDetails,
+                 member(*source, QuantizationSlot::kDetails, kDetailLayouts, details)}});
 }
 
 Offset TableCopier::sparsity(const FlatTable& tensor) {
@@ -112,7 +112,8 @@ Offset TableCopier::variants(const FlatTable& tensor) {
   return copies.empty() ? Offset() : builder_->CreateVector(copies).Union();
 }
 
-Offset TableCopier::table(const FlatTable& source, std::string_view layout, Children children) {
+Offset TableCopier::table(const FlatTable& source, std::string_view layout, Children children,
+                          const Numbers& numbers) {
   for (int slot = 0; slot < std::ssize(layout); ++slot) {
     if (layout[slot] != '.') children.emplace_back(slot, vector(source, slot, layout[slot] - '0'));
   }
@@ -124,26 +125,29 @@ Offset TableCopier::table(const FlatTable& source, std::string_view layout, Chil
   builder_->Pad((kWidestScalar - ((source.position() + copy.size()) % kWidestScalar)) %
                 kWidestScalar);
   const auto place = static_cast<flatbuffers::uoffset_t>(builder_->GetSize() + copy.size());
-  for (const auto& [slot, child] : children) {
-    if (source.field_position(slot) == 0) continue;
+  const auto replace = [&](int slot, std::uint32_t value) {
+    if (source.field_position(slot) == 0) return;
     const std::size_t within = source.field_position(slot) - source.position();
-    if (within + sizeof place > copy.size())
+    if (within + sizeof value > copy.size())
       throw usage_error("the model is damaged: a field lies outside its table");
-    store_element(std::span(copy).subspan(within), 0,
-                  static_cast<flatbuffers::uoffset_t>(place - within - child.o));
-  }
+    store_element(std::span(copy).subspan(within), 0, value);
+  };
+  for (const auto& [slot, child] : children)
+    replace(slot, place - (source.field_position(slot) - source.position()) - child.o);
+  for (const auto& [slot, number] : numbers) replace(slot, number);
   store_element(copy, 0, static_cast<flatbuffers::soffset_t>(source.vtable_bytes().size()));
   push(*builder_, copy);
   push(*builder_, source.vtable_bytes());
   return place;
 }
 
-Offset TableCopier::member(const FlatTable& owner, int slot, std::span<const Layout> layouts) {
+Offset TableCopier::member(const FlatTable& owner, int slot, std::span<const Layout> layouts,
+                           const Numbers& numbers) {
   const auto source = owner.table(slot);
   if (!source) return {};
   const auto layout =
       std::ranges::find(layouts, owner.scalar<std::uint8_t>(slot - 1), &Layout::first);
-  return table(*source, layout == layouts.end() ? "" : layout->second);
+  return table(*source, layout == layouts.end() ? "" : layout->second, {}, numbers);
 }
 
 }  // namespace nnlap::tflite

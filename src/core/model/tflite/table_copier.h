@@ -10,6 +10,8 @@ namespace nnlap::tflite {
 // are offsets: the others are taken over as they stand.
 class TableCopier {
  public:
+  using Numbers = std::vector<std::pair<int, std::int32_t>>;  // The values of fields, by slot.
+
   explicit TableCopier(flatbuffers::FlatBufferBuilder& builder) : builder_(&builder) {}
 
   // The copying methods give a null offset for an absent field.
@@ -21,7 +23,8 @@ class TableCopier {
   Offset vector(const FlatTable& owner, int slot, std::size_t element_size);
   Offset options(const FlatTable& op);
   Offset more_options(const FlatTable& op);
-  Offset quantization(const FlatTable& tensor);
+  // `details` replace fields of the quantisation's details. One that is absent stays so.
+  Offset quantization(const FlatTable& tensor, const Numbers& details);
   Offset sparsity(const FlatTable& tensor);
   Offset variants(const FlatTable& tensor);
 
@@ -32,11 +35,13 @@ class TableCopier {
 
   // `layout` has a character for each slot, up to the last that is a vector: the size of its
   // elements, or '.' if it is something else. `children` are copies of the nested tables.
-  Offset table(const FlatTable& source, std::string_view layout, Children children = {});
+  Offset table(const FlatTable& source, std::string_view layout, Children children = {},
+               const Numbers& numbers = {});
 
   // A union's table, whose type stands in the slot before it.
   Offset member(const FlatTable& owner, int slot,
-                std::span<const std::pair<int, std::string_view>> layouts);
+                std::span<const std::pair<int, std::string_view>> layouts,
+                const Numbers& numbers = {});
 
   flatbuffers::FlatBufferBuilder* builder_;
 };
