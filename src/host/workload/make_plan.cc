@@ -1,6 +1,7 @@
 #include "host/workload/make_plan.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
@@ -81,11 +82,6 @@ Compilation compile_cut(const Workload& workload, const Model& model, const Comp
   return compile_segment(read_model(source), target, segment, notices);
 }
 
-void add_f16_probe(const Part& part, Segment& segment) {
-  if (part.model.format == ModelFormat::kOnnx)
-    segment.f16_probe = onnx::f16_probe(part.model, part.signature, segment);
-}
-
 class PlanMaker {
  public:
   PlanMaker(const Workload& workload, const EngineFacts& engine, const CompileTarget& target,
@@ -120,7 +116,7 @@ class PlanMaker {
  private:
   Segment adapt(const Part& part) {
     Segment segment = whole_segment(part.model, part.signature, target_->backend);
-    add_f16_probe(part, segment);
+    segment.f16_probe = onnx::F16Probes(part.model, part.signature).of(segment);
     const bool rewritten = format_for(*engine_, part.model, part.signature) != segment.format;
     if (rewritten) rewrite(part.model, segment);
     if (would_keep_default(*engine_, part.model, part.signature)) {
@@ -217,11 +213,14 @@ LoadedPlan make_plan(const Workload& workload, const EngineFacts& engine,
 LoadedPlan fit_cuts(Plan plan, const Workload& workload, std::span<const EngineFacts> engines,
                     CompileTarget target, Notices& notices) {
   const auto& [model, signature] = workload.parts.front();
+  const onnx::F16Probes probes(model, signature);
+  std::map<const EngineFacts*, std::string> formats;  // Choosing one may read every operator.
   LoadedPlan loaded{std::move(plan)};
   for (Segment& segment : loaded.plan.segments) {
     const EngineFacts& engine = find_engine(engines, segment.backend.engine);
-    segment.format = format_for(engine, model, signature);
-    add_f16_probe(workload.parts.front(), segment);
+    if (!formats.contains(&engine)) formats[&engine] = format_for(engine, model, signature);
+    segment.format = formats[&engine];
+    segment.f16_probe = probes.of(segment);
     if (engine.opens(segment.format)) continue;
     target.backend = segment.backend;
     add_compilation(compile_cut(workload, model, target, segment, notices), loaded);

@@ -20,12 +20,12 @@ constexpr std::string_view kMovers =
     "Identity Pad Reshape ScatterElements ScatterND Shape Size Slice SpaceToDepth Split Squeeze "
     "Tile Transpose Unsqueeze Where";
 
-std::vector<const Operator*> operators_in(const Model& model, const Signature& signature,
+std::vector<const Operator*> operators_in(const Model& model, std::size_t graph,
                                           const Segment& segment) {
-  if (!segment.cut) return model.operators_under(signature.subgraph);
+  if (!segment.cut) return model.operators_under(graph);
   std::vector<const Operator*> operators;
   for (const std::size_t index : segment.cut->operators) {
-    const Operator& op = model.subgraphs[signature.subgraph].operators[index];
+    const Operator& op = model.subgraphs[graph].operators[index];
     operators.push_back(&op);
     for (const std::size_t body : op.bodies)
       std::ranges::copy(model.operators_under(body), std::back_inserter(operators));
@@ -50,24 +50,6 @@ const Operator* choose_probed(std::vector<const Operator*> operators,
   return found == operators.end() ? nullptr : *found;
 }
 
-// The node of this type that makes `output`, in the graph or in a body below it; or empty.
-std::string_view find_node(std::string_view graph, std::string_view type, std::string_view output) {
-  std::string_view found;
-  for_each_field(graph, [&](const Field& node) {
-    if (node.number != GraphField::kNode) return;
-    for_each_field(node.bytes, [&](const Field& field) {
-      if (!found.empty()) return;
-      if (field.number == NodeField::kAttribute) {
-        found = find_node(find_field(field.bytes, AttributeField::kGraph).bytes, type, output);
-      } else if (field.number == NodeField::kOutput && field.bytes == output &&
-                 type.ends_with(find_field(node.bytes, NodeField::kType).bytes)) {
-        found = node.bytes;
-      }
-    });
-  });
-  return found;
-}
-
 // An operand whose type is not known is taken to be like its f16 neighbour.
 std::string shapeless_input(const TensorSpec& spec) {
   const ElementType type = spec.type == ElementType::kOther ? ElementType::kF16 : spec.type;
@@ -81,13 +63,13 @@ std::string shapeless_input(const TensorSpec& spec) {
   return message;
 }
 
-std::string graph_of_one(std::string_view whole, const Operator& op,
+std::string graph_of_one(std::string_view node, const Operator& op,
                          std::span<const TensorSpec> values) {
   const std::string& output = values[op.outputs.front()].name;
   std::string graph;
   protozero::pbf_writer writer(graph);
   writer.add_string(GraphField::kName, "probe");
-  writer.add_message(GraphField::kNode, std::string(find_node(whole, op.type, output)));
+  writer.add_message(GraphField::kNode, std::string(node));
   for (const ValueId id : std::set(op.inputs.begin(), op.inputs.end())) {
     if (id != kNoValue) writer.add_message(GraphField::kInput, shapeless_input(values[id]));
   }
@@ -97,21 +79,44 @@ std::string graph_of_one(std::string_view whole, const Operator& op,
 
 }  // namespace
 
-std::vector<std::uint8_t> f16_probe(const Model& model, const Signature& signature,
-                                    const Segment& segment) {
+F16Probes::F16Probes(const Model& model, const Signature& signature)
+    : model_(&model), graph_(signature.subgraph) {
   const auto is_f16 = [](const Value& value) { return value.spec.type == ElementType::kF16; };
-  if (std::ranges::none_of(model.values, is_f16)) return {};
-  const std::vector<TensorSpec> values = infer_values(model, signature, {});
-  const Operator* const op = choose_probed(operators_in(model, signature, segment), values);
-  if (op == nullptr) return {};
-  std::string probe;
-  for_each_field(as_text(model.file.bytes()), [&](const Field& field) {
+  if (model.format != ModelFormat::kOnnx || std::ranges::none_of(model.values, is_f16)) return;
+  values_ = infer_values(model, signature, {});
+  const std::string_view message = as_text(model.file.bytes());
+  for_each_field(message, [&](const Field& field) {
     if (field.number == ModelField::kIrVersion || field.number == ModelField::kOpset)
-      probe += field.whole;
-    if (field.number == ModelField::kGraph)
-      protozero::pbf_writer(probe).add_message(field.number,
-                                               graph_of_one(field.bytes, *op, values));
+      versions_ += field.whole;
   });
+  list_nodes(find_field(message, ModelField::kGraph).bytes);
+}
+
+void F16Probes::list_nodes(std::string_view graph) {
+  for_each_field(graph, [&](const Field& node) {
+    if (node.number != GraphField::kNode) return;
+    for_each_field(node.bytes, [&](const Field& field) {
+      if (field.number == NodeField::kOutput) nodes_[field.bytes].push_back(node.bytes);
+      if (field.number == NodeField::kAttribute)
+        list_nodes(find_field(field.bytes, AttributeField::kGraph).bytes);
+    });
+  });
+}
+
+std::string_view F16Probes::node_of(const Operator& op) const {
+  for (const std::string_view node : nodes_.at(values_[op.outputs.front()].name)) {
+    if (op.type.ends_with(find_field(node, NodeField::kType).bytes)) return node;
+  }
+  return {};
+}
+
+std::vector<std::uint8_t> F16Probes::of(const Segment& segment) const {
+  if (values_.empty()) return {};
+  const Operator* const op = choose_probed(operators_in(*model_, graph_, segment), values_);
+  if (op == nullptr) return {};
+  std::string probe = versions_;
+  protozero::pbf_writer(probe).add_message(ModelField::kGraph,
+                                           graph_of_one(node_of(*op), *op, values_));
   return {probe.begin(), probe.end()};
 }
 
