@@ -1,6 +1,6 @@
 #include "device/engine/port_order.h"
 
-#include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "core/base/error.h"
@@ -9,10 +9,13 @@ namespace nnlap {
 
 std::vector<std::size_t> match_ports(std::span<const TensorSpec> ours,
                                      std::span<const std::string> theirs) {
+  std::map<std::string_view, std::vector<std::size_t>> namesakes;
+  for (std::size_t i = 0; i < theirs.size(); ++i) namesakes[theirs[i]].push_back(i);
   std::vector<std::size_t> by_name;
   for (const TensorSpec& port : ours) {
-    if (std::ranges::count(theirs, port.name) != 1) break;
-    by_name.push_back(std::ranges::find(theirs, port.name) - theirs.begin());
+    const std::vector<std::size_t>& found = namesakes[port.name];
+    if (found.size() != 1) break;
+    by_name.push_back(found.front());
   }
   if (by_name.size() == ours.size()) return by_name;
   if (ours.size() != theirs.size()) {

@@ -40,6 +40,7 @@ class LiteRtSession final : public Session {
     }
     for (const TensorSpec& spec : segment_.outputs) outputs_.emplace_back(api, spec);
     find_sources();
+    find_places();
   }
 
   void prepare(const InputShapes& shapes) override {
@@ -64,7 +65,7 @@ class LiteRtSession final : public Session {
     const bool reshaped = input.shape != tensor.shape;
     if (reshaped || input.buffer.get() == nullptr || input.buffer.bytes().size() != bytes.size()) {
       input.buffer = Buffer(*api_, tensor.type, tensor.shape, bytes.size());
-      list_buffers();
+      list_buffer(input.buffer);
       input.shape = tensor.shape;
       planned_ &= !reshaped;
     }
@@ -75,19 +76,20 @@ class LiteRtSession final : public Session {
     if (shares_tensors_) return false;
     const TensorSpec& spec = segment_.inputs[index];
     inputs_[index].buffer = Buffer(*api_, spec.type, *spec.shape, memory);
-    list_buffers();
+    list_buffer(inputs_[index].buffer);
     return true;
   }
 
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
     if (shares_tensors_) return false;
     outputs_[index].bind(memory);
-    list_buffers();
+    list_buffer(outputs_[index].buffer());
     return true;
   }
 
   void run() override {
     if (!planned_) plan();
+    reached_.clear();
     Status status = invoke();
     while (status != 0 && grow_outputs()) status = invoke();
     if (status != 0 && is_accelerated())
@@ -96,7 +98,8 @@ class LiteRtSession final : public Session {
   }
 
   TensorView output(std::size_t index) override {
-    const Shape shape = shape_of(output_layouts(false)[signature_.output_slots[index]]);
+    if (reached_.empty()) reached_ = output_layouts(false);
+    const Shape shape = shape_of(reached_[signature_.output_slots[index]]);
     TensorView view = outputs_[index].read(shape, sources_[index]->bytes());
     const bool is_own = sources_[index] == &outputs_[index].buffer();
     if (is_own && !view.bytes.empty() && outputs_[index].looks_unwritten()) require_second_run();
@@ -192,14 +195,22 @@ class LiteRtSession final : public Session {
           "on an accelerator, LiteRT cannot give an output that is an input or is listed twice");
   }
 
-  void list_buffers() {
+  void find_places() {
     input_buffers_.resize(inputs_.size());
     output_buffers_.resize(outputs_.size());
     for (std::size_t i = 0; i < inputs_.size(); ++i)
-      input_buffers_[signature_.input_slots[i]] = inputs_[i].buffer.get();
+      places_[&inputs_[i].buffer].push_back(&input_buffers_[signature_.input_slots[i]]);
     for (std::size_t i = 0; i < outputs_.size(); ++i)
-      output_buffers_[signature_.output_slots[i]] = sources_[i]->get();
+      places_[sources_[i]].push_back(&output_buffers_[signature_.output_slots[i]]);
+  }
+
+  void list_buffer(const Buffer& buffer) {
+    for (TensorBuffer** place : places_.at(&buffer)) *place = buffer.get();
     device_buffers_.reset();
+  }
+
+  void list_buffers() {
+    for (const auto& [buffer, places] : places_) list_buffer(*buffer);
   }
 
   void plan() {
@@ -266,6 +277,8 @@ class LiteRtSession final : public Session {
   // In LiteRT's order.
   std::vector<TensorBuffer*> input_buffers_;
   std::vector<TensorBuffer*> output_buffers_;
+  std::vector<Layout> reached_;  // By the latest run's outputs. Empty until one of them is read.
+  std::map<const Buffer*, std::vector<TensorBuffer**>> places_;  // In the two lists of buffers.
   Handle<Options> options_;
   Handle<CompiledModel> compiled_;
   std::unique_ptr<DeviceBuffers> device_buffers_;
