@@ -3,13 +3,17 @@
 import contextlib
 import os
 import subprocess
+import sysconfig
+import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from tests.interfaces.test_library import OK, Client
 from tests.support.devices import wait_for
 from tests.support.processes import marked_processes, onert_masks
-from tests.support.product import NNLAP, nnlap, warning_codes
+from tests.support.product import NNLAP, ROOT, nnlap, warning_codes
 
 CPUS = os.sched_getaffinity(0)
 
@@ -80,3 +84,46 @@ def test_streams_have_a_cpu_each_and_the_pool_has_both(examples, mark):
 
     with running(examples / "branchy.tflite", "-b", "onert,threads=1", "--streams=2"):
         wait_for(are_apart)
+
+
+@pytest.fixture
+def open_session(examples, monkeypatch):
+    """Opens the small example in libnnlap, at one thread, and sets its input."""
+    monkeypatch.setenv("NNLAP_ENGINE_PATH", sysconfig.get_path("platlib"))
+    clients = []
+
+    def opened():
+        clients.append(client := Client(ROOT / "build"))
+        assert client.open(str(examples / "small.tflite"), b"onert,threads=1") == OK
+        assert client.set(np.load(examples / "small_input.npy")) == OK
+        return client
+
+    yield opened
+    os.sched_setaffinity(0, CPUS)
+    for client in clients:
+        client.api.nnlap_close(client.session)
+
+
+def test_the_first_run_lists_no_threads(open_session):
+    """A listing reads the name of each of the process's threads."""
+
+    def reads():
+        return int(Path("/proc/thread-self/io").read_text().partition("syscr:")[2].split()[0])
+
+    bystanders, done = 100, threading.Event()
+    try:
+        for _ in range(bystanders):
+            threading.Thread(target=done.wait).start()
+        session = open_session()
+        before = reads()
+        assert session.run() == OK
+        assert reads() - before < bystanders
+    finally:
+        done.set()
+
+
+def test_threads_that_are_not_yet_listed_follow_another_sessions_run(open_session):
+    for session, cpu in [(open_session(), min(CPUS)), (open_session(), max(CPUS))]:
+        os.sched_setaffinity(0, {cpu})
+        assert session.run() == OK
+        assert {frozenset(mask) for mask in onert_masks("self")} == {frozenset({cpu})}

@@ -49,28 +49,42 @@ class ClaimLedger {
     std::erase(claims_, &claim);
   }
 
-  void begin_census(int thread) {
+  void begin_watch(int thread) {
     const std::scoped_lock lock(mutex_);
     starters_.insert(thread);
   }
 
-  // The thread must have its own name again.
-  void end_census(int thread) {
+  // The thread must have its own name again. Returns the watch's number.
+  std::uint64_t end_watch(int thread) {
     const std::scoped_lock lock(mutex_);
     starters_.erase(thread);
+    may_have_threads_ = true;
+    // New threads are on their starter's CPUs, which need not be those of the others.
+    if (claims_.size() != 1 || *claims_.front() != confined_to_) confined_to_.clear();
+    return ++watches_;
+  }
+
+  void catch_up_with(std::uint64_t watch) {
+    const std::scoped_lock lock(mutex_);
+    if (watch <= listed_watches_) return;
+    find_threads();
+    confine_threads();
+  }
+
+  bool may_have_threads() const { return may_have_threads_; }
+
+ private:
+  void find_threads() {
     threads_ = list_threads();
     std::erase_if(threads_, [&](int id) {
       const auto name = read_optional_text(fmt::format("/proc/self/task/{}/comm", id));
       return starters_.contains(id) || trim(name.value_or("")) != kThreadName;
     });
-    has_threads_ = !threads_.empty();
+    may_have_threads_ = !threads_.empty();
+    listed_watches_ = watches_;
     confined_to_.clear();
-    confine_threads();
   }
 
-  bool has_threads() const { return has_threads_; }
-
- private:
   CpuSet claimed() const {
     std::set<int> cpus;
     for (const CpuSet* claim : claims_) cpus.insert(claim->begin(), claim->end());
@@ -120,6 +134,9 @@ class ClaimLedger {
   void confine_threads() {
     CpuSet cpus = claimed();
     if (cpus.empty() || (cpus == confined_to_ && !cores_can_pause())) return;
+    // Threads that need not move are left for a watched call's own session to catch up with.
+    const bool can_wait = cpus == confined_to_ && starters_.contains(gettid());
+    if (listed_watches_ < watches_ && !can_wait) find_threads();
     for (const int thread : threads_) std::ignore = try_to_pin(cpus, thread);
     confined_to_ = std::move(cpus);
   }
@@ -127,10 +144,12 @@ class ClaimLedger {
   std::mutex mutex_;
   std::vector<const CpuSet*> claims_;
   std::map<int, CpuTraits> traits_;
-  std::set<int> starters_;  // Callers, which have our name only during a census.
+  std::set<int> starters_;  // Callers, which have our name only during a watch.
   std::vector<int> threads_;
   CpuSet confined_to_;
-  std::atomic_bool has_threads_ = false;
+  std::uint64_t watches_ = 0;         // That have ended.
+  std::uint64_t listed_watches_ = 0;  // That had ended when `threads_` was listed.
+  std::atomic_bool may_have_threads_ = false;
 };
 
 }  // namespace
@@ -145,17 +164,22 @@ CpuClaim::CpuClaim(const CpuSet& range, int count) {
 
 CpuClaim::~CpuClaim() { ClaimLedger::of_process().release(cpus_); }
 
-ThreadCensus::ThreadCensus() {
-  ClaimLedger::of_process().begin_census(gettid());
+ThreadCensus::Watch::Watch(ThreadCensus& census) : census_(&census) {
+  ClaimLedger::of_process().begin_watch(gettid());
   prctl(PR_GET_NAME, own_name_.data());
   prctl(PR_SET_NAME, kThreadName);
 }
 
-ThreadCensus::~ThreadCensus() {
+ThreadCensus::Watch::~Watch() {
   prctl(PR_SET_NAME, own_name_.data());
-  ClaimLedger::of_process().end_census(gettid());
+  census_->unlisted_ = ClaimLedger::of_process().end_watch(gettid());
 }
 
-bool ThreadCensus::found_any() { return ClaimLedger::of_process().has_threads(); }
+void ThreadCensus::catch_up() {
+  if (unlisted_) ClaimLedger::of_process().catch_up_with(*unlisted_);
+  unlisted_.reset();
+}
+
+bool ThreadCensus::may_be_any() { return ClaimLedger::of_process().may_have_threads(); }
 
 }  // namespace nnlap::onert

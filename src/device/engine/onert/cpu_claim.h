@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 
 #include "core/system/cpu_set.h"
@@ -26,20 +27,32 @@ class CpuClaim {
   std::optional<PinScope> pin_;
 };
 
-// Around a call in which onert may start or end threads. A thread takes the name of the one that
-// starts it, so under a name of ours onert's are told from those of an app or of another engine.
+// Finds the threads that a session's calls into onert start. A thread takes the name of the one
+// that starts it, so under a name of ours onert's are told from those of an app or of another
+// engine. It takes that one's CPUs too, so the slow listing can wait until a claim has other CPUs.
 class ThreadCensus {
  public:
-  ThreadCensus();
-  ThreadCensus(const ThreadCensus&) = delete;
-  ThreadCensus& operator=(const ThreadCensus&) = delete;
-  ~ThreadCensus();
+  // Around a call in which onert may start or end threads.
+  class Watch {
+   public:
+    explicit Watch(ThreadCensus& census);
+    Watch(const Watch&) = delete;
+    Watch& operator=(const Watch&) = delete;
+    ~Watch();
 
-  // If there are none, a run needs no claim.
-  static bool found_any();
+   private:
+    ThreadCensus* census_;
+    std::array<char, 16> own_name_{};
+  };
+
+  // Lists the threads, unless any session has done so since this one's latest watch.
+  void catch_up();
+
+  // If onert is known to have no threads, a run needs no claim.
+  static bool may_be_any();
 
  private:
-  std::array<char, 16> own_name_{};
+  std::optional<std::uint64_t> unlisted_;  // The number of that watch.
 };
 
 }  // namespace nnlap::onert

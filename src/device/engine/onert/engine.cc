@@ -100,13 +100,15 @@ class OnertSession final : public Session {
       if (const auto& shape = shapes[i]) resize(i, *shape);
     }
     range_ = allowed_cpus();
-    const CpuClaim claim(range_, segment_.backend.thread_count());
-    const ThreadCensus census;
+    std::optional<CpuClaim> claim;  // It begins within the watch, and outlasts it.
+    const ThreadCensus::Watch watch(census_);
+    claim.emplace(range_, segment_.backend.thread_count());
     check(api_->nnfw_prepare(session_.get()), "prepare the model");
     reserve_outputs(kDynamicOutputBytes);
   }
 
   void set_input(std::size_t index, const TensorView& tensor) override {
+    census_.catch_up();
     std::optional<Tensor>& held = inputs_[index];
     if (held && !held->assign(tensor)) return;
     if (!held) held.emplace(tensor);
@@ -117,6 +119,7 @@ class OnertSession final : public Session {
   }
 
   bool bind_input(std::size_t index, std::span<std::byte> memory) override {
+    census_.catch_up();
     const int type = resize(index, *segment_.inputs[index].shape);
     check(api_->nnfw_set_input(session_.get(), index, type, memory.data(), memory.size()),
           "take an input");
@@ -124,19 +127,23 @@ class OnertSession final : public Session {
   }
 
   bool bind_output(std::size_t index, std::span<std::byte> memory) override {
+    census_.catch_up();
     bound_outputs_[index] = memory;
-    reserve_outputs(kDynamicOutputBytes);
+    reserve_output(index, kDynamicOutputBytes);
     return true;
   }
 
   void run() override {
+    // The listing falls here only for a caller that runs twice with no other call between.
+    if (runs_ > 0) census_.catch_up();
     // Some kernels read them only as they first run.
     std::optional<ExportedSettings> settings;
     if (runs_++ == 0) settings.emplace(segment_);
     std::optional<CpuClaim> claim;
+    std::optional<ThreadCensus::Watch> watch;
+    if (may_start_threads_) watch.emplace(census_);
     if (!kept_ && needs_claim()) claim.emplace(range_, segment_.backend.thread_count());
-    std::optional<ThreadCensus> census;
-    if (std::exchange(may_start_threads_, false)) census.emplace();
+    may_start_threads_ = false;
     Status status = api_->nnfw_run(session_.get());
     if (status == kOutputTooSmall) {
       reserve_outputs(kMostDynamicOutputBytes);
@@ -148,6 +155,7 @@ class OnertSession final : public Session {
 
   void keep_cpus(bool on) override {
     kept_.reset();
+    census_.catch_up();
     if (on && needs_claim()) kept_.emplace(range_, segment_.backend.thread_count());
   }
 
@@ -158,6 +166,7 @@ class OnertSession final : public Session {
   }
 
   EffectiveSettings settings() override {
+    census_.catch_up();
     const auto variables = environment_of(segment_.backend);
     const bool halved = segment_.backend.variant == "acl_cl" && variables.at("FP16_ENABLE") != "0";
     return {.threads = segment_.backend.thread_count(),
@@ -183,10 +192,10 @@ class OnertSession final : public Session {
   }
 
  private:
-  bool needs_claim() const { return may_start_threads_ || ThreadCensus::found_any(); }
+  bool needs_claim() const { return may_start_threads_ || ThreadCensus::may_be_any(); }
 
   void close() {
-    const ThreadCensus census;
+    const ThreadCensus::Watch watch(census_);
     session_ = {};
   }
 
@@ -216,17 +225,19 @@ class OnertSession final : public Session {
     return bound_outputs_[output].empty() ? outputs_[output].bytes() : bound_outputs_[output];
   }
 
+  void reserve_output(Api::Index index, std::size_t spare) {
+    const TensorSpec& spec = segment_.outputs[index];
+    const TensorInfo info = output_info(index);
+    const Shape shape = shape_of(info);
+    const std::size_t known = is_fixed(shape) ? byte_size(spec.type, shape) : 0;
+    outputs_[index] = AlignedBuffer(std::max(known, spec.has_fixed_shape() ? 0 : spare));
+    const auto bytes = memory_of(index);
+    check(api_->nnfw_set_output(session_.get(), index, info.type, bytes.data(), bytes.size()),
+          "take an output buffer");
+  }
+
   void reserve_outputs(std::size_t spare) {
-    for (Api::Index i = 0; i < outputs_.size(); ++i) {
-      const TensorInfo info = output_info(i);
-      const Shape shape = shape_of(info);
-      const std::size_t known = is_fixed(shape) ? byte_size(segment_.outputs[i].type, shape) : 0;
-      outputs_[i] =
-          AlignedBuffer(std::max(known, segment_.outputs[i].has_fixed_shape() ? 0 : spare));
-      const auto bytes = memory_of(i);
-      check(api_->nnfw_set_output(session_.get(), i, info.type, bytes.data(), bytes.size()),
-            "take an output buffer");
-    }
+    for (Api::Index i = 0; i < outputs_.size(); ++i) reserve_output(i, spare);
   }
 
   const Api* api_;
@@ -236,6 +247,7 @@ class OnertSession final : public Session {
   std::vector<std::span<std::byte>> bound_outputs_;
   CpuSet range_;  // The CPUs of the thread that prepared it.
   std::optional<CpuClaim> kept_;
+  ThreadCensus census_;
   bool may_start_threads_ = true;  // In the next run, since pools start as kernels first need them.
   std::int64_t most_elements_ = 0;  // Of any input so far.
   std::size_t runs_ = 0;
