@@ -1,3 +1,5 @@
+import json
+import random
 import re
 from pathlib import Path
 
@@ -59,6 +61,30 @@ def test_xnnpack_rows_are_its_own_kernels_and_say_that_they_are_guesses(examples
         assert ("DWConv" in row["kernels"][0]) == (row["type"] == "DEPTHWISE_CONV_2D")
     counted = nnlap("inspect", examples / "branchy.tflite", "--json", "-").document
     assert sum(row.get("macs", 0) for row in rows) == counted["model"]["signatures"][0]["macs"]
+
+
+def test_more_than_8000_xnnpack_kernels_are_mapped():
+    """Only the first half has fused operators, so kernels and operators drift far apart."""
+    writer, draw = models.TfliteWriter(), random.Random(0)
+    weights = writer.constant(np.eye(4, dtype=np.float32))
+    y = x = writer.tensor([1, 4])
+    with_kernel = []
+    for step in range(9000):
+        with_kernel.append(len(writer.operators))
+        if draw.random() < 0.3:
+            y = writer.operator("LOGISTIC", [y], writer.tensor([1, 4]))
+            continue
+        y = writer.operator(
+            "FULLY_CONNECTED", [y, weights], writer.tensor([1, 4]), "FullyConnectedOptions"
+        )
+        if step < 4500:
+            y = writer.operator("RELU", [y], writer.tensor([1, 4]))
+    writer.end_graph([x], [y])
+    briefly = ["--runs=1", "--warmup=0", "--no-check", "--json=-"]
+    # Validating so many rows against the schema would take longer than the profile.
+    (result,) = json.loads(nnlap("profile", models.save(writer), *briefly).stdout)["results"]
+    rows = [row for row in result["operators"] if row["mapping"] != "inserted"]
+    assert [row.get("index") for row in rows] == with_kernel
 
 
 def test_a_fallback_parts_the_delegates_work_in_its_own_order():

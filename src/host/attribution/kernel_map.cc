@@ -1,6 +1,7 @@
 #include "host/attribution/kernel_map.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "host/attribution/alignment.h"
@@ -22,6 +23,12 @@ class Mapper {
     for (std::size_t i = 0; i < nodes_.size(); ++i) {
       if (nodes_[i].op->type != "Constant") not_constants_[nodes_[i].graph].push_back(i);
     }
+    for (std::size_t i = nodes_.size(); i-- > 0;) {
+      by_work_[sizes_[i].multiply_accumulates].push_back(i);
+      Family& family = by_kind_[nodes_[i].kind];
+      family.all.push_back(i);
+      family.by_elements[sizes_[i].output_elements].push_back(i);
+    }
     map_.ties.resize(kernels.size());
     map_.hosts.resize(nodes_.size());
     for (const Kernel& kernel : kernels) kinds_.emplace_back(kernel.type, kernel.implementation);
@@ -33,9 +40,7 @@ class Mapper {
     for (const double slack : {1.0, kMostPadding})
       for_each_untied([&](std::size_t k) { tie_by_work(k, slack); });
     for_each_untied([&](std::size_t k) { tie_by_likeness(k); });
-    std::set<std::size_t> graphs;
-    for (const Kernel& kernel : kernels_) graphs.insert(kernel.graph);
-    for (const std::size_t graph : graphs) tie_by_order(graph);
+    tie_by_order();
     for_each_untied([&](std::size_t k) {
       if (kinds_[k].is_conversion() && kernels_[k].name.empty())
         map_.ties[k].mapping = Mapping::kInserted;
@@ -48,6 +53,15 @@ class Mapper {
   struct Namesake {
     std::size_t node;
     Mapping mapping;
+  };
+
+  // Nodes with the earliest last. Those that are no longer free go as they come to the top.
+  using Pile = std::vector<std::size_t>;
+
+  // The nodes of one kind.
+  struct Family {
+    Pile all;
+    std::map<std::optional<std::int64_t>, Pile> by_elements;  // Of the output.
   };
 
   template <typename Visitor>
@@ -63,6 +77,16 @@ class Mapper {
   }
 
   bool is_free(std::size_t node) const { return !map_.hosts[node] && !nodes_[node].folded; }
+
+  // The pile's earliest free nodes, up to `count` of them.
+  std::vector<std::size_t> earliest_free(Pile& pile, std::size_t count) const {
+    std::vector<std::size_t> found;
+    for (; !pile.empty() && found.size() < count; pile.pop_back()) {
+      if (is_free(pile.back())) found.push_back(pile.back());
+    }
+    pile.insert(pile.end(), found.rbegin(), found.rend());
+    return found;
+  }
 
   // Engines name what they make after what it came from, with words before or after.
   std::optional<Namesake> namesake_of(std::string_view name) const {
@@ -124,18 +148,40 @@ class Mapper {
 
   void tie_by_work(std::size_t k, double slack) {
     const auto done = kernels_[k].multiply_accumulates;
-    for (std::size_t node = 0; done && node < nodes_.size(); ++node) {
-      const double work = sizes_[node].multiply_accumulates;
-      if (!is_free(node) || *done < work || *done > slack * work) continue;
-      tie(k, node, Mapping::kGuess);
-      return;
+    if (!done) return;
+    std::size_t earliest = nodes_.size();
+    for (auto entry = std::make_reverse_iterator(by_work_.upper_bound(*done));
+         entry != by_work_.rend() && *done <= slack * entry->first; ++entry) {
+      for (const std::size_t node : earliest_free(entry->second, 1))
+        earliest = std::min(earliest, node);
     }
+    if (earliest < nodes_.size()) tie(k, earliest, Mapping::kGuess);
   }
 
-  bool output_could_match(std::size_t k, std::size_t node) const {
+  // Enough of the free nodes that are like the kernel in kind and size to tell which is the
+  // earliest, and whether it is alone. Ascending.
+  std::vector<std::size_t> nodes_like(std::size_t k) {
+    const auto [akin, added] = akin_families_.try_emplace(kinds_[k]);
+    if (added) {
+      for (auto& [kind, family] : by_kind_) {
+        if (kinds_[k].affinity(kind) > 1) akin->second.push_back(&family);
+      }
+    }
+    std::vector<std::size_t> alike;
+    const auto draw_from = [&](Pile& pile) {
+      std::ranges::copy(earliest_free(pile, 2), std::back_inserter(alike));
+    };
     const auto& shape = kernels_[k].output_shape;
-    const auto elements = sizes_[node].output_elements;
-    return !shape || !is_fixed(*shape) || !elements || element_count(*shape) == *elements;
+    for (Family* family : akin->second) {
+      if (shape && is_fixed(*shape)) {
+        draw_from(family->by_elements[element_count(*shape)]);
+        draw_from(family->by_elements[std::nullopt]);
+      } else {
+        draw_from(family->all);
+      }
+    }
+    std::ranges::sort(alike);
+    return alike;
   }
 
   // The engine does not say in which graph it counted.
@@ -155,34 +201,35 @@ class Mapper {
   // an operator with its output's size, or to the only one of its kind that is left.
   void tie_by_likeness(std::size_t k) {
     if (kernels_[k].name.empty() || kernels_[k].serial) return;
-    std::vector<std::size_t> alike;
-    for (std::size_t node = 0; node < nodes_.size(); ++node) {
-      if (is_free(node) && output_could_match(k, node) && kinds_[k].affinity(nodes_[node].kind) > 1)
-        alike.push_back(node);
-    }
+    const std::vector<std::size_t> alike = nodes_like(k);
     if (alike.empty()) return;
     const bool sized = kernels_[k].output_shape && sizes_[alike.front()].output_elements;
     if (alike.size() == 1 || (sized && kinds_[k].is_matrix()))
       tie(k, alike.front(), Mapping::kGuess);
   }
 
-  void tie_by_order(std::size_t graph) {
-    std::vector<std::size_t> kernels;
-    std::vector<WorkKind> kernel_kinds;
+  void tie_by_order() {
+    std::map<std::size_t, std::vector<std::size_t>> kernels;  // Both by graph.
+    std::map<std::size_t, std::vector<std::size_t>> candidates;
     std::vector<bool> left_behind(nodes_.size());
     for (std::size_t k = 0; k < kernels_.size(); ++k) {
       const auto& [mapping, node] = map_.ties[k];
       if (node && kernels_[k].fallback) left_behind[*node] = true;
-      if (mapping != Mapping::kUnmapped || kernels_[k].graph != graph ||
-          (!kernels_[k].name.empty() && !kernels_[k].serial))
-        continue;
-      kernels.push_back(k);
+      if (mapping == Mapping::kUnmapped && (kernels_[k].name.empty() || kernels_[k].serial))
+        kernels[kernels_[k].graph].push_back(k);
     }
-    std::ranges::stable_sort(kernels, {}, [&](std::size_t k) { return kernels_[k].serial; });
+    for (const std::size_t node : graph_->partition_order(left_behind)) {
+      if (is_free(node)) candidates[nodes_[node].graph].push_back(node);
+    }
+    for (auto& [graph, own] : kernels) {
+      std::ranges::stable_sort(own, {}, [&](std::size_t k) { return kernels_[k].serial; });
+      tie_aligned(own, candidates[graph]);
+    }
+  }
+
+  void tie_aligned(std::span<const std::size_t> kernels, std::span<const std::size_t> candidates) {
+    std::vector<WorkKind> kernel_kinds;
     for (const std::size_t k : kernels) kernel_kinds.push_back(kinds_[k]);
-    std::vector<std::size_t> candidates = graph_->partition_order(left_behind);
-    std::erase_if(candidates,
-                  [&](std::size_t node) { return !is_free(node) || nodes_[node].graph != graph; });
     std::vector<WorkKind> node_kinds;
     for (const std::size_t node : candidates) node_kinds.push_back(nodes_[node].kind);
     for (const auto& [i, j] : align(kernel_kinds, node_kinds))
@@ -213,6 +260,9 @@ class Mapper {
   std::span<const NodeSize> sizes_;
   std::map<std::size_t, std::vector<std::size_t>> not_constants_;  // By graph.
   std::vector<WorkKind> kinds_;                                    // By kernel.
+  std::map<double, Pile> by_work_;
+  std::map<WorkKind, Family> by_kind_;
+  std::map<WorkKind, std::vector<Family*>> akin_families_;  // By a kernel's kind.
   KernelMap map_;
 };
 

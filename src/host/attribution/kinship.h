@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <string>
 #include <string_view>
 
@@ -27,7 +28,7 @@ class WorkKind {
   // How well the two could be the same work: 0 if they could not.
   int affinity(const WorkKind& other) const;
 
-  bool operator==(const WorkKind&) const = default;
+  auto operator<=>(const WorkKind&) const = default;
 
  private:
   std::string family_;
