@@ -14,18 +14,19 @@ import numpy as np
 import onnx
 from onnx import helper
 
-from bench.harness import PROGRAMS, Finding, output_of
+from bench.harness import CPU, PROGRAMS, Finding, output_of
 from bench.own_cost import ENGINES_PHASES
 from examples.tflite_writer import TfliteWriter
 
 MOST_GROWTH = 12  # For ten times the work; sorting and the caches account for the rest.
+SEGMENT_LENGTH = 10  # Operators.
 WEIGHT_SIDE = 8192
 WEIGHT_COUNT = 12
 
 
 @dataclass
 class Cost:
-    seconds: float  # Without the engine's.
+    seconds: float  # Without the engine's, unless a function says otherwise.
     megabytes: float  # Of the largest process.
 
 
@@ -109,6 +110,52 @@ def many_operators(folder: Path) -> Iterator[Finding]:
         yield growth(f"100,000 operators: {name}", usual[name], tenfold)
 
 
+def many_kernels(folder: Path) -> Iterator[Finding]:
+    def cost_at(length: int) -> Cost:
+        chain = tflite_chain(folder / "chain.tflite", length)
+        return cost_of_profile(
+            chain, "-b", "litert:xnnpack", "--runs=1", "--warmup=0", "--no-check"
+        )
+
+    yield growth("40,000 XNNPACK kernels: profile", cost_at(4_000), cost_at(40_000))
+
+
+def cost_of_start(folder: Path, model: Path, backend: str, segments: int) -> Cost:
+    """Of a whole run in that many segments. The engine's time counts, since the cuts decide it."""
+    odd = ",".join(
+        f"{first}-{first + SEGMENT_LENGTH - 1}"
+        for first in range(SEGMENT_LENGTH, segments * SEGMENT_LENGTH, 2 * SEGMENT_LENGTH)
+    )
+    # Neighbours on one backend would merge, so every other one names its CPU.
+    placing = ["-b", f"{backend},threads=1", f"--place={odd}={backend},threads=1,cpus={CPU}"]
+
+    def once() -> Cost:
+        cost = cost_once(folder, "run", model, *placing, "--runs=1", "--warmup=0", "--no-check")
+        (result,) = json.loads((folder / "result.json").read_text())["results"]
+        if result["plan"]["segments"] != segments:
+            raise RuntimeError(f"{backend} ran in {result['plan']['segments']} segments")
+        engines = sum(result["phases_ms"].get(name, 0) for name in ENGINES_PHASES) / 1000
+        return Cost(cost.seconds + engines, cost.megabytes)
+
+    return min((once() for _ in range(3)), key=lambda cost: cost.seconds)
+
+
+def many_segments(folder: Path, usual_count: int = 100) -> Iterator[Finding]:
+    def costs_at(segments: int) -> dict[str, Cost]:
+        length = segments * SEGMENT_LENGTH
+        nodes = [helper.make_node("Neg", [f"v{i}"], [f"v{i + 1}"]) for i in range(length)]
+        graph = onnx_chain(folder / "chain.onnx", nodes, 4, [])
+        chain = tflite_chain(folder / "chain.tflite", length)
+        models = {"litert": chain, "ort": graph, "openvino": graph, "onert": chain}
+        return {
+            name: cost_of_start(folder, model, name, segments) for name, model in models.items()
+        }
+
+    usual = costs_at(usual_count)
+    for name, tenfold in costs_at(10 * usual_count).items():
+        yield growth(f"{10 * usual_count:,} segments: run on {name}", usual[name], tenfold)
+
+
 def many_samples(folder: Path) -> Iterator[Finding]:
     def costs_at(runs: int) -> dict[str, Cost]:
         model = tflite_chain(folder / "one.tflite", 1)
@@ -162,6 +209,6 @@ def heavy_weights(folder: Path) -> Iterator[Finding]:
 
 
 def tenfold() -> Iterator[Finding]:
-    for findings in (many_operators, many_samples, heavy_weights):
+    for findings in (many_operators, many_kernels, many_segments, many_samples, heavy_weights):
         with tempfile.TemporaryDirectory() as folder:
             yield from findings(Path(folder))
