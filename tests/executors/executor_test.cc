@@ -87,6 +87,7 @@ RC_GTEST_PROP(Executors, AnErrorEndsTheRunAndNamesItsSegment, ()) {
 
 RC_GTEST_PROP(Executors, NothingRunsBesideASegmentThatIsAlone, ()) {
   PlanBuilder builder = any_plan();
+  RC_PRE(builder.plan.executor != kPipeline);
   std::atomic<int> running = 0;
   std::atomic<bool> was_crowded = false;
   auto segment = builder.plan.segments.begin();
@@ -155,10 +156,60 @@ TEST(Executors, AChainNeedsTwoBuffersHoweverLongItIs) {
   }
 }
 
+RC_GTEST_PROP(Pipelines, EachInputGetsItsOwnOutputsWithManyInFlight, ()) {
+  constexpr std::uint64_t kInputs = 30;
+  PlanBuilder builder = any_plan();
+  builder.plan.executor = kPipeline;
+  const auto slots = builder.start_pipeline(1 + any_below(5));
+  for (std::uint64_t input = 0; input < kInputs + slots.size(); ++input) {
+    PipelineSlot& slot = *slots[input % slots.size()];
+    if (input >= slots.size()) {
+      slot.await();
+      const auto expected = work_out(builder, input - slots.size());
+      for (std::size_t i = 0; i < builder.plan.wiring.outputs.size(); ++i)
+        RC_ASSERT(load_element<std::uint64_t>(slot.output(i).bytes, 0) ==
+                  expected.at(builder.plan.wiring.outputs[i]));
+    }
+    PlanBuilder::set(slot, input);
+    if (input < kInputs) slot.submit();
+  }
+}
+
+// The first input's second segment waits for the second input's first, so this ends only if they
+// overlap.
+TEST(Pipelines, SuccessiveInputsAreInDifferentSegmentsAtOnce) {
+  std::barrier meeting(2);
+  const auto meeting_in_run = [&](int wanted) {
+    return Behaviour{.work = [&meeting, wanted, run = 0]() mutable {
+      if (run++ == wanted) meeting.arrive_and_wait();
+    }};
+  };
+  PlanBuilder builder(kPipeline);
+  builder.add({}, 0, meeting_in_run(1));
+  builder.add({{0, 0}}, 1, meeting_in_run(0));
+  const auto slots = builder.start_pipeline(2);
+  for (const auto& slot : slots) slot->submit();
+  for (const auto& slot : slots) slot->await();
+  EXPECT_LT(slots[1]->segment_spans()[0].start, slots[0]->segment_spans()[1].end);
+}
+
+TEST(Pipelines, AnErrorSpoilsItsInputAndTheLaterOnesButNoEarlierOne) {
+  PlanBuilder builder(kPipeline);
+  builder.add({}, 0, {.work = [run = 0]() mutable {
+                if (run++ == 1) throw engine_error("it broke");
+              }});
+  builder.add({{0, 0}}, 1);
+  const auto slots = builder.start_pipeline(3);
+  for (const auto& slot : slots) slot->submit();
+  EXPECT_THROW(slots[2]->await(), Error);
+  EXPECT_THROW(slots[1]->await(), Error);
+  EXPECT_NO_THROW(slots[0]->await());
+}
+
 std::atomic<std::int64_t> allocations = 0;
 
 TEST(Executors, ARunAllocatesNothing) {
-  for (const Executor executor : kExecutors) {
+  for (const Executor executor : {kLinear, kDataflow, kParallel}) {
     const std::int64_t at_start = allocations;
     const auto session = chain_of(10, executor).start();
     session->run();

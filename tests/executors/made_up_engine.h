@@ -6,6 +6,7 @@
 
 #include "core/base/bytes.h"
 #include "core/tensor/elements.h"
+#include "device/executor/pipeline.h"
 #include "device/executor/plan_session.h"
 
 // An engine for testing executors, which ThreadSanitizer can see into.
@@ -96,11 +97,23 @@ struct PlanBuilder {
     return index;
   }
 
-  std::unique_ptr<Session> start(const CpuSet& cpus = allowed_cpus()) const {
+  std::vector<std::unique_ptr<Session>> load() const {
     std::vector<std::unique_ptr<Session>> sessions;
     for (const Segment& segment : plan.segments)
       sessions.push_back(std::make_unique<HashingSession>(segment, behaviours[sessions.size()]));
-    auto session = make_plan_session(plan, std::move(sessions), cpus);
+    return sessions;
+  }
+
+  std::vector<std::unique_ptr<PipelineSlot>> start_pipeline(std::size_t count) const {
+    auto slots = make_pipeline(plan, load(), allowed_cpus(), count);
+    slots.front()->prepare({kNumber.shape});
+    for (const auto& slot : slots) set(*slot, 0);
+    return slots;
+  }
+
+  std::unique_ptr<Session> start(const CpuSet& cpus = allowed_cpus()) const {
+    if (plan.executor == Executor::kPipeline) return std::move(start_pipeline(1).front());
+    auto session = make_plan_session(plan, load(), cpus);
     session->prepare({kNumber.shape});
     set(*session, 0);
     return session;

@@ -45,7 +45,7 @@ Plan Plan::of_one(Segment segment) {
 }
 
 std::string_view name_of(Executor executor) {
-  constexpr std::array kNames{"linear", "dataflow", "parallel"};
+  constexpr std::array kNames{"linear", "dataflow", "parallel", "pipeline"};
   return kNames.at(static_cast<std::size_t>(executor));
 }
 
@@ -54,7 +54,7 @@ Executor parse_executor(std::string_view name) {
     if (name_of(executor) == lowercase(trim(name))) return executor;
   }
   throw usage_error("there is no executor named '{}'", name)
-      .with_hint("the executors are linear, dataflow and parallel");
+      .with_hint("the executors are linear, dataflow, parallel and pipeline");
 }
 
 }  // namespace nnlap

@@ -47,8 +47,8 @@ struct Segment {
   // another type, and does not tell, can try it.
   std::vector<std::uint8_t> f16_probe;
   std::optional<Cut> cut;
-  std::size_t lane = 0;  // Only the parallel executor reads `worker` and `alone`.
-  bool alone = false;    // The segment has every core, and nothing runs beside it.
+  std::size_t lane = 0;  // For an executor that has lanes.
+  bool alone = false;    // Under `parallel`: it has every core, and nothing runs beside it.
   double weight = 1;     // In proportion to its time, as far as that is known.
 
   // The executor sets the two fields below, for a plan of several segments.
@@ -92,9 +92,15 @@ struct Wiring {
                                      std::span<const double> ranks = {}) const;
 };
 
-enum class Executor : std::uint8_t { kLinear, kDataflow, kParallel };
+enum class Executor : std::uint8_t { kLinear, kDataflow, kParallel, kPipeline };
 
-inline constexpr std::array kExecutors{Executor::kLinear, Executor::kDataflow, Executor::kParallel};
+inline constexpr std::array kExecutors{Executor::kLinear, Executor::kDataflow, Executor::kParallel,
+                                       Executor::kPipeline};
+
+// Whether segments run side by side, each on the lane that it names.
+constexpr bool has_lanes(Executor executor) {
+  return executor == Executor::kParallel || executor == Executor::kPipeline;
+}
 
 std::string_view name_of(Executor executor);
 Executor parse_executor(std::string_view name);

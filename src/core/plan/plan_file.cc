@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/version.h"
 #include "core/plan/json_fields.h"
+#include "core/plan/tunables.h"
 
 namespace nnlap {
 namespace {
@@ -18,7 +19,7 @@ void add_prediction(Json& object, std::optional<double> nanoseconds) {
 
 Json segment_json(const PlacedSegment& segment, Executor executor) {
   Json json{{"backend", segment.backend.text()}, {"operators", format_ranges(segment.operators)}};
-  if (executor == Executor::kParallel) json["worker"] = segment.lane;
+  if (has_lanes(executor)) json["worker"] = segment.lane;
   if (executor == Executor::kParallel && segment.alone) json["alone"] = true;
   add_prediction(json, segment.predicted);
   return json;
@@ -155,7 +156,7 @@ PlanFile read_plan_file(const std::filesystem::path& path, bool trusted) {
     for (const PlacedSegment& segment : plan.placement.segments) {
       const BackendSpec& backend = segment.backend;
       if (trusted || (backend.library.empty() && backend.operator_libraries.empty() &&
-                      backend.settings.empty()))
+                      without_tunables(backend).settings.empty()))
         continue;
       throw usage_error(
           "its backend '{}' has lib=, ops= or set.KEY=, which can load code or write files",

@@ -1,9 +1,11 @@
 #include "device/executor/plan_engines.h"
 
 #include "core/model/read.h"
+#include "device/engine/cut_folder.h"
 #include "device/engine/decoder.h"
 #include "device/engine/table.h"
 #include "device/executor/plan_session.h"
+#include "device/executor/segment_sessions.h"
 
 namespace nnlap {
 
@@ -25,13 +27,15 @@ std::vector<EngineIdentity> PlanEngines::identities() const {
   return identities;
 }
 
-std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
+std::vector<std::unique_ptr<Session>> PlanEngines::load_segments(const CpuSet& cpus) const {
   std::optional<Model> model;
+  CutFolder folder_of_all_cuts;
   std::vector<std::unique_ptr<Session>> sessions;
   for (Segment segment : plan_.segments) {
     segment.fills_device =
         segment.has_neighbours && segment.backend.thread_count() == std::ssize(cpus) &&
-        cpus == allowed_cpus() && (plan_.executor != Executor::kParallel || segment.alone);
+        cpus == allowed_cpus() &&
+        (!has_lanes(plan_.executor) || (plan_.executor == Executor::kParallel && segment.alone));
     if (segment.cut && (!model || model->file.path() != segment.path))
       model = read_model(segment.path);
     Engine& engine = *find(segment.backend);
@@ -39,6 +43,16 @@ std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
       sessions.push_back(segment.cut ? engine.load_cut(segment, *model) : engine.load(segment));
     });
   }
+  return sessions;
+}
+
+std::vector<std::unique_ptr<PipelineSlot>> PlanEngines::load_pipeline(const CpuSet& cpus,
+                                                                      std::size_t slots) const {
+  return make_pipeline(plan_, load_segments(cpus), cpus, slots);
+}
+
+std::unique_ptr<Session> PlanEngines::load(const CpuSet& cpus) const {
+  std::vector<std::unique_ptr<Session>> sessions = load_segments(cpus);
   const Segment& first = plan_.segments.front();
   const Wiring straight = Wiring::straight(first.inputs.size(), first.outputs.size());
   const bool is_in_place =

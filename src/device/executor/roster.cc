@@ -54,12 +54,11 @@ void share_out(const CpuSet& cpus, std::vector<Roster::Lane>& lanes) {
 
 Roster::Roster(const Plan& plan, const CpuSet& cpus)
     : order(order_of(plan)), duties(plan.segments.size()) {
-  const bool parallel = plan.executor == Executor::kParallel;
   // The lane of the first segment is the caller, which saves a hand-over.
   std::map<std::size_t, std::size_t> numbers;
   for (const std::size_t segment : order)
     duties[segment].lane =
-        numbers.try_emplace(parallel ? plan.segments[segment].lane : 0, numbers.size())
+        numbers.try_emplace(has_lanes(plan.executor) ? plan.segments[segment].lane : 0, numbers.size())
             .first->second;
   lanes.resize(numbers.size());
 
@@ -69,7 +68,7 @@ Roster::Roster(const Plan& plan, const CpuSet& cpus)
     Duty& duty = duties[segment];
     Lane& own = lanes[duty.lane];
     duty.turn = own.queue.size();
-    duty.alone = parallel && plan.segments[segment].alone;
+    duty.alone = plan.executor == Executor::kParallel && plan.segments[segment].alone;
     duty.finished_before.resize(lanes.size());
     const auto follow = [&](std::size_t earlier) {
       const Duty& other = duties[earlier];

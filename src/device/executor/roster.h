@@ -6,7 +6,8 @@
 namespace nnlap {
 
 // Which lane runs each of a plan's segments, in what order, after what, and on which CPUs.
-// Lane 0 is the thread that asks for a run; under `linear` and `dataflow` it is the only one.
+// Outside a pipeline, lane 0 is the thread that asks for a run; under `linear` and `dataflow` it is
+// the only one.
 struct Roster {
   struct Duty {
     std::size_t lane = 0;

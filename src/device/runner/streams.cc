@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "device/executor/pipeline.h"
+
 namespace nnlap {
 
-ConcurrentStreams::ConcurrentStreams(std::span<Stream> streams)
-    : streams_(streams), outcomes_(streams.size()), meeting_(std::ssize(streams)) {
+ConcurrentStreams::ConcurrentStreams(std::span<Stream> streams, bool is_pipeline)
+    : streams_(streams),
+      is_pipeline_(is_pipeline),
+      outcomes_(streams.size()),
+      meeting_(std::ssize(streams)) {
   for (std::size_t index = 1; index < streams.size(); ++index) {
     threads_.emplace_back([this, index] {
       for (meeting_.arrive_and_wait(); !closing_; meeting_.arrive_and_wait()) {
@@ -54,9 +59,29 @@ protocol::Block ConcurrentStreams::run_block(const protocol::RunBlock& request) 
   const std::int64_t timed_runs = std::ssize(whole.times);
   whole.throughput = (static_cast<double>(timed_runs + untimed_runs) - overhang) /
                      to_seconds(static_cast<double>(whole.end - start - whole.reading));
+  if (is_pipeline_) whole.throughput = rate_once_full();
   whole.cpu_time = static_cast<Nanoseconds>(cpu_time * static_cast<double>(timed_runs) /
                                             static_cast<double>(timed_runs + untimed_runs));
   return whole;
+}
+
+// Results may come in bursts, so they are counted over whole runs of one stream. The last to begin
+// meets the full load throughout.
+double ConcurrentStreams::rate_once_full() const {
+  const Outcome& last = *std::ranges::max_element(outcomes_, {}, &Outcome::led_in);
+  return static_cast<double>(last.results) /
+         to_seconds(static_cast<double>(last.block.end - last.led_in));
+}
+
+void ConcurrentStreams::run_in_pipeline(Stream& stream, Outcome& outcome) const {
+  auto& slot = dynamic_cast<PipelineSlot&>(*stream.session);
+  slot.run();
+  outcome.led_in = now();
+  const std::uint64_t first = slot.number();
+  protocol::RunBlock timed = share_;
+  timed.lead_in = false;
+  outcome.block = nnlap::run_block(stream, timed);
+  outcome.results = slot.number() - first;
 }
 
 void ConcurrentStreams::run_share(std::size_t index) {
@@ -68,7 +93,13 @@ void ConcurrentStreams::run_share(std::size_t index) {
       outcome.failure = std::current_exception();
     }
   };
-  attempt([&] { outcome.block = nnlap::run_block(streams_[index], share_); });
+  attempt([&] {
+    if (is_pipeline_) {
+      run_in_pipeline(streams_[index], outcome);
+    } else {
+      outcome.block = nnlap::run_block(streams_[index], share_);
+    }
+  });
   outcome.finished = now();
   --unfinished_;
   for (; unfinished_ > 0 && !outcome.failure; ++outcome.untimed_runs) {

@@ -104,6 +104,10 @@ class Worker {
 
   Phase load_sessions(int streams) {
     return measure_phase(Mark::kLoad, [&] {
+      if (engines_->is_pipeline()) {
+        std::ranges::move(engines_->load_pipeline(cpus_, streams), std::back_inserter(sessions_));
+        return;
+      }
       for (int i = 0; i < streams; ++i)
         sessions_.push_back(engines_->load(share_of(cpus_, i, streams)));
     });
@@ -129,7 +133,7 @@ class Worker {
                             static_cast<std::uint16_t>(streams_.size())});
       }
     });
-    if (streams_.size() > 1) concurrent_.emplace(streams_);
+    if (streams_.size() > 1) concurrent_.emplace(streams_, engines_->is_pipeline());
     return phase;
   }
 

@@ -119,7 +119,7 @@ void add_plan(CLI::App& app, PlanCommand& plan, PendingArguments& pending) {
               [&](const auto& text) { request.goal = read_goal(text); });
   group.value("--budget", "SECONDS", "Time to plan for (default 60)",
               [&](const auto& text) { request.budget = read_seconds(text); });
-  group.text("--export", "FOLDER", "Write the sub-models and each engine's own settings",
+  group.text("--export", "FOLDER", "Write the sub-models, their settings, test vectors and run.py",
              request.export_folder);
   group.text("--costs", "FOLDER", "Keep the costs there, and not in the cache",
              request.cost_folder);

@@ -139,7 +139,7 @@ void add_scenario_options(CLI::App& command, Scenario& scenario) {
              [&](const auto& text) { scenario.delay = read_seconds(text); })
       ->excludes("--rate");
   group
-      .value("--streams", "N", "Run N sessions at once, for throughput",
+      .value("--streams", "N", "Keep N inputs in flight, for throughput",
              [&](const auto& text) { scenario.streams = read_count(text, 1, kMostStreams); })
       ->excludes("--rate", "--delay");
   group
@@ -231,7 +231,7 @@ void add_placing_options(CLI::App& command, PlacingRequest& placing, PendingArgu
              "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort", placing.rules,
              read_place_rule);
   group
-      .value("--executor", "NAME", "linear (default), dataflow or parallel; linear/parallel sweeps",
+      .value("--executor", "NAME", "linear (default), dataflow, parallel or pipeline; a/b sweeps",
              [&](const auto& text) {
                for (const std::string_view name : tokens(text, "/,"))
                  placing.executors.push_back(parse_executor(name));

@@ -143,7 +143,8 @@ void add_paths(Footprint& footprint, const PlanRequest& request) {
   if (std::error_code absent; !fs::equivalent(request.exec_time_in, request.exec_time_out, absent))
     footprint.reads(request.exec_time_in, "an exec_time file");
   footprint.writes("--write-exec-time", request.exec_time_out);
-  footprint.writes_into("--export", request.export_folder, {"settings.json", "segment_*"});
+  footprint.writes_into("--export", request.export_folder,
+                        {"settings.json", "segment_*", "run.py", "engines", "vectors"});
   footprint.writes_into("--costs", request.cost_folder, {std::string(32, '?') + ".json"});
 }
 

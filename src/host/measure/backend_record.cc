@@ -80,8 +80,9 @@ BackendRecord backend_record(const Description& description, const Setup* setup,
     diagnose_fallback(settings, "", notices);
   }
   diagnose_adapters(backend.adapters(), notices);
-  diagnose_settings(settings, description.scenario.streams.value_or(1), description.device,
-                    notices);
+  Placement placement = description.placement();
+  placement.streams = description.scenario.streams.value_or(1);
+  diagnose_settings(settings, placement.sessions(), description.device, notices);
   return backend;
 }
 

@@ -22,6 +22,9 @@ class LiveSession {
   LiveSession(LiveSession&&) = default;
   LiveSession& operator=(LiveSession&&) = default;
 
+  // A second handle to the same worker, which ends with the last of them.
+  LiveSession share() const { return *this; }
+
   const protocol::Opened& opened() const { return opened_; }
   const protocol::Phase& inputs_taken() const { return inputs_taken_; }
 
@@ -53,6 +56,8 @@ class LiveSession {
   }
 
  private:
+  LiveSession(const LiveSession&) = default;
+
   template <typename Request>
   Request::Reply ask(Request request) {
     return std::get<typename Request::Reply>(worker_(std::move(request)));

@@ -76,7 +76,7 @@ class DotWriter {
     const std::string backend = segment.backend.text();
     const std::size_t colour =
         colours_.try_emplace(backend, colours_.size()).first->second % kBackendColours.size();
-    const bool parallel = plan_ != nullptr && plan_->placement.executor == Executor::kParallel;
+    const bool parallel = plan_ != nullptr && has_lanes(plan_->placement.executor);
     add("  subgraph cluster_{} {{\n    {}; fontsize=11; style=filled; color=\"{}\";\n", index,
         dot_label({fmt::format("segment {}{}", index,
                                parallel ? fmt::format(", worker {}", segment.lane) : ""),

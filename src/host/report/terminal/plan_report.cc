@@ -22,8 +22,8 @@ std::string lane_text(const SegmentRecord& segment) {
 }
 
 void write_each(Page& page, const PlanRecord& plan) {
-  const bool parallel = plan.placement.executor == Executor::kParallel;
-  std::vector<Page::Row> rows{{"Segment", "Operators", "Backend", parallel ? "Lane" : "",
+  const bool in_lanes = has_lanes(plan.placement.executor);
+  std::vector<Page::Row> rows{{"Segment", "Operators", "Backend", in_lanes ? "Lane" : "",
                                "Precision", "Starts at", "Transfer", "Time",
                                plan.placement.predicted ? "Predicted" : ""}};
   for (const SegmentRecord& segment : plan.segments) {
@@ -31,7 +31,7 @@ void write_each(Page& page, const PlanRecord& plan) {
       return segment.times ? format_time(*segment.times.*member) : "";
     };
     rows.push_back({std::to_string(rows.size() - 1), ranges_text(segment.operators),
-                    segment.backend.text(), parallel ? lane_text(segment) : "", segment.precision,
+                    segment.backend.text(), in_lanes ? lane_text(segment) : "", segment.precision,
                     time(&SegmentTimes::start), time(&SegmentTimes::transfer),
                     time(&SegmentTimes::time),
                     segment.predicted ? format_time(*segment.predicted) : ""});
@@ -51,12 +51,12 @@ void write_totals(Page& page, const PlanRecord& plan) {
     total.times.transfer += segment.times.value_or(SegmentTimes{}).transfer;
     total.times.time += segment.times.value_or(SegmentTimes{}).time;
   }
-  const bool parallel = plan.placement.executor == Executor::kParallel;
+  const bool in_lanes = has_lanes(plan.placement.executor);
   const bool timed = plan.segments.front().times.has_value();
-  std::vector<Page::Row> rows{{"Segments", "Backend", parallel ? "Lane" : "", "Transfer", "Time"}};
+  std::vector<Page::Row> rows{{"Segments", "Backend", in_lanes ? "Lane" : "", "Transfer", "Time"}};
   for (const auto& [key, total] : totals) {
     rows.push_back({std::to_string(total.segments), key.second,
-                    parallel ? std::to_string(key.first) : "",
+                    in_lanes ? std::to_string(key.first) : "",
                     timed ? format_time(total.times.transfer) : "",
                     timed ? format_time(total.times.time) : ""});
   }

@@ -111,7 +111,10 @@ void Tracer::on_plan(const std::string& label, const Plan& plan) {
   next().on_plan(label, plan);
   std::vector<SegmentNames> names;
   for (const Segment& segment : plan.segments)
-    names.push_back({fmt::format("segment {}", names.size()), segment.backend.text()});
+    names.push_back({fmt::format("segment {}", names.size()),
+                     segment.backend.text(),
+                     {},
+                     plan.executor == Executor::kPipeline});
   for (const Link& link : plan.wiring.links) {
     std::string& tensors = names[link.to.segment].incoming;
     tensors +=
@@ -124,7 +127,8 @@ void Tracer::add_segment_event(const std::string& label, const TraceEvent& event
   const auto plan = segments_.find(label);
   if (plan == segments_.end()) return;
   const SegmentNames& names = plan->second.at(event.segment);
-  const std::string stream = event.stream == 0 ? "" : fmt::format("stream {}, ", event.stream + 1);
+  const std::string stream =
+      event.stream == 0 || names.is_shared ? "" : fmt::format("stream {}, ", event.stream + 1);
   const Track track = track_of(label, fmt::format("{}worker {}", stream, event.lane));
   if (event.mark == Mark::kSegment) {
     add_span(track, {names.name, "segment", event.time, event.value, names.backend});

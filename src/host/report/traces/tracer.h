@@ -33,7 +33,8 @@ class Tracer : public ForwardingObserver {
   struct SegmentNames {
     std::string name;
     std::string backend;
-    std::string incoming;  // Its tensors from other segments.
+    std::string incoming;    // Its tensors from other segments.
+    bool is_shared = false;  // By all the streams, as in a pipeline.
   };
 
   void add_segment_event(const std::string& label, const TraceEvent& event);

@@ -39,6 +39,8 @@ Placement placement_of(const Setup& setup, const CandidateRequest& candidate,
   if (candidate.plan) {
     Placement placement = placement_from_file(setup, *candidate.plan, description);
     if (candidate.executor.value_or(placement.executor) != placement.executor) {
+      if (candidate.executor == Executor::kPipeline && !has_lanes(placement.executor))
+        give_each_backend_a_lane(placement);
       placement.executor = *candidate.executor;
       placement.predicted.reset();
     }
@@ -62,7 +64,7 @@ PlanRecord record_of(Placement placement, const Plan& plan) {
         record.placement.segments[record.placement.is_whole() ? 0 : record.segments.size()];
     record.segments.push_back(
         {segment.backend, format_ranges(placed.operators),
-         plan.executor == Executor::kParallel ? placed.lane : 0,
+         has_lanes(plan.executor) ? placed.lane : 0,
          record.placement.predicted && plan.segments.size() == record.placement.segments.size()
              ? placed.predicted
              : std::nullopt});
@@ -93,6 +95,10 @@ Plan plan_of(OpenModel& model, const Setup& setup, const CandidateRequest& candi
     if (loaded.compilation) description.compilation = loaded.compilation;
     plan = std::move(loaded.plan);
   }
+  const int to_fill = placement.streams_to_fill_pipeline();
+  if (placement.executor == Executor::kPipeline && !description.scenario.streams)
+    description.notices.note(fmt::format(
+        "one input at a time leaves a pipeline's lanes idle; --streams {} fills it", to_fill));
   description.backend = as_plan;
   description.plan = record_of(std::move(placement), plan);
   return plan;

@@ -138,7 +138,14 @@ Placement place_by_hand(const CutGraph& graph, std::span<const PlaceRule> rules,
   // The table held amounts of work, not times.
   placement.predicted.reset();
   for (PlacedSegment& segment : placement.segments) segment.predicted.reset();
+  if (executor == Executor::kPipeline) give_each_backend_a_lane(placement);
   return placement;
+}
+
+void give_each_backend_a_lane(Placement& placement) {
+  std::map<std::string, std::size_t> lanes;
+  for (PlacedSegment& segment : placement.segments)
+    segment.lane = lanes.try_emplace(segment.backend.text(), lanes.size()).first->second;
 }
 
 }  // namespace nnlap

@@ -10,4 +10,6 @@ namespace nnlap {
 Placement place_by_hand(const CutGraph& graph, std::span<const PlaceRule> rules,
                         const BackendSpec& rest, Executor executor, Notices& notices);
 
+void give_each_backend_a_lane(Placement& placement);
+
 }  // namespace nnlap

@@ -11,9 +11,14 @@
 namespace nnlap {
 namespace {
 
+struct CutRun {
+  Tensors outputs;
+  Nanoseconds time = 0;
+};
+
 // Runs one cut once, on the model's own inputs and zeros for the others.
-Tensors run_cut(const Setup& setup, Segment segment, const std::string& label,
-                Fallback fallback = Fallback::kRuns) {
+CutRun run_cut(const Setup& setup, Segment segment, const std::string& label,
+               Fallback fallback = Fallback::kRuns) {
   const Part& part = setup.workload->parts.front();
   const std::vector<ValueId>& model_inputs = part.model.subgraphs[part.signature.subgraph].inputs;
   InputSet inputs{.samples = {{}}};
@@ -35,12 +40,13 @@ Tensors run_cut(const Setup& setup, Segment segment, const std::string& label,
   const SharedInputs shared(inputs);
   LiveSession trial(Worker(*setup.runner, label), {loaded.plan, {shapes.begin(), shapes.end()}},
                     shared);
-  Tensors outputs = trial.first_outputs();
-  if (fallback == Fallback::kRuns) return outputs;
+  const Nanoseconds time = trial.run({.restart = true}).times.front();
+  CutRun run{trial.outputs(), time};
+  if (fallback == Fallback::kRuns) return run;
   if (const auto taken = trial.state().settings.delegation;
       taken && taken->delegated < taken->operators)
     throw engine_error("it leaves that to the CPU");
-  return outputs;
+  return run;
 }
 
 std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
@@ -49,7 +55,7 @@ std::vector<LearnedTensor> learn_on(const Setup& setup, const CutGraph& graph,
   std::erase_if(extra,
                 [&](ValueId id) { return std::ranges::count(graph.graph().outputs, id) != 0; });
   const Segment segment = whole_cut(graph.model(), graph.signature(), backend, extra);
-  const Tensors outputs = run_cut(setup, segment, "finding the shapes");
+  const Tensors outputs = run_cut(setup, segment, "finding the shapes").outputs;
   std::vector<LearnedTensor> learned;
   for (std::size_t port = 0; port < outputs.size(); ++port) {
     const ValueId id = segment.cut->outputs[port];
@@ -94,12 +100,18 @@ CutGraph learn_cut_graph(const Setup& setup) {
   return graph;
 }
 
+Nanoseconds try_units(const Setup& setup, const CutGraph& graph, std::span<const std::size_t> units,
+                      const BackendSpec& backend, Fallback fallback) {
+  return run_cut(setup, cut_segment(graph, units, backend), "trying " + backend.name(), fallback)
+      .time;
+}
+
 std::vector<Refusal> find_refusals(const Setup& setup, const CutGraph& graph,
                                    std::span<const std::size_t> units, const BackendSpec& backend,
                                    std::size_t most, Fallback fallback) {
   if (most == 0 || units.empty()) return {};
   try {
-    run_cut(setup, cut_segment(graph, units, backend), "trying " + backend.name(), fallback);
+    try_units(setup, graph, units, backend, fallback);
     return {};
   } catch (const Error& error) {
     if (units.size() == 1) return {{units.front(), error}};

@@ -17,6 +17,10 @@ CutGraph learn_cut_graph(const Setup& setup);
 // How it counts that an accelerator leaves an operator to the CPU.
 enum class Fallback : bool { kRuns, kRefuses };
 
+// Runs some units alone, once, and returns the time of that run. Throws if they do not run.
+Nanoseconds try_units(const Setup& setup, const CutGraph& graph, std::span<const std::size_t> units,
+                      const BackendSpec& backend, Fallback fallback);
+
 struct Refusal {
   std::size_t unit = 0;
   Error error;
