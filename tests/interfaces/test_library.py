@@ -231,6 +231,29 @@ def test_a_plan_needs_trust_for_settings_and_warns_of_another_device(client):
     assert b"the plan was made for" in client.api.nnlap_warning(client.session)
 
 
+@pytest.mark.parametrize(("executor", "depth"), [("pipeline", 3), ("linear", 1)])
+def test_submissions_are_bounded_and_come_back_in_order(client, executor, depth):
+    model = onnx_model("(float[2] x) => (float[2] y) { a = Neg(x) y = Add(a, a) }")
+    run(model, "--place", "Add=openvino", "--executor", executor, "--save-plan", "plan.json")
+    assert client.open_plan(model) == OK
+    api, session = client.api, client.session
+    assert api.nnlap_depth(session) == depth
+    assert api.nnlap_receive(session) == BAD_INPUT
+    received = []
+    for number in range(20):
+        assert client.set(np.full(2, number, np.float32)) == OK
+        if number >= depth:
+            assert (api.nnlap_submit(session), client.run()) == (BAD_INPUT, BAD_INPUT)
+            assert api.nnlap_receive(session) == OK
+            received.append(client.output()[0])
+        assert api.nnlap_submit(session) == OK
+    for _ in range(depth):
+        assert api.nnlap_receive(session) == OK
+        received.append(client.output()[0])
+    assert received == [-2 * number for number in range(20)]
+    assert (client.run(), client.output()) == (OK, [-38, -38])
+
+
 def test_a_plans_shapes_must_suit_the_model(client):
     run(scaling(), "--save-plan", "plan.json")
     plan = json.loads(Path("plan.json").read_text())

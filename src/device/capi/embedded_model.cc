@@ -93,7 +93,8 @@ EmbeddedModel::EmbeddedModel(const std::string& path, const PlanFile& file) {
 
   const DeviceInfo device = describe_device(allowed_cpus());
   warning_ = device_mismatch(file.device, {device.cpu, device.architecture, device.cpus.size()});
-  start(std::move(plan));
+  start(std::move(plan),
+        placement.streams > 1 ? placement.streams : placement.streams_to_fill_pipeline());
   for (const EngineIdentity& engine : engines_->identities()) {
     if (engine.adapter && engine.adapter->software)
       warning_ = engine.adapter->name + " is a software adapter, not a GPU";
@@ -122,13 +123,18 @@ void EmbeddedModel::fit_to_engine(Segment& segment, std::span<const EngineFacts>
   }
 }
 
-void EmbeddedModel::start(Plan plan) {
+void EmbeddedModel::start(Plan plan, int slots) {
   InputShapes shapes;
   for (const TensorSpec& input : inputs_)
     shapes.push_back(input.has_fixed_shape() ? input.shape : std::nullopt);
   session_.reset();
-  session_ = engines_.emplace(std::move(plan)).load(allowed_cpus());
-  session_->prepare(shapes);
+  if (const PlanEngines& engines = engines_.emplace(std::move(plan)); engines.is_pipeline()) {
+    slots_ = engines.load_pipeline(allowed_cpus(), slots);
+    slots_.front()->prepare(shapes);
+  } else {
+    session_ = engines.load(allowed_cpus());
+    session_->prepare(shapes);
+  }
   is_set_.resize(inputs_.size());
   fetched_.resize(outputs_.size());
   is_started_ = true;
@@ -184,32 +190,81 @@ void EmbeddedModel::set_input(std::size_t index, const TensorView& tensor) {
   if (const std::size_t size = byte_size(tensor.type, tensor.shape); size != tensor.bytes.size())
     throw usage_error("input '{}' takes {} bytes, not {}", spec.name, size, tensor.bytes.size());
   has_outputs_ = false;
-  ask_engine([&] { session_->set_input(index, tensor); });
-  if (stand_by_) stand_by_->inputs.insert_or_assign(index, Tensor(tensor));
+  ask_engine([&] {
+    if (session_ && submitted_ == received_) {
+      give_input(index, tensor);
+      held_inputs_.erase(index);
+    } else if (const auto [held, added] = held_inputs_.try_emplace(index, tensor); !added) {
+      held->second.assign(tensor);
+    }
+  });
   is_set_[index] = true;
 }
 
+void EmbeddedModel::give_input(std::size_t index, const TensorView& tensor) {
+  session_->set_input(index, tensor);
+  if (stand_by_) stand_by_->inputs.insert_or_assign(index, Tensor(tensor));
+}
+
 void EmbeddedModel::run() {
+  if (submitted_ != received_)
+    throw usage_error("a submission is in flight").with_hint("receive it first");
+  submit();
+  receive();
+}
+
+void EmbeddedModel::submit() {
   if (const auto unset = std::ranges::find(is_set_, false); unset != is_set_.end())
     throw usage_error("input '{}' has not been set", inputs_[unset - is_set_.begin()].name);
+  if (submitted_ - received_ == depth())
+    throw usage_error("the session's depth of {} is in flight", depth())
+        .with_hint("receive one first");
+  has_outputs_ = false;
   ask_engine([&] {
-    with_stand_by([&] {
-      std::ranges::fill(fetched_, std::nullopt);
-      session_->run();
-      // A later move would take back outputs that the application holds.
-      for (std::size_t i = 0; stand_by_ && i < outputs_.size(); ++i)
-        fetched_[i] = session_->output(i);
-    });
-    if (stand_by_ && --stand_by_->runs_left == 0) stand_by_.reset();
+    if (session_) {
+      for (const auto& [index, tensor] : std::exchange(held_inputs_, {}))
+        give_input(index, tensor.view());
+      return;
+    }
+    PipelineSlot& slot = *slots_[submitted_ % slots_.size()];
+    for (const auto& [index, tensor] : held_inputs_) slot.set_input(index, tensor.view());
+    slot.submit();
+    // In its first run an engine may change the environment, which the caller may be about to read.
+    if (submitted_ == 0) slot.await();
+  });
+  ++submitted_;
+}
+
+void EmbeddedModel::receive() {
+  if (submitted_ == received_ && !has_failed_) throw usage_error("nothing has been submitted");
+  ask_engine([&] {
+    ++received_;
+    std::ranges::fill(fetched_, std::nullopt);
+    if (session_) {
+      run_session();
+    } else {
+      latest_slot().await();
+    }
   });
   has_outputs_ = true;
+}
+
+void EmbeddedModel::run_session() {
+  with_stand_by([&] {
+    std::ranges::fill(fetched_, std::nullopt);
+    session_->run();
+    // A later move would take back outputs that the application holds.
+    for (std::size_t i = 0; stand_by_ && i < outputs_.size(); ++i)
+      fetched_[i] = session_->output(i);
+  });
+  if (stand_by_ && --stand_by_->runs_left == 0) stand_by_.reset();
 }
 
 const TensorView& EmbeddedModel::output(std::size_t index) {
   require_port(index, outputs_.size(), "output");
   if (!has_outputs_) throw usage_error("there has been no run since the inputs were set");
   ask_engine([&] {
-    if (!fetched_[index]) fetched_[index] = session_->output(index);
+    if (!fetched_[index]) fetched_[index] = (session_ ? *session_ : latest_slot()).output(index);
   });
   return *fetched_[index];
 }

@@ -29,6 +29,12 @@ class EmbeddedModel {
 
   void set_input(std::size_t index, const TensorView& tensor);
   void run();
+
+  // Without a pipeline, a submission waits until it is received, and runs then.
+  std::size_t depth() const { return std::max<std::size_t>(slots_.size(), 1); }
+  void submit();
+  void receive();
+
   const TensorView& output(std::size_t index);
 
  private:
@@ -42,7 +48,10 @@ class EmbeddedModel {
 
   void fit_to_engine(Segment& segment, std::span<const EngineFacts> engines, const Model& model,
                      const Signature& signature);
-  void start(Plan plan);
+  void start(Plan plan, int slots = 0);
+  void run_session();
+  void give_input(std::size_t index, const TensorView& tensor);
+  PipelineSlot& latest_slot() const { return *slots_[(received_ - 1) % slots_.size()]; }
 
   // Calls `body`, and again on the Interpreter if that is standing by and CompiledModel fails.
   void with_stand_by(const std::function<void()>& body);
@@ -56,6 +65,11 @@ class EmbeddedModel {
   TemporaryFolder scratch_;  // For a model that its engine cannot read as it is.
   std::optional<PlanEngines> engines_;
   std::unique_ptr<Session> session_;
+  std::vector<std::unique_ptr<PipelineSlot>> slots_;  // In place of the session, in a pipeline.
+  // Inputs that were set while no session could take them. A pipeline's all stay here.
+  std::map<std::size_t, Tensor> held_inputs_;
+  std::uint64_t submitted_ = 0;
+  std::uint64_t received_ = 0;
   std::optional<StandBy> stand_by_;
   std::vector<bool> is_set_;
   std::vector<std::optional<TensorView>> fetched_;

@@ -113,6 +113,18 @@ nnlap_status nnlap_run(nnlap_session* session) {
   return guarded([&] { required(session, "session")->run(); });
 }
 
+size_t nnlap_depth(const nnlap_session* session) {
+  return session != nullptr ? session->depth() : 0;
+}
+
+nnlap_status nnlap_submit(nnlap_session* session) {
+  return guarded([&] { required(session, "session")->submit(); });
+}
+
+nnlap_status nnlap_receive(nnlap_session* session) {
+  return guarded([&] { required(session, "session")->receive(); });
+}
+
 nnlap_status nnlap_get_output(nnlap_session* session, size_t index, nnlap_tensor* output) {
   return guarded([&] {
     const TensorView& view = required(session, "session")->output(index);

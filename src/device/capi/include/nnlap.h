@@ -85,7 +85,15 @@ NNLAP_API nnlap_status nnlap_set_input(nnlap_session* session, size_t index,
 /* Every input must have been set. Returns when the outputs are ready. */
 NNLAP_API nnlap_status nnlap_run(nnlap_session* session);
 
-/* Valid until the next nnlap_set_input, nnlap_run or nnlap_close. */
+/* For throughput: nnlap_submit sends the inputs that are set on their way, and nnlap_receive waits
+ * for the outputs of the oldest submission. Up to nnlap_depth submissions may be in flight, which is
+ * 1 unless the plan is a pipeline. nnlap_run needs none to be. */
+NNLAP_API size_t nnlap_depth(const nnlap_session* session);
+NNLAP_API nnlap_status nnlap_submit(nnlap_session* session);
+NNLAP_API nnlap_status nnlap_receive(nnlap_session* session);
+
+/* After nnlap_run or nnlap_receive. Valid until the next of those, or nnlap_set_input, nnlap_submit
+ * or nnlap_close. */
 NNLAP_API nnlap_status nnlap_get_output(nnlap_session* session, size_t index, nnlap_tensor* output);
 
 /* Why this thread's latest failed call failed. Valid until another fails. */
