@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/plan/litert_interpreter.h"
+#include "core/plan/tunables.h"
 #include "host/workload/make_plan.h"
 
 namespace nnlap {
@@ -264,8 +265,8 @@ BackendSpec kernels_that_ran(BackendSpec backend, const EffectiveSettings& setti
 
 bool same_kernels(const BackendSpec& reference, const BackendSpec& measured,
                   const Workload& workload) {
-  const BackendSpec a = by_kernels(reference);
-  const BackendSpec b = by_kernels(measured);
+  const BackendSpec a = without_tunables(by_kernels(reference));
+  const BackendSpec b = without_tunables(by_kernels(measured));
   const bool same_settings =
       std::ranges::includes(b.settings, a.settings) && (!a.settings.empty() || b.settings.empty());
   return a.name() == b.name() && a.library == b.library &&
