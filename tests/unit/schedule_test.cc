@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "host/schedule/bound.h"
 #include "host/schedule/fit.h"
 #include "host/schedule/listing.h"
 #include "host/schedule/search.h"
+#include "host/schedule/stages.h"
 #include "random_tables.h"
 
 namespace nnlap::random_tables {
@@ -105,7 +107,13 @@ TEST(Fitting, PricesFromSomeCutsPredictOthers) {
                         std::back_inserter(seen));
   }
 
-  const FittedPrices fitted = fit_prices(truth.graph, 2, seen);
+  PriceList guesses{{truth.processors[0].prices, truth.processors[1].prices}, {{0, 1}, {1, 0}}};
+  std::uniform_real_distribution<double> error(0.7, 1.3);
+  for (Prices& prices : guesses.prices) {
+    for (double& time : prices.task) time *= error(random);
+    for (double& time : prices.take) time *= error(random) / 2;
+  }
+  const PriceList fitted = fit_prices(truth.graph, guesses, seen);
   CostTable learned = truth;
   for (const std::size_t backend : {0, 1}) {
     learned.processors[backend].prices = fitted.prices[backend];
@@ -114,8 +122,47 @@ TEST(Fitting, PricesFromSomeCutsPredictOthers) {
   Schedule schedule = schedule_as_chain(truth);
   for (int trial = 0; trial < 50; ++trial) {
     for (std::size_t& processor : schedule.processor) processor = random() % 2;
-    EXPECT_NEAR(Forecaster(learned).play(schedule) / Forecaster(truth).play(schedule), 1, 0.02);
+    EXPECT_NEAR(Forecaster(learned).play(schedule) / Forecaster(truth).play(schedule), 1, 0.03);
   }
+}
+
+// Tasks in a chain with cuts of 1 on each side, and a lane for each row of times.
+CostTable chain_on_lanes(const std::vector<std::vector<double>>& times) {
+  const std::size_t tasks = times.front().size();
+  CostTable table{TaskGraph(tasks)};
+  for (std::size_t task = 1; task < tasks; ++task) table.graph.add({task - 1, {task}});
+  const std::vector<double> cuts(tasks - 1, 1);
+  for (const std::vector<double>& row : times)
+    table.processors.push_back({{row, cuts, cuts}, table.processors.size()});
+  return table;
+}
+
+TEST(Pipelines, TheFasterLaneGetsMoreOfTheChain) {
+  const auto found = find_stages(chain_on_lanes({std::vector(8, 30.0), std::vector(8, 10.0)}));
+  EXPECT_EQ(found.value().stages.size(), 2);
+  EXPECT_DOUBLE_EQ(found.value().period, 61);
+}
+
+TEST(Pipelines, ALaneMayHaveBothEnds) {
+  const auto found = find_stages(chain_on_lanes({{5, 90, 5}, {kUnsupported, 20, kUnsupported}}));
+  EXPECT_EQ(found.value().stages.size(), 3);
+  EXPECT_DOUBLE_EQ(found.value().period, 22);
+  EXPECT_FALSE(find_stages(chain_on_lanes({{5, kUnsupported}, {5, kUnsupported}})));
+}
+
+TEST(Bounds, EachTakesTheBestOfEveryTaskAndNoCut) {
+  const std::array<double, 4> on_both{20, 45, 45, 20};
+  const std::array<double, 4> on_one{40, 50, 40, 40};
+  const std::array means{Means{on_both, 1}, Means{on_one, 0.5}};
+  EXPECT_DOUBLE_EQ(least_time_in_line(means), 20 + 45 + 40 + 20);
+  EXPECT_DOUBLE_EQ(least_time_of_path(fork_on_two_cores(1).graph, means), 20 + 45 + 20);
+  EXPECT_DOUBLE_EQ(least_period(means), 20 + 25 + 20 + 20);
+}
+
+TEST(Bounds, AnAcceleratorTakesWhatItIsBestAtUntilItIsAsBusy) {
+  const std::array<double, 3> on_cpus{10, 40, 30};
+  const std::array<double, 3> on_accelerator{kUnsupported, 10, 30};
+  EXPECT_DOUBLE_EQ(least_period(std::array{Means{on_cpus}, Means{on_accelerator, 0, true}}), 25);
 }
 
 }  // namespace

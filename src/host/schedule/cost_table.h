@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 namespace nnlap {
@@ -32,6 +34,17 @@ class TaskGraph {
   const std::vector<Tensor>& tensors() const { return tensors_; }
   const std::vector<std::size_t>& inputs(std::size_t task) const { return inputs_[task]; }
   const std::vector<std::size_t>& outputs(std::size_t task) const { return outputs_[task]; }
+
+  // By position: the sum of `price` over the tensors that are made before it and used from it on.
+  std::vector<double> sum_across(const std::vector<double>& price) const {
+    std::vector<double> sums(size() + 1);
+    for (std::size_t index = 0; index < tensors_.size(); ++index) {
+      sums[tensors_[index].producer + 1] += price[index];
+      sums[std::ranges::max(tensors_[index].consumers) + 1] -= price[index];
+    }
+    std::partial_sum(sums.begin(), sums.end(), sums.begin());
+    return sums;
+  }
 
  private:
   std::vector<Tensor> tensors_;

@@ -7,40 +7,41 @@
 namespace nnlap {
 namespace {
 
-constexpr int kSweeps = 4000;
+constexpr int kSweeps = 500;
 
-// How far a segment's time is trusted, as a share of itself and of an average task's.
-constexpr double kRelativeNoise = 0.03;
-constexpr double kLeastNoise = 0.01;
+// How far a figure may be out, as a share of itself.
+constexpr double kErrorOfSegment = 0.03;
+constexpr double kErrorOfTask = 0.25;
+constexpr double kErrorOfCut = 1.5;
 
-// The likely sizes of the unknowns, in average tasks.
-constexpr double kLikelyCut = 1;
-constexpr double kLikelyOwnPartOfCut = 0.3;
-constexpr double kLikelyTurn = 2;
+// The same, in average tasks: for any figure, and for what one tensor's cut costs beyond the rule.
+constexpr double kLeastError = 0.02;
+constexpr double kErrorOfOneTensor = 0.3;
 
-// Non-negative least squares by coordinate descent. Each unknown is pulled gently towards 0.
+// Non-negative least squares by coordinate descent. Each unknown is pulled towards its guess.
 class Equations {
  public:
-  // Returns the first of `count` new unknowns.
-  std::size_t add_unknowns(std::size_t count, double likely_size) {
-    unknowns_.resize(unknowns_.size() + count, {1 / (likely_size * likely_size)});
-    return unknowns_.size() - count;
+  std::size_t add_unknown(double guess, double error) {
+    unknowns_.push_back({guess, 1 / (error * error), guess});
+    return unknowns_.size() - 1;
   }
+  std::size_t count() const { return unknowns_.size(); }
 
-  void begin_equation(double total, double noise) {
-    residuals_.push_back(total / noise);
-    noise_ = noise;
+  void begin_equation(double total, double error) {
+    residuals_.push_back(total / error);
+    error_ = error;
   }
 
   void add_term(std::size_t unknown, double factor = 1) {
-    unknowns_[unknown].terms.emplace_back(residuals_.size() - 1, factor / noise_);
+    unknowns_[unknown].terms.emplace_back(residuals_.size() - 1, factor / error_);
+    residuals_.back() -= unknowns_[unknown].value * factor / error_;
   }
 
   void solve() {
     for (int sweep = 0; sweep < kSweeps; ++sweep) {
-      for (auto& [pull, value, terms] : unknowns_) {
+      for (auto& [guess, pull, value, terms] : unknowns_) {
         if (terms.empty()) continue;
-        double slope = -pull * value;
+        double slope = pull * (guess - value);
         double curvature = pull;
         for (const auto& [equation, factor] : terms) {
           slope += factor * residuals_[equation];
@@ -54,10 +55,10 @@ class Equations {
   }
 
   double value(std::size_t unknown) const { return unknowns_[unknown].value; }
-  bool appears(std::size_t unknown) const { return !unknowns_[unknown].terms.empty(); }
 
  private:
   struct Unknown {
+    double guess = 0;
     double pull = 0;
     double value = 0;
     std::vector<std::pair<std::size_t, double>> terms;
@@ -65,13 +66,15 @@ class Equations {
 
   std::vector<Unknown> unknowns_;
   std::vector<double> residuals_;
-  double noise_ = 1;
+  double error_ = 1;
 };
 
-// What it costs for tensors to enter a segment, or to leave one.
+// What it costs for tensors to enter a segment, or to leave one: a multiple of the guesses, and
+// something more for each.
 struct CutUnknowns {
-  std::size_t per_byte;
-  std::size_t own_parts;
+  const std::vector<double>* guesses;
+  std::size_t factor;
+  std::size_t extras;
 };
 
 struct BackendUnknowns {
@@ -82,31 +85,35 @@ struct BackendUnknowns {
   std::size_t turns;  // From each backend to this one.
 };
 
+// Of each task where it is quickest, so that one very slow backend does not set the scale.
+double average_task_of(const PriceList& guesses, std::size_t tasks) {
+  double sum = std::numeric_limits<double>::min();
+  for (std::size_t task = 0; task < tasks; ++task) {
+    double least = kUnsupported;
+    for (const Prices& prices : guesses.prices) least = std::min(least, prices.task[task]);
+    if (least != kUnsupported) sum += least;
+  }
+  return sum / static_cast<double>(tasks);
+}
+
 class Fitter {
  public:
-  Fitter(const TaskGraph& graph, std::size_t backends, double average_task)
-      : graph_(&graph), average_task_(average_task) {
-    double average_bytes = 1;
-    for (const TaskGraph::Tensor& tensor : graph.tensors())
-      average_bytes += tensor.bytes / static_cast<double>(graph.tensors().size());
-    const auto add = [&](std::size_t count, double likely) {
-      return equations_.add_unknowns(count, likely * average_task);
-    };
-    const auto add_cut = [&] {
-      return CutUnknowns{add(1, kLikelyCut / average_bytes),
-                         add(graph.tensors().size(), kLikelyOwnPartOfCut)};
-    };
-    while (unknowns_.size() < backends)
-      unknowns_.push_back({add(graph.size(), kUnsupported), add(1, kLikelyCut), add_cut(),
-                           add_cut(), add(backends, kLikelyTurn)});
+  Fitter(const TaskGraph& graph, const PriceList& guesses)
+      : graph_(&graph), average_task_(average_task_of(guesses, graph.size())) {
+    for (const Prices& prices : guesses.prices) {
+      const std::size_t tasks = equations_.count();
+      for (const double time : prices.task) add_unknown(time, kErrorOfTask);
+      BackendUnknowns own{tasks, add_unknown(prices.call, kErrorOfCut), add_cut(prices.take),
+                          add_cut(prices.give), equations_.count()};
+      for (const std::vector<double>& from : guesses.turns)
+        add_unknown(from[unknowns_.size()], kErrorOfCut);
+      unknowns_.push_back(own);
+    }
   }
 
   void add(const Observation& seen) {
     const BackendUnknowns& own = unknowns_[seen.backend];
-    // The errors of many tasks partly cancel.
-    equations_.begin_equation(seen.time,
-                              (kRelativeNoise * seen.time / std::sqrt(seen.tasks.size())) +
-                                  (kLeastNoise * average_task_));
+    equations_.begin_equation(seen.time, error_of(seen.time, kErrorOfSegment));
     equations_.add_term(own.call);
     if (seen.after && *seen.after != seen.backend) equations_.add_term(own.turns + *seen.after);
 
@@ -125,18 +132,18 @@ class Fitter {
           given.insert(tensor);
       }
     }
-    add_cut(own.take, taken);
-    add_cut(own.give, given);
+    add_terms(own.take, taken);
+    add_terms(own.give, given);
   }
 
-  FittedPrices solve() {
+  PriceList solve() {
     equations_.solve();
-    FittedPrices fitted{{}, std::vector<std::vector<double>>(unknowns_.size())};
+    PriceList fitted{{}, std::vector<std::vector<double>>(unknowns_.size())};
     for (const BackendUnknowns& own : unknowns_) {
       Prices& prices = fitted.prices.emplace_back(
           Prices{{}, cut_prices(own.take), cut_prices(own.give), equations_.value(own.call)});
-      for (std::size_t task = own.tasks; task < own.tasks + graph_->size(); ++task)
-        prices.task.push_back(equations_.appears(task) ? equations_.value(task) : kUnsupported);
+      for (std::size_t task = 0; task < graph_->size(); ++task)
+        prices.task.push_back(equations_.value(own.tasks + task));
       for (std::size_t from = 0; from < unknowns_.size(); ++from)
         fitted.turns[from].push_back(equations_.value(own.turns + from));
     }
@@ -144,20 +151,35 @@ class Fitter {
   }
 
  private:
-  void add_cut(CutUnknowns cut, const std::set<std::size_t>& tensors) {
-    double bytes = 0;
+  double error_of(double time, double share) const {
+    return (share * time) + (kLeastError * average_task_);
+  }
+
+  std::size_t add_unknown(double guess, double share) {
+    return equations_.add_unknown(guess, error_of(guess, share));
+  }
+
+  CutUnknowns add_cut(const std::vector<double>& guesses) {
+    const CutUnknowns cut{&guesses, equations_.add_unknown(1, kErrorOfCut), equations_.count()};
+    while (equations_.count() < cut.extras + guesses.size())
+      equations_.add_unknown(0, kErrorOfOneTensor * average_task_);
+    return cut;
+  }
+
+  void add_terms(CutUnknowns cut, const std::set<std::size_t>& tensors) {
+    double guess = 0;
     for (const std::size_t tensor : tensors) {
-      equations_.add_term(cut.own_parts + tensor);
-      bytes += graph_->tensors()[tensor].bytes;
+      equations_.add_term(cut.extras + tensor);
+      guess += (*cut.guesses)[tensor];
     }
-    equations_.add_term(cut.per_byte, bytes);
+    equations_.add_term(cut.factor, guess);
   }
 
   std::vector<double> cut_prices(CutUnknowns cut) const {
     std::vector<double> prices;
-    for (const TaskGraph::Tensor& tensor : graph_->tensors())
-      prices.push_back((tensor.bytes * equations_.value(cut.per_byte)) +
-                       equations_.value(cut.own_parts + prices.size()));
+    for (const double guess : *cut.guesses)
+      prices.push_back((guess * equations_.value(cut.factor)) +
+                       equations_.value(cut.extras + prices.size()));
     return prices;
   }
 
@@ -169,14 +191,9 @@ class Fitter {
 
 }  // namespace
 
-FittedPrices fit_prices(const TaskGraph& graph, std::size_t backends,
-                        std::span<const Observation> observations) {
-  // A geometric mean, so that one very slow backend does not set the scale.
-  double log_of_average = 0;
-  for (const Observation& seen : observations)
-    log_of_average += std::log1p(seen.time / static_cast<double>(seen.tasks.size())) /
-                      static_cast<double>(observations.size());
-  Fitter fitter(graph, backends, std::exp(log_of_average));
+PriceList fit_prices(const TaskGraph& graph, const PriceList& guesses,
+                     std::span<const Observation> observations) {
+  Fitter fitter(graph, guesses);
   for (const Observation& seen : observations) fitter.add(seen);
   return fitter.solve();
 }

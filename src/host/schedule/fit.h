@@ -15,14 +15,15 @@ struct Observation {
   double time = 0;
 };
 
-struct FittedPrices {
-  std::vector<Prices> prices;  // By backend. A task that it was never seen to run is unsupported.
+struct PriceList {
+  std::vector<Prices> prices;              // By backend.
   std::vector<std::vector<double>> turns;  // From one backend to another.
 };
 
-// The prices, none negative, that best explain the observations. What these leave open about a cut
-// is settled in proportion to its tensors' bytes.
-FittedPrices fit_prices(const TaskGraph& graph, std::size_t backends,
-                        std::span<const Observation> observations);
+// The prices, none negative, that best explain the observations while keeping near the guesses. A
+// task's guess is trusted to about a quarter, and a cut's hardly at all. What is unsupported stays
+// so, and must not have been observed.
+PriceList fit_prices(const TaskGraph& graph, const PriceList& guesses,
+                     std::span<const Observation> observations);
 
 }  // namespace nnlap

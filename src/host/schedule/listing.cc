@@ -102,18 +102,6 @@ Slot earliest_slot(const CostTable& table, std::size_t task, std::size_t candida
   return {start, start + duration, candidate};
 }
 
-// By position: the sum of `price` over the tensors that are made before it and used from it on.
-std::vector<double> sum_across(const TaskGraph& graph, const std::vector<double>& price) {
-  std::vector<double> sums(graph.size() + 1);
-  for (std::size_t index = 0; index < graph.tensors().size(); ++index) {
-    const TaskGraph::Tensor& tensor = graph.tensors()[index];
-    sums[tensor.producer + 1] += price[index];
-    sums[std::ranges::max(tensor.consumers) + 1] -= price[index];
-  }
-  std::partial_sum(sums.begin(), sums.end(), sums.begin());
-  return sums;
-}
-
 }  // namespace
 
 Schedule schedule_by_rank(const CostTable& table) {
@@ -177,8 +165,8 @@ Schedule schedule_as_chain(const CostTable& table) {
   std::vector<std::vector<double>> taking;
   std::vector<double> best;  // For the tasks so far, by the processor of the last.
   for (const Processor& processor : table.processors) {
-    giving.push_back(sum_across(table.graph, processor.prices.give));
-    taking.push_back(sum_across(table.graph, processor.prices.take));
+    giving.push_back(table.graph.sum_across(processor.prices.give));
+    taking.push_back(table.graph.sum_across(processor.prices.take));
     best.push_back(processor.prices.call);
   }
   std::vector<std::vector<std::size_t>> came_from(count, own_order(choices));

@@ -30,8 +30,8 @@ struct Scored {
 
 class Search {
  public:
-  Search(const CostTable& table, Wanted wanted)
-      : table_(&table), wanted_(wanted), forecaster_(table) {}
+  Search(const CostTable& table, Wanted wanted, double effort)
+      : table_(&table), wanted_(wanted), effort_(effort), forecaster_(table) {}
 
   Scored run() {
     const Schedule chain = schedule_as_chain(*table_);
@@ -77,6 +77,11 @@ class Search {
   Scored scored(Schedule schedule) {
     const double time = score(schedule);
     return {std::move(schedule), time};
+  }
+
+  std::size_t trials_allowed() const {
+    const std::size_t most = std::min(kMostTrials, kEffort / table_->graph.size());
+    return static_cast<std::size_t>(effort_ * static_cast<double>(most));
   }
 
   std::size_t below(std::size_t limit) { return random_() % limit; }
@@ -138,7 +143,7 @@ class Search {
 
   Scored anneal(Scored best, std::span<const std::size_t> processors) {
     const std::size_t tasks = table_->graph.size();
-    const std::size_t trials = processors.empty() ? 0 : std::min(kMostTrials, kEffort / tasks);
+    const std::size_t trials = processors.empty() ? 0 : trials_allowed();
     Scored current = best;
     Scored next;
     for (std::size_t trial = 0; trial < trials; ++trial) {
@@ -166,7 +171,7 @@ class Search {
       highest = std::max(highest, mixed.schedule.order[position]);
       if (highest == position) edges.push_back(position + 1);
     }
-    std::size_t trials = kEffort / tasks;
+    std::size_t trials = trials_allowed();
     // One region alone may not pay for its two cuts where several in a row do.
     for (std::size_t width = 1; width < edges.size(); ++width) {
       for (std::size_t first = 0; first + width < edges.size() && trials > 0; ++first, --trials) {
@@ -182,15 +187,16 @@ class Search {
 
   const CostTable* table_;
   Wanted wanted_;
+  double effort_;
   Forecaster forecaster_;
   std::mt19937_64 random_;
 };
 
 }  // namespace
 
-std::optional<Schedule> find_schedule(const CostTable& table, Wanted wanted) {
+std::optional<Schedule> find_schedule(const CostTable& table, Wanted wanted, double effort) {
   if (table.graph.size() == 0 || table.processors.empty()) return std::nullopt;
-  Scored found = Search(table, wanted).run();
+  Scored found = Search(table, wanted, effort).run();
   if (found.time == kUnsupported) return std::nullopt;
   return std::move(found.schedule);
 }
