@@ -223,18 +223,28 @@ TEST(Race, AWorkerPastTheUsersLimitFailsAlone) {
 }
 
 CostRecord cost_on(MadeUpDevice& device) {
-  CostRounds rule(100 * kMillisecond);
-  return cost_of(device.sample(rule), 1, device.candidates[1], device.info);
+  CostRounds rule(100 * kMillisecond, true);
+  return cost_of_last(device.sample(rule), device.candidates[1], device.info);
 }
 
 TEST(Costs, DisturbedRoundsAreLeftOut) {
   const auto is_hot = [](const Moment& at) { return at.time < 150 * kMillisecond; };
-  MadeUpDevice device({taking(kMillisecond),
-                       {[&](const Moment& at) { return (is_hot(at) ? 6 : 2) * kMillisecond; }}});
+  MadeUpDevice device({taking(kMillisecond), {[&](const Moment& at) {
+                         return (is_hot(at) ? 13 : 12) * kMillisecond / 10;
+                       }}});
   device.is_throttled = is_hot;
   const CostRecord cost = cost_on(device);
   EXPECT_FALSE(cost.disturbed);
-  EXPECT_EQ(cost.time, 2 * kMillisecond);
+  EXPECT_EQ(cost.time, 1.2 * kMillisecond);
+}
+
+TEST(Costs, TheFurtherBehindTheFewerRounds) {
+  for (const auto& [tenths, rounds] : {std::pair(11, 8), {20, 4}, {50, 2}}) {
+    MadeUpDevice device = with_times({kMillisecond, tenths * kMillisecond / 10});
+    CostRounds rule(100 * kMillisecond, true);
+    const auto made = std::ssize(device.sample(rule).series.back().blocks);
+    EXPECT_EQ(std::min<std::int64_t>(made, 8), rounds);
+  }
 }
 
 TEST(Costs, OneWithTooFewGoodRoundsIsMarked) {

@@ -192,6 +192,7 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
   // A planner's tolerance is the price that the user will pay for lower precision.
   if (set_->purpose() == CandidateSet::Purpose::kPlan && !lowers_precision(candidate))
     request.tolerance.reset();
+  if (!request.check_time) request.check_time = check_time_;
   awaiting_voucher_.erase(&candidate);
   const Reference none;
   if (!request.check) {
@@ -212,8 +213,13 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
     return;
 
   const BackendSpec kernels = kernels_that_ran(description.sole_backend(), *candidate.settings());
+  const auto is_as_reference = [&](const BackendSpec& backend) {
+    return same_kernels(reference->kernels, backend, *reference->setup->workload);
+  };
   if (model.blank.model.hash != description.model.hash ||
-      !same_kernels(reference->kernels, kernels, *reference->setup->workload)) {
+      !(is_as_reference(kernels) ||
+        std::ranges::all_of(description.placement().segments, is_as_reference,
+                            &PlacedSegment::backend))) {
     voucher = description.label;
   } else {
     awaiting_voucher_.insert(&candidate);

@@ -26,6 +26,9 @@ class OutputChecks {
   // For a plan: how long qualify() may spend, in all, on candidates that need the budget.
   void screen_accuracy_for(Nanoseconds time) { accuracy_.screen_for(time); }
 
+  // For a plan: how long each candidate has for the given samples, unless the user has said.
+  void check_samples_for(Nanoseconds time) { check_time_ = time; }
+
   // Judges a plan's choice again, and measures its accuracy for this long.
   void confirm_accuracy(ComparedCandidate& candidate, Nanoseconds time);
 
@@ -52,6 +55,7 @@ class OutputChecks {
   SessionPool pool_;
   std::map<const ComparedModel*, Standard> standards_;
   AccuracyChecks accuracy_;
+  std::optional<Nanoseconds> check_time_;
   // Candidates that agree with a reference that has the same kernels, which alone proves nothing.
   std::set<ComparedCandidate*> awaiting_voucher_;
 };

@@ -147,8 +147,8 @@ void race(std::span<Measurement* const> field, const RunRequest& request, const 
 }
 
 void race(std::span<Measurement* const> field, const RunRequest& request, StopRule& rule,
-          std::vector<Comparison>& comparisons) {
-  race_starters(field, Starters(field), request, rule, {}, comparisons);
+          const Inspection& inspect, std::vector<Comparison>& comparisons) {
+  race_starters(field, Starters(field), request, rule, inspect, comparisons);
 }
 
 void time_field(std::span<Measurement* const> field, const RunRequest& request,

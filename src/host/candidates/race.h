@@ -17,7 +17,7 @@ void race(std::span<Measurement* const> field, const RunRequest& request, const 
 
 // The same, for as long as `rule` says.
 void race(std::span<Measurement* const> field, const RunRequest& request, StopRule& rule,
-          std::vector<Comparison>& comparisons);
+          const Inspection& inspect, std::vector<Comparison>& comparisons);
 
 // A race, or one candidate after another if there is only one or the load is sustained.
 void time_field(std::span<Measurement* const> field, const RunRequest& request,

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "core/base/interrupt.h"
-#include "host/commands/profile_rounds.h"
-#include "host/commands/profiled_models.h"
+#include "host/candidates/profile_rounds.h"
+#include "host/candidates/profiled_models.h"
 #include "host/measure/diagnosis.h"
 #include "host/workload/setup.h"
 

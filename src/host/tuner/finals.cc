@@ -77,7 +77,7 @@ class Finals {
     std::ranges::stable_partition(group, [&](auto* any) { return any == &set_->yardstick(); });
     Screening rule("screening the fastest", kContendersRounds);
     Lineup lineup(group);
-    race(lineup.field(), set_->request(), rule, lineup.comparisons);
+    race(lineup.field(), set_->request(), rule, {}, lineup.comparisons);
     for (std::size_t i = 0; i < group.size(); ++i) {
       group[i]->take_timing(lineup.measurements[i]);
       const auto ratio = lineup.ratio(0, i);

@@ -5,9 +5,9 @@
 #include "core/base/atomic_file.h"
 #include "core/base/hash.h"
 #include "core/base/mapped_file.h"
+#include "host/export/export.h"
 #include "host/inputs/dump.h"
 #include "host/inputs/tokenizer.h"
-#include "host/planner/export.h"
 #include "host/result/document.h"
 
 namespace nnlap {

@@ -149,7 +149,7 @@ void TunedSet::screen_together(std::vector<TunedCandidate*> group, const Variant
   if (has_yardstick) group.insert(group.begin(), yardstick_);
   Screening rule("screening " + variant.record.name);
   Lineup lineup(group);
-  race(lineup.field(), request(), rule, lineup.comparisons);
+  race(lineup.field(), request(), rule, {}, lineup.comparisons);
   for (std::size_t i = has_yardstick ? 1 : 0; i < group.size(); ++i) {
     TunedCandidate& candidate = *group[i];
     candidate.take_timing(lineup.measurements[i]);

@@ -1,4 +1,4 @@
-#include "host/commands/profiled_models.h"
+#include "host/candidates/profiled_models.h"
 
 #include <deque>
 
