@@ -6,7 +6,7 @@
 
 namespace nnlap {
 
-// The time that planning may take, from this object's making. Progress is told as a share of it.
+// The time that a search may take, from this object's making. Progress is told as a share of it.
 class Budget : public ForwardingObserver {
  public:
   Budget(Nanoseconds total, Observer& next) : ForwardingObserver(next), total_(total) {}
@@ -33,19 +33,24 @@ class Budget : public ForwardingObserver {
     return static_cast<Nanoseconds>(share * static_cast<double>(total_));
   }
 
+  // Sets time aside for what must come last.
+  void reserve(Nanoseconds time) { reserved_ = time; }
+
+  // Without what is reserved, and without a margin for steps that take longer than expected.
+  Nanoseconds left() const { return std::max<Nanoseconds>(0, left_until(kUsable) - reserved_); }
+  bool affords(Nanoseconds time) const { return time < left(); }
+
   void report(std::string_view stage) const {
     next().on_progress(stage,
                        std::min(1.0, static_cast<double>(spent()) / static_cast<double>(total_)));
   }
 
-  // The shares by which the first probes, and then all the measuring of costs, should be over.
-  static constexpr double kProbing = 0.50;
-  static constexpr double kMeasuring = 0.68;
-  static constexpr double kNoLimit = std::numeric_limits<double>::infinity();
-
  private:
+  static constexpr double kUsable = 0.97;
+
   Nanoseconds total_;
   Nanoseconds start_ = now();
+  Nanoseconds reserved_ = 0;
 };
 
 }  // namespace nnlap

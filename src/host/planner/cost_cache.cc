@@ -60,13 +60,18 @@ const CostRecord* CostCache::find(const std::string& placement,
   return found == records_.end() ? nullptr : &*found;
 }
 
-std::optional<double> CostCache::first_time_of(const std::string& yardstick) const {
-  const auto found = std::ranges::find(records_, yardstick, &CostRecord::yardstick);
-  return found == records_.end() ? std::nullopt : std::optional(found->yardstick_time);
+void CostCache::add(CostRecord record) {
+  records_.push_back(std::move(record));
+  save();
 }
 
-void CostCache::add(std::vector<CostRecord> records) {
-  std::ranges::move(records, std::back_inserter(records_));
+const std::vector<double>* CostCache::profile_of(const std::string& backend) const {
+  const auto found = profiles_.find(backend);
+  return found == profiles_.end() ? nullptr : &found->second;
+}
+
+void CostCache::set_profile(const std::string& backend, std::vector<double> times) {
+  profiles_[backend] = std::move(times);
   save();
 }
 
@@ -88,16 +93,25 @@ void CostCache::load() {
     return std::pair(field(entry, "backend", text_of),
                      field(entry, "operators", list_of(count_in)));
   };
+  const auto read_profile = [](const Json& entry) {
+    return std::pair(field(entry, "backend", text_of),
+                     field(entry, "operators_ns", list_of(number_of)));
+  };
+  const auto profiles = optional_field(json, "profiles", list_of(read_profile));
   const auto refusals = field(json, "refusals", list_of(read_refusal));
   records_ = field(json, "trials", list_of(read_record));
   refusals_.insert(refusals.begin(), refusals.end());
+  if (profiles) profiles_.insert(profiles->begin(), profiles->end());
 }
 
 void CostCache::save() const {
   Json json{{"nnlap_costs", kCostFormat},
             {"subject", subject_},
             {"refusals", Json::array()},
+            {"profiles", Json::array()},
             {"trials", Json::array()}};
+  for (const auto& [backend, times] : profiles_)
+    json["profiles"].push_back({{"backend", backend}, {"operators_ns", times}});
   for (const auto& [backend, operators] : refusals_)
     json["refusals"].push_back({{"backend", backend}, {"operators", operators}});
   for (const CostRecord& record : records_) {

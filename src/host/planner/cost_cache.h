@@ -12,7 +12,7 @@ struct CostRecord {
   std::string yardstick;
   double yardstick_time = 0;
   double time = 0;
-  std::vector<SegmentTimes> segments;  // Empty for one segment, and for streams.
+  std::vector<SegmentTimes> segments;  // Empty for one segment.
   bool disturbed = false;  // By heat or other work. Such a cost serves this plan, and is not saved.
 };
 
@@ -25,10 +25,11 @@ class CostCache {
             Notices& notices);
 
   const CostRecord* find(const std::string& placement, const std::string& yardstick) const;
+  void add(CostRecord record);
 
-  // The yardstick's time when it was first measured. Nothing if it never was.
-  std::optional<double> first_time_of(const std::string& yardstick) const;
-  void add(std::vector<CostRecord> records);
+  // Nanoseconds, by operator.
+  const std::vector<double>* profile_of(const std::string& backend) const;
+  void set_profile(const std::string& backend, std::vector<double> times);
 
   // The operators that a backend cannot run.
   const std::vector<std::size_t>* refusals_of(const std::string& backend) const;
@@ -43,6 +44,7 @@ class CostCache {
   std::filesystem::path path_;
   std::vector<CostRecord> records_;
   std::map<std::string, std::vector<std::size_t>> refusals_;
+  std::map<std::string, std::vector<double>> profiles_;
 };
 
 }  // namespace nnlap

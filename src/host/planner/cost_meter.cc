@@ -4,6 +4,7 @@
 
 #include "core/base/interrupt.h"
 #include "core/base/text.h"
+#include "host/measure/diagnosis.h"
 #include "host/planner/cost_rounds.h"
 #include "host/workload/backend_choice.h"
 #include "host/workload/placing/arrange.h"
@@ -11,193 +12,229 @@
 namespace nnlap {
 namespace {
 
-constexpr std::size_t kMostTogether = 6;  // The budget is looked at between batches.
-constexpr double kShareForEachPlacement = 0.008;
+constexpr double kShareForRounds = 0.015;
+constexpr Nanoseconds kMostTimeForRounds = 300 * kMillisecond;
 
-SegmentTimes scaled(const SegmentTimes& times, double factor) {
-  return {times.start * factor, times.transfer * factor, times.time * factor};
+// Nothing else counts a kept worker's memory, so it must be a small part of what is free.
+constexpr std::int64_t kFreeOverKept = 8;
+
+Nanoseconds time_for_rounds(const Budget& budget) {
+  return std::min(budget.part(kShareForRounds), kMostTimeForRounds);
+}
+
+Nanoseconds opening_time_of(const Series& series) {
+  const SessionRecord& session = series.sessions.back();
+  return session.opened.engine_load.time + session.opened.load.time + session.opened.prepare.time +
+         session.inputs.time + session.first_run->time;
+}
+
+Placement placement_in_streams(const Measurement& candidate) {
+  Placement placement = candidate.description.placement();
+  placement.streams = candidate.candidate->streams();
+  return placement;
+}
+
+Cost cost_from(const CostRecord& record, double yardstick_cost) {
+  const double factor = yardstick_cost / record.yardstick_time;
+  Cost cost{record.time * factor};
+  for (const auto& [start, transfer, time] : record.segments)
+    cost.segments.push_back({start * factor, transfer * factor, time * factor});
+  return cost;
 }
 
 }  // namespace
 
-std::string BackendKeys::key_of(const BackendSpec& backend) {
+CostMeter::CostMeter(const Setup& setup, const RunRequest& request, CostCache& cache,
+                     Budget& budget, Notices& notices)
+    : setup_(&setup),
+      settings_(sampler_settings(request, setup.runner->device())),
+      cache_(&cache),
+      budget_(&budget),
+      notices_(&notices),
+      expenses_(*setup.workload, time_for_rounds(budget)) {}
+
+std::string CostMeter::key_of(const BackendSpec& backend) {
   const auto [entry, added] = versions_.try_emplace(backend.name() + " " + backend.library);
   if (added) {
-    const EngineIdentity engine = identify(*runner_, backend);
+    const EngineIdentity engine = identify(*setup_->runner, backend);
     entry->second = engine.version + (engine.adapter ? " on " + engine.adapter->name : "");
   }
   return fmt::format("{} {}", backend.text(), entry->second);
 }
 
-std::string BackendKeys::key_of(const Placement& placement) {
+std::string CostMeter::key_of(const Placement& placement) {
   std::string key =
       fmt::format("{}, {}", name_of(placement.executor), count_of(placement.streams, "stream"));
   for (const PlacedSegment& segment : placement.segments) {
     key += fmt::format("; {} on {}", format_ranges(segment.operators), key_of(segment.backend));
-    if (placement.executor == Executor::kParallel)
+    if (has_lanes(placement.executor))
       key += fmt::format(", worker {}{}", segment.lane, segment.alone ? ", alone" : "");
   }
   return key;
 }
 
-CostMeter::CostMeter(Context context, Placement yardstick)
-    : context_(context), yardstick_(std::move(yardstick)), first_yardstick_(key_of(yardstick_)) {
-  context_.settings.segments = SegmentTiming::kInEveryRun;
-}
-
-std::vector<std::optional<Cost>> CostMeter::measure(std::span<const Placement> placements,
-                                                    double until) {
-  std::vector<const Placement*> missing;
-  for (const Placement& placement : placements) {
-    const Fate fate = recall(placement) ? Fate::kCached : Fate::kSkipped;
-    if (wanted_.try_emplace(key_of(placement), placement, fate).first->second.fate ==
-        Fate::kSkipped)
-      missing.push_back(&placement);
+void CostMeter::time(Measurement& candidate) {
+  const Placement placement = placement_in_streams(candidate);
+  const auto& compilation = candidate.description.compilation;
+  Trial trial = run_trial(*candidate.candidate, placement,
+                          budget_->spent() - (compilation ? compilation->time : 0));
+  Series& series = trial.samples.series.back();
+  if (series.error) {
+    candidate.series = series;  // So that the failure is explained by how far it came.
+    throw Error(*series.error);
   }
-  for (std::span rest(missing); !rest.empty() && !context_.budget->has_spent(until);) {
-    const auto batch = rest.first(std::min(rest.size(), kMostTogether));
-    measure_together(batch);
-    rest = rest.subspan(batch.size());
-  }
-  std::vector<std::optional<Cost>> costs;
-  for (const Placement& placement : placements) costs.push_back(recall(placement));
-  return costs;
+  whole_kb_ = std::max(whole_kb_, series.sessions.back().peak_kb() / placement.streams);
+  const Known known{
+      &candidate, key_of(placement),
+      yardstick_ ? cost_from(trial.record, yardstick_->cost).time : trial.record.time};
+  known_.push_back(known);
+  if (const auto estimate = yardstick_ ? trial.samples.duels.ratio(0, 1, kUsualRisk) : std::nullopt)
+    pairings_.push_back({yardstick_->candidate, &candidate, *estimate});
+  candidate.add_series(std::move(series), false);
+  diagnose_load(trial.samples.activity, candidate.description.device, candidate.notices);
+  if (yardstick_ && (is_yardstick_held_ || known.cost >= yardstick_->cost)) return;
+  yardstick_ = known;
+  kept_ = std::move(trial.worker);
 }
 
-void CostMeter::change_yardstick(Placement yardstick) {
-  const auto cost = recall(yardstick);
-  if (!cost) return;  // The new yardstick has failed since its cost was taken.
-  yardstick_cost_ = cost->time;
-  yardstick_ = std::move(yardstick);
+std::optional<double> CostMeter::cost_of(const Measurement& candidate) const {
+  const auto known = std::ranges::find(known_, &candidate, &Known::candidate);
+  return known == known_.end() ? std::nullopt : std::optional(known->cost);
 }
 
-TrialCounts CostMeter::counts() const {
-  const auto count = [&](Fate fate) {
-    return std::ranges::count(wanted_, fate, [](const auto& each) { return each.second.fate; });
-  };
-  TrialCounts counts{count(Fate::kMeasured), count(Fate::kCached), count(Fate::kSkipped),
-                     count(Fate::kFailed)};
-  counts.disturbed = disturbed_;
-  return counts;
+void CostMeter::hold_to(Measurement& candidate) {
+  is_yardstick_held_ = true;
+  const auto known = std::ranges::find(known_, &candidate, &Known::candidate);
+  if (known == known_.end() || (yardstick_ && yardstick_->candidate == &candidate)) return;
+  yardstick_ = *known;
+  kept_.reset();
 }
 
-bool CostMeter::has_failed(const Placement& placement) const {
-  const auto known = wanted_.find(key_of(placement));
-  return known != wanted_.end() && known->second.fate == Fate::kFailed;
+void CostMeter::forget(const Measurement& candidate) {
+  std::erase_if(known_, [&](const Known& known) { return known.candidate == &candidate; });
+  std::erase_if(pairings_, [&](const Pairing& pairing) {
+    return pairing.yardstick == &candidate || pairing.candidate == &candidate;
+  });
+  if (yardstick_ && yardstick_->candidate == &candidate) replace_yardstick();
 }
 
-void CostMeter::set_fate(const Placement& placement, Fate fate) {
-  wanted_.try_emplace(key_of(placement), placement).first->second.fate = fate;
-}
-
-std::optional<Cost> CostMeter::recall(const Placement& placement) const {
-  if (has_failed(placement)) return std::nullopt;
-  const std::string key = key_of(placement);
-  if (const auto known = wanted_.find(key); known != wanted_.end() && known->second.cost)
-    return known->second.cost;
-  const CostCache& cache = *context_.cache;
-  const CostRecord* record = cache.find(key, first_yardstick_);
-  const auto yardstick_cost =
-      record != nullptr ? cache.first_time_of(first_yardstick_) : yardstick_cost_;
-  if (record == nullptr) record = cache.find(key, key_of(yardstick_));
-  const bool has_segments = !placement.is_whole() && placement.streams == 1;
-  if (record == nullptr || (has_segments && record->segments.size() != placement.segments.size()))
-    return std::nullopt;
-  const double factor = *yardstick_cost / record->yardstick_time;
-  Cost cost{record->time * factor};
-  for (const SegmentTimes& times : record->segments) cost.segments.push_back(scaled(times, factor));
-  return cost;
-}
-
-Candidate CostMeter::candidate_for(const Placement& placement) const {
-  Notices unheard;
-  const Setup& setup = *context_.setup;
-  Candidate candidate = make_candidate(
-      setup, "measuring costs", load_placement(setup, placement, *context_.budget, unheard).plan,
-      {.streams = placement.streams > 1 ? std::optional(placement.streams) : std::nullopt}, 0);
-  std::set<std::string> engines;  // Each engine may read the whole file for its segment.
-  for (const PlacedSegment& segment : placement.segments) engines.insert(segment.backend.engine);
-  candidate.memory_kb = context_.whole_kb * std::ssize(engines) * placement.streams;
-  return candidate;
-}
-
-void CostMeter::measure_together(std::span<const Placement* const> placements) {
-  std::vector<const Placement*> waiting(placements.begin(), placements.end());
-  while (true) {
-    std::erase_if(waiting, [&](const Placement* each) { return has_failed(*each); });
-    if (waiting.empty() || (has_failed(yardstick_) && !replace_yardstick(waiting))) return;
-    if (measure_beside_yardstick(waiting)) return;
-    set_fate(yardstick_, Fate::kFailed);
+void CostMeter::replace_yardstick() {
+  yardstick_.reset();
+  kept_.reset();
+  for (const Known& known : known_) {
+    if (!known.candidate->error && (!yardstick_ || known.cost < yardstick_->cost))
+      yardstick_ = known;
   }
 }
 
-// False if the yardstick failed, which leaves the others to be measured again.
-bool CostMeter::measure_beside_yardstick(std::span<const Placement* const> placements) {
-  std::vector<Candidate> candidates;
-  std::vector<const Placement*> started{&yardstick_};
-  started.insert(started.end(), placements.begin(), placements.end());
-  for (const Placement* placement : std::exchange(started, {})) {
-    try {
-      candidates.push_back(candidate_for(*placement));
-      started.push_back(placement);
-    } catch (const Error&) {
-      if (placement == &yardstick_) return false;
-      set_fate(*placement, Fate::kFailed);  // An engine may well refuse a cut.
+std::optional<Cost> CostMeter::recall(const std::string& key, const Placement& placement) const {
+  const std::size_t segments = placement.is_whole() ? 0 : placement.segments.size();
+  for (const Known& known : known_) {
+    const CostRecord* const record = cache_->find(key, known.key);
+    if (record != nullptr && record->segments.size() == segments)
+      return cost_from(*record, known.cost);
+  }
+  return std::nullopt;
+}
+
+std::optional<Cost> CostMeter::measure(const Placement& placement,
+                                       std::optional<Nanoseconds> afterwards) {
+  try {
+    const std::string key = key_of(placement);
+    if (auto cost = recall(key, placement)) {
+      ++counts_.cached;
+      return cost;
     }
-  }
+    if (afterwards && !budget_->affords(expenses_.of_trial(placement) + *afterwards)) {
+      ++counts_.skipped;
+      return std::nullopt;
+    }
+    const Nanoseconds began = budget_->spent();
+    // A rate is set only against a rate.
+    const bool in_streams = yardstick_ && yardstick_->candidate->candidate->scenario.streams;
+    Notices unheard;
+    Candidate candidate = make_candidate(
+        *setup_, "measuring costs", load_placement(*setup_, placement, *budget_, unheard).plan,
+        {.streams = in_streams ? std::optional(placement.streams) : std::nullopt}, 0);
+    std::set<std::string> engines;  // Each engine may read the whole file for its segment.
+    for (const PlacedSegment& segment : placement.segments) engines.insert(segment.backend.engine);
+    candidate.memory_kb = whole_kb_ * std::ssize(engines) * placement.sessions();
 
-  RunnerTestbed testbed(*context_.setup->runner);
-  SamplerSettings settings = context_.settings;
-  settings.cooling.on &=
-      std::exchange(should_cool_, false) && !context_.notices->has(WarningCode::kHot);
-  ++context_.settings.seed;
-  CostRounds rule(context_.budget->part(kShareForEachPlacement));
-  const Samples samples =
-      Sampler(testbed, system_clock(), *context_.budget, settings).sample(candidates, rule);
-  context_.notices->add(samples.cooling);
-  if (samples.interrupted) throw Interrupted();
-  if (samples.series.front().error) return false;
-
-  std::vector<CostRecord> records;
-  for (std::size_t i = 1; i < started.size(); ++i) {
-    const Series& series = samples.series[i];
-    set_fate(*started[i], series.error ? Fate::kFailed : Fate::kMeasured);
-    if (series.error) continue;
-    CostRecord& record = records.emplace_back(cost_of(samples, i, candidates[i], testbed.device()));
-    if (started[i]->is_whole()) record.segments.clear();  // A package's models are not pieces.
-    record.placement = key_of(*started[i]);
-    record.yardstick = key_of(yardstick_);
-    disturbed_ += record.disturbed ? 1 : 0;
-    should_cool_ |= std::ranges::any_of(series.blocks, &protocol::Block::throttled);
+    Trial trial = run_trial(candidate, placement, began);
+    if (const auto& error = trial.samples.series.back().error) throw Error(*error);
+    if (!yardstick_) throw engine_error("nothing is left to compare it with");
+    CostRecord& record = trial.record;
+    if (placement.is_whole()) record.segments.clear();  // A package's models are not pieces.
+    record.placement = key;
+    record.yardstick = yardstick_->key;
+    ++counts_.measured;
+    counts_.disturbed += record.disturbed ? 1 : 0;
+    cache_->add(record);
+    return cost_from(record, yardstick_->cost);
+  } catch (const Error&) {
+    ++counts_.failed;  // An engine may well refuse a cut, or a setting.
+    return std::nullopt;
   }
-  context_.cache->add(std::move(records));
-  return true;
 }
 
-// With the fastest whose cost is known, or else with one of those waiting, which then starts the
-// costs afresh.
-bool CostMeter::replace_yardstick(std::span<const Placement* const> waiting) {
-  const Wanted* fastest = nullptr;
-  for (auto& [key, each] : wanted_) {
-    each.cost = recall(each.placement);
-    if (each.cost && each.placement.streams == 1 &&
-        (fastest == nullptr || each.cost->time < fastest->cost->time))
-      fastest = &each;
+CostMeter::Trial CostMeter::run_trial(const Candidate& candidate, const Placement& placement,
+                                      Nanoseconds began) {
+  if (yardstick_ && yardstick_->candidate->error) replace_yardstick();
+  const bool opens_yardstick = yardstick_ && !kept_;
+  std::optional<Trial> trial = try_beside_yardstick(candidate);
+  for (; !trial; trial = try_beside_yardstick(candidate)) replace_yardstick();
+  const std::vector<Series>& series = trial->samples.series;
+  if (series.back().error) return *std::move(trial);
+
+  trial->record = cost_of_last(trial->samples, candidate, setup_->runner->device());
+  should_cool_ |= std::ranges::any_of(series.back().blocks, &protocol::Block::throttled);
+  Nanoseconds opening = budget_->spent() - began;
+  for (const Series& each : series) opening -= each.timed_time + each.warmup_time;
+  if (opens_yardstick && yardstick_) opening -= opening_time_of(series.front());
+  expenses_.learn(placement, std::max(opening, opening_time_of(series.back())),
+                  std::ranges::min(series.back().blocks.back().times));
+  return *std::move(trial);
+}
+
+bool CostMeter::has_room_to_keep(const Series& series) const {
+  return !settings_.memory.is_given() &&
+         settings_.memory.holds(kFreeOverKept * series.sessions.back().peak_kb());
+}
+
+// Nothing if the yardstick failed.
+std::optional<CostMeter::Trial> CostMeter::try_beside_yardstick(const Candidate& candidate) {
+  std::vector<Candidate> candidates;
+  if (yardstick_) candidates.push_back(*yardstick_->candidate->candidate);
+  if (kept_) candidates.front().open = [this](const Candidate&) { return kept_->share(); };
+  candidates.push_back(candidate);
+
+  RunnerTestbed testbed(*setup_->runner);
+  SamplerSettings settings = settings_;
+  settings.cooling.on &= std::exchange(should_cool_, false) && !notices_->has(WarningCode::kHot);
+  settings.segments =
+      candidate.scenario.streams ? SegmentTiming::kAfterwards : SegmentTiming::kInEveryRun;
+  ++settings_.seed;
+  CostRounds rule(time_for_rounds(*budget_), candidates.size() > 1);
+  std::vector<std::optional<LiveSession>> workers(candidates.size());
+  const Inspection keep = [&](std::size_t index, LiveSession session) {
+    workers[index] = std::move(session);
+    return candidates[index].standing;
+  };
+  const bool may_keep =
+      !settings_.memory.is_given() && settings_.memory.holds(kFreeOverKept * whole_kb_);
+  Trial trial{Sampler(testbed, system_clock(), *budget_, settings)
+                  .sample(candidates, rule, may_keep ? keep : nullptr)};
+  notices_->add(trial.samples.cooling);
+  if (trial.samples.interrupted) throw Interrupted();
+  const std::vector<Series>& series = trial.samples.series;
+  if (yardstick_ && series.front().error) {
+    yardstick_->candidate->fail(*series.front().error);
+    return std::nullopt;
   }
-  if (fastest != nullptr) {
-    change_yardstick(fastest->placement);
-    return true;
-  }
-  for (const Placement* placement : waiting) {
-    Placement in_one_stream = *placement;
-    in_one_stream.streams = 1;
-    if (has_failed(in_one_stream)) continue;
-    yardstick_ = std::move(in_one_stream);
-    first_yardstick_ = key_of(yardstick_);
-    yardstick_cost_.reset();
-    return true;
-  }
-  return false;
+  if (yardstick_ && !kept_ && has_room_to_keep(series.front())) kept_ = std::move(workers.front());
+  if (!series.back().error && has_room_to_keep(series.back()))
+    trial.worker = std::move(workers.back());
+  return trial;
 }
 
 }  // namespace nnlap

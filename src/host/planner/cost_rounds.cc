@@ -14,6 +14,11 @@ constexpr std::int64_t kLeastGoodRounds = 3;
 constexpr std::int64_t kMostCostRounds = 16;
 constexpr std::int64_t kPatienceForGoodRounds = 2;  // Times the usual time.
 
+// A candidate is far behind if its quickest round took the first multiple of the yardstick's, or,
+// after the least number of rounds, the second.
+constexpr double kFarBehindAtOnce = 2.5;
+constexpr double kFarBehind = 1.4;
+
 struct RoundPair {
   const protocol::Block* own;
   const protocol::Block* yardstick;
@@ -23,78 +28,82 @@ struct RoundPair {
   }
 };
 
-// The rounds that a candidate shared with the yardstick.
-std::vector<RoundPair> shared_rounds(const Samples& samples, std::size_t index) {
-  const Series& own = samples.series[index];
-  const Series& yardstick = samples.series.front();
+// Where memory kept the two apart, their turns are paired in order all the same.
+std::vector<RoundPair> all_rounds(const Samples& samples) {
   std::vector<RoundPair> pairs;
-  for (std::size_t i = 0; i < own.blocks.size(); ++i) {
-    const auto same = std::ranges::find(yardstick.rounds, own.rounds[i].round, &RoundId::round);
-    if (same != yardstick.rounds.end())
-      pairs.push_back({&own.blocks[i], &yardstick.blocks[same - yardstick.rounds.begin()]});
-  }
-  return pairs;
-}
-
-std::vector<RoundPair> good_rounds(const Samples& samples, std::size_t index) {
-  std::vector<RoundPair> pairs = shared_rounds(samples, index);
-  std::erase_if(pairs, std::mem_fn(&RoundPair::is_disturbed));
-  return pairs;
-}
-
-// Where memory kept the two apart, their turns are paired in order.
-std::vector<RoundPair> all_rounds(const Samples& samples, std::size_t index) {
-  std::vector<RoundPair> pairs = shared_rounds(samples, index);
-  if (!pairs.empty()) return pairs;
   const std::vector<protocol::Block>& yardstick = samples.series.front().blocks;
-  for (const protocol::Block& own : samples.series[index].blocks)
+  for (const protocol::Block& own : samples.series.back().blocks)
     pairs.push_back({&own, &yardstick[pairs.size() % yardstick.size()]});
   return pairs;
 }
 
+std::vector<RoundPair> good_rounds(const Samples& samples) {
+  std::vector<RoundPair> pairs = all_rounds(samples);
+  std::erase_if(pairs, std::mem_fn(&RoundPair::is_disturbed));
+  return pairs;
+}
+
+double shortest_period(const Series& series) {
+  return 1 / std::ranges::max(series.blocks, {}, &protocol::Block::throughput).throughput;
+}
+
 }  // namespace
 
-WarmUp CostRounds::warm_up(std::size_t /*candidate*/) const { return {.briefly = true}; }
+// Beside a yardstick, each turn's lead-in run warms a candidate enough to tell its rank.
+WarmUp CostRounds::warm_up(std::size_t /*candidate*/) const {
+  return has_yardstick_ ? WarmUp{.runs = 0} : WarmUp{.briefly = true};
+}
 
 std::optional<Turn> CostRounds::turn(const Samples& /*samples*/, std::size_t /*index*/,
                                      const Candidate& candidate) const {
   // A throughput counts parts of runs at its edges, so it needs a longer block.
   if (candidate.scenario.streams)
     return Turn{kMostCostRoundRuns * kMostCostRoundRuns, 4 * kCostRoundTime};
+  if (candidate.order.steps > 0) return Turn{candidate.order.steps};
   return Turn{kMostCostRoundRuns, kCostRoundTime};
 }
 
-bool CostRounds::ends_group(const Samples& samples, const Group& group) {
-  if (samples.series.front().error || group.rounds >= kMostCostRounds) return true;
-  const Nanoseconds time =
-      time_for_each_ * std::max<std::int64_t>(1, std::ssize(group.members) - 1);
-  if (group.rounds < kLeastGoodRounds || group.time < time) return false;
-  return group.time >= kPatienceForGoodRounds * time ||
-         std::ranges::all_of(group.members, [&](std::size_t index) {
-           return samples.series[index].error ||
-                  std::ssize(good_rounds(samples, index)) >= kLeastGoodRounds;
-         });
+bool CostRounds::is_far_behind(const Samples& samples) const {
+  const Series& own = samples.series.back();
+  if (!has_yardstick_ || own.blocks.size() < 2 || samples.series.front().blocks.empty())
+    return false;
+  return shortest_period(own) / shortest_period(samples.series.front()) >
+         (std::ssize(own.blocks) < kLeastRounds ? kFarBehindAtOnce : kFarBehind);
 }
 
-CostRecord cost_of(const Samples& samples, std::size_t index, const Candidate& candidate,
-                   const DeviceInfo& device) {
-  std::vector<RoundPair> rounds = good_rounds(samples, index);
-  const bool too_few = std::ssize(rounds) < kLeastGoodRounds;
-  if (too_few) rounds = all_rounds(samples, index);
+bool CostRounds::ends_group(const Samples& samples, const Group& group) {
+  if (samples.series.front().error || samples.series.back().error) return true;
+  if (group.rounds >= kMostCostRounds || is_far_behind(samples)) return true;
+  if (group.rounds < kLeastRounds || group.time < time_) return false;
+  return group.time >= kPatienceForGoodRounds * time_ ||
+         std::ssize(good_rounds(samples)) >= kLeastGoodRounds;
+}
+
+std::optional<StopReason> CostRounds::ends_sampling(const Samples& samples) const {
+  return is_far_behind(samples) ? StopReason::kDropped : StopReason::kLimit;
+}
+
+CostRecord cost_of_last(const Samples& samples, const Candidate& candidate,
+                        const DeviceInfo& device) {
+  std::vector<RoundPair> rounds = good_rounds(samples);
+  const bool too_few = std::ssize(rounds) < std::min(kLeastGoodRounds,
+                                                     std::ssize(samples.series.back().blocks));
+  if (too_few) rounds = all_rounds(samples);
   Notices load;
   diagnose_load(samples.activity, device, load);
 
+  const bool in_streams = candidate.scenario.streams.has_value();
   std::vector<double> yardstick_times;
   for (const RoundPair& round : rounds)
-    yardstick_times.push_back(times_of(*round.yardstick, false).time);
+    yardstick_times.push_back(times_of(*round.yardstick, in_streams).time);
   CostRecord record{.yardstick_time = median_of(yardstick_times),
                     .disturbed = too_few || load.has(WarningCode::kBusy)};
   // Each round is scaled to what it would have been had the yardstick taken its usual time.
   std::vector<double> times;
-  std::vector<SegmentSpan> spans;
+  std::vector<SegmentSpan> spans = samples.series.back().segment_spans;
   for (const RoundPair& round : rounds) {
     const double factor = record.yardstick_time / yardstick_times[times.size()];
-    times.push_back(factor * times_of(*round.own, candidate.scenario.streams.has_value()).time);
+    times.push_back(factor * times_of(*round.own, in_streams).time);
     const auto scale = [&](Nanoseconds time) {
       return std::llround(factor * static_cast<double>(time));
     };
