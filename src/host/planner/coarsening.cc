@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/planner/survey.h"
+#include "host/schedule/listing.h"
+
 namespace nnlap {
 namespace {
+
+constexpr std::size_t kUsualMostPieces = 40;
 
 // Losing overlap weighs this much more than a piece's growing.
 constexpr double kWeightOfOverlap = 4;
@@ -108,9 +113,34 @@ std::vector<bool> choose_joins(std::vector<std::pair<double, std::size_t>> joins
   return joined;
 }
 
+// By unit, whether a piece must begin there. What a cut costs is only guessed, so the best chain is
+// found for dear cuts, and then for cheaper ones for as long as that does not shred the model.
+std::vector<bool> find_partings(const Pieces& units, std::span<const Target> targets) {
+  std::vector<bool> parts(units.size());
+  for (std::size_t unit = 1; unit < units.size(); ++unit) {
+    parts[unit] = std::ranges::any_of(
+        targets, [&](const Target& target) { return target.runs(unit) != target.runs(unit - 1); });
+  }
+  for (const double cut_factor : {16.0, 4.0, 1.0, 0.3}) {
+    const Survey survey(units, targets, cut_factor);
+    const Schedule chain =
+        schedule_as_chain(survey.table_for({.most_threads = std::numeric_limits<int>::max()}).table);
+    std::vector<bool> more = parts;
+    for (std::size_t unit = 1; unit < units.size(); ++unit) {
+      if (chain.processor[unit] != chain.processor[unit - 1]) more[unit] = true;
+    }
+    if (std::cmp_greater(std::ranges::count(more, true), kUsualMostPieces / 2)) break;
+    parts = std::move(more);
+  }
+  return parts;
+}
+
 }  // namespace
 
-Pieces coarsen(const CutGraph& graph, std::span<const std::size_t> kinds, std::size_t most) {
+Pieces coarsen(const Pieces& units, std::span<const Target> targets) {
+  const CutGraph& graph = units.cut_graph();
+  const std::vector<bool> parts = find_partings(units, targets);
+  const std::size_t most = kUsualMostPieces + std::ranges::count(parts, true);
   std::vector<std::size_t> starts(graph.units().size());
   std::iota(starts.begin(), starts.end(), 0);
   while (true) {
@@ -118,8 +148,7 @@ Pieces coarsen(const CutGraph& graph, std::span<const std::size_t> kinds, std::s
     const Timeline timeline(pieces);
     std::vector<std::pair<double, std::size_t>> joins;
     for (std::size_t piece = 1; piece < starts.size(); ++piece) {
-      if (kinds[starts[piece]] == kinds[starts[piece - 1]])
-        joins.emplace_back(timeline.price_of_joining(piece), piece);
+      if (!parts[starts[piece]]) joins.emplace_back(timeline.price_of_joining(piece), piece);
     }
     const std::vector<bool> joined = choose_joins(std::move(joins), starts.size(), most);
     std::vector<std::size_t> fewer;

@@ -1,137 +1,94 @@
 #include "host/planner/survey.h"
 
-#include <numeric>
-
 #include "core/cutting/assemble.h"
 #include "core/stats/order.h"
 
 namespace nnlap {
 namespace {
 
-// A target this much slower than the best of its threads, on the whole model, is not cut up.
-constexpr double kHopeless = 4;
-
-// A target is worth closer study if the others would lose this share of the time without it.
-constexpr double kWorthwhileShare = 0.02;
-constexpr std::size_t kMostStudied = 4;
-
-// Options are set against those of their own kind, with the same threads on the same CPUs.
-using Means = std::tuple<int, std::string, bool>;
-Means means_of(const Target& target) {
-  return {target.backend.thread_count(), target.backend.cpus, target.accelerator};
-}
+// The guesses for a cut, in nanoseconds. They are at the low end of what docs/benchmarks.md gives,
+// since a trial corrects a guess that is too low, and none is made where one is too high.
+constexpr double kGuessForCall = 10'000;
+constexpr double kGuessForByte = 0.05;         // On each side: a change of layout.
+constexpr double kGuessForTurn = 10'000;       // Caches hold the other backend's code and data.
+constexpr double kGuessForOtherPool = 40'000;  // One pool of threads wakes while another spins.
+constexpr double kGuessForAccelerator = 100'000;
+constexpr double kGuessForHandOver = 2'000;
+constexpr double kGuessForWaking = 50'000;
 
 // An accelerator does one thing at a time, so only one lane has any.
 bool may_have(const Crewing& crewing, std::size_t lane, const Target& target) {
   if (crewing.drives_accelerator && lane + 1 == crewing.lanes) return target.accelerator;
-  if (target.accelerator) return crewing.lanes == 1;
+  if (target.accelerator) return crewing.lanes == 1 && !crewing.only_cpus;
   if (!crewing.cpus.empty()) return target.backend.cpus == crewing.cpus[lane];
   const int threads = target.backend.thread_count();
   return lane == 0 ? threads <= crewing.most_threads : threads == crewing.threads_each;
 }
 
+double guess_turn(const Target& from, const Target& to) {
+  if (from.backend == to.backend) return 0;
+  if (from.accelerator || to.accelerator) return kGuessForAccelerator;
+  return from.backend.thread_count() > 1 && to.backend.thread_count() > 1 ? kGuessForOtherPool
+                                                                          : kGuessForTurn;
+}
+
+PriceList guess_prices(const Pieces& pieces, std::span<const Target> targets, double cut_factor) {
+  std::vector<double> cuts;
+  for (const TaskGraph::Tensor& tensor : pieces.tasks().tensors())
+    cuts.push_back(cut_factor * kGuessForByte * tensor.bytes);
+  PriceList guesses;
+  for (const Target& target : targets) {
+    Prices& prices = guesses.prices.emplace_back(
+        Prices{std::vector<double>(pieces.size()), cuts, cuts, cut_factor * kGuessForCall});
+    for (std::size_t task = 0; task < pieces.size(); ++task) {
+      for (const std::size_t unit : pieces.units_of({&task, 1}))
+        prices.task[task] += target.times[unit];
+    }
+    std::vector<double>& turns = guesses.turns.emplace_back();
+    for (const Target& to : targets) turns.push_back(cut_factor * guess_turn(target, to));
+  }
+  return guesses;
+}
+
+// In streams, segments are timed with one input in flight. Under the full load they take this many
+// times as long.
+double slowing_under_load(const Placement& placement, const Cost& cost) {
+  if (placement.streams == 1) return 1;
+  std::map<std::size_t, double> loads;
+  for (std::size_t i = 0; i < cost.segments.size(); ++i)
+    loads[placement.segments[i].lane] += cost.segments[i].transfer + cost.segments[i].time;
+  const double busiest =
+      std::ranges::max_element(loads, {}, [](const auto& lane) { return lane.second; })->second;
+  return cost.time * placement.sessions() / std::max(busiest, 1.0);
+}
+
 }  // namespace
 
-Survey::Survey(const Pieces& pieces, std::span<const Target> targets, CostMeter& meter)
-    : pieces_(&pieces), targets_(targets), meter_(&meter), probes_(pieces, targets) {}
-
-void Survey::probe(const ExecTimes& imported, std::size_t cpus, bool every_target) {
-  std::vector<std::size_t> order(targets_.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<Placement> placements;
-  for (const std::size_t target : order)
-    placements.push_back(probes_.in_runs(target, pieces_->size()));
-  const auto uncut = measure(placements, Budget::kProbing);
-  std::erase_if(order, [&](std::size_t target) { return !uncut[target]; });
-  std::ranges::stable_sort(order, {}, [&](std::size_t target) { return uncut[target]->time; });
-  if (!order.empty()) meter_->change_yardstick(placements[order.front()]);
-  std::map<Means, double> best_whole;
-  for (const std::size_t target : order) {
-    if (targets_[target].runs_whole)
-      best_whole.emplace(means_of(targets_[target]), uncut[target]->time);
-  }
-  std::erase_if(order, [&](std::size_t target) {
-    const auto best = best_whole.find(means_of(targets_[target]));
-    return import(imported, target) || (!every_target && best != best_whole.end() &&
-                                        uncut[target]->time > kHopeless * best->second);
-  });
-
-  placements.clear();
-  for (const std::size_t target : order) placements.push_back(probes_.in_runs(target, 1));
-  const auto apart = measure(placements, Budget::kProbing);
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    if (apart[i]) priced_.insert(order[i]);
-  }
-
-  const std::vector<std::size_t> studied = promising(order);
-  const auto narrow = std::ranges::find_if(studied, [&](std::size_t target) {
-    return !targets_[target].accelerator &&
-           2 * static_cast<std::size_t>(targets_[target].backend.thread_count()) <= cpus;
-  });
-  if (narrow != studied.end()) probe_side_by_side(*narrow);
-  placements.clear();
-  for (std::size_t later = 1; later < studied.size(); ++later) {
-    for (std::size_t earlier = 0; earlier < later; ++earlier)
-      placements.push_back(
-          probes_.alternating(studied[earlier], studied[later], Executor::kLinear));
-  }
-  for (const std::size_t first : {0, 1}) {
-    for (const std::size_t target : studied)
-      placements.push_back(probes_.in_runs(target, 2, first));
-  }
-  measure(placements, Budget::kProbing);
-}
-
-// The targets that are the fastest on some pieces, among all or among those with no more threads.
-std::vector<std::size_t> Survey::promising(std::span<const std::size_t> targets) const {
-  const auto total = [&](std::optional<std::size_t> without, int most_threads) {
-    double sum = 0;
-    for (std::size_t task = 0; task < pieces_->size(); ++task) {
-      double best = kUnsupported;
-      for (const std::size_t other : priced_) {
-        if (other != without && targets_[other].backend.thread_count() <= most_threads)
-          best = std::min(best, fitted_.prices[other].task[task]);
-      }
-      sum += best;
-    }
-    return sum;
-  };
-  std::vector<std::size_t> found;
-  std::set<Means> seen;
-  for (const std::size_t target : targets) {
-    if (!priced_.contains(target)) continue;
-    const int threads = targets_[target].backend.thread_count();
-    const bool is_fastest_whole = seen.insert(means_of(targets_[target])).second;
-    const bool worthwhile = found.size() < kMostStudied &&
-                            total(target, threads) > (1 + kWorthwhileShare) * total({}, threads);
-    if (is_fastest_whole || worthwhile) found.push_back(target);
-  }
-  return found;
-}
-
-void Survey::probe_side_by_side(std::size_t target) {
-  const Placement alone = probes_.in_runs(target, pieces_->size());
-  Placement twice = alone;
-  twice.streams = 2;
-  const auto costs = meter_->measure(std::array{alone, twice}, Budget::kProbing);
-  if (costs[0] && costs[1])
-    crowding_ = std::max(1.0, twice.streams * costs[1]->time / costs[0]->time);
-  measure(std::array{probes_.alternating(target, target, Executor::kParallel)}, Budget::kProbing);
-}
-
-std::vector<std::optional<Cost>> Survey::measure(std::span<const Placement> placements,
-                                                 double until) {
-  std::vector<std::optional<Cost>> costs = meter_->measure(placements, until);
-  for (std::size_t i = 0; i < costs.size(); ++i) {
-    if (!costs[i] || placements[i].streams > 1) continue;
-    if (placements[i].executor == Executor::kParallel) {
-      observe_hand_overs(placements[i], *costs[i]);
-    } else {
-      observe(placements[i], *costs[i]);
+Survey::Survey(const Pieces& pieces, std::span<const Target> targets, double cut_factor)
+    : pieces_(&pieces),
+      targets_(targets),
+      guesses_(guess_prices(pieces, targets, cut_factor)),
+      fitted_(guesses_) {
+  // The whole times are measured, so what one part turns out to lack, the others have.
+  for (std::size_t target = 0; target < targets.size(); ++target) {
+    if (!targets[target].runs_whole) continue;
+    Observation& whole = observations_.emplace_back(Observation{.backend = target});
+    whole.time = guesses_.prices[target].call;
+    for (const double time : guesses_.prices[target].task) {
+      whole.tasks.push_back(whole.tasks.size());
+      whole.time += time;
     }
   }
-  fitted_ = fit_prices(pieces_->tasks(), targets_.size(), observations_);
-  return costs;
+}
+
+void Survey::learn(const Placement& placement, const Cost& cost) {
+  if (placement.is_whole()) return;
+  if (placement.executor == Executor::kParallel) {
+    observe_hand_overs(placement, cost);
+    return;
+  }
+  observe(placement, cost);
+  fitted_ = fit_prices(pieces_->tasks(), guesses_, observations_);
 }
 
 std::size_t Survey::target_of(const BackendSpec& backend) const {
@@ -139,15 +96,18 @@ std::size_t Survey::target_of(const BackendSpec& backend) const {
 }
 
 void Survey::observe(const Placement& placement, const Cost& cost) {
+  const double slowing = slowing_under_load(placement, cost);
+  // The first segment follows the last of the run before, whose threads may still be spinning.
   std::optional<std::size_t> previous;
+  if (placement.executor != Executor::kPipeline)
+    previous = target_of(placement.segments.back().backend);
   const auto units = units_by_segment(pieces_->cut_graph(), placement);
   for (std::size_t segment = 0; segment < units.size(); ++segment) {
     const std::size_t target = target_of(placement.segments[segment].backend);
-    const double time = placement.is_whole()
-                            ? cost.time
-                            : cost.segments[segment].transfer + cost.segments[segment].time;
-    observations_.push_back(
-        {target, pieces_->tasks_of(units[segment]), std::exchange(previous, target), time});
+    const SegmentTimes& times = cost.segments[segment];
+    observations_.push_back({target, pieces_->tasks_of(units[segment]), previous,
+                             slowing * (times.transfer + times.time)});
+    if (placement.executor != Executor::kPipeline) previous = target;
   }
 }
 
@@ -160,42 +120,23 @@ void Survey::observe_hand_overs(const Placement& placement, const Cost& cost) {
   }
 }
 
-bool Survey::import(const ExecTimes& imported, std::size_t target) {
-  const CutGraph& graph = pieces_->cut_graph();
-  std::vector<Observation> found;
-  for (std::size_t task = 0; task < pieces_->size(); ++task) {
-    if (!probes_.runs(target, task)) continue;
-    double sum = 0;
-    for (const std::size_t unit : pieces_->units_of({&task, 1})) {
-      for (const std::size_t op : graph.units()[unit].operators) {
-        const auto time =
-            imported.time_of(targets_[target].backend, graph.graph().operators[op], graph.values());
-        if (!time || *time == kUnsupported) return false;
-        sum += *time;
-      }
-    }
-    found.push_back({target, {task}, std::nullopt, sum});
-  }
-  std::ranges::move(found, std::back_inserter(observations_));
-  priced_.insert(target);
-  return true;
-}
-
 PricedProcessors Survey::table_for(const Crewing& crewing) const {
   PricedProcessors priced{{pieces_->tasks()}};
   std::vector<std::size_t> targets;
   for (std::size_t lane = 0; lane < crewing.lanes; ++lane) {
-    for (const std::size_t target : priced_) {
-      const int threads = targets_[target].backend.thread_count();
-      if (!may_have(crewing, lane, targets_[target])) continue;
+    for (std::size_t target = 0; target < targets_.size(); ++target) {
+      const BackendSpec& backend = targets_[target].backend;
+      if (!may_have(crewing, lane, targets_[target]) || std::ranges::count(excluded_, backend) != 0)
+        continue;
       targets.push_back(target);
-      priced.backends.push_back(targets_[target].backend);
+      priced.backends.push_back(backend);
       priced.table.processors.push_back(
-          {fitted_.prices[target], lane, crewing.lanes > 1 && threads > crewing.threads_each});
+          {fitted_.prices[target], lane,
+           crewing.lanes > 1 && backend.thread_count() > crewing.threads_each});
     }
   }
-  const double hand_over = hand_overs_.empty() ? 0 : median_of(hand_overs_);
-  const double waking = wakings_.empty() ? hand_over : median_of(wakings_);
+  const double hand_over = hand_overs_.empty() ? kGuessForHandOver : median_of(hand_overs_);
+  const double waking = wakings_.empty() ? kGuessForWaking : median_of(wakings_);
   for (std::size_t from = 0; from < targets.size(); ++from) {
     std::vector<Passage>& row = priced.table.passages.emplace_back();
     for (const std::size_t to : targets)
@@ -205,8 +146,7 @@ PricedProcessors Survey::table_for(const Crewing& crewing) const {
   return priced;
 }
 
-std::optional<double> Survey::cut_cost(std::size_t from, std::size_t to, std::size_t tensor) const {
-  if (!priced_.contains(from) || !priced_.contains(to)) return std::nullopt;
+double Survey::cut_cost(std::size_t from, std::size_t to, std::size_t tensor) const {
   return fitted_.prices[from].give[tensor] + fitted_.turns[from][to] +
          fitted_.prices[to].take[tensor];
 }
