@@ -1,38 +1,22 @@
 #include "host/planner/planner.h"
 
 #include "core/base/interrupt.h"
-#include "host/candidates/output_checks.h"
-#include "host/candidates/race.h"
-#include "host/planner/costing.h"
-#include "host/planner/export.h"
+#include "host/accuracy/budget.h"
+#include "host/export/export.h"
+#include "host/planner/exec_time.h"
+#include "host/planner/finals.h"
+#include "host/planner/screening.h"
+#include "host/planner/settings.h"
+#include "host/planner/splitting.h"
 
 namespace nnlap {
 namespace {
 
-constexpr double kRaceShareOfRest = 0.6;
-constexpr double kConfirmedBy = 0.95;
-
-// Of the budget: for the accuracy of the candidates that need it to pass, and at least for that of
-// the choice.
-constexpr double kShareToScreen = 0.15;
+// Of the budget: at least this is for the accuracy of the choice, if that is asked for.
 constexpr double kLeastShareToConfirm = 0.1;
 
-// One process can be lucky for its whole life, so this many replicates run even past the budget.
-constexpr std::int64_t kLeastReplicatesToConfirm = 4;
-
-constexpr std::string_view kOnlyUnderTolerance =
-    "which a plan does only under --tolerance, --max-drop or --min-cosine";
-
-// Lower precision needs more than the lack of a difference.
-void refuse_unchecked_lowering(Measurement& measurement) {
-  Check& check = measurement.verdicts.check;
-  if (measurement.error || !lowers_precision(measurement) || check.status != Agreement::kUnchecked)
-    return;
-  check.status = Agreement::kDiffers;
-  measurement.verdicts.notices.warn(WarningCode::kDiffers,
-                                    "its outputs cannot be held to the budget: " + check.reason,
-                                    "it is not chosen; give real data with --input");
-}
+// A setting whose trial took less than this share of the leader's time goes to the final race.
+constexpr double kSettingAhead = 0.96;
 
 class Planner {
  public:
@@ -40,162 +24,110 @@ class Planner {
       : request_(&request),
         budget_(request.budget, *request.comparison.common.observer),
         comparison_(reporting_to_budget(request.comparison)),
-        set_(comparison_, CandidateSet::Purpose::kPlan),
-        checks_(set_) {
-    planning_.goal = request.goal;
-    planning_.budget = request.budget;
-    checks_.screen_accuracy_for(budget_.part(kShareToScreen));
-  }
+        set_(comparison_, CandidateSet::Purpose::kPlan) {}
 
   Findings plan() {
-    std::optional<std::size_t> chosen;
-    bool interrupted = false;
-    try {
-      if (set_.models().front().setup) race_the_best();
-      chosen = choose_within_budget();
-    } catch (const Interrupted&) {
-      interrupted = true;
+    Planning planning{.goal = request_->goal, .budget = request_->budget};
+    Findings findings;
+    if (set_.models().front().setup) {
+      findings = search(planning);
+    } else {
+      findings.results = set_.results(false);
     }
-    if (chosen && !request_->export_folder.empty()) export_chosen(candidates()[*chosen]);
-    Findings findings = standings(interrupted);
-    findings.winner = chosen;
-    planning_.predicted.resize(findings.results.size());
-    planning_.elapsed = budget_.spent();
-    findings.planning = std::move(planning_);
+    planning.predicted.resize(findings.results.size());
+    planning.elapsed = budget_.spent();
+    findings.planning = std::move(planning);
     return findings;
   }
 
  private:
-  std::deque<ComparedCandidate>& candidates() { return set_.candidates(); }
-
   ComparisonRequest reporting_to_budget(ComparisonRequest comparison) {
     comparison.common.observer = &budget_;
     return comparison;
   }
 
-  void qualify(ComparedCandidate& candidate, int streams) {
-    budget_.report("checking the outputs");
-    if (request_->goal == Goal::kThroughput) candidate.description.scenario.streams = streams;
-    // A drawing has had the plan made already.
-    if (candidate.candidate) candidate.adopt_plan(candidate.candidate->plan, budget_);
-    checks_.qualify(candidate);
-    if (!candidate.error && !request_->may_lower_precision && lowers_precision(candidate))
-      candidate.fail(engine_error("it lowers the precision, {}", kOnlyUnderTolerance));
-    refuse_unchecked_lowering(candidate);
+  Findings search(Planning& planning) {
+    Field& field = field_.emplace(*request_, set_, budget_);
+    Finals& finals = finals_.emplace(field);
+    bool interrupted = false;
+    try {
+      screen_singles(field);
+      reserve_the_end();
+      find_splits(field, splitting_);
+      if (field.find_leader()) planning.settings = tune_settings();
+      finals.race();
+      confirm_the_choice();
+    } catch (const Interrupted&) {
+      interrupted = true;
+    }
+    Outcome outcome = finals.choose();
+    if (interrupted) outcome.winner.reset();
+    if (outcome.winner) {
+      note_lack_of_lower_precision(field[*outcome.winner]);
+      if (!request_->export_folder.empty()) export_chosen(field[*outcome.winner]);
+    }
+    return report(outcome, interrupted, planning);
   }
 
-  void qualify_singles() {
-    const auto qualify_single = [&](ComparedCandidate& single) {
-      qualify(single, streams_for(request_->goal, single.description.placement(),
-                                  single.description.device.clusters));
+  void reserve_the_end() {
+    const std::optional<std::size_t> leader = field_->leader();
+    const bool exports = leader && !request_->export_folder.empty();
+    budget_.reserve(
+        (comparison_.common.outputs.accuracy.is_asked() ? budget_.part(kLeastShareToConfirm) : 0) +
+        (exports ? 2 * field_->expenses().of_opening(field_->placement_of(*leader)) : 0));
+  }
+
+  // The splits that have been checked keep their claim on the time.
+  std::vector<SettingTrial> tune_settings() {
+    Field& field = *field_;
+    const double lead = *field.cost(*field.leader());
+    Nanoseconds claimed = 0;
+    for (const std::size_t index : field.by_cost()) {
+      if (!field.is_single(index) && field.is_checked(index))
+        claimed += field.time_to_confirm(field.placement_of(index));
+    }
+    std::vector<SettingTrial> trials = try_settings(field, claimed);
+    const auto best = std::ranges::min_element(trials, {}, &SettingTrial::ratio);
+    if (best != trials.end() && best->ratio < kSettingAhead)
+      finals_->count_as_challenger(field.enter(field.whole_on(best->backend), best->ratio * lead));
+    return trials;
+  }
+
+  // Whatever fails here is out, and the choice is made again.
+  void confirm_the_choice() {
+    while (field_->find_leader() || screen_singles(*field_)) {
+      const std::size_t chosen = *finals_->choose().winner;
+      const Standing before = (*field_)[chosen].verdicts.standing();
+      const Nanoseconds time = std::max(budget_.left_until(1 - (kLeastShareToConfirm / 2)),
+                                        budget_.part(kLeastShareToConfirm));
+      if (field_->confirm_accuracy(chosen, time) && (*field_)[chosen].verdicts.standing() >= before)
+        return;
+    }
+  }
+
+  void note_lack_of_lower_precision(Measurement& chosen) {
+    const auto is_lowered = [](const Measurement& each) {
+      return !each.error && each.timing && lowers_precision(each);
     };
-    std::ranges::for_each(candidates(), qualify_single);
-    if (!request_->may_lower_precision || !comparison_.backends.empty()) return;
-    const std::size_t singles = candidates().size();
-    for (std::size_t i = 0; i < singles; ++i) {
-      if (candidates()[i].error || !candidates()[i].setup->behaviour.float_type) continue;
-      for (const ElementType precision : {ElementType::kF16, ElementType::kBF16}) {
-        BackendSpec backend = candidates()[i].description.backend;
-        backend.precision = precision;
-        qualify_single(set_.add_late({backend}));
-        if (candidates().back().error) candidates().pop_back();  // Most have no such precision.
-      }
-    }
-  }
-
-  void race_the_best() {
-    qualify_singles();
-    Notices notices;
-    Costing costing = measure_costs(candidates(), *request_, budget_, notices);
-    for (Measurement& single : candidates()) single.notices.add(notices);
-    planning_.predicted = std::move(costing.predicted);
-    planning_.why_no_split = costing.why_no_split;
-    planning_.trials = costing.trials;
-    for (const auto& [placement, forecast] : costing.proposals) {
-      if (!request_->side_by_side && placement.executor == Executor::kParallel) continue;
-      planning_.predicted.push_back(placement.predicted);
-      if (forecast) planning_.forecasts[candidates().size()] = *forecast;
-      ComparedCandidate& split = set_.add_late({.placement = placement});
-      split.description.label = fmt::format("split, {}", name_of(placement.executor));
-      qualify(split, placement.streams);
-    }
-    const auto most_time = static_cast<Nanoseconds>(
-        kRaceShareOfRest * static_cast<double>(budget_.left_until(kConfirmedBy)));
-    race(set_.measurements(), comparison_.common, {.most_time = most_time},
-         std::bind_front(&OutputChecks::recheck, &checks_), comparisons_);
-  }
-
-  Findings standings(bool interrupted = false) const {
-    Findings findings{set_.results(interrupted), comparisons_};
-    std::erase_if(findings.comparisons, [&](const Comparison& pair) {
-      return findings.results[pair.a].error || findings.results[pair.b].error;
+    if (!request_->may_lower_precision || std::ranges::any_of(set_.candidates(), is_lowered) ||
+        (!comparison_.common.outputs.tolerance && !has_budget(comparison_.common.outputs)))
+      return;
+    const bool is_untried = std::ranges::any_of(field_->left_out(), [&](const auto& entry) {
+      return !entry.second.empty() &&
+             is_lower_precision((*field_)[entry.first].description.backend);
     });
-    return findings;
-  }
-
-  std::optional<std::size_t> choose_within_budget() {
-    while (true) {
-      const std::optional<std::size_t> chosen = choose();
-      if (!chosen) return chosen;
-      ComparedCandidate& choice = candidates()[*chosen];
-      const Standing before = choice.verdicts.standing();
-      checks_.confirm_accuracy(choice,
-                               std::max(budget_.left_until(1), budget_.part(kLeastShareToConfirm)));
-      refuse_unchecked_lowering(choice);
-      if (!choice.error && choice.verdicts.standing() >= before) return chosen;
-      planning_.confirmation.reset();
-      planning_.rematch.reset();
-    }
-  }
-
-  // Whoever fails in a second race is out, and the choice is made again.
-  std::optional<std::size_t> choose() {
-    const Findings findings = standings();
-    const auto is_single = [](const Result& result) { return !result.backend.plan; };
-    const auto standing = [&](std::size_t index) { return findings.results[index].standing(); };
-    std::optional<std::size_t>& single = planning_.best_single = findings.best(is_single);
-    auto split = planning_.best_split = findings.best(std::not_fn(is_single));
-    if (!single || (split && standing(*split) > standing(*single))) return split;
-    if (split && standing(*split) < standing(*single)) split.reset();
-
-    if (split && findings.ratio(*single, *split).value_or(RatioEstimate{}).ratio < 1) {
-      planning_.confirmation = race_again(*single, *split);
-      if (!planning_.confirmation) return choose();
-      return planning_.confirmation->verdict() == Verdict::kFaster ? split : single;
-    }
-    const auto rival = findings.fastest([&](const Result& result) {
-      return is_single(result) && result.standing() == standing(*single) &&
-             &result != &findings.results[*single];
-    });
-    if (!rival ||
-        findings.ratio(*single, *rival).value_or(RatioEstimate{}).verdict() != Verdict::kUndecided)
-      return single;
-    const auto rematch = race_again(*single, *rival);
-    if (!rematch) return choose();
-    planning_.rematch = {*single, *rival, *rematch};
-    if (rematch->ratio < 1) single = rival;
-    return single;
-  }
-
-  // The fastest of many is partly the luckiest, so a close call is settled by rounds that did not
-  // pick it. Nothing if either fails.
-  std::optional<RatioEstimate> race_again(std::size_t first, std::size_t second) {
-    Measurement a = candidates()[first];
-    Measurement b = candidates()[second];
-    std::vector<Comparison> comparisons;
-    race(std::array{&a, &b}, comparison_.common,
-         {.most_time = budget_.left_until(kConfirmedBy),
-          .least_replicates = kLeastReplicatesToConfirm},
-         {}, comparisons);
-    candidates()[first].error = a.error;
-    candidates()[second].error = b.error;
-    return comparisons.empty() ? std::nullopt : std::optional(comparisons.front().estimate);
+    if (is_untried) return;
+    chosen.notices.note(comparison_.backends.empty()
+                            ? "no backend here offers a lower precision for this model; `nnlap "
+                              "tune` can quantise it"
+                            : "none of the named backends has a lower precision; name one, as in "
+                              "-b openvino,precision=bf16");
   }
 
   // The plan is good whatever becomes of these files.
   void export_chosen(Measurement& chosen) const {
     try {
-      export_plan(request_->export_folder, *chosen.setup->workload, chosen.candidate->plan,
+      export_plan(request_->export_folder, *chosen.setup, chosen.candidate->plan,
                   make_result(chosen, false));
     } catch (const std::exception&) {
       chosen.notices.warn(WarningCode::kDumpFailed,
@@ -204,13 +136,57 @@ class Planner {
     }
   }
 
+  // The results are those of the field that were timed or have failed.
+  Findings report(const Outcome& outcome, bool interrupted, Planning& planning) {
+    Field& field = *field_;
+    Findings findings;
+    std::map<std::size_t, std::size_t> places;
+    for (std::size_t index = 0; index < field.size(); ++index) {
+      ComparedCandidate& each = field[index];
+      const auto left_out = field.left_out().find(index);
+      const bool is_left_out = left_out != field.left_out().end();
+      if (!each.timing && (is_left_out || !each.error) && (index > 0 || !interrupted)) {
+        if (is_left_out && !left_out->second.empty())
+          planning.left_out.push_back({each.description.label, left_out->second});
+        continue;
+      }
+      places[index] = findings.results.size();
+      each.notices.add(field.notices());
+      findings.results.push_back(make_result(each, interrupted));
+      planning.predicted.push_back(each.error ? std::nullopt : field.first_cost(index));
+      if (const auto forecast = splitting_.forecasts.find(index);
+          forecast != splitting_.forecasts.end())
+        planning.forecasts[places[index]] = forecast->second;
+    }
+    const auto place_of = [&](std::optional<std::size_t> index) {
+      return index ? std::optional(places.at(*index)) : std::nullopt;
+    };
+    for (Comparison pair : finals_->comparisons()) {
+      if (field[pair.a].error || field[pair.b].error) continue;
+      pair.a = places.at(pair.a);
+      pair.b = places.at(pair.b);
+      findings.comparisons.push_back(pair);
+    }
+    findings.winner = place_of(outcome.winner);
+    planning.best_single = place_of(outcome.best_single);
+    planning.best_split = place_of(outcome.best_split);
+    planning.confirmation = outcome.confirmation;
+    if (const auto& pair = outcome.rematch)
+      planning.rematch = {places.at(pair->a), places.at(pair->b), pair->estimate};
+    if (!outcome.best_split) planning.why_no_split = splitting_.why_no_split;
+    planning.gain_bound = splitting_.gain_bound;
+    planning.slow_spots = splitting_.slow_spots;
+    planning.trials = field.meter().counts();
+    return findings;
+  }
+
   const PlanRequest* request_;
   Budget budget_;
   ComparisonRequest comparison_;
   CandidateSet set_;
-  OutputChecks checks_;
-  std::vector<Comparison> comparisons_;
-  Planning planning_;
+  std::optional<Field> field_;
+  std::optional<Finals> finals_;
+  Splitting splitting_;
 };
 
 }  // namespace
@@ -221,6 +197,7 @@ Findings plan_model(const PlanRequest& request) {
     throw usage_error("{} lowers the precision, {}", backend.text(), kOnlyUnderTolerance)
         .with_hint("as in --tolerance 0.01");
   }
+  if (!request.exec_time_in.empty()) ExecTimes::read(request.exec_time_in);
   if (!request.exec_time_out.empty()) ExecTimes::read_earlier(request.exec_time_out);
   if (!request.export_folder.empty())
     in_context("--export", [&] {

@@ -6,13 +6,16 @@
 // The planner module finds the fastest correct way to run one model: whole on a backend, or split
 // among several. `plan_model` is what `nnlap plan` calls; docs/planning.md gives the method.
 //
-// costing.h measures what the pieces of the model cost on each backend, proposals.h has the
-// schedule module search those costs for splits, and export.h writes the chosen plan's files.
+// Each step works on the Field (field.h), which has the candidates and, from the first check on, a
+// leader: the answer so far.
+//
+//   screening.h   times the single backends
+//   splitting.h   profiles them (targets.h), bounds the gain (prospects.h), and tries splits
+//   settings.h    tries the engines' own settings
+//   finals.h      races what is left in fresh processes, and chooses
 namespace nnlap {
 
-// Measures costs, searches, races the proposed splits against every single backend, and confirms a
-// split in fresh rounds before choosing it. Writes the export if asked. Failures and Ctrl-C are
-// results.
+// Writes the export if asked. Failures and Ctrl-C are results.
 Findings plan_model(const PlanRequest& request);
 
 }  // namespace nnlap
