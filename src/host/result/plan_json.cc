@@ -22,6 +22,27 @@ Json segment_record_json(const SegmentRecord& segment) {
   return json;
 }
 
+Json slow_spot_json(const SlowSpot& spot) {
+  Json json{{"backend", spot.backend}, {"operators", spot.operators}};
+  add_text(json, "type", spot.type);
+  add_milliseconds(json, "time_ms", spot.time);
+  json["share"] = spot.share;
+  add_text(json, "faster_backend", spot.faster_backend);
+  add_milliseconds(json, "faster_time_ms", spot.faster_time);
+  json["place"] = name_of(spot.end);
+  return json;
+}
+
+void add_prospects(Json& json, const Planning& planning) {
+  add_number(json, "gain_bound", planning.gain_bound);
+  if (!planning.slow_spots.empty())
+    json["slow_spots"] = array_of(planning.slow_spots, slow_spot_json);
+  for (const auto& [backend, ratio] : planning.settings)
+    json["settings"].push_back({{"backend", backend.text()}, {"ratio", ratio}});
+  for (const auto& [label, reason] : planning.left_out)
+    json["left_out"].push_back({{"label", label}, {"reason", reason}});
+}
+
 }  // namespace
 
 Json plan_json(const PlanRecord& plan) {
@@ -63,6 +84,7 @@ void add_planning(Json& document, const Findings& findings) {
   if (planning.best_single) json["best_single"] = *planning.best_single;
   if (planning.best_split) json["best_split"] = *planning.best_split;
   add_text(json, "why_no_split", planning.why_no_split);
+  add_prospects(json, planning);
   if (const auto& confirmation = planning.confirmation) {
     add_ratio(json["confirmation"], *confirmation);
     add_verdict(json["confirmation"], confirmation->verdict(), *confirmation);

@@ -51,6 +51,29 @@ TrialCounts read_trial_counts(const Json& json) {
   return trials;
 }
 
+SlowSpot read_slow_spot(const Json& json) {
+  SlowSpot spot{.backend = text_in(json, "backend"),
+                .operators = text_in(json, "operators"),
+                .type = text_in(json, "type"),
+                .faster_backend = text_in(json, "faster_backend")};
+  fill_time(json, "time_ms", spot.time);
+  fill(json, "share", spot.share);
+  fill_time(json, "faster_time_ms", spot.faster_time);
+  fill_name(json, "place", spot.end, ModelEnd::kOutput);
+  return spot;
+}
+
+void read_prospects(const Json& json, Planning& planning) {
+  fill(json, "gain_bound", planning.gain_bound);
+  for (const Json& spot : member(json, "slow_spots"))
+    planning.slow_spots.push_back(read_slow_spot(spot));
+  for (const Json& trial : member(json, "settings"))
+    planning.settings.push_back(
+        {read_spec(text_in(trial, "backend")), field(trial, "ratio", number_of)});
+  for (const Json& entry : member(json, "left_out"))
+    planning.left_out.push_back({text_in(entry, "label"), text_in(entry, "reason")});
+}
+
 }  // namespace
 
 PlanRecord read_plan_record(const Json& json) {
@@ -83,6 +106,7 @@ Planning read_planning(const Json& document, const std::vector<Result>& results)
                     .elapsed = whole(detail(json, "seconds", number_of).value_or(0) * kSecond)};
   fill_name(json, "goal", planning.goal, Goal::kThroughput);
   fill(json, "why_no_split", planning.why_no_split);
+  read_prospects(json, planning);
   for (std::size_t i = 0; i < results.size(); ++i) {
     const Json& result = document["results"][i];
     fill_time(result, "predicted_ms", planning.predicted.emplace_back());

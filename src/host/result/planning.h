@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/base/clock.h"
+#include "core/plan/backend_spec.h"
 #include "core/stats/paired.h"
 
 namespace nnlap {
@@ -34,7 +35,38 @@ struct Forecast {
   double overlap = 0;
 };
 
-// Placements whose costs were wanted.
+// Operators that have no matrix operator before them, or none after them.
+enum class ModelEnd : std::uint8_t { kNeither, kInput, kOutput };
+
+constexpr std::string_view name_of(ModelEnd end) {
+  if (end == ModelEnd::kNeither) return "inner";
+  return end == ModelEnd::kInput ? "preprocessing" : "postprocessing";
+}
+
+// Operators that cost a backend much, by its profile.
+struct SlowSpot {
+  std::string backend;
+  std::string operators;  // "0-12,15".
+  std::string type;       // If one takes most of the time.
+  double time = 0;
+  double share = 0;            // Of the backend's whole time.
+  std::string faster_backend;  // Empty if none is much faster at them.
+  std::optional<double> faster_time;
+  ModelEnd end = ModelEnd::kNeither;
+};
+
+struct SettingTrial {
+  BackendSpec backend;
+  double ratio = 1;  // Its time over that of the best single backend so far.
+};
+
+// A backend that was not timed.
+struct LeftOut {
+  std::string label;
+  std::string reason;
+};
+
+// Profiles and placements whose costs were wanted.
 struct TrialCounts {
   std::int64_t measured = 0;
   std::int64_t cached = 0;
@@ -51,8 +83,12 @@ struct Planning {
   std::optional<std::size_t> best_split;
   std::optional<RatioEstimate>
       confirmation;                   // The best split over the best single, in fresh rounds.
-  std::optional<Comparison> rematch;  // Of two singles that the race could not tell apart.
+  std::optional<Comparison> rematch;  // The two best singles, in fresh rounds.
   std::string why_no_split;
+  std::optional<double> gain_bound;  // Over the best single, for any split with free cuts.
+  std::vector<SlowSpot> slow_spots;
+  std::vector<SettingTrial> settings;
+  std::vector<LeftOut> left_out;
   TrialCounts trials;
   Nanoseconds budget = 0;
   Nanoseconds elapsed = 0;

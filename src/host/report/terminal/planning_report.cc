@@ -16,8 +16,29 @@ namespace {
 
 constexpr double kNotableMiss = 0.1;
 
+// One that was dropped after a few rounds has a wide interval, however far behind it is.
+constexpr double kFarBehind = 1.4;
+
 double measured_time(const Timing& timing) {
   return timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median;
+}
+
+// A fit or a profile does not resolve less than a hundredth of the whole.
+std::string describe_part(double part, double whole) {
+  return part < whole / 100 ? "next to nothing" : format_time(part);
+}
+
+std::string describe_spot(const SlowSpot& spot) {
+  constexpr std::size_t kLongestList = 24;
+  const bool is_one = !contains(spot.operators, ",") && !contains(spot.operators, "-");
+  std::string text = spot.type.empty() ? "light work" : spot.type;
+  if (spot.operators.size() <= kLongestList)
+    text += fmt::format(" in operator{} {}", is_one ? "" : "s", spot.operators);
+  text += fmt::format(": {} on {}, {:.0f}% of its time", format_time(spot.time), spot.backend,
+                      100 * spot.share);
+  if (!spot.faster_time) return text;
+  return text + fmt::format("; {} on {}", describe_part(*spot.faster_time, spot.time),
+                            spot.faster_backend);
 }
 
 class PlanningWriter {
@@ -41,9 +62,15 @@ class PlanningWriter {
     if (findings_->winner) {
       write_choice();
       write_reason();
+      write_bound();
+      write_slow_spots();
+      write_settings();
       page_->field("Plan", saved_to.empty() ? "not saved; -o FILE saves it" : saved_to);
     } else {
       page_->field("Chosen", "nothing", Tone::kBad);
+      if (base.status == Status::kInterrupted && planning_->best_single)
+        page_->field("So far",
+                     results_[*planning_->best_single].label + " is the best single backend");
     }
     write_method();
     if (findings_->winner) write_segments(*page_, base);
@@ -63,6 +90,9 @@ class PlanningWriter {
       }
       const auto estimate = findings_->ratio(base_, i);
       std::string verdict = estimate ? in_words(*estimate) : "";
+      if (result.timing->stop_reason == StopReason::kDropped && estimate &&
+          estimate->ratio > kFarBehind)
+        verdict = "slower";
       if (i == findings_->winner) verdict = "chosen";
       rows.push_back(
           {result.label,
@@ -105,49 +135,79 @@ class PlanningWriter {
   }
 
   void write_reason() {
+    const std::optional<std::size_t> split = planning_->best_split;
     if (!planning_->best_single) {
       page_->field("Why", "no single backend runs the whole model correctly");
-    } else if (!planning_->best_split) {
+    } else if (!split) {
       page_->field("Why", planning_->why_no_split.empty() ? "no split ran correctly"
                                                           : planning_->why_no_split);
-    } else if (const Standing standing = results_[*planning_->best_split].standing();
-               standing != results_[*planning_->best_single].standing()) {
-      page_->field("Why", standing == Standing::kPassed
-                              ? "no single backend passed the check, and the split did"
-                              : "no split passed the check");
-    } else if (findings_->winner == planning_->best_split) {
-      page_->field("Why", describe_forecast());
-    } else {
-      const std::string split(
-          name_of(results_[*planning_->best_split].backend.plan->placement.executor));
-      const auto estimate = planning_->confirmation
-                                ? planning_->confirmation
-                                : findings_->ratio(base_, *planning_->best_split);
-      page_->field(
-          "Why",
-          fmt::format("the best split ({}) took {} of its time{}", split,
-                      estimate ? describe(*estimate) : "an unknown share",
-                      planning_->confirmation ? " in fresh rounds, which is no clear gain" : ""));
-      page_->field("", describe_forecast());
+    } else if (findings_->winner != split) {
+      page_->field("Why", describe_loss(*split));
+    } else if (results_[*split].standing() > results_[*planning_->best_single].standing()) {
+      page_->field("Why", "no single backend passed the check, and the split did");
+    } else if (planning_->forecasts.contains(*split)) {
+      page_->field("Why", describe_forecast(*split));
     }
   }
 
-  std::string describe_forecast() const {
-    const Forecast& forecast = planning_->forecasts.at(*planning_->best_split);
-    const std::int64_t cuts =
-        std::ssize(results_[*planning_->best_split].backend.plan->segments) - 1;
+  void write_bound() {
+    const std::optional<double> bound = planning_->gain_bound;
+    if (!bound) return;
+    page_->field("Bound", fmt::format("by the profiles, no split can be more than {:.2f}× as fast "
+                                      "as the best single backend, cuts aside",
+                                      *bound));
+    if (findings_->planned_speedup().value_or(1) > *bound)
+      page_->field("", "the race found more, so they understate it", Tone::kCaution);
+  }
+
+  std::string describe_loss(std::size_t split) const {
+    const auto estimate =
+        planning_->confirmation ? planning_->confirmation : findings_->ratio(base_, split);
+    if (estimate && estimate->verdict() == Verdict::kFaster &&
+        results_[split].standing() < results_[base_].standing())
+      return "the best split is faster, but has not passed the check";
+    return fmt::format("the best split ({}) took {} of its time{}",
+                       name_of(results_[split].backend.plan->placement.executor),
+                       estimate ? describe(*estimate) : "an unknown share",
+                       planning_->confirmation ? " in fresh rounds, which is no clear gain" : "");
+  }
+
+  std::string describe_forecast(std::size_t split) const {
+    const Forecast& forecast = planning_->forecasts.at(split);
+    const PlanRecord& plan = *results_[split].backend.plan;
     std::string text = fmt::format("by the measured costs, the split's operators take {}",
                                    format_time(forecast.work));
     if (const auto whole = planning_->predicted[*planning_->best_single];
         whole && planning_->goal == Goal::kLatency)
       text += fmt::format(" (the whole model {})", format_time(*whole));
+    const std::int64_t cuts = std::ssize(plan.segments) - 1;
     text += fmt::format("; {} {} {}", count_of(cuts, "cut"), cuts == 1 ? "adds" : "add",
-                        format_time(forecast.cuts));
-    if (results_[*planning_->best_split].backend.plan->placement.executor != Executor::kParallel)
-      return text;
+                        describe_part(forecast.cuts, forecast.work));
+    if (!has_lanes(plan.placement.executor)) return text;
     return text + fmt::format("; running side by side {} {}",
                               forecast.overlap < 0 ? "adds" : "saves",
-                              format_time(std::abs(forecast.overlap)));
+                              describe_part(std::abs(forecast.overlap), forecast.work));
+  }
+
+  void write_slow_spots() {
+    const char* label = "Slow";
+    for (const SlowSpot& spot : planning_->slow_spots) {
+      page_->field(std::exchange(label, ""), describe_spot(spot));
+      if (spot.end == ModelEnd::kNeither) continue;
+      page_->field("", fmt::format("  this is {}, which could leave the model for your own code",
+                                   name_of(spot.end)));
+    }
+  }
+
+  void write_settings() {
+    if (planning_->settings.empty()) return;
+    const SettingTrial& best =
+        *std::ranges::min_element(planning_->settings, {}, &SettingTrial::ratio);
+    const bool is_chosen =
+        planning_->best_single && best.backend == results_[*planning_->best_single].backend.spec;
+    page_->field("Settings",
+                 fmt::format("{} tried; {}", planning_->settings.size(),
+                             is_chosen ? best.backend.text() + " gained" : "none gained clearly"));
   }
 
   // The single backends' own times have no model in them, so they show the machine's part in a
@@ -179,28 +239,35 @@ class PlanningWriter {
                    Tone::kCaution);
   }
 
+  void write_left_out() {
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const auto& [label, reason] : planning_->left_out) by_reason[reason].push_back(label);
+    for (const auto& [reason, labels] : by_reason)
+      page_->field("", fmt::format("not timed, since {}: {}", reason, join(labels, "; ")));
+  }
+
   void write_method() {
     const auto& [measured, cached, skipped, failed, disturbed] = planning_->trials;
-    page_->field("Method",
-                 fmt::format("{} timed for their costs{}, then a race; {} in all",
-                             count_of(measured, "placement"),
-                             cached == 0 ? "" : fmt::format(" and {} taken from the cache", cached),
-                             format_time(planning_->elapsed)));
+    page_->field(
+        "Method",
+        fmt::format("{} measured{}, among profiles, splits and settings; {} in all", measured,
+                    cached == 0 ? "" : fmt::format(" and {} taken from the cache", cached),
+                    format_time(planning_->elapsed)));
     if (failed > 0) page_->field("", fmt::format("{} more failed to run", failed), Tone::kCaution);
     if (disturbed > 0)
       page_->field(
           "",
           fmt::format("{} timed while the device was throttled or disturbed: used, but not cached",
-                      count_of(disturbed, "placement")),
+                      disturbed),
           Tone::kCaution);
-    if (planning_->elapsed > planning_->budget)
-      page_->field("", "the budget was too short for the checks and the least rounds of a race",
-                   Tone::kCaution);
+    if (planning_->elapsed > planning_->budget + (planning_->budget / 20) && planning_->budget > 0)
+      page_->field("", "what could not be left out took longer than the budget", Tone::kCaution);
     if (skipped > 0)
       page_->field("",
                    fmt::format("the budget left {} untimed; plan again to go on, or raise --budget",
                                skipped),
                    Tone::kCaution);
+    write_left_out();
     write_misses();
     page_->field("Check", describe_check(results_[base_]));
     write_hardware(*page_, results_);
