@@ -85,7 +85,10 @@ target_compile_options(nnlap_verify PRIVATE $<$<CONFIG:Release>:-O3> -fno-trappi
 nnlap_module(host/accuracy USES verify)
 target_compile_options(nnlap_accuracy PRIVATE $<$<CONFIG:Release>:-O3> -fno-trapping-math)
 nnlap_module(host/candidates USES accuracy measure)
-nnlap_module(host/planner USES candidates LIBRARIES ${json})
+nnlap_module(host/export USES workload LIBRARIES ${json})
+nnlap_embed_text(export host/export/run.py)
+nnlap_embed_package(export host/export/engines)
+nnlap_module(host/planner USES candidates export LIBRARIES ${json})
 nnlap_module(host/doctor USES workload)
 nnlap_module(host/commands USES doctor planner)
 nnlap_module(host/tuner USES commands variants LIBRARIES ${json})
@@ -108,8 +111,8 @@ nnlap_module(host/compat USES documents files terminal traces LIBRARIES ${json})
 nnlap_module(host/cli USES compat doctor suite)
 
 # The light modules have no loop over elements or samples to speak of.
-set(light archive candidates cli commands compat doctor documents files history kit planner request
-  suite terminal text transport tuner variants workload)
+set(light archive candidates cli commands compat doctor documents export files history kit planner
+  request suite terminal text transport tuner variants workload)
 if(NNLAP_OPTIMISE_HOST)
   foreach(name IN LISTS light)
     target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # A quarter sooner.
