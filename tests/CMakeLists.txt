@@ -45,7 +45,8 @@ add_library(faulty-system MODULE support/faulty_system.c)
 set(executor "${PROJECT_SOURCE_DIR}/src/device/executor")
 add_executable(nnlap-executor-tests executors/executor_test.cc
   ${executor}/buffers.cc ${executor}/crew.cc ${executor}/joined_profile.cc
-  ${executor}/plan_session.cc ${executor}/roster.cc)
+  ${executor}/pipeline.cc ${executor}/plan_session.cc ${executor}/roster.cc
+  ${executor}/segment_sessions.cc)
 target_compile_options(nnlap-executor-tests PRIVATE -fsanitize=thread -O1)
 target_link_options(nnlap-executor-tests PRIVATE -fsanitize=thread)
 target_link_libraries(nnlap-executor-tests PRIVATE

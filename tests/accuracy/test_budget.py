@@ -141,22 +141,14 @@ def test_a_plan_may_lower_the_precision_within_the_budget(least, status):
     graph = "(float[8,64] x) => (float[8,64] y) { y = MatMul(x, w) }"
     model = models.onnx_model(graph, w=random.normal(size=(64, 64)).astype(np.float32))
     options = save_samples(random.normal(size=(16, 8, 64)).astype(np.float32))
-    backends = ["-b", "ort", "-b", "openvino,precision=bf16"]
-    document = nnlap(
-        "plan",
-        model,
-        *backends,
-        *options,
-        "--min-cosine",
-        least,
-        "--budget=2",
-        "--check-time=60",
-        "--json=-",
-    ).document
+    options = [*options, "--min-cosine", least, "--budget=2", "--check-time=60", "--json=-"]
+    options += ["-b", "openvino,precision=bf16"]
+    document = nnlap("plan", model, *options, "-b", "ort").document
     assert verdicts(document["results"][document["winner"]]) == ("met", "pass")
-    lowered = document["results"][1]
-    if lowered["status"] == "ok":  # Not every CPU has bf16.
-        assert lowered["accuracy"]["budget"]["status"] == status
+    alone = nnlap("plan", model, *options, status=None)
+    if alone.result["status"] == "ok":  # Not every CPU has bf16.
+        assert alone.result["accuracy"]["budget"]["status"] == status
+        assert alone.status == (status == "missed")
 
 
 def test_diff_pairs_the_samples_and_says_when_it_cannot():

@@ -122,9 +122,9 @@ def test_compare_and_plan_try_each_cluster(plugged_in, examples):
     assert f"ort:cpu,threads=1,cpus={BIG}" in {result["label"] for result in results}
 
     options = ["-b", "ort,cpus=big/little", "--budget", 600, "-o", "plan.json", "--json", "-"]
-    results = nnlap("plan", model, *ADB, *options).document["results"]
-    (parallel,) = [result for result in results if result["label"] == "split, parallel"]
-    assert {segment["cpus"] == [BIG] for segment in parallel["plan"]["placement"]} == {True, False}
+    results = nnlap("plan", model, *ADB, "--goal=throughput", *options).document["results"]
+    (pipeline,) = [result for result in results if result["label"] == "split, pipeline"]
+    assert {segment["cpus"] == [BIG] for segment in pipeline["plan"]["placement"]} == {True, False}
     assert "other_device" not in warning_codes(run(model, *ADB, "--plan", "plan.json"))
 
 

@@ -162,14 +162,14 @@ def test_a_plan_spans_the_cpu_and_the_gpu(examples, executor):
 
 def test_the_planner_tries_the_gpu_beside_the_cpu(examples):
     # With one CPU, only the GPU can work beside it.
-    backends = ["-b", "ort", "-b", "ort:webgpu", "--cpus", 0, "--budget", 600]
+    backends = ["-b", "ort", "-b", "ort:webgpu", "--cpus", 0, "--budget=600", "--goal=throughput"]
     document = nnlap("plan", examples / "small.onnx", *backends, "--json", "-").document
     splits = [result["plan"]["placement"] for result in document["results"] if "plan" in result]
     assert splits
     for placement in splits:
         assert len({segment["worker"] for segment in placement if "adapter" in segment}) <= 1
-    (parallel,) = (result for result in document["results"] if result["label"] == "split, parallel")
-    lanes = {(each["worker"], "adapter" in each) for each in parallel["plan"]["placement"]}
+    (pipeline,) = (result for result in document["results"] if result["label"] == "split, pipeline")
+    lanes = {(each["worker"], "adapter" in each) for each in pipeline["plan"]["placement"]}
     assert lanes == {(0, False), (1, True)}
 
 

@@ -76,8 +76,8 @@ def test_a_precision_that_the_provider_lacks_is_refused(pretend):
 
 def test_a_plan_takes_a_provider_that_lowers_the_precision_only_under_a_tolerance(pretend):
     *checked, _ = pretend("QNN")
-    arguments = [*checked, "-b", "ort", "--budget", 1, "--json", "-"]
-    qnn = nnlap("plan", *arguments).document["results"][0]
+    arguments = [*checked, "--budget", 1, "--json", "-"]
+    qnn = nnlap("plan", *arguments, "-b", "ort").document["results"][0]
     assert "only under --tolerance" in qnn["error"]
     qnn = nnlap("plan", *arguments, "--tolerance", 0.01).document["results"][0]
     assert qnn["check"]["status"] == "pass"

@@ -105,7 +105,7 @@ def test_an_operator_that_its_backend_cannot_run_is_named():
     nnlap("compare", model, "--place", "1-3=openvino", *BRIEFLY, status=3)
 
 
-@pytest.mark.parametrize("executor", ["linear", "parallel"])
+@pytest.mark.parametrize("executor", ["linear", "parallel", "pipeline"])
 def test_a_crash_in_one_segment_is_an_error(examples, executor):
     placing = ["--place", f"1={FAULTY_LITERT}", "--executor", executor]
     assert "crashed" in refusal(

@@ -1,6 +1,8 @@
 """`nnlap plan`. Which way is fastest is left to the benchmarks, unless a fault decides it."""
 
 import json
+import math
+import re
 import signal
 import subprocess
 import time
@@ -8,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
-import openvino
 import pytest
 
+from examples import splittable
 from examples.tflite_writer import TfliteWriter
-from tests.support.models import identity, one_operator, onnx_model, save
+from tests.support.models import identity, model_for_two_engines, one_operator, onnx_model, save
 from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, operators_by_segment, run
 
 QUICKLY = ["--budget", 8]
@@ -30,16 +31,24 @@ def dense_model():
     return onnx_model(f"(float[64,64] v0) => (float[64,64] y) {{ {layers()} }}", w=WEIGHTS)
 
 
-def model_for_two_engines():
-    """Only ONNX Runtime has Det, and only OpenVINO its own Swish."""
-    graph = "(float[4,2,2] x) => (float[4] y) { a = Neg(x) d = Det(a) y = made.up.Swish(d) }"
-    model = onnx.load(onnx_model(graph))
-    model.graph.node[-1].domain = model.opset_import[1].domain = "org.openvinotoolkit"
-    model.graph.value_info.append(
-        onnx.helper.make_tensor_value_info("d", onnx.TensorProto.FLOAT, [4])
-    )
-    onnx.save(model, "model.onnx")
+def two_halves():
+    Path("model.onnx").write_bytes(splittable.two_halves())
     return "model.onnx"
+
+
+def bucketized_layers():
+    """OpenVINO lacks the last operator, and LiteRT's reference kernels are slow at the others."""
+    writer = TfliteWriter()
+    y = x = writer.tensor([64, 256], name="x")
+    weights = writer.constant(np.tile(WEIGHTS, [4, 4]))
+    for _ in range(4):
+        y = writer.operator(
+            "FULLY_CONNECTED", [y, weights, -1], writer.tensor([64, 256]), "FullyConnectedOptions"
+        )
+    buckets = writer.tensor([64, 256], np.int32)
+    writer.operator("BUCKETIZE", [y], buckets, "BucketizeOptions", boundaries=[1e6])
+    writer.end_graph([x], [buckets])
+    return save(writer)
 
 
 def plan(*arguments, budget=QUICKLY, **options):
@@ -49,37 +58,118 @@ def plan(*arguments, budget=QUICKLY, **options):
 def saved_trials():
     """Other work on the machine keeps costs from the cache, so a test cannot know how many."""
     (file,) = Path("cache/costs").glob("*.json")
-    return len(json.loads(file.read_text())["trials"])
+    costs = json.loads(file.read_text())
+    return len(costs["trials"]) + len(costs["profiles"])
 
 
 def chosen(document):
     return document["results"][document["winner"]]
 
 
-def test_it_races_each_executor_against_each_backend_and_hands_over_a_plan_that_runs():
+def labels(document):
+    return [result["label"] for result in document["results"]]
+
+
+def test_it_times_each_backend_and_hands_over_a_checked_plan_that_runs():
     document = plan(dense_model(), "-o", "plan.json", budget=AMPLY)
-    labels = {result["label"] for result in document["results"]}
-    assert {"split, linear", "split, dataflow", "split, parallel"} <= labels
-    assert {f"{engine}:cpu,threads={n}" for engine in ("ort", "openvino") for n in (1, 2)} <= labels
+    listed = labels(document) + [each["label"] for each in document["planning"].get("left_out", [])]
+    assert {f"{e}:cpu,threads={n}" for e in ("ort", "openvino") for n in (1, 2)} <= set(listed)
     for result in document["results"]:
         assert result["predicted_ms"] > 0
         assert result["latency_ms"]["n"] > 0
-        assert result["check"]["status"] != "differs"
-    planning = document["planning"]
-    confirmed = planning.get("confirmation", {}).get("verdict") == "faster"
-    assert document["winner"] == planning["best_split" if confirmed else "best_single"]
+    assert len(document["comparisons"]) == math.comb(len(document["results"]), 2)
+    assert chosen(document)["check"]["status"] == "pass"
 
     result = run("model.onnx", "--plan", "plan.json")
     assert result["plan"]["segments"] == document["plan"]["segments"]
     assert result["plan"]["predicted_ms"] == pytest.approx(document["plan"]["predicted_ms"], 1e-3)
 
 
-def test_the_table_says_what_won_and_why(examples):
+def test_it_cuts_where_the_profiles_differ_and_says_which_operators_those_are():
+    """Each engine takes several times as long as the other on one half."""
+    arguments = [two_halves(), "-b", "ort", "-b", "openvino", *AMPLY, "--json", "plan.json"]
+    text = nnlap("plan", *arguments).stdout
+    document = json.loads(Path("plan.json").read_text())
+    segments = document["plan"]["placement"]
+    assert [segments[i]["backend"].split(":")[0] for i in (0, -1)] == ["openvino", "ort"]
+    assert document["planning"]["gain_bound"] > 1.5
+    spots = {(spot.get("type"), spot["backend"]) for spot in document["planning"]["slow_spots"]}
+    assert spots & {("LRN", "ort:cpu,threads=1"), ("Sin", "openvino:cpu,threads=1")}
+    assert re.search(r"(LRN|Sin)[^:]*: .* of its time; .* on ", text)
+    assert "no split can be more than" in text
+
+
+def test_operators_too_small_for_a_profiler_do_not_count_as_free():
+    """OpenVINO's counts whole microseconds. On one CPU, a chain can gain little."""
+    graph = f"(float[1,64] v0) => (float[1,64] y) {{ {layers(100)} }}"
+    model = onnx_model(graph, w=WEIGHTS)
+    document = plan(model, "-b", "ort", "-b", "openvino", "--cpus", 0, budget=AMPLY)
+    assert document["planning"]["gain_bound"] < 3
+
+
+def test_a_dear_end_is_named_as_work_that_could_leave_the_model():
+    sines = " ".join(f"v{i + 1} = Sin(v{i})" for i in range(30))
+    graph = f"(float[512,64] v0) => (float[512,1] y) {{ {sines} y = MatMul(v30, w) }}"
+    text = nnlap("plan", onnx_model(graph, w=WEIGHTS[:, :1]), "-b", "ort", *AMPLY).stdout
+    assert "Sin in operators 0-29" in text
+    assert "this is preprocessing, which could leave the model" in text
+
+
+def test_where_the_bound_is_small_no_split_is_tried():
+    document = plan(dense_model(), "-b", "ort", budget=AMPLY)
+    assert document["planning"]["gain_bound"] == pytest.approx(1)
+    assert "could gain enough" in document["planning"]["why_no_split"]
+    (file,) = Path("cache/costs").glob("*.json")
+    assert all("; all on" in t["placement"] for t in json.loads(file.read_text())["trials"])
+
+
+def test_a_hopeless_backend_is_neither_checked_nor_raced(examples):
     backends = ["-b", "litert", "-b", FAULTY_LITERT]
-    text = nnlap("plan", examples / "small.tflite", *backends, *AMPLY, env={"FAULT": "slow"}).stdout
+    arguments = [examples / "small.tflite", *backends, *AMPLY, "--json", "plan.json"]
+    text = nnlap("plan", *arguments, env={"FAULT": "slow"}).stdout
     assert "Predicted  Measured" in text
-    assert "do not split: run it whole on litert:xnnpack,threads=1\n" in text
-    assert "the best split (" in text
+    assert "do not split: run it whole on litert:xnnpack,threads=1" in text
+    slow = json.loads(Path("plan.json").read_text())["results"][1]
+    assert (slow["check"]["status"], slow["latency_ms"]["n"]) == ("unchecked", 2)
+
+
+def test_the_shortest_budget_gives_one_checked_answer_and_says_what_was_left_out(examples):
+    document = plan(examples / "small.tflite", budget=["--budget", "1ms"])
+    assert [result["check"]["status"] for result in document["results"]] == ["pass"]
+    assert "gain_bound" not in document["planning"]
+    reasons = {each["reason"] for each in document["planning"]["left_out"]}
+    assert "the budget was short" in reasons
+
+
+@pytest.mark.parametrize(
+    ("model", "backend", "tried"),
+    [
+        ("small.onnx", "ort,threads=2", ["optimization=", "dynamic_block_base=", "spinning="]),
+        ("small.onnx", "openvino", ["SNIPPETS_MODE="]),
+        ("small.tflite", "litert", ["flags=67", "flags=35"]),
+    ],
+)
+def test_each_setting_is_tried_and_keeps_the_outputs_and_needs_no_trust(
+    examples, model, backend, tried
+):
+    settings = plan(examples / model, "-b", backend, budget=AMPLY)["planning"]["settings"]
+    for trial, key in zip(settings, tried, strict=True):
+        assert key in trial["backend"]
+        run(examples / model, "-b", trial["backend"], "--save-plan", "plan.json")
+        assert run(examples / model, "--plan", "plan.json")["check"]["status"] == "pass"
+
+
+def test_neither_a_setting_nor_a_cut_lets_kernels_vouch_for_themselves():
+    """Only OpenVINO has its Swish, so it is its own reference."""
+    model = onnx.load(
+        onnx_model("(float[4] x) => (float[4] y) { a = Neg(x) y = made.up.Swish(a) }")
+    )
+    model.graph.node[-1].domain = model.opset_import[1].domain = "org.openvinotoolkit"
+    onnx.save(model, "model.onnx")
+    backends = ["-b", "openvino", "-b", "openvino,set.SNIPPETS_MODE=DISABLE"]
+    options = [*backends, "--place", "1=openvino,threads=2", "--runs", 4, "--json", "-"]
+    results = nnlap("compare", "model.onnx", *options).document["results"]
+    assert [result["check"]["status"] for result in results] == ["unchecked"] * 4
 
 
 def test_a_model_that_no_backend_runs_whole_is_shared_among_them():
@@ -96,17 +186,7 @@ def test_such_a_model_gets_a_plan_on_the_shortest_budget():
 
 
 def test_a_fast_backend_gets_all_but_the_operator_that_it_lacks():
-    writer = TfliteWriter()
-    y = x = writer.tensor([64, 256], name="x")
-    weights = writer.constant(np.tile(WEIGHTS, [4, 4]))
-    for _ in range(4):
-        y = writer.operator(
-            "FULLY_CONNECTED", [y, weights, -1], writer.tensor([64, 256]), "FullyConnectedOptions"
-        )
-    buckets = writer.tensor([64, 256], np.int32)
-    writer.operator("BUCKETIZE", [y], buckets, "BucketizeOptions", boundaries=[1e6])
-    writer.end_graph([x], [buckets])
-    document = plan(save(writer), "-b", "litert:reference", "-b", "openvino", budget=AMPLY)
+    document = plan(bucketized_layers(), "-b", "litert:reference", "-b", "openvino", budget=AMPLY)
     assert document["results"][1]["status"] == "failed"
     split = document["results"][document["planning"]["best_split"]]
     backends = [segment["backend"].split(",")[0] for segment in split["plan"]["placement"]]
@@ -125,13 +205,20 @@ def test_an_operator_that_nothing_runs_is_named_and_no_plan_is_written():
 
 
 def test_a_backend_whose_outputs_are_wrong_gets_no_part(examples):
-    backends = ["-b", "litert:builtin", "-b", FAULTY_LITERT, "-b", "onert"]
+    backends = ["-b", "litert:reference", "-b", FAULTY_LITERT, "-b", "onert"]
     document = plan(examples / "small.tflite", *backends, budget=AMPLY, env={"FAULT": "idle"})
     assert document["results"][1]["check"]["status"] == "differs"
-    splits = [result["plan"] for result in document["results"] if "plan" in result]
-    assert splits
-    assert "faulty" not in json.dumps(splits)
-    assert document["winner"] != 1
+    assert "faulty" not in json.dumps([document["plan"], document["planning"]])
+    assert chosen(document)["check"]["status"] == "pass"
+
+
+def test_one_that_goes_wrong_after_many_runs_is_not_chosen(examples):
+    backends = ["-b", FAULTY_LITERT, "-b", "litert:reference"]
+    fault = {"FAULT": "idle", "FAULT_FROM": "30"}
+    document = plan(examples / "small.tflite", *backends, budget=AMPLY, env=fault)
+    assert document["results"][0]["check"]["status"] == "differs"
+    assert chosen(document)["label"].startswith("litert:reference")
+    assert chosen(document)["check"]["status"] == "pass"
 
 
 def test_no_plan_is_made_if_every_output_is_unexpected():
@@ -178,7 +265,7 @@ def test_a_crash_of_the_yardstick_costs_only_the_yardstick(examples):
     document = plan(examples / "small.tflite", *backends, budget=AMPLY, env=fault)
     assert [result["status"] for result in document["results"][:3]] == ["failed", "ok", "ok"]
     assert all(result["predicted_ms"] > 0 for result in document["results"][1:3])
-    assert chosen(document)["status"] == "ok"
+    assert chosen(document)["check"]["status"] == "pass"
 
 
 def test_an_interrupted_plan_resumes(examples):
@@ -201,13 +288,58 @@ def test_throughput_chooses_the_streams():
     assert result.get("way", {}).get("streams", 1) == document["plan"]["streams"]
 
 
+def test_throughput_races_a_pipeline_against_the_streams():
+    document = plan(dense_model(), "-b", "ort", "--goal", "throughput", budget=AMPLY)
+    pipeline = document["results"][labels(document).index("split, pipeline")]
+    assert {segment["worker"] for segment in pipeline["plan"]["placement"]} == {0, 1}
+    assert pipeline["way"]["streams"] > 2
+    assert pipeline["inferences_per_second"] > 0
+
+
+def test_a_trial_in_one_stream_is_set_against_the_leaders_rate(examples):
+    """Each run sleeps, so two streams have twice the rate of one, whatever the threads."""
+    arguments = ["-b", f"{FAULTY_LITERT},threads=2/1", "--goal", "throughput"]
+    document = plan(examples / "small.tflite", *arguments, budget=AMPLY, env={"FAULT": "slow"})
+    one_stream, streams = (result["predicted_ms"] for result in document["results"][:2])
+    assert one_stream > 1.5 * streams
+    assert all(trial["ratio"] > 0.7 for trial in document["planning"]["settings"])
+
+
 def test_lower_precision_needs_a_tolerance():
     outcome = nnlap("plan", dense_model(), "-b", "openvino,precision=bf16", status=2)
     assert "--tolerance" in outcome.stderr
     document = plan("model.onnx", "--tolerance", "1e-9")
     assert chosen(document)["backend"]["precision"] == "f32"
     for result in document["results"]:
-        assert (result["backend"]["precision"] != "f32") == (result["check"]["status"] == "differs")
+        assert result["backend"]["precision"] == "f32" or result["check"]["status"] != "pass"
+
+
+def test_it_says_when_no_backend_offers_a_lower_precision():
+    model = onnx_model("(int32[4] x) => (int32[4] y) { y = Neg(x) }")
+    assert "offers a lower precision" in nnlap("plan", model, "--tolerance", 0.01, *QUICKLY).stderr
+
+
+def test_one_end_gets_a_lower_precision_that_the_whole_cannot_have():
+    """Bf16 loses the first layer's small differences between large values."""
+    weights = np.random.default_rng(0).normal(0, 0.04, [512, 512]).astype(np.float32)
+    steps = " ".join(f"m{i} = MatMul(v{i}, w) v{i + 1} = Tanh(m{i})" for i in range(6))
+    head = "a = Add(x, big) b = MatMul(a, one) v0 = Sub(b, big)"
+    graph = f"(float[128,512] x) => (float[128,512] v6) {{ {head} {steps} }}"
+    constants = {"w": weights, "big": np.float32([500]), "one": np.eye(512, dtype=np.float32)}
+    backends = ["-b", "openvino", "-b", "openvino,precision=bf16", "--tolerance", 0.05]
+    document = plan(onnx_model(graph, **constants), *backends, budget=AMPLY)
+    lowered = document["results"][1]
+    assert chosen(document)["check"]["status"] == "pass"
+    # Not every CPU has bf16, or gains from it.
+    if (
+        lowered["status"] == "ok"
+        and lowered["predicted_ms"] < 0.7 * document["results"][0]["predicted_ms"]
+    ):
+        assert lowered["check"]["status"] == "differs"
+        assert [segment["precision"] for segment in document["plan"]["placement"]] == [
+            "f32",
+            "bf16",
+        ]
 
 
 def test_what_cannot_be_cut_still_gets_its_best_backend():
@@ -215,62 +347,6 @@ def test_what_cannot_be_cut_still_gets_its_best_backend():
     document = plan(model, "-b", "ort,threads=1/2", "--feed", "y=x", "--steps", 3)
     assert "one shape" in document["planning"]["why_no_split"]
     assert document["plan"]["segments"] == 1
-
-
-def run_natively(folder, segment, inputs):
-    settings, path = dict(segment["settings"]), str(folder / segment["file"])
-    if segment["engine"] == "openvino":
-        return list(openvino.Core().compile_model(path, "CPU", settings)(inputs).values())
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = int(settings.pop("intra_op_num_threads"))
-    options.inter_op_num_threads = int(settings.pop("inter_op_num_threads"))
-    level = int(settings.pop("graph_optimization_level"))
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel(level)
-    for key, value in settings.items():
-        options.add_session_config_entry(key, value)
-    names = [port["name"] for port in segment["inputs"]]
-    return onnxruntime.InferenceSession(path, options).run(
-        None, dict(zip(names, inputs, strict=True))
-    )
-
-
-def run_export(folder, *inputs):
-    settings = json.loads((folder / "settings.json").read_text())
-    made = []
-
-    def fetch(port):
-        source = port["from"]
-        return (
-            inputs[source["input"]]
-            if "input" in source
-            else made[source["segment"]][source["output"]]
-        )
-
-    for segment in settings["segments"]:
-        made.append(run_natively(folder, segment, [fetch(port) for port in segment["inputs"]]))
-    return [fetch(port) for port in settings["outputs"]]
-
-
-def test_an_export_runs_on_the_engines_alone():
-    x = np.tile(np.diag([2, 3]).astype(np.float32), [4, 1, 1])
-    plan(model_for_two_engines(), "-b", "ort", "-b", "openvino", "--export", "shipped")
-    np.testing.assert_allclose(run_export(Path("shipped"), x)[0], 5.985164, rtol=1e-5)
-
-    Path("shipped/segment_notes.txt").write_text("mine")
-    plan(identity(), "-b", "ort,threads=2", "--export", "shipped")
-    Path("shipped/segment_notes.txt").unlink()
-    assert sorted(path.name for path in Path("shipped").iterdir()) == [
-        "segment_0.onnx",
-        "settings.json",
-    ]
-    assert Path("shipped/segment_0.onnx").read_bytes() == Path("model.onnx").read_bytes()
-    assert run_export(Path("shipped"), np.ones([2, 3], np.float32))[0].sum() == 6
-
-
-def test_an_export_overwrites_nobodys_files():
-    Path("mine").mkdir()
-    Path("mine/settings.json").write_text("{}")
-    assert "other files" in nnlap("plan", identity(), "--export", "mine", status=2).stderr
 
 
 def test_onerts_own_scheduler_runs_on_our_exec_time_file(examples):

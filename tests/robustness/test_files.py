@@ -196,7 +196,8 @@ def test_an_export_replaces_only_an_earlier_export():
     Path("out/b.bin").write_text("mine")
     assert "might be lost" in refused(*plan, with_external_weights("b.onnx", "b.bin"))
     nnlap(*plan, with_external_weights("c.onnx", "c.bin"))
-    assert names_in("out") == ["b.bin", "c.bin", "segment_0.onnx", "settings.json"]
+    exported = ["c.bin", "engines", "run.py", "segment_0.onnx", "settings.json", "vectors"]
+    assert names_in("out") == ["b.bin", *exported]
 
 
 def test_a_dump_leaves_this_runs_samples_alone_in_its_folder():

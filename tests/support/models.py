@@ -31,6 +31,18 @@ def onnx_model(graph, name="model.onnx", **weights):
     return name
 
 
+def model_for_two_engines():
+    """Only ONNX Runtime has Det, and only OpenVINO its own Swish."""
+    graph = "(float[4,2,2] x) => (float[4] y) { a = Neg(x) d = Det(a) y = made.up.Swish(d) }"
+    model = onnx.load(onnx_model(graph))
+    model.graph.node[-1].domain = model.opset_import[1].domain = "org.openvinotoolkit"
+    model.graph.value_info.append(
+        onnx.helper.make_tensor_value_info("d", onnx.TensorProto.FLOAT, [4])
+    )
+    onnx.save(model, "model.onnx")
+    return "model.onnx"
+
+
 def identity(element="f32", shape="2,3"):
     tensor = ONNX_TYPES[element] + (f"[{shape}]" if shape else "")
     return onnx_model(f"({tensor} x) => ({tensor} y) {{ y = Identity(x) }}")
