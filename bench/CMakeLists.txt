@@ -12,6 +12,9 @@ target_link_libraries(bench-host-side PRIVATE nnlap_measure nnlap_traces)
 add_executable(bench-scheduling scheduling.cc)
 target_link_libraries(bench-scheduling PRIVATE nnlap_executor nnlap_schedule nnlap_stats)
 
+add_executable(bench-slow-search slow_search.cc)
+target_link_libraries(bench-slow-search PRIVATE nnlap_planner)
+
 add_executable(bench-replay replay.cc)
 target_link_libraries(bench-replay PRIVATE nnlap_candidates)
 

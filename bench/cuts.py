@@ -32,6 +32,9 @@ def executors() -> Iterator[Finding]:
     yield Finding(
         "sleeping engines, over the ideal overlap", f"{overlap:.3f}", "1.10", overlap <= 1.1
     )
+    rate = figures["pipeline"]
+    subject = "a pipeline of sleeping engines, over its slowest stage's rate"
+    yield Finding(subject, f"{rate:.3f}", "0.90", rate >= 0.9)
     for extension, (engine, _) in ENGINES.items():
         model = MODELS / f"branchy.{extension}"
         race = document_of("compare", model, "-b", engine, "--executor", "linear", "--time", 20)

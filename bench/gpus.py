@@ -1,4 +1,4 @@
-"""Each GPU backend against its maker's own way of measuring it."""
+"""Each GPU backend against its maker's own way of measuring it, and plans across CPU and GPU."""
 
 import json
 import statistics
@@ -18,11 +18,17 @@ from bench.harness import (
     output_of,
 )
 from bench.peers import number_after
+from bench.planning import describe, plan_and_race
 from tests.support.product import SHARED_MODELS
 
 ROUNDS = 7
 RUNS = 300
 IREE_MODEL = SHARED_MODELS / "onnx/ultraface_rfb_320.onnx"
+PLANNED = (
+    "more/tflite/movenet_lightning_int8.tflite",
+    "tflite/hand_landmark_fp16.tflite",
+    "onnx/ultraface_rfb_320.onnx",
+)
 
 
 def race(subject: str, ours: Callable[[], float], theirs: Callable[[], float]) -> Finding:
@@ -97,8 +103,12 @@ def findings_for(backend: str) -> Iterator[Finding]:
 
 def against_makers() -> Iterator[Finding]:
     listed = {row["name"]: row for row in document_of("backends")["backends"]}
+    has_gpu = False
     for backend in ("litert:gpu", "ort:webgpu", "iree:vulkan", "iree:cuda"):
         if listed[backend].get("adapter", {"software": True})["software"]:
             yield Finding(f"{backend} has no real GPU here", "not run")
         else:
+            has_gpu = True
             yield from findings_for(backend)
+    for name in PLANNED if has_gpu else ():
+        yield describe(f"the plan for {Path(name).stem}", plan_and_race(SHARED_MODELS / name), 1.02)

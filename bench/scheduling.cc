@@ -27,14 +27,14 @@ double cost_of_a_link(Executor executor) {
   return median_run(*builder.start(), 5000) / kSegments;
 }
 
+made_up::Behaviour sleeping(int milliseconds) {
+  return {.work = [milliseconds] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+  }};
+}
+
 // Four blocks, each of a stem and then a branch on each of three accelerators.
 double time_over_ideal_overlap() {
-  const auto sleeping = [](int milliseconds) {
-    return made_up::Behaviour{.work = [milliseconds] {
-      std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
-    }};
-  };
-  prctl(PR_SET_TIMERSLACK, 1);
   made_up::PlanBuilder builder(Executor::kParallel);
   std::vector<Port> branches;
   for (int block = 0; block < 4; ++block) {
@@ -43,6 +43,25 @@ double time_over_ideal_overlap() {
       branches.push_back({builder.add({stem}, lane, sleeping(3 + ((lane + block) % 3)))});
   }
   return median_run(*builder.start(), 50) / (4 * (2 + 5) * kMillisecond);
+}
+
+// Three accelerators of unlike speeds, fed by one thread as through libnnlap.
+double rate_over_slowest_stage() {
+  constexpr std::size_t kInputs = 300;
+  constexpr int kSlowest = 3;
+  made_up::PlanBuilder builder(Executor::kPipeline);
+  builder.add({}, 0, sleeping(1));
+  builder.add({{0, 0}}, 1, sleeping(kSlowest));
+  builder.add({{1, 0}}, 2, sleeping(2));
+  const auto slots = builder.start_pipeline(4);
+  const Nanoseconds time = time_of([&] {
+    for (std::size_t input = 0; input < kInputs + slots.size(); ++input) {
+      PipelineSlot& slot = *slots[input % slots.size()];
+      if (input >= slots.size()) slot.await();
+      if (input < kInputs) slot.submit();
+    }
+  });
+  return static_cast<double>(kInputs * kSlowest * kMillisecond) / static_cast<double>(time);
 }
 
 void hold_scheduler_to_others() {
@@ -76,5 +95,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
   }
   fmt::print("linear_ns {}\nparallel_ns {}\n", cost_of_a_link(Executor::kLinear),
              cost_of_a_link(Executor::kParallel));
-  fmt::print("overlap {}\n", time_over_ideal_overlap());
+  prctl(PR_SET_TIMERSLACK, 1);
+  fmt::print("overlap {}\npipeline {}\n", time_over_ideal_overlap(), rate_over_slowest_stage());
 }
