@@ -159,17 +159,38 @@ def test_each_setting_is_tried_and_keeps_the_outputs_and_needs_no_trust(
         assert run(examples / model, "--plan", "plan.json")["check"]["status"] == "pass"
 
 
-def test_neither_a_setting_nor_a_cut_lets_kernels_vouch_for_themselves():
+def model_for_openvino_alone():
     """Only OpenVINO has its Swish, so it is its own reference."""
     model = onnx.load(
         onnx_model("(float[4] x) => (float[4] y) { a = Neg(x) y = made.up.Swish(a) }")
     )
     model.graph.node[-1].domain = model.opset_import[1].domain = "org.openvinotoolkit"
     onnx.save(model, "model.onnx")
+    return "model.onnx"
+
+
+def test_neither_a_setting_nor_a_cut_lets_kernels_vouch_for_themselves():
     backends = ["-b", "openvino", "-b", "openvino,set.SNIPPETS_MODE=DISABLE"]
     options = [*backends, "--place", "1=openvino,threads=2", "--runs", 4, "--json", "-"]
-    results = nnlap("compare", "model.onnx", *options).document["results"]
+    results = nnlap("compare", model_for_openvino_alone(), *options).document["results"]
     assert [result["check"]["status"] for result in results] == ["unchecked"] * 4
+
+
+@pytest.mark.parametrize("other", ["openvino,threads=2", "ort"])
+def test_a_segment_is_not_checked_against_its_own_kernels(other):
+    model = model_for_openvino_alone()
+    result = run(model, "-b", "openvino", "--place", f"0={other}", "--save-plan", "plan.json")
+    assert result["check"]["status"] == "unchecked"
+    assert "kernels of the reference" in result["check"]["reason"]
+    options = ["-b", "openvino", "--plan", "plan.json", "--runs", 4, "--json", "-"]
+    results = nnlap("compare", model, *options).document["results"]
+    assert [result["check"]["status"] for result in results] == ["unchecked"] * 2
+
+
+def test_a_segment_on_the_references_kernels_passes_once_others_agree_with_them(examples):
+    result = run(examples / "branchy.tflite", "-b", "litert", "--place", "0=litert:builtin")
+    assert result["check"]["against"].startswith("litert:builtin")
+    assert result["check"]["status"] == "pass"
 
 
 def test_a_model_that_no_backend_runs_whole_is_shared_among_them():

@@ -4,7 +4,6 @@
 #include "host/measure/turn_taker.h"
 #include "host/verify/examiner.h"
 #include "host/verify/output_uses.h"
-#include "host/workload/backend_choice.h"
 #include "host/workload/subject.h"
 
 namespace nnlap {
@@ -212,23 +211,13 @@ void OutputChecks::check(ComparedCandidate& candidate, verify::Implementation im
       (!is_reference && check.status != Agreement::kPass))
     return;
 
-  const BackendSpec kernels = kernels_that_ran(description.sole_backend(), *candidate.settings());
-  const auto is_as_reference = [&](const BackendSpec& backend) {
-    return same_kernels(reference->kernels, backend, *reference->setup->workload);
-  };
   if (model.blank.model.hash != description.model.hash ||
-      !(is_as_reference(kernels) ||
-        std::ranges::all_of(description.placement().segments, is_as_reference,
-                            &PlacedSegment::backend))) {
+      !shares_kernels(*reference, description, *candidate.settings())) {
     voucher = description.label;
   } else {
     awaiting_voucher_.insert(&candidate);
     check.status = Agreement::kUnchecked;
-    check.reason = fmt::format("{} the reference, with which no other backend agrees",
-                               is_reference ? "it is" : "it has the kernels of");
-    if (reference_candidates(*reference->setup->runner, *reference->setup->workload, kernels)
-            .empty())
-      check.reason = kNoSecondBackend;
+    check.reason = why_unvouched(*reference, description, is_reference);
     if (!voucher) voucher = find_voucher(pool_, *reference, request);
   }
   reference->implementation->close();

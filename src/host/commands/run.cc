@@ -66,6 +66,12 @@ void judge_outputs(Measurement& measurement, std::optional<LiveSession> timed,
   check_against(reference, implementation, request.outputs, verdicts);
   if (request.outputs.accuracy.is_asked())
     measure_accuracy(measurement, implementation, reference, request);
+  if (verdicts.check.status == Agreement::kPass && reference.implementation &&
+      shares_kernels(reference, measurement.description, *measurement.settings()) &&
+      find_voucher(pool, reference, request.outputs).empty()) {
+    verdicts.check.status = Agreement::kUnchecked;
+    verdicts.check.reason = why_unvouched(reference, measurement.description, false);
+  }
   if (request.outputs.check) verdicts.check_time = now() - start;
 }
 

@@ -147,6 +147,30 @@ Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpe
                           : "no second backend could run it; tried " + join(unable, "; ")};
 }
 
+bool shares_kernels(const Reference& reference, const Description& description,
+                    const EffectiveSettings& settings) {
+  const std::vector<PlacedSegment> segments = description.placement().segments;
+  for (std::size_t i = 0; i < segments.size(); ++i) {
+    const EffectiveSettings& own =
+        settings.segments.size() == segments.size() ? settings.segments[i] : settings;
+    if (same_kernels(reference.kernels, kernels_that_ran(segments[i].backend, own),
+                     *reference.setup->workload))
+      return true;
+  }
+  return false;
+}
+
+std::string why_unvouched(const Reference& reference, const Description& description,
+                          bool is_reference) {
+  const Setup& setup = *reference.setup;
+  if (reference_candidates(*setup.runner, *setup.workload, reference.kernels).empty())
+    return kNoSecondBackend;
+  const char* const subject =
+      description.placement().is_whole() ? "it has the kernels of" : "a segment has the kernels of";
+  return fmt::format("{} the reference, with which no other backend agrees",
+                     is_reference ? "it is" : subject);
+}
+
 std::string find_voucher(SessionPool& pool, const Reference& reference, OutputRequest request) {
   const Reference second = find_reference(pool, *reference.setup, reference.kernels);
   if (!second.implementation) return {};

@@ -27,6 +27,15 @@ Reference find_reference(SessionPool& pool, const Setup& setup, const BackendSpe
 Reference reference_on(SessionPool& pool, const Setup& setup, const BackendSpec& backend,
                        const std::string& prefix);
 
+// Whether the candidate, or any of its segments, ran on the reference's kernels. It then passes
+// only with a voucher, since that part would agree whatever its faults.
+bool shares_kernels(const Reference& reference, const Description& description,
+                    const EffectiveSettings& settings);
+
+// Why a candidate that shares the reference's kernels, and has no voucher, is unchecked.
+std::string why_unvouched(const Reference& reference, const Description& description,
+                          bool is_reference);
+
 // The name of a backend with other kernels that passes against the reference, or an empty one.
 std::string find_voucher(SessionPool& pool, const Reference& reference, OutputRequest request);
 
