@@ -58,7 +58,8 @@ Roster::Roster(const Plan& plan, const CpuSet& cpus)
   std::map<std::size_t, std::size_t> numbers;
   for (const std::size_t segment : order)
     duties[segment].lane =
-        numbers.try_emplace(has_lanes(plan.executor) ? plan.segments[segment].lane : 0, numbers.size())
+        numbers
+            .try_emplace(has_lanes(plan.executor) ? plan.segments[segment].lane : 0, numbers.size())
             .first->second;
   lanes.resize(numbers.size());
 

@@ -11,7 +11,8 @@ namespace nnlap {
 CpuHold::CpuHold(CpuSet cpus, const Plan& plan, int streams) : cpus_(std::move(cpus)) {
   if (!cores_can_pause()) return;
   // A pipeline's streams share its lanes, each of which needs CPUs.
-  if (plan.executor == Executor::kPipeline) streams = static_cast<int>(Roster(plan, {}).lanes.size());
+  if (plan.executor == Executor::kPipeline)
+    streams = static_cast<int>(Roster(plan, {}).lanes.size());
   for (const Segment& segment : plan.segments) {
     const BackendSpec& backend = segment.backend;
     const CpuSet own = backend.cpus.empty() ? cpus_ : select_cpus(backend.cpus, clusters_of(cpus_));

@@ -123,8 +123,8 @@ std::vector<bool> find_partings(const Pieces& units, std::span<const Target> tar
   }
   for (const double cut_factor : {16.0, 4.0, 1.0, 0.3}) {
     const Survey survey(units, targets, cut_factor);
-    const Schedule chain =
-        schedule_as_chain(survey.table_for({.most_threads = std::numeric_limits<int>::max()}).table);
+    const Schedule chain = schedule_as_chain(
+        survey.table_for({.most_threads = std::numeric_limits<int>::max()}).table);
     std::vector<bool> more = parts;
     for (std::size_t unit = 1; unit < units.size(); ++unit) {
       if (chain.processor[unit] != chain.processor[unit - 1]) more[unit] = true;

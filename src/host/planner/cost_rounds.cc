@@ -86,8 +86,8 @@ std::optional<StopReason> CostRounds::ends_sampling(const Samples& samples) cons
 CostRecord cost_of_last(const Samples& samples, const Candidate& candidate,
                         const DeviceInfo& device) {
   std::vector<RoundPair> rounds = good_rounds(samples);
-  const bool too_few = std::ssize(rounds) < std::min(kLeastGoodRounds,
-                                                     std::ssize(samples.series.back().blocks));
+  const bool too_few =
+      std::ssize(rounds) < std::min(kLeastGoodRounds, std::ssize(samples.series.back().blocks));
   if (too_few) rounds = all_rounds(samples);
   Notices load;
   diagnose_load(samples.activity, device, load);

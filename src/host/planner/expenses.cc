@@ -45,7 +45,8 @@ void Expenses::learn(const Placement& placement, Nanoseconds opening, Nanosecond
   if (quickest_.run == 0 || run < quickest_.run) quickest_ = one;
   if (one.opening > slowest_.opening) slowest_ = one;
   if (!placement.is_whole()) return;
-  Seen& seen = by_backend_.try_emplace(placement.segments.front().backend.name(), one).first->second;
+  Seen& seen =
+      by_backend_.try_emplace(placement.segments.front().backend.name(), one).first->second;
   seen = {one.opening, std::min(seen.run, run)};
 }
 
@@ -83,7 +84,8 @@ Nanoseconds Expenses::of_run(const Placement& placement) const { return likely(p
 
 Nanoseconds Expenses::of_trial(const Placement& placement) const {
   const auto [opening, run] = likely(placement);
-  return opening + std::max(rounds_, CostRounds::kLeastRounds * kRunsInTurn * (run + quickest_.run));
+  return opening +
+         std::max(rounds_, CostRounds::kLeastRounds * kRunsInTurn * (run + quickest_.run));
 }
 
 Nanoseconds Expenses::of_check(const Placement& placement) const {

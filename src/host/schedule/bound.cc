@@ -53,7 +53,8 @@ double least_period(std::span<const Means> means) {
     cpus += task.on_cpus;
     if (task.on_accelerator != kUnsupported && task.on_cpus > 0) movable.push_back(task);
   }
-  std::ranges::sort(movable, {}, [](const Task& task) { return task.on_accelerator / task.on_cpus; });
+  std::ranges::sort(movable, {},
+                    [](const Task& task) { return task.on_accelerator / task.on_cpus; });
   for (const Task& task : movable) {
     const double part =
         std::clamp((cpus - accelerator) / (task.on_cpus + task.on_accelerator), 0.0, 1.0);

@@ -57,8 +57,8 @@ class StageSearch {
         const double duration = option.duration + giving_[option.processor][end];
         if (duration < quickest.duration) quickest = {end, option.processor, duration};
       }
-      std::erase_if(options,
-                    [&](const PipelineStage& option) { return load + option.duration >= to_beat_; });
+      std::erase_if(
+          options, [&](const PipelineStage& option) { return load + option.duration >= to_beat_; });
       loads_[lane] = load + quickest.duration;
       if ((end == tasks) != (stages_.size() + 1 == count_) || std::ranges::max(loads_) >= to_beat_)
         continue;

@@ -86,8 +86,8 @@ NNLAP_API nnlap_status nnlap_set_input(nnlap_session* session, size_t index,
 NNLAP_API nnlap_status nnlap_run(nnlap_session* session);
 
 /* For throughput: nnlap_submit sends the inputs that are set on their way, and nnlap_receive waits
- * for the outputs of the oldest submission. Up to nnlap_depth submissions may be in flight, which is
- * 1 unless the plan is a pipeline. nnlap_run needs none to be. */
+ * for the outputs of the oldest submission. Up to nnlap_depth submissions may be in flight, which
+ * is 1 unless the plan is a pipeline. nnlap_run needs none to be. */
 NNLAP_API size_t nnlap_depth(const nnlap_session* session);
 NNLAP_API nnlap_status nnlap_submit(nnlap_session* session);
 NNLAP_API nnlap_status nnlap_receive(nnlap_session* session);
