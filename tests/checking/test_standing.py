@@ -26,7 +26,6 @@ def test_wrong_outputs_fail_the_gate_however_fast(backends):
         ["run", *BRIEFLY],
         ["profile", *BRIEFLY],
         ["compare", "-b", "ort", *BRIEFLY],
-        ["plan", "-b", "ort", "--budget", 2],
     ],
     ids=lambda command: command[0],
 )
@@ -36,6 +35,12 @@ def test_the_first_line_says_that_an_output_differs(command):
     for values, differs in [("3 90001", True), ("3 4", False)]:
         arguments = [command[0], model, "-b", "openvino", *command[1:], "-i", f"2xi64={values}"]
         assert ("differs" in nnlap(*arguments).stdout.splitlines()[0]) == differs
+
+
+def test_so_does_a_plans_if_the_fastest_backend_is_wrong(examples):
+    arguments = ["plan", examples / "small.tflite", "-b", FAULTY_LITERT, "-b", "litert:reference"]
+    assert "differs" in nnlap(*arguments, env=IDLE).stdout.splitlines()[0]
+    assert "differs" not in nnlap(*arguments).stdout.splitlines()[0]
 
 
 def test_one_that_passed_neither_loses_to_an_unchecked_one_nor_drops_out():

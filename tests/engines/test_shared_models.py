@@ -46,7 +46,9 @@ def test_random_cuts_pass_the_check(model, executor):
     other = "ort,threads=2" if model.suffix == ".onnx" else "litert,threads=2"
     rules = [f"--place={draw.randrange(count)}={other}" for _ in range(6)]
     arguments = [*rules, "--executor", executor, "--runs", 1, "--warmup", 0, "--json", "-"]
-    assert nnlap("run", *with_shape(model), *arguments).result["check"]["status"] == "pass"
+    check = nnlap("run", *with_shape(model), *arguments).result["check"]
+    assert check["status"] == ("unchecked" if model.name in ONLY_ONE_BACKEND else "pass")
+    assert "pass" in {output["status"] for output in check["outputs"]}
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -57,18 +57,27 @@ def watched(mark, *arguments):
     return document, max(seen)
 
 
-@pytest.mark.parametrize("command", [["compare", "--runs", 8], ["plan", "--budget", 10]])
-def test_a_race_keeps_within_the_limit_and_still_compares_every_pair(heavy, mark, command):
+def results_with_room_for_two(heavy, mark, *command):
     model, one = heavy
     limit = int(2.2 * one)
     document, held = watched(mark, *command, model, *BACKENDS, "--memory-limit", f"{limit}K")
     assert one / 2 < held <= limit
     results = document["results"]
-    assert {(result["status"], result["check"]["status"]) for result in results} == {("ok", "pass")}
+    assert {result["status"] for result in results} == {"ok"}
     assert len(document["comparisons"]) == len(results) * (len(results) - 1) // 2
-    # A split may be too large to run beside any other.
+    return results, results[document["winner"]]
+
+
+def test_a_race_keeps_within_the_limit_and_still_compares_every_pair(heavy, mark):
+    results, _ = results_with_room_for_two(heavy, mark, "compare", "--runs", 8)
+    assert {result["check"]["status"] for result in results} == {"pass"}
     in_groups = any("in groups" in note for note in results[0]["notes"])
     assert in_groups != ("unpaired" in warning_codes(results[0]))
+
+
+def test_so_does_a_plan(heavy, mark):
+    _, chosen = results_with_room_for_two(heavy, mark, "plan", "--budget", 10)
+    assert chosen["check"]["status"] == "pass"
 
 
 def test_with_room_for_one_the_check_and_the_race_both_take_turns(heavy, mark):

@@ -84,7 +84,7 @@ def test_a_plan_runs_in_every_way(way):
         (["--place", "Exp=litert"], "litert cannot run a model in onnx format"),
         (["--place", "Exp=ort:gpu2"], "gpu2"),
         (["--place", "Exp=openvino", "--reshape"], "one shape"),
-        (["--executor", "eager"], "linear, dataflow and parallel"),
+        (["--executor", "eager"], "linear, dataflow, parallel and pipeline"),
         (["--executor", "linear/parallel"], "`nnlap compare` takes several"),
     ],
 )

@@ -173,7 +173,7 @@ class Finals {
       Measurement alone = winner.untimed;
       RunRequest request = set_->request();
       request.timing.time = std::clamp(budget_->left_until(until_), kSecond / 10, kSecond);
-      time_alone(alone, request, [](LiveSession) {});
+      time_alone(alone, request, [](const LiveSession&) {});
       winner.take_timing(alone);
       return winner.is_timed();
     }
