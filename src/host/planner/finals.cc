@@ -8,7 +8,7 @@
 namespace nnlap {
 namespace {
 
-constexpr std::size_t kMostRivals = 2;
+constexpr std::size_t kMostRivals = 3;
 
 // The race usually ends after this time, or after the number of replicates if those take longer.
 constexpr Nanoseconds kUsualFinalTime = 6 * kSecond;
