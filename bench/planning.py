@@ -23,7 +23,7 @@ from bench.harness import (
 from tests.support.product import SHARED_MODELS
 
 LEAST_MILLISECONDS = 0.5
-CLOSE_RIVAL = 1.2
+CLOSE_RIVAL = 1.5
 DEFAULT_BUDGET = 60
 SHORT_BUDGET = 5
 SLOW_SEARCHES = ROOT / "build/slow-searches"
@@ -84,7 +84,9 @@ def find_rivals(document: Any) -> list[int]:
     singles.sort(key=lambda i: document["results"][i]["predicted_ms"])
     least = document["results"][singles[0]]["predicted_ms"]
     close = [i for i in singles if document["results"][i]["predicted_ms"] < CLOSE_RIVAL * least]
-    return singles[: max(2, len(close))]
+    rivals = singles[: max(2, len(close))]
+    # Otherwise a plain choice that was first timed badly would count as a gain over itself.
+    return [i for i in singles if i in rivals or i == document["winner"]]
 
 
 def plan_and_race(model: Path, slow_plan: Path | None = None) -> Outcome:
