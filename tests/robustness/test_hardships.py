@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.product import BRIEFLY, FAULTY_LITERT, NNLAP, ROOT, nnlap, run
+from tests.support.schemas import validated
 
 pytestmark = pytest.mark.usefixtures("mark")
 
@@ -102,14 +103,14 @@ def test_two_commands_share_a_cache(examples, command):
     with start("one") as first, start("another") as second:
         assert (first.wait(), second.wait()) == (0, 0)
     assert not list(Path("cache").rglob(".*"))
-    costs = [json.loads(file.read_text()) for file in Path("cache").glob("costs/*.json")]
-    third = nnlap(*command, examples / "small.onnx", "--json", "-").document
+    costs = [validated("costs", file.read_text()) for file in Path("cache").glob("costs/*.json")]
+    third = nnlap(*command, examples / "small.onnx", "--json", "-")
     if command[0] == "run":
-        assert third["results"][0]["backend"]["compiler"]["cached"]
+        assert third.result["backend"]["compiler"]["cached"]
     else:
-        # The two may have disturbed every one of each other's trials, and those are not saved.
-        saved = sum(len(file["trials"]) for file in costs)
-        assert (third["planning"]["trials"]["cached"] > 0) == (saved > 0)
+        # What the two disturbed in each other is not saved, so the third may find little to use.
+        assert len(costs) <= 1
+        assert "measured again" not in third.stderr
 
 
 def test_no_home_folder_matters_only_for_the_cache(examples, monkeypatch):
