@@ -35,7 +35,6 @@ def test_a_page_shows_what_was_measured(examples):
         const paper = () => getComputedStyle(document.body).backgroundColor;
         const light = paper();
         document.getElementById("theme").click();
-        all("#operators th")[0].click();
         return {first: texts("main > p")[0], charts: drawn(), slowestFirst,
                 papers: [light, paper()], inOrder: texts("#operators td:first-child"),
                 command: texts("pre")[0]};""",

@@ -321,18 +321,6 @@ void write_digest(Page& page, const Digest& digest) {
   for (const std::string& caution : digest.cautions) page.add("  ").line(caution, Tone::kCaution);
 }
 
-std::string to_markdown(const Table& table) {
-  std::string text;
-  for (const Page::Row& row : table.rows) {
-    for (const std::string& entry : row) text += fmt::format("| {} ", as_markdown(entry));
-    text += "|\n";
-    if (&row != table.rows.data()) continue;
-    for (const char side : table.alignment) text += side == 'r' ? "|--:" : "|---";
-    text += "|\n";
-  }
-  return text;
-}
-
 std::string to_markdown(const Digest& digest) {
   std::string text;
   for (const std::string& sentence : digest.conclusions)

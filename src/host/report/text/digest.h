@@ -5,16 +5,11 @@
 #include <vector>
 
 #include "host/report/text/page.h"
+#include "host/report/text/table.h"
 #include "host/result/findings.h"
 #include "host/result/metrics.h"
 
 namespace nnlap {
-
-// As Page::table takes it.
-struct Table {
-  std::vector<Page::Row> rows;
-  std::string alignment;
-};
 
 // What results come to, in words and tables that suit any medium.
 struct Digest {
@@ -34,7 +29,6 @@ std::string format_figure(const Metric& metric, std::optional<double> value);
 // "1.20 ms", "830/s", or for a generation "120 ms TTFT, 80.1 tokens/s". It must have a timing.
 std::string speed_in_brief(const Result& result);
 
-std::string to_markdown(const Table& table);
 std::string to_markdown(const Digest& digest);
 
 }  // namespace nnlap

@@ -1,43 +1,5 @@
-"use strict";
 
 // Each function here turns part of a result into a configuration for Chart.js.
-
-const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-const SERIES_COLOURS = ["first", "second", "third", "fourth"];
-
-const figure = (value) => (value >= 1000 ? Number(value).toFixed(0) : Number(value).toPrecision(3));
-
-function timeUnit(ms) {
-  if (ms >= 999.5) return { name: "s", ms: 1000 };
-  return ms >= 0.9995 ? { name: "ms", ms: 1 } : { name: "µs", ms: 0.001 };
-}
-
-const time = (ms) => (ms === undefined ? "" : `${figure(ms / timeUnit(ms).ms)} ${timeUnit(ms).name}`);
-
-const axis = (text, more = {}) => ({ title: { display: Boolean(text), text }, ...more });
-
-const configuration = (type, data, scales, more = {}) => ({
-  type,
-  data,
-  options: {
-    animation: false,
-    maintainAspectRatio: false,
-    scales,
-    plugins: { legend: { display: data.datasets.length > 1, position: "bottom", labels: { boxWidth: 12 } } },
-    ...more,
-  },
-});
-
-const line = (label, data, name, more = {}) => ({
-  label,
-  data,
-  showLine: true,
-  borderColor: colour(name),
-  backgroundColor: colour(name),
-  borderWidth: 1.5,
-  pointRadius: data.length > 40 ? 0 : 2,
-  ...more,
-});
 
 function distribution({ latency_ms: { histogram, median } }) {
   const unit = timeUnit(median);

@@ -1,65 +1,10 @@
 
-// Shows one result's details. Whatever comes from a result enters the page as text, never as markup.
+// Shows one result's details.
 
-const UNITS = { ns: 1e-6, "µs": 1e-3, ms: 1, s: 1e3, B: 1 / 1024, kB: 1, MB: 1024, GB: 1024 ** 2 };
 const MOST_OPERATORS = 2000;
 const details = document.getElementById("details");
 const resultRows = [...document.querySelectorAll("#results tbody tr")];
-const sources = [...document.querySelectorAll("script[data-results]")].flatMap((script) =>
-  Array.from({ length: Number(script.dataset.results) }, (_, index) => ({ script, index })),
-);
-let charts = [];
-let shown = 0;
-
-function add(parent, tag, text = "", className = "") {
-  return parent.appendChild(Object.assign(document.createElement(tag), { textContent: text, className }));
-}
-
-function addChart(parent, title, chart, height = 240) {
-  const box = add(parent, "div");
-  add(box, "h3", title);
-  const frame = add(box, "div", "", "chart");
-  frame.style.height = `${height}px`;
-  const canvas = Object.assign(add(frame, "canvas"), { role: "img", ariaLabel: title });
-  charts.push(new Chart(canvas, chart));
-}
-
-function sortKey(cell) {
-  if (!cell.classList.contains("number")) return cell.textContent;
-  const words = cell.textContent.split(" ");
-  const value = parseFloat(words[0]) * (UNITS[words.find((word) => word in UNITS)] ?? 1);
-  return Number.isNaN(value) ? Infinity : value;
-}
-
-function makeSortable(table) {
-  const headings = [...table.tHead.rows[0].cells];
-  headings.forEach((heading, column) => {
-    heading.onclick = () => {
-      const direction = heading.ariaSort === "ascending" ? -1 : 1;
-      for (const other of headings) other.ariaSort = null;
-      heading.ariaSort = direction > 0 ? "ascending" : "descending";
-      const keyed = [...table.tBodies[0].rows].map((row) => [sortKey(row.cells[column]), row]);
-      // What has no figure stays last.
-      keyed.sort(([a], [b]) => (a === Infinity) - (b === Infinity) || direction * ((a > b) - (a < b)));
-      table.tBodies[0].append(...keyed.map(([, row]) => row));
-    };
-  });
-}
-
-// Each column has a heading, a function from an item to its text, and whether it is a number.
-function addTable(title, id, columns, items) {
-  add(details, "h3", title);
-  const table = Object.assign(add(add(details, "div", "", "scroll"), "table"), { id });
-  const used = columns.filter(([, text]) => items.some((item) => (text(item) ?? "") !== ""));
-  const headings = table.createTHead().insertRow();
-  for (const [heading, , isNumber] of used) add(headings, "th", heading, isNumber ? "number" : "");
-  const body = table.createTBody();
-  for (const item of items) {
-    const row = body.insertRow();
-    for (const [, text, isNumber] of used) add(row, "td", text(item), isNumber ? "number" : "").title = text(item) ?? "";
-  }
-  makeSortable(table);
-}
+const sources = embedded("counts").flatMap((length, number) => Array.from({ length }, (_, index) => ({ id: `document-${number}`, index })));
 
 function showRatios(title, results, comparisons, base) {
   const row = (index, ratio, interval) => ({ label: results[index].label, ratio, interval });
@@ -67,7 +12,7 @@ function showRatios(title, results, comparisons, base) {
     .filter((pair) => pair.a === base || pair.b === base)
     .map(({ a, b, ratio, ratio_ci95: [low, high] = [ratio, ratio] }) => (a === base ? row(b, ratio, [low, high]) : row(a, 1 / ratio, [1 / high, 1 / low])));
   others.sort((a, b) => a.ratio - b.ratio);
-  if (others.length > 0) addChart(details, title, ratios([row(base, 1, [1, 1]), ...others]), 110 + 26 * others.length);
+  if (others.length > 0) addChart(details, title, () => ratios([row(base, 1, [1, 1]), ...others]), 110 + 26 * others.length);
 }
 
 // Only results of one setting are compared, so these are the rivals of the one that is shown.
@@ -105,7 +50,7 @@ function showGeneration({ generation }) {
     ["95% interval", ([, owner, key, words]) => owner[`${key}_ci95`]?.map(words).join(" to "), true],
   ];
   const known = figures.filter(([, owner, key]) => typeof owner[key] === "number");
-  if (known.length > 0) addTable("Generation", "generation", columns, known);
+  if (known.length > 0) addTable(details, "Generation", "generation", columns, known);
   if (generation.text === undefined) return;
   add(details, "h3", "The text that came out");
   add(details, "pre", generation.text).id = "text";
@@ -132,7 +77,7 @@ function showFacts({ backend = {}, device = {}, latency_ms: latency, check, erro
 function showPlan(result) {
   const { placement, executor } = result.plan;
   const workers = new Set(placement.map((segment) => segment.worker)).size;
-  if ("time_ms" in placement[0]) addChart(details, `One run under the ${executor} executor`, timeline(result), 100 + 40 * workers);
+  if ("time_ms" in placement[0]) addChart(details, `One run under the ${executor} executor`, () => timeline(result), 100 + 40 * workers);
   const columns = [
     ["Segment", (segment) => segment.index, true],
     ["Operators", (segment) => segment.operators],
@@ -143,7 +88,7 @@ function showPlan(result) {
     ["Time", (segment) => time(segment.time_ms), true],
     ["Predicted", (segment) => time(segment.predicted_ms), true],
   ];
-  addTable("Placement", "placement", columns, placement.map((segment, index) => ({ ...segment, index })));
+  addTable(details, "Placement", "placement", columns, placement.map((segment, index) => ({ ...segment, index })));
 }
 
 function showOperators({ operators }) {
@@ -158,7 +103,7 @@ function showOperators({ operators }) {
     ["Kernel", (op) => op.kernels.join(", ")],
   ];
   const title = operators.length > MOST_OPERATORS ? `The slowest ${MOST_OPERATORS} of ${operators.length} operators` : "Operators";
-  addTable(title, "operators", columns, operators.toSorted((a, b) => b.time_ms - a.time_ms).slice(0, MOST_OPERATORS));
+  addTable(details, title, "operators", columns, operators.toSorted((a, b) => b.time_ms - a.time_ms).slice(0, MOST_OPERATORS));
 }
 
 function showTuning(stored) {
@@ -180,8 +125,8 @@ function showTuning(stored) {
   if (points.length > 0) {
     const grid = add(details, "div", "", "charts");
     const metric = results[stored.winner ?? tuning.original].accuracy?.metric ?? "accuracy";
-    addChart(grid, "Speed against accuracy", tradeoffs(points, metric, (point) => point.accuracy), 300);
-    addChart(grid, "Speed against size", tradeoffs(points, "MB", (point) => point.bytes / 2 ** 20), 300);
+    addChart(grid, "Speed against accuracy", () => tradeoffs(points, metric, (point) => point.accuracy), 300);
+    addChart(grid, "Speed against size", () => tradeoffs(points, "MB", (point) => point.bytes / 2 ** 20), 300);
   }
   const { layers } = tuning;
   if (layers.length === 0) return;
@@ -194,8 +139,8 @@ function showTuning(stored) {
     ["Time in float", (layer) => time(layer.time_ms), true],
     ["Kept in float", (layer) => (layer.kept_in_float ? "yes" : "")],
   ];
-  addChart(details, "Each layer's error in the chosen variant", layerErrors(layers));
-  addTable("Layers", "layers", columns, layers.slice(0, MOST_OPERATORS));
+  addChart(details, "Each layer's error in the chosen variant", () => layerErrors(layers));
+  addTable(details, "Layers", "layers", columns, layers.slice(0, MOST_OPERATORS));
 }
 
 function showInvocation({ command, folder, environment, date }, version) {
@@ -208,15 +153,10 @@ function showInvocation({ command, folder, environment, date }, version) {
 }
 
 function show(row) {
-  shown = row;
-  for (const chart of charts) chart.destroy();
-  charts = [];
-  details.replaceChildren();
-  Chart.defaults.color = colour("faint");
-  Chart.defaults.borderColor = colour("rule");
+  clear(details);
   resultRows.forEach((tr, index) => tr.classList.toggle("chosen", index === row));
 
-  const stored = JSON.parse(sources[row].script.textContent);
+  const stored = embedded(sources[row].id);
   const result = stored.results[sources[row].index];
   if (stored.tuning) showTuning(stored);
   else if (result.generation) showPartRatios(stored, sources[row].index);
@@ -226,27 +166,14 @@ function show(row) {
   showFacts(result);
   if (result.generation) showGeneration(result);
   const grid = add(details, "div", "", "charts");
-  if (result.latency_ms?.histogram.counts.length) addChart(grid, result.generation ? "Whole generations" : "Latency", distribution(result));
-  if (result.series?.runs_each) addChart(grid, "Run by run", runByRun(result));
-  if (result.memory_kb?.by_phase) addChart(grid, "Memory after each phase", memoryByPhase(result));
-  if (result.windows) addChart(details, "Under sustained load", overTime(result));
+  if (result.latency_ms?.histogram.counts.length) addChart(grid, result.generation ? "Whole generations" : "Latency", () => distribution(result));
+  if (result.series?.runs_each) addChart(grid, "Run by run", () => runByRun(result));
+  if (result.memory_kb?.by_phase) addChart(grid, "Memory after each phase", () => memoryByPhase(result));
+  if (result.windows) addChart(details, "Under sustained load", () => overTime(result));
   if (result.plan?.placement && result.latency_ms) showPlan(result);
   if (result.operators) showOperators(result);
   if (stored.invocation) showInvocation(stored.invocation, stored.nnlap);
 }
 
-for (const table of document.querySelectorAll("table")) makeSortable(table);
-resultRows.forEach((tr, row) => {
-  tr.tabIndex = 0;
-  tr.onclick = () => show(row);
-  tr.onkeydown = (event) => event.key === "Enter" && show(row);
-});
-Object.assign(document.getElementById("theme"), {
-  hidden: false,
-  onclick() {
-    document.documentElement.classList.toggle("flipped");
-    show(shown);
-  },
-});
-matchMedia("(prefers-color-scheme: dark)").onchange = () => show(shown);
-if (sources.length > 0) show(JSON.parse(sources[0].script.textContent).winner ?? 0);
+resultRows.forEach((tr, row) => onChoosing(tr, () => show(row)));
+if (sources.length > 0) show(embedded(sources[0].id).winner ?? 0);
