@@ -25,6 +25,10 @@ std::optional<double> OperatorTime::gigabytes_per_second() const {
   return per_nanosecond(bytes, *this);
 }
 
+double Roofline::least_time(double multiply_accumulates, double bytes) const {
+  return std::max(2 * multiply_accumulates / gigaflops, bytes / gigabytes_per_second);
+}
+
 double Profile::unaccounted() const {
   double rest = run_time;
   for (const OperatorTime& row : operators) rest -= row.time;
@@ -48,6 +52,11 @@ std::vector<TypeTime> Profile::by_type() const {
 std::string_view name_of(Mapping mapping) {
   constexpr std::array kNames{"exact", "guess", "inserted", "unmapped"};
   return kNames.at(static_cast<std::size_t>(mapping));
+}
+
+std::string_view name_of(AdviceKind kind) {
+  constexpr std::array kNames{"fallback", "layout", "under_roofline", "faster_elsewhere"};
+  return kNames.at(static_cast<std::size_t>(kind));
 }
 
 }  // namespace nnlap
