@@ -77,7 +77,7 @@ std::optional<MemoryUse> Result::final_memory() const {
 }
 
 PlanFile plan_file_of(const Result& result) {
-  const auto& [path, hash, format, signature, name] = result.model;
+  const auto& [path, hash, format, signature, name, bytes] = result.model;
   PlanFile plan{
       {std::filesystem::path(path).filename(), hash, signature},
       {result.device.cpu, result.device.architecture, result.device.cpus.size()},

@@ -42,7 +42,8 @@ struct ModelRecord {
   std::string hash;
   std::string format;
   std::string signature;
-  std::string name;  // From --name.
+  std::string name;        // From --name.
+  std::int64_t bytes = 0;  // With its weights in other files; 0 if not known.
 };
 
 struct TensorRecord {

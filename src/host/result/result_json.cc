@@ -20,6 +20,7 @@ Json model_json(const ModelRecord& model) {
   Json json{{"path", model.path}, {"hash", model.hash}, {"format", model.format}};
   add_text(json, "signature", model.signature);
   add_text(json, "name", model.name);
+  if (model.bytes > 0) json["bytes"] = model.bytes;
   return json;
 }
 
@@ -227,6 +228,7 @@ Json document::result_json(const Result& result, Extent extent) {
   json["inputs"] = array_of(result.inputs, tensor_json);
   json["input_samples"] = result.sample_count;
   if (result.timing) json["input_samples_reached"] = result.samples_reached();
+  if (result.timing && result.timing->shuffled) json["input_samples_shuffled"] = true;
   if (!result.verbatim.lacks_seed) json["seed"] = result.seed;
   json["reshaped"] = result.reshaped;
   json["outputs"] = array_of(result.outputs, tensor_json);

@@ -9,9 +9,11 @@ namespace nnlap::reading {
 namespace {
 
 ModelRecord read_model_record(const Json& json) {
-  return {text_in(json, "path"), text_in(json, "hash"),
-          detail(json, "format", text_of).value_or(""), text_in(json, "signature"),
-          text_in(json, "name")};
+  ModelRecord model{text_in(json, "path"), text_in(json, "hash"),
+                    detail(json, "format", text_of).value_or(""), text_in(json, "signature"),
+                    text_in(json, "name")};
+  fill(json, "bytes", model.bytes);
+  return model;
 }
 
 TensorRecord read_tensor_record(const Json& json) {

@@ -105,6 +105,7 @@ std::optional<Timing> read_timing(const Json& json, const Scenario& scenario) {
   if (const auto rate = optional_field(json, "inferences_per_second", number_of);
       rate > 0 && scenario.streams)
     timing.throughput = {*rate, optional_field(json, "inferences_per_second_ci95", interval_of)};
+  fill(json, "input_samples_shuffled", timing.shuffled);
   fill(json, "warmup_runs", timing.warmup_runs);
   fill_name(json, "stopped_by", timing.stop_reason, StopReason::kDropped);
   timing.sequence = detail(json, "sequence", read_sequence);

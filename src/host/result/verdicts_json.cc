@@ -29,6 +29,7 @@ Json check_json(const Check& check, std::string_view status) {
   add_text(json, "reason", check.reason);
   if (check.samples != 0) json["samples"] = check.samples;
   if (check.probes != 0) json["probes"] = check.probes;
+  if (check.is_reference) json["is_reference"] = true;
   json["outputs"] = array_of(check.outputs, agreement_json);
   return json;
 }

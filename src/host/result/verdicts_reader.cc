@@ -38,6 +38,7 @@ void read_check(const Json& json, Result& result) {
   fill(json, "reason", check.reason);
   fill(json, "samples", check.samples);
   fill(json, "probes", check.probes);
+  fill(json, "is_reference", check.is_reference);
   check.outputs = details(json, "outputs", read_agreement);
 }
 

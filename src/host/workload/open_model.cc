@@ -59,8 +59,9 @@ OpenModel::OpenModel(Runner& runner, RunRequest request, const std::optional<Bac
   if (request_.model.signature.empty()) report_other_signatures(workload_, blank_.notices);
   if (workload_.package) use_package_data(*workload_.package, request_);
   complete_sample_request(interface_, request_);
-  blank_.model = {workload_.path, workload_.hash(), workload_.format,
-                  workload_.parts.front().signature.name, request_.model.name};
+  blank_.model = {workload_.path,      workload_.hash(),
+                  workload_.format,    workload_.parts.front().signature.name,
+                  request_.model.name, workload_.bytes()};
   shapes_ =
       resolve_shapes(request_, interface_.input_ports(), blank_.model.hash, blank_.model.signature);
   blank_.scenario = request_.scenario;

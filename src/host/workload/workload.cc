@@ -150,6 +150,15 @@ std::string Workload::hash() const {
   return content_hash(files);
 }
 
+std::int64_t Workload::bytes() const {
+  std::int64_t total = 0;
+  for (const Part& part : parts) {
+    total += std::ssize(part.model.file.bytes());
+    for (const MappedFile& weights : part.model.weight_files) total += std::ssize(weights.bytes());
+  }
+  return total;
+}
+
 Workload open_workload(const std::string& path, const std::string& signature,
                        const CompileTarget& target) {
   Workload workload{.path = path};

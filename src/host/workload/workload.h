@@ -40,6 +40,7 @@ struct Workload {
   std::vector<TensorSpec> inputs() const;
   std::vector<TensorSpec> outputs() const;
   std::string hash() const;
+  std::int64_t bytes() const;  // Of the files that an engine loads.
 };
 
 // Lets these inputs of its one model take any shape. Nothing is then known of any inner tensor's.
