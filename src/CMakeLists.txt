@@ -100,7 +100,7 @@ nnlap_module(host/suite USES files history LIBRARIES ${json})
 
 nnlap_module(host/report/text USES history LIBRARIES static::utf8proc)
 nnlap_module(host/report/terminal USES text)
-nnlap_module(host/report/documents USES text LIBRARIES ${json})
+nnlap_module(host/report/documents USES terminal LIBRARIES ${json})
 file(GLOB_RECURSE page_parts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   host/report/documents/*.css host/report/documents/*.js)
 foreach(file IN LISTS page_parts)

@@ -28,7 +28,7 @@ void Outlet::deliver(const std::function<std::string()>& make_json) {
     attempt([&] { replace_file(json_path_, make_json()); });
   attempt([&] { write_to_stdout(json_has_stdout() ? make_json() : report_.text()); });
   const bool follows_report =
-      !json_has_stdout() && !report_.text().empty() && !messages_.text().empty();
+      !json_has_stdout() && !report_.blocks().empty() && !messages_.blocks().empty();
   write_to_stderr((follows_report ? "\n" : "") + messages_.text());
   if (failure) throw Error(*failure);
 }

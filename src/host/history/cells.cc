@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <set>
@@ -71,11 +72,33 @@ void tell_models_apart(std::span<NamedResult> results) {
 
 }  // namespace
 
+std::string shapes_in_brief(std::span<const std::string> shapes) {
+  constexpr std::size_t kMostInOrder = 6;
+  constexpr std::size_t kMostKinds = 5;
+  if (shapes.size() <= kMostInOrder) return join(shapes);
+  std::vector<std::string> kinds;
+  std::int64_t rest = std::ssize(shapes);
+  std::set<std::string_view> seen;
+  for (const std::string& shape : shapes) {
+    if (kinds.size() == kMostKinds || !seen.insert(shape).second) continue;
+    const std::int64_t count = std::ranges::count(shapes, shape);
+    kinds.push_back(count == 1 ? shape : fmt::format("{} × {}", count, shape));
+    rest -= count;
+  }
+  return join(kinds) + (rest == 0 ? "" : fmt::format(", and {} more", rest));
+}
+
+std::string CellName::brief_shapes() const {
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : split(shapes, ',')) pieces.emplace_back(trim(piece));
+  return shapes_in_brief(pieces);
+}
+
 std::string CellName::text() const {
   const auto part = [](std::string_view before, const std::string& words) {
     return words.empty() ? "" : fmt::format("{}{}", before, words);
   };
-  return model + part(" at ", shapes) + part(" on ", backend) +
+  return model + part(" at ", brief_shapes()) + part(" on ", backend) +
          part(", ", device == "local" ? "" : device) + part(", ", scenario);
 }
 

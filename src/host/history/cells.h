@@ -19,9 +19,13 @@ struct CellName {
   std::string device;
   std::string scenario;
 
+  std::string brief_shapes() const;
   std::string text() const;
   auto operator<=>(const CellName&) const = default;
 };
+
+// Up to six shapes in order. More are counted, as in "1x16, 60 × 1x3x0x64", up to five kinds.
+std::string shapes_in_brief(std::span<const std::string> shapes);
 
 // "64 in, 32 out, depth 512". A context is named if it has room to spare.
 std::string setting_in_brief(const GenerationSetting& setting);
@@ -31,6 +35,8 @@ struct NamedResult {
   CellName cell;
   const Result* result = nullptr;
   const Findings* document = nullptr;
+
+  std::size_t index() const { return result - document->results.data(); }
 };
 
 // Every result, in order. Models that differ but have one name, such as */model.onnx, go by their

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/result/accuracy_figures.h"
 
 namespace nnlap {
@@ -58,15 +59,6 @@ Page::Row accuracy_row(const std::string& label, const Accuracy& accuracy, const
           accuracy.budget ? describe_budget(*accuracy.budget) : ""};
 }
 
-// Empty for a column that has nothing below it.
-void clear_idle_headings(std::vector<Page::Row>& rows) {
-  for (std::size_t column = 0; column < rows.front().size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(),
-                    [&](const auto& row) { return row[column].empty(); }))
-      rows.front()[column].clear();
-  }
-}
-
 }  // namespace
 
 void write_accuracy(Page& page, const Result& result) {
@@ -100,15 +92,16 @@ void write_accuracy_table(Page& page, std::span<const Result> results,
       std::ranges::find_if(results, [](const Result& each) { return each.accuracy.has_value(); });
   if (first == results.end()) return;
   const Accuracy& baseline = *first->accuracy;
-  std::vector<Page::Row> rows{{"", "Metric", "Accuracy (95%)", "Top-5",
-                               baseline.drop ? "From the original" : "From the first",
-                               "Signal/noise", "Samples", "Output", "Budget"}};
+  Table table{{{"", "Metric", "Accuracy (95%)", "Top-5",
+                baseline.drop ? "From the original" : "From the first", "Signal/noise", "Samples",
+                "Output", "Budget"}},
+              "llrrrrrll"};
   for (const std::size_t i : order) {
     if (const auto& accuracy = results[i].accuracy)
-      rows.push_back(accuracy_row(row_label(results[i], results), *accuracy, baseline));
+      table.add(accuracy_row(row_label(results[i], results), *accuracy, baseline),
+                tone_of(results[i]), i);
   }
-  clear_idle_headings(rows);
-  page.table(rows, "llrrrrrll");
+  page.table(std::move(table));
   page.line();
 }
 

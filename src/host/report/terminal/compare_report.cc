@@ -11,6 +11,7 @@
 #include "host/report/terminal/scenario_report.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
@@ -56,11 +57,12 @@ class ComparisonWriter {
 
   void write() {
     write_title();
-    std::vector<Page::Row> rows{{"", "Median", scenario_heading(), "Time ratio", "Verdict",
-                                 "Start-up", "Memory", "CPU time", "Precision", "Max error",
-                                 "Cosine", "Top 1/5"}};
-    for (const std::size_t i : ranking_) rows.push_back(row_of(i, rows));
-    page_->table(rows, "lrrrlrrrlrrr");
+    Table table{{{"", "Median", scenario_heading(), "Time ratio", "Verdict", "Start-up", "Memory",
+                  "Size", "CPU time", "Precision", "Max error", "Cosine", "Top 1/5"}},
+                "lrrrlrrrrlrrr"};
+    for (const std::size_t i : ranking_)
+      table.add(row_of(i, table.rows), tone_of(*findings_, i), i);
+    page_->table(std::move(table));
     page_->line();
     write_accuracy_table(*page_, results_, ranking_);
     write_conclusion();
@@ -122,6 +124,12 @@ class ComparisonWriter {
     return verdict;
   }
 
+  std::string size_of(const Result& result) const {
+    if (result.model.bytes == 0 || all_share([](const Result& each) { return each.model.bytes; }))
+      return "";
+    return format_bytes(result.model.bytes);
+  }
+
   Page::Row row_of(std::size_t i, std::span<const Page::Row> above) const {
     const Result& result = results_[i];
     if (!result.timing) return {result.label, describe_absence(result, above)};
@@ -135,6 +143,7 @@ class ComparisonWriter {
             verdict_of(i),
             format_time(result.start_up_time()),
             memory ? format_kilobytes(static_cast<double>(memory->peak_rss_kb)) : "",
+            size_of(result),
             format_time(result.timing->cpu_time),
             result.backend.precision,
             nearness.error,
@@ -148,17 +157,12 @@ class ComparisonWriter {
       return;
     }
     const std::size_t winner = *findings_->winner;
-    std::vector<std::string> level;
-    for (const std::size_t i : ranking_) {
-      const auto estimate = findings_->ratio(winner, i);
-      if (estimate && estimate->verdict() != Verdict::kSlower &&
-          results_[i].standing() == results_[winner].standing())
-        level.push_back(results_[i].label);
-    }
-    page_->field("Fastest",
-                 results_[winner].label +
-                     (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
-                 level.empty() ? Tone::kGood : Tone::kCaution);
+    const std::vector<std::size_t> level = close_rivals(*findings_);
+    page_->field(
+        "Fastest",
+        results_[winner].label +
+            (level.empty() ? "" : ", but not clearly ahead of " + list_labels(*findings_, level)),
+        level.empty() ? Tone::kGood : Tone::kCaution);
     if (const Result& quickest = results_[ranking_.front()];
         quickest.standing() < results_[winner].standing()) {
       page_->field("",

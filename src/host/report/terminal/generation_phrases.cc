@@ -5,10 +5,6 @@
 
 namespace nnlap {
 
-std::string format_bytes(std::int64_t bytes) {
-  return format_kilobytes(static_cast<double>(bytes) / 1024);
-}
-
 std::string in_gigabytes(double bytes) { return format_number(bytes / (1 << 30)); }
 
 std::string bounds_of(const Figure& figure, const std::function<std::string(double)>& format) {

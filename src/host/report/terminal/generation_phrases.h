@@ -8,7 +8,6 @@
 // The words that one generation's screen shares with the tables of several.
 namespace nnlap {
 
-std::string format_bytes(std::int64_t bytes);
 std::string in_gigabytes(double bytes);
 
 // " (1.2 to 1.4)", or nothing.

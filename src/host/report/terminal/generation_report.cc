@@ -10,6 +10,7 @@
 #include "host/report/terminal/scenario_report.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
@@ -86,6 +87,8 @@ void write_footprint(Page& page, const Result& result) {
                          format_time(result.find(Phase::kFirstRun)->time)));
 }
 
+}  // namespace
+
 void write_one_generation(Page& page, const Result& result) {
   const Generation& generation = *result.generation;
   flag_wrong_outputs(page, {&result, 1}).add(result.model.path, Tone::kStrong);
@@ -104,14 +107,14 @@ void write_one_generation(Page& page, const Result& result) {
                                          bounds_of(*quality->perplexity, format_number),
                                          describe_text(*quality)));
   }
-  const bool differs = result.check.status == Agreement::kDiffers;
-  page.field("Check", fmt::format("{}: {}", name_of(result.check.status), result.check.reason),
-             differs ? Tone::kBad : Tone::kCaution);
+  const Check& check = result.check;
+  page.field("Check",
+             check.reason.empty() ? describe_check(result)
+                                  : fmt::format("{}: {}", name_of(check.status), check.reason),
+             tone_of(result));
   if (generation.text) write_new_text(page, "Text", *generation.text);
   write_hardware(page, {&result, 1});
 }
-
-}  // namespace
 
 void write_generations(Page& page, const Findings& findings) {
   const auto timed = std::ranges::find_if(findings.results, was_timed);

@@ -10,6 +10,7 @@
 #include "host/report/terminal/scenario_report.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
@@ -40,16 +41,6 @@ std::string describe_gaps(const std::optional<TokenGaps>& gaps) {
   const TimeUnit unit(gaps->median.value);
   if (!gaps->p90) return unit.with_unit(gaps->median.value);
   return unit.number(gaps->median.value) + "/" + unit.with_unit(gaps->p90->value);
-}
-
-// So that a column with nothing in it takes no room.
-void drop_idle_headings(std::vector<Page::Row>& rows) {
-  for (std::size_t column = 0; column < rows.front().size(); ++column) {
-    const auto is_filled = [&](const Page::Row& row) {
-      return column < row.size() && !row[column].empty();
-    };
-    if (std::none_of(rows.begin() + 1, rows.end(), is_filled)) rows.front()[column].clear();
-  }
 }
 
 // The results are those of each entrant, setting after setting.
@@ -151,11 +142,12 @@ class GenerationTables {
   }
 
   void write_speeds() {
-    std::vector<Page::Row> rows{{"", "Prompt", "Depth", "First token", "Prefill/s", "", "Decode/s",
-                                 "", "Gap, p90", "GB/s", "Peak", "Cache", ""}};
-    for (std::size_t i = 0; i < results_.size(); ++i) rows.push_back(speed_row(i, rows));
-    drop_idle_headings(rows);
-    page_->table(rows, "lrrrrrrrrrrrl");
+    Table table{{{"", "Prompt", "Depth", "First token", "Prefill/s", "", "Decode/s", "", "Gap, p90",
+                  "GB/s", "Peak", "Cache", ""}},
+                "lrrrrrrrrrrrl"};
+    for (std::size_t i = 0; i < results_.size(); ++i)
+      table.add(speed_row(i, table.rows), tone_of(*findings_, i), i);
+    page_->table(std::move(table));
     page_->line();
   }
 
@@ -178,31 +170,27 @@ class GenerationTables {
   }
 
   void write_entrants() {
-    std::vector<Page::Row> rows{
-        {"", "Precision", "Weights", "Load", "KL divergence", "Top token", "Perplexity", "Check"}};
+    Table table{
+        {{"", "Precision", "Weights", "Load", "KL divergence", "Top token", "Perplexity", "Check"}},
+        "llrrrrrl"};
     for (std::size_t i = 0; i < entrants_; ++i) {
       if (const Result* result = standing_for(i))
-        rows.push_back(entrant_row(*result, entrants_ > 1 ? result->label : ""));
+        table.add(entrant_row(*result, entrants_ > 1 ? result->label : ""), tone_of(*result),
+                  result - results_.data());
     }
-    drop_idle_headings(rows);
-    page_->table(rows, "llrrrrrl");
+    page_->table(std::move(table));
     page_->line();
   }
 
   void write_winner() {
     if (!findings_->winner) return;
     const Result& winner = results_[*findings_->winner];
-    std::vector<std::string> level;
-    for (std::size_t i = 0; i < results_.size(); ++i) {
-      const auto estimate = findings_->ratio(*findings_->winner, i);
-      if (estimate && estimate->verdict() != Verdict::kSlower &&
-          results_[i].standing() == winner.standing())
-        level.push_back(results_[i].label);
-    }
-    page_->field("Fastest",
-                 winner.label + ", over a whole generation" +
-                     (level.empty() ? "" : ", but not clearly ahead of " + join(level, "; ")),
-                 level.empty() ? Tone::kGood : Tone::kCaution);
+    const std::vector<std::size_t> level = close_rivals(*findings_);
+    page_->field(
+        "Fastest",
+        winner.label + ", over a whole generation" +
+            (level.empty() ? "" : ", but not clearly ahead of " + list_labels(*findings_, level)),
+        level.empty() ? Tone::kGood : Tone::kCaution);
   }
 
   // Those that neither the title nor a label names.

@@ -61,7 +61,7 @@ void write_totals(Page& page, const PlanRecord& plan) {
                     timed ? format_time(total.times.time) : ""});
   }
   page.table(rows, "rllrr");
-  page.field("", "--json and --dot show each segment", Tone::kFaint);
+  page.terminal_field("", "--json and --dot show each segment");
 }
 
 void write_transfers(Page& page, const PlanRecord& plan) {

@@ -9,6 +9,7 @@
 #include "host/report/terminal/plan_report.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
@@ -65,7 +66,7 @@ class PlanningWriter {
       write_bound();
       write_slow_spots();
       write_settings();
-      page_->field("Plan", saved_to.empty() ? "not saved; -o FILE saves it" : saved_to);
+      page_->terminal_field("Plan", saved_to.empty() ? "not saved; -o FILE saves it" : saved_to);
     } else {
       page_->field("Chosen", "nothing", Tone::kBad);
       if (base.status == Status::kInterrupted && planning_->best_single)
@@ -79,13 +80,13 @@ class PlanningWriter {
  private:
   void write_table() {
     const bool streams = planning_->goal == Goal::kThroughput;
-    std::vector<Page::Row> rows{{"", planning_->why_no_split.empty() ? "Segments" : "",
-                                 streams ? "Streams" : "", "Predicted", "Measured",
-                                 streams ? "A second" : "", "Time ratio", "Verdict", "Precision"}};
+    Table table{{{"", "Segments", "Streams", "Predicted", "Measured", "A second", "Time ratio",
+                  "Verdict", "Precision"}},
+                "lrrrrrrll"};
     for (const std::size_t i : findings_->ranking(base_)) {
       const Result& result = results_[i];
       if (!result.timing) {
-        rows.push_back({result.label, describe_absence(result, rows)});
+        table.add({result.label, describe_absence(result, table.rows)}, tone_of(result), i);
         continue;
       }
       const auto estimate = findings_->ratio(base_, i);
@@ -94,17 +95,17 @@ class PlanningWriter {
           estimate->ratio > kFarBehind)
         verdict = "slower";
       if (i == findings_->winner) verdict = "chosen";
-      rows.push_back(
-          {result.label,
-           result.backend.plan ? std::to_string(result.backend.plan->segments.size()) : "",
-           streams ? std::to_string(result.scenario.streams.value_or(1)) : "",
-           planning_->predicted[i] ? format_time(*planning_->predicted[i]) : "",
-           format_time(measured_time(*result.timing)),
-           streams ? format_number(kSecond / measured_time(*result.timing)) : "",
-           estimate ? describe(*estimate) : "", with_standing(verdict, *findings_, base_, i),
-           result.backend.precision});
+      table.add({result.label,
+                 result.backend.plan ? std::to_string(result.backend.plan->segments.size()) : "",
+                 streams ? std::to_string(result.scenario.streams.value_or(1)) : "",
+                 planning_->predicted[i] ? format_time(*planning_->predicted[i]) : "",
+                 format_time(measured_time(*result.timing)),
+                 streams ? format_number(kSecond / measured_time(*result.timing)) : "",
+                 estimate ? describe(*estimate) : "", with_standing(verdict, *findings_, base_, i),
+                 result.backend.precision},
+                tone_of(*findings_, i), i);
     }
-    page_->table(rows, "lrrrrrrll");
+    page_->table(std::move(table));
     page_->line();
     write_accuracy_table(*page_, results_, findings_->ranking(base_));
   }

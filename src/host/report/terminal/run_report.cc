@@ -12,6 +12,7 @@
 #include "host/report/terminal/scenario_report.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
@@ -31,11 +32,12 @@ std::string interval_text(const Timing& timing, const TimeUnit& unit) {
 
 std::string histogram_text(const Histogram& histogram, const TimeUnit& unit) {
   constexpr std::array kBars{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-  const std::int64_t tallest = std::ranges::max(histogram.counts);
+  std::int64_t tallest = 1;
+  for (const std::int64_t count : histogram.counts) tallest = std::max(tallest, count);
   std::string bars;
   // Rounded up, so that no run is invisible.
   for (const std::int64_t count : histogram.counts)
-    bars += kBars.at(((count * 8) + tallest - 1) / tallest);
+    bars += kBars.at(((std::max<std::int64_t>(count, 0) * 8) + tallest - 1) / tallest);
   return fmt::format(
       "{} {} {}{}", unit.number(histogram.range.low), bars, unit.with_unit(histogram.range.high),
       histogram.above_range == 0 ? "" : fmt::format(", and {} above", histogram.above_range));
@@ -84,7 +86,7 @@ void write_latency(Page& page, const Scenario& scenario, const Timing& timing) {
           &value == &figures.back().second ? unit.with_unit(*value) : unit.number(*value)));
   }
   page.field("Latency", join(pieces));
-  if (timing.median_interval) page.field("", histogram_text(summary.histogram, unit));
+  if (timing.median_interval) page.terminal_field("", histogram_text(summary.histogram, unit));
   page.field("CPU time",
              fmt::format("{} an inference{}", format_time(timing.cpu_time),
                          scenario.is_paced() ? ""
@@ -108,7 +110,7 @@ void write_runs(Page& page, const Timing& timing) {
                                "thread was using the core",
                                timing.set_aside.size(), format_time(timing.set_aside_median)));
   }
-  if (const auto& sequence = timing.sequence) {
+  if (const auto& sequence = timing.sequence; sequence && !sequence->step_medians.empty()) {
     page.field("Sequence", fmt::format("{}{}; step 1 takes {}, step {} takes {}",
                                        count_of(sequence->steps, "fed step"),
                                        sequence->grows ? " of growing size" : "",
@@ -260,12 +262,12 @@ void write_results(Page& page, std::span<const Result> results) {
   const bool settings_differ = describe_settings(common) != describe_settings(*timed);
   write_title(flag_wrong_outputs(page, results), common, false);
   page.line();
-  std::vector<Page::Row> rows{{"Input", settings_differ ? "Assuming" : "", "Output", "Median",
-                               "95% interval", "p90", timed->scenario.streams ? "A second" : "",
-                               timed->scenario.rate ? "Missed" : "", "Runs", "First run", "Peak",
-                               "Check"}};
-  for (const Result& result : results) rows.push_back(sweep_row(result, results, settings_differ));
-  page.table(rows, "lllrrrrrrrrl");
+  Table table{{{"Input", "Assuming", "Output", "Median", "95% interval", "p90", "A second",
+                "Missed", "Runs", "First run", "Peak", "Check"}},
+              "lllrrrrrrrrl"};
+  for (std::size_t i = 0; i < results.size(); ++i)
+    table.add(sweep_row(results[i], results, settings_differ), tone_of(results[i]), i);
+  page.table(std::move(table));
   page.line();
   std::vector<std::size_t> order(results.size());
   std::iota(order.begin(), order.end(), 0);

@@ -7,6 +7,7 @@
 #include "host/report/terminal/accuracy_report.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/standing.h"
 #include "host/report/text/units.h"
 #include "host/result/accuracy_figures.h"
 
@@ -15,14 +16,16 @@ namespace {
 
 constexpr std::size_t kMostKeptShown = 6;
 constexpr std::size_t kLongestName = 60;
+constexpr std::size_t kAccuracyColumn = 4;
 
 class TuningWriter {
  public:
-  TuningWriter(Page& page, const Findings& findings)
+  TuningWriter(Page& page, const Findings& findings, TuningRows rows)
       : page_(&page),
         findings_(&findings),
         tuning_(&*findings.tuning),
-        results_(findings.results) {}
+        results_(findings.results),
+        rows_(rows) {}
 
   void write() {
     const Result& first = results_.front();
@@ -51,7 +54,8 @@ class TuningWriter {
   std::string verdict_on(std::size_t i) const {
     if (i == findings_->winner) return "chosen";
     const std::optional<Accuracy>& accuracy = results_[i].accuracy;
-    if (!accuracy || !accuracy->budget) return "";
+    if (!accuracy || !accuracy->budget)
+      return results_[i].has_wrong_outputs() ? "DIFFERS" : std::string(results_[i].check_status());
     if (accuracy->budget->status == BudgetStatus::kMissed) return "over budget";
     if (results_[i].has_wrong_outputs()) return "DIFFERS";
     return accuracy->budget->status == BudgetStatus::kMet ? "within budget" : "unsettled";
@@ -64,7 +68,7 @@ class TuningWriter {
         result.label,
         format_time(result.timing->summary.median),
         ratio ? fmt::format("{:.2f}×", ratio->ratio) : "",
-        format_kilobytes(static_cast<double>(variant_of(i).bytes) / 1024),
+        format_bytes(variant_of(i).bytes),
         result.accuracy ? share_text(result.accuracy->metric, result.accuracy->estimate.value) : "",
         verdict_on(i),
         is_on_front(i) ? "yes" : ""};
@@ -77,25 +81,23 @@ class TuningWriter {
 
   // Of one variant's candidates, only the fastest has a row unless more is known of another.
   void write_table() {
-    std::vector<Page::Row> rows{{"", "Median", "Speed-up", "Size", "", "", ""}};
+    Table table{{{"", "Median", "Speed-up", "Size", "", "Verdict", "Pareto"}}, "lrrrrll"};
     std::set<std::size_t> shown;
     for (const std::size_t i : findings_->ranking(tuning_->original.value_or(0))) {
       const Result& result = results_[i];
       const bool is_first = shown.insert(tuning_->variant_of[i]).second;
+      const bool matters = !is_failed_mix(i) && (is_first || result.accuracy ||
+                                                 i == tuning_->original || !findings_->winner);
       if (!result.timing || !tuning_->original) {
-        rows.push_back({result.label, describe_absence(result, rows)});
-      } else if (!is_failed_mix(i) &&
-                 (is_first || result.accuracy || i == tuning_->original || !findings_->winner)) {
-        rows.push_back(row_for(i));
+        table.add({result.label, describe_absence(result, table.rows)}, Tone::kFaint, i);
+      } else if (matters || rows_ == TuningRows::kAll) {
+        table.add(row_for(i), tone_of(*findings_, i), i);
       } else {
         ++left_out_;
       }
-      if (!result.accuracy) continue;
-      rows.front().resize(4);
-      rows.front().insert(rows.front().end(),
-                          {std::string(words_for(result.accuracy->metric)), "Verdict", "Pareto"});
+      if (result.accuracy) table.rows.front()[kAccuracyColumn] = words_for(result.accuracy->metric);
     }
-    page_->table(rows, "lrrrrll");
+    page_->table(std::move(table));
     page_->line();
   }
 
@@ -120,7 +122,7 @@ class TuningWriter {
     if (tuning_->model.empty()) return;
     page_->field("Model", tuning_->model);
     page_->field("Plan", tuning_->plan);
-    page_->field("Report", tuning_->report);
+    page_->terminal_field("Report", tuning_->report);
   }
 
   void write_gain() {
@@ -172,11 +174,14 @@ class TuningWriter {
   const Findings* findings_;
   const Tuning* tuning_;
   std::span<const Result> results_;
+  TuningRows rows_;
   std::int64_t left_out_ = 0;
 };
 
 }  // namespace
 
-void write_tuning(Page& page, const Findings& findings) { TuningWriter(page, findings).write(); }
+void write_tuning(Page& page, const Findings& findings, TuningRows rows) {
+  TuningWriter(page, findings, rows).write();
+}
 
 }  // namespace nnlap

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "host/history/cells.h"
 #include "host/report/text/assumptions.h"
 #include "host/report/text/units.h"
 #include "host/report/text/width.h"
@@ -82,7 +83,7 @@ std::string describe_check(const Result& result) {
   if (check.status == Agreement::kUnchecked) return "unchecked: " + check.reason;
   if (check.status == Agreement::kDiffers) return "differs from " + check.against;
   std::string text = "pass against " + check.against;
-  if (result.generation) return text;
+  if (result.generation || check.outputs.empty()) return text;
   if (const auto& accuracy = result.accuracy; accuracy && accuracy->budget &&
                                               accuracy->budget->status == BudgetStatus::kMet &&
                                               accuracy->original != result.label)
@@ -114,17 +115,9 @@ std::string describe(const OutputExpectation& output, std::size_t samples) {
 }
 
 std::string describe_shapes(std::span<const TensorRecord> tensors) {
-  constexpr std::ptrdiff_t kMostRepeats = 2;
-  std::vector<std::string> pieces;
-  for (auto first = tensors.begin(); first != tensors.end();) {
-    const auto end = std::find_if(first, tensors.end(), [&](const TensorRecord& other) {
-      return other.shape != first->shape;
-    });
-    const bool many = end - first > kMostRepeats;
-    pieces.push_back((many ? fmt::format("{} × ", end - first) : "") + format_shape(first->shape));
-    first = many ? end : first + 1;
-  }
-  return join(pieces);
+  std::vector<std::string> shapes;
+  for (const TensorRecord& tensor : tensors) shapes.push_back(format_shape(tensor.shape));
+  return shapes_in_brief(shapes);
 }
 
 std::string describe(const GenerationSetting& setting) {
@@ -174,6 +167,10 @@ std::string describe(const RatioEstimate& estimate) {
     return close ? fmt::format("{:.3f}", ratio) : format_number(ratio);
   };
   if (!estimate.interval) return number(estimate.ratio) + "×";
+  // Two or three rounds can give an interval of many digits, which says only that more are needed.
+  constexpr double kWidest = 1000;
+  if (estimate.interval->high > kWidest * estimate.interval->low)
+    return number(estimate.ratio) + "× (too few rounds)";
   return fmt::format("{}× ({} to {})", number(estimate.ratio), number(estimate.interval->low),
                      number(estimate.interval->high));
 }
@@ -202,7 +199,7 @@ std::string last_characters(const std::string& name, std::size_t most) {
 
 std::string describe(Verdict verdict, const RatioEstimate& estimate) {
   const auto bound = bound_of(estimate);
-  if (verdict != Verdict::kUndecided || !bound) return std::string(name_of(verdict));
+  if (verdict != Verdict::kUndecided || !bound || *bound > 1) return std::string(name_of(verdict));
   // In binary, 1.03 - 1 is a little over 3%, which must not be rounded up to 4%.
   constexpr double kRounding = 1e-9;
   return fmt::format("{}, within {:.0f}%", name_of(verdict),

@@ -15,7 +15,7 @@ std::string describe(const Adapter& adapter);
 std::string describe_check(const Result& result);
 std::string describe(const OutputExpectation& output, std::size_t samples);
 
-// "1x8, 5 × 2x1x4".
+// "1x8, 6 × 2x1x4".
 std::string describe_shapes(std::span<const TensorRecord> tensors);
 
 std::string describe(const DeviceInfo& device);

@@ -1,17 +1,31 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "host/report/text/page.h"
-
 namespace nnlap {
 
-// As Page::table takes it: the first row is the heading, and a short row's last cell runs on.
+enum class Tone : std::uint8_t { kPlain, kStrong, kFaint, kGood, kCaution, kBad };
+
+// The first row is the heading. A short row's last cell runs on to the right.
 struct Table {
-  std::vector<Page::Row> rows;
-  std::string alignment;
-  std::vector<Tone> tones;  // Of the rows under the heading; empty if all are plain.
+  using Row = std::vector<std::string>;
+
+  std::vector<Row> rows;
+  std::string alignment;  // An 'l' or an 'r' for each column.
+
+  // Each is empty, or has an entry for every row under the heading.
+  std::vector<Tone> tones;
+  std::vector<std::size_t> results;  // The index of the result that a row is about.
+
+  Tone tone_of(std::size_t row) const { return tones.empty() ? Tone::kPlain : tones[row - 1]; }
+
+  void add(Row row, Tone tone, std::size_t result) {
+    rows.push_back(std::move(row));
+    tones.push_back(tone);
+    results.push_back(result);
+  }
 };
 
 // Without the columns that have nothing under their headings.

@@ -36,7 +36,7 @@ std::string format_time(std::int64_t nanoseconds) {
 }
 
 std::string format_number(double value) {
-  if (value == 0) return "0";
+  if (value == 0 || !std::isfinite(value)) return fmt::format("{:.0f}", std::abs(value));
   const double rounded_up = std::abs(value) / 0.9995;  // 9.996 has the digits of 10.0.
   const int decimals = 2 - static_cast<int>(std::floor(std::log10(rounded_up)));
   return fmt::format("{:.{}f}", value, std::max(decimals, 0));
@@ -48,6 +48,10 @@ std::string format_count(double count) {
 
 std::string format_kilobytes(double kilobytes) {
   return scaled(kilobytes * 1024, 1024, std::array{" B", " kB", " MB", " GB", " TB"});
+}
+
+std::string format_bytes(std::int64_t bytes) {
+  return format_kilobytes(static_cast<double>(bytes) / 1024);
 }
 
 }  // namespace nnlap

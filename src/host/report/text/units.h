@@ -28,5 +28,6 @@ std::string format_count(double count);
 
 // "21.0 MB", in powers of 1024, as the kernel counts.
 std::string format_kilobytes(double kilobytes);
+std::string format_bytes(std::int64_t bytes);
 
 }  // namespace nnlap

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <utility>
 
 #include "core/base/version.h"
 #include "host/report/text/escapes.h"
@@ -23,23 +24,44 @@ constexpr const char* kCommonScript =
 #include "host/report/documents/html/common.js.inc"
     ;
 
-const char* class_of(Tone tone) {
-  constexpr std::array kClasses{"plain", "strong", "faint", "good", "caution", "bad"};
-  return kClasses.at(static_cast<std::size_t>(tone));
-}
-
-std::string html_cells(const Page::Row& row, std::string_view alignment, const char* tag) {
+std::string html_cells(const Table::Row& row, std::string_view alignment, const char* tag) {
   std::string text;
   for (std::size_t i = 0; i < row.size(); ++i) {
-    std::string attributes = alignment[i] == 'r' ? R"( class="number")" : "";
-    if (i + 1 == row.size() && row.size() < alignment.size())
-      attributes = fmt::format(R"( colspan="{}")", alignment.size() - i);
+    constexpr std::size_t kLongestUnwrapped = 56;
+    const bool runs_on = i + 1 == row.size() && row.size() < alignment.size();
+    std::string attributes = runs_on ? fmt::format(R"( colspan="{}")", alignment.size() - i) : "";
+    if (row[i].size() > kLongestUnwrapped) {
+      attributes += R"( class="long")";
+    } else if (alignment[i] == 'r' && !runs_on) {
+      attributes += R"( class="number")";
+    }
     text += fmt::format("<{0}{1}>{2}</{0}>", tag, attributes, as_markup(row[i]));
   }
   return text;
 }
 
+std::string html_span(const char* tag, const Page::Span& span) {
+  return fmt::format(R"(<{0} class="{1}">{2}</{0}>)", tag, class_of(span.tone),
+                     as_markup(span.text));
+}
+
+std::string html_field(const Page::Field& field) {
+  return (field.label.empty() ? "" : fmt::format("<dt>{}</dt>", as_markup(field.label))) +
+         html_span("dd", field.value);
+}
+
+std::string html_line(const Page::Line& line) {
+  std::string text;
+  for (const Page::Span& span : line.spans) text += html_span("span", span);
+  return text.empty() ? "" : "<p>" + text + "</p>\n";
+}
+
 }  // namespace
+
+const char* class_of(Tone tone) {
+  constexpr std::array kClasses{"plain", "strong", "faint", "good", "caution", "bad"};
+  return kClasses.at(static_cast<std::size_t>(tone));
+}
 
 std::string html_lead(const Lead& lead) {
   std::string text =
@@ -52,16 +74,38 @@ std::string html_lead(const Lead& lead) {
 }
 
 std::string html_table(const Table& table, std::string_view id) {
-  const auto [rows, alignment, tones] = without_empty_columns(table);
+  const Table shown = without_empty_columns(table);
   std::string text =
-      fmt::format("<div class=\"scroll\"><table id=\"{}\"><thead><tr>{}</tr></thead><tbody>\n", id,
-                  html_cells(rows.front(), alignment, "th"));
-  for (std::size_t i = 1; i < rows.size(); ++i) {
-    text += fmt::format("<tr class=\"{}\">{}</tr>\n",
-                        class_of(tones.empty() ? Tone::kPlain : tones[i - 1]),
-                        html_cells(rows[i], alignment, "td"));
+      fmt::format("<div class=\"scroll\"><table{}><thead><tr>{}</tr></thead><tbody>\n",
+                  id.empty() ? "" : fmt::format(" id=\"{}\"", id),
+                  html_cells(shown.rows.front(), shown.alignment, "th"));
+  for (std::size_t i = 1; i < shown.rows.size(); ++i) {
+    text += fmt::format(
+        "<tr class=\"{}\"{}>{}</tr>\n", class_of(shown.tone_of(i)),
+        shown.results.empty() ? "" : fmt::format(" data-result=\"{}\"", shown.results[i - 1]),
+        html_cells(shown.rows[i], shown.alignment, "td"));
   }
   return text + "</tbody></table></div>\n";
+}
+
+std::string html_blocks(const Page& page, std::string_view id) {
+  std::string text;
+  std::string fields;
+  const auto end_fields = [&] {
+    if (!fields.empty()) text += "<dl>" + std::exchange(fields, "") + "</dl>\n";
+  };
+  for (const Page::Block& block : page.blocks()) {
+    if (const auto* field = std::get_if<Page::Field>(&block)) {
+      if (!field->is_for_terminal) fields += html_field(*field);
+      continue;
+    }
+    end_fields();
+    const auto* table = std::get_if<Table>(&block);
+    text += table != nullptr ? html_table(*table, std::exchange(id, ""))
+                             : html_line(std::get<Page::Line>(block));
+  }
+  end_fields();
+  return text;
 }
 
 // Outside a string, JSON has no '<', so no name can end the element.
