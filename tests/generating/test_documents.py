@@ -125,15 +125,15 @@ def test_a_malformed_figure_is_refused(lone, key, value):
 def test_tables_tell_settings_and_parts_apart(sweep):
     sweep["results"][0]["warnings"] = [{"code": "slow_build", "message": "", "remedy": ""}]
     nnlap("report", saved(sweep), "--csv", "table.csv", "--markdown", "summary.md")
-    shallow, deep = re.findall(r"^\*\*(.*)\*\*$", Path("summary.md").read_text(), re.M)
-    assert re.search(r"int8\S* decodes fastest, at 500 .* float\S* prefills fastest", shallow)
-    assert re.search(r"depth 16.* float\S* decodes fastest, at 200 .* 2.00 times as long", deep)
-    assert "vector instructions" in shallow
-    assert "vector instructions" not in deep
+    advice, shallow, deep, *_ = Path("summary.md").read_text().split("\n\n")
+    assert advice == "**Choose by the setting: none decodes fastest at every one.**"
+    assert re.search(r"int8 decodes fastest, at 500 .* float prefills fastest", shallow)
+    assert re.search(r"At depth 16: float decodes fastest, at 200 .* 2.00 times as long", deep)
+    assert "vector instructions: float at depth 0." in Path("summary.md").read_text()
 
-    heading, first, *_ = nnlap("report", "result.json").stdout.splitlines()
-    assert " ".join(heading.split()[5:]) == "TTFT Prefill Decode Peak memory Perplexity KL Outputs"
-    assert re.search(r"SLOW BUILD.* 1.00 s ±1% .* 250/s ±1% ", first)
+    table = nnlap("report", "result.json").stdout
+    assert re.search("TTFT +Prefill +Decode +Peak memory +Perplexity +KL +Outputs\n", table)
+    assert re.search(r"SLOW BUILD.* 1.00 s ±1% .* 250/s ±1% ", table)
 
     rows = list(csv.DictReader(Path("table.csv").read_text().splitlines()))
     assert [(row["depth"], row["decode_tokens_per_second"]) for row in rows] == [
@@ -151,7 +151,7 @@ def test_a_wrong_model_is_never_called_fastest(sweep):
     nnlap("report", saved(sweep), "--markdown", "summary.md")
     summary = Path("summary.md").read_text()
     assert not re.search(r"int8\S* (decodes|prefills) fastest", summary)
-    assert "Wrong outputs: int8.gguf" in summary
+    assert "Wrong outputs: int8 at depth 0" in summary
 
 
 @pytest.mark.parametrize(
@@ -160,10 +160,16 @@ def test_a_wrong_model_is_never_called_fastest(sweep):
 def test_a_faster_rival_that_did_not_pass_is_named_as_such(sweep, status, words):
     sweep["results"][1]["check"]["status"] = status
     nnlap("report", saved(sweep), "--markdown", "summary.md")
-    shallow = Path("summary.md").read_text().splitlines()[0]
+    shallow = Path("summary.md").read_text().split("\n\n")[1]
     assert re.search(r"float\S* decodes fastest of those that passed, at 250 tokens/s\.", shallow)
     assert re.search(rf"int8\S* decodes at 500 tokens/s, but {words}\.", shallow)
     assert "prefills fastest, at" in shallow
+
+
+def test_no_leader_is_named_where_no_race_could_tell(sweep):
+    for pair in sweep["comparisons"]:
+        pair["decode"]["ratio_ci95"] = [0.3, 3]
+    assert nnlap("report", saved(sweep)).stdout.startswith("None decodes clearly fastest.\n")
 
 
 def test_the_page_shows_one_settings_rivals_and_keeps_text_as_text(sweep):
@@ -174,12 +180,16 @@ def test_the_page_shows_one_settings_rivals_and_keeps_text_as_text(sweep):
         "page.html",
         HELPERS
         + """all("#results tbody tr")[2].click();
-        return {charts: drawn(), figures: texts("#generation td"), text: texts("#text"),
-                title: texts("#details h2")[0]};""",
+        return {charts: drawn(), figures: texts("#details .report > p"), text: texts("#text"),
+                ratios: texts("#decode-ratios .number"), title: texts("#details h2")[0]};""",
     )
-    assert page["charts"]["Decode time ratios"][0] == [1, 2]
+    assert page["ratios"] == ["1.00×", "2.00×"]
+    assert page["charts"]["Decode rate by depth"] == [
+        [{"x": 0, "y": 250}, {"x": 16, "y": 200}],
+        [{"x": 0, "y": 500}, {"x": 16, "y": 100}],
+    ]
     assert "depth 16" in page["title"]
-    assert page["figures"][6:9] == ["Decode", "200 tokens/s", "198 tokens/s to 202 tokens/s"]
+    assert "  200 tokens a second (198 to 202) in decoding" in page["figures"]
     assert page["text"] == [text]
 
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "host/report/text/lead.h"
 #include "host/report/text/page.h"
 #include "host/report/text/table.h"
 #include "host/result/findings.h"
@@ -13,10 +14,10 @@ namespace nnlap {
 
 // What results come to, in words and tables that suit any medium.
 struct Digest {
-  std::vector<std::string> conclusions;
-  std::vector<std::string> cautions;
+  Lead lead;
   Table matrix;  // Models by backends. Empty unless there are several cells from several documents.
-  Table results;  // A row for each, in order.
+  Table results;       // A row for each, which Table::results numbers through all the documents.
+  std::string shared;  // What every row of `results` would say.
 };
 
 Digest make_digest(std::span<const Findings> documents);

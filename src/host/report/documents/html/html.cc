@@ -46,8 +46,7 @@ std::string outline_of(const Findings& findings) {
 
 std::string to_html(std::span<const Findings> documents) {
   const Digest digest = make_digest(documents);
-  Lead lead{.reasons = digest.conclusions, .cautions = digest.cautions};
-  std::string body = html_lead(lead);
+  std::string body = html_lead(digest.lead);
   if (!digest.matrix.rows.empty())
     body += "<h2>Median time, by backend</h2>\n" + html_table(digest.matrix, "matrix");
   body +=

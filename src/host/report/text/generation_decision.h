@@ -1,0 +1,14 @@
+#pragma once
+
+#include "host/report/text/lead.h"
+
+namespace nnlap {
+
+inline bool has_generated(const Result& result) {
+  return result.generation && result.generation->times;
+}
+
+// As advise() does, for findings of which some result has generated.
+Lead advise_on_generations(const Findings& findings, const Findings& brief);
+
+}  // namespace nnlap
