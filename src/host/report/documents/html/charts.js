@@ -47,28 +47,7 @@ function memoryByPhase({ memory_kb: { by_phase: phases } }) {
   );
 }
 
-// Each row has a label, a ratio, and the ends of its interval.
-function ratios(rows) {
-  const ends = rows.flatMap((row) => row.interval);
-  const wide = Math.max(...ends) > 5;
-  return configuration(
-    "bar",
-    {
-      labels: rows.map((row) => `${row.label}   ${figure(row.ratio)}×`),
-      datasets: [
-        { type: "line", label: "ratio", data: rows.map((row) => row.ratio), showLine: false, pointRadius: 4, backgroundColor: colour("ink") },
-        { label: "95% interval", data: rows.map((row) => row.interval), backgroundColor: colour("first"), barThickness: 12 },
-      ],
-    },
-    {
-      x: axis(`time over that of ${rows[0].label}`, { type: wide ? "logarithmic" : "linear", beginAtZero: false, min: Math.min(...ends) * 0.95, ticks: { includeBounds: false, maxRotation: 0 } }),
-      y: axis("", { grid: { display: false }, ticks: { autoSkip: false } }),
-    },
-    { indexAxis: "y" },
-  );
-}
-
-function timeline({ plan: { placement }, latency_ms: { median } }) {
+function segmentTimeline({ plan: { placement }, latency_ms: { median } }) {
   const unit = timeUnit(median);
   const bar = (segment, from, length) => ({ y: `worker ${segment.worker}`, x: [from / unit.ms, (from + length) / unit.ms] });
   const style = { grouped: false, barThickness: 26, borderSkipped: false, borderWidth: 0.5, borderColor: colour("paper") };
@@ -82,30 +61,6 @@ function timeline({ plan: { placement }, latency_ms: { median } }) {
   datasets.push({ label: "transfer", data: placement.map((s) => bar(s, s.start_ms - s.transfer_ms, s.transfer_ms)), backgroundColor: colour("faint"), ...style });
   const labels = [...new Set(placement.map((segment) => `worker ${segment.worker}`))].sort();
   return configuration("bar", { labels, datasets }, { x: axis(unit.name, { min: 0 }), y: axis("", { grid: { display: false } }) }, { indexAxis: "y" });
-}
-
-// A point for each candidate whose accuracy is known. Filled ones are on the Pareto front of speed, accuracy and size.
-function tradeoffs(points, title, valueOf) {
-  const series = (label, name, belongs) => {
-    const members = points.filter(belongs);
-    return {
-      label,
-      data: members.map((point) => ({ x: point.speedup, y: valueOf(point), label: point.label })),
-      borderColor: colour(name),
-      backgroundColor: colour(name),
-      pointBackgroundColor: members.map((point) => (point.front ? colour(name) : "transparent")),
-      pointRadius: label === "chosen" ? 7 : 4,
-    };
-  };
-  const datasets = [
-    series("chosen", "third", (point) => point.chosen),
-    series("within the budget", "first", (point) => !point.chosen && !point.missed),
-    series("refused", "second", (point) => point.missed),
-  ];
-  const scales = { x: axis("speed over the original's; filled points are the Pareto front", { grace: "5%" }), y: axis(title, { grace: "5%" }) };
-  const chart = configuration("scatter", { datasets: datasets.filter(({ data }) => data.length > 0) }, scales);
-  chart.options.plugins.tooltip = { callbacks: { label: ({ raw }) => `${raw.label}: ${figure(raw.x)}×, ${raw.y.toPrecision(4)}` } };
-  return chart;
 }
 
 function layerErrors(layers) {

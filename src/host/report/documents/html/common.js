@@ -66,6 +66,24 @@ function addChart(parent, title, configure, height = 240) {
   return box;
 }
 
+// Each row has a label, a value, a text, and perhaps an interval and a tone. Bars start at 0.
+function addBars(parent, title, id, rows) {
+  const box = add(parent, "div");
+  add(box, "h3", title);
+  const bars = Object.assign(add(box, "div", "", "bars"), { id });
+  const longest = Math.max(...rows.map((row) => row.value)) * 1.1;
+  const percent = (value) => `${(100 * Math.min(Math.max(value, 0), longest)) / longest}%`;
+  for (const { label, value, text, interval, tone = "plain" } of rows) {
+    const row = add(bars, "div", "", tone);
+    add(row, "span", label);
+    const track = add(row, "span", "", "track");
+    add(track, "i").style.width = percent(value);
+    if (interval) Object.assign(add(track, "b").style, { left: percent(interval[0]), right: percent(longest - interval[1]) });
+    add(row, "span", text, "number");
+  }
+  return box;
+}
+
 // Chart.js keeps a chart alive until it is destroyed.
 function clear(parent) {
   for (const canvas of parent.querySelectorAll("canvas")) {
@@ -104,6 +122,8 @@ function makeSortable(table) {
   );
 }
 
+const LONGEST_UNWRAPPED = 56;
+
 // Each column has a heading, a function from an item to its text, and whether it is a number.
 function addTable(parent, title, id, columns, items) {
   add(parent, "h3", title);
@@ -114,7 +134,10 @@ function addTable(parent, title, id, columns, items) {
   const body = table.createTBody();
   for (const item of items) {
     const row = add(body, "tr");
-    for (const [, text, isNumber] of used) add(row, "td", text(item), isNumber ? "number" : "");
+    for (const [, textOf, isNumber] of used) {
+      const text = textOf(item);
+      add(row, "td", text, isNumber ? "number" : text?.length > LONGEST_UNWRAPPED ? "long" : "");
+    }
   }
   makeSortable(table);
   return table;
