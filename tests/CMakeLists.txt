@@ -11,7 +11,7 @@ add_executable(nnlap-unit-tests EXCLUDE_FROM_ALL ${unit_tests}
 target_link_libraries(nnlap-unit-tests PRIVATE nnlap_planner nnlap_text nnlap_traces GTest::gmock_main rapidcheck)
 add_executable(nnlap-fuzzer EXCLUDE_FROM_ALL fuzzing/main.cc fuzzing/parsers.cc
   "${PROJECT_SOURCE_DIR}/src/host/planner/exec_time.cc")
-target_link_libraries(nnlap-fuzzer PRIVATE nnlap_history nnlap_workload nnlap_protocol nnlap_tensor_files)
+target_link_libraries(nnlap-fuzzer PRIVATE nnlap_documents nnlap_workload nnlap_protocol nnlap_tensor_files)
 if(NNLAP_FUZZING)
   foreach(target nnlap-fuzzer nnlap_cutting nnlap_history nnlap_workload nnlap_model nnlap_plan
       nnlap_protocol nnlap_result nnlap_tensor nnlap_tensor_files nnlap_inputs)

@@ -29,6 +29,7 @@
 #include "host/inputs/role_finder.h"
 #include "host/inputs/text_samples.h"
 #include "host/planner/exec_time.h"
+#include "host/report/documents/html/html.h"
 #include "host/result/json.h"
 #include "host/tensor_files/literal.h"
 #include "host/tensor_files/npy.h"
@@ -234,7 +235,7 @@ void try_plan(std::string_view text) {
 
 void try_result(std::string_view text) {
   const std::array documents{parse_findings(text)};
-  require(!to_json(documents.front()).empty());
+  require(!to_json(documents.front()).empty() && !to_html(documents).empty());
   for (const CellDiff& cell : diff_results(documents, documents, {}).cells)
     require(!cell.time || !cell.time->regressed);
 }

@@ -35,11 +35,11 @@ def test_a_page_shows_what_was_measured(examples):
         const paper = () => getComputedStyle(document.body).backgroundColor;
         const light = paper();
         document.getElementById("theme").click();
-        return {first: texts("main > p")[0], charts: drawn(), slowestFirst,
+        return {first: texts(".reason")[0], charts: drawn(), slowestFirst,
                 papers: [light, paper()], inOrder: texts("#operators td:first-child"),
                 command: texts("pre")[0]};""",
     )
-    assert page["first"].startswith("small.tflite at 1x8x8x3 on litert:builtin,threads=1 takes ")
+    assert page["first"].startswith("small.tflite takes ")
     assert (
         sum(bar["y"] for bar in page["charts"]["Latency"][0])
         + result["latency_ms"]["histogram"]["above"]
@@ -71,18 +71,21 @@ def test_ratios_a_plan_heat_and_a_matrix(examples):
         "page.html",
         HELPERS
         + """
-        const show = (row) => (all("#results tbody tr")[row].click(), drawn());
-        return {plan: show(1), placement: texts("#placement td:nth-child(3)"), hot: show(2),
+        const show = (row) => (document.querySelector(`[data-result="${row}"]`).click(), drawn());
+        return {plan: show(1), segments: texts("#details .report:first-of-type td:nth-child(3)"),
+                ratios: texts("#ratios .number"), hot: show(2),
                 matrix: texts("#matrix td:first-child")};""",
     )
     race = json.loads(Path("race.json").read_text())
     ratio = race["comparisons"][0]["ratio"]
-    assert page["plan"]["Time ratios"][0] == pytest.approx([1, max(ratio, 1 / ratio)])
-    assert page["placement"] == [s["backend"] for s in race["results"][1]["plan"]["placement"]]
+    assert [float(text[:-1]) for text in page["ratios"]] == pytest.approx(
+        [1, max(ratio, 1 / ratio)], rel=0.01
+    )
+    assert page["segments"][:3] == [s["backend"] for s in race["results"][1]["plan"]["placement"]]
     assert "One run under the parallel executor" in page["plan"]
     _, temperature, clock = page["hot"]["Under sustained load"]
     assert (temperature[0]["y"], clock[0]["y"]) == (54.321, 1800)
-    assert page["matrix"] == ["small.tflite", "small.onnx"]
+    assert page["matrix"] == ["small.onnx", "small.tflite"]
 
 
 def test_names_stay_text():
@@ -92,7 +95,7 @@ def test_names_stay_text():
     )
     files = ["--html=page.html", "--csv=table.csv", "--markdown=text.md"]
     nnlap("profile", model, f"--name={name}", *BRIEFLY, *files)
-    script = 'return [all("img").length, texts("#results td")[0], texts("#operators td")[1]];'
+    script = 'return [all("img").length, document.querySelector("header span").textContent.split(" · ")[1], texts("#operators td")[1]];'
     assert ask("page.html", HELPERS + script) == [0, name, "</script><img src=x>"]
     with Path("table.csv").open() as file:
         (row,) = csv.DictReader(file)
@@ -105,7 +108,7 @@ def test_a_tie_states_its_bound():
     document["comparisons"][0] |= {"ratio": 1.005, "ratio_ci95": [0.98, 1.03]}
     Path("tie.json").write_text(json.dumps(document))
     nnlap("report", "tie.json", "-o", "text.md")
-    assert "(undecided, within 3%)" in Path("text.md").read_text().splitlines()[0]
+    assert "(undecided, within 3%)" in Path("text.md").read_text().split("\n\n")[2]
 
 
 def test_a_failure_is_reported_as_one():

@@ -18,7 +18,9 @@ def chromium(page, *flags):
 def ask(page, script):
     """What `script` returns once the page has loaded. Any error in the page fails it."""
     text = Path(page).read_text()
-    first = "<script>const errors = []; onerror = (error) => errors.push(error);</script>"
+    first = """<script>const errors = [];
+onerror = console.error = console.warn = (error) => errors.push(error);
+addEventListener("securitypolicyviolation", (event) => errors.push(event.blockedURI));</script>"""
     last = f"""<script>const answer = (() => {{ {script} }})();</script>
 <script>document.title = JSON.stringify({{errors, answer}});</script>"""
     text = text.replace("<title>", first + "<title>", 1).removesuffix("</body></html>\n") + last

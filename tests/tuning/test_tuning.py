@@ -42,7 +42,7 @@ def test_the_winner_keeps_the_budget_on_new_samples_and_repeats_its_claim():
     recipe = json.loads(Path(tuning["recipe"]).read_text())
     assert recipe["speedup_over_original"] == tuning["speedup_over_original"]
 
-    script = """return [document.querySelector('.conclusion').textContent,
+    script = """return [document.querySelector('h1').textContent,
         document.querySelectorAll('#layers tbody tr').length,
         [...document.querySelectorAll('canvas')].map((canvas) => canvas.ariaLabel)]"""
     conclusion, layers, charts = browser.ask(tuning["report"], script)
