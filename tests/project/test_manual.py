@@ -74,6 +74,7 @@ def desk(examples, plugged_in, board, monkeypatch):
     Path("photos").mkdir()
     for name in ("photo.jpg", "photos/a.jpg"):
         Image.new("RGB", (8, 8), "teal").save(name)
+    Path("labels.csv").write_text("a.jpg,0\n")
     for colour in ("blue", "green", "red"):
         Path("classes", colour).mkdir(parents=True)
         Image.new("RGB", (8, 8), colour).save(f"classes/{colour}/a.png")
