@@ -14,6 +14,14 @@ constexpr std::size_t kLeastForP99 = 662;
 constexpr double kOutlierFence = 3;
 constexpr std::size_t kBins = 24;
 
+// The least value that over `share` of them do not pass, which is how MLPerf takes a percentile.
+// One between two neighbours would be passed by too many. Reorders `values`.
+double tail_value(std::span<double> values, double share) {
+  const auto rank = static_cast<std::ptrdiff_t>(static_cast<double>(values.size()) * share);
+  std::ranges::nth_element(values, values.begin() + rank);
+  return values.begin()[rank];
+}
+
 Histogram make_histogram(std::span<const double> values, Interval range) {
   Histogram histogram{range, std::vector<std::int64_t>(kBins)};
   const double bins_per_unit = range.high > range.low ? kBins / (range.high - range.low) : 0;
@@ -49,8 +57,8 @@ Summary summarize(std::span<const double> values) {
 
   std::vector<double> scratch(values.begin(), values.end());
   summary.median = quantile(scratch, 0.5);
-  if (values.size() >= kLeastForP90) summary.p90 = quantile(scratch, 0.9);
-  if (values.size() >= kLeastForP99) summary.p99 = quantile(scratch, 0.99);
+  if (values.size() >= kLeastForP90) summary.p90 = tail_value(scratch, 0.9);
+  if (values.size() >= kLeastForP99) summary.p99 = tail_value(scratch, 0.99);
 
   const double lower = quantile(scratch, 0.25);
   const double upper = quantile(scratch, 0.75);

@@ -55,8 +55,8 @@ std::optional<Figure> tail_of(std::vector<double> gaps, std::optional<double> va
   std::ranges::transform(gaps, within.begin(), [&](double gap) { return gap <= *value ? 1 : 0; });
   const Figure seen = mean_in_stretches(within);
   const double reach = seen.interval->high - seen.value;
-  const Interval bounds{quantile(gaps, std::max(share - reach, 0.0)),
-                        quantile(gaps, std::min(share + reach, 1.0))};
+  const Interval bounds{std::min(*value, quantile(gaps, std::max(share - reach, 0.0))),
+                        std::max(*value, quantile(gaps, std::min(share + reach, 1.0)))};
   return Figure{*value, allow_for_reruns(bounds, *value)};
 }
 
