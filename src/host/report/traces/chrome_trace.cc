@@ -16,6 +16,14 @@ constexpr std::string_view kOpening =
     "\n"
     R"({"ph":"M","name":"process_name","pid":0,"tid":0,"args":{"name":"nnlap"}})";
 
+// Perfetto 52 takes any quote after a backslash for an escaped one, and then refuses the whole
+// file.
+std::string string_for_perfetto(std::string_view text) {
+  std::string json = json_string(text);
+  if (text.ends_with('\\')) json.replace(json.size() - 2, 1, "u005c");
+  return json;
+}
+
 }  // namespace
 
 ChromeTrace::ChromeTrace(std::string path) : path_(std::move(path)) { batch_.append(kOpening); }
@@ -86,8 +94,8 @@ void ChromeTrace::write_batch() {
 }
 
 const std::string& ChromeTrace::quoted(std::string_view text) {
-  const auto known = quoted_.find(text);
-  return (known != quoted_.end() ? known : quoted_.emplace(text, json_string(text)).first)->second;
+  if (const auto known = quoted_.find(text); known != quoted_.end()) return known->second;
+  return quoted_.emplace(text, string_for_perfetto(text)).first->second;
 }
 
 void ChromeTrace::append_microseconds(std::string_view key, Nanoseconds time) {
