@@ -110,11 +110,15 @@ nnlap_embed_text(documents "${NNLAP_FOUND_chart_js}" chart.min.js)
 nnlap_module(host/report/traces USES request)
 
 nnlap_module(host/compat USES documents files terminal traces LIBRARIES ${json})
-nnlap_module(host/cli USES compat doctor suite)
+nnlap_module(host/completion USES base LIBRARIES ${json})
+nnlap_embed_text(completion device/engine/manifest.json manifest.json)
+nnlap_embed_text(completion host/completion/completion.bash)
+nnlap_embed_text(completion host/completion/completion.zsh)
+nnlap_module(host/cli USES compat completion doctor suite)
 
 # The light modules have no loop over elements or samples to speak of.
-set(light archive candidates cli commands compat doctor documents export files history kit planner
-  request suite terminal text transport tuner variants workload)
+set(light archive candidates cli commands compat completion doctor documents export files history
+  kit planner request suite terminal text transport tuner variants workload)
 if(NNLAP_OPTIMISE_HOST)
   foreach(name IN LISTS light)
     target_compile_options(nnlap_${name} PRIVATE $<$<CONFIG:Release>:-O1>)  # A quarter sooner.
