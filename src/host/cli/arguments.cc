@@ -11,6 +11,7 @@
 #include "host/cli/footprints.h"
 #include "host/cli/history_arguments.h"
 #include "host/cli/measuring_arguments.h"
+#include "host/cli/outline.h"
 #include "host/compat/tools.h"
 
 namespace nnlap {
@@ -36,6 +37,12 @@ void add_compat(CLI::App& app, CompatCommand& compat) {
       ->required();
 }
 
+void add_completion(CLI::App& app, std::string& shell) {
+  CLI::App& command = *app.add_subcommand("completion", "Print a shell's script for the Tab key");
+  command.footer("As in `source <(nnlap completion bash)`.");
+  command.add_option("SHELL", shell, "bash or zsh")->type_name("")->required();
+}
+
 class Parser {
  public:
   Parser() {
@@ -56,6 +63,7 @@ class Parser {
     add_exec(app_, exec_.request);
     add_kit(app_, kit_.request);
     add_compat(app_, compat_);
+    add_completion(app_, shell_);
   }
 
   bool takes(const std::string& command, const std::string& option) const {
@@ -102,6 +110,7 @@ class Parser {
     if (name == "diff") return std::move(diff_);
     if (name == "report") return std::move(report_);
     if (name == "compat") return std::move(compat_);
+    if (name == "completion") return PrintCommand{completion_script(shell_, outline_of(app_))};
     if (name != "exec") return measuring_.take(name, words);
     if (exec_.request.command.empty())
       throw usage_error("no program is named")
@@ -120,6 +129,7 @@ class Parser {
   ReportCommand report_;
   ExecCommand exec_;
   CompatCommand compat_;
+  std::string shell_;
   std::string json_;
 };
 

@@ -231,7 +231,8 @@ void add_placing_options(CLI::App& command, PlacingRequest& placing, PendingArgu
              "By type, name, pattern or index, as in CONV_2D=openvino or 0-12=ort", placing.rules,
              read_place_rule);
   group
-      .value("--executor", "NAME", "linear (default), dataflow, parallel or pipeline; a/b sweeps",
+      .value("--executor", "linear|dataflow|parallel|pipeline",
+             "The first is the default; a/b sweeps",
              [&](const auto& text) {
                for (const std::string_view name : tokens(text, "/,"))
                  placing.executors.push_back(parse_executor(name));
