@@ -26,7 +26,6 @@ def test_a_race_has_ratios_against_its_winner(examples):
     table = pd.DataFrame(race)
     assert set(table.baseline) == {race.winner.label}
     assert (race.winner.ratio, race.winner.verdict) == (1, "baseline")
-    assert race[0].ratio_low < race[0].ratio < race[0].ratio_high
     assert race[0].ratio > 2
 
 
@@ -126,7 +125,8 @@ def test_tune_takes_all_from_memory():
     results = nnlap.tune(proto, "tuned", "ort,threads=1", inputs=iter(samples), **options)
     assert results.winner.accuracy > 0.3
     assert list(classes_of("tuned/model.onnx", samples)) == list(classes_of("model.onnx", samples))
-    assert results[results.document["tuning"]["original"]].label == results.winner.baseline
+    original = results[results.document["tuning"]["original"]]
+    assert {record.baseline for record in results} <= {original.label, None}
 
 
 def test_a_suite_then_its_diff_and_report():

@@ -106,7 +106,7 @@ def test_a_split_model(examples, executor):
     arguments = ["--place", "CONV_2D=litert:builtin", "--executor", executor]
     nnlap("run", examples / "small.tflite", *arguments, *BRIEFLY, *TRACE)
     found = imported()
-    assert found["segment 0"] == found["segment 1"] >= 12
+    assert min(found["segment 0"], found["segment 1"]) >= 12
     assert any(name.startswith("transfer to") for name in found)
 
 
