@@ -100,7 +100,7 @@ function sortKey(cell) {
   if (cell === undefined || cell.colSpan > 1) return Infinity;
   if (!cell.classList.contains("number")) return cell.textContent;
   const words = cell.textContent.split(" ");
-  const value = parseFloat(words[0]) * (UNITS[words.find((word) => word in UNITS)] ?? 1);
+  const value = parseFloat(words[0].replace(/^[<>]/, "")) * (UNITS[words.find((word) => word in UNITS)] ?? 1);
   return Number.isNaN(value) ? Infinity : value;
 }
 

@@ -1,7 +1,8 @@
 
 // A profile's timeline and graph. They are SVG, since Chart.js would take seconds over 10,000 operators.
 
-const OUTLINE_COLOURS = ["first", "fourth", "third", "ink"];
+// The first is for the backend with the most operators, so that the others stand out.
+const OUTLINE_COLOURS = ["faint", "first", "fourth", "third", "ink"];
 
 function addShape(parent, tag, attributes, text) {
   const shape = parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -67,7 +68,8 @@ function layOutGraph(operators) {
   const [MOST_LEVELS, MOST_BEHIND] = [5, 6];
   const heights = [];
   const places = [];
-  operators.forEach(({ after = [] }, row) => {
+  operators.forEach(({ after }, row) => {
+    if (!after) return;
     const feeders = after.map((feeder) => places[feeder]).filter(Boolean);
     let column = feeders.reduce((least, feeder) => Math.max(least, feeder.column + 1), Math.max(0, heights.length - (feeders.length > 0 ? MOST_BEHIND : 1)));
     while (heights[column] >= MOST_LEVELS) ++column;
@@ -91,12 +93,14 @@ function showGraph(parent, { operators }) {
   const MOST_LABELLED = 400;
   const isLabelled = operators.length <= MOST_LABELLED;
   const box = isLabelled ? { width: 76, height: 22, gap: 14 } : { width: 10, height: 10, gap: 6 };
-  add(parent, "h3", "The graph, read like lines of text");
-  const runners = [...new Set(operators.map((op) => op.runner))];
-  const strokeOf = (runner) => (runners.length > 1 ? `var(--${OUTLINE_COLOURS[runners.indexOf(runner) % OUTLINE_COLOURS.length]})` : "var(--faint)");
-  const slowest = operators.reduce((a, b) => (b.time_ms > a.time_ms ? b : a));
+  const apart = operators.filter((op) => !op.after).length;
+  add(parent, "h3", `The graph, read like lines of text${apart > 0 ? `, without ${apart} kernels that stand for no operator` : ""}`);
+  const runners = [...Map.groupBy(operators, (op) => op.runner)].sort(([, a], [, b]) => b.length - a.length).map(([runner]) => runner);
+  const strokeOf = (runner) => `stroke: var(--${OUTLINE_COLOURS[runners.indexOf(runner) % OUTLINE_COLOURS.length]}); stroke-width: ${runner === runners[0] ? 1 : 2}`;
+  const slowest = operators.filter((op) => op.after).reduce((a, b) => (b.time_ms > a.time_ms ? b : a));
   const heat = { background: "linear-gradient(to right, var(--paper), var(--heat))", width: "60px", outline: "1px solid var(--rule)" };
-  addLegend(parent, [[`time, up to ${slowest.shown.time}`, heat], ...runners.filter(Boolean).map((runner) => [runner, { outline: `2px solid ${strokeOf(runner)}` }])]);
+  const outlines = runners.map((runner, i) => [runner, { outline: `2px solid var(--${OUTLINE_COLOURS[i % OUTLINE_COLOURS.length]})` }]);
+  addLegend(parent, [[`time, up to ${slowest.shown.time}`, heat], ...(runners.length > 1 ? outlines : [])]);
 
   const { places, heights } = layOutGraph(operators);
   const [pitch, rise] = [box.width + box.gap, box.height + box.gap / 2];
@@ -120,9 +124,10 @@ function showGraph(parent, { operators }) {
   addShape(drawing, "path", { d: edges.join("") });
   const { width, height } = box;
   operators.forEach((op, row) => {
+    if (!op.after) return;
     const { x, y } = spots[row];
     const warmth = Math.max(op.time_ms / slowest.time_ms, 0) || 0;
-    const style = `fill: color-mix(in srgb, var(--heat) ${Math.round(100 * warmth)}%, var(--paper)); stroke: ${strokeOf(op.runner)}`;
+    const style = `fill: color-mix(in srgb, var(--heat) ${Math.round(100 * warmth)}%, var(--paper)); ${strokeOf(op.runner)}`;
     addShape(drawing, "rect", { x, y, width, height, rx: 3, style, "data-row": row });
     if (isLabelled) addShape(drawing, "text", { x: x + width / 2, y: y + 15, class: "label" }, op.type.length > 11 ? `${op.type.slice(0, 10)}…` : op.type);
   });

@@ -115,7 +115,12 @@ function showProfile(parent, result) {
   if (modules) showModules(grid, result);
   showTimeline(parent, result);
   const rated = operators.filter((op) => op.gflops > 0 && op.bytes > 0);
-  if (profile.roofline && rated.length > 0) addChart(parent, "Roofline", () => roofline(rated, profile.roofline), 340);
+  if (profile.roofline && rated.length > 0) {
+    addChart(parent, "Roofline", () => roofline(rated, profile.roofline), 340);
+    add(parent, "p", "A point can lie above the roof if its data stays in a cache, or if it computes in int8 or bf16 or by Winograd's method.", "readout faint");
+  }
   showGraph(parent, result);
   showOperators(add(parent, "div"), operators, FIRST_OPERATORS);
+  const rowless = Object.entries(profile.without_kernel).map(([type, count]) => `${count} ${type}`);
+  if (rowless.length > 0) add(parent, "p", `No row, since they were fused, removed, not run or too quick: ${rowless.join(", ")}.`, "readout faint");
 }
