@@ -19,6 +19,12 @@ INDICES = {
            j = Where(below, wrapped, i) y = Gather(x, j)""",
         [(0, 49)],
     ),
+    "cut to a remainder": (
+        "int64[E] i",
+        """rows = Shape<end = 1>(x) q = Div(rows, twenty) m = Mul(q, twenty) rest = Sub(rows, m)
+           head = Slice(x, first, rest) y = Gather(head, i)""",
+        [(0, 9)],
+    ),
     "coordinates": ("int64[E,2] i", "y = GatherND(x, i)", [(0, 49), (0, 1)]),
     "scattered": (
         "int64[E,1] i, float[E,2] u",
@@ -38,7 +44,8 @@ INDICES = {
 @pytest.mark.parametrize("way", INDICES)
 def test_indices_span_a_table_of_a_free_size(way):
     inputs, body, ranges = INDICES[way]
-    model = model_of(f"{ROWS}, {inputs}", body, w=np.ones((2, 2), np.float32), width=np.array([2]))
+    weights = {"w": np.ones((2, 2), np.float32), "width": np.array([2]), "twenty": np.array([20])}
+    model = model_of(f"{ROWS}, {inputs}", body, **weights)
     result, tensors = made(model, "--dim", "N=50", "--dim", "E=2000")
     columns = tensors["i"].reshape(-1, len(ranges)).T
     assert [(column.min(), column.max()) for column in columns] == ranges

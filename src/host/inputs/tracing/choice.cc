@@ -15,6 +15,11 @@ constexpr double kUnrelatedLength = 64;
 constexpr double kMostTokenTypes = 16;
 constexpr std::size_t kMostFreeSizes = 3;
 
+// Hashed ids are as large as a catalogue's, so that a product that overflows shows. They stay
+// within 32 bits, as real ones may.
+constexpr double kLeastIds = 100'000;
+constexpr double kMostIds = 0x1p31;
+
 struct Axis {
   double size;
   bool free;
@@ -140,6 +145,11 @@ class Chooser {
   // The table has as many rows as the indices ask for, as in pooling by the ids of graphs.
   bool are_segment_ids() const { return all_.sizes_table && all_.blind && !all_.shaped; }
 
+  // A hash allows any id, but another lookup whose bounds were lost may not.
+  bool is_index() const {
+    return all_.indexes && (all_.is_hashed() || all_.blind || std::isfinite(all_.high));
+  }
+
   Kind traced_kind() const {
     const ElementType type = spec_->type;
     if (type == ElementType::kBool)
@@ -150,7 +160,7 @@ class Chooser {
     if (all_.force > Force::kHint || (all_.force != Force::kNone && !all_.indexes)) {
       if (const auto kind = controlling_kind(wide_integer)) return *kind;
     }
-    if (all_.indexes) return all_.sorted || are_segment_ids() ? Kind::kSortedIndex : Kind::kIndex;
+    if (is_index()) return all_.sorted || are_segment_ids() ? Kind::kSortedIndex : Kind::kIndex;
     return wide_integer ? Kind::kUnknownInteger : Kind::kData;
   }
 
@@ -293,7 +303,7 @@ class Chooser {
 
   // The indices of one table serve another of unknown size, if both count the model's own data.
   void add_tables(InputRole& role) const {
-    if (!all_.indexes && role.kind == Kind::kPosition) return;
+    if (!is_index() && role.kind == Kind::kPosition) return;
     if (role.kind == Kind::kSortedIndex && are_segment_ids()) {
       const double segments = std::ceil(known_->count(id_) / kRowsInSegment);
       role.values = {0};
@@ -305,8 +315,9 @@ class Chooser {
       return;
     }
     for (const Wish& own : *wishes_) {
-      const Wish& wish = std::isfinite(own.high) ? own : all_;
-      const double last = std::floor(wish.high);
+      const Wish& wish = std::isfinite(own.high) || own.is_hashed() ? own : all_;
+      const double last =
+          wish.is_hashed() ? std::clamp(wish.ids, kLeastIds, kMostIds) - 1 : std::floor(wish.high);
       const double first = wish.low <= last ? std::max(std::ceil(wish.low), 0.0) : 0;
       role.values.push_back(first);
       role.table_sizes.push_back(std::max<std::int64_t>(whole(last - first + 1), 1));

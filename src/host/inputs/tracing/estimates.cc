@@ -35,6 +35,18 @@ void negate_elements(NodeShapes& node, const Declared& /*declared*/) {
   node.set_contents(std::move(numbers));
 }
 
+// Formats differ on the sign of a remainder, so that of a negative number stays unknown.
+void take_remainders(NodeShapes& node, const Declared& /*declared*/) {
+  const Numbers& divisors = node.contents(1);
+  Numbers numbers = node.contents(0);
+  need(divisors.size() == 1 || divisors.size() == numbers.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const double divisor = divisors[i % divisors.size()];
+    numbers[i] = numbers[i] >= 0 && divisor > 0 ? std::fmod(numbers[i], divisor) : kUnknown;
+  }
+  node.set_contents(std::move(numbers));
+}
+
 void either_branch(NodeShapes& node, const Declared& declared) {
   if (node.shape(0) == node.shape(1)) keep_shape(node, declared);
 }
@@ -167,6 +179,7 @@ constexpr auto kFurtherRules = std::to_array<FurtherRule>({
     {"Either", either_branch},
     {"Einsum", sum_by_letters},
     {"GatherND", gather_by_rows},
+    {"Mod", take_remainders},
     {"Neg", negate_elements},
     {"ReduceMax ReduceMin ReduceProd ReduceSum", reduce_elements},
     {"Resize", resize_axes},

@@ -237,6 +237,7 @@ Outline make_outline(std::span<const EntryPoint> parts, const Wiring& wiring) {
     connect(outputs[link.from.segment][link.from.index], link.to);
   for (const Fork& fork : wiring.forks) connect(outline.inputs[fork.input], fork.to);
   sort_operators(outline);
+  fold_remainders(outline);
   return outline;
 }
 

@@ -16,7 +16,8 @@
 //   2. lineage.h finds the values that follow from the inputs, and those that steer the work;
 //   3. estimates.h works forwards from the inputs' shapes to those of the other values;
 //   4. wishes.h works backwards, from the operators that need certain values (demands.cc,
-//      thresholds.cc, masks.cc, lookups.cc) through those that pass values on (relays.cc);
+//      thresholds.cc, masks.cc, lookups.cc) through those that pass values on (hashes.cc,
+//      relays.cc);
 //   5. choice.h turns what reaches an input into its role.
 namespace nnlap::tracing {
 
@@ -53,6 +54,9 @@ Outline make_outline(std::span<const EntryPoint> parts, const Wiring& wiring);
 
 // Appends the operators that do in ONNX's words what one of TFLite does.
 void translate_tflite(Operator op, Outline& outline);
+
+// Makes a Mod of each x - x / n * n, which is how some exporters write one.
+void fold_remainders(Outline& outline);
 
 // Whether the operator has one of the types, which have spaces between them.
 bool is_any_of(const Operator& op, std::string_view types);

@@ -118,16 +118,6 @@ void pass_extreme(const Use& use) {
   use.ask(0, {wish});
 }
 
-// Many numbers leave the same remainder, so any other wish for the dividend comes first.
-void pass_remainder(const Use& use) {
-  Wishes wishes = use.asked();
-  for (Wish& wish : wishes) {
-    wish.force = std::min(wish.force, Force::kHint);
-    if (!wish.indexes) wish = wish.unbounded();
-  }
-  use.ask(0, std::move(wishes));
-}
-
 template <typename Undo>
 void pass_undone(const Use& use, std::size_t operand, std::size_t columns, const Undo& undo) {
   const Wishes& asked = use.asked();
@@ -138,6 +128,7 @@ void pass_undone(const Use& use, std::size_t operand, std::size_t columns, const
   for (std::size_t column = 0; column < std::max(asked.size(), columns); ++column) {
     const Wish& wish = asked[column % asked.size()];
     wishes.push_back(undo(measured && wish.indexes ? wish.unbounded() : wish, column));
+    if (!wishes.back().indexes) wishes.back().lost = wish.table();
   }
   use.ask(operand, std::move(wishes));
 }
@@ -244,7 +235,6 @@ constexpr auto kRelayRules = std::to_array<WishRule>({
     {"Split", pass_split},
     {"Concat", pass_joined},
     {"ReduceMax ReduceMin", pass_extreme},
-    {"Mod", pass_remainder},
     {"Neg", pass_negated},
     {"Reciprocal", pass_inverted},
     {"Add Sub", pass_computed<undo_sum>},

@@ -219,6 +219,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"BATCH_MATMUL FULLY_CONNECTED GRU LSTM RNN UNIDIRECTIONAL_SEQUENCE_LSTM "
      "UNIDIRECTIONAL_SEQUENCE_RNN",
      "Rowwise"},
+    {"BITWISE_XOR", "BitwiseXor"},
     {"BROADCAST_TO", "Expand"},
     {"CAST", "CastLike"},
     {"CEIL", "Ceil"},
@@ -257,6 +258,7 @@ constexpr auto kWordings = std::to_array<Wording>({
     {"REDUCE_PROD", "ReduceProd"},
     {"RELU", "Relu"},
     {"REVERSE_SEQUENCE", "ReverseSequence"},
+    {"RIGHT_SHIFT", "BitShift"},
     {"ROUND", "Round"},
     {"SEGMENT_SUM UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_MIN UNSORTED_SEGMENT_PROD "
      "UNSORTED_SEGMENT_SUM",

@@ -47,6 +47,19 @@ Wish Wish::index(double rows, bool follows_shapes) {
   return {.low = 0, .high = rows - 1, .indexes = true, .shaped = follows_shapes};
 }
 
+Wish Wish::hashed(double count) const {
+  Wish wish = unbounded();
+  wish.indexes = true;
+  wish.ids = std::max(count, 1.0);
+  return wish;
+}
+
+Wish::Table Wish::table() const {
+  if (blind || shaped) return Table::kShaped;
+  const bool bounded = indexes && (std::isfinite(low) || std::isfinite(high));
+  return std::max(lost, bounded ? Table::kWeight : Table::kNone);
+}
+
 void Wish::merge(const Wish& other) {
   // Among equals the more exact wins, and then the smaller, which suits both.
   if (other.force > force ||
@@ -56,6 +69,8 @@ void Wish::merge(const Wish& other) {
   }
   low = std::max(low, other.low);
   high = std::min(high, other.high);
+  ids = std::max(ids, other.ids);
+  lost = std::max(lost, other.lost);
   indexes |= other.indexes;
   sorted |= other.sorted;
   blind |= other.blind;
@@ -117,9 +132,9 @@ void Use::ask(std::size_t operand, Wishes wishes) const {
 
 std::vector<Wishes> find_wishes(const Survey& survey, std::size_t attempt) {
   using Rules = TypeIndex<WishRule>;
-  static const std::array tables{Rules(lookup_rules()), Rules(demand_rules()),
+  static const std::array tables{Rules(lookup_rules()),    Rules(demand_rules()),
                                  Rules(threshold_rules()), Rules(mask_rules()),
-                                 Rules(relay_rules())};
+                                 Rules(hash_rules()),      Rules(relay_rules())};
   std::vector<Wishes> by_value(survey.outline.specs.size());
   std::vector<bool> obscure(by_value.size());
   for (const Operator& op : std::views::reverse(survey.outline.operators)) {

@@ -41,6 +41,12 @@ struct Wish {
     kStart,     // A slice's start, which is also a part of the slice's end.
   };
 
+  enum class Table : std::uint8_t {
+    kNone,
+    kWeight,
+    kShaped,  // Its size follows from the inputs' shapes, or is unknown.
+  };
+
   static Wish length(double extent, double slack = 0);
   static Wish index(double rows, bool follows_shapes);
 
@@ -52,6 +58,15 @@ struct Wish {
   // This wish without the part that is about tables.
   Wish unbounded() const { return {kind, force, value, slack, axis, ends_prefix, polarity}; }
 
+  // This wish for what a hash keeps within the table, and takes `count` ids to span it.
+  Wish hashed(double count) const;
+
+  // Whether it reaches tables through hashes alone, so that any id will do.
+  bool is_hashed() const { return ids > 0 && table() == Table::kNone; }
+
+  // The kind of table that it addresses with no hash between.
+  Table table() const;
+
   Kind kind = Kind::kData;
   Force force = Force::kNone;
   double value = kUnknown;
@@ -62,6 +77,8 @@ struct Wish {
 
   double low = -kEndless;
   double high = kEndless;
+  double ids = 0;             // If positive: it is hashed, and so many ids span the table.
+  Table lost = Table::kNone;  // It is a part of an index, but the bounds could not be followed.
   bool indexes = false;
   bool sorted = false;
   bool blind = false;        // It indexes a table of unknown size.
@@ -152,6 +169,7 @@ std::span<const WishRule> lookup_rules();
 std::span<const WishRule> demand_rules();
 std::span<const WishRule> threshold_rules();
 std::span<const WishRule> mask_rules();
+std::span<const WishRule> hash_rules();
 std::span<const WishRule> relay_rules();
 
 }  // namespace nnlap::tracing
