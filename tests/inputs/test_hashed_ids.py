@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.checking.test_agreement import compared, weights
+from tests.checking.test_agreement import check_of, compared, weights
 from tests.planning.test_planning import plan
 from tests.support import models
 from tests.support.controlled import int32s, made, model_of
@@ -129,3 +129,21 @@ def test_a_hash_that_overflows_differs_and_is_never_planned():
     document = plan(ranker(), "-b", "openvino", "-o", "plan.json", status=1)
     assert {result["check"]["status"] for result in document["results"]} == {"differs"}
     assert not Path("plan.json").exists()
+
+
+CONSTANT = {
+    "of unknown use": "r = Cast<to = 1>(i) s = Pow(r, power) y = Add(x, s)",
+    "into a table of unknown size": """rows, a, b, c = Unique(x) found = Gather(rows, i)
+        r = Cast<to = 1>(i) s = Mul(r, power) t = Add(s, found) y = Add(x, t)""",
+}
+
+
+@pytest.mark.parametrize("kind", CONSTANT)
+def test_data_that_moves_does_not_vouch_for_an_integer_that_is_constant(kind):
+    graph = f"(float[30] x, int64[30] i) => (float[30] y) {{ {CONSTANT[kind]} }}"
+    right, same, wrong = (
+        models.onnx_model(graph, f"{name}.onnx", power=np.float32(power))
+        for name, power in [("right", 2), ("same", 2), ("wrong", 3)]
+    )
+    assert check_of(right, same)["status"] == "pass"
+    assert check_of(right, wrong)["status"] == "differs"

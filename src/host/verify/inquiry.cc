@@ -198,7 +198,9 @@ void Inquiry::examine_generated() {
 
 // From 0 to 1 may be a corner of what a float input takes, in which two channels move alike and
 // quantised weights hide the rest. Two sides with the same scales must agree on any input.
+// An output that other data moves says nothing of what an integer does that never moved.
 bool Inquiry::always_counts(Reach reach) const {
+  if (reach == Reach::kIntegers) return examiner_.probes().has_still_integer();
   return reach == Reach::kUsual ||
          (reach == Reach::kSigned && examiner_.arithmetic() == Arithmetic::kQuantized &&
           examiner_.reference().inputs().given_samples == 0);
@@ -258,8 +260,9 @@ void Inquiry::examine_further() {
   } else if (samples_ != 0 && !is_settled()) {
     examine_probes(Reach::kUsual);
   }
-  for (const Reach reach : {Reach::kCounts, Reach::kSigned, Reach::kPixels}) {
-    const bool in_time = reach == Reach::kCounts || now() - start_ < kTimeForOtherRanges;
+  for (const Reach reach : {Reach::kIntegers, Reach::kCounts, Reach::kSigned, Reach::kPixels}) {
+    const bool in_time = reach == Reach::kIntegers || reach == Reach::kCounts ||
+                         now() - start_ < kTimeForOtherRanges;
     const bool wanted = !is_settled() || (!differing_ && always_counts(reach));
     if (samples_ != 0 && wanted && in_time && examiner_.probes().can_reach(reach))
       examine_probes(reach);

@@ -110,6 +110,18 @@ bool Probes::holds_data(std::size_t input) const {
          (is_float(type) || (is_integer(type) && size_of(type) <= 2));
 }
 
+bool Probes::is_unknown_integer(std::size_t input) const {
+  const InputRole& role = inputs_->origins[input].role;
+  return role.kind == Kind::kUnknownInteger ||
+         (role.kind == Kind::kIndex && role.table_sizes.empty());
+}
+
+bool Probes::has_still_integer() const {
+  return std::ranges::any_of(
+      std::views::iota(std::size_t{0}, grids_.size()),
+      [&](std::size_t input) { return is_unknown_integer(input) && !inputs_->is_given(input); });
+}
+
 bool Probes::is_count(std::size_t input) const {
   const Kind kind = inputs_->origins[input].role.kind;
   // Another size is seldom valid for the data, so a size varies only where nothing else can.
@@ -117,12 +129,13 @@ bool Probes::is_count(std::size_t input) const {
     return std::ranges::none_of(std::views::iota(std::size_t{0}, grids_.size()),
                                 [&](std::size_t other) { return holds_data(other); });
   }
-  return kind == Kind::kUnknownInteger || interface_->inputs[input].type == ElementType::kBool;
+  return interface_->inputs[input].type == ElementType::kBool;
 }
 
 bool Probes::can_reach(Reach reach) const {
   return std::ranges::any_of(
       std::views::iota(std::size_t{0}, grids_.size()), [&](std::size_t input) {
+        if (reach == Reach::kIntegers) return is_unknown_integer(input);
         if (reach == Reach::kCounts) return is_count(input);
         return holds_data(input) &&
                range_for(input, reach).high != range_for(input, Reach::kUsual).high;
@@ -164,13 +177,18 @@ HeldTensor Probes::make_input(std::size_t input, Reach reach, std::size_t index)
       return on_grid(range.low + ((range.high - range.low) * pattern[i]), grid);
     });
   }
-  if (role.kind == Kind::kIndex || first->type == ElementType::kString)
+  const bool varies = is_unknown_integer(input)
+                          ? reach == Reach::kIntegers || reach == Reach::kCounts
+                          : reach == Reach::kCounts && is_count(input);
+  const bool is_index = role.kind == Kind::kIndex;
+  if ((is_index && !varies) || first->type == ElementType::kString)
     return HeldTensor(generate(role, first->type, first->shape, {random()}));
+  if (!varies) return first;
   const bool is_flag = first->type == ElementType::kBool;
-  if (reach != Reach::kCounts || !is_count(input)) return first;
   // Each begins as generated samples do, so that a flag does not stop every probe short.
   return store_reals({}, first.view(), [&](std::int64_t i) {
     const std::uint64_t other = i == 0 ? (index >> (is_flag ? 1U : 0U)) % 2 : random() % 2;
+    if (is_index) return static_cast<double>(other);
     return static_cast<double>(is_flag ? 1 - other : 1 + other);
   });
 }

@@ -6,11 +6,12 @@ namespace nnlap::verify {
 
 // How far a probe's values reach.
 enum class Reach : std::uint8_t {
-  kUsual,   // As the samples do, or over an input's grid.
-  kGentle,  // A quarter of that, towards 0, where a quantised model clips less.
-  kCounts,  // As usual, but flags, lone sizes and integers of unknown use vary too.
-  kSigned,  // From -3 to 3.
-  kPixels,  // From 0 to 255.
+  kUsual,     // As the samples do, or over an input's grid.
+  kGentle,    // A quarter of that, towards 0, where a quantised model clips less.
+  kIntegers,  // As usual, but integers of unknown use or range vary too.
+  kCounts,    // So do flags and lone sizes.
+  kSigned,    // From -3 to 3.
+  kPixels,    // From 0 to 255.
 };
 
 // Makes probes: further inputs for a model, with the shapes of its first sample, on which its
@@ -24,6 +25,9 @@ class Probes {
   bool can_reach(Reach reach) const;
   Tensors make(Reach reach, std::size_t index) const;
 
+  // Whether an integer of unknown use or range was generated, and so has one value in every sample.
+  bool has_still_integer() const;
+
   // The sample with its real values on the grids.
   Tensors snapped(Tensors sample) const;
 
@@ -33,6 +37,7 @@ class Probes {
 
  private:
   bool holds_data(std::size_t input) const;
+  bool is_unknown_integer(std::size_t input) const;
   bool is_count(std::size_t input) const;
   Grid range_for(std::size_t input, Reach reach) const;
   HeldTensor make_input(std::size_t input, Reach reach, std::size_t index) const;
