@@ -72,17 +72,33 @@ def test_a_mask_leaves_nothing_out(use):
 
 
 @pytest.mark.parametrize(("name", "value"), [("padding_mask", False), ("m", True)])
-@pytest.mark.parametrize(
-    "body",
-    [
-        "y = Where({}, half, x)",
-        "n = Not({}) r = Cast<to = 1>(n) y = Mul(x, r)",
-        "n = Not({}) at = NonZero(n) y = Cast<to = 1>(at)",
-    ],
-)
-def test_where_the_graph_hardly_tells_the_name_must_agree(body, name, value):
-    model = model_of(f"float[1,9] x, bool[1,9] {name}", body.format(name))
+def test_where_the_graph_hardly_tells_the_name_must_agree(name, value):
+    body = f"n = Not({name}) at = NonZero(n) y = Cast<to = 1>(at)"
+    model = model_of(f"float[1,9] x, bool[1,9] {name}", body)
     assert made(model)[1][name].tolist() == [[value] * 9]
+
+
+ZEROED = """listed = NonZero({}) at = Transpose(listed) count = Shape<end = 1>(at)
+    blank = ConstantOfShape(count) y = ScatterND(x, at, blank)"""
+ERASURES = {
+    "filled": ("y = Where(m, half, x)", False),
+    "the rest is filled": ("y = Where(m, x, half)", True),
+    "multiplied": ("n = Not(m) r = Cast<to = 1>(n) y = Mul(x, r)", False),
+    "scattered": (ZEROED.format("m"), False),
+    "the rest is scattered": ("n = Not(m) " + ZEROED.format("n"), True),
+    "scattered and gathered": (ZEROED.format("m") + " taken = GatherND(x, at)", True),
+    "filled and selected": (
+        "filled = Where(m, half, x) at = NonZero(m) to = Transpose(at) y = GatherND(filled, to)",
+        True,
+    ),
+    "filled both ways": ("a = Where(m, half, x) b = Where(m, x, half) y = Add(a, b)", True),
+}
+
+
+@pytest.mark.parametrize("use", ERASURES)
+def test_a_mask_that_only_erases_data_erases_none(use):
+    body, value = ERASURES[use]
+    assert made(model_of("float[1,9] x, bool[1,9] m", body))[1]["m"].tolist() == [[value] * 9]
 
 
 def test_a_tflite_padding_mask_is_false():

@@ -131,8 +131,12 @@ class Chooser {
     const bool spans_tokens = known_->rank(id_) > 1 || known_->count(id_) > 1;
     const bool may_be_mask = kind == Kind::kMask || (is_plain && spans_tokens);
     if (!may_be_mask || all_.polarity.keeps != 0) return false;
-    if (all_.polarity.evidence == Evidence::kSlight) return is_named("pad padding paddings");
-    return all_.polarity.evidence == Evidence::kScores || !is_named("attention");
+    const Evidence evidence = all_.polarity.evidence;
+    if (evidence == Evidence::kScores) return true;
+    // An integer that erases data where it is 1 may be a token's id.
+    const bool erases = evidence == Evidence::kErasure && spec_->type == ElementType::kBool;
+    if (evidence == Evidence::kLength || erases) return !is_named("attention");
+    return is_named("pad padding paddings");
   }
 
   // What it does is unknown, so its value is at least named as an assumption.

@@ -34,7 +34,7 @@ void fill_where(const Use& use) {
   if (blots(1) != blots(2)) {
     tell(use, 0, {Evidence::kScores, blots(1) ? 0.0 : 1.0});
   } else if (use.is_open(1) != use.is_open(2)) {
-    tell(use, 0, {Evidence::kSlight, use.is_open(1) ? 1.0 : 0.0});
+    tell(use, 0, {Evidence::kErasure, use.is_open(1) ? 1.0 : 0.0});
   }
 }
 
@@ -45,7 +45,7 @@ void weigh_by_mask(const Use& use) {
       tell(use, operand, {Evidence::kScores, 0});
     } else if (use.known.type(use.source(operand)) == ElementType::kBool &&
                use.is_open(1 - operand)) {
-      tell(use, operand, {Evidence::kSlight, 1});
+      tell(use, operand, {Evidence::kErasure, 1});
     }
   }
 }
@@ -55,6 +55,22 @@ void select_by_mask(const Use& use) {
   if (use.known.type(use.op.input(Operand)) == ElementType::kBool)
     tell(use, Operand, {Evidence::kSlight, 1});
 }
+
+// The list of a mask's places serves either to erase data, as in x[mask] = 0, or to select it.
+void list_places(const Use& use) {
+  if (const Polarity polarity = polarity_of_output(use); polarity.evidence == Evidence::kErasure) {
+    tell(use, 0, polarity);
+  } else {
+    select_by_mask<0>(use);
+  }
+}
+
+void write_at_places(const Use& use) {
+  const bool erases = use.is_open(0) && !use.is_open(2);
+  tell(use, 1, erases ? Polarity{Evidence::kErasure, 0} : Polarity{Evidence::kSlight, 1});
+}
+
+void read_at_places(const Use& use) { tell(use, 1, {Evidence::kSlight, 1}); }
 
 // Elements whose sum is a sequence's length, or what it lacks of that, are a mask.
 void count_marks(const Use& use) {
@@ -100,7 +116,9 @@ void part_marks(const Use& use) {
 constexpr auto kMaskRules = std::to_array<WishRule>({
     {"Where", fill_where},
     {"Mul", weigh_by_mask},
-    {"NonZero WHERE", select_by_mask<0>},
+    {"NonZero WHERE", list_places},
+    {"ScatterND", write_at_places},
+    {"GatherND", read_at_places},
     {"Compress", select_by_mask<1>},
     {"ReduceSum", count_marks},
     {"Not", negate_mask},

@@ -13,9 +13,10 @@ namespace nnlap::tracing {
 struct Polarity {
   enum class Evidence : std::uint8_t {
     kNone,
-    kSlight,  // The mask zeroes or selects data, which either element may be meant to do.
-    kLength,  // It is counted to a length.
-    kScores,  // It takes scores out of a softmax.
+    kErasure,  // It overwrites or zeroes data. Any other use may need the other element.
+    kSlight,   // It selects data, which either element may be meant to do.
+    kLength,   // It is counted to a length.
+    kScores,   // It takes scores out of a softmax.
   };
 
   Polarity flipped() const { return {evidence, 1 - keeps}; }
