@@ -279,3 +279,12 @@ def test_a_sample_that_the_reference_cannot_run_hides_no_fault_in_its_batch():
     assert (result["check"]["status"], result["check"]["samples"]) == ("differs", 39)
     (warning,) = (w for w in result["warnings"] if w["code"] == "differs")
     assert "on sample 5" in warning["message"]
+
+
+def test_a_difference_on_a_probe_has_that_probes_figures():
+    graph = "(float[4,16] x) => (float[4,16] y) { y = Mul(x, factor) }"
+    pair = (models.onnx_model(graph, f"{n}.onnx", factor=np.float32(n)) for n in (2, 3))
+    (output,) = check_of(*pair, "-i", "0")["outputs"]
+    assert output["status"] == "differs"
+    assert output["max_error"] > 0.5
+    assert output["relative_error"] == pytest.approx(0.5, rel=1e-3)

@@ -45,7 +45,9 @@ def test_other_scores_are_no_tie(tail):
 
 def test_scores_that_keep_their_order_can_still_be_wrong():
     pair = chooser("a.onnx", "ArgMax"), chooser("b.onnx", "ArgMax", 1000 * TWINS, 1000 * NUDGES)
-    assert check_of(*pair)["status"] == "differs"
+    check = check_of(*pair)
+    assert check["status"] == "differs"
+    assert "max_error" not in check["outputs"][0]  # The picks are equal, so it would be 0.
 
 
 def test_a_tie_does_not_excuse_a_wrong_tail():

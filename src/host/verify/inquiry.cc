@@ -35,6 +35,15 @@ bool is_in_doubt(const Judgement& output) {
 
 bool is_excused(const Judgement& output) { return output.passes() && !output.through.empty(); }
 
+// An output that is equal on both sides may differ by its inner tensors, and an error of 0 would
+// then speak against the verdict.
+void drop_unrelated_figures(OutputAgreement& output) {
+  if (output.status != Agreement::kDiffers || !output.closeness || output.closeness->unequal != 0)
+    return;
+  output.closeness.reset();
+  output.top.reset();
+}
+
 void withhold(Judgement& judgement, std::string reason) {
   judgement.adopt_verdict({{.reason = std::move(reason)}, Doubt::kStill});
 }
@@ -231,6 +240,8 @@ void Inquiry::examine_probes(Reach reach) {
       withhold(judgements[i],
                "the samples are too much alike to show a fault, and it differs only on probes, "
                "which the model may not be made for");
+    } else if (judgements[i].differs()) {
+      outputs_[i].merge_figures(judgements[i]);
     }
   }
   record(batch, judgements);
@@ -275,6 +286,7 @@ Check Inquiry::conclude(Notices& notices) const {
               .outputs = {outputs_.begin(), outputs_.end()},
               .samples = samples_,
               .probes = probes_};
+  for (OutputAgreement& output : check.outputs) drop_unrelated_figures(output);
   if (const auto first = std::ranges::find_if(outputs_, &Judgement::differs);
       first != outputs_.end()) {
     const auto others = std::ranges::count_if(outputs_, &Judgement::differs) - 1;
