@@ -259,6 +259,29 @@ void Examiner::settle_decided(const Batch& batch, Hearing& hearing,
   }
 }
 
+Examiner::Hearing Examiner::hear_outputs(const Batch& batch) const {
+  // One session of the reference gives both its scores and, as it remembers, its outputs.
+  if (needs_scores()) reference_->try_ahead(batch.theirs, theirs_.crossing);
+  Hearing hearing(*this, batch, {});
+  std::vector<std::size_t> detections;
+  for (std::size_t i = 0; i < counterparts_.size(); ++i) {
+    if (finds_detections(candidate_->behaviour().selecting_source[i])) detections.push_back(i);
+  }
+  hearing.align_detections_in(detections);
+  return hearing;
+}
+
+bool Examiner::may_be_tied(const Batch& batch) const {
+  if (!ours_.selects) return false;
+  Hearing hearing = hear_outputs(batch);
+  for (std::size_t i = 0; i < counterparts_.size(); ++i) {
+    if (is_decided(i) && candidate_->behaviour().random_source[i].empty() &&
+        !hearing.judge_output(i, false).passes())
+      return true;
+  }
+  return false;
+}
+
 std::vector<Judgement> Examiner::judge_outputs(const Batch& batch) const {
   const Behaviour& behaviour = candidate_->behaviour();
   // A compiled model has no anatomy, so the reference's speaks for it.
@@ -268,15 +291,7 @@ std::vector<Judgement> Examiner::judge_outputs(const Batch& batch) const {
     const Anatomy* const theirs = reference_->anatomy();
     return theirs != nullptr && theirs->is_fixed(theirs->graph().outputs[counterparts_[output]]);
   };
-  // One session of the reference gives both its scores and, as it remembers, its outputs.
-  if (needs_scores()) reference_->try_ahead(batch.theirs, theirs_.crossing);
-  Hearing hearing(*this, batch, {});
-  std::vector<std::size_t> detections;
-  for (std::size_t i = 0; i < counterparts_.size(); ++i) {
-    if (finds_detections(behaviour.selecting_source[i])) detections.push_back(i);
-  }
-  hearing.align_detections_in(detections);
-
+  Hearing hearing = hear_outputs(batch);
   std::vector<Judgement> outputs;
   for (std::size_t i = 0; i < counterparts_.size(); ++i) {
     if (const std::string& source = behaviour.random_source[i]; !source.empty()) {

@@ -38,6 +38,10 @@ class Examiner {
   // Of samples that were made for the reference.
   Batch batch_of(std::vector<Tensors> theirs) const;
 
+  // Whether an output that follows a decision does not pass by itself, as after a tie. It leaves
+  // the scores unjudged, which is most of the work. Throws the engines' errors.
+  bool may_be_tied(const Batch& batch) const;
+
   // The judge_* methods throw the engines' errors.
   std::vector<Judgement> judge_outputs(const Batch& batch) const;
   std::vector<Judgement> judge_inner(const Batch& batch, const InnerPairs& pairs) const;
@@ -51,6 +55,7 @@ class Examiner {
 
   Leeway leeway_for(const Batch& batch) const { return {arithmetic_, batch.tolerance}; }
   bool is_decided(std::size_t output) const;
+  Hearing hear_outputs(const Batch& batch) const;
   std::optional<Judgement> judge_decisions(const Batch& batch, bool outputs_differ) const;
   void settle_decided(const Batch& batch, Hearing& hearing, std::vector<Judgement>& outputs) const;
 

@@ -174,22 +174,27 @@ Inquiry::Judgements Inquiry::judge_probes(Batch& batch) {
 // With no samples of the user's, the first that is timed and some probes stand in for them.
 void Inquiry::examine_generated() {
   const InputSet& inputs = examiner_.reference().inputs();
-  const auto judge_with = [&](std::size_t probes) {
+  const auto batch_with = [&](std::size_t probes) {
     std::vector<Tensors> samples = make_probes(Reach::kUsual, probes);
     const bool requantized = examiner_.arithmetic() == Arithmetic::kRequantized;
     samples.insert(samples.begin(), requantized ? examiner_.probes().snapped(inputs.samples.front())
                                                 : inputs.samples.front());
-    usual_ = examiner_.batch_of(std::move(samples));
-    usual_.tolerance = tolerance_;
-    return judge_probes(usual_);
+    Batch batch = examiner_.batch_of(std::move(samples));
+    batch.tolerance = tolerance_;
+    return batch;
   };
   Judgements judgements;
   try {
-    const std::size_t affordable = affordable_probes();
-    judgements = judge_with(affordable);
-    if (affordable < kProbesAfterTie && !any_differs(judgements) &&
-        std::ranges::any_of(judgements, is_excused))
-      judgements = judge_with(kProbesAfterTie);
+    // The probes are judged as one batch, so a tie is looked for before the few are judged in vain.
+    usual_ = batch_with(affordable_probes());
+    const auto has_few = [&] { return usual_.ours.size() <= kProbesAfterTie; };
+    if (has_few() && examiner_.may_be_tied(usual_)) usual_ = batch_with(kProbesAfterTie);
+    judgements = judge_probes(usual_);
+    // A tie may also show on gentler probes alone, or at a threshold.
+    if (has_few() && !any_differs(judgements) && std::ranges::any_of(judgements, is_excused)) {
+      usual_ = batch_with(kProbesAfterTie);
+      judgements = judge_probes(usual_);
+    }
   } catch (const Error& error) {
     obstacle_ = error.message();
     usual_ = {};
