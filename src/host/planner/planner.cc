@@ -15,9 +15,6 @@ namespace {
 // Of the budget: at least this is for the accuracy of the choice, if that is asked for.
 constexpr double kLeastShareToConfirm = 0.1;
 
-// A setting whose trial took less than this share of the leader's time goes to the final race.
-constexpr double kSettingAhead = 0.96;
-
 class Planner {
  public:
   explicit Planner(const PlanRequest& request)

@@ -6,19 +6,13 @@
 namespace nnlap {
 namespace {
 
-// A setting is taken to make up for no more than this.
-constexpr double kWithinReachOfASetting = 1.25;
-
-// A setting that gains this much stays on while the next ones are tried.
-constexpr double kWorthKeeping = 0.96;
-
 std::vector<std::size_t> find_contenders(const Field& field, double leader_cost) {
   std::vector<std::size_t> contenders;
   std::set<std::string> families;
   for (const std::size_t index : field.by_cost()) {
     const BackendSpec& backend = field[index].description.backend;
     if (field.is_single(index) && !field.has_wrong_kin(index) && backend.settings.empty() &&
-        *field.cost(index) <= kWithinReachOfASetting * leader_cost &&
+        *field.cost(index) <= kCloseBehind * leader_cost &&
         families.insert(family_of(backend).text()).second)
       contenders.push_back(index);
   }
@@ -38,7 +32,7 @@ std::vector<SettingTrial> try_settings(Field& field, Nanoseconds afterwards) {
       const auto cost = field.meter().measure(whole, afterwards + field.time_to_confirm(whole));
       if (!cost) return;
       trials.push_back({backend, cost->time / leader_cost});
-      if (trials.back().ratio < kWorthKeeping * best.ratio) best = trials.back();
+      if (trials.back().ratio < kSettingAhead * best.ratio) best = trials.back();
     };
     for (const Tunable& tunable : tunables()) {
       if (tunable.backend != plain.name() || (tunable.needs_threads && plain.thread_count() == 1))
