@@ -8,7 +8,6 @@ namespace nnlap {
 namespace {
 
 constexpr std::int64_t kMostContext = 16'777'216;
-constexpr std::int64_t kLeastWindow = 8;
 
 // Between commas, slashes or spaces, and in brackets as Python prints a list.
 std::vector<std::int64_t> read_counts(std::string_view text, std::int64_t least,

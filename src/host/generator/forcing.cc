@@ -9,7 +9,6 @@ namespace nnlap {
 namespace {
 
 constexpr std::int64_t kUsualWindow = 256;
-constexpr std::int64_t kLeastWindow = 8;
 constexpr std::int64_t kUsualScoredTokens = 250;
 constexpr std::int64_t kMostScoredOfUsersText = 4096;
 

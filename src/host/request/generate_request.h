@@ -12,6 +12,8 @@ struct PromptRequest {
   std::vector<std::int64_t> lengths;  // A sweep, of tokens that nnlap chooses.
 };
 
+inline constexpr std::int64_t kLeastWindow = 8;  // Tokens.
+
 struct QualityRequest {
   std::string text_file;  // In place of nnlap's own passage.
   std::optional<std::int64_t> window;
