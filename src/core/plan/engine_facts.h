@@ -85,6 +85,11 @@ struct EffectiveSettings {
   std::vector<int> cpus;  // Empty if it is not pinned.
   // Inputs from other segments that are copied, not shared.
   std::vector<std::size_t> copied_inputs;
+
+  // Of one among `count` segments; or the whole's, if the session did not run in those segments.
+  const EffectiveSettings& of_segment(std::size_t index, std::size_t count) const {
+    return segments.size() == count ? segments[index] : *this;
+  }
 };
 
 }  // namespace nnlap

@@ -23,7 +23,7 @@ void add_segment_settings(const Setup& setup, BackendRecord& backend, Notices& n
   std::vector<SegmentRecord>& segments = backend.plan->segments;
   for (std::size_t i = 0; i < segments.size(); ++i) {
     SegmentRecord& segment = segments[i];
-    segment.settings = settings.segments.empty() ? settings : settings.segments[i];
+    segment.settings = settings.of_segment(i, segments.size());
     segment.precision = precision_of(setup, *segment.settings);
     if (segment.settings->emulates_integers && !contains(backend.precision, segment.precision))
       backend.precision = segments.size() == 1

@@ -15,7 +15,7 @@ constexpr double kStillCold = 1.1;
 void require_precision(const Candidate& candidate, const EffectiveSettings& settings) {
   for (std::size_t i = 0; i < candidate.plan.segments.size(); ++i) {
     const auto asked = candidate.plan.segments[i].backend.precision;
-    const auto reported = (settings.segments.empty() ? settings : settings.segments[i]).float_type;
+    const auto reported = settings.of_segment(i, candidate.plan.segments.size()).float_type;
     const auto used = reported ? reported : candidate.float_type;
     if (!asked || !used || used == asked) continue;
     throw engine_error("precision={} was asked for, but here it computes in {}", name_of(*asked),

@@ -151,8 +151,7 @@ bool shares_kernels(const Reference& reference, const Description& description,
                     const EffectiveSettings& settings) {
   const std::vector<PlacedSegment> segments = description.placement().segments;
   for (std::size_t i = 0; i < segments.size(); ++i) {
-    const EffectiveSettings& own =
-        settings.segments.size() == segments.size() ? settings.segments[i] : settings;
+    const EffectiveSettings& own = settings.of_segment(i, segments.size());
     if (same_kernels(reference.kernels, kernels_that_ran(segments[i].backend, own),
                      *reference.setup->workload))
       return true;
