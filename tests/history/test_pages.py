@@ -122,6 +122,15 @@ def test_nothing_is_advised_that_did_not_pass(race, status, winner, advice):
     assert look_at(race | {"winner": winner})["advice"] == advice
 
 
+def test_no_small_error_stands_beside_an_output_that_could_not_be_compared(race):
+    check = race["results"][1]["check"]
+    check.pop("is_reference", None)
+    equal = {"name": "a", "status": "pass", "unequal": 0, "max_error": 0, "cosine": 1}
+    check |= {"status": "differs", "outputs": [equal, {"name": "b", "status": "differs"}]}
+    page = look_at(race)
+    assert page["rows"][2][page["headings"].index("Max error")] == "differs"
+
+
 def test_a_failed_gate_is_the_advice(race):
     race["gate"] = {"percent": 5, "too_slow": [1], "in_doubt": [], "wrong": []}
     page = look_at(race)

@@ -30,6 +30,8 @@ Nearness nearness_of(const Check& check) {
   const OutputAgreement* furthest = nullptr;
   double cosine = 1;
   for (const OutputAgreement& output : check.outputs) {
+    // Another output's small error would belie the verdict.
+    if (!output.closeness && output.status == Agreement::kDiffers) return {"differs"};
     if (!output.closeness) continue;
     cosine = std::min(cosine, output.closeness->cosine);
     if (furthest == nullptr || output.closeness->max_error > furthest->closeness->max_error)
