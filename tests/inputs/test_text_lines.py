@@ -93,7 +93,7 @@ def test_what_is_missing_is_named():
     arguments = encoder("a cat")
     Path("packages").mkdir()
     Path("packages/onnxruntime").symlink_to(Path(sysconfig.get_path("purelib"), "onnxruntime"))
-    assert "nnlap[text]" in refusal(*arguments, env={"NNLAP_ENGINE_PATH": "packages"})
+    assert "pip install 'tokenizers" in refusal(*arguments, env={"NNLAP_ENGINE_PATH": "packages"})
     Path("tokenizer.json").write_text("{")
     assert "tokenizer.json could not tokenise it" in refusal(*arguments)
     Path("tokenizer.json").unlink()

@@ -26,7 +26,7 @@ fs::path python_with_tokenizers() {
   if (python && !version.value_or("").starts_with("0.")) return *python;
   throw usage_error("reading text needs version 1 of the tokenizers package, {}",
                     python ? "but an older one is installed" : "which is not installed")
-      .with_hint("`pip install 'nnlap[text]'` in nnlap's environment, or give token ids");
+      .with_hint("`pip install 'tokenizers>=1'` in nnlap's environment, or give token ids");
 }
 
 // `task` is the script's last argument.
