@@ -14,7 +14,6 @@ namespace {
 
 // One word brings in its whole cache line, so the rate does not depend on vector instructions.
 constexpr std::size_t kWordsInLine = 8;
-constexpr int kPassesInTry = 2;
 constexpr int kTries = 3;
 
 // A core may keep more lines on their way if it reads at several places, as a matrix kernel does.
@@ -33,10 +32,7 @@ Nanoseconds time_reading(std::span<const std::uint64_t> words, int threads, std:
   return time_of([&] {
     std::vector<std::thread> readers;
     for (int i = 0; i < threads; ++i) {
-      readers.emplace_back([&, i] {
-        for (int pass = 0; pass < kPassesInTry; ++pass)
-          sum += read_lines(words.subspan(i * each, each), places);
-      });
+      readers.emplace_back([&, i] { sum += read_lines(words.subspan(i * each, each), places); });
     }
     for (std::thread& reader : readers) reader.join();
   });
@@ -52,8 +48,7 @@ double measure_read_bandwidth(int threads, std::size_t bytes) {
     for (const std::size_t places : {1, 3, 7})
       times.push_back(time_reading(words, threads, places));
   }
-  return kPassesInTry * static_cast<double>(bytes) /
-         to_seconds(static_cast<double>(std::ranges::min(times)));
+  return static_cast<double>(bytes) / to_seconds(static_cast<double>(std::ranges::min(times)));
 }
 
 }  // namespace nnlap
