@@ -52,7 +52,8 @@ struct KernelProfile {
   Source source = Source::kEachRun;
   std::vector<Kernel> kernels;
   std::vector<ProfiledRun> runs;
-  std::string caveat;  // For the user.
+  std::string caveat;             // For the user.
+  Nanoseconds resolution = 1000;  // The step of the coarsest clock that timed a kernel.
 };
 
 }  // namespace nnlap

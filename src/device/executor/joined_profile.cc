@@ -38,7 +38,7 @@ std::vector<Nanoseconds> mean_starts(std::span<const std::vector<Nanoseconds>> s
 KernelProfile join_profiles(std::vector<KernelProfile> parts,
                             std::vector<std::vector<Nanoseconds>> starts) {
   using enum KernelProfile::Source;
-  KernelProfile whole;
+  KernelProfile whole{.resolution = 1};
   if (std::ranges::count(parts, kEachRun, &KernelProfile::source) < std::ssize(parts)) {
     whole.source = kMeans;
     starts = {mean_starts(starts)};
@@ -53,6 +53,7 @@ KernelProfile join_profiles(std::vector<KernelProfile> parts,
           .with_hint("profile the model whole on that backend; `nnlap run` times each segment");
     }
     if (!part.caveat.empty()) whole.caveat = part.caveat;
+    whole.resolution = std::max(whole.resolution, part.resolution);
     if (part.runs.size() != starts.size()) {
       throw engine_error("the engine's profiler kept {} of {} runs", part.runs.size(),
                          starts.size())

@@ -18,10 +18,12 @@ EtListener Recorder::listener() {
 }
 
 KernelProfile Recorder::finish() {
-  if (!std::ranges::all_of(profile_.kernels, [](const Kernel& kernel) {
-        return kernel.implementation == kOwnKernel;
-      }))
+  if (std::ranges::count(profile_.kernels, kOwnKernel, &Kernel::implementation) ==
+      std::ssize(profile_.kernels)) {
+    profile_.resolution = 1;
+  } else {
     profile_.caveat = "XNNPACK's times are in whole microseconds, rounded down";
+  }
   return std::move(profile_);
 }
 

@@ -43,7 +43,7 @@ std::string save_input(const TensorView& tensor, const std::string& path) {
 }
 
 KernelProfile parse_dispatches(std::string_view text) {
-  KernelProfile profile{KernelProfile::Source::kOwnProgram};
+  KernelProfile profile{.source = KernelProfile::Source::kOwnProgram, .resolution = 1};
   KernelTable kernels(profile);
   for (const std::string_view line : tokens(text, "\n")) {
     const auto words = tokens(line);

@@ -63,6 +63,10 @@ void NodeTimer::begin_run() {
 KernelProfile NodeTimer::finish() && {
   if (std::ranges::count(profile_.kernels, "delegate", &Kernel::implementation) != 0)
     profile_.caveat = "the delegate does not time its operators, so each partition is one row";
+  // Only a delegate's own times are in whole microseconds.
+  if (std::ranges::all_of(hooks_,
+                          [](const auto& hook) { return hook.second.inner_kernels.empty(); }))
+    profile_.resolution = 1;
   return std::move(profile_);
 }
 
