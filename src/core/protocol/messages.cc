@@ -106,7 +106,7 @@ FIELDS(TraceChunk, events, dropped, taken_at)
 FIELDS(Kernel, name, type, implementation, segment, graph, node, inserted, fallback, output_shape,
        multiply_accumulates, unnamed_node, absorbed_name, serial)
 FIELDS(ProfiledRun, start, duration, calls)
-FIELDS(KernelProfile, source, kernels, runs, caveat)
+FIELDS(KernelProfile, source, kernels, runs, caveat, resolution)
 
 namespace protocol {
 
@@ -157,6 +157,8 @@ FIELDS(Detokenize, tokens)
 FIELDS(Detokenized, text)
 FIELDS(MeasureBandwidth, backend, bytes)
 FIELDS(Bandwidth, bytes_per_second)
+FIELDS(MeasurePeakRate, backend)
+FIELDS(PeakRate, flops_per_second)
 FIELDS(State, memory, activity, settings)
 
 namespace {

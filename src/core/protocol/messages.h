@@ -352,6 +352,16 @@ struct MeasureBandwidth {
   std::uint64_t bytes = 0;
 };
 
+struct PeakRate {
+  double flops_per_second = 0;
+};
+
+// Of f32 multiply-adds. The worker is pinned likewise.
+struct MeasurePeakRate {
+  using Reply = PeakRate;
+  BackendSpec backend;
+};
+
 // Prints `text`, and returns it as one u8 tensor, by the roads that an engine's log and outputs
 // take.
 struct Echo {
@@ -376,7 +386,7 @@ using Message =
                  Execute, Printed, Exited, SurveyAccelerators, AcceleratorSurvey, AskForTurn, Turn,
                  RunOnce, SurveySensors, SensorSurvey, TryCpus, CpusTried, Echo, SurveyClock,
                  ClockSurvey, Score, Tokenize, Tokenized, Detokenize, Detokenized, MeasureBandwidth,
-                 Bandwidth>;
+                 Bandwidth, MeasurePeakRate, PeakRate>;
 
 // The version, and a hash of this protocol's source.
 std::string fingerprint();

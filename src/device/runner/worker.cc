@@ -11,6 +11,7 @@
 #include "core/protocol/frame.h"
 #include "core/system/bandwidth.h"
 #include "core/system/cpu_set.h"
+#include "core/system/peak_rate.h"
 #include "device/engine/table.h"
 #include "device/executor/generation_session.h"
 #include "device/executor/plan_engines.h"
@@ -66,11 +67,19 @@ class Worker {
     return echo(request.text, outputs_.emplace("nnlap-outputs"));
   }
 
+  void pin_as_for(const BackendSpec& backend) const {
+    if (!backend.cpus.empty() || is_pinned_)
+      pin_to(backend.cpus.empty() ? cpus_ : select_cpus(backend.cpus, clusters_of(cpus_)));
+  }
+
   Bandwidth handle(const MeasureBandwidth& request) const {
-    const std::string& cpus = request.backend.cpus;
-    if (!cpus.empty() || is_pinned_)
-      pin_to(cpus.empty() ? cpus_ : select_cpus(cpus, clusters_of(cpus_)));
+    pin_as_for(request.backend);
     return {measure_read_bandwidth(request.backend.thread_count(), request.bytes)};
+  }
+
+  PeakRate handle(const MeasurePeakRate& request) const {
+    pin_as_for(request.backend);
+    return {measure_peak_rate(request.backend.thread_count())};
   }
 
   Opened handle(const Open& request) {

@@ -9,14 +9,12 @@
 #include "host/generator/quality.h"
 #include "host/generator/settings.h"
 #include "host/inputs/sample_files.h"
+#include "host/measure/device_rates.h"
 
 namespace nnlap {
 namespace {
 
 constexpr std::int64_t kRunsForAnInterval = 6;
-
-// Several times the largest cache of a phone or a PC.
-constexpr std::int64_t kBandwidthBytes = std::int64_t{512} << 20U;
 
 std::optional<std::string> read_text_to_score(const std::string& path) {
   if (path.empty()) return std::nullopt;
@@ -118,17 +116,13 @@ class Generator {
   }
 
   void measure_bandwidths() {
-    const std::int64_t room_kb =
-        common_.memory_limit_kb.value_or(entries_.runner().device().free_memory_kb * 3 / 4);
+    const MemoryLimit limit(common_.memory_limit_kb, entries_.runner().device());
     for (Entrant* entrant : entries_.able()) {
       if (bandwidths_.contains(readers_of(*entrant))) continue;
       common_.observer->on_progress("measuring the memory", std::nullopt);
       try {
-        if (1024 * room_kb < kBandwidthBytes) throw engine_error("that takes 512 MB");
         bandwidths_[readers_of(*entrant)] =
-            Worker(entries_.runner(), "memory bandwidth")
-                .ask(protocol::MeasureBandwidth{entrant->description.backend, kBandwidthBytes})
-                .bytes_per_second;
+            measure_bandwidth(entries_.runner(), entrant->description.backend, limit);
       } catch (const Error& error) {
         entrant->description.notices.note("the memory's bandwidth was not measured: " +
                                           error.message());
