@@ -4,6 +4,7 @@
 
 #include "core/model/matrix_operators.h"
 #include "core/model/weights.h"
+#include "host/attribution/feeders.h"
 #include "host/attribution/kernel_map.h"
 
 namespace nnlap {
@@ -12,6 +13,7 @@ namespace {
 struct KernelTime {
   double time = 0;
   double calls = 0;
+  std::optional<double> start;
 };
 
 // The middle half by duration, so that one preempted run cannot blame an operator.
@@ -48,6 +50,20 @@ std::vector<KernelTime> mean_own_times(std::span<const Kernel> kernels,
   return times;
 }
 
+// Of each kernel's first call, over the runs that called it.
+void add_mean_starts(std::span<const ProfiledRun* const> runs, std::span<KernelTime> times) {
+  std::vector<const ProfiledRun*> last_seen(times.size());
+  std::vector<double> counts(times.size());
+  for (const ProfiledRun* run : runs) {
+    for (const KernelCall& call : run->calls) {
+      if (std::exchange(last_seen[call.kernel], run) == run || !call.start_is_known) continue;
+      std::optional<double>& mean = times[call.kernel].start;
+      const double before = mean.value_or(0);
+      mean = before + ((static_cast<double>(call.start) - before) / ++counts[call.kernel]);
+    }
+  }
+}
+
 // Empty unless every one is known.
 std::vector<Shape> fixed_shapes(std::span<const ValueId> ids, std::span<const TensorSpec> values) {
   std::vector<Shape> shapes;
@@ -71,6 +87,21 @@ std::optional<double> bytes_touched(const Operator& op, std::span<const TensorSp
   return bytes;
 }
 
+// Engines turn a float operator that follows a dequantising one into an integer kernel.
+std::optional<ElementType> operand_type_of(const OperatorGraph::Node& node,
+                                           const OperatorGraph& graph,
+                                           std::span<const TensorSpec> values) {
+  const auto dequantises = [&](std::size_t producer) {
+    const std::string& type = graph.nodes()[producer].op->type;
+    return type.ends_with("DequantizeLinear") || type == "FakeQuantize";
+  };
+  if (std::ranges::any_of(node.producers, dequantises)) return std::nullopt;
+  const ValueId first = node.op->input(0);
+  const auto [data, weights] = matrix_operands(*node.op).value_or(MatrixOperands{first, first});
+  if (data == kNoValue || weights == kNoValue) return std::nullopt;
+  return std::ranges::min(values[data].type, values[weights].type, {}, bits_of);
+}
+
 // One segment's model, and how its kernels map onto it.
 class SegmentView {
  public:
@@ -86,15 +117,15 @@ class SegmentView {
     map_ = map_kernels(kernels, graph_, sizes_);
   }
 
-  void add_rows(std::span<const Kernel> kernels, std::span<const KernelTime> times,
-                Attribution& whole) const {
+  HostRows add_rows(std::span<const Kernel> kernels, std::span<const KernelTime> times,
+                    Attribution& whole) const {
     std::vector<OperatorTime>& rows = whole.profile.operators;
     std::map<std::size_t, std::size_t> row_of_node;
     for (std::size_t k = 0; k < kernels.size(); ++k) {
       const auto& [mapping, node] = map_.ties[k];
       const std::size_t index =
           node ? row_of_node.try_emplace(*node, rows.size()).first->second : rows.size();
-      if (index == rows.size()) rows.push_back(new_row(kernels[k], map_.ties[k], times[k].calls));
+      if (index == rows.size()) rows.push_back(new_row(kernels[k], map_.ties[k], times[k]));
       OperatorTime& row = rows[index];
       row.time += times[k].time;
       row.mapping = std::max(row.mapping, mapping);
@@ -102,20 +133,26 @@ class SegmentView {
         row.kernels.push_back(kernels[k].implementation);
       whole.rows.push_back(index);
     }
+    HostRows host_rows;
     for (std::size_t i = 0; i < map_.hosts.size(); ++i) {
       const OperatorGraph::Node& node = graph_.nodes()[i];
       const auto host = map_.hosts[i];
       if (!host && !node.folded) ++whole.profile.without_kernel[node.op->type];
       if (host && *host != i) rows[row_of_node.at(*host)].fused.push_back(node.op->type);
+      host_rows.emplace_back(node.op, host ? std::optional(row_of_node.at(*host)) : std::nullopt);
     }
+    return host_rows;
   }
 
  private:
-  OperatorTime new_row(const Kernel& kernel, const KernelMap::Tie& tie, double calls) const {
+  OperatorTime new_row(const Kernel& kernel, const KernelMap::Tie& tie,
+                       const KernelTime& time) const {
+    const double calls = time.calls;
     OperatorTime row{.name = kernel.name.empty() ? kernel.type : kernel.name,
                      .type = kernel.type,
                      .mapping = tie.mapping,
                      .fallback = kernel.fallback,
+                     .start = time.start,
                      .calls = calls};
     const std::span<const TensorSpec> values = model_->values;
     if (kernel.output_shape && !values.empty()) row.output_shapes = {*kernel.output_shape};
@@ -132,6 +169,7 @@ class SegmentView {
 
     // Work is only set against a kernel that does that operator's work and no other's.
     if (WorkKind(kernel.type).affinity(node.kind) == 0 && !kernel.node) return row;
+    row.operand_type = operand_type_of(node, graph_, values);
     const auto bytes = bytes_touched(*node.op, values);
     if (const double work = sizes_[*tie.node].multiply_accumulates; work > 0)
       row.multiply_accumulates = work * calls;
@@ -149,13 +187,16 @@ class SegmentView {
 
 }  // namespace
 
-Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledModel> segments) {
-  Attribution whole;
+Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledModel> segments,
+                      const Wiring& wiring) {
+  Attribution whole{{.resolution = static_cast<double>(kernels.resolution)}};
   const std::vector<const ProfiledRun*> runs = typical_runs(kernels.runs);
   for (const ProfiledRun* run : runs) {
     whole.profile.run_time += static_cast<double>(run->duration) / static_cast<double>(runs.size());
   }
-  const std::vector<KernelTime> times = mean_own_times(kernels.kernels, runs);
+  std::vector<KernelTime> times = mean_own_times(kernels.kernels, runs);
+  add_mean_starts(runs, times);
+  std::vector<HostRows> host_rows(segments.size());
 
   // A segment's kernels stand together.
   for (std::span rest(kernels.kernels); !rest.empty();) {
@@ -163,10 +204,11 @@ Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledMode
     const std::span own(rest.begin(), std::ranges::find_if(rest, [&](const Kernel& kernel) {
                           return kernel.segment != segment;
                         }));
-    SegmentView(segments[segment], segment, own)
-        .add_rows(own, std::span(times).last(rest.size()), whole);
+    host_rows[segment] = SegmentView(segments[segment], segment, own)
+                             .add_rows(own, std::span(times).last(rest.size()), whole);
     rest = rest.subspan(own.size());
   }
+  add_feeders(segments, wiring, host_rows, whole.profile.operators);
   return whole;
 }
 

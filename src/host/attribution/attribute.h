@@ -2,6 +2,7 @@
 
 #include "core/model/model.h"
 #include "core/plan/kernel_profile.h"
+#include "core/plan/plan.h"
 #include "host/result/profile.h"
 
 // The attribution module says which of a model's operators an engine's profiled time belongs to.
@@ -24,7 +25,8 @@ struct Attribution {
 };
 
 // Turns an engine's account of its kernels into one of the model's operators. Every time is the
-// engine's own: none is moved, shared out or rescaled.
-Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledModel> segments);
+// engine's own: none is moved, shared out or rescaled. `wiring` joins the segments.
+Attribution attribute(const KernelProfile& kernels, std::span<const ProfiledModel> segments,
+                      const Wiring& wiring = {});
 
 }  // namespace nnlap

@@ -19,7 +19,8 @@ class ProfiledModels {
 
   Attribution attribute_kernels(const KernelProfile& kernels) {
     const std::vector<Segment> cuts = cuts_of_plan();
-    Attribution attribution = attribute(kernels, cuts.empty() ? models() : models_of(cuts));
+    Attribution attribution = attribute(kernels, cuts.empty() ? models() : models_of(cuts),
+                                        measurement_->candidate->plan.wiring);
     if (!cuts.empty()) renumber(cuts, kernels, attribution);
     return attribution;
   }

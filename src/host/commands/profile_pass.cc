@@ -58,6 +58,15 @@ std::optional<RatioEstimate> overhead_of(const ProfiledPair& pair, const Samples
   return estimate_ratio({plain}, {turn_medians(samples.series[pair.profiled])}, kUsualRisk);
 }
 
+void name_backends(const Plan& plan, const KernelProfile& kernels, Attribution& attribution) {
+  std::vector<std::string> backends;
+  for (const Segment& segment : plan.segments) backends.push_back(segment.backend.text());
+  if (std::ranges::count(backends, backends.front()) == std::ssize(backends)) return;
+  for (std::size_t k = 0; k < kernels.kernels.size(); ++k)
+    attribution.profile.operators[attribution.rows[k]].backend =
+        backends[kernels.kernels[k].segment];
+}
+
 void conclude_profile(ProfiledPair& pair, const Samples& samples, const std::string& label,
                       Observer& observer) {
   Measurement& measurement = *pair.measurement;
@@ -67,6 +76,7 @@ void conclude_profile(ProfiledPair& pair, const Samples& samples, const std::str
     throw Error(*samples.series[*pair.plain].error);
   const KernelProfile& kernels = *pair.kernels;
   Attribution attribution = attribute_to_model(kernels, measurement, pair.folder.path());
+  name_backends(measurement.candidate->plan, kernels, attribution);
   observer.on_profile(label, kernels, attribution);
   Profile& profile = measurement.profile.emplace(std::move(attribution.profile));
   profile.runs = series.runs;

@@ -1,5 +1,7 @@
 #include "host/result/profile.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
@@ -15,6 +17,11 @@ std::optional<double> per_nanosecond(std::optional<double> work, const OperatorT
 }
 
 }  // namespace
+
+std::string OperatorPlace::text() const {
+  if (part != 0) return fmt::format("{}:{}:{}", part, graph, index);
+  return graph != 0 ? fmt::format("{}:{}", graph, index) : std::to_string(index);
+}
 
 std::optional<double> OperatorTime::gigaflops() const {
   return per_nanosecond(

@@ -25,6 +25,9 @@ struct OperatorPlace {
   std::size_t graph = 0;
   std::size_t index = 0;
 
+  // "12", or "1:12" and "2:0:12" outside the first graph and the first part.
+  std::string text() const;
+
   auto operator<=>(const OperatorPlace&) const = default;
 };
 
