@@ -70,6 +70,12 @@ bool WorkKind::is_fusable() const {
 
 bool WorkKind::reads_selectively() const { return is_among(family_, "gather slice shape reshape"); }
 
+bool WorkKind::is_streaming() const {
+  return is_among(family_,
+                  "cast transpose copy pad depthtospace spacetodepth clamp leakyrelu prelu add sub "
+                  "mul");
+}
+
 int WorkKind::affinity(const WorkKind& other) const {
   if (is_matrix() != other.is_matrix()) return 0;
   if (is_matrix()) return depthwise_ == other.depthwise_ ? 6 : 4;

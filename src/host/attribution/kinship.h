@@ -25,6 +25,9 @@ class WorkKind {
   // Whether the work reads only a part of its input, or none.
   bool reads_selectively() const;
 
+  // Whether the work does at most one cheap step to each element, so that memory sets its speed.
+  bool is_streaming() const;
+
   // How well the two could be the same work: 0 if they could not.
   int affinity(const WorkKind& other) const;
 
