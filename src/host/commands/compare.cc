@@ -1,9 +1,11 @@
 #include "host/commands/compare.h"
 
 #include "core/base/interrupt.h"
+#include "host/attribution/advice.h"
 #include "host/candidates/output_checks.h"
 #include "host/candidates/race.h"
 #include "host/commands/profile_pass.h"
+#include "host/commands/rooflines.h"
 
 namespace nnlap {
 namespace {
@@ -65,9 +67,14 @@ Findings compare_models(const ComparisonRequest& request) {
   return findings;
 }
 
-Findings profile_models(const ComparisonRequest& request) {
+Findings profile_models(const ComparisonRequest& request, Rooflines rooflines) {
   CandidateSet set(request, CandidateSet::Purpose::kProfile);
-  return compare_candidates(set, [&] { run_profile_pass(set.measurements(), request.common); });
+  Findings findings = compare_candidates(set, [&] {
+    run_profile_pass(set.measurements(), request.common);
+    if (rooflines == Rooflines::kMeasured) add_rooflines(set.measurements(), request.common);
+  });
+  add_advice(findings);
+  return findings;
 }
 
 }  // namespace nnlap

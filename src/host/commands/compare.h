@@ -9,6 +9,10 @@ namespace nnlap {
 
 Findings compare_models(const ComparisonRequest& request);
 
-Findings profile_models(const ComparisonRequest& request);
+// A roofline costs a measurement of the device, which not every report has a use for.
+enum class Rooflines : std::uint8_t { kMeasured, kLeftOut };
+
+Findings profile_models(const ComparisonRequest& request,
+                        Rooflines rooflines = Rooflines::kMeasured);
 
 }  // namespace nnlap

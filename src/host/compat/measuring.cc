@@ -110,7 +110,7 @@ Result profile(RunRequest request, const std::optional<BackendSpec>& backend, Tr
   request.input_dumps.clear();
   ComparisonRequest comparison{request, {request.model.path}};
   if (backend && request.placing.plans.empty()) comparison.backends = {*backend};
-  Findings findings = profile_models(comparison);
+  Findings findings = profile_models(comparison, Rooflines::kLeftOut);
   if (link.loss()) throw DeviceLost(*link.loss());
   return sole_result(std::move(findings), request.timing);
 }
