@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "host/attribution/rivalry.h"
 #include "host/schedule/bound.h"
 
 namespace nnlap {
@@ -10,17 +11,12 @@ namespace {
 constexpr std::size_t kMostSpots = 4;
 constexpr double kShareOfMainType = 0.7;
 
-// A spot loses this share of its backend's time. An end of the model that no backend is better at
-// is told of from the second share.
-constexpr double kLeastLoss = 0.06;
+// An end of the model that no backend is better at is told of from this share of its backend's
+// time.
 constexpr double kLeastShareOfAnEnd = 0.1;
 
-// Below this, in nanoseconds, a profile shows mostly its own overhead.
-constexpr double kLeastTimeOfASpot = 30'000;
-
-// How many times slower it must be. A profile may misplace the time of one operator, but hardly
-// that of all the matrix operators of a type.
-constexpr double kSlowerAlone = 2;
+// In place of kSlowerAlone. A profile may misplace the time of one operator, but hardly that of all
+// the matrix operators of a type.
 constexpr double kSlowerAsAType = 1.25;
 
 // A backend that would be this many times slower than the best even without a spot is just slow.
