@@ -5,100 +5,19 @@
 #include "core/base/text.h"
 #include "host/report/terminal/headline.h"
 #include "host/report/terminal/plan_report.h"
+#include "host/report/terminal/profile_tables.h"
 #include "host/report/text/phrases.h"
+#include "host/report/text/profile_figures.h"
 #include "host/report/text/units.h"
 
 namespace nnlap {
 namespace {
 
-constexpr std::size_t kLongestShownName = 32;
-
-std::string shortened(const std::string& name) { return last_characters(name, kLongestShownName); }
-
-std::string percent_of(double time, const Profile& profile) {
-  return fmt::format("{:.1f}%", 100 * time / profile.run_time);
-}
-
-std::string signed_time(double time) { return (time < 0 ? "-" : "") + format_time(std::abs(time)); }
-
-std::string unaccounted_label(const Profile& profile) {
-  return profile.unaccounted() < 0 ? "(overlap of operators)" : "(outside any operator)";
-}
-
-std::string index_text(const OperatorTime& row) {
-  if (!row.place) return "";
-  const auto& [part, graph, index] = *row.place;
-  const std::string within =
-      part != 0 ? fmt::format("{}:{}:", part, graph) : fmt::format("{}:", graph);
-  return fmt::format("{}{}{}", row.mapping == Mapping::kGuess ? "~" : "",
-                     part != 0 || graph != 0 ? within : "", index);
-}
-
-std::string type_text(const OperatorTime& row) {
-  std::string text = row.type;
-  for (const std::string& fused : row.fused) text += "+" + fused;
-  if (row.mapping == Mapping::kInserted) text += " (inserted)";
-  if (row.mapping == Mapping::kUnmapped) text += " (unmapped)";
-  if (row.fallback) text += " (fallback)";
-  return row.calls > 1 ? fmt::format("{} ×{:.3g}", text, row.calls) : text;
-}
-
-std::string rate_text(const OperatorTime& row) {
-  if (const auto rate = row.gigaflops()) return format_number(*rate) + " GFLOP/s";
-  const auto rate = row.gigabytes_per_second();
-  return rate ? format_number(*rate) + " GB/s" : "";
-}
-
-std::string shapes_text(const OperatorTime& row) {
-  if (row.output_shapes.empty()) return "";
-  const std::string output = format_shape(row.output_shapes.front());
-  const std::string input =
-      row.input_shapes.empty() ? output : format_shape(row.input_shapes.front());
-  return input == output ? output : input + " → " + output;
-}
-
-void write_operators(Page& page, const Profile& profile, std::size_t top) {
-  std::vector<OperatorTime> sorted = profile.operators;
-  std::ranges::stable_sort(sorted, std::greater(), &OperatorTime::time);
-  top = std::min(top, sorted.size());
-  const bool is_cut = !sorted.empty() && sorted.front().segment;
-  std::vector<Page::Row> rows{{"#", "Operator", "Type", "Time", "Share", "MACs", "Rate", "Shape",
-                               is_cut ? "Segment" : "", "Kernel"}};
-  for (const OperatorTime& row : std::span(sorted).first(top)) {
-    const bool kernel_is_name = row.kernels.size() == 1 && row.kernels.front() == row.name;
-    rows.push_back(
-        {index_text(row), shortened(row.name), type_text(row), format_time(row.time),
-         percent_of(row.time, profile),
-         row.multiply_accumulates ? format_count(*row.multiply_accumulates) : "", rate_text(row),
-         shapes_text(row), row.segment ? std::to_string(*row.segment) : "",
-         kernel_is_name && row.name.size() <= kLongestShownName ? "" : join(row.kernels)});
-  }
-  const auto add_total = [&](const std::string& label, double time) {
-    rows.push_back(
-        {"", label, "", signed_time(time), percent_of(time, profile), "", "", "", "", ""});
-  };
-  double rest = 0;
-  for (const OperatorTime& row : std::span(sorted).subspan(top)) rest += row.time;
-  if (top < sorted.size())
-    add_total(fmt::format("({} more; see --top)", sorted.size() - top), rest);
-  add_total(unaccounted_label(profile), profile.unaccounted());
-  page.table(rows, "rllrrrrlrl");
-  page.line();
-}
-
-void write_types(Page& page, const Profile& profile) {
-  std::vector<Page::Row> rows{{"Type", "Count", "Time", "Share"}};
-  for (const auto& [type, count, time] : profile.by_type()) {
-    rows.push_back({type, std::to_string(count), format_time(time), percent_of(time, profile)});
-  }
-  rows.push_back({unaccounted_label(profile), "", signed_time(profile.unaccounted()),
-                  percent_of(profile.unaccounted(), profile)});
-  page.table(rows, "lrrr");
-  page.line();
-}
+constexpr std::size_t kWidthOfAdvice = 80;
 
 void write_pass(Page& page, const Result& result) {
   const Profile& profile = *result.profile;
+  const ProfileFigures figures(profile);
   page.field("Timed", fmt::format("median {} with the profiler off",
                                   format_time(result.timing->summary.median)));
   page.field("Profiled", fmt::format("{} a run, from {}{}", format_time(profile.run_time),
@@ -106,6 +25,12 @@ void write_pass(Page& page, const Result& result) {
                                      profile.overhead ? "; the profiler's overhead makes it " +
                                                             describe(*profile.overhead)
                                                       : ""));
+  if (const auto& roofline = profile.roofline) {
+    page.field("Roofline", fmt::format("{} GFLOP/s in f32 and {} GB/s from main memory, on {}",
+                                       format_number(roofline->gigaflops),
+                                       format_number(roofline->gigabytes_per_second),
+                                       count_of(roofline->threads, "thread")));
+  }
   const auto total = [&](std::string_view label, std::string_view what, const auto& counts) {
     std::int64_t count = 0;
     double time = 0;
@@ -116,7 +41,7 @@ void write_pass(Page& page, const Result& result) {
     }
     if (count != 0)
       page.field(label, fmt::format("{} {}: {} of the time", count_of(count, "row"), what,
-                                    percent_of(time, profile)));
+                                    figures.share(time)));
   };
   total("Guesses", "marked ~ matched to the model by order, kind or size",
         [](const OperatorTime& row) { return row.mapping == Mapping::kGuess; });
@@ -131,6 +56,23 @@ void write_pass(Page& page, const Result& result) {
     page.field("No row", "fused, removed, not run or too quick: " + join(absent));
   page.field("Check", describe_check(result),
              result.has_wrong_outputs() ? Tone::kBad : Tone::kPlain);
+}
+
+void write_advice(Page& page, const Profile& profile, std::string_view heading) {
+  if (profile.advice.empty()) return;
+  const ProfileFigures figures(profile);
+  std::vector<Page::Row> rows{{"At stake", "Share", std::string(heading)}};
+  for (const Advice& advice : profile.advice) {
+    Page::Row row{figures.time(advice.time), figures.share(advice.time), ""};
+    for (const std::string_view word : tokens(advice.message)) {
+      if (!row.back().empty() && row.back().size() + word.size() >= kWidthOfAdvice)
+        rows.push_back(std::exchange(row, Page::Row(row.size())));
+      row.back().append(row.back().empty() ? "" : " ").append(word);
+    }
+    rows.push_back(std::move(row));
+  }
+  page.line();
+  page.table(rows, "rrl");
 }
 
 // A table whose lines each have a time for every profile.
@@ -174,8 +116,10 @@ class SideBySide {
     std::vector<Page::Row> rows{heading};
     for (const auto& [key, cells] : sorted) {
       Page::Row& row = rows.emplace_back(key);
-      for (const Cell& cell : cells)
-        row.push_back(cell.mark + (cell.time ? signed_time(*cell.time) : ""));
+      for (std::size_t side = 0; side < cells.size(); ++side) {
+        const auto& [time, mark] = cells[side];
+        row.push_back(mark + (time ? ProfileFigures(*results_[side]->profile).time(*time) : ""));
+      }
     }
     page.table(rows, alignment.append(results_.size(), 'r'));
     page.line();
@@ -194,15 +138,21 @@ class SideBySide {
 void write_side_by_side(Page& page, std::span<const Result* const> results, std::size_t top) {
   SideBySide operators(results);
   SideBySide types(results);
+  // The names are shortened together, so that an operator has one line.
+  std::vector<OperatorTime> rows;
+  for (const Result* result : results)
+    std::ranges::copy(result->profile->operators, std::back_inserter(rows));
+  const std::vector<std::string> names = shown_names(rows);
+  auto name = names.begin();
   for (std::size_t side = 0; side < results.size(); ++side) {
     const Profile& profile = *results[side]->profile;
     for (const TypeTime& total : profile.by_type()) types.add(side, {total.type}, total.time);
-    for (OperatorTime row : profile.operators) {
-      const bool guessed =
-          std::exchange(row.mapping, row.place ? Mapping::kExact : row.mapping) == Mapping::kGuess;
-      const std::string name =
-          row.place ? shortened(row.name) : fmt::format("({})", name_of(row.mapping));
-      operators.add(side, {index_text(row), row.type, name}, row.time, guessed ? "~" : "");
+    for (const OperatorTime& row : profile.operators) {
+      operators.add(side,
+                    row.place ? Page::Row{row.place->text(), row.type, *name}
+                              : Page::Row{"", row.type, fmt::format("({})", name_of(row.mapping))},
+                    row.time, row.mapping == Mapping::kGuess ? "~" : "");
+      ++name;
     }
   }
   const auto same_model = [&](const Result* result) {
@@ -232,8 +182,10 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
     page.line();
     write_operators(page, *results.front()->profile, top);
     write_types(page, *results.front()->profile);
+    write_modules(page, *results.front()->profile);
     write_pass(page, *results.front());
     write_segments(page, *results.front());
+    write_advice(page, *results.front()->profile, "Advice");
     return;
   }
   for (std::size_t side = 0; side < results.size(); ++side) {
@@ -244,6 +196,7 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
   write_side_by_side(page, results, top);
   for (std::size_t side = 0; side < results.size(); ++side) {
     page.add("  ").line(fmt::format("[{}] {}", side + 1, results[side]->label), Tone::kStrong);
+    write_modules(page, *results[side]->profile);
     write_pass(page, *results[side]);
     const auto estimate = findings.ratio(results.front() - findings.results.data(),
                                          results[side] - findings.results.data());
@@ -253,6 +206,8 @@ void write_profiles(Page& page, const Findings& findings, std::size_t top) {
                                           ? "DIFFERS"
                                           : describe(estimate->verdict(), *estimate)));
   }
+  for (std::size_t side = 0; side < results.size(); ++side)
+    write_advice(page, *results[side]->profile, fmt::format("Advice for [{}]", side + 1));
 }
 
 }  // namespace nnlap
