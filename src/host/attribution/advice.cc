@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "core/base/text.h"
@@ -125,15 +126,15 @@ class Adviser {
         slowest_first([&](std::size_t row) { return rows_[row].mapping == Mapping::kInserted; });
     if (!is_worth_telling(sure_time_of(rows))) return;
     const auto has_place = [](const OperatorTime& row) { return row.place.has_value(); };
-    const auto earlier = rows_.first(rows.front());
+    const auto earlier = std::views::reverse(rows_.first(rows.front()));
     const auto later = rows_.subspan(rows.front());
-    const auto before = std::find_if(earlier.rbegin(), earlier.rend(), has_place);
+    const auto before = std::ranges::find_if(earlier, has_place);
     const auto after = std::ranges::find_if(later, has_place);
     std::vector<std::string> sides;
-    if (before != earlier.rend()) sides.push_back("after " + label_of(*before));
+    if (before != earlier.end()) sides.push_back("after " + label_of(*before));
     if (after != later.end()) sides.push_back("before " + label_of(*after));
     const char* remedy = "change the operators there, or ";
-    if (before == earlier.rend()) remedy = "give the model's input another layout or type, or ";
+    if (before == earlier.end()) remedy = "give the model's input another layout or type, or ";
     if (after == later.end()) remedy = "give the model's output another layout or type, or ";
     const char* const lead_in = rows.size() == 1 ? " " : ", the slowest ";
     add(AdviceKind::kLayout, rows, sure_time_of(rows),

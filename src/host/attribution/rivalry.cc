@@ -9,6 +9,7 @@ namespace nnlap {
 namespace {
 
 struct Stretch {
+  std::string first_type;  // Of the matrix operator that begins it.
   std::vector<std::size_t> rows;
   double time = 0;
   double rival_time = 0;
@@ -32,7 +33,8 @@ class LagFinder {
     stretches_[{}];
     for (const OperatorTime& row : profile.operators) {
       const bool multiplies = row.multiply_accumulates || WorkKind(row.type).is_matrix();
-      if (row.place && multiplies && rival_places.contains(*row.place)) stretches_[*row.place];
+      if (row.place && multiplies && rival_places.contains(*row.place))
+        stretches_[*row.place].first_type = row.type;
     }
     for (std::size_t i = 0; i < profile.operators.size(); ++i) {
       const OperatorTime& row = profile.operators[i];
@@ -43,6 +45,10 @@ class LagFinder {
       stretch.has_strays |= !rival_places.contains(*row.place);
     }
     add_rival(rival);
+    for (const auto& [start, stretch] : stretches_) {
+      if (stretch.has_guesses)
+        leads_[stretch.first_type] += std::max(stretch.rival_time - stretch.time, 0.0);
+    }
   }
 
   std::vector<Lag> find(double disturbance) const {
@@ -96,29 +102,28 @@ class LagFinder {
 
   Lag lag_in(std::span<const Stretch* const> stretches) const {
     Lag lag;
-    double lead = 0;  // Of the profile over its rival, where either's rows are guesses.
-    bool has_guesses = false;
+    std::set<std::string> guessed_types;
     bool has_strays = false;
     for (const Stretch* stretch : stretches) {
-      if (stretch->time < kSlowerAlone * stretch->rival_time) {
-        if (stretch->has_guesses) lead += std::max(stretch->rival_time - stretch->time, 0.0);
-        continue;
-      }
+      if (stretch->time < kSlowerAlone * stretch->rival_time) continue;
       std::ranges::copy(stretch->rows, std::back_inserter(lag.rows));
       lag.time += stretch->time;
       lag.rival_time += stretch->rival_time;
-      has_guesses |= stretch->has_guesses;
+      if (stretch->has_guesses) guessed_types.insert(stretch->first_type);
       has_strays |= stretch->has_strays;
     }
     // A guess may have swapped two operators of a type, and an unmapped kernel may be a stray's.
-    lag.rival_time += (has_guesses ? lead : 0) + (has_strays ? unmapped_time_ : 0);
+    for (const std::string& type : guessed_types) lag.rival_time += leads_.at(type);
+    if (has_strays) lag.rival_time += unmapped_time_;
     return lag;
   }
 
   const Profile* profile_;
   std::span<const double> times_;
   std::map<OperatorPlace, Stretch> stretches_;  // By where each begins.
-  double unmapped_time_ = 0;                    // The rival's.
+  // By first type: how much longer the rival takes in the guessed stretches in which it is slower.
+  std::map<std::string, double> leads_;
+  double unmapped_time_ = 0;  // The rival's.
 };
 
 }  // namespace
