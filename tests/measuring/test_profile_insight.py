@@ -236,7 +236,7 @@ def test_advice_names_a_faster_backend():
     slow, fast, screen = profile(wide_grouped_convolution(), "-b", "litert:builtin", "-b", "litert")
     (advice,) = slow["advice"]
     assert advice["kind"] == "faster_elsewhere"
-    assert advice["message"].startswith("litert:xnnpack,threads=1 runs CONV_2D #0")
+    assert re.match(r"litert:xnnpack\S* is [\d.]+ times as fast at CONV_2D #0", advice["message"])
     assert not advice_of(fast, "faster_elsewhere")
     assert "Advice for [1]" in screen
 

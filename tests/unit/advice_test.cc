@@ -27,11 +27,23 @@ Result profiled(std::string label, std::vector<OperatorTime> rows) {
 // For the first result, each after the microseconds at stake.
 Messages advice_for(std::vector<Result> results) {
   Findings findings{std::move(results)};
-  add_advice(findings);
+  std::vector<QuietTimes> quiet_times;
+  for (const Result& result : findings.results) {
+    QuietTimes& times = quiet_times.emplace_back();
+    for (const OperatorTime& row : result.profile->operators) times.push_back(row.time);
+  }
+  add_advice(findings, quiet_times);
   Messages messages;
   for (const Advice& advice : findings.results.front().profile->advice)
     messages.push_back(fmt::format("{:.0f} {}", advice.time / 1000, advice.message));
   return messages;
+}
+
+TEST(QuietTimes, AreEachRowsOwnThoughEveryRunWasHeldUp) {
+  KernelProfile kernels{.runs = {6, {0, 5100, {{0, 0, 5030}, {1, 5030, 70}}}}};
+  kernels.runs.resize(12, {0, 5100, {{0, 0, 30}, {1, 30, 5070}}});
+  const Attribution attribution{{{{.time = 2530}, {.time = 2570}}}, {0, 1}};
+  EXPECT_THAT(find_quiet_times(kernels, attribution), ElementsAre(30, 70));
 }
 
 TEST(Advice, IsRankedAndGivesOnlyTheDelegatesOwnReasons) {
@@ -65,7 +77,7 @@ TEST(Advice, NamesOnlyARivalThatPassedOnTheSameModel) {
   const Result slow = profiled("a", {timed_row(0, "Conv", 900), timed_row(1, "Conv", 100)});
   Result rival = profiled("b", {timed_row(0, "Conv", 300), timed_row(1, "Conv", 2000)});
   EXPECT_THAT(advice_for({slow, rival}),
-              ElementsAre("600 b runs Conv #0 3.0 times as fast: try a split with `nnlap plan`."));
+              ElementsAre("600 b is 3.0 times as fast at Conv #0: try a split with `nnlap plan`."));
   Result other_model = rival;
   other_model.model.hash = "other";
   Result unchecked = rival;
@@ -86,7 +98,8 @@ TEST(Advice, DoesNotBlameAnOperatorForTimeThatOtherWorkTook) {
   own.timing->summary.min = own.timing->summary.median = 3'200'000;
   EXPECT_THAT(advice_for({own}),
               ElementsAre(testing::StartsWith("2900 Conv #0 reaches only 3% of the f32 roofline")));
-  EXPECT_THAT(advice_for({own, rival}), ElementsAre(testing::StartsWith("2800 b runs Conv #0")));
+  EXPECT_THAT(advice_for({own, rival}),
+              ElementsAre(testing::StartsWith("2800 b is 15 times as fast at Conv #0")));
   own.timing->cpu_time = 400'000;
   EXPECT_THAT(advice_for({own, rival}), IsEmpty());
 }

@@ -35,7 +35,7 @@ std::string first_few(std::vector<std::string> items, std::size_t most = kMostNa
 }
 
 // Each row's time, less an even share for each call of what the profiler added within operators.
-std::vector<double> times_without_overhead(const Profile& profile) {
+std::vector<double> times_without_overhead(const Profile& profile, QuietTimes times) {
   double added = 0;
   if (profile.overhead && profile.overhead->verdict() == Verdict::kSlower) {
     added = profile.run_time - (profile.run_time / profile.overhead->ratio) -
@@ -44,21 +44,18 @@ std::vector<double> times_without_overhead(const Profile& profile) {
   double calls = 0;
   for (const OperatorTime& row : profile.operators) calls += row.calls;
   const double each = std::max(added, 0.0) / std::max(calls, 1.0);
-  std::vector<double> times;
-  for (const OperatorTime& row : profile.operators)
-    times.push_back(std::max(row.time - (each * row.calls), 0.0));
+  for (std::size_t row = 0; row < times.size(); ++row)
+    times[row] = std::max(times[row] - (each * profile.operators[row].calls), 0.0);
   return times;
 }
 
-// How much longer the rows took together than an undisturbed run does. When other work takes the
-// CPU, all of that may have fallen on the very rows that look slow.
-double disturbance_of(const Result& result, std::span<const double> times) {
-  if (!result.timing) return 0;
+double undisturbed_run_time(const Result& result) {
+  const double profiled = result.profile->run_time;
+  if (!result.timing) return profiled;
   const Summary& runs = result.timing->summary;
-  double undisturbed = std::min(runs.median, kUsualSpread * runs.min);
-  if (result.backend.adapters().empty() && result.timing->cpu_time > 0)
-    undisturbed = std::min(undisturbed, result.timing->cpu_time);
-  return std::max(std::reduce(times.begin(), times.end()) - undisturbed, 0.0);
+  const bool is_cpus_work = result.backend.adapters().empty() && result.timing->cpu_time > 0;
+  return std::min({profiled, runs.median, kUsualSpread * runs.min,
+                   is_cpus_work ? result.timing->cpu_time : profiled});
 }
 
 bool does_the_same_work(const Result& a, const Result& b) {
@@ -68,14 +65,15 @@ bool does_the_same_work(const Result& a, const Result& b) {
 
 class Adviser {
  public:
-  Adviser(const Findings& findings, std::size_t index)
+  Adviser(const Findings& findings, std::size_t index, const QuietTimes& quiet_times)
       : findings_(&findings),
         index_(index),
         result_(&findings.results[index]),
         profile_(&*result_->profile),
         rows_(profile_->operators),
-        times_(times_without_overhead(*profile_)),
-        disturbance_(disturbance_of(*result_, times_)),
+        times_(times_without_overhead(*profile_, quiet_times)),
+        run_time_(undisturbed_run_time(*result_)),
+        disturbance_(std::max(std::reduce(times_.begin(), times_.end()) - run_time_, 0.0)),
         has_a_remedy_(rows_.size()) {}
 
   std::vector<Advice> advise() && {
@@ -163,10 +161,10 @@ class Adviser {
       const auto whole = findings_->ratio(index_, other);
       const double factor = lag.time / lag.rival_time;
       add(AdviceKind::kFasterElsewhere, lag.rows, gain(lag),
-          fmt::format("{} runs {} {:.{}f} times as fast{}.", findings_->results[other].label,
-                      describe_stretches(lag), factor, factor < 9.95 ? 1 : 0,
+          fmt::format("{} is {:.{}f} times as fast at {}{}.", findings_->results[other].label,
+                      factor, factor < 9.95 ? 1 : 0, describe_stretches(lag),
                       whole && whole->verdict() == Verdict::kFaster
-                          ? ", and is faster overall: use it instead"
+                          ? ", and faster overall: use it instead"
                           : ": try a split with `nnlap plan`"));
       for (const std::size_t row : lag.rows) has_a_remedy_[row] = true;
     }
@@ -178,7 +176,7 @@ class Adviser {
         std::erase_if(main, [&](std::size_t row) { return rows_[row].type != lag.type; });
     return describe_rows(main) +
            (others == 0 ? ""
-                        : fmt::format(", with {} nearby,",
+                        : fmt::format(" (with {} nearby)",
                                       count_of(static_cast<std::int64_t>(others), "other")));
   }
 
@@ -217,7 +215,7 @@ class Adviser {
   }
 
   bool is_worth_telling(double time) const {
-    return time >= std::max(kLeastTimeOfASpot, kLeastShareAtStake * profile_->run_time);
+    return time >= std::max(kLeastTimeOfASpot, kLeastShareAtStake * run_time_);
   }
 
   double time_of_rows(const Rows& rows) const {
@@ -229,8 +227,7 @@ class Adviser {
   double sure_time_of(const Rows& rows) const { return time_of_rows(rows) - disturbance_; }
 
   void sort_by_time(Rows& rows) const {
-    std::ranges::stable_sort(rows, std::greater(),
-                             [&](std::size_t row) { return rows_[row].time; });
+    std::ranges::stable_sort(rows, std::greater(), [&](std::size_t row) { return times_[row]; });
   }
 
   Rows slowest_first(const std::function<bool(std::size_t)>& is_wanted) const {
@@ -283,6 +280,9 @@ class Adviser {
   const Profile* profile_;
   std::span<const OperatorTime> rows_;
   std::vector<double> times_;  // By row, without the profiler's overhead.
+  double run_time_;
+  // How much longer than that run the rows still take together, as they do where an engine tells
+  // only means. All of it may have fallen on the very rows that look slow.
   double disturbance_;
   std::vector<bool> has_a_remedy_;  // By row: earlier advice says more than the roofline could.
   std::vector<Advice> advice_;
@@ -290,10 +290,10 @@ class Adviser {
 
 }  // namespace
 
-void add_advice(Findings& findings) {
+void add_advice(Findings& findings, std::span<const QuietTimes> quiet_times) {
   for (std::size_t i = 0; i < findings.results.size(); ++i) {
     if (std::optional<Profile>& profile = findings.results[i].profile)
-      profile->advice = Adviser(findings, i).advise();
+      profile->advice = Adviser(findings, i, quiet_times[i]).advise();
   }
 }
 

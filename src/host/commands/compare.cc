@@ -69,11 +69,12 @@ Findings compare_models(const ComparisonRequest& request) {
 
 Findings profile_models(const ComparisonRequest& request, Rooflines rooflines) {
   CandidateSet set(request, CandidateSet::Purpose::kProfile);
+  std::vector<QuietTimes> quiet_times(set.candidates().size());
   Findings findings = compare_candidates(set, [&] {
-    run_profile_pass(set.measurements(), request.common);
+    quiet_times = run_profile_pass(set.measurements(), request.common);
     if (rooflines == Rooflines::kMeasured) add_rooflines(set.measurements(), request.common);
   });
-  add_advice(findings);
+  add_advice(findings, quiet_times);
   return findings;
 }
 

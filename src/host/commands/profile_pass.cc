@@ -43,6 +43,7 @@ std::vector<double> turn_medians(const Series& series) {
 // One measurement's two workers, by their places among the sampler's candidates.
 struct ProfiledPair {
   Measurement* measurement = nullptr;
+  QuietTimes* quiet_times = nullptr;
   std::optional<std::size_t> plain;
   std::size_t profiled = 0;
   TemporaryFolder folder;
@@ -78,6 +79,7 @@ void conclude_profile(ProfiledPair& pair, const Samples& samples, const std::str
   Attribution attribution = attribute_to_model(kernels, measurement, pair.folder.path());
   name_backends(measurement.candidate->plan, kernels, attribution);
   observer.on_profile(label, kernels, attribution);
+  *pair.quiet_times = find_quiet_times(kernels, attribution);
   Profile& profile = measurement.profile.emplace(std::move(attribution.profile));
   profile.runs = series.runs;
   profile.overhead = overhead_of(pair, samples, profile);
@@ -93,13 +95,16 @@ void conclude_profile(ProfiledPair& pair, const Samples& samples, const std::str
 
 }  // namespace
 
-void run_profile_pass(std::span<Measurement* const> measurements, const RunRequest& request) {
+std::vector<QuietTimes> run_profile_pass(std::span<Measurement* const> measurements,
+                                         const RunRequest& request) {
+  std::vector<QuietTimes> quiet_times(measurements.size());
   std::deque<ProfiledPair> pairs;
   std::vector<Candidate> candidates;
   std::vector<ProfileRounds::Quota> quotas;
-  for (Measurement* measurement : measurements) {
+  for (std::size_t index = 0; index < measurements.size(); ++index) {
+    Measurement* const measurement = measurements[index];
     if (measurement->error) continue;
-    ProfiledPair& pair = pairs.emplace_back(measurement);
+    ProfiledPair& pair = pairs.emplace_back(measurement, &quiet_times[index]);
     Candidate plain = *measurement->candidate;
     plain.scenario = {};
     plain.stage = Mark::kCheck;  // So that a trace does not count its runs among the timed ones.
@@ -115,7 +120,7 @@ void run_profile_pass(std::span<Measurement* const> measurements, const RunReque
       profiled.plan.segments[i].profile_folder = pair.folder.path() / std::to_string(i);
     quotas.resize(candidates.size(), quota_for(*measurement, request));
   }
-  if (pairs.empty()) return;
+  if (pairs.empty()) return quiet_times;
 
   RunnerTestbed testbed(*candidates.front().runner);
   SamplerSettings settings = sampler_settings(request, testbed.device());
@@ -135,6 +140,7 @@ void run_profile_pass(std::span<Measurement* const> measurements, const RunReque
       conclude_profile(pair, samples, candidates[pair.profiled].label, *request.observer);
     });
   }
+  return quiet_times;
 }
 
 }  // namespace nnlap
