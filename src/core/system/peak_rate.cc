@@ -1,13 +1,17 @@
 #include "core/system/peak_rate.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <functional>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "core/base/clock.h"
 #include "core/base/error.h"
+#include "core/system/cpu_set.h"
 
 namespace nnlap {
 namespace {
@@ -102,12 +106,19 @@ WorkBySlot work_from(Nanoseconds origin, Burst burst) {
 double measure_peak_rate(int threads) {
   const Burst burst = widest_burst();
   if (burst == nullptr) throw engine_error("the CPU has no fused multiply-add of vectors");
-  std::vector<WorkBySlot> work(threads - 1);
+  const CpuSet cpus = allowed_cpus();
+  std::vector<WorkBySlot> work(threads);
   std::vector<std::thread> adders;
   const Nanoseconds origin = now();
-  for (WorkBySlot& own : work) adders.emplace_back([&] { own = work_from(origin, burst); });
-  WorkBySlot total = work_from(origin, burst);
+  for (std::size_t i = 0; i < work.size(); ++i) {
+    adders.emplace_back([&, i] {
+      // With no CPU to spare, the scheduler may leave two threads on one for the whole time.
+      if (work.size() >= cpus.size()) std::ignore = try_to_pin({cpus[i % cpus.size()]}, gettid());
+      work[i] = work_from(origin, burst);
+    });
+  }
   for (std::thread& adder : adders) adder.join();
+  WorkBySlot total{};
   for (const WorkBySlot& own : work) std::ranges::transform(total, own, total.begin(), std::plus());
   return 2 * std::ranges::max(total) / to_seconds(kRateSlot);
 }
