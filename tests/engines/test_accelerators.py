@@ -179,6 +179,7 @@ def test_a_profile_has_the_gpus_own_kernels(examples, model, backend):
     assert any("conv" in row["type"].lower() for row in result["operators"])
     assert not any(row["fallback"] for row in result["operators"])
     assert sum(row["share"] for row in result["operators"]) <= 1.001
+    assert "roofline" not in result["profile"]
 
 
 def test_the_list_asks_each_engine():
