@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Enough to hold a document's first keys, or a page's title.
+// Enough to hold a document's first keys.
 constexpr std::size_t kOpeningBytes = 512;
 constexpr std::size_t kSniffedBytes = 1U << 16U;
 
@@ -125,7 +125,8 @@ bool is_own_output(const fs::path& path) {
   return has_own_mark(path) || contents_pass(path, [](std::string_view contents) {
            const std::string_view opening = contents.substr(0, kOpeningBytes);
            return (opening.starts_with('{') && contains(opening, "\"nnlap")) ||
-                  contains(opening, "<title>nnlap report</title>");
+                  (opening.starts_with("<!DOCTYPE html>") &&
+                   contains(contents.substr(0, kSniffedBytes), "<header><span>nnlap "));
          });
 }
 
