@@ -111,10 +111,16 @@ std::string setting_in_brief(const GenerationSetting& setting) {
 }
 
 std::vector<NamedResult> name_results(std::span<const Findings> documents) {
+  std::vector<const Findings*> addresses;
+  for (const Findings& document : documents) addresses.push_back(&document);
+  return name_results(addresses);
+}
+
+std::vector<NamedResult> name_results(std::span<const Findings* const> documents) {
   std::vector<NamedResult> named;
-  for (const Findings& document : documents) {
-    for (const Result& result : document.results)
-      named.push_back({cell_name_of(result), &result, &document});
+  for (const Findings* document : documents) {
+    for (const Result& result : document->results)
+      named.push_back({cell_name_of(result), &result, document});
   }
   tell_models_apart(named);
   return named;

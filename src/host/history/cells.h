@@ -42,6 +42,7 @@ struct NamedResult {
 // Every result, in order. Models that differ but have one name, such as */model.onnx, go by their
 // paths.
 std::vector<NamedResult> name_results(std::span<const Findings> documents);
+std::vector<NamedResult> name_results(std::span<const Findings* const> documents);
 
 // The results that stand for cells: all of a document's, but of a planner's only its choice.
 std::span<const Result> cell_results(const Findings& document);

@@ -18,6 +18,16 @@ std::string details_text(const std::map<std::string, std::string>& details) {
   return join(pairs);
 }
 
+void add_changed_variables(const Invocation& before, const Invocation& after,
+                           std::vector<Change>& changes) {
+  std::map<std::string, Change> variables;
+  for (const auto& [name, value] : before.environment) variables[name].before = value;
+  for (const auto& [name, value] : after.environment) variables[name].after = value;
+  for (const auto& [name, change] : variables) {
+    if (change.before != change.after) changes.push_back({name, change.before, change.after});
+  }
+}
+
 }  // namespace
 
 bool uses_seed(const Result& result) {
@@ -58,6 +68,20 @@ std::map<std::string, std::string> circumstances_of(const Result& result) {
       {"seed", result.verbatim.lacks_seed || !uses_seed(result) ? "" : std::to_string(result.seed)},
       {"check", std::string(result.check_status())},
       {"expected outputs", std::string(result.expect_status())}};
+}
+
+std::vector<Change> list_changes(const CellSide& before, const CellSide& after) {
+  std::vector<Change> changes;
+  const auto later = circumstances_of(after.result());
+  for (const auto& [what, value] : circumstances_of(before.result())) {
+    if (value != later.at(what)) changes.push_back({what, value, later.at(what)});
+  }
+  const Findings& a = before.document();
+  const Findings& b = after.document();
+  if (!a.version.empty() && !b.version.empty() && a.version != b.version)
+    changes.push_back({"nnlap's version", a.version, b.version});
+  if (a.invocation && b.invocation) add_changed_variables(*a.invocation, *b.invocation, changes);
+  return changes;
 }
 
 }  // namespace nnlap

@@ -2,8 +2,9 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
-#include "host/result/result.h"
+#include "host/history/side.h"
 
 namespace nnlap {
 
@@ -19,5 +20,9 @@ bool uses_seed(const Result& result);
 // What, besides the cell, may change a time or an output, by the name that a diff shows. Every
 // result has the same names; what is not known is empty.
 std::map<std::string, std::string> circumstances_of(const Result& result);
+
+// The circumstances that differ, and with them nnlap's version and the environment's variables,
+// where both sides record those.
+std::vector<Change> list_changes(const CellSide& before, const CellSide& after);
 
 }  // namespace nnlap

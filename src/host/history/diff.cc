@@ -3,12 +3,12 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <map>
 
 #include "core/base/error.h"
 #include "host/history/generation_change.h"
+#include "host/history/matching.h"
 
 namespace nnlap {
 namespace {
@@ -16,70 +16,23 @@ namespace {
 constexpr std::size_t kMostBlamedOperators = 5;
 constexpr double kLeastBlamedShare = 0.05;
 
-using Cells = std::map<CellName, CellSide>;
 using Kind = Regression::Kind;
 
-Cells sides_of(std::span<const Findings> documents) {
-  std::map<CellName, std::vector<NamedResult>> reruns;
-  for (const NamedResult& named : cells_of(name_results(documents)))
-    reruns[named.cell].push_back(named);
-  Cells cells;
-  for (auto& [cell, list] : reruns) cells.emplace(cell, CellSide(std::move(list)));
-  return cells;
-}
-
-bool has_one_model(const Cells& cells) {
-  return cells.begin()->first.model == cells.rbegin()->first.model;
-}
-
-// Pairs the cells that have one key on each side, and takes them out.
-void pair_off(Cells& before, Cells& after, const std::function<CellName(const CellSide&)>& key_of,
-              bool only_untimed, std::vector<CellDiff>& pairs) {
-  std::map<CellName, std::array<std::vector<CellName>, 2>> groups;
-  for (const auto& [cell, side] : before) groups[key_of(side)][0].push_back(cell);
-  for (const auto& [cell, side] : after) groups[key_of(side)][1].push_back(cell);
-  for (const auto& [key, sides] : groups) {
-    if (sides[0].size() != 1 || sides[1].size() != 1) continue;
-    if (only_untimed && before.at(sides[0][0]).times() && after.at(sides[1][0]).times()) continue;
-    pairs.push_back({sides[1][0], std::move(before.extract(sides[0][0]).mapped()),
-                     std::move(after.extract(sides[1][0]).mapped())});
-  }
-}
-
-std::vector<CellDiff> match_cells(Cells before, Cells after) {
-  const bool any_name = has_one_model(before) && has_one_model(after);
-  const auto exactly = [&](const CellSide& side) {
-    CellName key = side.cell();
-    if (any_name) key.model.clear();
-    return key;
-  };
-  const auto whatever_the_options = [&](const CellSide& side) {
-    CellName key = exactly(side);
-    const BackendSpec& spec = side.result().backend.spec;
-    if (!side.is_planned()) key.backend = spec.engine + ":" + spec.variant;
-    return key;
-  };
-  // A result that failed early knows no shapes, and of a generation only the setting.
-  const auto whatever_the_shapes = [&](const CellSide& side) {
-    CellName key = exactly(side);
-    const auto& generation = side.result().generation;
-    key.shapes = generation ? setting_in_brief(generation->setting) : "";
-    return key;
-  };
+std::vector<CellDiff> pair_cells(std::span<const Findings> before,
+                                 std::span<const Findings> after) {
+  const std::vector<CellSide> earlier = sides_of(cells_of(name_results(before)));
+  const std::vector<CellSide> later = sides_of(cells_of(name_results(after)));
+  if (later.empty()) throw usage_error("there are no new results");
+  std::vector<const CellSide*> known;
+  for (const CellSide& side : earlier) known.push_back(&side);
   std::vector<CellDiff> pairs;
-  pair_off(before, after, exactly, false, pairs);
-  pair_off(before, after, whatever_the_options, false, pairs);
-  pair_off(before, after, whatever_the_shapes, true, pairs);
-  for (auto& [cell, side] : before) {
-    const CellName key = exactly(side);
-    CellDiff& missing = pairs.emplace_back(cell, std::move(side));
-    for (const auto& [other, unmatched] : after) {
-      CellName moved = exactly(unmatched);
-      if (moved.device = key.device; moved == key)
-        missing.changes = {{"device", key.device, other.device}};
-    }
+  for (const auto& [old_side, new_side, elsewhere] : match_cells(known, later)) {
+    CellDiff& pair = pairs.emplace_back((new_side != nullptr ? new_side : old_side)->cell());
+    if (old_side != nullptr) pair.before = *old_side;
+    if (new_side != nullptr) pair.after = *new_side;
+    if (elsewhere != nullptr)
+      pair.changes = {{"device", pair.cell.device, elsewhere->cell().device}};
   }
-  for (auto& [cell, side] : after) pairs.push_back({cell, std::nullopt, std::move(side)});
   return pairs;
 }
 
@@ -174,10 +127,7 @@ void judge_pair(CellDiff& diff, const DiffRules& rules) {
   judge_times(diff, threshold);
   judge_figures(diff, threshold);
 
-  const auto later = circumstances_of(after.result());
-  for (const auto& [what, value] : circumstances_of(before.result())) {
-    if (value != later.at(what)) diff.changes.push_back({what, value, later.at(what)});
-  }
+  diff.changes = list_changes(before, after);
   if (before.result().generation && after.result().generation) {
     std::ranges::move(list_generation_changes(before.result(), after.result()),
                       std::back_inserter(diff.changes));
@@ -230,22 +180,36 @@ bool has_accuracy(std::span<const Findings> documents) {
 
 }  // namespace
 
+const TimeChange& CellDiff::most_grown() const {
+  const TimeChange* most = &*time;
+  for (const TimeChange& part : parts) {
+    if (part.estimate.ratio > most->estimate.ratio) most = &part;
+  }
+  return *most;
+}
+
+bool CellDiff::seems_slower(double threshold) const {
+  return time && most_grown().estimate.ratio > 1 + threshold;
+}
+
 std::int64_t Diff::count_regressed() const {
   return std::ranges::count_if(cells,
                                [](const CellDiff& cell) { return !cell.regressions.empty(); });
 }
 
-Diff diff_results(std::span<const Findings> before, std::span<const Findings> after,
-                  const DiffRules& rules) {
+void require_a_timing(std::span<const Findings> before) {
   const auto has_timed_cell = [](const Findings& document) {
     return std::ranges::any_of(cell_results(document),
                                [](const Result& result) { return result.timing.has_value(); });
   };
   if (std::ranges::none_of(before, has_timed_cell))
     throw usage_error("the old results have no timing, so nothing could regress");
-  Cells later = sides_of(after);
-  if (later.empty()) throw usage_error("there are no new results");
-  Diff diff{rules.threshold, match_cells(sides_of(before), std::move(later))};
+}
+
+Diff diff_results(std::span<const Findings> before, std::span<const Findings> after,
+                  const DiffRules& rules) {
+  require_a_timing(before);
+  Diff diff{rules.threshold, pair_cells(before, after)};
   apply_budgets(rules.latency_budgets, &CellDiff::latency_budget, diff.cells);
   apply_budgets(rules.memory_budgets, &CellDiff::memory_budget, diff.cells);
   for (CellDiff& cell : diff.cells) {

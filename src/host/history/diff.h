@@ -15,11 +15,14 @@
 //
 // read_documents (documents.h) gives each set. diff_results, a pure function, then sorts the
 // results into cells (cells.h), takes the reruns of a cell in one set as one side (side.h), pairs
-// the sides, and judges each pair's time (time_change.h), outputs (output_change.h), accuracy
-// (accuracy_change.h) and other figures (result/metrics.h). The Diff points into both sets, so they
-// must outlive the Diff.
+// the sides (matching.h), and judges each pair's time (time_change.h), outputs (output_change.h),
+// accuracy (accuracy_change.h) and other figures (result/metrics.h). The Diff points into both
+// sets, so they must outlive the Diff.
 
 namespace nnlap {
+
+// The least change in time or memory that counts, unless the user sets another.
+inline constexpr double kDefaultThreshold = 0.05;
 
 // An absolute limit for the cells whose model matches a shell pattern.
 struct CellBudget {
@@ -28,7 +31,7 @@ struct CellBudget {
 };
 
 struct DiffRules {
-  double threshold = 0.05;
+  double threshold = kDefaultThreshold;
   bool accept_outputs = false;              // The outputs were meant to change.
   std::vector<CellBudget> latency_budgets;  // Nanoseconds.
   std::vector<CellBudget> memory_budgets;   // Kilobytes.
@@ -74,6 +77,12 @@ struct CellDiff {
   std::optional<double> memory_budget;
   std::vector<Change> changes;
   std::vector<OperatorChange> operators;  // The operators that account for a slowdown.
+
+  // Of the whole and its parts, the time that grew the most. The cell must have a time.
+  const TimeChange& most_grown() const;
+
+  // Whether that grew past the threshold, be it beyond the noise or not.
+  bool seems_slower(double threshold) const;
 };
 
 struct Diff {
@@ -82,6 +91,9 @@ struct Diff {
 
   std::int64_t count_regressed() const;
 };
+
+// Refuses old results against which nothing could regress.
+void require_a_timing(std::span<const Findings> before);
 
 // Refuses a budget that matches no cell, since that could never fail.
 Diff diff_results(std::span<const Findings> before, std::span<const Findings> after,

@@ -1,6 +1,7 @@
 #include "host/history/side.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <tuple>
 
@@ -152,6 +153,17 @@ std::optional<double> CellSide::figure(const Metric& metric) const {
   });
 }
 
+std::optional<Interval> CellSide::interval(const Metric& metric) const {
+  if (metric.interval == nullptr) return std::nullopt;
+  std::vector<Interval> intervals;
+  for (const NamedResult& rerun : reruns_) {
+    if (const auto each = metric.interval(*rerun.result)) intervals.push_back(*each);
+  }
+  if (intervals.empty()) return std::nullopt;
+  return Interval{*median_over(intervals, &Interval::low),
+                  *median_over(intervals, &Interval::high)};
+}
+
 bool CellSide::is_inflated(const Metric& metric) const {
   return metric.grows_with_tools && std::ranges::all_of(reruns_, ran_with_tools);
 }
@@ -189,6 +201,14 @@ std::span<const OperatorTime> CellSide::operators() const {
   const auto found = std::ranges::find_if(reruns_, is_profiled);
   if (found == reruns_.end()) return {};
   return found->result->profile->operators;
+}
+
+std::vector<CellSide> sides_of(std::span<const NamedResult> cells) {
+  std::map<CellName, std::vector<NamedResult>> reruns;
+  for (const NamedResult& named : cells) reruns[named.cell].push_back(named);
+  std::vector<CellSide> sides;
+  for (auto& [cell, list] : reruns) sides.emplace_back(std::move(list));
+  return sides;
 }
 
 }  // namespace nnlap

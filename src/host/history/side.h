@@ -41,7 +41,10 @@ class CellSide {
   // that was timed.
   const Result& result() const { return *worst_.result; }
   const CellName& cell() const { return worst_.cell; }
-  bool is_planned() const { return worst_.document->is_a_search(); }
+  const Findings& document() const { return *worst_.document; }
+  bool is_planned() const { return document().is_a_search(); }
+
+  std::span<const NamedResult> reruns() const { return reruns_; }
 
   // Nothing if result() has no timing, or no such part. Only the whole has the figures after `p10`.
   const std::optional<SideTimes>& times(TimedPart part = TimedPart::kWhole) const {
@@ -50,6 +53,9 @@ class CellSide {
 
   // The median over the reruns that were timed.
   std::optional<double> figure(const Metric& metric) const;
+
+  // The medians of the ends of the reruns' intervals.
+  std::optional<Interval> interval(const Metric& metric) const;
 
   // Whether tools added to the figure in every rerun, so that the figure cannot be compared.
   bool is_inflated(const Metric& metric) const;
@@ -67,5 +73,8 @@ class CellSide {
   NamedResult worst_;
   std::array<std::optional<SideTimes>, 3> times_;  // By part.
 };
+
+// A side for each cell, in the order of their names. `cells` are as cells_of gives them.
+std::vector<CellSide> sides_of(std::span<const NamedResult> cells);
 
 }  // namespace nnlap

@@ -1,0 +1,82 @@
+#include "host/history/matching.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <map>
+#include <utility>
+
+namespace nnlap {
+namespace {
+
+using Unmatched = std::vector<const CellSide*>;
+
+bool has_one_model(const Unmatched& sides) {
+  return std::ranges::all_of(sides, [&](const CellSide* side) {
+    return side->cell().model == sides.front()->cell().model;
+  });
+}
+
+// Pairs the cells that have one key on each side, and takes them out.
+void pair_off(Unmatched& before, Unmatched& after,
+              const std::function<CellName(const CellSide&)>& key_of, bool only_untimed,
+              std::vector<CellMatch>& pairs) {
+  std::map<CellName, std::array<std::vector<const CellSide**>, 2>> groups;
+  for (const CellSide*& side : before) groups[key_of(*side)][0].push_back(&side);
+  for (const CellSide*& side : after) groups[key_of(*side)][1].push_back(&side);
+  for (const auto& [key, sides] : groups) {
+    if (sides[0].size() != 1 || sides[1].size() != 1) continue;
+    const CellSide*& earlier = *sides[0][0];
+    const CellSide*& later = *sides[1][0];
+    if (only_untimed && earlier->times() && later->times()) continue;
+    pairs.push_back({std::exchange(earlier, nullptr), std::exchange(later, nullptr)});
+  }
+  std::erase(before, nullptr);
+  std::erase(after, nullptr);
+}
+
+}  // namespace
+
+std::vector<CellMatch> match_cells(std::span<const CellSide* const> before,
+                                   std::span<const CellSide> after) {
+  Unmatched earlier(before.begin(), before.end());
+  Unmatched later;
+  for (const CellSide& side : after) later.push_back(&side);
+
+  const bool any_name = has_one_model(earlier) && has_one_model(later);
+  const auto exactly = [&](const CellSide& side) {
+    CellName key = side.cell();
+    if (any_name) key.model.clear();
+    return key;
+  };
+  const auto whatever_the_options = [&](const CellSide& side) {
+    CellName key = exactly(side);
+    const BackendSpec& spec = side.result().backend.spec;
+    if (!side.is_planned()) key.backend = spec.engine + ":" + spec.variant;
+    return key;
+  };
+  // A result that failed early knows no shapes, and of a generation only the setting.
+  const auto whatever_the_shapes = [&](const CellSide& side) {
+    CellName key = exactly(side);
+    const auto& generation = side.result().generation;
+    key.shapes = generation ? setting_in_brief(generation->setting) : "";
+    return key;
+  };
+  const auto whatever_the_device = [&](const CellSide& side) {
+    CellName key = exactly(side);
+    key.device.clear();
+    return key;
+  };
+  std::vector<CellMatch> matches;
+  pair_off(earlier, later, exactly, false, matches);
+  pair_off(earlier, later, whatever_the_options, false, matches);
+  pair_off(earlier, later, whatever_the_shapes, true, matches);
+  std::map<CellName, const CellSide*> anywhere;
+  for (const CellSide* side : later) anywhere[whatever_the_device(*side)] = side;
+  for (const CellSide* side : earlier)
+    matches.push_back({side, nullptr, anywhere[whatever_the_device(*side)]});
+  for (const CellSide* side : later) matches.push_back({nullptr, side});
+  return matches;
+}
+
+}  // namespace nnlap
