@@ -10,8 +10,20 @@
 // Finds result documents in files and folders.
 namespace nnlap {
 
+// Where a document was found.
+struct DocumentOrigin {
+  std::filesystem::path file;
+  std::filesystem::path suite;  // The folder of the suite that lists it, if one does.
+};
+
+struct StoredResults {
+  std::vector<Findings> documents;
+  std::vector<DocumentOrigin> origins;  // One for each.
+};
+
 // Each path is a file, a suite's folder, or a folder to search for result files. Throws if a path
 // holds no results.
+StoredResults read_stored_results(std::span<const std::string> paths);
 std::vector<Findings> read_documents(std::span<const std::string> paths);
 
 // The files that read_documents opens for this path, whether or not they turn out to be results.
