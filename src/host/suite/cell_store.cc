@@ -4,6 +4,7 @@
 #include <sys/file.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "core/base/atomic_file.h"
@@ -21,6 +22,26 @@ namespace fs = std::filesystem;
 
 constexpr const char* kStampFile = "command.txt";
 constexpr const char* kEarlierFolder = "earlier";
+constexpr const char* kPrintedFile = "output.txt";
+
+// What a cell's command leaves, with the result last.
+constexpr std::array kMeasuredFiles{"engine.log", "plan.json",  "trace.json",
+                                    "graph.dot",  kPrintedFile, kCellResult};
+
+std::string folder_of_try(const Cell& cell, std::size_t number) {
+  return fmt::format("{}/try-{}", cell.folder, number);
+}
+
+void copy_measurement(const fs::path& from, const fs::path& to) {
+  create_directories(to);
+  for (const char* file : kMeasuredFiles) {
+    if (exists(from / file)) {
+      replace_file(to / file, [&](const fs::path& draft) { copy_file(from / file, draft); });
+    } else {
+      remove(to / file);
+    }
+  }
+}
 
 // The first of its lines that begins an error, or else how it ended.
 std::string error_in(std::string_view printed, const std::string& how_it_ended) {
@@ -95,6 +116,9 @@ std::optional<fs::path> CellStore::start(const Suite& suite, std::span<const Cel
     standing.erase(cell->folder);
     if (!listed.contains(cell->folder)) displaced.cells.push_back(cell->folder);
   }
+  index_.rechecks = displaced.rechecks;
+  std::erase_if(index_.rechecks,
+                [&](const auto& entry) { return !standing.contains(entry.first); });
   // A failure that a resumed suite tries again is not worth keeping.
   std::erase_if(displaced.cells, [&](const std::string& cell) {
     return standing.contains(cell) || !has_result(cell) || (resumes && !measured_status(cell));
@@ -119,6 +143,21 @@ bool CellStore::lost_device(const Cell& cell) const {
              .contains("error");
 }
 
+Cell CellStore::prepare_try(const Cell& cell, std::size_t number) const {
+  Cell again = cell;
+  again.folder = folder_of_try(cell, number);
+  remove_all(folder_ / again.folder);
+  return again;
+}
+
+void CellStore::settle(const Cell& cell, const Recheck& recheck) {
+  copy_measurement(folder_ / cell.folder, folder_ / folder_of_try(cell, 1));
+  if (recheck.stands != 1)
+    copy_measurement(folder_ / folder_of_try(cell, recheck.stands), folder_ / cell.folder);
+  index_.rechecks[cell.folder] = recheck;
+  index_.write(folder_);
+}
+
 void CellStore::finish() {
   index_.finished = true;
   index_.write(folder_);
@@ -138,14 +177,16 @@ fs::path CellStore::set_aside(const SuiteIndex& earlier) const {
 }
 
 void CellStore::forget(const Cell& cell, bool with_costs) const {
-  for (const char* file : {kCellResult, "engine.log", "plan.json", "trace.json", "graph.dot"})
-    remove(folder_ / cell.folder / file);
+  remove(folder_ / cell.folder / kCellResult);
+  for (const char* file : kMeasuredFiles) remove(folder_ / cell.folder / file);
+  for (std::size_t number = 1; number <= kMostTries; ++number)
+    remove_all(folder_ / folder_of_try(cell, number));
   if (with_costs) remove_all(folder_ / cell.folder / "costs");
 }
 
 void CellStore::end(const Cell& cell, std::string_view printed,
                     const std::string& how_it_ended) const {
-  replace_file(folder_ / cell.folder / "output.txt", printed);
+  replace_file(folder_ / cell.folder / kPrintedFile, printed);
   if (has_result(cell.folder)) return;
   Result result{.status = Status::kFailed,
                 .error = engine_error("{}", error_in(printed, how_it_ended)),

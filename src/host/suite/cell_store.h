@@ -21,7 +21,8 @@ inline constexpr const char* kCellFolderPattern =
 // A suite's output: a folder for each cell. A cell's command is written down before it starts, and
 // its result appears all at once, so a kill at any moment loses no finished cell.
 //
-// The calls come in this order: take; start; begin and end for each cell; finish.
+// The calls come in this order: take; start; begin and end for each cell; for a cell that is
+// measured again, prepare_try, begin and end for each try, and then settle; finish.
 class CellStore {
  public:
   explicit CellStore(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -53,6 +54,14 @@ class CellStore {
 
   // Keeps what its command printed. If that left no result, this becomes its error.
   void end(const Cell& cell, std::string_view printed, const std::string& how_it_ended) const;
+
+  // The cell as it is to be measured again, in an empty folder within its own.
+  Cell prepare_try(const Cell& cell, std::size_t number) const;
+
+  // Makes the try that stands the cell's result, and records the recheck. Every try is kept.
+  void settle(const Cell& cell, const Recheck& recheck);
+
+  const std::map<std::string, Recheck>& rechecks() const { return index_.rechecks; }
 
   // The next suite here will measure afresh.
   void finish();

@@ -22,6 +22,13 @@ std::optional<SuiteIndex> SuiteIndex::read(const std::filesystem::path& folder) 
     std::erase_if(index.cells, [](const std::string& cell) {
       return cell.empty() || cell.starts_with('.') || contains(cell, "/");
     });
+    const auto read_recheck = [](const Json& entry) {
+      return std::pair(field(entry, "cell", text_of),
+                       Recheck{field(entry, "tries", count_in), field(entry, "stands", count_in),
+                               field(entry, "cleared", truth_of)});
+    };
+    if (const auto rechecks = optional_field(json, "measured_again", list_of(read_recheck)))
+      index.rechecks = {rechecks->begin(), rechecks->end()};
     return index;
   } catch (const Error&) {
     return std::nullopt;
@@ -29,10 +36,16 @@ std::optional<SuiteIndex> SuiteIndex::read(const std::filesystem::path& folder) 
 }
 
 void SuiteIndex::write(const std::filesystem::path& folder) const {
-  replace_file(folder / kSuiteIndex, json_fields::to_text({{"nnlap_suite", kSuiteFormat},
-                                                           {"suite", suite},
-                                                           {"finished", finished},
-                                                           {"cells", cells}}));
+  json_fields::Json json{
+      {"nnlap_suite", kSuiteFormat}, {"suite", suite}, {"finished", finished}, {"cells", cells}};
+  for (const std::string& cell : cells) {
+    const auto found = rechecks.find(cell);
+    if (found == rechecks.end()) continue;
+    const auto& [tries, stands, cleared] = found->second;
+    json["measured_again"].push_back(
+        {{"cell", cell}, {"tries", tries}, {"stands", stands}, {"cleared", cleared}});
+  }
+  replace_file(folder / kSuiteIndex, json_fields::to_text(json));
 }
 
 }  // namespace nnlap

@@ -1,0 +1,64 @@
+#include "host/suite/recheck.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "host/suite/suspects.h"
+
+namespace nnlap {
+namespace {
+
+double total_time_of(const Findings& findings) {
+  double total = 0;
+  for (const Result& result : cell_results(findings)) {
+    const Timing& timing = *result.timing;
+    total += timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median;
+  }
+  return total;
+}
+
+void measure_again(std::span<const Cell> repeats, const CellStore& store, std::size_t jobs,
+                   const RepeatListener& on_end) {
+  std::vector<const Cell*> waiting;
+  for (const Cell& repeat : repeats) waiting.push_back(&repeat);
+  dispatch_cells(waiting, store, jobs,
+                 [&](const Cell& repeat, CellEnd end) { on_end(repeat, store.read(repeat), end); });
+}
+
+}  // namespace
+
+void recheck_suspects(std::span<const Cell> cells, const OldResults& baseline, CellStore& store,
+                      std::size_t jobs, const RepeatListener& on_end) {
+  std::vector<Findings> documents;
+  for (const Cell& cell : cells) documents.push_back(store.read(cell));
+  const auto compare = [&] { return diff_results(baseline.documents, documents, baseline.rules); };
+  std::vector<std::size_t> suspects = find_suspects(compare(), documents);
+  std::erase_if(suspects,
+                [&](std::size_t i) { return store.rechecks().contains(cells[i].folder); });
+
+  std::vector<double> times_before(cells.size());  // Of each suspect's previous repeat.
+  for (std::size_t number = 2; !suspects.empty(); ++number) {
+    std::vector<Cell> repeats;
+    for (const std::size_t i : suspects) repeats.push_back(store.prepare_try(cells[i], number));
+    measure_again(repeats, store, jobs, on_end);
+    for (std::size_t i = 0; i < repeats.size(); ++i)
+      documents[suspects[i]] = store.read(repeats[i]);
+
+    const std::vector<RepeatVerdict> verdicts = judge_repeats(compare(), documents);
+    std::erase_if(suspects, [&](std::size_t i) {
+      Recheck recheck{.tries = number, .stands = verdicts[i] == RepeatVerdict::kWrong ? number : 1};
+      if (verdicts[i] == RepeatVerdict::kClear) {
+        const double time = total_time_of(documents[i]);
+        const double previous = std::exchange(times_before[i], time);
+        if (number < kMostTries) return false;
+        // The slower is the middle one of the three, so the next baseline is not a lucky one.
+        recheck.stands = time > previous ? number : number - 1;
+        recheck.cleared = true;
+      }
+      store.settle(cells[i], recheck);
+      return true;
+    });
+  }
+}
+
+}  // namespace nnlap
