@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from tests.support import models
+from tests.support.browser import ask
 from tests.support.product import BRIEFLY, FAULTY_LITERT, nnlap
 
 pytestmark = pytest.mark.xdist_group("diff")
@@ -300,3 +301,47 @@ def test_a_gate_that_could_not_work_is_refused(result, arguments, named):
     Path("empty").mkdir()
     np.save("x.npy", [1])
     assert named in nnlap("diff", *arguments, status=2).stderr
+
+
+def test_the_page_leads_with_the_verdict_and_has_the_worst_first(result):
+    name = '</script><img src=x onerror="errors.push(1)">'
+    times = {"same": 1, "slower": 1.2, name: 1.5, "faster": 0.5, "wrong": 0.9}
+    save("old.json", *(result(model={"name": model}) for model in [*times, "gone"]))
+    new = {model: result(ms, model={"name": model}) for model, ms in times.items()}
+    new["wrong"]["check"]["status"] = "differs"
+    save("new.json", *new.values())
+    nnlap("diff", "old.json", "new.json", "--html", "page.html", status=1)
+    page = ask(
+        "page.html",
+        """const all = (selector) => [...document.querySelectorAll(selector)];
+        const texts = (selector) => all(selector).map((element) => element.textContent);
+        return {lead: texts("h1, .reason"), images: texts("img"),
+          rows: all("#cells tbody tr").map((row) => [row.cells[0].textContent, row.className,
+            row.cells[4].textContent, parseFloat(row.querySelector(".estimate")?.style.left)])};""",
+    )
+    assert (page["lead"][0], page["images"]) == ("4 of 6 cells regressed.", [])
+    assert page["lead"][3] == f"{name}: it takes 1.50× (1.46 to 1.54) the time."
+    labels, tones, ratios, places = zip(*page["rows"], strict=True)
+    assert labels == ("wrong", "gone", name, "slower", "same", "faster")
+    assert tones == ("bad",) * 4 + ("plain",) * 2
+    assert ratios[3] == "1.20× (1.17 to 1.23)"
+    assert places[2] > places[3] > places[4] == 50 > places[5]
+
+
+@pytest.mark.parametrize(
+    ("new", "lead"),
+    [
+        ({}, "No regression in 1 cell."),
+        ({"ms": 0.5}, "No regression in 1 cell, and 1 got faster."),
+        ({"ms": 1.2, "reach": 0.5}, "No regression is shown, but 1 of 1 cell needs a look."),
+    ],
+)
+def test_the_page_does_not_call_a_doubt_a_pass(result, new, lead):
+    diff([result()], [result(**new)], "--html=page.html")
+    assert f">{lead}</h1>" in Path("page.html").read_text()
+
+
+def test_the_page_does_not_replace_a_result(result):
+    before = Path(save("old.txt", result())).read_text()
+    refusal = nnlap("diff", "old.txt", "old.txt", "--html", "old.txt", status=2).stderr
+    assert ("among the results" in refusal, Path("old.txt").read_text()) == (True, before)

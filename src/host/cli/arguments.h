@@ -102,6 +102,8 @@ struct SuiteCommand {
   bool fresh = false;
   bool resume = false;
   bool dry_run = false;
+  std::string against;
+  DiffRules rules;
   ReportFiles reports;
 };
 
@@ -109,12 +111,14 @@ struct DiffCommand {
   std::string before;
   std::string after;
   DiffRules rules;
+  std::string html;
   std::string markdown;
   std::string junit;
 };
 
 struct ReportCommand {
   std::vector<std::string> paths;
+  double threshold = kDefaultThreshold;
   ReportFiles reports;
 };
 

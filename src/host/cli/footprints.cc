@@ -1,5 +1,7 @@
 #include "host/cli/footprints.h"
 
+#include <algorithm>
+
 #include "host/files/recognition.h"
 #include "host/files/requests.h"
 #include "host/history/documents.h"
@@ -23,10 +25,16 @@ void add_records(Footprint& footprint, const Records& records,
   add_paths(footprint, records.reports);
 }
 
-// A folder may hold the last diff beside the results, and the next may replace it.
+// A folder may hold the last diff beside the results, and the next may replace it. Only what
+// --json names is looked into, since there may be thousands of files.
 void add_results(Footprint& footprint, const std::string& path) {
   for (const std::filesystem::path& file : files_searched_for_results(path)) {
-    if (!is_diff_document(file)) footprint.reads(file, "among the results");
+    const auto is_it = [&](const OutputFile& output) {
+      std::error_code absent;
+      return output.flag == "--json" && std::filesystem::equivalent(output.path, file, absent);
+    };
+    if (std::ranges::none_of(footprint.files, is_it) || !is_diff_document(file))
+      footprint.reads(file, "among the results");
   }
 }
 
@@ -65,9 +73,13 @@ struct PathLister {
   void operator()(const DoctorCommand& doctor) const {
     for (const BackendSpec& backend : doctor.request.backends) add_paths(*footprint, backend);
   }
-  void operator()(const SuiteCommand& suite) const { add_paths(*footprint, suite.reports); }
+  void operator()(const SuiteCommand& suite) const {
+    if (!suite.against.empty()) add_results(*footprint, suite.against);
+    add_paths(*footprint, suite.reports);
+  }
   void operator()(const DiffCommand& diff) const {
     for (const std::string& path : {diff.before, diff.after}) add_results(*footprint, path);
+    footprint->writes("--html", diff.html, Content::kReport);
     footprint->writes("--markdown", diff.markdown, Content::kReport);
     footprint->writes("--junit", diff.junit, Content::kReport);
   }

@@ -20,6 +20,34 @@ double read_time_with_unit(std::string_view text) {
   return static_cast<double>(read_seconds(text));
 }
 
+CLI::Option* add_threshold(const OptionGroup& group, double& threshold) {
+  return group.value("--threshold", "PERCENT",
+                     "The least that counts, in time or memory (default 5)",
+                     [&](const auto& text) { threshold = read_percent(text) / 100; });
+}
+
+std::vector<CLI::Option*> add_limits(const OptionGroup& group, DiffRules& rules) {
+  return {add_threshold(group, rules.threshold),
+          group
+              .value("--max-latency", "[MODEL=]TIME",
+                     "A budget for the median, as in 5ms or 'face*=800us'",
+                     [&](const auto& text) {
+                       rules.latency_budgets.push_back(read_budget(text, read_time_with_unit));
+                     })
+              ->take_all(),
+          group
+              .value("--max-memory", "[MODEL=]SIZE", "A budget for the peak, as in 64MB",
+                     [&](const auto& text) {
+                       rules.memory_budgets.push_back(read_budget(text, read_kilobytes));
+                     })
+              ->take_all(),
+          group.value("--max-drop", "X", "The least drop in accuracy that counts (default 0.1%)",
+                      [&](const auto& text) { rules.max_drop = read_max_drop(text); }),
+          group.flag("--accept-outputs",
+                     "The model was meant to change, so other outputs are no regression",
+                     rules.accept_outputs)};
+}
+
 }  // namespace
 
 void add_suite(CLI::App& app, SuiteCommand& suite) {
@@ -40,6 +68,12 @@ void add_suite(CLI::App& app, SuiteCommand& suite) {
   group.flag("--resume", "Keep the unchanged cells, even of a finished suite", suite.resume)
       ->excludes("--fresh");
   group.flag("--dry-run", "List the work, and do none", suite.dry_run);
+  const OptionGroup gate(command, "Gate");
+  // An empty variable in a script must not turn the gate off.
+  CLI::Option* const against = gate.value(
+      "--against", "OLD", "Exit with 1 as diff would, but first measure slower cells again",
+      [&](const std::string& text) { suite.against = read_nonempty(text); });
+  for (CLI::Option* limit : add_limits(gate, suite.rules)) limit->needs(against);
   add_report_options(command, suite.reports);
 }
 
@@ -50,28 +84,9 @@ void add_diff(CLI::App& app, DiffCommand& diff) {
       ->type_name("")
       ->required();
   command.add_option("NEW", diff.after, "The same")->type_name("")->required();
-  DiffRules& rules = diff.rules;
-  const OptionGroup group(command, "Limits");
-  group.value("--threshold", "PERCENT", "The least that counts, in time or memory (default 5)",
-              [&](const auto& text) { rules.threshold = read_percent(text) / 100; });
-  group
-      .value("--max-latency", "[MODEL=]TIME", "A budget for the median, as in 5ms or 'face*=800us'",
-             [&](const auto& text) {
-               rules.latency_budgets.push_back(read_budget(text, read_time_with_unit));
-             })
-      ->take_all();
-  group
-      .value("--max-memory", "[MODEL=]SIZE", "A budget for the peak, as in 64MB",
-             [&](const auto& text) {
-               rules.memory_budgets.push_back(read_budget(text, read_kilobytes));
-             })
-      ->take_all();
-  group.value("--max-drop", "X", "The least drop in accuracy that counts (default 0.1%)",
-              [&](const auto& text) { rules.max_drop = read_max_drop(text); });
-  group.flag("--accept-outputs",
-             "The model was meant to change, so other outputs are no regression",
-             rules.accept_outputs);
+  add_limits(OptionGroup(command, "Limits"), diff.rules);
   const OptionGroup output(command, "Output");
+  output.text("--html", "FILE", "A page to send on", diff.html);
   output.text("--markdown", "FILE", "For a pull request", diff.markdown);
   output.text("--junit", "FILE", "JUnit XML, with a test case for each cell", diff.junit);
 }
@@ -79,9 +94,12 @@ void add_diff(CLI::App& app, DiffCommand& diff) {
 void add_report(CLI::App& app, ReportCommand& report) {
   CLI::App& command =
       *app.add_subcommand("report", "Turn results into a page, a table or Markdown");
-  command.add_option("RESULT", report.paths, "Result files, or folders of them")
+  command
+      .add_option("RESULT", report.paths,
+                  "Result files, or folders of them; many nights' make a history")
       ->type_name("")
       ->required();
+  add_threshold(OptionGroup(command, "History"), report.threshold);
   OptionGroup(command, "Output")
       .value("-o,--output", "FILE", "HTML, unless it ends in .csv or .md",
              [&](const std::string& text) {

@@ -12,10 +12,11 @@
 #include "host/files/clashes.h"
 #include "host/history/documents.h"
 #include "host/report/terminal/console.h"
+#include "host/report/terminal/diff_report.h"
 #include "host/report/terminal/messages.h"
 #include "host/report/text/digest.h"
 #include "host/report/text/units.h"
-#include "host/suite/dispatch.h"
+#include "host/suite/recheck.h"
 
 namespace nnlap {
 namespace {
@@ -167,8 +168,56 @@ Tally measure_cells(std::span<const Cell* const> waiting, const CellStore& store
   return tally;
 }
 
-void report_on(const CellStore& store, const ReportFiles& reports, Page& page) {
-  const std::vector<Findings> documents = read_documents(std::array{store.folder().string()});
+// Read before anything is measured, so that a mistake costs no night.
+std::optional<OldResults> baseline_of(const SuiteCommand& command, const fs::path& output) {
+  if (command.against.empty()) return std::nullopt;
+  if (std::error_code absent; fs::equivalent(command.against, output, absent)) {
+    throw usage_error("--against names the folder that the new results go to")
+        .with_hint("name another folder with -o");
+  }
+  OldResults baseline{read_documents({&command.against, 1}), command.rules};
+  require_a_timing(baseline.documents);
+  return baseline;
+}
+
+Tally recheck_cells(std::span<const Cell> cells, const OldResults& baseline, CellStore& store,
+                    std::size_t jobs, Tally tally) {
+  const auto on_end = [&](const Cell& cell, const Findings& repeat, CellEnd end) {
+    tally.status = std::max({tally.status, end.status, has_wrong_outputs(repeat) ? 1 : 0});
+    tell([&](Page& page) {
+      page.add("[again] ", Tone::kFaint)
+          .line(fmt::format("{} {}: {}", cell.task, cell.name.text(), outcome_in_brief(repeat)));
+    });
+  };
+  try {
+    recheck_suspects(cells, baseline, store, jobs, on_end);
+  } catch (const Interrupted&) {
+    tally.interrupted = true;
+  }
+  return tally;
+}
+
+// Returns the exit status.
+int report_against(const OldResults& baseline, std::span<const Findings> documents,
+                   std::span<const Cell> cells, const CellStore& store, Page& page) {
+  const Diff diff = diff_results(baseline.documents, documents, baseline.rules);
+  page.line();
+  write_diff(page, diff);
+  std::vector<std::string> lines;
+  for (const Cell& cell : cells) {
+    const auto found = store.rechecks().find(cell.folder);
+    if (found == store.rechecks().end()) continue;
+    const auto& [tries, stands, cleared] = found->second;
+    lines.push_back(fmt::format("{}: {}; try {} of {} stands", cell.name.text(),
+                                cleared ? "cleared" : "not cleared", stands, tries));
+  }
+  if (!lines.empty()) page.line();
+  page.fields("Repeated", lines, lines.size());
+  return diff.count_regressed() == 0 ? 0 : 1;
+}
+
+void report_on(const CellStore& store, std::span<const Findings> documents,
+               const ReportFiles& reports, Page& page) {
   write_reports({.html = store.folder() / kSuiteReport}, documents);
   write_reports(reports, documents);
   write_digest(page, make_digest(documents));
@@ -181,6 +230,7 @@ void report_on(const CellStore& store, const ReportFiles& reports, Page& page) {
 int execute(const SuiteCommand& command, Outlet& outlet) {
   const Suite suite = suite_of(command);
   CellStore store(output_of(command));
+  const std::optional<OldResults> baseline = baseline_of(command, store.folder());
   Notices notices;
   const std::vector<Cell> cells = checked_cells(command, suite, store.folder(), notices);
   if (!command.dry_run) store.take(suite, !command.output.empty());
@@ -210,6 +260,10 @@ int execute(const SuiteCommand& command, Outlet& outlet) {
   tell([&](Page& page) { write_notices(page, notices); });
   tally =
       in_folder(suite.folder, [&] { return measure_cells(waiting, store, command.jobs, tally); });
+  if (baseline && !tally.interrupted) {
+    tally = in_folder(suite.folder,
+                      [&] { return recheck_cells(cells, *baseline, store, command.jobs, tally); });
+  }
   if (tally.interrupted) {
     outlet.refuse(engine_error("interrupted after {} of {}", tally.done, all_cells)
                       .with_hint(command.fresh ? "the same command without --fresh resumes"
@@ -222,7 +276,12 @@ int execute(const SuiteCommand& command, Outlet& outlet) {
   } else {
     store.finish();
   }
-  report_on(store, command.reports, outlet.report());
+  const std::vector<Findings> documents = read_documents(std::array{store.folder().string()});
+  report_on(store, documents, command.reports, outlet.report());
+  if (baseline) {
+    tally.status =
+        std::max(tally.status, report_against(*baseline, documents, cells, store, outlet.report()));
+  }
   outlet.deliver({});
   return tally.status;
 }

@@ -1,0 +1,130 @@
+"""`suite --against`, on a device whose engine goes wrong in the tries that a test chooses."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.devices import write_script
+from tests.support.nights import at_time, changed
+from tests.support.product import FAULTY_LITERT, nnlap
+from tests.support.schemas import validated
+
+# A try's folder is made before the try starts. A slow run takes 20 ms, and another microseconds.
+DEVICE = """export FAULT="$FIRST"
+if [ -d new/*/try-2 ]; then FAULT="$SECOND"; fi
+if [ -d new/*/try-3 ]; then FAULT="$THIRD"; fi
+exec sh"""
+
+
+@pytest.fixture(autouse=True)
+def old(examples):
+    """The old result takes 1 ms, and has memory to spare."""
+    write_script(Path("device"), DEVICE)
+    Path("suite.toml").write_text(
+        f"""models = "{examples}/small.tflite"
+backends = "{FAULTY_LITERT}"
+devices = "cmd:{Path("device").absolute()}"
+runs = 12
+warmup = 0"""
+    )
+    nnlap("suite", "suite.toml", "-o", "old")
+    (path,) = Path("old").glob("*/result.json")
+    document = json.loads(path.read_text())
+    document["results"][0]["samples_ns"] = [1e6 * document["results"][0]["latency_ms"]["median"]]
+    document["results"][0]["latency_ms"]["min"] = document["results"][0]["latency_ms"]["median"]
+    path.write_text(json.dumps(changed(at_time(document, 1), memory_kb={"peak_rss": 10**6})))
+    return path
+
+
+def tonight(*faults, flags=(), status):
+    env = dict(zip(["FIRST", "SECOND", "THIRD"], faults, strict=False))
+    return nnlap(
+        "suite", "suite.toml", "-o", "new", "--against", "old", *flags, env=env, status=status
+    )
+
+
+def rechecks(folder="new"):
+    index = validated("suite", Path(folder, "suite.json").read_text())
+    return [(e["tries"], e["stands"], e["cleared"]) for e in index.get("measured_again", [])]
+
+
+def median_in(pattern):
+    (path,) = Path("new").glob(pattern)
+    return json.loads(path.read_text())["results"][0]["latency_ms"]["median"]
+
+
+def test_a_cell_within_its_limits_is_measured_once():
+    assert "No regression past 5% in 1 cell" in tonight(status=0).stdout
+    assert (rechecks(), list(Path("new").glob("*/try-*"))) == ([], [])
+
+
+def test_two_clear_repeats_outvote_a_slow_measurement_and_the_slower_stands():
+    outcome = tonight("slow", status=0)
+    first, *repeats = (median_in(f"*/try-{number}/result.json") for number in (1, 2, 3))
+    assert first > 20
+    assert median_in("*/result.json") == max(repeats)
+    assert rechecks() == [(3, 2 + repeats.index(max(repeats)), True)]
+    assert ": cleared; try " in outcome.stdout
+    nnlap("diff", "old", "new")
+
+    recorded = rechecks()
+    tonight(status=0)
+    assert (rechecks(), rechecks("new/earlier/1")) == ([], recorded)
+    assert list(Path("new").glob("*/try-*")) == []
+
+
+@pytest.mark.parametrize(
+    ("faults", "tries", "status"),
+    [(["slow", "slow"], 2, 1), (["slow", "", "slow"], 3, 1), (["slow", "crash"], 2, 3)],
+)
+def test_any_other_repeat_leaves_the_regression_standing(faults, tries, status):
+    assert "REGRESSED: latency" in tonight(*faults, status=status).stdout
+    assert rechecks() == [(tries, 1, False)]
+    assert median_in("*/result.json") == median_in("*/try-1/result.json")
+    nnlap("diff", "old", "new", status=1)
+
+
+def test_a_repeat_that_is_only_undecided_clears_nothing(old):
+    """A run that is "slowing" takes a little over 1 ms, which is within the old interval."""
+    old.write_text(json.dumps(at_time(json.loads(old.read_text()), 0.8, reach=3)))
+    tonight("slow", "slowing", "slowing", status=1)
+    assert rechecks() == [(2, 1, False)]
+
+
+def test_resuming_does_not_try_until_it_passes():
+    tonight("slow", "slow", status=1)
+    assert "[again]" not in tonight("slow", flags=["--resume"], status=1).stderr
+    assert rechecks() == [(2, 1, False)]
+
+
+def test_a_broken_budget_is_measured_again_too():
+    tonight(flags=["--max-latency=0.01us"], status=1)
+    assert rechecks() == [(2, 1, False)]
+
+
+def test_wrong_outputs_are_not_measured_again():
+    assert "REGRESSED: outputs" in tonight("zeros", flags=["--max-latency=0.01us"], status=1).stdout
+    assert rechecks() == []
+
+
+def test_a_repeat_with_wrong_outputs_stands():
+    assert "REGRESSED: outputs" in tonight("slow", "zeros", status=1).stdout
+    assert rechecks() == [(2, 2, False)]
+    nnlap("diff", "old", "new", status=1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["-o", "new", "--threshold=3"], "--against"),
+        (["-o", "new", "--against", ""], "--against"),
+        (["-o", "new", "--against", "nowhere"], "nowhere"),
+        (["-o", "old", "--against", "old/"], "the new results go to"),
+        (["-o", "old", "--against", "."], "among the results"),
+    ],
+)
+def test_a_gate_that_cannot_work_is_refused_before_measuring(old, flags, message):
+    before = old.read_text()
+    assert message in nnlap("suite", "suite.toml", *flags, status=2).stderr
+    assert (old.read_text(), Path("new").exists()) == (before, False)
