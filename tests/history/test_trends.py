@@ -200,7 +200,7 @@ def test_what_is_no_history_keeps_its_table(cell):
         write_night(f"suites/{i}", i, {"a": cell(model={"name": f"model-{i}"})})
     write_nights(cell(), cell())
     for paths in [Path().glob("rerun-*"), ["suites"], ["nights"]]:
-        assert nnlap("report", *paths).stdout.split()[0] == "Model"
+        assert re.search(r"^  Model +Input", nnlap("report", *paths).stdout, re.M)
 
 
 def test_the_first_bad_file_of_many_is_the_one_reported(cell):
