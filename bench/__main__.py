@@ -23,6 +23,7 @@ from bench import (
     own_cost,
     planning,
     programs,
+    reports,
     scale,
     tuning,
     verdicts,
@@ -70,6 +71,7 @@ BENCHMARKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "drop-in": iree.as_a_stand_in,
     "gate": history.gate,
     "suite": history.suite_and_report,
+    "reports": reports.large_reports,
     "scale": scale.tenfold,
     "demo": demo.from_cold,
 }

@@ -15,12 +15,13 @@ from tests.support.product import BRIEFLY, nnlap
 
 LABELS = ["litert:xnnpack,threads=1", "litert:builtin,threads=1", "openvino:cpu,threads=1"]
 LOOK = """
-const bar = (row) => getComputedStyle(row.querySelector("i"));
+const look = ({background, border}) => background + border;
+const bar = (row) => look(getComputedStyle(row.querySelector("i")));
 return {advice: texts("h1")[0], reasons: texts(".reason"), charts: drawn(),
   headings: texts("#results th"), fields: texts("#overview dt"),
   rows: all("#results tbody tr").map((row) => [...row.cells].map((cell) => cell.textContent)),
   inks: all("#results tbody tr").map((row) => getComputedStyle(row).color),
-  bars: all("#ratios > div").map((row) => [row.textContent, bar(row).background + bar(row).border])};
+  bars: all("#ratios > div").map((row) => [row.textContent, bar(row)])};
 """
 
 

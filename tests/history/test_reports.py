@@ -95,7 +95,8 @@ def test_names_stay_text():
     )
     files = ["--html=page.html", "--csv=table.csv", "--markdown=text.md"]
     nnlap("profile", model, f"--name={name}", *BRIEFLY, *files)
-    script = 'return [all("img").length, document.querySelector("header span").textContent.split(" · ")[1], texts("#operators td")[1]];'
+    script = """return [all("img").length, texts("header span")[0].split(" · ")[1],
+        texts("#operators td")[1]];"""
     assert ask("page.html", HELPERS + script) == [0, name, "</script><img src=x>"]
     with Path("table.csv").open() as file:
         (row,) = csv.DictReader(file)

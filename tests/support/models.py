@@ -31,6 +31,22 @@ def onnx_model(graph, name="model.onnx", **weights):
     return name
 
 
+def stack_of_blocks(count, path="model.onnx", scope="/net"):
+    """Residual blocks of four operators, named as an exporter names a network's layers."""
+    lines, names = [], []
+    for i in range(count):
+        lines += [f"a{i} = MatMul(x{i}, w)", f"b{i} = Tanh(a{i})", f"c{i} = MatMul(b{i}, w)"]
+        lines.append(f"x{i + 1} = Add(c{i}, x{i})")
+        block = f"{scope}/stage.{i // 50}/block.{i}"
+        names += [f"{block}/{part}" for part in ("up/MatMul", "up/Tanh", "down/MatMul", "Add")]
+    graph = f"(float[128,128] x0) => (float[128,128] x{count}) {{ {' '.join(lines)} }}"
+    model = onnx.load(onnx_model(graph, str(path), w=np.eye(128, dtype=np.float32) / 64))
+    for node, name in zip(model.graph.node, names, strict=True):
+        node.name = name
+    onnx.save(model, path)
+    return path
+
+
 def model_for_two_engines():
     """Only ONNX Runtime has Det, and only OpenVINO its own Swish."""
     graph = "(float[4,2,2] x) => (float[4] y) { a = Neg(x) d = Det(a) y = made.up.Swish(d) }"

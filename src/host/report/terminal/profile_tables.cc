@@ -1,5 +1,7 @@
 #include "host/report/terminal/profile_tables.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
