@@ -146,7 +146,7 @@ def test_an_interval_of_two_noisy_rounds_is_not_spelt_out(race):
         pair["ratio_ci95"] = [pair["ratio"] / 1e8, pair["ratio"] * 1e8]
     page = look_at(race)
     assert page["advice"] == "Use openvino:cpu,threads=1, though its lead is not clear."
-    assert page["rows"][1][2:4] == ["2.00× (too few rounds)", "undecided"]
+    assert page["rows"][1][2:4] == ["2.00× (very uncertain)", "undecided"]
 
 
 def test_speed_is_drawn_against_accuracy_and_size(race):

@@ -170,7 +170,7 @@ std::string describe(const RatioEstimate& estimate) {
   // Two or three rounds can give an interval of many digits, which says only that more are needed.
   constexpr double kWidest = 1000;
   if (estimate.interval->high > kWidest * estimate.interval->low)
-    return number(estimate.ratio) + "× (too few rounds)";
+    return number(estimate.ratio) + "× (very uncertain)";
   return fmt::format("{}× ({} to {})", number(estimate.ratio), number(estimate.interval->low),
                      number(estimate.interval->high));
 }
