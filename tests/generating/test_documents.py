@@ -171,6 +171,10 @@ def test_no_leader_is_named_where_no_race_could_tell(sweep):
         pair["decode"]["ratio_ci95"] = [0.3, 3]
     assert nnlap("report", saved(sweep)).stdout.startswith("None decodes clearly fastest.\n")
 
+    # To be the only one left at a setting is no win.
+    del sweep["results"][3]["generation"]["ttft_ms"]
+    assert nnlap("report", saved(sweep)).stdout.startswith("None decodes clearly fastest.\n")
+
 
 def test_the_page_shows_one_settings_rivals_and_keeps_text_as_text(sweep):
     text = "</script><img src=x onerror=alert(1)>\ufffd"

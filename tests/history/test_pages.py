@@ -206,3 +206,67 @@ def test_many_results_are_sorted_and_the_faults_come_first(race):
     assert not {"Input", "Device", "Precision"} & set(headings)
     assert wrong == 3
     assert title.startswith("a at 1x8x8x3 on litert:xnnpack")
+
+
+def text_of(*documents):
+    """The Markdown's paragraphs. The advice is the first."""
+    names = [f"{number}.json" for number in range(len(documents))]
+    for name, document in zip(names, documents, strict=True):
+        Path(name).write_text(json.dumps(document))
+    nnlap("report", *names, "-o", "text.md")
+    return Path("text.md").read_text().split("\n\n")
+
+
+def alone(result):
+    return {"schema": 1, "results": [result]}
+
+
+def test_a_failed_gate_is_not_lost_among_many_files(race):
+    gated = race | {"gate": {"percent": 5, "too_slow": [1], "in_doubt": [], "wrong": []}}
+    result = race["results"][0]
+    others = [alone(result | {"model": result["model"] | {"name": name}}) for name in "abcde"]
+    advice, reason, *_ = text_of(*others, gated)
+    assert advice.startswith("**Look into 1 command")
+    assert reason.startswith("small.tflite: The gate failed")
+
+
+def test_the_matrix_shows_the_worse_of_two_results_for_a_cell(race):
+    right = race["results"][0]
+    wrong = right | {"check": right["check"] | {"status": "differs"}}
+    assert "WRONG" in "".join(text_of(alone(right), alone(wrong)))
+
+
+@pytest.mark.parametrize(
+    ("more", "ending"),
+    [
+        ({"gate": {"percent": 500}}, "over 500% slower; the outputs are unchecked.**"),
+        ({"planning": {"goal": "latency"}}, "is in the lead, but its outputs are unchecked.**"),
+    ],
+)
+def test_unchecked_outputs_are_in_the_advice(race, more, ending):
+    for result in race["results"]:
+        result["check"]["status"] = "unchecked"
+    assert text_of(race | more)[0].endswith(ending)
+
+
+def test_the_advice_owns_up_to_a_scenario_and_to_an_interruption(race):
+    for result in race["results"]:
+        result |= {"way": {"cold_start": True}, "status": "interrupted"}
+    assert text_of(race)[0].endswith("threads=1 (cold start); the command did not finish.**")
+
+
+def test_missed_deadlines_are_a_caution(examples):
+    nnlap("run", examples / "small.onnx", "--rate=1000000", *BRIEFLY, "--markdown=text.md")
+    assert "- Deadlines were missed." in Path("text.md").read_text()
+
+
+def test_an_option_that_a_segment_lacks_is_not_called_shared(examples):
+    backends = ["-b", "ort,precision=f32", "-b", "openvino,precision=f32"]
+    placed = ["--place", "0-1=openvino,threads=2", "--markdown=text.md"]
+    nnlap("compare", examples / "small.onnx", *backends, *placed, *BRIEFLY)
+    assert "Every candidate has" not in Path("text.md").read_text()
+
+
+def test_twin_candidates_keep_their_labels(examples):
+    nnlap("compare", examples / "small.onnx", "-b", "ort", "-b", "ort", *BRIEFLY, "--markdown=a.md")
+    assert "| ort:cpu,threads=1 (2) |" in Path("a.md").read_text()

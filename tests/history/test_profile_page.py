@@ -23,7 +23,7 @@ def test_types_modules_timeline_roofline_and_graph():
     result = profile(models.stack_of_blocks(3), UNOPTIMISED)
     script = """
     const boxes = (id) => all(`#${id} rect`).map((rect) => rect.getBoundingClientRect());
-    const closed = texts("#modules summary :first-child");
+    const closed = texts("#modules > details > summary :first-child");
     const first = all("#modules details")[0];
     first.dispatchEvent(new Event("toggle"));
     return {types: texts("#types > div > :first-child"), closed, charts: drawn(),
@@ -78,3 +78,12 @@ def test_a_long_table_opens_on_request_and_names_stay_text():
     assert (before, after, names, images) == (200, 240, 240, 0)
     assert advice.endswith(MARKUP)
     assert any(text.startswith(result["operators"][0]["name"]) for text in readouts)
+
+
+def test_the_headline_follows_the_advice_where_much_is_at_stake():
+    result = profile(models.stack_of_blocks(1), UNOPTIMISED)
+    stake = 0.3 * result["profile"]["run_ms"]
+    result["advice"] = [{"kind": "fallback", "message": "", "time_ms": stake, "operators": [0]}]
+    Path("result.json").write_text(json.dumps({"schema": 1, "results": [result]}))
+    headline = nnlap("report", "result.json").stdout.splitlines()[0]
+    assert headline.startswith("Start with the operators that fell back: 30% of the time is at")

@@ -3,30 +3,33 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <set>
 
 #include "core/base/text.h"
 
 namespace nnlap {
 namespace {
 
-// A label is a backend, a model, or "MODEL on BACKEND".
+constexpr std::string_view kOn = " on ";
+
+// A label is "BACKEND" or "MODEL on BACKEND". Any other, such as a plan's, is all `model`.
 struct LabelParts {
   std::string model;
   std::vector<std::string> backend;  // Split at its commas.
 
   std::string text() const {
-    return model + (model.empty() || backend.empty() ? "" : " on ") + join(backend, ",");
+    return fmt::format("{}{}{}", model, model.empty() || backend.empty() ? "" : kOn,
+                       join(backend, ","));
   }
 };
 
-LabelParts parts_of(const std::string& label, bool names_a_model) {
-  constexpr std::string_view kOn = " on ";
-  const std::size_t on = label.rfind(kOn);
-  const bool has_both = on != std::string::npos;
-  if (!has_both && names_a_model) return {label};
-  const auto backend = split(std::string_view(label).substr(has_both ? on + kOn.size() : 0), ',');
-  return {has_both ? label.substr(0, on) : "", {backend.begin(), backend.end()}};
+LabelParts parts_of(const Result& result) {
+  const std::string& label = result.label;
+  const std::string spec = result.spec_text();
+  if (result.backend.plan || (label != spec && !label.ends_with(std::string(kOn) + spec)))
+    return {label};
+  const auto backend = split(spec, ',');
+  return {label == spec ? "" : label.substr(0, label.size() - kOn.size() - spec.size()),
+          {backend.begin(), backend.end()}};
 }
 
 std::vector<std::string> drop_shared_options(std::span<LabelParts> labels) {
@@ -67,22 +70,19 @@ void drop_shared_ends(std::span<LabelParts> labels) {
 
 BriefFindings::BriefFindings(Findings whole) : findings(std::move(whole)) {
   std::vector<Result>& results = findings.results;
-  std::map<std::string, std::string> briefer;
-  std::set<std::string> paths;
-  for (const Result& result : results) {
-    briefer.emplace(result.label, "");
-    paths.insert(result.model.path);
-  }
-  if (briefer.size() < 2) return;
-
-  const bool names_models = paths.size() > 1 && !findings.tuning;
+  if (std::ranges::adjacent_find(results, std::not_equal_to(), &Result::label) == results.end())
+    return;
   std::vector<LabelParts> labels;
-  for (const auto& [label, brief] : briefer) labels.push_back(parts_of(label, names_models));
+  bool names_models = true;
+  for (const Result& result : results) {
+    const std::string& model = labels.emplace_back(parts_of(result)).model;
+    names_models &= !model.empty() && result.model.path.ends_with(model);
+  }
   shared_options = drop_shared_options(labels);
   if (names_models) drop_shared_ends(labels);
-  auto parts = labels.begin();
-  for (auto& [label, brief] : briefer) brief = parts++->text();
 
+  std::map<std::string, std::string> briefer;
+  for (std::size_t i = 0; i < results.size(); ++i) briefer[results[i].label] = labels[i].text();
   for (Result& result : results) {
     result.label = briefer[result.label];
     if (result.accuracy && briefer.contains(result.accuracy->original))

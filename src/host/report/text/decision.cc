@@ -1,6 +1,7 @@
 #include "host/report/text/decision.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/base/text.h"
 #include "host/history/cells.h"
@@ -53,6 +54,23 @@ std::string record_of(const Result& result) {
   return fmt::format("It {}. {}", speed_in_full(result), outputs_in_words(result));
 }
 
+std::string where_to_start(const Profile& profile) {
+  constexpr double kLeastShareAtStake = 0.1;
+  constexpr std::array kSubjects{"the operators that fell back", "the changes of layout",
+                                 "the operators far under the roofline",
+                                 "what another backend runs faster"};
+  const auto percent = [&](double time) { return 100 * time / std::max(profile.run_time, time); };
+  if (!profile.advice.empty() &&
+      profile.advice.front().time >= kLeastShareAtStake * profile.run_time) {
+    const Advice& first = profile.advice.front();
+    return fmt::format("Start with {}: {:.0f}% of the time is at stake.",
+                       kSubjects.at(static_cast<std::size_t>(first.kind)), percent(first.time));
+  }
+  const TypeTime type = profile.by_type().front();
+  return fmt::format("Start with {}, which takes {:.0f}% of the time.", type.type,
+                     percent(type.time));
+}
+
 class Adviser {
  public:
   Adviser(const Findings& findings, const Findings& brief)
@@ -62,6 +80,54 @@ class Adviser {
         named_(name_results({&brief, 1})) {}
 
   Lead advise() const {
+    Lead lead = decide();
+    if (const Result* const subject = find_subject()) qualify(lead, *subject);
+    return lead;
+  }
+
+ private:
+  // The result that the advice is about, or one of them.
+  const Result* find_subject() const {
+    if (brief_->winner) return &results_[*brief_->winner];
+    const auto timed =
+        std::ranges::find_if(results_, [](const Result& each) { return each.timing.has_value(); });
+    return timed == results_.end() ? nullptr : &*timed;
+  }
+
+  // A winner answers for itself, and so does the leader of a generation's setting.
+  bool rests_on_unchecked_outputs() const {
+    const auto is_unchecked = [](const Result& result) {
+      return result.timing && result.standing() == Standing::kUnchecked;
+    };
+    if (brief_->winner && !brief_->gate) return is_unchecked(results_[*brief_->winner]);
+    if (results_.front().generation)
+      return std::ranges::count(results_, Standing::kPassed, &Result::standing) == 0;
+    return std::ranges::any_of(results_, is_unchecked);
+  }
+
+  // Adds what a reader of the advice alone must not miss.
+  void qualify(Lead& lead, const Result& subject) const {
+    std::string doubts;
+    if (lead.tone != Tone::kBad && rests_on_unchecked_outputs()) {
+      if (brief_->winner && !brief_->gate && !subject.generation) {
+        lead.advice = fmt::format("{} is in the lead, but its outputs are unchecked.",
+                                  label_of(*brief_->winner));
+      } else {
+        doubts = "; the outputs are unchecked";
+      }
+      lead.tone = Tone::kCaution;
+    }
+    if (lead.tone != Tone::kBad &&
+        std::ranges::count(results_, Status::kInterrupted, &Result::status) > 0) {
+      doubts += "; the command did not finish";
+      lead.tone = Tone::kCaution;
+    }
+    const std::string scenario =
+        subject.scenario.is_plain() ? "" : fmt::format(" ({})", describe(subject.scenario));
+    lead.advice.insert(lead.advice.size() - 1, scenario + doubts);
+  }
+
+  Lead decide() const {
     if (results_.empty()) return {"Nothing was measured.", Tone::kBad};
     if (std::ranges::none_of(results_, [](const Result& each) { return each.timing.has_value(); }))
       return on_failure();
@@ -74,7 +140,6 @@ class Adviser {
     return brief_->gate ? on_gate(*brief_->gate) : on_race();
   }
 
- private:
   const std::string& model() const { return named_.front().cell.model; }
   const std::string& label_of(std::size_t result) const { return whole_->results[result].label; }
 
@@ -93,11 +158,9 @@ class Adviser {
     if (result.has_wrong_outputs()) {
       lead.advice = fmt::format("Do not ship {} on {}: its outputs are wrong.", model(), backend);
     } else if (const auto& profile = result.profile; profile && !profile->operators.empty()) {
-      const TypeTime type = profile->by_type().front();
       const OperatorTime& slowest =
           *std::ranges::max_element(profile->operators, {}, &OperatorTime::time);
-      lead.advice = fmt::format("Start with {}, which takes {:.0f}% of the time.", type.type,
-                                100 * type.time / std::max(profile->run_time, type.time));
+      lead.advice = where_to_start(*profile);
       lead.reasons = {fmt::format("{} {} on {}. {}", model(), speed_in_full(result), backend,
                                   outputs_in_words(result)),
                       fmt::format("The slowest single operator is {} ({}), at {}.",
@@ -115,9 +178,15 @@ class Adviser {
     const auto [least, most] = std::ranges::minmax(
         timed, {}, [](const Result* result) { return result->timing->summary.median; });
     const std::string& backend = named_.front().cell.backend;
-    Lead lead{fmt::format("{} takes {} to {} on {}.", model(),
-                          format_time(least->timing->summary.median),
-                          format_time(most->timing->summary.median), backend)};
+    const auto& best = least->timing->throughput;
+    const auto& worst = most->timing->throughput;
+    const std::string range =
+        best && worst
+            ? fmt::format("makes {} to {} inferences a second", format_number(worst->per_second),
+                          format_number(best->per_second))
+            : fmt::format("takes {} to {}", format_time(least->timing->summary.median),
+                          format_time(most->timing->summary.median));
+    Lead lead{fmt::format("{} {} on {}.", model(), range, backend)};
     for (const Result* result : {least, most})
       lead.reasons.push_back(
           fmt::format("At {}, it {}.", row_label(*result, results_), speed_in_full(*result)));
@@ -163,9 +232,6 @@ class Adviser {
     Lead lead{fmt::format("Use {}{}.", label_of(winner),
                           close_rivals(*brief_).empty() ? "" : ", though its lead is not clear"),
               tone_of(*brief_, winner), margins(winner)};
-    if (results_[winner].standing() != Standing::kPassed)
-      lead.advice =
-          fmt::format("{} is in the lead, but its outputs are unchecked.", label_of(winner));
     lead.reasons.insert(lead.reasons.begin(), record_of(results_[winner]));
     return lead;
   }

@@ -10,7 +10,6 @@
 #include "core/base/text.h"
 #include "host/history/cells.h"
 #include "host/report/text/escapes.h"
-#include "host/report/text/generation_decision.h"
 #include "host/report/text/phrases.h"
 #include "host/report/text/standing.h"
 #include "host/report/text/units.h"
@@ -77,6 +76,11 @@ std::string matrix_entry(const Result& result) {
                      caveat.empty() ? "" : " ", caveat);
 }
 
+// Lowest for a result with no timing, and then by its standing.
+int merit_of(const Result& result) {
+  return result.timing ? static_cast<int>(result.standing()) : -1;
+}
+
 Table make_matrix(std::span<const NamedResult> cells) {
   const bool one_device = std::ranges::all_of(cells, [&](const NamedResult& named) {
     return named.cell.device == cells.front().cell.device;
@@ -84,6 +88,7 @@ Table make_matrix(std::span<const NamedResult> cells) {
   Table matrix{{{"Model", "Input"}}, "ll"};
   std::map<std::string, std::size_t> columns;
   std::map<std::pair<std::string, std::string>, std::size_t> rows;
+  std::map<std::pair<std::size_t, std::size_t>, const Result*> shown;
   for (const NamedResult& named : cells) {
     const CellName& cell = named.cell;
     const std::string heading = (cell.backend.empty() ? "default backend" : cell.backend) +
@@ -95,7 +100,11 @@ Table make_matrix(std::span<const NamedResult> cells) {
     if (is_new_row) matrix.rows.push_back({cell.model, cell.brief_shapes()});
     Page::Row& entries = matrix.rows[row->second];
     entries.resize(std::max(entries.size(), column->second + 1));
-    if (entries[column->second].empty()) entries[column->second] = matrix_entry(*named.result);
+    // Of several results for one cell, the worst is shown.
+    const Result*& worst = shown[{row->second, column->second}];
+    if (worst != nullptr && merit_of(*worst) <= merit_of(*named.result)) continue;
+    worst = named.result;
+    entries[column->second] = matrix_entry(*worst);
   }
   matrix.alignment.resize(matrix.rows.front().size(), 'r');
   for (Page::Row& row : matrix.rows) row.resize(matrix.alignment.size());
@@ -111,7 +120,9 @@ std::string ratio_to_winner(const NamedResult& named) {
   return estimate ? describe(*estimate) : "";
 }
 
-Page::Row result_row(const NamedResult& named, std::span<const Metric* const> columns) {
+// A twin has the cell of another result of its command, so only its label tells it apart.
+Page::Row result_row(const NamedResult& named, bool is_twin,
+                     std::span<const Metric* const> columns) {
   const Result& result = *named.result;
   const CellName& cell = named.cell;
   const std::optional<Tuning>& tuning = named.document->tuning;
@@ -119,7 +130,8 @@ Page::Row result_row(const NamedResult& named, std::span<const Metric* const> co
       tuning ? ", " + tuning->variants[tuning->variant_of[named.index()]].name : "";
   const std::string_view caveat = caveat_of(result);
   Page::Row row{cell.model + variant, cell.brief_shapes(),
-                cell.backend + (cell.scenario.empty() ? "" : ", " + cell.scenario) +
+                (is_twin && !tuning ? result.label : cell.backend) +
+                    (cell.scenario.empty() ? "" : ", " + cell.scenario) +
                     (caveat.empty() ? "" : fmt::format(" ({})", caveat)),
                 cell.device, result.backend.precision};
   for (const Metric* metric : columns) {
@@ -147,8 +159,7 @@ std::vector<std::size_t> order_of(std::span<const NamedResult> results) {
         document->results.size() == results.size() ? "" : std::string_view(cell.model);
     const auto setting =
         settings.try_emplace({cell.shapes, cell.device, cell.scenario}, settings.size()).first;
-    keys.emplace_back(model, setting->second,
-                      result->timing ? -static_cast<int>(result->standing()) : 1,
+    keys.emplace_back(model, setting->second, -merit_of(*result),
                       result->timing ? result->timing->summary.median : 0);
   }
   std::vector<std::size_t> order(results.size());
@@ -194,9 +205,13 @@ Table make_results_table(std::span<const NamedResult> results) {
   table.alignment.resize(headings.size(), 'r');
   table.alignment += 'l';
   headings.emplace_back("Outputs");
-  for (const std::size_t i : order_of(results))
-    table.add(result_row(results[i], columns), tone_of(*results[i].document, results[i].index()),
-              i);
+  std::map<std::pair<const Findings*, CellName>, int> uses;
+  for (const NamedResult& named : results) ++uses[{named.document, named.cell}];
+  for (const std::size_t i : order_of(results)) {
+    const NamedResult& named = results[i];
+    table.add(result_row(named, uses[{named.document, named.cell}] > 1, columns),
+              tone_of(*named.document, named.index()), i);
+  }
   return table;
 }
 

@@ -71,6 +71,15 @@ std::string margin_of(const Leg& leg, const NamedResult& leader,
   return fmt::format("; the next, {}, takes {:.2f} times as long", next->second, next->first);
 }
 
+bool leads_clearly(const Leg& leg, const NamedResult& leader, std::span<const NamedResult> rivals) {
+  return rivals.size() > 1 && std::ranges::all_of(rivals, [&](const NamedResult& other) {
+           if (&other == &leader || other.result->standing() < leader.result->standing())
+             return true;
+           const auto estimate = ratio_in(leg, leader, other);
+           return estimate && estimate->verdict() == Verdict::kSlower;
+         });
+}
+
 std::string conclude_leg(const Leg& leg, std::span<const NamedResult> rivals) {
   const NamedResult& leader = leader_in(leg, rivals);
   const Standing standing = leader.result->standing();
@@ -88,17 +97,13 @@ std::string conclude_leg(const Leg& leg, std::span<const NamedResult> rivals) {
   }
   const char* const among =
       standing == Standing::kPassed ? " of those that passed" : " of those not found wrong";
-  return fmt::format("{} {} fastest{}, at {} tokens/s{}.{}", leader.result->label, leg.verb,
-                     passed_over.empty() ? "" : among, format_number(leg.rate(times_in(leader))),
-                     margin_of(leg, leader, behind), passed_over);
-}
-
-bool leads_clearly(const Leg& leg, const NamedResult& leader, std::span<const NamedResult> rivals) {
-  return std::ranges::all_of(rivals, [&](const NamedResult& other) {
-    if (&other == &leader || other.result->standing() < leader.result->standing()) return true;
-    const auto estimate = ratio_in(leg, leader, other);
-    return estimate && estimate->verdict() == Verdict::kSlower;
-  });
+  // The leader goes by paired ratios, so in a close race another's median may be higher.
+  const std::string rank = leads_clearly(leg, leader, rivals)
+                               ? fmt::format(" fastest{},", passed_over.empty() ? "" : among)
+                               : "";
+  return fmt::format("{} {}{} at {} tokens/s{}.{}", leader.result->label, leg.verb, rank,
+                     format_number(leg.rate(times_in(leader))), margin_of(leg, leader, behind),
+                     passed_over);
 }
 
 std::string conclude_setting(std::span<const NamedResult> rivals) {
@@ -106,8 +111,9 @@ std::string conclude_setting(std::span<const NamedResult> rivals) {
   const auto is_wrong = [](const NamedResult& named) { return named.result->has_wrong_outputs(); };
   if (rivals.size() == 1) {
     return fmt::format(
-        "it gives its first token in {}, and prefills {}{} tokens a second{}.",
-        format_time(times.first_token.value), format_number(times.prefill_rate.value),
+        "{} gives its first token in {}, and prefills {}{} tokens a second{}.",
+        rivals.front().result->label, format_time(times.first_token.value),
+        format_number(times.prefill_rate.value),
         times.decode_rate ? " and decodes " + format_number(times.decode_rate->value) : "",
         is_wrong(rivals.front()) ? ", but its outputs are wrong" : "");
   }
@@ -176,9 +182,8 @@ Lead advise_on_generations(const Findings& findings, const Findings& brief) {
     lead.advice = fmt::format("Choose by the setting: none {} fastest at every one.", leg.verb);
   } else {
     lead.advice = fmt::format(
-        "{} {} fastest{}{}.", clear_leaders.front(), leg.verb,
-        clear_leaders.size() == settings.size() ? ", at " + rate : " where the race could tell",
-        standing == Standing::kPassed ? "" : ", but is unchecked");
+        "{} {} fastest{}.", clear_leaders.front(), leg.verb,
+        clear_leaders.size() == settings.size() ? ", at " + rate : " where the race could tell");
   }
   return lead;
 }

@@ -4,10 +4,6 @@
 
 namespace nnlap {
 
-inline bool has_generated(const Result& result) {
-  return result.generation && result.generation->times;
-}
-
 // As advise() does, for findings of which some result has generated.
 Lead advise_on_generations(const Findings& findings, const Findings& brief);
 

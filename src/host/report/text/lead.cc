@@ -34,6 +34,7 @@ std::vector<std::string> find_cautions(std::span<const NamedResult> cells, bool 
   add("Not finished", [](const Result* result) { return result->status == Status::kInterrupted; });
   add("On a software adapter, not a GPU", warned_of(kSoftwareAdapter));
   add("On a build that lacks the CPU's vector instructions", warned_of(kSlowBuild));
+  add("Deadlines were missed", warned_of(kMissedDeadlines));
   add("Hot or throttled", warned_of(kHot, kThrottled));
   add("Disturbed, or too few runs", warned_of(kNoisy, kDrift, kBusy, kSharedCore, kFewSamples));
   add("Sizes or settings assumed", warned_of(kAssumedDimension, kAssumedValue));
@@ -69,6 +70,18 @@ std::string name_quickest_backends(std::span<const NamedResult> cells) {
                      count, count_of(contests, "case"));
 }
 
+// Such a command fails though each of its cells may be in order.
+bool is_unmet(const Findings& findings) {
+  return findings.gate ? findings.gate->failed() : findings.is_a_search() && !findings.winner;
+}
+
+std::string advice_with_model(const Findings& findings) {
+  std::string advice = advise(findings, findings).advice;
+  if (findings.results.empty()) return advice;
+  const std::string model = name_results({&findings, 1}).front().cell.model;
+  return contains(advice, model) ? advice : fmt::format("{}: {}", model, advice);
+}
+
 Lead advise_on_many(std::span<const Findings> documents, std::span<const NamedResult> cells) {
   constexpr std::size_t kMostCommandsNamed = 5;
   const auto count = [&](const auto& applies) {
@@ -93,12 +106,20 @@ Lead advise_on_many(std::span<const Findings> documents, std::span<const NamedRe
   if (passed < std::ssize(cells))
     lead.reasons.push_back(fmt::format(
         "{} of {} were timed, and the outputs of {} passed the check.", timed, all, passed));
-  if (documents.size() <= kMostCommandsNamed) {
-    for (const Findings& findings : documents)
-      lead.reasons.push_back(advise(findings, findings).advice);
-  } else if (std::string quickest = name_quickest_backends(cells); !quickest.empty()) {
-    lead.reasons.push_back(std::move(quickest));
+
+  const auto unmet = std::ranges::count_if(documents, is_unmet);
+  if (unmet > 0 && amiss == 0) {
+    lead.advice = fmt::format("Look into {}: a gate failed, or a search chose nothing.",
+                              count_of(unmet, "command"));
+    lead.tone = Tone::kBad;
   }
+  const bool are_few = documents.size() <= kMostCommandsNamed;
+  for (const Findings& findings : documents) {
+    if (are_few || (is_unmet(findings) && lead.reasons.size() <= kMostCommandsNamed))
+      lead.reasons.push_back(advice_with_model(findings));
+  }
+  if (const std::string quickest = name_quickest_backends(cells); !are_few && !quickest.empty())
+    lead.reasons.push_back(quickest);
   return lead;
 }
 

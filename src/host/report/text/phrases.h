@@ -9,6 +9,10 @@
 // Parts of a result in words, for whichever report needs them.
 namespace nnlap {
 
+inline bool has_generated(const Result& result) {
+  return result.generation && result.generation->times;
+}
+
 // "litert:xnnpack 2.4.1, 1 thread, f32".
 std::string describe(const BackendRecord& backend);
 std::string describe(const Adapter& adapter);

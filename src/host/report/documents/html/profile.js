@@ -65,7 +65,7 @@ function roofline(rated, { gflops: peak, gb_per_second: bandwidth }) {
     const ink = colour(SERIES_COLOURS[i] ?? "faint");
     return { label, data, borderColor: ink, backgroundColor: `${ink}70`, pointRadius: data.map(({ op }) => 2.5 + 22 * Math.sqrt(Math.min(op.share, 0.4))) };
   });
-  datasets.push(line(`measured roof: ${figure(peak)} GFLOP/s in f32, ${figure(bandwidth)} GB/s from main memory`, roof, "ink", { pointRadius: 0, pointHitRadius: 0 }));
+  datasets.push(line("roof", roof, "ink", { pointRadius: 0, pointHitRadius: 0 }));
   const ticks = { maxRotation: 0, callback: (value) => (/^[125]e/.test(value.toExponential(6).replace(".000000", "")) ? value : null) };
   const chart = configuration("scatter", { datasets }, {
     x: axis("FLOP for each byte; a point's area is its time", { type: "logarithmic", min: least / 2, max: most * 2, ticks: { ...ticks, includeBounds: false } }),
@@ -117,7 +117,8 @@ function showProfile(parent, result) {
   const rated = operators.filter((op) => op.gflops > 0 && op.bytes > 0);
   if (profile.roofline && rated.length > 0) {
     addChart(parent, "Roofline", () => roofline(rated, profile.roofline), 340);
-    add(parent, "p", "A point can lie above the roof if its data stays in a cache, or if it computes in int8 or bf16 or by Winograd's method.", "readout faint");
+    const roof = `The roof was measured: ${figure(profile.roofline.gflops)} GFLOP/s in f32, and ${figure(profile.roofline.gb_per_second)} GB/s from main memory.`;
+    add(parent, "p", `${roof} A point can lie above the roof if its data stays in a cache, or if it computes in int8 or bf16 or by Winograd's method.`, "readout faint");
   }
   showGraph(parent, result);
   showOperators(add(parent, "div"), operators, FIRST_OPERATORS);

@@ -78,7 +78,7 @@ function qualityOf(candidates) {
   const metric = candidates.find(({ result }) => result.accuracy)?.result.accuracy.metric;
   if (metric) {
     const scoreOf = ({ result: { accuracy } }) => (accuracy?.metric === metric ? accuracy : {});
-    const scale = metric.includes("cosine") ? {} : { ticks: { format: { style: "percent", maximumFractionDigits: 2 } } };
+    const scale = metric.includes("cosine") ? {} : { ticks: { format: { style: "percent", minimumFractionDigits: 0, maximumFractionDigits: 2 } } };
     const title = `${metric.replaceAll("_", " ")}, with its 95% interval`;
     return { name: "accuracy", title, of: (each) => scoreOf(each).value, intervalOf: (each) => scoreOf(each).ci95, scale };
   }
