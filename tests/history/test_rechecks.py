@@ -1,6 +1,7 @@
 """`suite --against`, on a device whose engine goes wrong in the tries that a test chooses."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,41 @@ def test_resuming_does_not_try_until_it_passes():
     tonight("slow", "slow", status=1)
     assert "[again]" not in tonight("slow", flags=["--resume"], status=1).stderr
     assert rechecks() == [(2, 1, False)]
+
+
+def cut_short_after(fault):
+    """Leaves the folder as a kill does, once the second try has ended and before it is judged."""
+    tonight("slow", fault, status=None)
+    (cell,) = (path.parent for path in Path("new").glob("*/try-1"))
+    shutil.copy(cell / "try-1/result.json", cell)
+    shutil.rmtree(cell / "try-1")
+    shutil.rmtree(cell / "try-3", ignore_errors=True)
+    index = json.loads(Path("new/suite.json").read_text())
+    del index["measured_again"]
+    Path("new/suite.json").write_text(json.dumps(index | {"finished": False}))
+    return cell / "try-2/result.json"
+
+
+@pytest.mark.parametrize(
+    ("fault", "flags", "status", "tries"),
+    [
+        ("zeros", [], 1, 2),
+        ("zeros", ["--threshold=100000"], 1, 2),
+        ("slow", [], 1, 2),
+        ("crash", [], 3, 2),
+        ("", [], 0, 3),
+    ],
+)
+def test_resuming_judges_a_repeat_that_had_finished(fault, flags, status, tries):
+    repeat = cut_short_after(fault)
+    before = repeat.read_text()
+    tonight(flags=flags, status=status)
+    assert (repeat.read_text(), rechecks()[0][0]) == (before, tries)
+
+
+def test_resuming_measures_a_repeat_that_the_interruption_broke():
+    cut_short_after("crash").with_name("output.txt").unlink()
+    assert ": cleared; try " in tonight(status=0).stdout
 
 
 def test_a_broken_budget_is_measured_again_too():

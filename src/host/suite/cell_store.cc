@@ -143,15 +143,26 @@ bool CellStore::lost_device(const Cell& cell) const {
              .contains("error");
 }
 
-Cell CellStore::prepare_try(const Cell& cell, std::size_t number) const {
+Cell CellStore::try_of(const Cell& cell, std::size_t number) {
   Cell again = cell;
   again.folder = folder_of_try(cell, number);
-  remove_all(folder_ / again.folder);
   return again;
 }
 
+std::optional<int> CellStore::status_of_try(const Cell& repeat) const {
+  if (const std::optional<int> status = measured_status(repeat.folder)) return status;
+  // A failure that the suite did not see to its end may be the interruption's doing.
+  if (has_result(repeat.folder) && exists(folder_ / repeat.folder / kPrintedFile))
+    return static_cast<int>(Fault::kEngine);
+  return std::nullopt;
+}
+
+void CellStore::prepare_try(const Cell& repeat) const { remove_all(folder_ / repeat.folder); }
+
 void CellStore::settle(const Cell& cell, const Recheck& recheck) {
-  copy_measurement(folder_ / cell.folder, folder_ / folder_of_try(cell, 1));
+  // If an earlier settling was cut short, the cell's result may no longer be the first.
+  if (!has_result(folder_of_try(cell, 1)))
+    copy_measurement(folder_ / cell.folder, folder_ / folder_of_try(cell, 1));
   if (recheck.stands != 1)
     copy_measurement(folder_ / folder_of_try(cell, recheck.stands), folder_ / cell.folder);
   index_.rechecks[cell.folder] = recheck;

@@ -55,8 +55,14 @@ class CellStore {
   // Keeps what its command printed. If that left no result, this becomes its error.
   void end(const Cell& cell, std::string_view printed, const std::string& how_it_ended) const;
 
-  // The cell as it is to be measured again, in an empty folder within its own.
-  Cell prepare_try(const Cell& cell, std::size_t number) const;
+  // The cell as it is measured again, in a folder within its own.
+  static Cell try_of(const Cell& cell, std::size_t number);
+
+  // The exit status of a try that has finished, even in an earlier run of the suite.
+  std::optional<int> status_of_try(const Cell& repeat) const;
+
+  // Clears away what is left of a try that was cut short.
+  void prepare_try(const Cell& repeat) const;
 
   // Makes the try that stands the cell's result, and records the recheck. Every try is kept.
   void settle(const Cell& cell, const Recheck& recheck);

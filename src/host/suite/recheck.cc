@@ -17,10 +17,18 @@ double total_time_of(const Findings& findings) {
   return total;
 }
 
+// A try that finished before an interruption counts as it is, whatever it showed.
 void measure_again(std::span<const Cell> repeats, const CellStore& store, std::size_t jobs,
                    const RepeatListener& on_end) {
   std::vector<const Cell*> waiting;
-  for (const Cell& repeat : repeats) waiting.push_back(&repeat);
+  for (const Cell& repeat : repeats) {
+    if (const std::optional<int> status = store.status_of_try(repeat)) {
+      on_end(repeat, store.read(repeat), {.status = *status});
+    } else {
+      store.prepare_try(repeat);
+      waiting.push_back(&repeat);
+    }
+  }
   dispatch_cells(waiting, store, jobs,
                  [&](const Cell& repeat, CellEnd end) { on_end(repeat, store.read(repeat), end); });
 }
@@ -32,14 +40,19 @@ void recheck_suspects(std::span<const Cell> cells, const OldResults& baseline, C
   std::vector<Findings> documents;
   for (const Cell& cell : cells) documents.push_back(store.read(cell));
   const auto compare = [&] { return diff_results(baseline.documents, documents, baseline.rules); };
-  std::vector<std::size_t> suspects = find_suspects(compare(), documents);
-  std::erase_if(suspects,
-                [&](std::size_t i) { return store.rechecks().contains(cells[i].folder); });
+  const std::vector<std::size_t> found = find_suspects(compare(), documents);
+  std::vector<std::size_t> suspects;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (store.rechecks().contains(cells[i].folder)) continue;
+    // A finished try is judged even if the suite resumes under limits that would not ask for it.
+    if (std::ranges::binary_search(found, i) || store.status_of_try(CellStore::try_of(cells[i], 2)))
+      suspects.push_back(i);
+  }
 
   std::vector<double> times_before(cells.size());  // Of each suspect's previous repeat.
   for (std::size_t number = 2; !suspects.empty(); ++number) {
     std::vector<Cell> repeats;
-    for (const std::size_t i : suspects) repeats.push_back(store.prepare_try(cells[i], number));
+    for (const std::size_t i : suspects) repeats.push_back(CellStore::try_of(cells[i], number));
     measure_again(repeats, store, jobs, on_end);
     for (std::size_t i = 0; i < repeats.size(); ++i)
       documents[suspects[i]] = store.read(repeats[i]);

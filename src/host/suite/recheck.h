@@ -22,7 +22,8 @@ struct OldResults {
 using RepeatListener = std::function<void(const Cell&, const Findings&, CellEnd)>;
 
 // All of `cells` must have results in the store. One that the store has rechecked before is left
-// alone, so that resuming cannot try until it passes. Ctrl-C throws.
+// alone, and no finished try is repeated, so that resuming cannot try until it passes. Ctrl-C
+// throws.
 void recheck_suspects(std::span<const Cell> cells, const OldResults& baseline, CellStore& store,
                       std::size_t jobs, const RepeatListener& on_end);
 
