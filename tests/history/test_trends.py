@@ -203,6 +203,33 @@ def test_what_is_no_history_keeps_its_table(cell):
         assert re.search(r"^  Model +Input", nnlap("report", *paths).stdout, re.M)
 
 
+def write_result(path, night, document):
+    invocation = document["invocation"] | {"date": f"{day(night)}T02:00:00Z"}
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(json.dumps(document | {"invocation": invocation}))
+
+
+@pytest.mark.parametrize("days_apart", [0, 1])
+@pytest.mark.parametrize(
+    ("name", "folders", "hashes", "is_history"),
+    [
+        ("model.onnx", "abc", "123", False),
+        ("model.onnx", "aaa", "123", True),
+        ("model.onnx", "abc", "111", True),
+        ("model.onnx", "abb", "112", True),
+        ("given", "abc", "123", True),
+    ],
+)
+def test_models_that_share_only_a_file_name_are_no_history(
+    cell, days_apart, name, folders, hashes, is_history
+):
+    for i, (folder, digit) in enumerate(zip(folders, hashes, strict=True)):
+        model = {"name": name, "path": f"{folder}/model.onnx", "hash": digit * 32}
+        write_result(f"all/{i}/r.json", i * days_apart, cell(model=model))
+    screen = nnlap("report", "all").stdout
+    assert ("3 nights" in screen, "b/model.onnx" in screen) == (is_history, not is_history)
+
+
 def test_the_first_bad_file_of_many_is_the_one_reported(cell):
     write_nights(*[cell()] * 80)
     for night in (30, 70):

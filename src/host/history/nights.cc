@@ -71,27 +71,6 @@ std::vector<NightInTheMaking> gather_nights(std::span<const Findings> documents,
   return nights;
 }
 
-bool is_a_history(std::span<const NightInTheMaking> nights) {
-  struct Seen {
-    const NightInTheMaking* last = nullptr;
-    std::size_t nights = 0;
-    std::size_t results = 0;
-  };
-  std::map<CellName, Seen> cells;
-  for (const NightInTheMaking& night : nights) {
-    for (const NamedResult& named : night.cells) {
-      Seen& seen = cells[named.cell];
-      if (std::exchange(seen.last, &night) != &night) ++seen.nights;
-      ++seen.results;
-    }
-  }
-  std::size_t recurring = 0;
-  std::size_t others = 0;
-  for (const auto& [cell, seen] : cells)
-    (seen.nights >= kFewestNights ? recurring : others) += seen.results;
-  return recurring > others;
-}
-
 // A night with no date, as when every cell died, stays behind the one that it was given after.
 std::vector<const NightInTheMaking*> in_order(std::span<const NightInTheMaking> nights) {
   std::vector<std::tuple<std::string, std::string, const NightInTheMaking*>> dated;
@@ -106,6 +85,40 @@ std::vector<const NightInTheMaking*> in_order(std::span<const NightInTheMaking> 
   std::vector<const NightInTheMaking*> ordered;
   for (const auto& [day, began, night] : dated) ordered.push_back(night);
   return ordered;
+}
+
+// Whether the two have only their file's name in common, as tiny/model.onnx and large/model.onnx
+// do. A name that the user or a suite gave says that they are one model.
+bool are_namesakes(const CellName& cell, const ModelRecord& a, const ModelRecord& b) {
+  return a.path != b.path && a.hash != b.hash &&
+         cell.model.starts_with(fs::path(a.path).filename().string());
+}
+
+bool is_a_history(std::span<const NightInTheMaking> nights) {
+  struct Seen {
+    const NightInTheMaking* last = nullptr;
+    const ModelRecord* model = nullptr;  // The last that has a hash.
+    bool is_one_model = true;
+    std::size_t nights = 0;
+    std::size_t results = 0;
+  };
+  std::map<CellName, Seen> cells;
+  for (const NightInTheMaking* night : in_order(nights)) {
+    for (const NamedResult& named : night->cells) {
+      Seen& seen = cells[named.cell];
+      if (std::exchange(seen.last, night) != night) ++seen.nights;
+      ++seen.results;
+      const ModelRecord& model = named.result->model;
+      if (model.hash.empty()) continue;
+      const ModelRecord* const before = std::exchange(seen.model, &model);
+      if (before != nullptr && are_namesakes(named.cell, *before, model)) seen.is_one_model = false;
+    }
+  }
+  std::size_t recurring = 0;
+  std::size_t others = 0;
+  for (const auto& [cell, seen] : cells)
+    (seen.is_one_model && seen.nights >= kFewestNights ? recurring : others) += seen.results;
+  return recurring > others;
 }
 
 }  // namespace
