@@ -93,6 +93,34 @@ def test_a_repeat_that_is_only_undecided_clears_nothing(old):
     assert rechecks() == [(2, 1, False)]
 
 
+@pytest.mark.parametrize(
+    ("repeats", "status", "outcomes"),
+    [
+        (["slow"], 1, [(2, 2, False)]),
+        (["crash"], 3, [(2, 2, False)]),
+        (["", "slow"], 1, [(3, 3, False)]),
+        (["", ""], 0, [(3, 2, True), (3, 3, True)]),
+    ],
+)
+def test_a_cell_in_doubt_is_measured_again(old, repeats, status, outcomes):
+    tonight(status=0)
+    (path,) = Path("new").glob("*/result.json")
+    shared = [{"code": "shared_core", "message": "", "remedy": ""}]
+    path.write_text(json.dumps(changed(at_time(json.loads(old.read_text()), 1.4), warnings=shared)))
+    assert "undecided" in nnlap("diff", "old", "new").stdout
+
+    tonight("", *repeats, flags=["--resume"], status=status)
+    assert rechecks() in [[outcome] for outcome in outcomes]
+    nnlap("diff", "old", "new", status=min(status, 1))
+
+
+def test_a_cell_that_stays_in_doubt_is_not_cleared(old):
+    """The old interval is so wide, and its quick runs so slow, that no slowdown is sure."""
+    document = at_time(json.loads(old.read_text()), 1, reach=10**4)
+    old.write_text(json.dumps(changed(document, samples_ns=[10**10], by_sample=[])))
+    assert ": not cleared; try 1 of 3" in tonight("slow", "slow", "", status=0).stdout
+
+
 def test_resuming_does_not_try_until_it_passes():
     tonight("slow", "slow", status=1)
     assert "[again]" not in tonight("slow", flags=["--resume"], status=1).stderr

@@ -283,15 +283,15 @@ def test_the_manuals_nightly_job_works(examples):
         text = script.replace("$(date +%F)", day(night))
         env = {"PATH": f"{NNLAP.parent}:{os.environ['PATH']}"}
         nnlap("-c", text, program="bash", env=env, status=status)
-        return Path("last-good").resolve().name
+        return Path("baseline").resolve().name
 
     for night in range(3):
-        assert job(night, status=0) == day(night)
+        assert job(night, status=0) == day(0)
         # No noise may fail the next night.
         path = next(Path("nights", day(night)).glob("*/result.json"))
         roomy = changed(at_time(json.loads(path.read_text()), 1000), memory_kb={"peak_rss": 10**6})
         path.write_text(json.dumps(roomy))
     Path("model.tflite").write_bytes(b"no model")
-    assert job(3, status=2) == day(2)
+    assert job(3, status=2) == day(0)
     assert "it failed: model.tflite" in Path("diff.html").read_text()
     assert "1 of 1 cell fails." in Path("history.html").read_text()

@@ -17,6 +17,28 @@ double total_time_of(const Findings& findings) {
   return total;
 }
 
+struct JudgedTry {
+  RepeatVerdict verdict;
+  double time = 0;  // Of a clear repeat.
+};
+
+// `tries` has the first measurement and the repeats so far. Nothing if another is needed.
+std::optional<Recheck> conclude_from(std::span<const JudgedTry> tries) {
+  using enum RepeatVerdict;
+  const std::size_t count = tries.size();
+  const RepeatVerdict last = tries.back().verdict;
+  if (last == kWrong) return Recheck{.tries = count, .stands = count};
+  if (tries.front().verdict == kRegressed && last != kClear) return Recheck{.tries = count};
+  if (last == kRegressed) return Recheck{.tries = count, .stands = count};
+  if (count < kMostTries) return std::nullopt;
+  const JudgedTry& previous = tries[count - 2];
+  if (last != kClear || previous.verdict != kClear) return Recheck{.tries = count};
+  // The slower is the middle one of the three, so the next baseline is not a lucky one.
+  return Recheck{.tries = count,
+                 .stands = tries.back().time > previous.time ? count : count - 1,
+                 .cleared = true};
+}
+
 // A try that finished before an interruption counts as it is, whatever it showed.
 void measure_again(std::span<const Cell> repeats, const CellStore& store, std::size_t jobs,
                    const RepeatListener& on_end) {
@@ -40,16 +62,20 @@ void recheck_suspects(std::span<const Cell> cells, const OldResults& baseline, C
   std::vector<Findings> documents;
   for (const Cell& cell : cells) documents.push_back(store.read(cell));
   const auto compare = [&] { return diff_results(baseline.documents, documents, baseline.rules); };
-  const std::vector<std::size_t> found = find_suspects(compare(), documents);
+  const auto [found, firsts] = [&] {
+    const Diff diff = compare();
+    return std::pair(find_suspects(diff, documents), judge_repeats(diff, documents));
+  }();
+  std::vector<std::vector<JudgedTry>> tries(cells.size());
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     if (store.rechecks().contains(cells[i].folder)) continue;
+    tries[i].push_back({firsts[i]});
     // A finished try is judged even if the suite resumes under limits that would not ask for it.
     if (std::ranges::binary_search(found, i) || store.status_of_try(CellStore::try_of(cells[i], 2)))
       suspects.push_back(i);
   }
 
-  std::vector<double> times_before(cells.size());  // Of each suspect's previous repeat.
   for (std::size_t number = 2; !suspects.empty(); ++number) {
     std::vector<Cell> repeats;
     for (const std::size_t i : suspects) repeats.push_back(CellStore::try_of(cells[i], number));
@@ -59,17 +85,11 @@ void recheck_suspects(std::span<const Cell> cells, const OldResults& baseline, C
 
     const std::vector<RepeatVerdict> verdicts = judge_repeats(compare(), documents);
     std::erase_if(suspects, [&](std::size_t i) {
-      Recheck recheck{.tries = number, .stands = verdicts[i] == RepeatVerdict::kWrong ? number : 1};
-      if (verdicts[i] == RepeatVerdict::kClear) {
-        const double time = total_time_of(documents[i]);
-        const double previous = std::exchange(times_before[i], time);
-        if (number < kMostTries) return false;
-        // The slower is the middle one of the three, so the next baseline is not a lucky one.
-        recheck.stands = time > previous ? number : number - 1;
-        recheck.cleared = true;
-      }
-      store.settle(cells[i], recheck);
-      return true;
+      const bool is_clear = verdicts[i] == RepeatVerdict::kClear;
+      tries[i].push_back({verdicts[i], is_clear ? total_time_of(documents[i]) : 0});
+      const std::optional<Recheck> recheck = conclude_from(tries[i]);
+      if (recheck) store.settle(cells[i], *recheck);
+      return recheck.has_value();
     });
   }
 }

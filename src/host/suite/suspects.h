@@ -9,14 +9,16 @@
 // new side is `documents`, which has one for each of the suite's cells.
 namespace nnlap {
 
-// The cells that regressed only in time, which noise can do. One with wrong outputs is never among
-// them, whether or not that is new.
+// The cells, in order, that regressed only in time, which noise can do, or that seem slower, which
+// noise can leave undecided. One with wrong outputs is never among them, whether or not that is
+// new.
 std::vector<std::size_t> find_suspects(const Diff& diff, std::span<const Findings> documents);
 
 enum class RepeatVerdict : std::uint8_t {
-  kClear,     // Within the limits, and not merely undecided.
-  kNotClear,  // Also if it failed.
-  kWrong      // In its outputs or its accuracy.
+  kClear,      // Within the limits.
+  kInDoubt,    // It seems slower, but has not regressed.
+  kRegressed,  // Also if it failed.
+  kWrong       // In its outputs or its accuracy.
 };
 
 // For each of the documents, whether or not it is a repeat.
