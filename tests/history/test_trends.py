@@ -230,6 +230,20 @@ def test_models_that_share_only_a_file_name_are_no_history(
     assert ("3 nights" in screen, "b/model.onnx" in screen) == (is_history, not is_history)
 
 
+def test_a_folder_for_each_month_is_read_by_day(cell):
+    for night in range(0, 90, 3):
+        write_result(f"all/{day(night)[:7]}/{night}.json", night, cell(1 if night < 78 else 2))
+    screen = nnlap("report", "all").stdout
+    assert state_in(screen) == ["slower", "Latency", "1.00 ms", "2.00 ms", "+100%", day(78)]
+
+
+def test_a_round_that_runs_past_midnight_is_still_one_night(cell):
+    for i, nights in enumerate([(0, 0), (0, 1), (1, 1), (2, 2), (2, 2)]):
+        for rerun, night in enumerate(nights):
+            write_result(f"all/{i}/{rerun}.json", night, cell())
+    assert "5 nights from 0 to 4" in nnlap("report", "all").stdout
+
+
 def test_the_first_bad_file_of_many_is_the_one_reported(cell):
     write_nights(*[cell()] * 80)
     for night in (30, 70):

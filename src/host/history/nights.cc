@@ -121,6 +121,17 @@ bool is_a_history(std::span<const NightInTheMaking> nights) {
   return recurring > others;
 }
 
+// As a month's folder does. `days` has the day of each of `documents`.
+bool holds_a_cell_on_several_days(const NightInTheMaking& folder,
+                                  std::span<const Findings> documents,
+                                  std::span<const std::string> days) {
+  std::map<CellName, std::string_view> first_days;
+  return std::ranges::any_of(folder.cells, [&](const NamedResult& named) {
+    const std::string& day = days[named.document - documents.data()];
+    return first_days.try_emplace(named.cell, day).first->second != day;
+  });
+}
+
 }  // namespace
 
 std::vector<Night> sort_into_nights(const StoredResults& stored) {
@@ -138,9 +149,19 @@ std::vector<Night> sort_into_nights(const StoredResults& stored) {
                                                                 : place.begin()->string());
   }
   std::vector<NightInTheMaking> gathered = gather_nights(documents, by_folder);
-  // The folders may be the models', each with a file for every night.
-  if (!is_a_history(gathered)) gathered = gather_nights(documents, by_day);
-  if (!is_a_history(gathered)) return {};
+  const bool folders_will_do = is_a_history(gathered);
+  // The folders may be the models' or the months', each with a file for every night.
+  if (!folders_will_do || std::ranges::any_of(gathered, [&](const NightInTheMaking& folder) {
+        return holds_a_cell_on_several_days(folder, documents, by_day);
+      })) {
+    std::vector<NightInTheMaking> days = gather_nights(documents, by_day);
+    // Of many rounds a day, one may run past midnight. Days would then be the coarser.
+    if (is_a_history(days) && (!folders_will_do || days.size() > gathered.size())) {
+      gathered = std::move(days);
+    } else if (!folders_will_do) {
+      return {};
+    }
+  }
 
   std::vector<Night> nights;
   for (const NightInTheMaking* each : in_order(gathered)) {
