@@ -75,6 +75,13 @@ def test_a_step_is_named_with_its_night_and_what_else_changed(cell):
     [
         ([1, 1, 1, 3, 1, 1, 1], [], ["steady"]),
         ([1, 1, 1, 1, 1.3], [], ["maybe slower"]),
+        ([1, 2, 4], [], ["maybe slower", "Latency", "1.00 ms", "4.00 ms", "+300%", day(1)]),
+        ([1, 2, 2], [], ["maybe slower", "Latency", "1.00 ms", "2.00 ms", "+100%", day(1)]),
+        ([1, 1, 2, 4], [], ["maybe slower", "Latency", "1.00 ms", "4.00 ms", "+300%", day(2)]),
+        ([1, 1.5, 2.2, 3.3, 5], [], ["maybe slower", "Latency", "1.00 ms", "5.00 ms"]),
+        ([1, 3, 3.1, 2.9, 3, 3, 3], [], ["maybe slower", "Latency", "1.00 ms", "3.00 ms"]),
+        ([1, 1.2, 1.4, 1.7, 2, 2.4], [], ["maybe slower", "Latency", "1.00 ms", "2.40 ms"]),
+        ([1, 1.3, 0.9, 1.2, 1, 1.25], [], ["steady"]),
         ([1, 1, 1, 1, 0.5], [], ["steady", "Latency", "1.00 ms"]),
         ([1, 1, 1, 0.5, 0.5, 0.5], [], ["faster"]),
         ([1, 1, 1, 2, 2, 2, 1, 1, 1], [], ["recovered"]),
@@ -161,6 +168,13 @@ def test_streams_go_by_their_throughput(cell):
     rates = [1000] * 4 + [800] * 4
     screen = history(*(cell(way={"streams": 2}, inferences_per_second=rate) for rate in rates))
     assert state_in(screen) == ["slower", "Throughput", "1000/s", "800/s", "-20%", day(4)]
+
+
+@pytest.mark.parametrize(("rates", "doubted"), [([800, 400, 200], True), ([200, 400, 800], False)])
+def test_a_throughput_that_keeps_falling_is_in_doubt(cell, rates, doubted):
+    screen = history(*(cell(way={"streams": 2}, inferences_per_second=rate) for rate in rates))
+    assert (state_in(screen)[:4] == ["maybe slower", "Throughput", "800/s", "200/s"]) == doubted
+    assert ("may have regressed" in screen) == doubted
 
 
 def test_a_generation_goes_by_its_rates():

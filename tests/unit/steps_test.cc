@@ -5,6 +5,8 @@
 #include <cmath>
 #include <random>
 
+#include "host/history/rise.h"
+
 namespace nnlap {
 namespace {
 
@@ -156,6 +158,25 @@ TEST(Steps, WideIntervalsDoNotHideAStepInALongSteadySeries) {
   auto series = simulate_nights(5, {.noise = 0.005, .claimed = 0.3});
   scale_from(series, 300, 1.1);
   EXPECT_THAT(confirmed_steps(series), ElementsAre(300));
+}
+
+TEST(Rise, IsDatedFromWhenItStaysOverTheThreshold) {
+  EXPECT_EQ(find_rise(nights_at({1, 1.06, 1.02, 2, 4}), 0.05), 3U);
+  EXPECT_EQ(find_rise(nights_at({1, 1.02, 1.04}), 0.05), std::nullopt);
+  EXPECT_EQ(find_rise(std::vector<NightlyValue>{{1, 0.3}, {1.1, 0.3}, {1.2, 0.3}}, 0.05),
+            std::nullopt);
+}
+
+TEST(Rise, NoiseSeldomPassesForOne) {
+  for (const Weather& weather : {Weather{.noise = 0.03}, Weather{.noise = 0.1}}) {
+    for (const auto& [nights, most] :
+         {std::pair(7U, kYears / 20), std::pair(30U, 0), std::pair(365U, 0)}) {
+      int alarms = 0;
+      for (int seed = 0; seed < kYears; ++seed)
+        alarms += find_rise(simulate_nights(seed, weather, nights), 0.05) ? 1 : 0;
+      EXPECT_LE(alarms, most) << weather.noise << " noise, " << nights << " nights";
+    }
+  }
 }
 
 TEST(Steps, TheShortestSeriesHaveOneLevelOrNone) {

@@ -10,6 +10,7 @@
 #include "host/history/disturbance.h"
 #include "host/history/line_up.h"
 #include "host/history/output_change.h"
+#include "host/history/rise.h"
 
 namespace nnlap {
 namespace {
@@ -127,6 +128,7 @@ class TrendMaker {
         series.levels.push_back({counted[first], counted[end - 1] + 1, value});
       for (std::size_t i = 0; i < found.steps.size(); ++i) add_step(followed, counted, found, i);
       if (!found.steps.empty()) judge_levels(followed, counted, found, threshold);
+      judge_ends(metric, counted, values, threshold);
     }
     trend_.series.push_back(std::move(series));
   }
@@ -233,6 +235,21 @@ class TrendMaker {
     } else {
       propose({Outlook::kRecovered});
     }
+  }
+
+  // Each end is a single night, so this can only raise a doubt.
+  void judge_ends(const Metric& metric, Nights counted, std::span<const NightlyValue> values,
+                  double threshold) {
+    std::vector<NightlyValue> costs;
+    for (const auto& [value, reach] : values) costs.push_back({worsening(metric, 1, value), reach});
+    const std::optional<std::size_t> start = find_rise(costs, threshold);
+    if (!start) return;
+    const std::size_t since = counted[*start];
+    // Levels that tell of the whole rise tell it better.
+    const TrendPosition& known = trend_.position;
+    if (known.metric == &metric && known.outlook <= Outlook::kInDoubt && known.since <= since)
+      return;
+    propose({Outlook::kInDoubt, &metric, values.front().value, values.back().value, since});
   }
 
   void propose(const TrendPosition& position) {
