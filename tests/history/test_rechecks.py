@@ -167,6 +167,29 @@ def test_a_broken_budget_is_measured_again_too():
     assert rechecks() == [(2, 1, False)]
 
 
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("--max-drop=1%", "no result has any"),
+        ("--max-latency=*.tflite (typo)=5ms", "matches no model"),
+    ],
+)
+def test_a_limit_that_the_results_refuse_leaves_nothing_to_resume(flag, message):
+    outcome = tonight(flags=[flag], status=2)
+    assert message in outcome.stderr
+    assert "new/report.html" in outcome.stdout
+    tonight("slow", "slow", status=1)
+
+
+def test_a_budget_may_name_a_model_that_the_baseline_lacks():
+    suite = Path("suite.toml")
+    suite.write_text(f'{suite.read_text()}\n[[group]]\n[[group]]\nname = "added"')
+    assert (
+        "2 of 2 cells to do"
+        in tonight(flags=["--max-latency=added*=1s", "--dry-run"], status=0).stdout
+    )
+
+
 def test_wrong_outputs_are_not_measured_again():
     assert "REGRESSED: outputs" in tonight("zeros", flags=["--max-latency=0.01us"], status=1).stdout
     assert rechecks() == []
@@ -184,6 +207,8 @@ def test_a_repeat_with_wrong_outputs_stands():
         (["-o", "new", "--threshold=3"], "--against"),
         (["-o", "new", "--against", ""], "--against"),
         (["-o", "new", "--against", "nowhere"], "nowhere"),
+        (["-o", "new", "--against", "old", "--max-latency=typo*=5ms"], "matches no model"),
+        (["-o", "new", "--against", "old", "--max-memory=*.onnx=1G"], "matches no model"),
         (["-o", "old", "--against", "old/"], "the new results go to"),
         (["-o", "old", "--against", "."], "among the results"),
     ],

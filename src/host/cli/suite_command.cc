@@ -1,6 +1,7 @@
 #include "host/cli/suite_command.h"
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 
 #include "core/base/destination.h"
@@ -16,6 +17,7 @@
 #include "host/report/terminal/messages.h"
 #include "host/report/text/digest.h"
 #include "host/report/text/units.h"
+#include "host/suite/budgets.h"
 #include "host/suite/recheck.h"
 
 namespace nnlap {
@@ -146,6 +148,7 @@ struct Tally {
   bool measured_any = false;
   bool lost_device = false;
   bool interrupted = false;
+  std::exception_ptr gate_error;  // Why the cells could not be judged.
 };
 
 Tally measure_cells(std::span<const Cell* const> waiting, const CellStore& store, std::size_t jobs,
@@ -193,6 +196,9 @@ Tally recheck_cells(std::span<const Cell> cells, const OldResults& baseline, Cel
     recheck_suspects(cells, baseline, store, jobs, on_end);
   } catch (const Interrupted&) {
     tally.interrupted = true;
+  } catch (const Error&) {
+    // The suite must still finish, or the next gate would resume and judge tonight's results.
+    tally.gate_error = std::current_exception();
   }
   return tally;
 }
@@ -233,6 +239,7 @@ int execute(const SuiteCommand& command, Outlet& outlet) {
   const std::optional<OldResults> baseline = baseline_of(command, store.folder());
   Notices notices;
   const std::vector<Cell> cells = checked_cells(command, suite, store.folder(), notices);
+  if (baseline) refuse_idle_budgets(baseline->rules, baseline->documents, cells);
   if (!command.dry_run) store.take(suite, !command.output.empty());
 
   const bool resumes = command.resume || (!command.fresh && store.is_unfinished());
@@ -278,11 +285,12 @@ int execute(const SuiteCommand& command, Outlet& outlet) {
   }
   const std::vector<Findings> documents = read_documents(std::array{store.folder().string()});
   report_on(store, documents, command.reports, outlet.report());
-  if (baseline) {
+  if (baseline && !tally.gate_error) {
     tally.status =
         std::max(tally.status, report_against(*baseline, documents, cells, store, outlet.report()));
   }
   outlet.deliver({});
+  if (tally.gate_error) std::rethrow_exception(tally.gate_error);
   return tally.status;
 }
 
