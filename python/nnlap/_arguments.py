@@ -1,7 +1,7 @@
 """Turns keywords into the program's flags."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,10 @@ def values_for(key: str, value: object, stage: Stage) -> list[str]:
     """One for each time that the flag is given."""
     if key in TENSOR_OPTIONS:
         return [f"{name}@{stage.tensor(tensor)}" for name, tensor in named_values(value)]
+    if key == "labels" and isinstance(value, Mapping | Set):
+        raise UsageError(
+            f"labels must be in the samples' order, as in a list, not a {type(value).__name__}"
+        )
     if key == "labels" and isinstance(value, Iterable) and not isinstance(value, str):
         return [stage.tensor(value if isinstance(value, np.ndarray) else np.array(list(value)))]
     value = plain(value)

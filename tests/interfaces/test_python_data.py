@@ -76,6 +76,13 @@ def test_labels_pair_with_the_samples_in_order():
     assert record.accuracy == np.mean(classes_of("model.onnx", samples) == labels) > 0.3
 
 
+@pytest.mark.parametrize("labels", [{0: 1, 1: 0}, {1, 0}, frozenset({1, 0}), {0: 1, 1: 0}.keys()])
+def test_labels_with_keys_or_no_order_are_refused(labels):
+    samples, _, _ = labelled_samples(2)
+    with pytest.raises(nnlap.UsageError, match="labels must be in the samples' order"):
+        nnlap.run(classifier(), inputs=iter(samples), labels=labels, runs=4)
+
+
 def test_files_are_samples_in_the_order_given():
     names = ["z.png", "a b.jpg", Path("m.png")]
     for name, shade in zip(names, (0, 255, 51), strict=True):
