@@ -16,9 +16,9 @@ SQUARE = "float[256,256]"
 WEIGHTS = np.eye(256, dtype=np.float32)
 
 
-def profile(*arguments, **options):
+def profile(*arguments, effort=BRIEFLY, **options):
     """The results, and the screen."""
-    screen = nnlap("profile", *arguments, *BRIEFLY, "--json", "out.json", **options).stdout
+    screen = nnlap("profile", *arguments, *effort, "--json", "out.json", **options).stdout
     return *validated("result", Path("out.json").read_text())["results"], screen
 
 
@@ -172,6 +172,15 @@ def test_the_roofline_keeps_to_the_memory_limit():
     assert "the roofline was not measured: that takes 512 MB" in result["notes"]
 
 
+def advised(kind, *arguments):
+    """As `profile`. Advice that a disturbance could explain is withheld, so it gets more tries."""
+    for runs in (30, 30, 60, 60, 120, 240):
+        outcome = profile(*arguments, effort=["--runs", str(runs), "--warmup", "5"])
+        if advice_of(outcome[0], kind):
+            return outcome
+    pytest.fail(f"no {kind} advice in:\n{outcome[-1]}")
+
+
 def slow_fallback():
     """XNNPACK has no SIGN, and the product beside it is next to no work."""
     writer = models.TfliteWriter()
@@ -189,7 +198,7 @@ def slow_fallback():
 
 
 def test_advice_names_what_fell_back_and_ends_the_screen():
-    result, screen = profile(slow_fallback(), "-b", "litert")
+    result, screen = advised("fallback", slow_fallback(), "-b", "litert")
     (advice,) = result["advice"]
     assert (advice["kind"], types_in(result, advice)) == ("fallback", {"SIGN"})
     assert advice["message"].startswith("SIGN #1 fell back")
@@ -203,7 +212,7 @@ def test_advice_names_inserted_changes_of_layout():
         "(float[1,32,256,256] x) => (float[1,32,32,32] y) { y = Conv<strides=[8,8]>(x, w) }",
         w=np.ones((32, 32, 1, 1), np.float32),
     )
-    result, _ = profile(model, "-b", "ort")
+    result, _ = advised("layout", model, "-b", "ort")
     (advice,) = advice_of(result, "layout")
     assert types_in(result, advice) == {"ReorderInput", "ReorderOutput"}
     assert "before Conv" in advice["message"]
@@ -227,13 +236,14 @@ def wide_grouped_convolution():
 
 
 def test_advice_names_an_operator_far_under_the_roof():
-    result, _ = profile(wide_grouped_convolution(), "-b", "litert:builtin")
+    result, _ = advised("under_roofline", wide_grouped_convolution(), "-b", "litert:builtin")
     (advice,) = result["advice"]
     assert (advice["kind"], types_in(result, advice)) == ("under_roofline", {"CONV_2D"})
 
 
 def test_advice_names_a_faster_backend():
-    slow, fast, screen = profile(wide_grouped_convolution(), "-b", "litert:builtin", "-b", "litert")
+    backends = ["-b", "litert:builtin", "-b", "litert"]
+    slow, fast, screen = advised("faster_elsewhere", wide_grouped_convolution(), *backends)
     (advice,) = slow["advice"]
     assert advice["kind"] == "faster_elsewhere"
     assert re.match(r"litert:xnnpack\S* is [\d.]+ times as fast at CONV_2D #0", advice["message"])
