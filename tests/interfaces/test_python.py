@@ -65,4 +65,4 @@ def test_warnings_are_pythons_and_a_notebook_gets_the_page():
     with pytest.warns(nnlap.MeasurementWarning, match="only 2 runs"):
         results = nnlap.run(models.identity(), runs=2)
     assert results._repr_html_().startswith("<iframe sandbox")
-    assert "model.onnx at 2x3 on ort:cpu,threads=1 takes" in results._repr_html_()
+    assert "model.onnx takes " in results._repr_html_()

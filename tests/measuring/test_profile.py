@@ -149,7 +149,8 @@ def test_the_screen(examples):
 
 def test_two_backends_stand_side_by_side(examples):
     arguments = [examples / "small.tflite", "-b", "litert:builtin", "-b", "onert", *BRIEFLY]
-    lines = nnlap("profile", *arguments).stdout.splitlines()
+    # Whether advice follows depends on the times.
+    lines = nnlap("profile", *arguments).stdout.partition("At stake")[0].splitlines()
     assert [line[:3] for line in lines[:2]] == ["[1]", "[2]"]
     assert [len(re.findall(r"\d [nµm]s\b", line)) for line in lines if "CONV_2D" in line] == [2] * 3
 
