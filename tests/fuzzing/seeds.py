@@ -141,6 +141,18 @@ def frames():
         yield from (payload, struct.pack("II", 0, len(payload)) + payload)
 
 
+def result_with_absurd_figures():
+    """A page does arithmetic on these."""
+    document = json.loads((FORMAT_1 / "result.json").read_text())
+    output = {"name": "y", "status": "pass", "unequal": 1, "max_error_steps": 1e300, "cosine": 1}
+    for result in document["results"]:
+        result |= {"way": {"rate": 0}, "deadlines": {"missed": 1}}
+        result["check"]["outputs"] = [output]
+        result["latency_ms"]["histogram"]["counts"] = [9 * 10**18, 1]
+        result["latency_ms"]["median_ci95"] = [0.001, 100]
+    return json.dumps(document).encode()
+
+
 def write_seeds(folder):
     folder.mkdir(parents=True, exist_ok=True)
     with contextlib.chdir(folder):
@@ -172,7 +184,7 @@ def write_seeds(folder):
         "frame": frames(),
         "backend": [b"ort:cpu/webgpu,threads=1/all,cpus=0,2-3,precision=f16,lib=/a,set.b=c,d"],
         "plan": [(FORMAT_1 / "plan.json").read_bytes()],
-        "result": [(FORMAT_1 / "result.json").read_bytes()],
+        "result": [(FORMAT_1 / "result.json").read_bytes(), result_with_absurd_figures()],
         "manifest": [manifest],
         "exec_time": [json.dumps(times).encode()],
     }

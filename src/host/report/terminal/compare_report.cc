@@ -41,8 +41,7 @@ Nearness nearness_of(const Check& check) {
   }
   if (furthest == nullptr) return {std::string(name_of(check.status))};
   const double error = furthest->closeness->max_error;
-  nearness.error = furthest->in_steps ? count_of(static_cast<std::int64_t>(error), "step")
-                                      : fmt::format("{:.2g}", error);
+  nearness.error = furthest->in_steps ? format_steps(error) : fmt::format("{:.2g}", error);
   nearness.cosine = fmt::format("{:.4f}", cosine);
   return nearness;
 }

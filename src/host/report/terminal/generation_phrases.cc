@@ -18,7 +18,8 @@ std::string reach_of(const Figure& figure) {
 }
 
 std::string peak_of(const Result& result) {
-  return format_bytes(1024 * result.final_memory().value_or(MemoryUse{}).peak_rss_kb);
+  return format_kilobytes(
+      static_cast<double>(result.final_memory().value_or(MemoryUse{}).peak_rss_kb));
 }
 
 std::string weight_size(const Generation& generation) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "core/base/text.h"
@@ -36,8 +37,11 @@ std::string histogram_text(const Histogram& histogram, const TimeUnit& unit) {
   for (const std::int64_t count : histogram.counts) tallest = std::max(tallest, count);
   std::string bars;
   // Rounded up, so that no run is invisible.
-  for (const std::int64_t count : histogram.counts)
-    bars += kBars.at(((std::max<std::int64_t>(count, 0) * 8) + tallest - 1) / tallest);
+  for (const std::int64_t count : histogram.counts) {
+    const double height =
+        static_cast<double>(std::max<std::int64_t>(count, 0)) / static_cast<double>(tallest);
+    bars += kBars.at(static_cast<std::size_t>(std::ceil(8 * height)));
+  }
   return fmt::format(
       "{} {} {}{}", unit.number(histogram.range.low), bars, unit.with_unit(histogram.range.high),
       histogram.above_range == 0 ? "" : fmt::format(", and {} above", histogram.above_range));

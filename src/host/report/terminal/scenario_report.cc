@@ -31,10 +31,10 @@ void write_windows(Page& page, const Scenario& scenario, std::span<const Window>
 }  // namespace
 
 void write_scenario_figures(Page& page, const Scenario& scenario, const Timing& timing) {
-  if (const auto& deadlines = timing.deadlines) {
+  if (const auto& deadlines = timing.deadlines; deadlines && scenario.rate) {
     page.field("Deadlines",
                fmt::format("{} of {} missed, at {} each", deadlines->missed, timing.summary.n,
-                           format_time(scenario.period())),
+                           format_time(kSecond / *scenario.rate)),
                deadlines->missed == 0 ? Tone::kGood : Tone::kBad);
     page.field(
         "",

@@ -44,7 +44,7 @@ std::string describe_closeness(std::span<const OutputAgreement> outputs) {
   if (furthest == nullptr || !furthest->closeness) return "identical";
   const double error = furthest->closeness->max_error;
   if (!furthest->in_steps) return fmt::format("largest error {:.2g}", error);
-  return "largest error " + count_of(static_cast<std::int64_t>(error), "step");
+  return "largest error " + format_steps(error);
 }
 
 std::string generation_label(const Result& result, std::span<const Result> sweep) {

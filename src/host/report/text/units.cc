@@ -42,6 +42,10 @@ std::string format_number(double value) {
   return fmt::format("{:.{}f}", value, std::max(decimals, 0));
 }
 
+std::string format_steps(double steps) {
+  return fmt::format("{:.0f} step{}", std::trunc(steps), std::trunc(steps) == 1 ? "" : "s");
+}
+
 std::string format_count(double count) {
   return scaled(count, 1000, std::array{"", " k", " M", " G", " T"});
 }

@@ -23,6 +23,9 @@ std::string format_time(double nanoseconds);
 std::string format_time(std::int64_t nanoseconds);
 std::string format_number(double value);
 
+// A quantised output's error: "1 step", "3 steps".
+std::string format_steps(double steps);
+
 // "3.47 M", in powers of 1000.
 std::string format_count(double count);
 
