@@ -1,6 +1,7 @@
 """Installs a package that Debian lacks, or has too old, into a folder: FOLDER PACKAGE."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -15,3 +16,5 @@ async def install(folder: str, package: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(*sys.argv[1:]))
+    # Rattler's threads may still call into Python as it shuts down, and crash it.
+    os._exit(0)
