@@ -10,7 +10,7 @@ import pytest
 from examples.tflite_writer import TfliteWriter
 from tests.support import models
 from tests.support.devices import wait_for
-from tests.support.processes import marked_processes
+from tests.support.processes import marked_processes, thread_masks
 from tests.support.product import NNLAP, run
 
 CPUS = os.sched_getaffinity(0)
@@ -44,12 +44,7 @@ def test_onert_is_not_traced_behind_our_back():
 
 def test_irees_workers_are_each_streams_own_and_keep_to_the_cpus(examples, mark):
     def workers():
-        found = []
-        for process in marked_processes(mark):
-            for task in Path(f"/proc/{process}/task").glob("*"):
-                if (task / "comm").read_text().startswith("iree-worker"):
-                    found.append(os.sched_getaffinity(int(task.name)))
-        return found
+        return [mask for pid in marked_processes(mark) for mask in thread_masks(pid, "iree-worker")]
 
     arguments = [examples / "small.onnx", "-b", "iree:local-task,threads=2"]
     run(*arguments)

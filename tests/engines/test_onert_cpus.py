@@ -12,7 +12,7 @@ import pytest
 
 from tests.interfaces.test_library import OK, Client
 from tests.support.devices import wait_for
-from tests.support.processes import marked_processes, onert_masks
+from tests.support.processes import marked_processes, onert_masks, thread_masks
 from tests.support.product import NNLAP, ROOT, nnlap, warning_codes
 
 CPUS = os.sched_getaffinity(0)
@@ -30,10 +30,8 @@ def running(*arguments):
 def masks(mark):
     """Those of onert's own threads, and those of the other threads in their process."""
     for process in marked_processes(mark):
-        with contextlib.suppress(OSError):
-            if own := onert_masks(process):
-                tasks = Path(f"/proc/{process}/task").iterdir()
-                return own, [os.sched_getaffinity(int(task.name)) for task in tasks]
+        if own := onert_masks(process):
+            return own, thread_masks(process)
     return [], []
 
 

@@ -1,15 +1,13 @@
 """--memory-limit, by what the kernel says that the workers hold."""
 
-import contextlib
 import re
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from tests.support.models import onnx_model
-from tests.support.processes import marked_processes
+from tests.support.processes import marked_files
 from tests.support.product import nnlap, run, warning_codes
 
 BACKENDS = ["-b", "ort,threads=1/2", "-b", "openvino,threads=1/2"]
@@ -29,13 +27,8 @@ def heavy():
 
 
 def held_kb(mark):
-    total = 0
-    for process in marked_processes(mark):
-        with contextlib.suppress(OSError, TypeError):
-            status = Path(f"/proc/{process}/status").read_text()
-            if "nnlap-runner" in status:
-                total += int(re.search(r"VmRSS:\s*(\d+)", status)[1])
-    return total
+    runners = [text for text in marked_files(mark, "status").values() if "nnlap-runner" in text]
+    return sum(map(int, re.findall(r"VmRSS:\s*(\d+)", "".join(runners))))
 
 
 def watched(mark, *arguments):

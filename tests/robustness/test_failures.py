@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import models
 from tests.support.devices import wait_for
-from tests.support.processes import marked_processes
+from tests.support.processes import marked_files
 from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, refusal, run
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n"
@@ -120,11 +120,10 @@ def start_long_run(model):
 
 
 def wait_for_runs(mark):
-    def cpu_seconds(process):
-        ticks = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[11]
-        return int(ticks) / os.sysconf("SC_CLK_TCK")
+    def cpu_seconds(stat):
+        return int(stat.rpartition(")")[2].split()[11]) / os.sysconf("SC_CLK_TCK")
 
-    wait_for(lambda: any(cpu_seconds(process) > 0.5 for process in marked_processes(mark)))
+    wait_for(lambda: any(cpu_seconds(stat) > 0.5 for stat in marked_files(mark, "stat").values()))
 
 
 @pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])

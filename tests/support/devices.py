@@ -33,10 +33,12 @@ Current temperatures from HAL:
 
 
 def wait_for(condition, seconds=60):
+    """Returns what it gave, since asking again may find it gone."""
     deadline = time.monotonic() + seconds
-    while not condition():
+    while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.01)
+    return found
 
 
 def free_port():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.devices import wait_for
-from tests.support.processes import marked_processes
+from tests.support.processes import marked_files
 from tests.support.product import NNLAP, nnlap
 from tests.support.schemas import validated
 from tests.tuning.support import ON_ORT, samples, stack, tune
@@ -28,15 +28,11 @@ def model():
 @contextlib.contextmanager
 def tuning_with_its_child(model, mark):
     def children():
-        for process in marked_processes(mark):
-            with contextlib.suppress(OSError):
-                if b"\0-I\0-B\0" in Path(f"/proc/{process}/cmdline").read_bytes():
-                    yield process
+        return [pid for pid, line in marked_files(mark, "cmdline").items() if "\0-I\0-B\0" in line]
 
     command = [NNLAP, "tune", model, "-o", "tuned", *QUICKLY, "--json", "-"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        wait_for(lambda: list(children()))
-        yield process, next(children())
+        yield process, wait_for(children)[0]
 
 
 def test_variants_are_cached_by_content_and_a_damaged_one_is_made_again(model):

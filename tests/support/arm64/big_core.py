@@ -1,6 +1,5 @@
 """A big core that is paused while the phone is idle, as Qualcomm's core_ctl pauses it."""
 
-import contextlib
 import enum
 import os
 import threading
@@ -8,6 +7,7 @@ import time
 from pathlib import Path
 
 from tests.support.devices import BIG
+from tests.support.processes import unless_gone
 
 LITTLE_CORES = os.sched_getaffinity(0) - {BIG}
 SECONDS_TO_WAKE, SECONDS_TO_PAUSE = 0.3, 0.5
@@ -20,10 +20,6 @@ class Waking(enum.Enum):
     # The worst case: work counts only once a task has been refused the core.
     AFTER_A_REFUSAL = enum.auto()
     NEVER = enum.auto()
-
-
-def unless_gone():
-    return contextlib.suppress(FileNotFoundError, ProcessLookupError)
 
 
 class Tasks:

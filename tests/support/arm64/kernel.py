@@ -15,7 +15,8 @@ import threading
 import time
 from pathlib import Path
 
-from tests.support.arm64.big_core import BigCore, unless_gone
+from tests.support.arm64.big_core import BigCore
+from tests.support.processes import unless_gone
 from tests.support.product import ROOT
 
 HAND_OVER_CALLS = ROOT / "build/bin/hand-over-calls"
