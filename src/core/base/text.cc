@@ -67,6 +67,17 @@ std::vector<std::string_view> tokens(std::string_view text, std::string_view sep
   return found;
 }
 
+bool is_among(std::string_view word, std::string_view words) {
+  return std::ranges::count(tokens(words), word) != 0;
+}
+
+std::string shell_quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char character : text)
+    quoted += character == '\'' ? std::string("'\\''") : std::string(1, character);
+  return quoted + "'";
+}
+
 std::string join(std::span<const std::string> pieces, std::string_view separator) {
   return fmt::to_string(fmt::join(pieces, separator));
 }

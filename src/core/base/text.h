@@ -27,6 +27,12 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::vector<std::string_view> tokens(std::string_view text,
                                      std::string_view separators = kWhitespace);
 
+// Whether `word` is one of `words`, which have spaces between them.
+bool is_among(std::string_view word, std::string_view words);
+
+// One word for a POSIX shell, whatever it holds.
+std::string shell_quoted(std::string_view text);
+
 std::string join(std::span<const std::string> pieces, std::string_view separator = ", ");
 
 // For a table: a message whose lines lead from what failed to its cause, with none left out.

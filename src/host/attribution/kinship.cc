@@ -37,10 +37,6 @@ std::string letters_of(std::string_view type) {
   return word;
 }
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(tokens(words), word) != 0;
-}
-
 }  // namespace
 
 WorkKind::WorkKind(std::string_view type, std::string_view detail)

@@ -16,12 +16,6 @@ constexpr std::string_view kZshFunctions =
 #include "host/completion/completion.zsh.inc"
     ;
 
-std::string in_single_quotes(std::string_view text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
 std::string with_backslashes(std::string_view text, std::string_view special) {
   std::string escaped;
   for (const char c : text) {
@@ -40,7 +34,7 @@ std::string offer_in_words(const ArgumentOutline& argument) {
 }
 
 std::string bash_entry(std::string_view command, std::string_view key, std::string_view value) {
-  return fmt::format("  ['{} {}']={}\n", command, key, in_single_quotes(value));
+  return fmt::format("  ['{} {}']={}\n", command, key, shell_quoted(value));
 }
 
 std::string bash_script(std::span<const CommandOutline> commands) {
@@ -90,11 +84,11 @@ std::string zsh_script(std::span<const CommandOutline> commands) {
   std::string cases;
   for (const CommandOutline& command : commands) {
     if (!command.name.empty())
-      names += fmt::format("    {}\n", in_single_quotes(command.name + ":" + command.help));
+      names += fmt::format("    {}\n", shell_quoted(command.name + ":" + command.help));
     cases += fmt::format("  '{}') specs=(\n", command.name);
     for (const ArgumentOutline& argument : command.arguments) {
       for (const std::string& spec : zsh_specs(argument))
-        cases += fmt::format("    {}\n", in_single_quotes(spec));
+        cases += fmt::format("    {}\n", shell_quoted(spec));
     }
     cases += "  ) ;;\n";
   }

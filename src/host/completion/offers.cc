@@ -25,10 +25,6 @@ std::vector<std::string> engine_names(bool with_variants) {
   return names;
 }
 
-bool is_among(std::string_view word, std::string_view list) {
-  return std::ranges::count(tokens(list), word) != 0;
-}
-
 // A placeholder is in capitals, so a word without any is meant as it stands.
 bool stands_for_itself(std::string_view word) {
   return word == lowercase(word) && word != uppercase(word);

@@ -162,8 +162,7 @@ void apply_budgets(std::span<const CellBudget> budgets, std::optional<double> Ce
   for (const auto& [pattern, most] : budgets) {
     bool matched = false;
     for (CellDiff& diff : cells) {
-      if (diff.cell.model != pattern && fnmatch(pattern.c_str(), diff.cell.model.c_str(), 0) != 0)
-        continue;
+      if (!fits_pattern(pattern, diff.cell.model)) continue;
       diff.*limit = std::min(most, (diff.*limit).value_or(most));
       matched = true;
     }
@@ -179,6 +178,10 @@ bool has_accuracy(std::span<const Findings> documents) {
 }
 
 }  // namespace
+
+bool fits_pattern(const std::string& pattern, const std::string& model) {
+  return model == pattern || fnmatch(pattern.c_str(), model.c_str(), 0) == 0;
+}
 
 const TimeChange& CellDiff::most_grown() const {
   const TimeChange* most = &*time;

@@ -30,6 +30,8 @@ struct CellBudget {
   double most = 0;
 };
 
+bool fits_pattern(const std::string& pattern, const std::string& model);
+
 struct DiffRules {
   double threshold = kDefaultThreshold;
   bool accept_outputs = false;              // The outputs were meant to change.

@@ -14,13 +14,19 @@ std::optional<RatioEstimate> Findings::ratio(std::size_t a, std::size_t b) const
   return std::nullopt;
 }
 
-std::optional<RatioEstimate> Findings::median_ratio(std::size_t a, std::size_t b) const {
+std::optional<RatioEstimate> Findings::ratio(
+    std::size_t a, std::size_t b, std::optional<RatioEstimate> Comparison::* kind) const {
   for (const Comparison& comparison : comparisons) {
-    if (!comparison.by_median) continue;
-    if (comparison.a == a && comparison.b == b) return comparison.by_median;
-    if (comparison.a == b && comparison.b == a) return comparison.by_median->inverted();
+    const std::optional<RatioEstimate>& estimate = comparison.*kind;
+    if (!estimate) continue;
+    if (comparison.a == a && comparison.b == b) return estimate;
+    if (comparison.a == b && comparison.b == a) return estimate->inverted();
   }
   return std::nullopt;
+}
+
+std::optional<RatioEstimate> Findings::median_ratio(std::size_t a, std::size_t b) const {
+  return ratio(a, b, &Comparison::by_median);
 }
 
 std::optional<RatioEstimate> Findings::ratio_at(const Gate& limits, std::size_t b) const {

@@ -42,6 +42,10 @@ struct Findings {
   // b's time over a's, in whichever order the pair is stored.
   std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b) const;
 
+  // Likewise for a ratio that only some pairs have, such as &Comparison::decode.
+  std::optional<RatioEstimate> ratio(std::size_t a, std::size_t b,
+                                     std::optional<RatioEstimate> Comparison::* kind) const;
+
   // Where ratio() goes by the means, the ratio of the typical sample; otherwise nothing.
   std::optional<RatioEstimate> median_ratio(std::size_t a, std::size_t b) const;
 

@@ -137,6 +137,9 @@ struct Timing {
   double shared_core_fraction = 0;  // Of `samples`.
   std::vector<Nanoseconds> set_aside;
   double set_aside_median = 0;
+
+  // What an inference costs: the median, or with streams the time between two results.
+  double cost() const { return throughput ? kSecond / throughput->per_second : summary.median; }
 };
 
 // What is known of a candidate's outputs. Speed decides only between candidates of one standing.

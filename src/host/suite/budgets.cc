@@ -1,17 +1,11 @@
 #include "host/suite/budgets.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "core/base/error.h"
 
 namespace nnlap {
 namespace {
-
-bool fits_pattern(const std::string& pattern, const std::string& model) {
-  return model == pattern || fnmatch(pattern.c_str(), model.c_str(), 0) == 0;
-}
 
 // A result may go by "MODEL (SIGNATURE)", and the signature is not known until it is measured.
 bool may_fit_pattern(const std::string& pattern, const std::string& model) {

@@ -10,10 +10,7 @@ namespace {
 
 double total_time_of(const Findings& findings) {
   double total = 0;
-  for (const Result& result : cell_results(findings)) {
-    const Timing& timing = *result.timing;
-    total += timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median;
-  }
+  for (const Result& result : cell_results(findings)) total += result.timing->cost();
   return total;
 }
 

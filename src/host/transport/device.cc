@@ -61,11 +61,4 @@ Device parse_device(std::string_view text) {
   return device;
 }
 
-std::string shell_quoted(std::string_view text) {
-  std::string quoted = "'";
-  for (const char character : text)
-    quoted += character == '\'' ? std::string("'\\''") : std::string(1, character);
-  return quoted + "'";
-}
-
 }  // namespace nnlap

@@ -25,7 +25,4 @@ struct Device {
 
 Device parse_device(std::string_view text);
 
-// One word for a POSIX shell, whatever it holds.
-std::string shell_quoted(std::string_view text);
-
 }  // namespace nnlap

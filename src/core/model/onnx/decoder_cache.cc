@@ -9,10 +9,6 @@
 namespace nnlap::onnx {
 namespace {
 
-bool is_among(std::string_view word, std::string_view words) {
-  return std::ranges::count(tokens(words), word) != 0;
-}
-
 constexpr std::string_view kNameSeparators = "._/";
 
 // What tells a cache tensor from the others: "0 key" in both "past_key_values.0.key" and

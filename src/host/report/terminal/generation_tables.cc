@@ -107,13 +107,10 @@ class GenerationTables {
   // The speed over the base's, with "?" if the two cannot be told apart.
   std::string speed_of(std::size_t row, std::optional<RatioEstimate> Comparison::* part) const {
     const std::size_t base_row = row - (row % entrants_) + base();
-    for (const Comparison& pair : findings_->comparisons) {
-      if (std::minmax(pair.a, pair.b) != std::minmax(base_row, row) || !(pair.*part)) continue;
-      const RatioEstimate speed = pair.a == row ? *(pair.*part) : (pair.*part)->inverted();
-      return fmt::format("{:.2f}×{}", speed.ratio,
-                         speed.verdict() == Verdict::kUndecided ? "?" : " ");
-    }
-    return "";
+    const auto speed = findings_->ratio(row, base_row, part);
+    if (!speed) return "";
+    return fmt::format("{:.2f}×{}", speed->ratio,
+                       speed->verdict() == Verdict::kUndecided ? "?" : " ");
   }
 
   Page::Row speed_row(std::size_t i, std::span<const Page::Row> above) const {

@@ -26,11 +26,10 @@ std::vector<const EventInWords*> events_worth_listing(const TrendInWords& trend)
 }  // namespace
 
 void write_history(Page& page, const HistoryDigest& digest) {
-  page.line(digest.headline, digest.tone == Tone::kPlain ? Tone::kGood : digest.tone);
+  page.line(digest.lead.advice, digest.lead.tone == Tone::kPlain ? Tone::kGood : digest.lead.tone);
   page.line(digest.scope, Tone::kFaint);
   page.line();
-  const Table table = without_empty_columns(digest.table);
-  page.table(table.rows, table.alignment);
+  page.table(digest.table.rows, digest.table.alignment);
   for (const TrendInWords& trend : digest.trends) {
     if (trend.events.empty()) continue;
     page.line();
@@ -48,7 +47,7 @@ void write_history(Page& page, const HistoryDigest& digest) {
 
 std::string to_markdown(const HistoryDigest& digest) {
   std::string text =
-      fmt::format("**{}**\n\n{}\n\n{}", as_markdown(digest.headline), as_markdown(digest.scope),
+      fmt::format("**{}**\n\n{}\n\n{}", as_markdown(digest.lead.advice), as_markdown(digest.scope),
                   to_markdown(without_empty_columns(digest.table)));
   for (const TrendInWords& trend : digest.trends) {
     if (trend.events.empty()) continue;

@@ -20,10 +20,6 @@ constexpr double kNotableMiss = 0.1;
 // One that was dropped after a few rounds has a wide interval, however far behind it is.
 constexpr double kFarBehind = 1.4;
 
-double measured_time(const Timing& timing) {
-  return timing.throughput ? kSecond / timing.throughput->per_second : timing.summary.median;
-}
-
 // A fit or a profile does not resolve less than a hundredth of the whole.
 std::string describe_part(double part, double whole) {
   return part < whole / 100 ? "next to nothing" : format_time(part);
@@ -99,8 +95,8 @@ class PlanningWriter {
                  result.backend.plan ? std::to_string(result.backend.plan->segments.size()) : "",
                  streams ? std::to_string(result.scenario.streams.value_or(1)) : "",
                  planning_->predicted[i] ? format_time(*planning_->predicted[i]) : "",
-                 format_time(measured_time(*result.timing)),
-                 streams ? format_number(kSecond / measured_time(*result.timing)) : "",
+                 format_time(result.timing->cost()),
+                 streams ? format_number(kSecond / result.timing->cost()) : "",
                  estimate ? describe(*estimate) : "", with_standing(verdict, *findings_, base_, i),
                  result.backend.precision},
                 tone_of(*findings_, i), i);
@@ -215,9 +211,8 @@ class PlanningWriter {
   // miss.
   void write_misses() {
     const auto miss = [&](std::optional<std::size_t> i) {
-      return i && planning_->predicted[*i]
-                 ? measured_time(*results_[*i].timing) / *planning_->predicted[*i]
-                 : 1;
+      return i && planning_->predicted[*i] ? results_[*i].timing->cost() / *planning_->predicted[*i]
+                                           : 1;
     };
     const double machine = miss(planning_->best_single);
     if (std::abs(machine - 1) > kNotableMiss) {

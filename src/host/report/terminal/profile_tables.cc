@@ -73,12 +73,8 @@ void write_operators(Page& page, const Profile& profile, std::size_t top) {
   const std::vector<std::string> names = shown_names(sorted);
   top = std::min(top, sorted.size());
   const auto shown = std::span(sorted).first(top);
-  const bool is_cut = !sorted.empty() && sorted.front().segment;
-  const bool has_roof = std::ranges::any_of(
-      shown, [](const OperatorTime& row) { return row.roofline_share.has_value(); });
-  std::vector<Page::Row> rows{{"#", "Operator", "Type", "Time", "Share", "MACs", "Rate",
-                               has_roof ? "Of roof" : "", "Shape", is_cut ? "Segment" : "",
-                               "Kernel"}};
+  std::vector<Page::Row> rows{{"#", "Operator", "Type", "Time", "Share", "MACs", "Rate", "Of roof",
+                               "Shape", "Segment", "Kernel"}};
   for (const OperatorTime& row : shown) {
     const std::string& name = names[rows.size() - 1];
     const std::string kernels = join(row.kernels);

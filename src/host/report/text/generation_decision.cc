@@ -30,13 +30,7 @@ const GenerationTimes& times_in(const NamedResult& named) {
 
 // b's time over a's.
 std::optional<RatioEstimate> ratio_in(const Leg& leg, const NamedResult& a, const NamedResult& b) {
-  for (const Comparison& pair : a.document->comparisons) {
-    const std::optional<RatioEstimate>& estimate = pair.*leg.ratio;
-    if (!estimate) continue;
-    if (pair.a == a.index() && pair.b == b.index()) return estimate;
-    if (pair.a == b.index() && pair.b == a.index()) return estimate->inverted();
-  }
-  return std::nullopt;
+  return a.document->ratio(a.index(), b.index(), leg.ratio);
 }
 
 bool outruns(const Leg& leg, const NamedResult& a, const NamedResult& b) {

@@ -242,8 +242,7 @@ HistoryDigest make_history_digest(const History& history) {
   const auto [labels, shared] = label_cells(cells);
 
   HistoryDigest digest{
-      .headline = history_headline(history),
-      .tone = tone_of(trends.front().position.outlook),
+      .lead = {history_headline(history), tone_of(trends.front().position.outlook)},
       .scope = fmt::format("{} from {} to {}. A change counts from {:g}%.{}{}",
                            count_of(std::ssize(nights), "night"), nights.front().name,
                            nights.back().name, 100 * threshold, shared.empty() ? "" : " ", shared),
@@ -253,8 +252,8 @@ HistoryDigest make_history_digest(const History& history) {
         labels[digest.trends.size()].text(), state_in_words(trend), describe_events(trend, nights));
     digest.table.rows.push_back(trend_row(trend, words, nights));
     digest.table.tones.push_back(tone_of(trend.position.outlook));
-    if (trend.position.outlook <= Outlook::kAbsent && digest.reasons.size() < kMostCellsInLead)
-      digest.reasons.push_back(explain_position(trend, words, nights));
+    if (trend.position.outlook <= Outlook::kAbsent && digest.lead.reasons.size() < kMostCellsInLead)
+      digest.lead.reasons.push_back(explain_position(trend, words, nights));
   }
   return digest;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "host/history/trend.h"
+#include "host/report/text/lead.h"
 #include "host/report/text/table.h"
 
 // A history in words, for the terminal, Markdown and the page.
@@ -25,11 +26,9 @@ struct TrendInWords {
 };
 
 struct HistoryDigest {
-  std::string headline;  // One short sentence.
-  Tone tone = Tone::kPlain;
-  std::vector<std::string> reasons;  // Of the cells that fare worst.
-  std::string scope;                 // Which nights and cells these are.
-  Table table;                       // A row for each trend.
+  Lead lead;          // Its reasons are of the cells that fare worst.
+  std::string scope;  // Which nights and cells these are.
+  Table table;        // A row for each trend.
   std::vector<TrendInWords> trends;
 };
 

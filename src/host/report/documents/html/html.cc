@@ -65,8 +65,8 @@ std::string summary_of(const Digest& digest, std::span<const Findings> documents
 }
 
 // For the script: each result's place, and its heading.
-document::Json index_of(std::span<const Findings> documents) {
-  return document::array_of(name_results(documents), [&](const NamedResult& named) {
+document::Json index_of(std::span<const NamedResult> results, std::span<const Findings> documents) {
+  return document::array_of(results, [&](const NamedResult& named) {
     const Findings& findings = *named.document;
     const bool is_among_rivals = documents.size() == 1 && findings.results.size() > 1;
     return document::Json{{"document", &findings - documents.data()},
@@ -93,7 +93,7 @@ std::string to_html(std::span<const Findings> documents) {
     if (!brief) body += html_template("overview", i, overview_of(documents[i], ""));
     body += html_data(fmt::format("document-{}", i), outline_of(documents[i]));
   }
-  body += html_data("index", json_fields::to_text(index_of(documents), -1));
+  body += html_data("index", json_fields::to_text(index_of(results, documents), -1));
   const bool is_one_model =
       !results.empty() && std::ranges::all_of(results, [&](const NamedResult& named) {
         return named.cell.model == results.front().cell.model;

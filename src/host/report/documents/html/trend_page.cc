@@ -34,10 +34,7 @@ const char* name_in_page(NightState state) {
   return kNames.at(static_cast<std::size_t>(state));
 }
 
-const char* colour_of(Tone tone) {
-  if (tone == Tone::kGood || tone == Tone::kBad) return tone == Tone::kGood ? "good" : "bad";
-  return tone == Tone::kCaution ? "caution" : "faint";
-}
+const char* colour_of(Tone tone) { return class_of(tone == Tone::kPlain ? Tone::kFaint : tone); }
 
 struct AxisUnit {
   const char* name;
@@ -138,7 +135,7 @@ std::string html_trend(const Trend& trend, const TrendInWords& words, Tone tone)
 
 std::string to_html(const History& history) {
   const HistoryDigest digest = make_history_digest(history);
-  std::string body = html_lead({digest.headline, digest.tone, digest.reasons}) +
+  std::string body = html_lead(digest.lead) +
                      fmt::format("<p class=\"faint\">{}</p>\n", as_markup(digest.scope)) +
                      html_table(digest.table, "cells") + kTrendKey;
   for (std::size_t i = 0; i < history.trends.size(); ++i)
