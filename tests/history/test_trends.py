@@ -81,7 +81,9 @@ def test_a_step_is_named_with_its_night_and_what_else_changed(cell):
         ([1, 1.5, 2.2, 3.3, 5], [], ["maybe slower", "Latency", "1.00 ms", "5.00 ms"]),
         ([1, 3, 3.1, 2.9, 3, 3, 3], [], ["maybe slower", "Latency", "1.00 ms", "3.00 ms"]),
         ([1, 1.2, 1.4, 1.7, 2, 2.4], [], ["maybe slower", "Latency", "1.00 ms", "2.40 ms"]),
-        ([1, 1.3, 0.9, 1.2, 1, 1.25], [], ["steady"]),
+        ([1, 1.3, 0.9, 1.2, 1, 1.25], [], ["noisy"]),
+        ([1, 2, 1, 2, 1, 2, 2, 2], [], ["noisy"]),
+        ([1, 1.03, 0.97, 1.02, 1, 1.04], [], ["steady"]),
         ([1, 1, 1, 1, 0.5], [], ["steady", "Latency", "1.00 ms"]),
         ([1, 1, 1, 0.5, 0.5, 0.5], [], ["faster"]),
         ([1, 1, 1, 2, 2, 2, 1, 1, 1], [], ["recovered"]),
@@ -91,6 +93,11 @@ def test_a_step_is_named_with_its_night_and_what_else_changed(cell):
 )
 def test_where_a_cell_stands(cell, times, flags, state):
     assert state_in(history(*map(cell, times), flags=flags))[: len(state)] == state
+
+
+def test_the_headline_does_not_vouch_for_a_noisy_cell(cell):
+    screen = history(*map(cell, [1, 2, 1, 2, 1, 2, 2, 2]))
+    assert screen.startswith("No cell is clearly worse than it was, but 1 is too noisy to tell.\n")
 
 
 def test_a_creep_is_not_blamed_on_a_change_along_the_way(cell):

@@ -78,6 +78,15 @@ std::optional<AccuracyChange> fall_in_accuracy(const CellSide& before, const Cel
   return change && change->regressed ? change : std::nullopt;
 }
 
+// Whether more than a lone spike, and over a quarter of its nights, are past the threshold from it.
+bool is_noisy(const SeriesLevel& level, std::span<const NightlyValue> series, double threshold) {
+  const auto nights = series.subspan(level.first, level.end - level.first);
+  const auto strays = std::ranges::count_if(nights, [&](const NightlyValue& night) {
+    return std::abs(std::log(night.value / level.value)) > std::log1p(threshold);
+  });
+  return strays > 1 && 4 * strays > std::ssize(nights);
+}
+
 // Lower for the trend that is shown first.
 std::pair<Outlook, double> rank_of(const TrendPosition& position) {
   const auto& [outlook, metric, was, now, since] = position;
@@ -129,6 +138,8 @@ class TrendMaker {
       for (std::size_t i = 0; i < found.steps.size(); ++i) add_step(followed, counted, found, i);
       if (!found.steps.empty()) judge_levels(followed, counted, found, threshold);
       judge_ends(metric, counted, values, threshold);
+      if (followed.part && is_noisy(found.levels.back(), values, threshold))
+        propose({Outlook::kNoisy});
     }
     trend_.series.push_back(std::move(series));
   }

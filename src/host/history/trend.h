@@ -60,6 +60,7 @@ enum class Outlook : std::uint8_t {
   kInDoubt,  // The same, but only by the last night, or by what a disturbance explains.
   kAbsent,
   kBetter,
+  kNoisy,      // Its nights scatter so widely that a change of speed could hide among them.
   kRecovered,  // A figure stepped, and is back at its first level.
   kSteady
 };

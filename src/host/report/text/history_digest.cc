@@ -139,6 +139,8 @@ std::string state_in_words(const Trend& trend) {
       return "not measured";
     case Outlook::kBetter:
       return comparative_of(*metric, false);
+    case Outlook::kNoisy:
+      return "noisy";
     case Outlook::kRecovered:
       return "recovered";
     case Outlook::kSteady:
@@ -201,6 +203,10 @@ std::string history_headline(const History& history) {
           [](const Trend& trend) { return has_event(trend, TrendEvent::Kind::kOutputs); }),
       "changed its outputs", "changed their outputs");
   if (!clauses.empty()) return join(clauses) + ".";
+  if (const auto noisy = count(kNoisy, kNoisy); noisy != 0) {
+    return fmt::format("No cell is clearly worse than it was, but {} {} too noisy to tell.", noisy,
+                       noisy == 1 ? "is" : "are");
+  }
   const auto better = count(kBetter, kBetter);
   return better == 0 ? "No cell is worse than it was."
                      : fmt::format("No cell is worse than it was, and {} improved.", better);
@@ -215,7 +221,7 @@ Page::Row trend_row(const Trend& trend, const TrendInWords& words, std::span<con
     row[3] = format_figure(*metric, was);
     row[4] = format_figure(*metric, now);
     row[5] = signed_percent(now / was);
-  } else if (outlook >= Outlook::kRecovered && !trend.series.empty() &&
+  } else if (outlook >= Outlook::kNoisy && !trend.series.empty() &&
              !trend.series.front().levels.empty()) {
     const TrendLine& speed = trend.series.front();
     // The last night alone is no level to go by.
