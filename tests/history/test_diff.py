@@ -167,6 +167,25 @@ def test_a_fault_in_a_new_cell_fails_once(result, changes, kinds):
     assert [cell["regressions"] for cell in diff(both, both)] == [[], []]
 
 
+@pytest.mark.parametrize(
+    ("engine", "variant", "kinds"),
+    [
+        ("litert", "", [["failed"]]),
+        ("", "", [["failed"]]),
+        ("litert", "xnnpack", [["failed"], ["missing"]]),
+        ("onert", "", [["failed"], ["missing"]]),
+    ],
+)
+def test_a_cell_that_died_before_it_chose_its_backend_is_listed_once(
+    result, engine, variant, kinds
+):
+    old = result()
+    spec = f"{engine}:{variant}".strip(":")
+    dead = {key: old[key] for key in ("model", "device")} | {"status": "failed"}
+    dead["backend"] = {"engine": engine, "variant": variant, "spec": spec}
+    assert sorted(cell["regressions"] for cell in diff([old], [dead])) == kinds
+
+
 def in_turn(result, times, samples, **changes):
     """A result without `by_sample`, whose runs took these milliseconds."""
     mean = np.mean(times)

@@ -17,10 +17,23 @@ bool has_one_model(const Unmatched& sides) {
   });
 }
 
-// Pairs the cells that have one key on each side, and takes them out.
+bool always(const CellSide& /*side*/) { return true; }
+
+bool is_untimed(const CellSide& side) { return !side.times(); }
+
+bool lacks_variant(const CellSide& side) {
+  return is_untimed(side) && side.result().backend.spec.variant.empty();
+}
+
+bool lacks_engine(const CellSide& side) {
+  return is_untimed(side) && side.result().backend.spec.engine.empty();
+}
+
+// Pairs the cells that have one key on each side, if the rule `applies` to either, and takes them
+// out.
 void pair_off(Unmatched& before, Unmatched& after,
-              const std::function<CellName(const CellSide&)>& key_of, bool only_untimed,
-              std::vector<CellMatch>& pairs) {
+              const std::function<CellName(const CellSide&)>& key_of,
+              bool (*applies)(const CellSide&), std::vector<CellMatch>& pairs) {
   std::map<CellName, std::array<std::vector<const CellSide**>, 2>> groups;
   for (const CellSide*& side : before) groups[key_of(*side)][0].push_back(&side);
   for (const CellSide*& side : after) groups[key_of(*side)][1].push_back(&side);
@@ -28,7 +41,7 @@ void pair_off(Unmatched& before, Unmatched& after,
     if (sides[0].size() != 1 || sides[1].size() != 1) continue;
     const CellSide*& earlier = *sides[0][0];
     const CellSide*& later = *sides[1][0];
-    if (only_untimed && earlier->times() && later->times()) continue;
+    if (!applies(*earlier) && !applies(*later)) continue;
     pairs.push_back({std::exchange(earlier, nullptr), std::exchange(later, nullptr)});
   }
   std::erase(before, nullptr);
@@ -62,15 +75,28 @@ std::vector<CellMatch> match_cells(std::span<const CellSide* const> before,
     key.shapes = generation ? setting_in_brief(generation->setting) : "";
     return key;
   };
+  // One that died before its defaults were chosen has its backend only as the user wrote it.
+  const auto whatever_the_variant = [&](const CellSide& side) {
+    CellName key = whatever_the_shapes(side);
+    key.backend = side.result().backend.spec.engine;
+    return key;
+  };
+  const auto whatever_the_backend = [&](const CellSide& side) {
+    CellName key = whatever_the_shapes(side);
+    key.backend.clear();
+    return key;
+  };
   const auto whatever_the_device = [&](const CellSide& side) {
     CellName key = exactly(side);
     key.device.clear();
     return key;
   };
   std::vector<CellMatch> matches;
-  pair_off(earlier, later, exactly, false, matches);
-  pair_off(earlier, later, whatever_the_options, false, matches);
-  pair_off(earlier, later, whatever_the_shapes, true, matches);
+  pair_off(earlier, later, exactly, always, matches);
+  pair_off(earlier, later, whatever_the_options, always, matches);
+  pair_off(earlier, later, whatever_the_shapes, is_untimed, matches);
+  pair_off(earlier, later, whatever_the_variant, lacks_variant, matches);
+  pair_off(earlier, later, whatever_the_backend, lacks_engine, matches);
   std::map<CellName, const CellSide*> anywhere;
   for (const CellSide* side : later) anywhere[whatever_the_device(*side)] = side;
   for (const CellSide* side : earlier)
