@@ -84,6 +84,12 @@ def test_help_and_version():
     assert "no model" in refusal()
 
 
+@pytest.mark.parametrize("command", [["run"], ["plan"], ["tune", "-o", "tuned"]])
+def test_a_command_for_one_model_says_so(examples, command):
+    assert "[OPTIONS] [MODEL]\n" in nnlap(command[0], "--help").stdout
+    assert "takes one model" in nnlap(*command, *[examples / "small.onnx"] * 2, status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("fault", "named"),
     [

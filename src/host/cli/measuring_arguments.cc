@@ -24,11 +24,14 @@ constexpr const char* kBackendHelp =
     "ENGINE[:VARIANT][,threads=N|all][,cpus=CPUS][,precision=P][,lib=PATH][,ops=PATH][,set.KEY="
     "VALUE]";
 
+// The help shows one. Several are let through, so that the command can say what to do instead.
+CLI::Option* takes_one(CLI::Option* models) { return models->expected(1)->take_all(); }
+
 void add_run(CLI::App& app, RunCommand& run, std::vector<std::string>& models,
              PendingArguments& pending) {
   CLI::App& command = *app.add_subcommand("run", "Measure a model on one backend");
   RunRequest& request = run.request;
-  command.add_option("MODEL", models, model_help())->type_name("")->expected(1);
+  takes_one(command.add_option("MODEL", models, model_help()))->type_name("");
   add_model_options(command, request.model);
   OptionGroup(command, "Backend")
       .value("-b,--backend", "SPEC", kBackendHelp, [&](const auto& text) {
@@ -113,6 +116,7 @@ void add_plan(CLI::App& app, PlanCommand& plan, PendingArguments& pending) {
   PlanRequest& request = plan.request;
   RunRequest& common = request.comparison.common;
   add_models_and_backends(command, request.comparison, "Use only these backends");
+  takes_one(command.get_option("MODEL"));
   const OptionGroup group(command, "Planning");
   group.text("-o,--output", "FILE", "Save the plan, for --plan and libnnlap", plan.records.plan);
   group.value("--goal", "latency|throughput", "Throughput also chooses the number of streams",
@@ -144,7 +148,7 @@ void add_tune(CLI::App& app, TuneCommand& tune, PendingArguments& pending) {
   TuneRequest& request = tune.request;
   RunRequest& common = request.comparison.common;
   add_models_and_backends(command, request.comparison, "Use only these backends");
-  command.get_option("MODEL")->description(".onnx or .tflite");
+  takes_one(command.get_option("MODEL"))->description(".onnx or .tflite");
   const OptionGroup group(command, "Tuning");
   group
       .text("-o,--output", "FOLDER",
