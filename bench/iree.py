@@ -1,5 +1,6 @@
 """nnlap against iree-benchmark-module on the same module, and what embedding Python adds."""
 
+import contextlib
 import json
 import os
 import statistics
@@ -7,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -15,6 +17,13 @@ from bench.peers import Subject
 
 ROUNDS = 11
 ROUND_MS = 400
+
+
+@contextlib.contextmanager
+def empty_cache() -> Iterator[Path]:
+    """So that the one module in it is the one just compiled."""
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, NNLAP_CACHE=cache):
+        yield Path(cache)
 
 
 def its_own_tool(module: Path, image: Path, runs: int) -> float:
@@ -35,12 +44,11 @@ def its_own_tool(module: Path, image: Path, runs: int) -> float:
 
 
 def medians_of(model: Path, size: int) -> dict[str, list[float]]:
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["NNLAP_CACHE"] = cache
-        image = Path(cache, "image.npy")
+    with empty_cache() as cache:
+        image = cache / "image.npy"
         np.save(image, np.random.default_rng(0).random((1, size, size, 3), np.float32))
         runs = round(ROUND_MS / measure(model, "-b", "iree", "--time", 0.2)["latency_ms"]["median"])
-        (module,) = Path(cache).glob("*.vmfb")
+        (module,) = cache.glob("*.vmfb")
         ours = [module, "--signature", "main", "-i", f"@{image}", "--cpus", CPU, "--runs", runs]
         return alternate(
             ROUNDS,
@@ -71,10 +79,9 @@ def as_a_stand_in() -> Iterator[Finding]:
         return float(json.loads(pinned(*command))["benchmarks"][0]["real_time"])
 
     for size in (32, 224):
-        with tempfile.TemporaryDirectory() as cache:
-            os.environ["NNLAP_CACHE"] = cache
+        with empty_cache() as cache:
             measure(Subject("ort", size).path, "-b", "iree", "--runs", 1)
-            (module,) = Path(cache).glob("*.vmfb")
+            (module,) = cache.glob("*.vmfb")
             flags = [f"--module={module}", "--function=main", f"--input=1x{size}x{size}x3xf32=0.5"]
             flags += ["--device=local-sync", "--benchmark_format=json"]
             ours = partial(real_time, PROGRAMS / "nnlap", "compat", "iree-benchmark-module", *flags)
