@@ -8,6 +8,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
+from tests.planning.test_planning import AMPLY
 from tests.support.product import ROOT, nnlap, operators_by_segment, run
 from tests.support.schemas import validated
 
@@ -45,7 +46,7 @@ def test_a_plan_of_format_1_runs_as_it_says():
 
 
 def test_costs_of_format_1_are_all_kept():
-    command = ["plan", MODEL, "-b", "ort", "-b", "openvino", "--budget", 4, "--costs", "costs"]
+    command = ["plan", MODEL, "-b", "ort", "-b", "openvino", *AMPLY, "--costs", "costs"]
     nnlap(*command, "-o", "plan.json")
     validated("plan", Path("plan.json").read_text())
     (cache,) = Path("costs").iterdir()

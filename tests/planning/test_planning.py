@@ -297,8 +297,12 @@ def test_an_interrupted_plan_resumes(examples):
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
     assert not Path("plan.json").exists()
-    saved = saved_trials()
-    assert (plan(examples / "small.onnx")["planning"]["trials"]["cached"] > 0) == (saved > 0)
+    (file,) = Path("cache/costs").glob("*.json")
+    profiles = json.loads(file.read_text())["profiles"]
+    # An engine is profiled on its fastest threads, which two plans need not agree on.
+    backends = [f"--backend={profile['backend'].split()[0]}" for profile in profiles]
+    trials = plan(examples / "small.onnx", *backends, budget=AMPLY)["planning"]["trials"]
+    assert trials["cached"] >= len(profiles) > 0
 
 
 def test_throughput_chooses_the_streams():

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.planning.test_planning import AMPLY
 from tests.support.product import BRIEFLY, FAULTY_LITERT, NNLAP, ROOT, nnlap, run
 from tests.support.schemas import validated
 
@@ -76,7 +77,7 @@ def test_a_full_disk_keeps_the_old_file_and_the_screen(examples, option, name):
 
 
 def test_a_full_cache_does_not_cost_the_plan(examples):
-    arguments = ["plan", examples / "small.onnx", "-b", "ort", "-b", "openvino", "--budget=4"]
+    arguments = ["plan", examples / "small.onnx", "-b", "ort", "-b", "openvino", *AMPLY]
     outcome = on_a_full_disk("a", *arguments, "-o", "plan.json", env={"NNLAP_CACHE": "full"})
     assert "No space left" in outcome.stderr
     assert json.loads(Path("plan.json").read_text())["segments"]

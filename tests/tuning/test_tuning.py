@@ -17,7 +17,8 @@ from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, run, warning_code
 from tests.tuning.support import ON_ORT, mean_cosine, samples, stack, tune, variant_of, winner
 
 ONE_CPU = ["--cpus", str(max(os.sched_getaffinity(0)))]
-DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples", "--budget", "20"]
+AMPLY = ["--budget", "600"]  # Every variant is made and mixed, however slow the machine.
+DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples", *AMPLY]
 
 
 def test_the_winner_keeps_the_budget_on_new_samples_and_repeats_its_claim():
@@ -97,11 +98,11 @@ def test_without_samples_to_judge_by_there_are_speeds_but_no_winner(examples, co
     assert not Path("tuned").exists()
 
 
-def small_samples():
+def small_samples(budget=("--budget", 10)):
     Path("samples").mkdir()
     for i in range(12):
         np.save(f"samples/{i}.npy", small.sample_input(i))
-    return ["-i", "@samples", "--budget", 10]
+    return ["-i", "@samples", *budget]
 
 
 def test_a_backend_with_wrong_outputs_is_never_chosen(examples):
@@ -112,8 +113,8 @@ def test_a_backend_with_wrong_outputs_is_never_chosen(examples):
 
 
 def test_variants_are_measured_on_the_device(examples, plugged_in):
-    arguments = [*small_samples(), "-d", "adb", "-b", "litert,precision=f32", "--recipe", "int8"]
-    document = tune(examples / "small.tflite", *arguments)
+    arguments = ["-d", "adb", "-b", "litert,precision=f32", "--recipe", "int8"]
+    document = tune(examples / "small.tflite", *small_samples(AMPLY), *arguments)
     assessed = [result for result in document["results"] if "accuracy" in result]
     assert "int8" in {variant_of(document, result)["name"] for result in assessed}
     assert all(result["device"]["name"].startswith("adb") for result in assessed)

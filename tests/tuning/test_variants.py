@@ -17,6 +17,7 @@ from tests.tuning.networks import Network, pictures
 
 FORMATS = ["onnx", "tflite"]
 UNSEEN = pictures(8, seed=2)
+AMPLE_SECONDS = 600  # Each operator is tried alone on every sample, however slow the machine.
 
 
 def maker_of(path, samples=None, inputs=("x",), subgraph=0, **fields):
@@ -84,12 +85,12 @@ def test_each_recipe_shrinks_the_model_keeps_its_ports_and_runs_on_its_engines(f
 def test_losses_find_the_fragile_operator_by_the_index_that_a_profile_has(form):
     original = Network(fragile=True).write(form)
     maker = maker_of(original)
-    losses = maker.losses("int8", seconds=2)
+    losses = maker.losses("int8", AMPLE_SECONDS)
     worst, second, *_ = sorted(losses, key=losses.get, reverse=True)
     assert worst.type in ("Gemm", "FULLY_CONNECTED")
     assert losses[worst] > 10 * losses[second]
     assert error(make(maker, "int8"), original) == pytest.approx(losses[worst], rel=0.25)
-    errors = maker.layer_errors("int8", Path(f"int8.{form}"), seconds=1)
+    errors = maker.layer_errors("int8", Path(f"int8.{form}"), AMPLE_SECONDS)
     assert errors[worst] > 0.2 > 0.03 > max(e for op, e in errors.items() if op != worst) > 0
     assert error(make(maker, "int8", {worst.index}), original) < 0.03
 
@@ -134,7 +135,7 @@ def test_losses_leave_out_the_padding_of_a_sentence():
         last=np.int64([2]),
     )
     samples = [[random.normal(size=(1, 4, 32)).astype(np.float32), np.int64([[1, 1, 0, 0]])]] * 2
-    losses = maker_of(path, samples, ("x", "attention_mask")).losses("int8-dynamic", seconds=1)
+    losses = maker_of(path, samples, ("x", "attention_mask")).losses("int8-dynamic", AMPLE_SECONDS)
     by_name = {op.name: loss for op, loss in losses.items()}
     assert by_name["padded"] == 0 < by_name["real"]
 
