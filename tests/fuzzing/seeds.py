@@ -99,6 +99,11 @@ def arrays():
     for array in [numbers.astype(">f4"), numbers.T, numbers > 2, np.array(["é", "ab"]), b"raw"]:
         np.save(file := io.BytesIO(), array)
         yield file.getvalue()
+    # Empty, so that the file's size does not bound the strides.
+    for kind, side in [("<i8", 2**40), ("<U9999999", 2**27)]:
+        header = {"descr": kind, "fortran_order": True, "shape": (0, side, side)}
+        np.lib.format.write_array_header_1_0(file := io.BytesIO(), header)
+        yield file.getvalue()
 
 
 def tables():

@@ -76,6 +76,7 @@ def test_a_tflite_tensor_of_too_many_dimensions():
     [
         ("--shape=4000000000x4000000000", "too many elements"),
         ("--input=4000000000x4000000000xf32", "too many elements"),
+        ("--shape=0x4000000000x4000000000", "too many elements"),
         ("--input=" + "1x" * 65 + "f32", "64 dimensions"),
     ],
 )

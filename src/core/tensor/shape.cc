@@ -28,14 +28,18 @@ bool is_fixed(std::span<const std::int64_t> shape) {
 
 std::int64_t element_count(std::span<const std::int64_t> shape) {
   limits::kRank.require(shape.size());
+  // An empty shape's other axes are held to the limit too, since strides multiply them.
   std::int64_t count = 1;
+  bool is_empty = false;
   for (const std::int64_t size : shape) {
     if (size < 0) throw usage_error("shape {} is not fixed", format_shape(shape));
-    if (__builtin_mul_overflow(count, size, &count) || count > kMostElements) {
+    if (size == 0) {
+      is_empty = true;
+    } else if (__builtin_mul_overflow(count, size, &count) || count > kMostElements) {
       throw usage_error("shape {} has too many elements", format_shape(shape));
     }
   }
-  return count;
+  return is_empty ? 0 : count;
 }
 
 std::string format_shape(std::span<const std::int64_t> shape, std::span<const std::string> names) {

@@ -118,7 +118,7 @@ Header read_header(std::span<const std::byte> bytes) {
 
 // Copies the items into row-major order and native byte order.
 void normalize(const Header& header, std::span<const std::byte> from, std::span<std::byte> to) {
-  if (header.column_major) {
+  if (header.column_major && !from.empty()) {
     Shape strides(header.shape.size(), static_cast<std::int64_t>(header.item_size));
     for (std::size_t axis = strides.size(); axis-- > 1;) {
       strides[axis - 1] = strides[axis] * header.shape[axis];
