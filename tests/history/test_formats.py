@@ -8,8 +8,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
-from tests.planning.test_planning import AMPLY
-from tests.support.product import ROOT, nnlap, operators_by_segment, run
+from tests.support.product import AMPLY, ROOT, nnlap, operators_by_segment, run
 from tests.support.schemas import validated
 
 FORMAT_1 = ROOT / "tests/format_1"

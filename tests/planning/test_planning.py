@@ -15,10 +15,9 @@ import pytest
 from examples import splittable
 from examples.tflite_writer import TfliteWriter
 from tests.support.models import identity, model_for_two_engines, one_operator, onnx_model, save
-from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, operators_by_segment, run
+from tests.support.product import AMPLY, FAULTY_LITERT, NNLAP, nnlap, operators_by_segment, run
 
 QUICKLY = ["--budget", 8]
-AMPLY = ["--budget", 600]  # Every cost is measured, however slow the machine.
 WEIGHTS = np.random.default_rng(0).uniform(-0.1, 0.1, [64, 64]).astype(np.float32)
 
 

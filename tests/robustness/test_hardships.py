@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.planning.test_planning import AMPLY
-from tests.support.product import BRIEFLY, FAULTY_LITERT, NNLAP, ROOT, nnlap, run
+from tests.support.product import AMPLY, BRIEFLY, FAULTY_LITERT, NNLAP, ROOT, nnlap, run
 from tests.support.schemas import validated
 
 pytestmark = pytest.mark.usefixtures("mark")

@@ -12,6 +12,7 @@ NNLAP = ROOT / "build/bin/nnlap"
 FAULTY_LITERT = f"litert,lib={ROOT}/build/tests/libfaulty-litert.so"
 SHARED_MODELS = ROOT.parent / "shared/models"
 BRIEFLY = ["--runs", "12", "--warmup", "0"]
+AMPLY = ["--budget", "600"]  # A plan or a tuning leaves nothing out, however slow the machine.
 
 
 @dataclass

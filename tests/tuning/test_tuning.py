@@ -13,11 +13,10 @@ import pytest
 
 from examples import small
 from tests.support import browser, models
-from tests.support.product import FAULTY_LITERT, NNLAP, nnlap, run, warning_codes
+from tests.support.product import AMPLY, FAULTY_LITERT, NNLAP, nnlap, run, warning_codes
 from tests.tuning.support import ON_ORT, mean_cosine, samples, stack, tune, variant_of, winner
 
 ONE_CPU = ["--cpus", str(max(os.sched_getaffinity(0)))]
-AMPLY = ["--budget", "600"]  # Every variant is made and mixed, however slow the machine.
 DYNAMIC = [*ON_ORT, *ONE_CPU, "--recipe", "int8-dynamic", "-i", "@samples", *AMPLY]
 
 
