@@ -32,7 +32,9 @@ def measuring(*prefix):
     package = shutil.make_archive("package", "zip", models.package(minor=2))
     command = [*prefix, NNLAP, "run", package, "--time=600", "--json=r.json", "--trace=t.json"]
     trace = Path("t.json")
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    # Tests started under nohup would pass on their ignored SIGHUP, which nnlap heeds.
+    reset = ["env", "--default-signal=HUP"]
+    with subprocess.Popen([*reset, *command], stdout=subprocess.DEVNULL) as process:
         try:
             wait_for(lambda: trace.exists() and b"timed run" in trace.read_bytes())
             # A block's runs reach the trace before the result, so wait for a later block.
